@@ -1,0 +1,174 @@
+// Package agent takes turns between a model and its tools until the work is done or a budget runs out.
+//
+// The conversation is the loop's only state: save each message as Record is given it, and pass
+// the saved messages to Run to go on from there.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The reasons for which Run gives up.
+var (
+	ErrStepLimit  = errors.New("the step limit was reached")
+	ErrTokenLimit = errors.New("the token limit was reached")
+	ErrNoToolCall = errors.New("the model kept answering without calling a tool")
+)
+
+// maxReminders is how many replies in a row may lack a tool call.
+const maxReminders = 3
+
+// Agent is a model with tools and budgets. Only Model is required.
+type Agent struct {
+	Model Model
+	Tools []Tool
+	// MaxSteps and MaxTokens bound the whole conversation, saved history included. Zero is no limit.
+	MaxSteps, MaxTokens int
+	// Reminder answers a reply that calls no tool. If it is empty, such a reply ends the loop.
+	Reminder string
+	// Filter rewrites the text of every message that the model did not write, for example to mask secrets.
+	Filter func(text string) string
+	// Record is given each new message before anything is done about it. An error ends the loop.
+	Record func(ctx context.Context, message Message) error
+	// OnDelta is passed on to the model.
+	OnDelta func(text string)
+}
+
+// Run adds news to history and takes turns until a tool's result is final. It returns the
+// whole conversation, also beside an error.
+func (a Agent) Run(ctx context.Context, history []Message, news ...Message) ([]Message, error) {
+	c := &conversation{Agent: a, messages: slices.Clone(history)}
+	for _, tool := range a.Tools {
+		c.specs = append(c.specs, tool.Spec())
+	}
+	err := c.add(ctx, append(interrupted(history), news...)...)
+	for done := false; err == nil && !done; {
+		done, err = c.turn(ctx)
+	}
+	return c.messages, err
+}
+
+type conversation struct {
+	Agent
+	specs     []ToolSpec
+	messages  []Message
+	reminders int
+}
+
+func (c *conversation) turn(ctx context.Context) (done bool, err error) {
+	if err := c.checkBudgets(); err != nil {
+		return false, err
+	}
+	reply, err := c.Model.Reply(ctx, Request{Messages: c.messages, Tools: c.specs, OnDelta: c.OnDelta})
+	if err != nil {
+		return false, err
+	}
+	reply.Role = RoleAssistant
+	if reply.Usage.Total() == 0 {
+		reply.Usage = Usage{estimateTokens(c.messages, c.specs), estimateTokens([]Message{reply}, nil)}
+	}
+	if err := c.add(ctx, reply); err != nil {
+		return false, err
+	}
+	switch {
+	case len(reply.Calls) > 0:
+		c.reminders = 0
+		return c.callAll(ctx, reply.Calls)
+	case c.Reminder == "":
+		return true, nil
+	case c.reminders == maxReminders:
+		return false, ErrNoToolCall
+	}
+	c.reminders++
+	return false, c.add(ctx, Message{Role: RoleUser, Text: c.Reminder})
+}
+
+// callAll answers every call, since servers refuse a conversation in which one has no result.
+func (c *conversation) callAll(ctx context.Context, calls []Call) (done bool, err error) {
+	for _, call := range calls {
+		var result Result
+		if done {
+			err = Refuse("Not carried out: an earlier call ended the turn.")
+		} else {
+			result, err = c.call(ctx, call)
+		}
+		if Refused(err) {
+			result.Text, result.Final = err.Error(), false
+		} else if err != nil {
+			return false, fmt.Errorf("%s: %w", call.Tool, err)
+		}
+		done = done || result.Final
+		answer := Message{Role: RoleTool, CallID: call.ID, Text: result.Text, Refused: err != nil, Note: result.Note}
+		if err := c.add(ctx, answer); err != nil {
+			return false, err
+		}
+	}
+	return done, nil
+}
+
+func (c *conversation) call(ctx context.Context, call Call) (Result, error) {
+	names := make([]string, len(c.specs))
+	for i, spec := range c.specs {
+		if spec.Name == call.Tool {
+			return c.Tools[i].Call(ctx, call.Arguments)
+		}
+		names[i] = spec.Name
+	}
+	return Result{}, Refuse("There is no tool %q. The tools are: %s.", call.Tool, strings.Join(names, ", "))
+}
+
+// checkBudgets counts the coming prompt too, so that the token limit is not passed by a whole request.
+func (c *conversation) checkBudgets() error {
+	steps, tokens := 0, estimateTokens(c.messages, c.specs)
+	for _, message := range c.messages {
+		if message.Role == RoleAssistant {
+			steps++
+			tokens += message.Usage.Total()
+		}
+	}
+	switch {
+	case c.MaxSteps > 0 && steps >= c.MaxSteps:
+		return ErrStepLimit
+	case c.MaxTokens > 0 && tokens > c.MaxTokens:
+		return ErrTokenLimit
+	}
+	return nil
+}
+
+func (c *conversation) add(ctx context.Context, messages ...Message) error {
+	for _, message := range messages {
+		if c.Filter != nil && message.Role != RoleAssistant {
+			message.Text = c.Filter(message.Text)
+		}
+		if c.Record != nil {
+			if err := c.Record(ctx, message); err != nil {
+				return err
+			}
+		}
+		c.messages = append(c.messages, message)
+	}
+	return nil
+}
+
+// interrupted answers the calls whose results were never recorded. They are not made again,
+// because they may have taken effect.
+func interrupted(history []Message) []Message {
+	var open []Call
+	for _, message := range history {
+		if message.Role == RoleAssistant {
+			open = message.Calls
+		} else if message.Role == RoleTool && len(open) > 0 {
+			open = open[1:]
+		}
+	}
+	answers := make([]Message, len(open))
+	for i, call := range open {
+		answers[i] = Message{Role: RoleTool, CallID: call.ID, Refused: true,
+			Text: "This call was interrupted, and may or may not have taken effect. Check before you repeat it."}
+	}
+	return answers
+}

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Role says who wrote a message.
+type Role string
+
+// The roles of a conversation.
+const (
+	RoleSystem    Role = "system"
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a conversation. It survives a round trip through JSON.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+
+	// Calls are the tools that an assistant asks for.
+	Calls []Call `json:"calls,omitempty"`
+	// Usage is what an assistant's message cost.
+	Usage Usage `json:"usage,omitzero"`
+	// Provider is whatever the Model needs to send an assistant's message back, such as reasoning.
+	Provider json.RawMessage `json:"provider,omitempty"`
+
+	// CallID names the call that a tool's message answers.
+	CallID string `json:"call_id,omitempty"`
+	// Refused is set when the call was not carried out.
+	Refused bool `json:"refused,omitempty"`
+	// Note is the tool's Result.Note. The model never sees it.
+	Note json.RawMessage `json:"note,omitempty"`
+}
+
+// Call is a model's request to use a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+	// Arguments is as the model wrote it, so it may not be valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// Usage counts tokens.
+type Usage struct {
+	Prompt     int `json:"prompt"`
+	Completion int `json:"completion"`
+}
+
+// Total is the prompt and completion tokens added up.
+func (u Usage) Total() int { return u.Prompt + u.Completion }
+
+// Request is one question to a model.
+type Request struct {
+	Messages []Message
+	Tools    []ToolSpec
+	// OnDelta, if set, is given the reply's text as it arrives, in one piece or many.
+	OnDelta func(text string)
+}
+
+// Model writes the assistant's next message.
+type Model interface {
+	Reply(ctx context.Context, request Request) (Message, error)
+}
+
+// estimateTokens guesses a size where no server has counted it.
+func estimateTokens(messages []Message, tools []ToolSpec) int {
+	const bytesPerToken = 4
+	size := 0
+	for _, message := range messages {
+		size += len(message.Text)
+		for _, call := range message.Calls {
+			size += len(call.Tool) + len(call.Arguments)
+		}
+	}
+	for _, tool := range tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	return size/bytesPerToken + 1
+}
