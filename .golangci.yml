@@ -1,0 +1,168 @@
+version: "2"
+
+run:
+  tests: true
+  build-tags: [bench, slow]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - depguard
+    - errcheck
+    - errorlint
+    - gochecknoinits
+    - govet
+    - ineffassign
+    - misspell
+    - nolintlint
+    - revive
+    - staticcheck
+    - unconvert
+    - unused
+
+  exclusions:
+    # Unchecked Close, Flush, Remove and printing.
+    presets: [std-error-handling]
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    revive:
+      rules:
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: package-comments
+        - name: error-return
+        - name: indent-error-flow
+        - name: receiver-naming
+
+    depguard:
+      rules:
+        postgres:
+          files: ["$all", "!**/internal/store/**", "!**/internal/serve/**"]
+          deny:
+            - { pkg: github.com/jackc/pgx, desc: only internal/store and internal/serve know Postgres }
+            - { pkg: github.com/riverqueue/river, desc: only internal/store and internal/serve know River }
+        github:
+          files: ["$all", "!**/internal/github/**"]
+          deny:
+            - { pkg: github.com/google/go-github, desc: only internal/github knows GitHub's API }
+
+        # Imports point down this list, so each rule denies the layers above it:
+        #   ui, serve, github, store, learn, engine, tool, check, code, model,
+        #   sandbox and config, standin, the public packages.
+        # Tests may reach up, to run against the real thing.
+        serve-layer:
+          files: ["**/internal/serve/**", "!$test"]
+          deny:
+            - &ui { pkg: github.com/huginn-bot/huginn/internal/ui, desc: imports point down }
+        github-layer:
+          files: ["**/internal/github/**", "!$test"]
+          deny:
+            - *ui
+            - &serve { pkg: github.com/huginn-bot/huginn/internal/serve, desc: imports point down }
+        store-layer:
+          files: ["**/internal/store/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - &github { pkg: github.com/huginn-bot/huginn/internal/github, desc: imports point down }
+        learn-layer:
+          files: ["**/internal/learn/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - &store { pkg: github.com/huginn-bot/huginn/internal/store, desc: imports point down }
+        engine-layer:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - &learn { pkg: github.com/huginn-bot/huginn/internal/learn, desc: imports point down }
+        tool-layer:
+          files: ["**/internal/tool/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - &engine { pkg: github.com/huginn-bot/huginn/internal/engine, desc: imports point down }
+        check-layer:
+          files: ["**/internal/check/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - &tool { pkg: github.com/huginn-bot/huginn/internal/tool, desc: imports point down }
+        code-layer:
+          files: ["**/internal/code/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - *tool
+            - &check { pkg: github.com/huginn-bot/huginn/internal/check, desc: imports point down }
+        model-layer:
+          files: ["**/internal/model/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - *tool
+            - *check
+            - &code { pkg: github.com/huginn-bot/huginn/internal/code, desc: imports point down }
+        sandbox-config-layer:
+          files: ["**/internal/sandbox/**", "**/internal/config/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - *tool
+            - *check
+            - *code
+            - &model { pkg: github.com/huginn-bot/huginn/internal/model, desc: imports point down }
+        standin-layer:
+          files: ["**/internal/standin/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - *tool
+            - *check
+            - *code
+            - *model
+            - &sandbox { pkg: github.com/huginn-bot/huginn/internal/sandbox, desc: imports point down }
+            - &config { pkg: github.com/huginn-bot/huginn/internal/config, desc: imports point down }
+        public:
+          files: ["**/webhook/*.go", "**/agent/*.go", "**/gitops/*.go", "**/review/*.go", "**/migrations/*.go", "!**/internal/**", "!$test"]
+          deny:
+            - { pkg: github.com/huginn-bot/huginn/internal, desc: public packages stand alone }
