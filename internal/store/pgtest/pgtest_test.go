@@ -1,0 +1,25 @@
+package pgtest
+
+import (
+	"os"
+	"testing"
+)
+
+func TestMain(m *testing.M) { os.Exit(Main(m)) }
+
+func TestEachDatabaseIsEmptyAndDroppedAfterItsTest(t *testing.T) {
+	var urls []string
+	t.Run("use", func(t *testing.T) {
+		urls = []string{URL(t), URL(t)}
+		for _, url := range urls {
+			if err := execute(url, "CREATE TABLE once (id int)"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	for _, url := range urls {
+		if err := execute(url, "SELECT 1"); err == nil {
+			t.Error("the database outlived its test")
+		}
+	}
+}
