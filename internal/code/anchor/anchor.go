@@ -1,0 +1,81 @@
+package anchor
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// alphabet lacks q, whose pairs are the least likely to be one token.
+const (
+	alphabet = "abcdefghijklmnoprstuvwxyz"
+	pairs    = len(alphabet) * len(alphabet)
+)
+
+type anchor struct {
+	number int
+	tag    string
+}
+
+func (a anchor) String() string { return strconv.Itoa(a.number) + a.tag }
+
+// parse reads as much of an anchor as there is, so that a bare number still says where to look.
+func parse(text string) anchor {
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "|")
+	tag := strings.TrimLeft(text, "0123456789")
+	number, err := strconv.Atoi(text[:len(text)-len(tag)])
+	if err != nil {
+		return anchor{}
+	}
+	return anchor{number, tag}
+}
+
+// anchorOf gives the anchor under which a line is shown, issuing one if need be.
+func (f *File) anchorOf(number int) anchor {
+	id := f.shown[number]
+	if id != nil && id.last.number == number {
+		return id.last
+	}
+	first := int(f.hashes[number-1] % uint64(pairs))
+	for try := 0; ; try++ {
+		pair := (first + try) % pairs
+		// Only a line number that has used up every pair gets a longer tag.
+		tag := string([]byte{alphabet[pair/len(alphabet)], alphabet[pair%len(alphabet)]}) + strings.Repeat("q", try/pairs)
+		if a := (anchor{number, tag}); id != nil && f.issued[a] == id || !f.takenNear(a) {
+			f.ledger.add(Delta{Path: f.path, Line: number, Tags: tag})
+			return a
+		}
+	}
+}
+
+// takenNear also looks at the neighbours, so that a number that is slightly off names no line.
+func (r *record) takenNear(a anchor) bool {
+	for number := a.number - margin; number <= a.number+margin; number++ {
+		if r.issued[anchor{number, a.tag}] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckText refuses new text in which lines begin with anchors: one that was shown for any
+// file, or made-up ones that count upwards.
+func (l *Ledger) CheckText(text string) error {
+	previous := 0
+	for line := range strings.Lines(text) {
+		a := parse(line)
+		if len(a.tag) != 2 || strings.Trim(a.tag, alphabet) != "" || !strings.Contains(line, a.String()+"|") {
+			previous = 0
+			continue
+		}
+		pasted := previous > 0 && a.number == previous+1
+		for _, r := range l.records {
+			pasted = pasted || r.issued[a] != nil
+		}
+		if pasted {
+			return fmt.Errorf("the text holds the anchor %q; send the lines without their anchors", a.String()+"|")
+		}
+		previous = a.number
+	}
+	return nil
+}

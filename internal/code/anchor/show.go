@@ -1,0 +1,68 @@
+package anchor
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxLineBytes = 1000
+	maxShowBytes = 24_000
+)
+
+// File is one version of a file. Open it again after any change.
+type File struct {
+	*record
+	ledger *Ledger
+	path   string
+	doc    document
+}
+
+// Len is the number of lines.
+func (f *File) Len() int { return len(f.doc.lines) }
+
+// Line shows the line with that number, from 1 to Len, under its anchor.
+func (f *File) Line(number int) string {
+	return f.anchorOf(number).String() + "|" + display(f.doc.lines[number-1].text, maxLineBytes) + "\n"
+}
+
+// Show shows the lines from and to, inclusive, under a heading. It keeps within the file and a limit
+// of size, and says which line was the last.
+func (f *File) Show(from, to int) (text string, last int) {
+	if f.Len() == 0 {
+		return f.path + " is empty.\n", 0
+	}
+	from = min(max(from, 1), f.Len())
+	to = min(max(to, from), f.Len())
+	var lines strings.Builder
+	for last = from - 1; last < to && lines.Len() < maxShowBytes; {
+		last++
+		lines.WriteString(f.Line(last))
+	}
+	return fmt.Sprintf("%s lines %d-%d of %d\n%s", f.path, from, last, f.Len(), &lines), last
+}
+
+// around shows lines with their context.
+func (f *File) around(from, to int) string {
+	text, _ := f.Show(min(from, f.Len())-margin, min(to, f.Len())+margin)
+	return text
+}
+
+// display makes a line safe to print: valid UTF-8, control characters as their pictures, and clipped.
+func display(text string, limit int) string {
+	clipped := ""
+	if len(text) > limit {
+		end := limit
+		for end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		text, clipped = text[:end], fmt.Sprintf("… [%d more bytes]", len(text)-end)
+	}
+	return strings.Map(func(r rune) rune { // which also turns each invalid byte into U+FFFD
+		if r < ' ' && r != '\t' {
+			return '␀' + r
+		}
+		return r
+	}, text) + clipped
+}
