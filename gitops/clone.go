@@ -1,0 +1,48 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// Clone is a person's own clone. It is trusted, so git runs there with their settings. It is only read.
+type Clone struct {
+	// Dir is the top of the work tree.
+	Dir string
+}
+
+// FindClone finds the clone that dir is in.
+func FindClone(ctx context.Context, dir string) (Clone, error) {
+	top, err := Clone{dir}.ask(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return Clone{}, fmt.Errorf("%s is not in a git work tree: %w", dir, err)
+	}
+	return Clone{top}, nil
+}
+
+// Resolve gives the commit that a revision such as HEAD or origin/main names.
+func (c Clone) Resolve(ctx context.Context, revision string) (string, error) {
+	commit, err := c.ask(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
+	if err != nil {
+		return "", fmt.Errorf("%q names no commit in %s", revision, c.Dir)
+	}
+	return commit, nil
+}
+
+// Dirty reports whether tracked files have uncommitted changes.
+func (c Clone) Dirty(ctx context.Context) (bool, error) {
+	status, err := c.ask(ctx, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
+	return status != "", err
+}
+
+func (c Clone) ask(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	git := exec.CommandContext(ctx, "git", args...)
+	git.Dir = c.Dir
+	out, err := git.Output()
+	return strings.TrimSuffix(string(out), "\n"), err
+}

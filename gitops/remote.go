@@ -1,0 +1,131 @@
+package gitops
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The reasons for which a remote does not take a push.
+var (
+	ErrBranchMoved = errors.New("someone else has changed the branch")
+	ErrRejected    = errors.New("the push was rejected")
+)
+
+// Remote is a repository to fetch from and push to.
+type Remote struct {
+	// URL is an HTTP address without credentials, or a local path.
+	URL string
+	// Token, if set, gives the password for each use. With renew, the last one was refused.
+	Token func(ctx context.Context, renew bool) (string, error)
+}
+
+// attempts is how often a command is tried over a connection that may fail.
+const attempts = 3
+
+// talk runs a command against the remote. The token reaches neither arguments, files nor errors.
+func (m *Mirror) talk(ctx context.Context, remote Remote, args ...string) (out string, err error) {
+	if remote.Token == nil {
+		return m.git().run(ctx, args...)
+	}
+	for attempt := range attempts {
+		refused := err != nil && (strings.Contains(err.Error(), "could not read Username") || strings.Contains(err.Error(), "Authentication failed"))
+		if err := pause(ctx, time.Duration(attempt*attempt)*500*time.Millisecond); err != nil {
+			return "", err
+		}
+		token, tokenErr := remote.Token(ctx, refused)
+		if tokenErr != nil {
+			return "", tokenErr
+		}
+		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+		git := m.git()
+		git.settings = []string{"http.extraHeader=Authorization: Basic " + basic}
+		if out, err = git.run(ctx, args...); err == nil || ctx.Err() != nil {
+			return out, err
+		}
+		err = errors.New(strings.NewReplacer(token, "[secret]", basic, "[secret]").Replace(err.Error()))
+		if strings.Contains(out, "rejected]") || strings.Contains(err.Error(), "couldn't find remote ref") {
+			break // an answer, not a fault
+		}
+	}
+	return out, err
+}
+
+// Branches maps the remote's branch names to their commits.
+func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string, error) {
+	out, err := m.talk(ctx, remote, "ls-remote", "--heads", "--end-of-options", remote.URL)
+	if err != nil {
+		return nil, err
+	}
+	branches := map[string]string{}
+	for line := range strings.Lines(out) {
+		if commit, name, found := strings.Cut(strings.TrimSuffix(line, "\n"), "\trefs/heads/"); found {
+			branches[name] = commit
+		}
+	}
+	return branches, nil
+}
+
+// Fetch brings a full ref name or a commit id from the remote, and returns the commit.
+func (m *Mirror) Fetch(ctx context.Context, remote Remote, ref string) (commit string, err error) {
+	if strings.ContainsAny(ref, ":*") {
+		return "", fmt.Errorf("%q is not the name of a ref", ref)
+	}
+	err = m.locked(ctx, func() error {
+		_, err := m.talk(ctx, remote, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
+			"--update-shallow", "--end-of-options", remote.URL, "+"+ref+":"+keeper("fetched", ref))
+		if err == nil {
+			commit, err = m.git().line(ctx, "rev-parse", "--verify", keeper("fetched", ref)+"^{commit}")
+		}
+		return err
+	})
+	return commit, err
+}
+
+// keeper is a ref of the mirror's own for name. Hashing avoids clashes such as a/b beside a.
+func keeper(kind, name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("refs/%s/%x", kind, sum[:12])
+}
+
+// Push moves the remote's branch from the commit old, or from nothing if old is empty, to commit.
+// If the branch is anywhere else but at commit already, it is left alone and the error is ErrBranchMoved.
+// The mirror keeps the commit whether or not the remote takes it.
+func (m *Mirror) Push(ctx context.Context, remote Remote, branch, old, commit string) error {
+	ref := "refs/heads/" + branch
+	err := m.locked(ctx, func() error {
+		_, err := m.git().run(ctx, "update-ref", "--end-of-options", keeper("pushed", ref), commit)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	out, err := m.talk(ctx, remote, "push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+old,
+		"--end-of-options", remote.URL, commit+":"+ref)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(out, "(stale info)"):
+		return ErrBranchMoved
+	case strings.Contains(out, "rejected]"):
+		return fmt.Errorf("%w: %s", ErrRejected, rejection(out, err))
+	}
+	return err
+}
+
+// rejection picks the remote's own words out of what git printed.
+func rejection(out string, err error) string {
+	var said []string
+	for line := range strings.Lines(strings.TrimPrefix(err.Error(), "git push: ")) {
+		if words, found := strings.CutPrefix(line, "remote:"); found && strings.TrimSpace(words) != "" {
+			said = append(said, strings.TrimSpace(words))
+		}
+	}
+	_, status, _ := strings.Cut(out, "rejected] ")
+	status, _, _ = strings.Cut(status, "\n")
+	return strings.Join(append(said, status), " ")
+}
