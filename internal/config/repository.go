@@ -1,3 +1,4 @@
+// Package config reads the operator's settings and a repository's own.
 package config
 
 import "time"

@@ -1,0 +1,201 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// machine is what a sandbox shows of the host: an allow-list of read-only folders, and a fresh environment.
+// A home folder is never shown whole, because even read-only it gives away tokens and sockets.
+type machine struct {
+	mounts []string
+	env    []string
+	path   []string
+
+	home  string
+	shown []string
+}
+
+var (
+	systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
+
+	systemSettings = []string{
+		"alternatives", "fonts", "group", "hosts", "java*", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
+		"os-release", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "timezone",
+	}
+
+	// toolchains need more of their installation than the folder on PATH.
+	toolchains = []string{
+		"go", "gofmt", "python3", "python", "pytest", "ruff", "black", "uv", "node", "npm", "pnpm", "yarn", "prettier",
+		"eslint", "cargo", "rustc", "java", "mvn", "gradle", "ruby", "cc", "gcc", "clang", "cmake", "make", "git",
+	}
+
+	// versionVariables tell version managers where they are and what to pick.
+	versionVariables = []string{"PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME"}
+)
+
+func survey(ctx context.Context, getenv func(string) string, hidden []string) machine {
+	m := &machine{home: cmp.Or(getenv("HOME"), "/nonexistent")}
+	m.env = []string{
+		"HOME=" + homeDir, "TMPDIR=" + scratchDir, "XDG_CACHE_HOME=" + cacheDir, "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
+		"GOCACHE=" + cacheDir + "/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
+		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false",
+		// Cargo trusts file times, so its output is never shared between checkouts.
+		"CARGO_TARGET_DIR=" + scratchDir + "/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0",
+	}
+	for _, name := range versionVariables {
+		if value := getenv(name); value != "" {
+			m.env = append(m.env, name+"="+value)
+		}
+	}
+	m.showSystem()
+	m.showPath(filepath.SplitList(getenv("PATH")))
+	for _, name := range toolchains {
+		m.showInstallation(lookPath(m.path, name))
+	}
+	m.showAs("RUSTUP_HOME", cmp.Or(getenv("RUSTUP_HOME"), filepath.Join(m.home, ".rustup")))
+	m.showPackages(ctx, getenv)
+	m.hide(hidden)
+	return *m
+}
+
+func (m *machine) showSystem() {
+	for _, dir := range systemDirs {
+		if target, err := os.Readlink(dir); err == nil {
+			m.mounts, m.shown = append(m.mounts, "--symlink", target, dir), append(m.shown, dir)
+		} else {
+			m.show(dir)
+		}
+	}
+	for _, pattern := range systemSettings {
+		matches, _ := filepath.Glob(filepath.Join("/etc", pattern))
+		for _, match := range matches {
+			m.show(match)
+		}
+	}
+}
+
+func (m *machine) showPath(dirs []string) {
+	for _, dir := range dirs {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		dir = filepath.Clean(dir)
+		if filepath.Base(dir) == "shims" { // pyenv, rbenv and asdf keep their versions beside them
+			m.show(filepath.Dir(dir))
+		}
+		if m.show(dir) && !slices.Contains(m.path, dir) {
+			m.path = append(m.path, dir)
+		}
+	}
+	m.env = append(m.env, "PATH="+strings.Join(m.path, string(filepath.ListSeparator)))
+}
+
+// showInstallation follows a program's links, and shows the installation that each one lies in.
+func (m *machine) showInstallation(program string) {
+	const maxLinks = 10
+	for range maxLinks {
+		if program == "" {
+			return
+		}
+		dir := filepath.Dir(program)
+		if before, _, found := strings.Cut(program, "/node_modules/"); found {
+			m.show(before + "/node_modules")
+		} else if prefix := filepath.Dir(dir); filepath.Base(dir) == "bin" {
+			// The parts of a prefix that hold programs. Settings and credentials lie beside them.
+			for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"} {
+				m.show(filepath.Join(prefix, part))
+			}
+		}
+		m.show(program)
+		target, err := os.Readlink(program)
+		if err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(dir, target)
+		}
+		program = target
+	}
+}
+
+// showPackages shows the libraries that were downloaded on this machine, since the sandbox cannot fetch any.
+func (m *machine) showPackages(ctx context.Context, getenv func(string) string) {
+	if root, modules := goFolders(ctx, lookPath(m.path, "go")); root != "" {
+		m.show(root)
+		m.showAs("GOMODCACHE", modules)
+	}
+	if userBase := cmp.Or(getenv("PYTHONUSERBASE"), filepath.Join(m.home, ".local")); m.show(filepath.Join(userBase, "lib")) {
+		m.env = append(m.env, "PYTHONUSERBASE="+userBase)
+	}
+	registry := filepath.Join(cmp.Or(getenv("CARGO_HOME"), filepath.Join(m.home, ".cargo")), "registry")
+	m.mounts = append(m.mounts, "--ro-bind-try", registry, homeDir+"/.cargo/registry")
+}
+
+func goFolders(ctx context.Context, program string) (root, modules string) {
+	if program == "" {
+		return "", ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	ask := exec.CommandContext(ctx, program, "env", "GOROOT", "GOMODCACHE")
+	ask.Dir = "/" // away from any go.mod that would pick another toolchain
+	out, _ := ask.Output()
+	root, modules, _ = strings.Cut(strings.TrimSpace(string(out)), "\n")
+	return root, modules
+}
+
+// show mounts a path read-only at its own place, and reports whether it is in sight.
+func (m *machine) show(path string) bool {
+	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || within(m.home, path) || path == scratchDir {
+		return false
+	}
+	if !m.shows(path) {
+		m.mounts, m.shown = append(m.mounts, "--ro-bind-try", path, path), append(m.shown, path)
+	}
+	return true
+}
+
+func (m *machine) showAs(variable, path string) {
+	if m.show(path) {
+		m.env = append(m.env, variable+"="+path)
+	}
+}
+
+func (m *machine) shows(path string) bool {
+	return slices.ContainsFunc(m.shown, func(dir string) bool { return within(path, dir) })
+}
+
+// hide covers those of the paths that would be in sight.
+func (m *machine) hide(paths []string) {
+	for _, path := range append([]string{"/usr/etc", "/usr/local/etc"}, paths...) {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path, _ = filepath.Abs(resolved)
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil || !m.shows(path):
+		case info.IsDir():
+			m.mounts = append(m.mounts, "--tmpfs", path, "--remount-ro", path)
+		default:
+			m.mounts = append(m.mounts, "--ro-bind", os.DevNull, path)
+		}
+	}
+}
+
+func within(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func lookPath(dirs []string, name string) string {
+	for _, dir := range dirs {
+		program := filepath.Join(dir, name)
+		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return program
+		}
+	}
+	return ""
+}
