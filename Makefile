@@ -1,0 +1,34 @@
+# Each target installs what it needs and does not find: see scripts/deps.sh.
+.PHONY: build demo test test-slow bench lint deps
+.NOTPARALLEL:
+
+WITH_TOOLS = PATH="$$PWD/.tools/bin:$$PATH"
+
+build:
+	@scripts/deps.sh build
+	go build -o bin/huginn ./cmd/huginn
+
+demo:
+	@scripts/deps.sh demo
+	@$(MAKE) --no-print-directory build
+	bin/huginn demo
+
+test:
+	@scripts/deps.sh test
+	$(WITH_TOOLS) go test -race -timeout 40m ./...
+
+test-slow:
+	@scripts/deps.sh test
+	$(WITH_TOOLS) go test -race -timeout 90m -tags slow ./...
+
+bench:
+	@scripts/deps.sh test
+	@$(MAKE) --no-print-directory build
+	$(WITH_TOOLS) go test -timeout 90m -tags bench -v -p 1 -count 1 ./bench/...
+
+lint:
+	@scripts/deps.sh lint
+	$(WITH_TOOLS) scripts/lint.sh
+
+deps:
+	@scripts/deps.sh test lint

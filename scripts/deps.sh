@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# Usage: scripts/deps.sh {build|demo|test|lint}...
+# Installs what those targets need and the machine lacks: Debian packages, then pinned tools in .tools/.
+# It says so first, and is silent when nothing is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+readonly go_version=1.26
+readonly golangci_version=2.15.0
+
+fail() {
+	echo "deps: $*" >&2
+	exit 1
+}
+
+check_go() {
+	local found
+	found=$(go env GOVERSION 2>/dev/null) || found=none
+	if [[ $found != go* ]] || ! printf '%s\n' "go$go_version" "$found" | sort -C -V; then
+		fail "Go $go_version or later is needed on PATH (found: $found); get it from https://go.dev/dl"
+	fi
+}
+
+# has tells whether the machine has what a Debian package provides, wherever it came from.
+has() {
+	case $1 in
+	bubblewrap) command -v bwrap ;;
+	libc6-dev) gcc -E -include stdlib.h - </dev/null ;;
+	postgresql) command -v postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' || test -x "$(pg_config --bindir)/postgres" ;;
+	python3-pytest) python3 -c 'import pytest' ;;
+	python3-venv) python3 -c 'import ensurepip' ;;
+	nodejs) command -v node ;;
+	rustfmt) cargo fmt --version ;;
+	rust-clippy) cargo clippy --version ;;
+	*) command -v "$1" ;;
+	esac >/dev/null 2>&1
+}
+
+missing() {
+	local package
+	for package in $(printf '%s\n' "$@" | sort -u); do
+		has "$package" || echo "$package"
+	done
+}
+
+install_packages() {
+	local lacking sudo=()
+	if [[ " $* " == *" cargo "* ]] && has rustup && ! { has rustfmt && has rust-clippy; }; then
+		echo "Installing with rustup: rustfmt clippy"
+		rustup component add rustfmt clippy
+	fi
+	mapfile -t lacking < <(missing "$@")
+	((${#lacking[@]})) || return 0
+	has apt-get || fail "install what these Debian packages provide, and try again: ${lacking[*]}"
+	if ((EUID != 0)); then
+		has sudo || fail "run this as root, and try again: apt-get install ${lacking[*]}"
+		sudo=(sudo)
+	fi
+	echo "Installing with ${sudo[*]:+sudo }apt-get: ${lacking[*]}"
+	# One broken source fails the update, though the others may have all that is needed.
+	"${sudo[@]}" apt-get -qq update || true
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${lacking[@]}"
+	mapfile -t lacking < <(missing "${lacking[@]}")
+	((${#lacking[@]} == 0)) ||
+		fail "installed, but hidden by another Python or Rust earlier on PATH; add them to that one: ${lacking[*]}"
+}
+
+# link puts programs on .tools/bin. They are links, since the sandbox follows those to the rest of an installation.
+link() {
+	local folder=$1 program
+	shift
+	for program; do
+		ln -sfn "../$folder/$program" ".tools/bin/$program"
+	done
+}
+
+# Each installer records its pins last, so an interrupted one runs again.
+python_tools() {
+	cmp -s scripts/tools/requirements.txt .tools/python/installed && .tools/bin/black --version >/dev/null 2>&1 && return
+	echo "Installing into .tools with pip: $(xargs <scripts/tools/requirements.txt)"
+	python3 -m venv --clear .tools/python
+	.tools/python/bin/pip install --quiet --disable-pip-version-check --requirement scripts/tools/requirements.txt
+	link python/bin black mypy ruff
+	cp scripts/tools/requirements.txt .tools/python/installed
+}
+
+node_tools() {
+	cmp -s scripts/tools/package.json .tools/node_modules/.installed && return
+	echo "Installing into .tools with npm: the packages in scripts/tools/package.json"
+	cp scripts/tools/package.json .tools/
+	(cd .tools && npm install --loglevel=error --no-package-lock --ignore-scripts --no-audit --no-fund)
+	link node_modules/.bin eslint jest prettier tap vitest
+	cp scripts/tools/package.json .tools/node_modules/.installed
+}
+
+golangci_lint() {
+	[[ $(.tools/bin/golangci-lint version --short 2>/dev/null) == "$golangci_version" ]] && return
+	echo "Installing into .tools with go: golangci-lint $golangci_version (a few minutes, the first time)"
+	GOBIN=$PWD/.tools/bin go install -ldflags='-s -w' "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" 2>&1 |
+		sed '/^go: downloading /d'
+}
+
+install_tools() {
+	local installer job jobs=() failed=0
+	for installer in $(printf '%s\n' "$@" | sort -u); do
+		mkdir -p .tools/bin
+		"$installer" &
+		jobs+=($!)
+	done
+	for job in "${jobs[@]}"; do
+		wait "$job" || failed=1
+	done
+	((failed == 0)) || fail "a tool could not be installed; its error is above"
+}
+
+packages=(gcc libc6-dev)
+tools=()
+for target; do
+	case $target in
+	build) ;;
+	demo) packages+=(git postgresql bubblewrap python3 python3-pytest) ;;
+	test)
+		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy)
+		tools+=(python_tools node_tools golangci_lint)
+		;;
+	lint)
+		packages+=(shellcheck python3 python3-pytest python3-venv)
+		tools+=(python_tools golangci_lint)
+		;;
+	*) fail "unknown target $target; use build, demo, test or lint" ;;
+	esac
+done
+
+check_go
+install_packages "${packages[@]}"
+install_tools "${tools[@]}"

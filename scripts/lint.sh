@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs every linter, and fails if any does. `make lint` installs them and puts them on PATH.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+
+status=0
+run() {
+	echo "$*"
+	"$@" || status=1
+}
+
+# sources lists the project's own files that match, without tests and the samples that they use.
+sources() {
+	find . \( -name '.?*' -o -name testdata \) -prune -o -name "$1" ! -name 'test_*' -print | sort
+}
+
+run golangci-lint run ./...
+
+mapfile -t shell < <(sources '*.sh')
+run shellcheck .ci/run "${shell[@]}"
+
+while read -r file; do
+	run ruff check --quiet --no-cache "$file"
+	run ruff format --quiet --no-cache --diff --line-length 140 "$file"
+	# One at a time, since these are programs and not one package. The machine's Python has pytest's types.
+	run mypy --strict --no-error-summary --cache-dir .tools/mypy-cache --python-executable python3 "$file"
+done < <(sources '*.py')
+
+exit "$status"
