@@ -30,6 +30,8 @@ type Agent struct {
 	MaxSteps, MaxTokens int
 	// Reminder answers a reply that calls no tool. If it is empty, such a reply ends the loop.
 	Reminder string
+	// News is asked before each turn for messages that have arrived meanwhile.
+	News func(ctx context.Context) ([]Message, error)
 	// Filter rewrites the text of every message that the model did not write, for example to mask secrets.
 	Filter func(text string) string
 	// Record is given each new message before anything is done about it. An error ends the loop.
@@ -60,6 +62,9 @@ type conversation struct {
 }
 
 func (c *conversation) turn(ctx context.Context) (done bool, err error) {
+	if err := c.addNews(ctx); err != nil {
+		return false, err
+	}
 	if err := c.checkBudgets(); err != nil {
 		return false, err
 	}
@@ -85,6 +90,17 @@ func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 	}
 	c.reminders++
 	return false, c.add(ctx, Message{Role: RoleUser, Text: c.Reminder})
+}
+
+func (c *conversation) addNews(ctx context.Context) error {
+	if c.News == nil {
+		return nil
+	}
+	news, err := c.News(ctx)
+	if err != nil {
+		return err
+	}
+	return c.add(ctx, news...)
 }
 
 // callAll answers every call, since servers refuse a conversation in which one has no result.
