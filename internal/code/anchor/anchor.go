@@ -1,6 +1,7 @@
 package anchor
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -58,24 +59,26 @@ func (r *record) takenNear(a anchor) bool {
 	return false
 }
 
-// CheckText refuses new text in which lines begin with anchors: one that was shown for any
-// file, or made-up ones that count upwards.
-func (l *Ledger) CheckText(text string) error {
-	previous := 0
+// CheckText refuses new text for the file src if lines of it begin with anchors: one that was shown
+// for any file, or made-up ones that count upwards. What src already holds is not held against it.
+func (l *Ledger) CheckText(text string, src []byte) error {
+	var previous anchor
 	for line := range strings.Lines(text) {
 		a := parse(line)
-		if len(a.tag) != 2 || strings.Trim(a.tag, alphabet) != "" || !strings.Contains(line, a.String()+"|") {
-			previous = 0
+		prefix := a.String() + "|"
+		if len(a.tag) != 2 || strings.Trim(a.tag, alphabet) != "" || !strings.Contains(line, prefix) || bytes.Contains(src, []byte(prefix)) {
+			previous = anchor{}
 			continue
 		}
-		pasted := previous > 0 && a.number == previous+1
+		// Neighbours never share their letters, unlike the rows "10ms|" and "11ms|" of a table.
+		pasted := previous.number > 0 && a.number == previous.number+1 && a.tag != previous.tag
 		for _, r := range l.records {
 			pasted = pasted || r.issued[a] != nil
 		}
 		if pasted {
-			return fmt.Errorf("the text holds the anchor %q; send the lines without their anchors", a.String()+"|")
+			return fmt.Errorf("the text holds the anchor %q; send the lines without their anchors", prefix)
 		}
-		previous = a.number
+		previous = a
 	}
 	return nil
 }

@@ -85,12 +85,13 @@ func (d document) dress(start, end int, texts []string) []line {
 	return lines
 }
 
-// Conform gives content the BOM and the line endings of the file old, which it is to replace.
+// Conform gives content the BOM, line endings and final newline of the file old, which it is to replace.
 func Conform(old []byte, content string) []byte {
 	was, doc := split(string(old)), split(content)
 	doc.bom = cmp.Or(was.bom, doc.bom)
 	if hasEndings := len(was.lines) > 1 || len(was.lines) == 1 && !was.open; hasEndings {
 		doc.lines = was.dress(0, len(was.lines), doc.texts())
+		doc.open = was.open
 	}
 	return doc.bytes()
 }

@@ -102,7 +102,7 @@ func (f *File) textOf(edit Edit) ([]string, error) {
 	case *edit.Text == "" && edit.Op != Replace:
 		return nil, errors.New(`the text is empty; a blank line is "\n"`)
 	}
-	return split(*edit.Text).texts(), f.ledger.CheckText(*edit.Text)
+	return split(*edit.Text).texts(), f.ledger.CheckText(*edit.Text, f.src)
 }
 
 // staleError is a refusal that the model can mend once it has seen these lines.

@@ -56,7 +56,7 @@ type identity struct {
 // that can be found again beyond doubt keep their anchors.
 func (l *Ledger) Open(path string, src []byte) *File {
 	doc := split(string(src))
-	file := &File{ledger: l, record: l.record(path), path: path, doc: doc}
+	file := &File{ledger: l, record: l.record(path), path: path, src: src, doc: doc}
 	hashes := hashLines(doc.lines)
 	if sum := checksum(src); sum != file.sum {
 		l.add(Delta{Path: path, Sum: sum, Kept: file.findAgain(hashes)})

@@ -1,8 +1,10 @@
 package anchor
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -16,6 +18,7 @@ type File struct {
 	*record
 	ledger *Ledger
 	path   string
+	src    []byte
 	doc    document
 }
 
@@ -59,10 +62,47 @@ func display(text string, limit int) string {
 		}
 		text, clipped = text[:end], fmt.Sprintf("… [%d more bytes]", len(text)-end)
 	}
-	return strings.Map(func(r rune) rune { // which also turns each invalid byte into U+FFFD
-		if r < ' ' && r != '\t' {
-			return '␀' + r
-		}
+	return strings.Map(standIn, text) + clipped // which also turns each invalid byte into U+FFFD
+}
+
+// standIn gives the character under which r is shown.
+func standIn(r rune) rune {
+	switch {
+	case r == '\t' || !unicode.In(r, unicode.Cc, unicode.Bidi_Control):
 		return r
-	}, text) + clipped
+	case r < ' ':
+		return '␀' + r
+	}
+	return utf8.RuneError
+}
+
+// CheckStandIns refuses a version of a file into which a stand-in was copied in place of the bytes that it stood for.
+func CheckStandIns(before, after []byte) error {
+	checked := map[rune]bool{}
+	for rest := before; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+		shown := standIn(r)
+		if invalid := r == utf8.RuneError && size == 1; shown == r && !invalid || r == '\n' || checked[shown] {
+			continue
+		}
+		checked[shown] = true
+		if mark := []byte(string(shown)); bytes.Count(after, mark) > bytes.Count(before, mark) {
+			return fmt.Errorf("%c only stands for a byte that cannot be shown, and writing it would damage the file; "+
+				"use replace_text on the text beside it", shown)
+		}
+	}
+	return nil
+}
+
+// Excerpt shows a line of src and its context under bare numbers, for a version that was never written.
+func Excerpt(src []byte, number int) string {
+	const maxBytes = 200
+	lines := split(string(src)).lines
+	number = min(number, len(lines))
+	var excerpt strings.Builder
+	for n := max(number-margin, 1); n <= min(number+margin, len(lines)); n++ {
+		fmt.Fprintf(&excerpt, "%d: %s\n", n, display(lines[n-1].text, maxBytes))
+	}
+	return excerpt.String()
 }

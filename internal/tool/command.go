@@ -1,0 +1,134 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+const (
+	defaultCommandTimeout = 5 * time.Minute
+	// maxCommandBytes is within what Linux allows one argument.
+	maxCommandBytes = 100_000
+	maxOutputBytes  = 10_000
+	// keptBytes is how much of each end of an output is kept.
+	keptBytes = 1 << 20
+)
+
+func (k *Kit) runCommand() agent.Tool {
+	type arguments struct {
+		Command string `json:"command"`
+	}
+	timeout := cmp.Or(k.options.CommandTimeout, defaultCommandTimeout)
+	description := fmt.Sprintf("Run a shell command in the repository's root, and get its exit code and output. "+
+		"Each call is a new shell: cd, variables and background processes do not last. There is no network and no input, git is read-only, "+
+		"and only the repository and /tmp keep what is written. The limit is %g seconds.", timeout.Seconds())
+	return agent.NewTool("run_command", description, func(ctx context.Context, a arguments) (agent.Result, error) {
+		switch {
+		case strings.TrimSpace(a.Command) == "" || strings.Contains(a.Command, "\x00"):
+			return agent.Result{}, agent.Refuse("run_command refused: the command is empty or holds a NUL character.")
+		case len(a.Command) > maxCommandBytes:
+			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under /tmp with write_file, and run that.")
+		case k.options.Permit != nil:
+			if err := k.options.Permit(ctx, a.Command); err != nil {
+				return agent.Result{}, err
+			}
+		}
+		said, err := k.run(ctx, a.Command, timeout)
+		return agent.Result{Text: said}, err
+	})
+}
+
+// run reports no duration, so that the same outcome always reads the same.
+func (k *Kit) run(ctx context.Context, command string, timeout time.Duration) (string, error) {
+	shell := "sh"
+	if k.options.Box.Has("bash") {
+		shell = "bash"
+	}
+	var output capture
+	result, err := k.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout})
+	if err != nil {
+		return "", err
+	}
+	status := fmt.Sprintf("Exit code %d.", result.ExitCode)
+	if result.TimedOut {
+		status = fmt.Sprintf("Killed after %g seconds, with all its processes. Run less at once, such as one test, or look for an endless loop.", timeout.Seconds())
+	}
+	return status + k.showOutput(&output) + k.pointOutNewFiles(ctx), nil
+}
+
+func (k *Kit) showOutput(output *capture) string {
+	whole := strings.TrimRight(text.Terminal(output.String()), "\n")
+	switch {
+	case whole == "":
+		return " No output.\n"
+	case len(whole) <= maxOutputBytes:
+		return "\n" + whole + "\n"
+	}
+	sum := sha256.Sum256([]byte(whole))
+	kept := place{k.options.Box.Scratch, true, fmt.Sprintf("output-%x.txt", sum[:4])}
+	what := "All of it is"
+	if output.dropped() > 0 || len(whole) > maxFileBytes {
+		what = "Its first and last megabyte are"
+	}
+	advice := fmt.Sprintf("%s in %s: use search or read_file on that path.", what, kept)
+	if err := kept.write([]byte(text.Cut(whole, maxFileBytes))); err != nil {
+		advice = fmt.Sprintf("It could not be kept (%v).", err)
+	}
+	return fmt.Sprintf("\n%s\nThe output was cut in the middle. %s\n", text.Cut(whole, maxOutputBytes), advice)
+}
+
+// pointOutNewFiles names, once each, the new files that no file tool made.
+func (k *Kit) pointOutNewFiles(ctx context.Context) string {
+	const maxNamed = 20
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	changes, err := k.options.Workspace.Changes(ctx)
+	if err != nil {
+		return "Warning: git can no longer list the repository's changes. If this command did that, undo it.\n"
+	}
+	var names []string
+	for _, change := range changes {
+		if change.Kind == gitops.Added && !k.written[change.Path] && !k.pointedOut[change.Path] {
+			names = append(names, change.Path)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	insert(k.pointedOut, names)
+	k.pending.PointedOut = names
+	return fmt.Sprintf("New files in the repository: %s. They are committed only if you name them in the \"files\" of the call that ends this stage.\n",
+		enumerate(names, maxNamed))
+}
+
+// capture keeps the two ends of a stream of any length.
+type capture struct {
+	head, tail []byte
+	total      int
+}
+
+func (c *capture) Write(data []byte) (int, error) {
+	c.total += len(data)
+	room := min(keptBytes-len(c.head), len(data))
+	c.head, c.tail = append(c.head, data[:room]...), append(c.tail, data[room:]...)
+	c.tail = c.tail[max(len(c.tail)-keptBytes, 0):]
+	return len(data), nil
+}
+
+func (c *capture) dropped() int { return c.total - len(c.head) - len(c.tail) }
+
+func (c *capture) String() string {
+	if c.dropped() > 0 {
+		return fmt.Sprintf("%s\n[%d bytes were not kept]\n%s", c.head, c.dropped(), c.tail)
+	}
+	return string(c.head) + string(c.tail)
+}

@@ -1,0 +1,176 @@
+// Package tool gives a model its working tools: reading, searching and editing files, and running commands.
+//
+// All of them share the sandbox's boundary. A tool's descriptions and refusals are written for the model,
+// and each refusal says what to do next.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/code/anchor"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// maxResultBytes bounds every result. Each tool keeps below it in a way of its own that loses less.
+const maxResultBytes = 32_000
+
+// Options say where the tools work and what they may do.
+type Options struct {
+	Box *sandbox.Box
+	// Workspace tells which files are tracked, new or ignored.
+	Workspace *gitops.Workspace
+	// CommandTimeout is five minutes if zero.
+	CommandTimeout time.Duration
+	// Guard, if set, may refuse any write, rename or deletion in the work tree. The path is relative
+	// and has no links in it; nil content is an absent file. Its error's text goes to the model.
+	Guard func(path string, before, after []byte) error
+	// Permit, if set, may refuse a command before it runs. Its error is returned as it is.
+	Permit func(ctx context.Context, command string) error
+}
+
+// Kit is the tools of one conversation. It is not safe for concurrent use.
+type Kit struct {
+	options Options
+	ledger  anchor.Ledger
+	// written and pointedOut are sets of paths in the work tree.
+	written, pointedOut map[string]bool
+	pending             note
+}
+
+// note is what one call changed in the kit.
+type note struct {
+	Anchors    []anchor.Delta `json:"anchors,omitempty"`
+	Written    []string       `json:"written,omitempty"`
+	PointedOut []string       `json:"pointed_out,omitempty"`
+}
+
+// NewKit makes the tools for a conversation that has got as far as history.
+func NewKit(options Options, history []agent.Message) *Kit {
+	k := &Kit{options: options, written: map[string]bool{}, pointedOut: map[string]bool{}}
+	var unanswered []agent.Call
+	for _, message := range history {
+		if message.Role == agent.RoleAssistant {
+			unanswered = message.Calls
+		} else if message.Role == agent.RoleTool && len(unanswered) > 0 {
+			unanswered = unanswered[1:]
+		}
+		var n note
+		if json.Unmarshal(message.Note, &n) == nil { // other tools leave notes too
+			k.ledger.Replay(n.Anchors)
+			insert(k.written, n.Written)
+			insert(k.pointedOut, n.PointedOut)
+		}
+	}
+	if len(unanswered) > 0 {
+		k.adopt(unanswered[0])
+	}
+	return k
+}
+
+// adopt counts the file that an interrupted call may have made as written, so that it is not left out of the commit.
+func (k *Kit) adopt(call agent.Call) {
+	var arguments struct{ Path, To string }
+	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil {
+		return
+	}
+	made := map[string]string{"write_file": arguments.Path, "rename_file": arguments.To}[call.Tool]
+	if file, err := k.locate(made); err == nil && file.exists() && file.name != "." {
+		k.markWritten(file)
+	}
+}
+
+func (k *Kit) all() []agent.Tool {
+	return []agent.Tool{
+		k.readFile(), k.search(), k.listFiles(),
+		k.writeFile(), k.replaceText(), k.editFile(), k.deleteFile(), k.renameFile(),
+		k.runCommand(),
+	}
+}
+
+// Names lists the tools.
+func Names() []string {
+	var names []string
+	for _, tool := range new(Kit).all() {
+		names = append(names, tool.Spec().Name)
+	}
+	return names
+}
+
+// Tools gives the named tools, in that order.
+func (k *Kit) Tools(names ...string) ([]agent.Tool, error) {
+	all := k.all()
+	tools := make([]agent.Tool, len(names))
+	for i, name := range names {
+		at := slices.IndexFunc(all, func(tool agent.Tool) bool { return tool.Spec().Name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("there is no tool %q; the tools are %s", name, strings.Join(Names(), ", "))
+		}
+		tools[i] = kitTool{all[at], k}
+	}
+	return tools, nil
+}
+
+// Written lists the paths in the work tree that the file tools created, changed, renamed or deleted, in order of name.
+func (k *Kit) Written() []string { return slices.Sorted(maps.Keys(k.written)) }
+
+func (k *Kit) markWritten(file place) {
+	if !file.scratch && !k.written[file.name] {
+		k.written[file.name] = true
+		k.pending.Written = append(k.pending.Written, file.name)
+	}
+}
+
+// kitTool makes whatever a tool says safe to store and show, and adds the call's note.
+type kitTool struct {
+	agent.Tool
+	kit *Kit
+}
+
+func (t kitTool) Call(ctx context.Context, arguments string) (agent.Result, error) {
+	result, err := t.Tool.Call(ctx, arguments)
+	result.Text = presentable(result.Text)
+	if agent.Refused(err) {
+		if reason := presentable(err.Error()); reason != err.Error() {
+			err = agent.Refuse("%s", reason)
+		}
+	}
+	n := t.kit.pending
+	n.Anchors, t.kit.pending = t.kit.ledger.Flush(), note{}
+	if len(n.Anchors)+len(n.Written)+len(n.PointedOut) > 0 {
+		result.Note, _ = json.Marshal(n) // strings and numbers cannot fail
+	}
+	return result, err
+}
+
+func presentable(result string) string {
+	return text.Cut(text.Terminal(strings.TrimSuffix(result, "\n")), maxResultBytes)
+}
+
+// newTool makes a file tool. Whatever goes wrong in one is the model's to hear of, and does not end the run.
+func newTool[A any](name, description string, run func(context.Context, A) (string, error)) agent.Tool {
+	return agent.NewTool(name, description, func(ctx context.Context, arguments A) (agent.Result, error) {
+		said, err := run(ctx, arguments)
+		switch {
+		case err == nil:
+			return agent.Result{Text: said}, nil
+		case ctx.Err() != nil:
+			return agent.Result{}, context.Cause(ctx)
+		}
+		return agent.Result{}, agent.Refuse("%s refused: %w", name, err)
+	})
+}
+
+func insert(set map[string]bool, paths []string) {
+	for _, path := range paths {
+		set[path] = true
+	}
+}

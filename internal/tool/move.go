@@ -1,0 +1,94 @@
+package tool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/huginn-bot/huginn/agent"
+)
+
+func (k *Kit) deleteFile() agent.Tool {
+	type arguments struct {
+		Path string `json:"path"`
+	}
+	return newTool("delete_file", "Delete one file.", func(ctx context.Context, a arguments) (string, error) {
+		file, _, err := k.release(ctx, a.Path)
+		if err != nil {
+			return "", err
+		}
+		if err := file.change(func(root *os.Root) error { return root.Remove(file.name) }); err != nil {
+			return "", err
+		}
+		k.vacate(file)
+		return fmt.Sprintf("Deleted %s.", file), nil
+	})
+}
+
+func (k *Kit) renameFile() agent.Tool {
+	type arguments struct {
+		Path string `json:"path"`
+		To   string `json:"to" jsonschema:"The new path, with the file's name. It must not exist yet."`
+	}
+	return newTool("rename_file", "Rename or move one file. Folders are made as needed.", func(ctx context.Context, a arguments) (string, error) {
+		from, content, err := k.release(ctx, a.Path)
+		if err != nil {
+			return "", err
+		}
+		to, err := k.locateEntry(a.To)
+		switch {
+		case err != nil:
+			return "", err
+		case to.exists():
+			return "", fmt.Errorf("%s already exists; give a path that is free, with the file's name, or delete it first", to)
+		case to.scratch != from.scratch:
+			return "", errors.New("a file cannot be moved into or out of the repository; use write_file")
+		}
+		if err := k.guard(to, nil, content); err != nil {
+			return "", err
+		}
+		if err := to.change(func(root *os.Root) error {
+			if err := root.MkdirAll(path.Dir(to.name), 0o755); err != nil {
+				return err
+			}
+			return root.Rename(from.name, to.name)
+		}); err != nil {
+			return "", err
+		}
+		k.vacate(from)
+		k.markWritten(to)
+		k.ledger.Rename(from.String(), to.String())
+		return fmt.Sprintf("Renamed %s to %s.\n%s", from, to, k.ignoredWarning(ctx, to)), nil
+	})
+}
+
+// release finds a file that may leave its path, and its content. A link's content is its target, as in git.
+func (k *Kit) release(ctx context.Context, given string) (place, []byte, error) {
+	file, err := k.locateEntry(given)
+	if err != nil {
+		return place{}, nil, err
+	}
+	content, err := file.read()
+	if target, linkErr := inRoot(file, (*os.Root).Readlink); linkErr == nil {
+		content = []byte(target)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return place{}, nil, k.missing(ctx, file)
+	} else if err != nil {
+		return place{}, nil, err
+	}
+	return file, content, k.guard(file, content, nil)
+}
+
+// vacate records that a file is gone, and removes the folders that it left empty, which a checkout would not have.
+func (k *Kit) vacate(file place) {
+	k.markWritten(file)
+	_ = file.change(func(root *os.Root) (err error) { // it stops at the first folder that is in use
+		for dir := path.Dir(file.name); dir != "." && err == nil; dir = path.Dir(dir) {
+			err = root.Remove(dir)
+		}
+		return err
+	})
+}

@@ -1,0 +1,163 @@
+package tool
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+const (
+	maxFileBytes = 4 << 20
+	maxPathBytes = 1000
+	maxLinks     = 40
+)
+
+// place is a path in the work tree or the scratch folder.
+type place struct {
+	folder  sandbox.Folder
+	scratch bool
+	// name is clean and relative to the folder.
+	name string
+}
+
+// String is the path by which the model knows the place.
+func (p place) String() string {
+	if p.scratch {
+		return path.Join(p.folder.Inside, p.name)
+	}
+	return p.name
+}
+
+// locate finds what a path would mean to a command. Links are followed here, so that guards see the real name.
+func (k *Kit) locate(given string) (place, error) { return k.walk(given, true) }
+
+// locateEntry is locate, except that a link at the end of the path stands for itself.
+func (k *Kit) locateEntry(given string) (place, error) { return k.walk(given, false) }
+
+func (k *Kit) walk(given string, followLast bool) (place, error) {
+	if len(given) > maxPathBytes || strings.ContainsAny(given, "\x00\n") {
+		return place{}, fmt.Errorf("%.60q is not a path", given)
+	}
+	at, rest := k.options.Box.Dir.Inside, []string(nil)
+	enter := func(target string) {
+		if rest = append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
+			at = "/"
+		}
+	}
+	enter(given)
+	for links := 0; len(rest) > 0; {
+		at, rest = path.Join(at, rest[0]), rest[1:]
+		here, inside := k.placeOf(at)
+		if !inside || len(rest) == 0 && !followLast {
+			continue
+		}
+		if target, err := inRoot(here, (*os.Root).Readlink); err == nil {
+			if links++; links > maxLinks {
+				return place{}, fmt.Errorf("%s is a loop of symbolic links", given)
+			}
+			at = path.Dir(at)
+			enter(target)
+		}
+	}
+	found, inside := k.placeOf(at)
+	switch {
+	case !inside:
+		return place{}, fmt.Errorf("%s leads outside the repository. Give a path relative to its root, or one under %s for a throwaway file. "+
+			"To read an installed library, use run_command", given, k.options.Box.Scratch.Inside)
+	case slices.ContainsFunc(strings.Split(found.name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") }):
+		return place{}, fmt.Errorf("%s is git's own. To read history, use run_command with git log or git show", given)
+	}
+	return found, nil
+}
+
+func (k *Kit) placeOf(absolute string) (p place, inside bool) {
+	for _, p := range []place{{folder: k.options.Box.Dir}, {folder: k.options.Box.Scratch, scratch: true}} {
+		if rest, found := strings.CutPrefix(absolute+"/", p.folder.Inside+"/"); found {
+			p.name = path.Clean(rest)
+			return p, true
+		}
+	}
+	return place{}, false
+}
+
+// inRoot is the only way to a place's file, so nothing outside its folder can be reached.
+// Its errors name no path of the host.
+func inRoot[T any](p place, use func(root *os.Root, name string) (T, error)) (result T, err error) {
+	root, err := os.OpenRoot(p.folder.Host)
+	if err == nil {
+		defer root.Close()
+		result, err = use(root, p.name)
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		err = fmt.Errorf("%s: %w", p, errno)
+	}
+	return result, err
+}
+
+func (p place) change(do func(root *os.Root) error) error {
+	_, err := inRoot(p, func(root *os.Root, _ string) (struct{}, error) { return struct{}{}, do(root) })
+	return err
+}
+
+func (p place) stat() (fs.FileInfo, error) { return inRoot(p, (*os.Root).Lstat) }
+
+func (p place) exists() bool {
+	_, err := p.stat()
+	return err == nil
+}
+
+// read gives a regular file's content, which is never nil.
+func (p place) read() ([]byte, error) {
+	return inRoot(p, func(root *os.Root, name string) ([]byte, error) {
+		switch info, err := root.Lstat(name); {
+		case err != nil:
+			return nil, err
+		case info.IsDir():
+			return nil, fmt.Errorf("%s is a folder; name a file in it (see list_files)", p)
+		case !info.Mode().IsRegular():
+			return nil, fmt.Errorf("%s is not a regular file", p)
+		case info.Size() > maxFileBytes:
+			return nil, fmt.Errorf("%s is over %d MB, too large for the file tools; use run_command", p, maxFileBytes>>20)
+		}
+		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		return io.ReadAll(io.LimitReader(file, maxFileBytes))
+	})
+}
+
+// write puts the whole content in place or nothing, and keeps the mode of the file that it replaces.
+func (p place) write(content []byte) error {
+	return p.change(func(root *os.Root) error {
+		if err := root.MkdirAll(path.Dir(p.name), 0o755); err != nil {
+			return err
+		}
+		mode := fs.FileMode(0o644)
+		if info, err := root.Lstat(p.name); err == nil {
+			mode = info.Mode().Perm()
+		}
+		temporary := path.Join(path.Dir(p.name), ".huginn-"+rand.Text())
+		defer root.Remove(temporary) //nolint:errcheck // it is gone unless a step failed
+		if err := errors.Join(root.WriteFile(temporary, content, mode), root.Chmod(temporary, mode)); err != nil {
+			return err
+		}
+		return root.Rename(temporary, p.name)
+	})
+}
+
+// isBinary judges as git does.
+func isBinary(content []byte) bool {
+	return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0
+}

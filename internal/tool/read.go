@@ -1,0 +1,100 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/huginn-bot/huginn/agent"
+)
+
+// pageLines is how many lines are read when no end is given.
+const pageLines = 400
+
+// lineNumber also takes "42" and "42kx", which models send as readily as 42.
+type lineNumber int
+
+func (n *lineNumber) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
+	number, err := strconv.ParseInt(strings.TrimRight(strings.Trim(string(data), `"`), "abcdefghijklmnopqrstuvwxyz"), 10, 32)
+	if err != nil {
+		return fmt.Errorf("%.20s is not a line number", data)
+	}
+	*n = lineNumber(number)
+	return nil
+}
+
+func (k *Kit) readFile() agent.Tool {
+	type arguments struct {
+		Path string     `json:"path" jsonschema:"Relative to the repository's root."`
+		From lineNumber `json:"from,omitempty" jsonschema:"First line number. Default: 1."`
+		To   lineNumber `json:"to,omitempty" jsonschema:"Last line number. Default: 400 lines on."`
+	}
+	return newTool("read_file", "Read a text file. Each line is shown as 42kx|text, where 42kx is the line's anchor for edit_file and not part of the file.",
+		func(ctx context.Context, a arguments) (string, error) {
+			file, content, err := k.load(ctx, a.Path)
+			if err != nil {
+				return "", err
+			}
+			opened, from := k.ledger.Open(file.String(), content), max(int(a.From), 1)
+			to := cmp.Or(max(int(a.To), 0), from+pageLines-1)
+			switch {
+			case from > max(opened.Len(), 1):
+				return "", fmt.Errorf("%s ends at line %d", file, opened.Len())
+			case to < from:
+				return "", fmt.Errorf(`"to" (%d) is before "from" (%d); both are line numbers`, to, from)
+			}
+			shown, last := opened.Show(from, to)
+			if last < opened.Len() && last != int(a.To) {
+				shown += fmt.Sprintf("To read on, call read_file with from=%d.", last+1)
+			}
+			return shown, nil
+		})
+}
+
+// load reads a text file that must exist.
+func (k *Kit) load(ctx context.Context, given string) (place, []byte, error) {
+	file, err := k.locate(given)
+	if err != nil {
+		return place{}, nil, err
+	}
+	content, err := file.read()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = k.missing(ctx, file)
+	case err == nil && isBinary(content):
+		err = fmt.Errorf("%s is not text (%d bytes, binary or UTF-16); use run_command", file, len(content))
+	}
+	return file, content, err
+}
+
+// missing points to files of the same name, since it is mostly the folder that a model gets wrong.
+func (k *Kit) missing(ctx context.Context, file place) error {
+	const maxNamed = 5
+	files, _ := k.files(ctx) // only for a hint
+	var namesakes []string
+	for _, name := range files {
+		if name != file.name && strings.EqualFold(path.Base(name), path.Base(file.name)) {
+			namesakes = append(namesakes, name)
+		}
+	}
+	if len(namesakes) == 0 {
+		return fmt.Errorf("%s does not exist; find the right path with list_files or search", file)
+	}
+	return fmt.Errorf("%s does not exist. Did you mean %s?", file, enumerate(namesakes, maxNamed))
+}
+
+// enumerate names the first few of a list.
+func enumerate(items []string, limit int) string {
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	}
+	return strings.Join(items, ", ")
+}

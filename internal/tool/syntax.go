@@ -1,0 +1,70 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/code/anchor"
+	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+const parseTimeout = 20 * time.Second
+
+//go:embed parse.py
+var parsePython string
+
+// checkSyntax refuses a version of a file that parses worse than the one before, and warns of one that still does not parse.
+func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte, insist bool) (warning string, err error) {
+	problems, err := k.problems(ctx, file, after)
+	if err != nil || len(problems) == 0 {
+		return "", err
+	}
+	earlier, err := k.problems(ctx, file, before)
+	if err != nil {
+		return "", err
+	}
+	language := syntax.LanguageOf(file.name)
+	exact := language == syntax.Go || language == syntax.Python
+	if exact && len(earlier) > 0 {
+		// One error hides the next, so a repair may take several edits.
+		return fmt.Sprintf("Warning: the file still does not parse: line %d: %.200s\n", problems[0].Line, problems[0].Message), nil
+	}
+	// A new file may be a fixture that is broken on purpose.
+	mayInsist := !exact || before == nil
+	if problems = syntax.Introduced(earlier, problems); len(problems) == 0 || insist && mayInsist {
+		return "", nil
+	}
+	reason := fmt.Sprintf("nothing was changed, because %s would not parse: line %d: %.200s\nIt would read:\n%sCorrect the text and send it again.",
+		file, problems[0].Line, problems[0].Message, anchor.Excerpt(after, problems[0].Line))
+	if mayInsist {
+		reason += ` If you are sure that it is right as it is, repeat the call with "insist": true.`
+	}
+	return "", errors.New(reason)
+}
+
+func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]syntax.Problem, error) {
+	switch {
+	case content == nil:
+		return nil, nil
+	case syntax.LanguageOf(file.name) != syntax.Python:
+		return syntax.Check(file.name, content), nil
+	}
+	// -I and -S keep the repository's modules from being imported. Without a working Python, nothing is found.
+	var said capture
+	result, err := k.options.Box.Run(ctx, sandbox.Command{
+		Args:  []string{"python3", "-I", "-S", "-c", parsePython},
+		Stdin: bytes.NewReader(content), Stdout: &said, Timeout: parseTimeout,
+	})
+	number, message, _ := strings.Cut(strings.TrimSpace(said.String()), " ")
+	if line, notNumber := strconv.Atoi(number); notNumber == nil && result.ExitCode == 0 {
+		return []syntax.Problem{{Line: line, Message: message}}, err
+	}
+	return nil, err
+}
