@@ -1,0 +1,145 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	maxFileBytes = 256 << 10
+	maxDepth     = 32
+	maxValues    = 20_000 // with every alias written out
+)
+
+// problem is one thing wrong with a file.
+type problem struct {
+	line    int // zero for the whole file
+	message string
+}
+
+func (p problem) in(file string) error {
+	if p.line == 0 {
+		return fmt.Errorf("%s: %s", file, p.message)
+	}
+	return fmt.Errorf("%s:%d: %s", file, p.line, p.message)
+}
+
+// plainText undoes what editors do on saving: byte order marks, UTF-16 and other line endings.
+func plainText(data []byte) ([]byte, *problem) {
+	if len(data) > maxFileBytes {
+		return nil, &problem{0, fmt.Sprintf("the file is larger than the limit of %d KiB", maxFileBytes>>10)}
+	}
+	var wide encoding.Encoding
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		wide = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		wide = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	if wide != nil {
+		data, _ = wide.NewDecoder().Bytes(data) // it replaces what it cannot read, and never fails
+	}
+	data = bytes.TrimLeft(data, "\ufeff")
+	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, &problem{i + 1, "this is not UTF-8 text; save the file as UTF-8"}
+		}
+	}
+	return data, nil
+}
+
+// parse gives the one document in a file, or nil if it is empty.
+func parse(data []byte) (*yaml.Node, *problem) {
+	data, bad := plainText(data)
+	if bad != nil {
+		return nil, bad
+	}
+	var root *yaml.Node
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil, nil
+		case errors.Is(err, io.EOF):
+			budget := maxValues
+			return root, measure(root, 0, &budget)
+		case err != nil:
+			return nil, syntaxProblem(err, data)
+		case isNull(document.Content[0]):
+		case root != nil:
+			return nil, &problem{document.Line, "a second document starts here; remove the --- and keep everything in one"}
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var (
+	syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	badIndent   = regexp.MustCompile(`(?m)^ *[\t\x{a0}][\t\x{a0} ]*[^\s#]`)
+)
+
+func syntaxProblem(err error, data []byte) *problem {
+	found := problem{0, err.Error()}
+	if parts := syntaxError.FindStringSubmatch(found.message); parts != nil {
+		found.line, _ = strconv.Atoi(parts[1])
+		found.message = parts[2]
+	}
+	switch indent := badIndent.FindIndex(data); {
+	case strings.HasPrefix(found.message, "unknown anchor"): // the parser would repeat the value
+		found.message = "a value starts with * but names no anchor; put it in quotes"
+	case strings.HasPrefix(found.message, "exceeded max depth"):
+		found.message = tooDeep
+	case indent != nil:
+		found.message = fmt.Sprintf("this is not valid YAML (%s); line %d must be indented with plain spaces",
+			found.message, 1+bytes.Count(data[:indent[0]], []byte("\n")))
+	default:
+		found.message = fmt.Sprintf("this is not valid YAML (%s); check the indentation near here, and quote values that hold : or #", found.message)
+	}
+	return &found
+}
+
+var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels", maxDepth)
+
+// measure follows every alias, so that later walks are known to end soon.
+func measure(node *yaml.Node, depth int, budget *int) *problem {
+	switch *budget--; {
+	case depth > maxDepth:
+		return &problem{node.Line, tooDeep}
+	case *budget < 0:
+		return &problem{node.Line, fmt.Sprintf("with its aliases written out, the file has more than the limit of %d values", maxValues)}
+	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
+		return &problem{node.Line, "YAML drops a first word that starts with !; put the value in quotes"}
+	}
+	node = follow(node)
+	*budget -= len(node.Value) / 64 // a long text counts as many, or a few aliases of it would fill the memory
+	for _, child := range node.Content {
+		if bad := measure(child, depth+1, budget); bad != nil {
+			return bad
+		}
+	}
+	return nil
+}
+
+func follow(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"
+}

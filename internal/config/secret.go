@@ -1,0 +1,92 @@
+package config
+
+import (
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// PrivateKey reads the App's RSA key, and gives it as clean PEM.
+func (g GitHub) PrivateKey() ([]byte, error) {
+	o := Operator{GitHub: g}
+	wrong := func(complaint string) ([]byte, error) {
+		return nil, o.wrong(&o.GitHub.PrivateKeyFile, complaint+"; set it to the path of the .pem file from the App's settings page on GitHub")
+	}
+	const longestShown = 255 // a key is longer, even in base64
+	switch path := g.PrivateKeyFile; {
+	case path == "":
+		return wrong("is not set")
+	case strings.Contains(path, "-----"):
+		return wrong("holds the key itself")
+	}
+	name := "a file"
+	if len(g.PrivateKeyFile) <= longestShown {
+		name = fmt.Sprintf("%q,", g.PrivateKeyFile)
+	}
+	data, err := readLimited(g.PrivateKeyFile)
+	if err != nil {
+		return wrong(fmt.Sprintf("names %s which cannot be read: %v", name, withoutPath(err)))
+	}
+	data, _ = plainText(data) // what is not text holds no key
+	if block, _ := pem.Decode(data); block != nil && isRSAKey(block.Bytes) {
+		return pem.EncodeToMemory(block), nil
+	}
+	return wrong(fmt.Sprintf("names %s which holds no unencrypted RSA private key", name))
+}
+
+func isRSAKey(der []byte) bool {
+	if _, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return true
+	}
+	key, _ := x509.ParsePKCS8PrivateKey(der)
+	_, ok := key.(*rsa.PrivateKey)
+	return ok
+}
+
+// Secrets lists the texts that must never be shown, longest first. The private key is there line by line.
+func (o Operator) Secrets() []string {
+	secrets := []string{o.GitHub.WebhookSecret, o.Model.APIKey}
+	for _, address := range []string{o.DatabaseURL, o.Model.URL, o.GitHub.APIURL} {
+		secrets = append(secrets, passwords(address)...)
+	}
+	key, _ := o.GitHub.PrivateKey() // a key that cannot be read cannot leak
+	for line := range strings.Lines(string(key)) {
+		if line = strings.TrimSpace(line); len(line) >= 16 && !strings.HasPrefix(line, "-----") {
+			secrets = append(secrets, line)
+		}
+	}
+	slices.SortFunc(secrets, func(a, b string) int {
+		if len(a) != len(b) {
+			return len(b) - len(a)
+		}
+		return strings.Compare(a, b)
+	})
+	return slices.DeleteFunc(slices.Compact(secrets), func(secret string) bool { return secret == "" })
+}
+
+var (
+	// These are patterns because a URL that does not parse holds a password all the same.
+	userAndPassword = regexp.MustCompile(`://[^:/@]*:(.+)@`)
+	passwordOption  = regexp.MustCompile(`(?i)(?:password|key|token)\s*=\s*(?:'((?:\\.|[^'])*)'|([^\s&]+))`)
+)
+
+// passwords finds those in a URL or a Postgres connection string, as written and as meant.
+func passwords(address string) (found []string) {
+	if match := userAndPassword.FindStringSubmatch(address); match != nil {
+		found = append(found, match[1])
+	}
+	for _, match := range passwordOption.FindAllStringSubmatch(address, -1) {
+		found = append(found, match[1]+match[2])
+	}
+	for _, written := range found {
+		if meant, err := url.PathUnescape(written); err == nil {
+			found = append(found, meant)
+		}
+	}
+	return found
+}
