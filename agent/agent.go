@@ -74,7 +74,7 @@ func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 	}
 	reply.Role = RoleAssistant
 	if reply.Usage.Total() == 0 {
-		reply.Usage = Usage{estimateTokens(c.messages, c.specs), estimateTokens([]Message{reply}, nil)}
+		reply.Usage = Usage{Prompt: estimateTokens(c.messages, c.specs), Completion: estimateTokens([]Message{reply}, nil)}
 	}
 	if err := c.add(ctx, reply); err != nil {
 		return false, err

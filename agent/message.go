@@ -48,6 +48,8 @@ type Call struct {
 type Usage struct {
 	Prompt     int `json:"prompt"`
 	Completion int `json:"completion"`
+	// Cost is in dollars, and zero where the price is not known.
+	Cost float64 `json:"cost,omitempty"`
 }
 
 // Total is the prompt and completion tokens added up.

@@ -1,0 +1,144 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// Record is an event as it is stored.
+type Record struct {
+	Seq  int             `json:"seq"`
+	Time time.Time       `json:"time"`
+	Kind string          `json:"kind"`
+	Data json.RawMessage `json:"data"`
+}
+
+// kinds names the events in storage. An event whose JSON changes in any way but a new field
+// gets a new name, and the old name keeps a type that reads it.
+var kinds = map[string]Event{
+	"started.v1":    Started{},
+	"prepared.v1":   Prepared{},
+	"entered.v1":    Entered{},
+	"said.v1":       Said{},
+	"asked.v1":      Asked{},
+	"heard.v1":      Heard{},
+	"reproduced.v1": Reproduced{},
+	"untestable.v1": Untestable{},
+	"planned.v1":    Planned{},
+	"finished.v1":   Finished{},
+	"cases.v1":      Cases{},
+	"reviewed.v1":   Reviewed{},
+	"disputed.v1":   Disputed{},
+	"abandoned.v1":  Abandoned{},
+	"committed.v1":  Committed{},
+	"proved.v1":     Proved{},
+	"doubted.v1":    Doubted{},
+	"left.v1":       Left{},
+	"concluded.v1":  Concluded{},
+}
+
+// Encode makes the record of an event.
+func Encode(seq int, event Event) (Record, error) {
+	data, err := json.Marshal(event)
+	if err != nil {
+		return Record{}, fmt.Errorf("encode %T: %w", event, err)
+	}
+	for kind, sample := range kinds {
+		if reflect.TypeOf(sample) == reflect.TypeOf(event) {
+			// Postgres keeps microseconds and refuses invalid UTF-8, which raw messages may hold.
+			return Record{seq, time.Now().UTC().Truncate(time.Microsecond), kind, bytes.ToValidUTF8(data, []byte("\uFFFD"))}, nil
+		}
+	}
+	return Record{}, fmt.Errorf("%T is not a kind of event", event)
+}
+
+// Event decodes the record.
+func (r Record) Event() (Event, error) {
+	sample, known := kinds[r.Kind]
+	if !known {
+		return nil, fmt.Errorf("event %d is a %q, which only a newer Huginn can read", r.Seq, r.Kind)
+	}
+	event := reflect.New(reflect.TypeOf(sample))
+	if err := json.Unmarshal(r.Data, event.Interface()); err != nil {
+		return nil, fmt.Errorf("read event %d (%s): %w", r.Seq, r.Kind, err)
+	}
+	return event.Elem().Interface().(Event), nil
+}
+
+// Apply adds the next record to the run.
+func (r *Run) Apply(record Record) error {
+	event, err := record.Event()
+	if err != nil {
+		return err
+	}
+	r.Seq, r.Updated = record.Seq, record.Time
+	event.apply(r)
+	return nil
+}
+
+// Storage keeps one run's journal and inbox.
+type Storage interface {
+	// Append stores a record. The run is as that record leaves it.
+	Append(ctx context.Context, record Record, after *Run) error
+	// Inbox returns the inputs after the first so many. It may be called beside Append.
+	Inbox(ctx context.Context, heard int) ([]Input, error)
+}
+
+// ErrJournal marks an error after which nothing more may be recorded: the run must be loaded anew.
+var ErrJournal = errors.New("the journal cannot be written")
+
+// Journal is a run in the hands of its one writer.
+type Journal struct {
+	*Run
+	Storage Storage
+	// Watch, if set, is shown each event once it is stored.
+	Watch func(Event, *Run)
+
+	broken error
+}
+
+// appendLimit bounds one write. A write is not cancelled with its caller, so that what was paid for is kept.
+const appendLimit = 20 * time.Second
+
+// Add records an event. The run is given what was stored, so a resumed run is the same run.
+func (j *Journal) Add(ctx context.Context, event Event) error {
+	if j.broken != nil {
+		return j.broken
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), appendLimit)
+	defer cancel()
+	record, err := Encode(j.Seq+1, event)
+	if err == nil {
+		err = j.Apply(record)
+	}
+	if err == nil {
+		err = j.Storage.Append(ctx, record, j.Run)
+	}
+	if err != nil {
+		j.broken = fmt.Errorf("%w: %w", ErrJournal, err)
+	} else if j.Watch != nil {
+		j.Watch(event, j.Run)
+	}
+	return j.broken
+}
+
+// Hear records whatever has arrived in the inbox.
+func (j *Journal) Hear(ctx context.Context) error {
+	inputs, err := j.Storage.Inbox(ctx, j.Heard)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fmt.Errorf("%w: read the inbox: %w", ErrJournal, err)
+	}
+	for _, input := range inputs {
+		if err := j.Add(ctx, Heard{input}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package run
+
+import "github.com/huginn-bot/huginn/internal/check/proof"
+
+// Result is an event with which a role ends its part of a stage.
+type Result interface {
+	Event
+	result()
+}
+
+// Reproduced is a test that the harness saw fail.
+type Reproduced struct {
+	Red proof.Red `json:"red"`
+}
+
+func (e Reproduced) apply(r *Run) {
+	r.Entry.Result, r.Work.Red, r.Work.NoTest, r.Work.Proof, r.Retest = e, &e.Red, "", nil, ""
+}
+
+// Untestable says why no test applies.
+type Untestable struct {
+	Reason string `json:"reason"`
+}
+
+func (e Untestable) apply(r *Run) { r.Entry.Result, r.Work.NoTest, r.Retest = e, e.Reason, "" }
+
+// Planned is the plan.
+type Planned struct {
+	Plan Plan `json:"plan"`
+}
+
+func (e Planned) apply(r *Run) { r.Entry.Result, r.Work.Plan = e, &e.Plan }
+
+// Finished says that the work tree holds the stage's change.
+type Finished struct {
+	Summary string `json:"summary"`
+	// Files are the new files that belong to it.
+	Files []string `json:"files,omitempty"`
+}
+
+func (e Finished) apply(r *Run) { r.Entry.Result = e }
+
+// Cases are tests that were written without sight of the change. They are never committed.
+type Cases struct {
+	Files map[string][]byte `json:"files,omitempty"`
+	Tests []string          `json:"tests,omitempty"`
+}
+
+func (e Cases) apply(r *Run) { r.Entry.Result, r.Cases = e, &e }
+
+// Reviewed is the critic's reading of the head.
+type Reviewed struct {
+	Review Review `json:"review"`
+}
+
+func (e Reviewed) apply(r *Run) { r.Entry.Result, r.Work.Review = e, &e.Review }
+
+// Disputed says that the frozen test is wrong.
+type Disputed struct {
+	Reason string `json:"reason"`
+}
+
+func (e Disputed) apply(r *Run) { r.Entry.Result, r.Retest = e, e.Reason }
+
+// Abandoned is a role that gave up or ran into a limit.
+type Abandoned struct {
+	Setback Setback `json:"setback"`
+}
+
+func (e Abandoned) apply(r *Run) { r.Entry.Result = e }
+
+func (Reproduced) result() {}
+func (Untestable) result() {}
+func (Planned) result()    {}
+func (Finished) result()   {}
+func (Cases) result()      {}
+func (Reviewed) result()   {}
+func (Disputed) result()   {}
+func (Abandoned) result()  {}

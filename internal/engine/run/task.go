@@ -1,0 +1,55 @@
+package run
+
+// Task is what a run was asked to do, as things stood when it was asked.
+type Task struct {
+	Loop string `json:"loop"`
+	Repo Repo   `json:"repo"`
+	// Number is the issue or pull request on which it was asked. It is zero for a run from a terminal.
+	Number int    `json:"number,omitempty"`
+	Title  string `json:"title"`
+	// Posts are the report and the comments on it.
+	Posts []Post `json:"posts,omitempty"`
+	// Request holds a writer's words after the command.
+	Request Post `json:"request"`
+
+	// Base is the branch to start from. For a run from a terminal it is a commit.
+	Base string `json:"base"`
+	// Pull is set if the task is about a pull request that exists.
+	Pull *Pull `json:"pull,omitempty"`
+	// Continues is what earlier runs did, if the pull request is Huginn's own.
+	Continues *Work `json:"continues,omitempty"`
+
+	// Harmless asks for a change that fixes no bug, of which nothing is proven but that it harms no test.
+	Harmless bool `json:"harmless,omitempty"`
+	// Repeat is for an intermittent bug: one failure in so many runs is red.
+	Repeat int `json:"repeat,omitempty"`
+}
+
+// Local reports whether the task came from a terminal.
+func (t Task) Local() bool { return t.Number == 0 }
+
+// Repo is a repository on GitHub, or a clone on this machine.
+type Repo struct {
+	// ID, Installation and URL are zero for a clone.
+	ID           int64  `json:"id,omitempty"`
+	Installation int64  `json:"installation,omitempty"`
+	URL          string `json:"url,omitempty"`
+	// Name is owner/name, or a clone's path.
+	Name     string `json:"name"`
+	CloneURL string `json:"clone_url"`
+	// DefaultBranch is where settings and guidance are read. In a clone it is a commit.
+	DefaultBranch string `json:"default_branch"`
+}
+
+// Post is what one person wrote.
+type Post struct {
+	Author string `json:"author,omitempty"`
+	// Writer is set if they may push to the repository. Only then are their words instructions.
+	Writer bool   `json:"writer,omitempty"`
+	Text   string `json:"text,omitempty"`
+}
+
+// Pull is a pull request, at the commit that the task is about.
+type Pull struct {
+	Head string `json:"head"`
+}

@@ -1,0 +1,118 @@
+package run
+
+import (
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// Work is a branch and what is known about it. It passes from run to run, so it is a stored format.
+type Work struct {
+	// Issue is the issue that the branch is for, or zero.
+	Issue      int    `json:"issue,omitempty"`
+	Title      string `json:"title,omitempty"`
+	Branch     string `json:"branch,omitempty"`
+	BaseBranch string `json:"base_branch,omitempty"`
+	Base       string `json:"base"`
+	Head       string `json:"head"`
+	Harmless   bool   `json:"harmless,omitempty"`
+
+	// Red is the failing test. NoTest, in its place, is the model's reason why none applies.
+	Red    *proof.Red `json:"red,omitempty"`
+	NoTest string     `json:"no_test,omitempty"`
+	Plan   *Plan      `json:"plan,omitempty"`
+	// Commits are Huginn's own, all pushed.
+	Commits []Commit       `json:"commits,omitempty"`
+	Proof   *proof.Proof   `json:"proof,omitempty"`
+	Doubts  []proof.Remark `json:"doubts,omitempty"`
+	Review  *Review        `json:"review,omitempty"`
+	Spend   Spend          `json:"spend"`
+}
+
+// Plan is the cause and the way to remove it.
+type Plan struct {
+	Title   string  `json:"title,omitempty"`
+	Summary string  `json:"summary"`
+	Phases  []Phase `json:"phases"`
+}
+
+// Phase is one commit's worth of work.
+type Phase struct {
+	Title string `json:"title"`
+	Goal  string `json:"goal"`
+	Done  bool   `json:"done,omitempty"`
+	// Summary is what was done, in the words of whoever did it.
+	Summary string `json:"summary,omitempty"`
+}
+
+// Current is the number of the first phase that is not done, from 1, or zero if there is none.
+func (p *Plan) Current() int {
+	if p == nil {
+		return 0
+	}
+	return slices.IndexFunc(p.Phases, func(phase Phase) bool { return !phase.Done }) + 1
+}
+
+// Ticked returns the plan with one phase done.
+func (p *Plan) Ticked(phase int, summary string) *Plan {
+	ticked := *p
+	ticked.Phases = slices.Clone(p.Phases)
+	ticked.Phases[phase-1].Done, ticked.Phases[phase-1].Summary = true, summary
+	return &ticked
+}
+
+// Commit is one commit that Huginn made.
+type Commit struct {
+	ID      string `json:"id"`
+	Subject string `json:"subject"`
+	Stage   string `json:"stage"`
+	// Phase is the number of the phase that it ends, or zero.
+	Phase   int    `json:"phase,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	// LeftOut lists changes to files that Huginn may not change.
+	LeftOut []string `json:"left_out,omitempty"`
+}
+
+// Review is a critic's reading of one commit.
+type Review struct {
+	Commit   string           `json:"commit"`
+	Summary  string           `json:"summary"`
+	Findings []review.Finding `json:"findings,omitempty"`
+}
+
+// Spend is what the model was used for.
+type Spend struct {
+	Steps        int `json:"steps"`
+	ToolCalls    int `json:"tool_calls"`
+	ToolFailures int `json:"tool_failures"`
+	Prompt       int `json:"prompt_tokens"`
+	Completion   int `json:"completion_tokens"`
+	// Cost is in dollars, and zero where no prices are set.
+	Cost float64 `json:"cost"`
+}
+
+// Tokens is the prompt and completion tokens added up.
+func (s Spend) Tokens() int { return s.Prompt + s.Completion }
+
+// CurrentProof is the proof of the head, or nil if there is none.
+func (w Work) CurrentProof() *proof.Proof {
+	if w.Proof == nil || w.Proof.Head != w.Head || w.Proof.Base != w.Base {
+		return nil
+	}
+	return w.Proof
+}
+
+// Holds reports whether the head's proof lets the change be merged.
+func (w Work) Holds() bool {
+	current := w.CurrentProof()
+	return current != nil && slices.Contains([]proof.Verdict{proof.Proven, proof.NoHarm, proof.NoTestApplies}, current.Verdict)
+}
+
+// Blocking returns the findings of the last review that block.
+func (w Work) Blocking() []review.Finding {
+	if w.Review == nil {
+		return nil
+	}
+	return review.Blocking(w.Review.Findings)
+}

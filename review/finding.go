@@ -1,0 +1,67 @@
+// Package review describes what a reader of a change found in it.
+package review
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity says how much a finding matters. The values sort from the most severe.
+type Severity string
+
+// The severities.
+const (
+	// P0 loses data, opens a security hole or breaks the main use.
+	P0 Severity = "P0"
+	// P1 is wrong behaviour that a user would meet.
+	P1 Severity = "P1"
+	// P2 is worth changing, but can be merged.
+	P2 Severity = "P2"
+	// P3 is a matter of taste.
+	P3 Severity = "P3"
+)
+
+// ParseSeverity reads a severity in any letter case.
+func ParseSeverity(text string) (Severity, error) {
+	severity := Severity(strings.ToUpper(strings.TrimSpace(text)))
+	if !slices.Contains([]Severity{P0, P1, P2, P3}, severity) {
+		return "", fmt.Errorf("%q is not a severity: use P0, P1, P2 or P3", text)
+	}
+	return severity, nil
+}
+
+// Blocks reports whether a change should not be merged with such a finding open.
+func (s Severity) Blocks() bool { return s == P0 || s == P1 }
+
+// Finding is one problem in a change.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Path     string   `json:"path"`
+	// Line counts from 1 in the changed file. With StartLine, it is the last of a range.
+	Line      int    `json:"line"`
+	StartLine int    `json:"start_line,omitempty"`
+	Title     string `json:"title"`
+	Body      string `json:"body"`
+	// Suggestion replaces the lines exactly.
+	Suggestion string `json:"suggestion,omitempty"`
+}
+
+// Place is the file and line, as editors write them.
+func (f Finding) Place() string {
+	if f.Line <= 0 {
+		return f.Path
+	}
+	return fmt.Sprintf("%s:%d", f.Path, f.Line)
+}
+
+// Sort puts the most severe findings first, and otherwise keeps their order.
+func Sort(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
+}
+
+// Blocking returns the findings that block.
+func Blocking(findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.Severity.Blocks() })
+}
