@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -86,9 +87,22 @@ type Command struct {
 	Timeout time.Duration
 }
 
+// Shell gives the arguments that run a shell line with words added to its end. As under a package
+// manager, a project's own programs come first on PATH.
+func Shell(line string, words ...string) []string {
+	line = `PATH="$PWD/node_modules/.bin:$HUGINN_ROOT/node_modules/.bin:$PATH"; ` + strings.TrimSpace(line)
+	if len(words) > 0 {
+		line += ` "$@"`
+	}
+	return append([]string{"sh", "-c", line, "sh"}, words...)
+}
+
+// NotFound is the exit code for a program that is not there.
+const NotFound = 127
+
 // Result is how a command ended.
 type Result struct {
-	// ExitCode is 127 if the program was not found, and -1 after a time-out.
+	// ExitCode is -1 after a time-out.
 	ExitCode int
 	TimedOut bool
 	Took     time.Duration
@@ -105,7 +119,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 	defer cancel()
 
 	// env gives 127 for a missing program, and keeps the command's variables from bubblewrap itself.
-	args := slices.Concat(b.mounts, []string{"--chdir", path.Join(b.Dir.Inside, command.Dir), "--", "/usr/bin/env", "--"}, command.Env, command.Args)
+	args := slices.Concat(b.mounts, []string{"--chdir", path.Join(b.Dir.Inside, command.Dir), "--", "/usr/bin/env", "--", "HUGINN_ROOT=" + b.Dir.Inside}, command.Env, command.Args)
 	process := exec.CommandContext(limited, b.sandbox.program, args...)
 	process.Env = b.sandbox.machine.env
 	process.Stdin, process.Stdout, process.Stderr = command.Stdin, command.Stdout, command.Stderr

@@ -1,15 +1,20 @@
 // Package lint runs linters in the sandbox and tells which of their diagnostics a change introduced.
-//
-// Lint the head first. Only if it has diagnostics, lint the base with Request.ForBase and pass both to Introduced.
 package lint
 
 import (
+	"bytes"
 	"context"
-	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Request says what to lint.
@@ -18,49 +23,124 @@ type Request struct {
 	Files []string
 	// Own are the repository's linters, which run beside the built-in ones.
 	Own []config.Linter
-	// Only, if set, names the linters to run.
-	Only []string
 	// Timeout is required, and bounds each linter.
 	Timeout time.Duration
 }
 
-// ForBase narrows the request to the linters that found something at head.
-// Renamed maps a file's path at head to its path at the base.
-func (r Request) ForBase(head Report, renamed map[string]string) Request { return r }
-
 // Report is what the linters said about the requested files.
 type Report struct {
-	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
-	Passes      []Pass       `json:"passes,omitempty"`
+	Diagnostics []Diagnostic
+	Passes      []Pass
 }
 
 // Pass is one start of one linter.
 type Pass struct {
-	Linter  string        `json:"linter"`
-	Command string        `json:"command"`
-	Took    time.Duration `json:"took_ns"`
+	Linter, Command string
+	Took            time.Duration
 	// Trouble is set if the linter is missing, crashed or ran out of time. Its silence then means nothing.
-	Trouble string `json:"trouble,omitempty"`
+	Trouble string
 }
 
 // Diagnostic is one complaint.
 type Diagnostic struct {
-	Linter  string `json:"linter"`
-	Rule    string `json:"rule"`
-	Path    string `json:"path"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
+	Linter, Rule, Path string
+	Line               int
+	Message            string
 	// Bug is set for a likely bug, as opposed to a matter of style.
-	Bug bool `json:"bug"`
-	// Code is the text of the line, by which the diagnostic is known when lines move.
-	Code string `json:"code,omitempty"`
+	Bug bool
+	// code is the text of the line, by which the diagnostic is known when lines move.
+	code string
+}
+
+func (d Diagnostic) String() string {
+	return fmt.Sprintf("%s:%d: %s (%s)", d.Path, d.Line, d.Message, strings.TrimSpace(d.Linter+" "+d.Rule))
 }
 
 // Run lints files. An error is Huginn's own trouble; a linter's is in its Pass.
 func Run(ctx context.Context, box *sandbox.Box, request Request) (Report, error) {
-	return Report{}, errors.ErrUnsupported
+	root, err := os.OpenRoot(box.Dir.Host)
+	if err != nil {
+		return Report{}, err
+	}
+	defer root.Close()
+	files := slices.DeleteFunc(slices.Clone(request.Files), func(file string) bool {
+		info, err := root.Lstat(file)
+		return err != nil || !info.Mode().IsRegular()
+	})
+	var report Report
+	for _, call := range calls(root.FS(), files, request.Own) {
+		pass, found, err := call.run(ctx, box, request.Timeout)
+		if err != nil {
+			return Report{}, err
+		}
+		report.Passes = append(report.Passes, pass)
+		for _, d := range found {
+			if d.Path = strings.TrimPrefix(d.Path, "file://"); path.IsAbs(d.Path) {
+				d.Path = strings.TrimPrefix(d.Path, box.Dir.Inside+"/")
+			} else {
+				d.Path = path.Join(call.dir, d.Path)
+			}
+			d.Linter, d.Message, d.Rule = call.linter, text.Line(d.Message, 300), text.Line(d.Rule, 80)
+			if slices.Contains(files, d.Path) {
+				if d.code = line(root, d.Path, d.Line); !slices.Contains(report.Diagnostics, d) {
+					report.Diagnostics = append(report.Diagnostics, d)
+				}
+			}
+		}
+	}
+	return report, nil
 }
 
-// Introduced returns the diagnostics of head that the base did not have, wherever their lines have moved.
-// Renamed maps a file's path at head to its path at the base.
-func Introduced(base, head []Diagnostic, renamed map[string]string) []Diagnostic { return head }
+func line(root *os.Root, file string, number int) string {
+	if info, err := root.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := fs.ReadFile(root.FS(), file)
+	if lines := bytes.Split(content, []byte("\n")); number >= 1 && number <= len(lines) {
+		return string(bytes.TrimSpace(lines[number-1]))
+	}
+	return ""
+}
+
+// call is one start of a linter.
+type call struct {
+	linter, dir, command string
+	parse                func(stdout, stderr []byte) ([]Diagnostic, error)
+}
+
+func (c call) run(ctx context.Context, box *sandbox.Box, timeout time.Duration) (Pass, []Diagnostic, error) {
+	var stdout, stderr sandbox.Output
+	result, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(c.command), Dir: c.dir, Stdout: &stdout, Stderr: &stderr, Timeout: timeout})
+	if err != nil {
+		return Pass{}, nil, err
+	}
+	pass := Pass{Linter: c.linter, Command: c.command, Took: result.Took}
+	found, err := c.parse(stdout.Bytes(), stderr.Bytes())
+	switch {
+	case result.TimedOut:
+		pass.Trouble = "it ran out of time"
+	case result.ExitCode == sandbox.NotFound || bytes.Contains(stderr.Bytes(), []byte("no such command")):
+		pass.Trouble = "it is not installed"
+	case err != nil || result.ExitCode != 0 && len(found) == 0:
+		pass.Trouble = "it failed: " + text.Line(stderr.String(), 200)
+	}
+	return pass, found, nil
+}
+
+// Introduced returns the diagnostics of head that the base did not have, wherever their lines or files have moved.
+func Introduced(base, head []Diagnostic) []Diagnostic {
+	base, head = slices.Clone(base), slices.Clone(head)
+	for _, same := range []func(a, b Diagnostic) bool{
+		func(a, b Diagnostic) bool { return a.code == b.code },
+		func(a, b Diagnostic) bool { return a.Path == b.Path && a.Message == b.Message },
+	} {
+		head = slices.DeleteFunc(head, func(d Diagnostic) bool {
+			i := slices.IndexFunc(base, func(old Diagnostic) bool { return old.Linter == d.Linter && old.Rule == d.Rule && same(old, d) })
+			if i >= 0 {
+				base = slices.Delete(base, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	return head
+}

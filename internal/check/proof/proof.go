@@ -1,7 +1,13 @@
 // Package proof decides whether a change is proven, from test runs that it made itself.
 package proof
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/text"
+)
 
 // Verdict is what the runs showed. The values are a stored format.
 type Verdict string
@@ -40,11 +46,13 @@ type Proof struct {
 // Run is one row of the table of what ran. Repeats share a row.
 type Run struct {
 	// What is a few words, such as "named tests" or "whole suite".
-	What    string `json:"what"`
+	What string `json:"what"`
+	// Commit is an id, or a few words for a tree that was made of several commits.
 	Commit  string `json:"commit"`
 	Command string `json:"command"`
-	// Outcome is a few words, such as "failed 3 of 3 times" or "41 passed, 1 skipped".
+	// Outcome is a few words, such as "41 passed, 1 skipped". Times counts the runs that had it, and Took is their sum.
 	Outcome string        `json:"outcome"`
+	Times   int           `json:"times"`
 	Took    time.Duration `json:"took_ns"`
 }
 
@@ -59,4 +67,40 @@ type Remark struct {
 	Items []string `json:"items,omitempty"`
 	// Detail is output or a diff, already cut to a few thousand bytes.
 	Detail string `json:"detail,omitempty"`
+}
+
+const (
+	maxItems  = 50
+	maxDetail = 4000
+)
+
+func (r Remark) fitted() Remark {
+	if r.Items = slices.Compact(slices.Clone(r.Items)); len(r.Items) > maxItems {
+		r.Items = append(r.Items[:maxItems], fmt.Sprintf("and %d more", len(r.Items)-maxItems))
+	}
+	for i, item := range r.Items {
+		r.Items[i] = text.Line(item, 400)
+	}
+	r.Detail = text.Cut(r.Detail, maxDetail)
+	return r
+}
+
+func (r Remark) weight() int {
+	if r.Blocks {
+		return 1
+	}
+	return 0
+}
+
+// Blocking returns the remarks that keep the change from being proven.
+func (p Proof) Blocking() []Remark {
+	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r Remark) bool { return !r.Blocks })
+}
+
+// Words is the verdict as people read it.
+func (v Verdict) Words() string {
+	return map[Verdict]string{
+		Proven: "Proven", NoHarm: "No harm", NoTestApplies: "No test applies",
+		NotReproduced: "Not reproduced", Unproven: "Unproven", Environment: "Unverified: environment",
+	}[v]
 }

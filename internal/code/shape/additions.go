@@ -40,7 +40,7 @@ var (
 	requireLine = regexp.MustCompile(`^const [^=]+= require\([^()]*\)[\w.]*;?$`)
 	importWords = regexp.MustCompile(`[\w./:@-]+`)
 	// setUp matches the names of what runs without being a test.
-	setUp = regexp.MustCompile(`(?i)^(init|_|TestMain|set_?up.*|tear_?down.*|pytest.*)$`)
+	setUp = regexp.MustCompile(`(?i)^(init|_|TestMain|set_?up.*|tear_?down.*|pytest.*|collect_ignore.*)$`)
 )
 
 // rebindsImport reports whether an old import is gone or has an alias beside it, so that its name may mean something else.
@@ -105,9 +105,17 @@ func (f file) definedName(n *syntax.Node) string {
 		return f.meaning(n.Child("receiver"), name)
 	case "type_declaration", "const_declaration":
 		return f.text(n)
+	case "var_declaration", "lexical_declaration":
+		if declared := parts(n); len(declared) == 1 {
+			name = declared[0].Child("name")
+		}
 	case "expression_statement":
-		title, _ := f.testCall(n.Children[0])
-		return title
+		if title, _ := f.testCall(n.Children[0]); title != "" {
+			return title
+		}
+		if left := n.Children[0].Child("left"); left != nil && left.Kind == "identifier" {
+			name = left
+		}
 	}
 	if setUp.MatchString(f.text(name)) {
 		return ""

@@ -34,7 +34,9 @@ var (
 	}
 )
 
-func isFunction(n *syntax.Node) bool { return slices.Contains(functionKinds, n.Kind) && n.Child("body") != nil }
+func isFunction(n *syntax.Node) bool {
+	return slices.Contains(functionKinds, n.Kind) && n.Child("body") != nil
+}
 
 func (f file) declarations() []declaration { return f.declaredIn(f.root, "") }
 

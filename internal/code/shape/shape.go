@@ -77,3 +77,6 @@ func indent(src []byte, offset int) string {
 	line := src[bytes.LastIndexByte(src[:offset], '\n')+1:]
 	return string(line[:len(line)-len(bytes.TrimLeft(line, " \t"))])
 }
+
+// IsCode reports whether a file is in a language whose structure can be read.
+func IsCode(path string) bool { return family(path) != "" }

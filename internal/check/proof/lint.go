@@ -1,0 +1,55 @@
+package proof
+
+import (
+	"context"
+
+	"github.com/huginn-bot/huginn/internal/check/lint"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+func (t *trial) lint(ctx context.Context) error {
+	introduced, troubles, err := t.introduced(ctx, paths(t.change.files))
+	var bugs, style []string
+	for _, d := range introduced {
+		if d.Bug {
+			bugs = append(bugs, d.String())
+		} else {
+			style = append(style, d.String())
+		}
+	}
+	t.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
+	t.note("lint_style", "Linters remark on the style of the change.", style, "")
+	t.note("lint_missing", "These linters did not run.", troubles, "")
+	return err
+}
+
+// introduced lints the head, and the base only if there is something to compare.
+func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint.Diagnostic, troubles []string, err error) {
+	var reports [2]lint.Report
+	for i, v := range []version{l.headVersion(), l.baseVersion()} {
+		box, err := l.open(ctx, v)
+		if err != nil {
+			return nil, nil, err
+		}
+		if reports[i], err = lint.Run(ctx, box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout}); err != nil {
+			return nil, nil, err
+		}
+		for _, pass := range reports[i].Passes {
+			count := 0
+			for _, d := range reports[i].Diagnostics {
+				if d.Linter == pass.Linter {
+					count++
+				}
+			}
+			if pass.Trouble == "" {
+				l.rows = append(l.rows, Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: text.Plural(count, "diagnostic"), Times: 1, Took: pass.Took})
+			} else if i == 0 {
+				troubles = append(troubles, pass.Linter+": "+pass.Trouble)
+			}
+		}
+		if len(reports[i].Diagnostics) == 0 {
+			break
+		}
+	}
+	return lint.Introduced(reports[1].Diagnostics, reports[0].Diagnostics), troubles, nil
+}

@@ -1,0 +1,221 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// Repro names tests that should fail at the base.
+type Repro struct {
+	Base string `json:"base"`
+	// Commit holds the tests. Only Files are taken from it, and put on the base.
+	Commit string   `json:"commit"`
+	Files  []string `json:"files"`
+	Tests  []string `json:"tests"`
+	// Repeat, if set, is for an intermittent bug: one failure in so many runs is red, and green needs them all.
+	Repeat int `json:"repeat,omitempty"`
+}
+
+func (r Repro) request() testrun.Request { return testrun.Request{Tests: r.Tests, Hints: r.Files} }
+
+// Red is the outcome of running a Repro. It is a stored format.
+type Red struct {
+	Repro
+	// Verdict is empty if the tests were red. Otherwise it is NotReproduced or Environment, Reason
+	// says what happened, and Failure holds the output that goes with it.
+	Verdict Verdict `json:"verdict,omitempty"`
+	Reason  string  `json:"reason,omitempty"`
+	Failure string  `json:"failure,omitempty"`
+	// Tree is what the tests ran in, and Cases are the ids of those that failed.
+	Tree  string   `json:"tree,omitempty"`
+	Cases []string `json:"cases,omitempty"`
+	// Missing is set if the tests failed only because these names do not exist.
+	Missing []string `json:"missing,omitempty"`
+	Runs    []Run    `json:"runs,omitempty"`
+}
+
+// Red runs the tests at the base.
+func (p Prover) Red(ctx context.Context, repro Repro) (red Red, err error) {
+	lab, v, err := p.labFor(ctx, repro)
+	if err != nil {
+		return Red{}, err
+	}
+	defer lab.close()
+	// The proof needs the base's results anyway, and getting them fills the build cache for every later run.
+	if _, err = lab.baseline(ctx); err == nil {
+		lab.rows = nil
+		red, err = lab.seeRed(ctx, repro, v)
+	}
+	if broken, ok := asEnvironment(err); ok {
+		return Red{Repro: repro, Verdict: Environment, Reason: broken.reason, Failure: broken.output}, nil
+	}
+	red.Runs = lab.rows
+	return red, err
+}
+
+// labFor puts a repro's tests on the base. The version has the repro's commit as its name if it is just that.
+func (p Prover) labFor(ctx context.Context, repro Repro) (*lab, version, error) {
+	change, err := readChange(ctx, p.Mirror, repro.Base, repro.Commit)
+	if err != nil {
+		return nil, version{}, err
+	}
+	change.files = change.where(func(f file) bool { return slices.Contains(repro.Files, f.path) })
+	tree, err := change.newTestsOnOldSource(ctx)
+	if err != nil {
+		return nil, version{}, err
+	}
+	lab, err := p.newLab(repro.Base, repro.Commit)
+	if err != nil {
+		return nil, version{}, err
+	}
+	v, err := lab.made(ctx, tree, newTestsName)
+	return lab, v, err
+}
+
+const newTestsName = "base + new tests"
+
+// seeRed repeats the tests. They must fail every time, or with Repeat, at least once.
+func (l *lab) seeRed(ctx context.Context, repro Repro, v version) (red Red, err error) {
+	for done, began := 0, time.Now(); l.again(done, repro.Repeat, began); done++ {
+		ran, err := l.run(ctx, "named tests", v, repro.request())
+		if err != nil {
+			return Red{}, err
+		}
+		last := red
+		if red, err = l.judgeRed(repro, v, ran); err != nil {
+			return Red{}, err
+		}
+		switch failed := red.Verdict == ""; {
+		case repro.Repeat > 0 && !failed && len(ran.cases().named(repro.Tests...).with(testrun.Passed)) > 0:
+			continue
+		case repro.Repeat > 0, done == 0 && !failed:
+			return red, nil
+		case !failed:
+			red.Reason, red.Failure = "The tests are flaky: they failed at first, and then did not. A flaky test proves nothing.", last.Failure
+			return red, nil
+		case done > 0:
+			red.Cases = slices.DeleteFunc(red.Cases, func(id string) bool { return !slices.Contains(last.Cases, id) })
+		}
+	}
+	return red, nil
+}
+
+func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
+	tree, err := l.Mirror.Tree(v.commit)
+	if err != nil {
+		return Red{}, err
+	}
+	failed := ran.cases().named(repro.Tests...).with(testrun.Failed)
+	red := Red{Repro: repro, Tree: tree.ID(), Cases: failed.ids(), Failure: text.Cut(ran.output(failed), maxDetail)}
+	refuse := func(format string, args ...any) (Red, error) {
+		red.Verdict, red.Reason = NotReproduced, fmt.Sprintf(format, args...)
+		return red, nil
+	}
+	if slices.ContainsFunc(failed, func(c testrun.Case) bool { return c.Cause == testrun.Dependency }) {
+		return red, brokenEnvironment{"`" + ran.command() + "` needs a module that is not installed.", red.Failure}
+	}
+	if pointer := lfsPointer(tree, repro.Files, red.Failure); pointer != "" && len(failed) > 0 {
+		return red, brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", red.Failure}
+	}
+	for _, name := range repro.Tests {
+		own := ran.cases().named(name)
+		unbuilt, isUnbuilt := ran.problem(testrun.MissingName)
+		_, cannotRun := ran.problem(testrun.Environment)
+		switch {
+		case len(own.with(testrun.Failed)) > 0:
+		case len(own.with(testrun.Passed)) > 0:
+			return refuse("%s passes at the base, so it does not show the problem.", name)
+		case len(own) > 0:
+			return refuse("%s was skipped, and a skip is not a failure.", name)
+		case cannotRun:
+			return red, brokenEnvironment{"`" + ran.command() + "` could not run.", red.Failure}
+		case isUnbuilt && l.declares(tree, repro, name):
+			red.Missing = unbuilt.Missing
+		case len(ran.problems()) > 0 && !isUnbuilt:
+			return refuse("%s did not run: %s.", name, problemWords[ran.problems()[0].Kind])
+		default:
+			red.Failure = strings.Join(ran.cases().names()[:min(20, len(ran.cases().names()))], "\n")
+			return refuse("No test is named %s. %s", name, testrun.Describe(l.suites))
+		}
+	}
+	if len(failed) > 0 && !slices.ContainsFunc(failed, func(c testrun.Case) bool { return len(c.Missing) == 0 }) {
+		red.Missing = append(red.Missing, failed[0].Missing...)
+	}
+	return red, nil
+}
+
+// declares reports whether a test that could not be loaded is written in one of the repro's files.
+func (l *lab) declares(tree testrun.Tree, repro Repro, name string) bool {
+	return slices.ContainsFunc(repro.Files, func(file string) bool {
+		suite := testrun.SuiteOf(l.suites, file)
+		content, _ := tree.ReadFile(file)
+		return suite >= 0 && (name == file || bytes.Contains(content, []byte(testrun.Case{Name: name, Runner: l.suites[suite].Runner}.Title())))
+	})
+}
+
+const lfsHeader = "version https://git-lfs"
+
+// lfsPointer finds a file that the tests or their output mention, and that is only a pointer.
+func lfsPointer(tree testrun.Tree, tests []string, output string) string {
+	all, _ := tree.Files()
+	if !slices.ContainsFunc(all, func(file string) bool { return path.Base(file) == ".gitattributes" }) {
+		return ""
+	}
+	mentions := output
+	for _, file := range tests {
+		content, _ := tree.ReadFile(file)
+		mentions += string(content)
+	}
+	for _, file := range all {
+		if strings.Contains(mentions, path.Base(file)) || strings.Contains(output, lfsHeader) {
+			if content, _ := tree.ReadFile(file); bytes.HasPrefix(content, []byte(lfsHeader)) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
+// Doubts runs further tests, written without sight of the change, at head and at the base, and remarks on
+// those that fail at both.
+func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark, error) {
+	lab, atBase, err := p.labFor(ctx, tests)
+	if err != nil {
+		return nil, err
+	}
+	defer lab.close()
+	tests.Base = head
+	_, atHead, err := p.labFor(ctx, tests)
+	if err != nil {
+		return nil, err
+	}
+	var failed cases
+	var ran results
+	for _, v := range []version{atBase, atHead} {
+		if ran, err = lab.run(ctx, "second test", v, tests.request()); err != nil {
+			if _, broken := asEnvironment(err); broken {
+				return nil, nil
+			}
+			return nil, err
+		}
+		before := failed.statuses()
+		failed = ran.cases().named(tests.Tests...).with(testrun.Failed).where(func(c testrun.Case) bool {
+			return v == atBase || before[c.ID] == testrun.Failed
+		})
+		if len(failed) == 0 {
+			return nil, nil
+		}
+	}
+	return []Remark{Remark{
+		Kind: "doubt", Items: failed.ids(), Detail: ran.output(failed),
+		Summary: "Tests that were written without sight of the change fail both before and after it. Either they are wrong, or the fix is too narrow.",
+	}.fitted()}, nil
+}
