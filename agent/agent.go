@@ -17,6 +17,8 @@ var (
 	ErrStepLimit  = errors.New("the step limit was reached")
 	ErrTokenLimit = errors.New("the token limit was reached")
 	ErrNoToolCall = errors.New("the model kept answering without calling a tool")
+	ErrStuck      = errors.New("the model kept repeating the same calls with the same results")
+	ErrOverflow   = errors.New("the conversation does not fit the model's window")
 )
 
 // maxReminders is how many replies in a row may lack a tool call.
@@ -38,12 +40,24 @@ type Agent struct {
 	Record func(ctx context.Context, message Message) error
 	// OnDelta is passed on to the model.
 	OnDelta func(text string)
+	// Allow is asked before each request, with a guess at its size in tokens. An error ends the loop.
+	Allow func(ctx context.Context, tokens int) error
+	// Rules cost nothing until the model writes something that matches.
+	Rules []Rule
+
+	// Window is the model's, in tokens. Near it, old tool output is dropped, and then Summarizer, or else
+	// Model, sums up the oldest messages. With zero, that waits until the model reports an overflow.
+	Window     int
+	Summarizer Model
+	// Restate gives the facts that must outlive a summary. Focus is repeated now and then in a long conversation.
+	Restate func(ctx context.Context) (string, error)
+	Focus   string
 }
 
 // Run adds news to history and takes turns until a tool's result is final. It returns the
 // whole conversation, also beside an error.
 func (a Agent) Run(ctx context.Context, history []Message, news ...Message) ([]Message, error) {
-	c := &conversation{Agent: a, messages: slices.Clone(history)}
+	c := &conversation{Agent: a, messages: slices.Clone(history), density: 1}
 	for _, tool := range a.Tools {
 		c.specs = append(c.specs, tool.Spec())
 	}
@@ -59,27 +73,27 @@ type conversation struct {
 	specs     []ToolSpec
 	messages  []Message
 	reminders int
+	// density corrects guesses at size by what the server last counted.
+	density float64
 }
 
 func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 	if err := c.addNews(ctx); err != nil {
 		return false, err
 	}
-	if err := c.checkBudgets(); err != nil {
+	if err := c.steer(ctx); err != nil {
 		return false, err
 	}
-	reply, err := c.Model.Reply(ctx, Request{Messages: c.messages, Tools: c.specs, OnDelta: c.OnDelta})
+	reply, err := c.replyWithinWindow(ctx)
 	if err != nil {
 		return false, err
-	}
-	reply.Role = RoleAssistant
-	if reply.Usage.Total() == 0 {
-		reply.Usage = Usage{Prompt: estimateTokens(c.messages, c.specs), Completion: estimateTokens([]Message{reply}, nil)}
 	}
 	if err := c.add(ctx, reply); err != nil {
 		return false, err
 	}
 	switch {
+	case reply.Role != RoleAssistant: // a rule's reminder in its place
+		return false, nil
 	case len(reply.Calls) > 0:
 		c.reminders = 0
 		return c.callAll(ctx, reply.Calls)
@@ -89,7 +103,7 @@ func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 		return false, ErrNoToolCall
 	}
 	c.reminders++
-	return false, c.add(ctx, Message{Role: RoleUser, Text: c.Reminder})
+	return false, c.add(ctx, Message{Role: RoleUser, Text: c.Reminder, Nudge: nudgeCall})
 }
 
 func (c *conversation) addNews(ctx context.Context) error {
@@ -137,22 +151,26 @@ func (c *conversation) call(ctx context.Context, call Call) (Result, error) {
 	return Result{}, Refuse("There is no tool %q. The tools are: %s.", call.Tool, strings.Join(names, ", "))
 }
 
-// checkBudgets counts the coming prompt too, so that the token limit is not passed by a whole request.
-func (c *conversation) checkBudgets() error {
-	steps, tokens := 0, estimateTokens(c.messages, c.specs)
+// ask makes one request. The budgets count the coming prompt too, so that none is passed by a whole request.
+func (c *conversation) ask(ctx context.Context, model Model, request Request) (Message, error) {
+	guess := estimateTokens(request.Messages, request.Tools)
+	tokens := guess
 	for _, message := range c.messages {
-		if message.Role == RoleAssistant {
-			steps++
-			tokens += message.Usage.Total()
+		tokens += message.Usage.Total()
+	}
+	if c.MaxTokens > 0 && tokens > c.MaxTokens {
+		return Message{}, ErrTokenLimit
+	}
+	if c.Allow != nil {
+		if err := c.Allow(ctx, guess); err != nil {
+			return Message{}, err
 		}
 	}
-	switch {
-	case c.MaxSteps > 0 && steps >= c.MaxSteps:
-		return ErrStepLimit
-	case c.MaxTokens > 0 && tokens > c.MaxTokens:
-		return ErrTokenLimit
+	reply, err := model.Reply(ctx, request)
+	if reply.Role = RoleAssistant; reply.Usage.Total() == 0 {
+		reply.Usage = Usage{Prompt: guess, Completion: estimateTokens([]Message{reply}, nil)}
 	}
-	return nil
+	return reply, err
 }
 
 func (c *conversation) add(ctx context.Context, messages ...Message) error {

@@ -14,6 +14,8 @@ const (
 	RoleUser      Role = "user"
 	RoleAssistant Role = "assistant"
 	RoleTool      Role = "tool"
+	// RoleCompaction marks where the conversation was shortened. A Model never sees one.
+	RoleCompaction Role = "compaction"
 )
 
 // Message is one entry of a conversation. It survives a round trip through JSON.
@@ -23,7 +25,7 @@ type Message struct {
 
 	// Calls are the tools that an assistant asks for.
 	Calls []Call `json:"calls,omitempty"`
-	// Usage is what an assistant's message cost.
+	// Usage is what it cost to get the message, or the reply that was dropped for it.
 	Usage Usage `json:"usage,omitzero"`
 	// Provider is whatever the Model needs to send an assistant's message back, such as reasoning.
 	Provider json.RawMessage `json:"provider,omitempty"`
@@ -34,6 +36,12 @@ type Message struct {
 	Refused bool `json:"refused,omitempty"`
 	// Note is the tool's Result.Note. The model never sees it.
 	Note json.RawMessage `json:"note,omitempty"`
+
+	// Nudge says why the loop wrote a user's message of its own.
+	Nudge string `json:"nudge,omitempty"`
+	// Upto is set in a compaction. The messages before that index are replaced by Text, or if
+	// there is none, lose their tools' output.
+	Upto int `json:"upto,omitempty"`
 }
 
 // Call is a model's request to use a tool.
@@ -59,11 +67,11 @@ func (u Usage) Total() int { return u.Prompt + u.Completion }
 type Request struct {
 	Messages []Message
 	Tools    []ToolSpec
-	// OnDelta, if set, is given the reply's text as it arrives, in one piece or many.
+	// OnDelta, if set, is given the reply's text as it arrives, in one piece or many. After a retry it starts again.
 	OnDelta func(text string)
 }
 
-// Model writes the assistant's next message.
+// Model writes the assistant's next message. Its error is ErrOverflow if the request does not fit its window.
 type Model interface {
 	Reply(ctx context.Context, request Request) (Message, error)
 }

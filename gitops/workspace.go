@@ -115,6 +115,25 @@ func (w *Workspace) Files(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "/") }), err
 }
 
+// Untracked lists what the commit does not hold, ignored or not. A folder without tracked files is one entry.
+func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
+	paths, err := w.git().fields(ctx, "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
+	for i, path := range paths {
+		paths[i] = strings.TrimSuffix(path, "/")
+	}
+	return paths, err
+}
+
+// Exclude has git ignore these paths, in place of those of an earlier call.
+func (w *Workspace) Exclude(paths []string) error {
+	var patterns strings.Builder
+	for _, path := range paths {
+		patterns.WriteString("/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(path) + "\n")
+	}
+	info := filepath.Join(w.root, "git", "info")
+	return errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), []byte(patterns.String()), 0o644))
+}
+
 // Snapshot stores the checked-out commit's tree with the given changes made to it, and returns the new tree.
 // The workspace stays as it is.
 func (w *Workspace) Snapshot(ctx context.Context, changes []Change) (string, error) {
@@ -163,12 +182,15 @@ func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error 
 }
 
 // Remove deletes the workspace. Its commits stay in the mirror.
-func (w *Workspace) Remove() error {
-	if os.RemoveAll(w.root) == nil {
+func (w *Workspace) Remove() error { return RemoveAll(w.root) }
+
+// RemoveAll is os.RemoveAll for folders of which a build may have made parts read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	unlock(w.root)
-	return os.RemoveAll(w.root)
+	unlock(dir)
+	return os.RemoveAll(dir)
 }
 
 // unlock makes folders writable again that a test or a build left read-only.

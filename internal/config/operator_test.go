@@ -11,6 +11,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -35,13 +36,11 @@ func TestVariablesWinOverTheFileAndTheFileOverDefaults(t *testing.T) {
 	write(t, filepath.Join(home, ".config/huginn/huginn.yml"),
 		"workers: 3\ngithub: {private_key_file: app.pem, webhook_secret: 0123}\nmodel: {name: filed, input_price: 0.125}")
 	got, err := Load("", variables{"HOME": home, "HUGINN_MODEL": "chosen\r", "HUGINN_RUN_MAX_TOKENS": "30000", "HUGINN_WORKERS": ""}.get)
-	want := Operator{
-		Listen: "127.0.0.1:8080", DataDir: filepath.Join(home, ".local/share/huginn"), Workers: 3,
-		GitHub: GitHub{PrivateKeyFile: filepath.Join(home, ".config/huginn/app.pem"), WebhookSecret: "0123", Handle: "huginn"},
-		Model:  Model{Name: "chosen", Timeout: 10 * time.Minute, InputPrice: 0.125},
-		Run:    Limits{30000, 80, 5 * time.Minute},
-	}
-	if err != nil || got != want {
+	want, _ := Load("", variables{"HOME": t.TempDir()}.get)
+	want.DataDir, want.Workers, want.Run.MaxTokens = filepath.Join(home, ".local/share/huginn"), 3, 30000
+	want.GitHub.PrivateKeyFile, want.GitHub.WebhookSecret = filepath.Join(home, ".config/huginn/app.pem"), "0123"
+	want.Model.Name, want.Model.InputPrice = "chosen", 0.125
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -2,10 +2,14 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Repository is a repository's own .huginn/config.yml, with defaults filled in.
@@ -20,6 +24,83 @@ type Repository struct {
 	Proof   Proof    `yaml:"proof" json:"proof"`
 	// Verify is "auto" to check every writer's pull request, or "manual".
 	Verify string `yaml:"verify" json:"verify" oneof:"auto manual"`
+
+	// Setup replaces the detected commands that install dependencies.
+	Setup    []string          `yaml:"setup" json:"setup,omitempty" max:"20"`
+	Env      map[string]string `yaml:"env" json:"env,omitempty"`
+	Services []Service         `yaml:"services" json:"services,omitempty" max:"10"`
+	// Image is for the container tier.
+	Image string `yaml:"image" json:"image,omitempty" form:"image"`
+
+	// Protected paths are only pushed with approval, as is everything if Push is "approved".
+	Protected   []string `yaml:"protected" json:"protected,omitempty" form:"glob" max:"100"`
+	Push        string   `yaml:"push" json:"push" oneof:"auto approved"`
+	Countersign bool     `yaml:"countersign" json:"countersign,omitempty"`
+	Commit      Commit   `yaml:"commit" json:"commit"`
+
+	Rules  []Rule `yaml:"rules" json:"rules,omitempty" max:"50"`
+	Review Review `yaml:"review" json:"review"`
+	// Label starts a fix when a writer puts it on an issue.
+	Label    string `yaml:"label" json:"label"`
+	RepairCI bool   `yaml:"repair_ci" json:"repair_ci"`
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (r Repository) check() error {
+	for name := range r.Env {
+		if !variableName.MatchString(name) {
+			return fmt.Errorf("%q under env is not the name of a variable", shown(name))
+		}
+	}
+	return nil
+}
+
+// Service is a program that tests need beside them.
+type Service struct {
+	Name    string `yaml:"name" json:"name" required:"true"`
+	Command string `yaml:"command" json:"command" required:"true"`
+	// Ready is a command that succeeds once the service can be used.
+	Ready string `yaml:"ready" json:"ready,omitempty"`
+}
+
+// Commit is the form of Huginn's commits.
+type Commit struct {
+	SignOff bool `yaml:"sign_off" json:"sign_off,omitempty"`
+	// Subject holds {subject}, and may hold {type} and {issue}.
+	Subject string `yaml:"subject" json:"subject"`
+}
+
+func (c Commit) check() error {
+	if !strings.Contains(c.Subject, "{subject}") || strings.ContainsAny(c.Subject, "\r\n") {
+		return errors.New("subject must be one line that holds {subject}")
+	}
+	return nil
+}
+
+// Rule is a reminder that the model only gets once it writes something that matches the pattern.
+type Rule struct {
+	Name     string `yaml:"name" json:"name" required:"true"`
+	Pattern  string `yaml:"pattern" json:"pattern" required:"true" form:"pattern"`
+	Reminder string `yaml:"reminder" json:"reminder" required:"true"`
+	// Times is how often it may fire in one stage. Zero is once.
+	Times int `yaml:"times" json:"times,omitempty" min:"1" max:"5"`
+}
+
+// Review tunes reviews of people's pull requests.
+type Review struct {
+	Auto      bool `yaml:"auto" json:"auto"`
+	MaxInline int  `yaml:"max_inline" json:"max_inline" min:"0" max:"50"`
+	// Block makes the check fail while a P0 or P1 is open.
+	Block bool         `yaml:"block" json:"block"`
+	Skip  []string     `yaml:"skip" json:"skip,omitempty" form:"glob" max:"100"`
+	Rules []ReviewRule `yaml:"rules" json:"rules,omitempty" max:"100"`
+}
+
+// ReviewRule is what a reviewer should know about some paths.
+type ReviewRule struct {
+	Paths []string `yaml:"paths" json:"paths" required:"true" form:"glob"`
+	Text  string   `yaml:"text" json:"text" required:"true"`
 }
 
 // Limits bound one run.
@@ -30,6 +111,12 @@ type Limits struct {
 	MaxSteps int `yaml:"max_steps" json:"max_steps" min:"1"`
 	// CommandTimeout bounds each command that the model runs.
 	CommandTimeout time.Duration `yaml:"command_timeout" json:"command_timeout" min:"1s"`
+	// MaxCost is in dollars, and zero is no limit. MaxTime leaves out the time spent waiting for people.
+	MaxCost float64       `yaml:"max_cost" json:"max_cost,omitempty" min:"0"`
+	MaxTime time.Duration `yaml:"max_time" json:"max_time" min:"1s"`
+	// A change to more than MaxFiles or MaxLines is only pushed with approval.
+	MaxFiles int `yaml:"max_files" json:"max_files" min:"1"`
+	MaxLines int `yaml:"max_lines" json:"max_lines" min:"1"`
 }
 
 // Suite is one set of tests and the way to run it.
@@ -76,8 +163,13 @@ type Proof struct {
 // DefaultRepository is what holds in a repository without a settings file.
 func DefaultRepository(limits Limits) Repository {
 	return Repository{
-		Run:    limits,
-		Verify: "manual",
+		Run:      limits,
+		Verify:   "manual",
+		Push:     "auto",
+		Commit:   Commit{Subject: "{subject}"},
+		Review:   Review{Auto: true, MaxInline: 8, Block: true},
+		Label:    "huginn",
+		RepairCI: true,
 		Proof: Proof{
 			Repeat:          3,
 			TestTimeout:     5 * time.Minute,
@@ -99,16 +191,36 @@ func LoadRepository(read func(path string) ([]byte, error), limits Limits) (Repo
 	if err := (&decoder{reserved: operatorOnly}).file(path, data, &r); err != nil {
 		return Repository{}, err
 	}
-	operators := reflect.ValueOf(limits)
-	for field, value := range reflect.ValueOf(&r.Run).Elem().Fields() {
-		value.SetInt(min(value.Int(), operators.FieldByIndex(field.Index).Int()))
+	r.Run = Limits{
+		tighter(r.Run.MaxTokens, limits.MaxTokens), tighter(r.Run.MaxSteps, limits.MaxSteps), tighter(r.Run.CommandTimeout, limits.CommandTimeout),
+		tighter(r.Run.MaxCost, limits.MaxCost), tighter(r.Run.MaxTime, limits.MaxTime),
+		tighter(r.Run.MaxFiles, limits.MaxFiles), tighter(r.Run.MaxLines, limits.MaxLines),
 	}
 	return r, nil
 }
 
+// tighter picks the lower of two limits, of which zero is none.
+func tighter[T ~int | ~int64 | ~float64](a, b T) T {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
+// Matches reports whether a path is named by one of the patterns. One without a slash matches at any depth,
+// and one that names a folder matches all in it.
+func Matches(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+			pattern = "**/" + pattern
+		}
+		return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/")+"/**", path)
+	})
+}
+
 // operatorOnly goes by a key's first word, so that database, model_url and HUGINN_WORKERS are all recognised.
 func operatorOnly(key string) bool {
-	operators := append(setting{value: reflect.ValueOf(Operator{})}.keys(), "sandbox")
+	operators := setting{value: reflect.ValueOf(Operator{})}.keys()
 	shared := setting{value: reflect.ValueOf(Repository{})}.keys()
 	return slices.ContainsFunc(operators, func(own string) bool {
 		return firstWord(own) == firstWord(key) && !slices.Contains(shared, own)

@@ -29,13 +29,11 @@ verify: auto
 `
 
 func TestRepositorySettings(t *testing.T) {
-	want := Repository{
-		Run:     Limits{500_000, 10, time.Minute},
-		Tests:   []Suite{{Runner: "junit", Dir: "server", Command: "mvn test", Report: "target/*.xml", Scope: []string{"./..."}}},
-		Linters: []Linter{{"sarif", "./lint"}},
-		Proof:   Proof{Repeat: 1, TestTimeout: 10 * time.Minute, SuiteTimeout: time.Hour},
-		Verify:  "auto",
-	}
+	want := DefaultRepository(operatorLimits)
+	want.Run.MaxTokens, want.Run.MaxSteps, want.Run.CommandTimeout = 500_000, 10, time.Minute
+	want.Tests = []Suite{{Runner: "junit", Dir: "server", Command: "mvn test", Report: "target/*.xml", Scope: []string{"./..."}}}
+	want.Linters, want.Verify = []Linter{{"sarif", "./lint"}}, "auto"
+	want.Proof = Proof{Repeat: 1, TestTimeout: 10 * time.Minute, SuiteTimeout: time.Hour}
 	for _, path := range []string{".huginn/config.yml", ".huginn/config.yaml"} {
 		got, err := LoadRepository(fstest.MapFS{path: {Data: []byte(everySetting)}}.ReadFile, operatorLimits)
 		if err != nil || !reflect.DeepEqual(got, want) {

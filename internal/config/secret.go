@@ -50,8 +50,8 @@ func isRSAKey(der []byte) bool {
 
 // Secrets lists the texts that must never be shown, longest first. The private key is there line by line.
 func (o Operator) Secrets() []string {
-	secrets := []string{o.GitHub.WebhookSecret, o.Model.APIKey}
-	for _, address := range []string{o.DatabaseURL, o.Model.URL, o.GitHub.APIURL} {
+	secrets := []string{o.GitHub.WebhookSecret, o.Model.APIKey, o.Model.Fallback.APIKey}
+	for _, address := range append([]string{o.DatabaseURL, o.Model.URL, o.Model.Fallback.URL, o.GitHub.APIURL}, o.Model.Peers...) {
 		secrets = append(secrets, passwords(address)...)
 	}
 	key, _ := o.GitHub.PrivateKey() // a key that cannot be read cannot leak

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -101,6 +103,25 @@ func (s setting) set(written string) error {
 		return fmt.Errorf("must be %s; did you mean %q?", s.expected(), near) //nolint:staticcheck // it is a question
 	}
 	return errors.New("must be " + s.expected())
+}
+
+// setFromVariable also takes a list, with commas between its items.
+func (s setting) setFromVariable(written string) error {
+	if s.isScalar() {
+		return s.set(written)
+	}
+	s.value.SetZero()
+	for item := range strings.SplitSeq(written, ",") {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
+		}
+		value := reflect.New(s.value.Type().Elem()).Elem()
+		if err := (setting{s.path, s.tags, value}).set(item); err != nil {
+			return err
+		}
+		s.value.Set(reflect.Append(s.value, value))
+	}
+	return nil
 }
 
 func (s setting) choices() []string { return strings.Fields(s.tags.Get("oneof")) }
@@ -211,7 +232,16 @@ var forms = map[string]struct {
 }{
 	"address": {"host:port, such as 127.0.0.1:8080", isAddress},
 	"handle":  {"a GitHub name without its @, such as huginn", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$`).MatchString},
+	"url":     {"an http or https URL, such as http://127.0.0.1:11434/v1", isWebURL},
+	"image":   {"the name of a container image, such as golang:1.26", regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString},
+	"glob":    {"a pattern of paths, such as deploy/** or *.sql", doublestar.ValidatePattern},
+	"pattern": {"a regular expression in Go's syntax", isPattern},
 	"inside":  {"a relative path inside the repository, written with /, and not starting with -", isInside},
+}
+
+func isPattern(pattern string) bool {
+	_, err := regexp.Compile(pattern)
+	return err == nil
 }
 
 func isAddress(address string) bool {

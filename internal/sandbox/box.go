@@ -1,28 +1,33 @@
 package sandbox
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
 )
 
-// Cache is a repository's build cache.
-type Cache struct {
+// Options say what a box holds beside its workspace.
+type Options struct {
+	// Cache is the repository's build cache, and Deps, if set, its installed dependencies.
+	Cache, Deps Store
+	// Env holds NAME=value pairs, and Path folders that come first on PATH. In both, $HUGINN_ROOT stands for
+	// the work tree and $HUGINN_DEPS for the dependencies.
+	Env, Path []string
+	Services  []config.Service
+	Image     string
+}
+
+// Store is a folder that outlasts the workspace.
+type Store struct {
 	Dir string
-	// Write lets commands change it. Otherwise their writes go to a layer that ends with the
+	// Write lets commands change it. Otherwise their writes to a cache go to a layer that ends with the
 	// workspace, so that code which nobody has reviewed cannot poison another run's build.
 	Write bool
 }
@@ -33,118 +38,104 @@ type Folder struct {
 	Host, Inside string
 }
 
+type mount struct {
+	Folder
+	writable bool
+	// lower, if set, shows through it.
+	lower string
+}
+
 // Box is the sandbox round one workspace. Its commands run one at a time.
 type Box struct {
 	// Dir is the work tree. Scratch is a temporary folder that lasts as long as the workspace.
-	Dir, Scratch Folder
+	Dir, Scratch, Deps Folder
 
 	sandbox *Sandbox
-	mounts  []string
+	options Options
+	root    string
+	mounts  []mount
+	env     []string
 	busy    sync.Mutex
 }
 
-// Open makes a box in which only the work tree, the scratch folder and the cache can be written.
-func (s *Sandbox) Open(workspace *gitops.Workspace, cache Cache) (*Box, error) {
+// Open makes a box in which only the work tree and folders of the workspace's own can be written, and what the options allow.
+func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, error) {
 	own := func(name string) string { return filepath.Join(workspace.Root(), name) }
-	for _, dir := range []string{cache.Dir, own("scratch"), own("layer"), own("layer-work")} {
+	for _, dir := range []string{options.Cache.Dir, own("scratch"), own("home"), own("layer"), own("layer-work")} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, fmt.Errorf("prepare the sandbox: %w", err)
 		}
 	}
-	b := &Box{
-		Dir:     Folder{workspace.Dir(), path.Join(rootDir, filepath.Base(workspace.Dir()))},
-		Scratch: Folder{own("scratch"), scratchDir},
-		sandbox: s,
+	b := &Box{sandbox: s, options: options, root: workspace.Root()}
+	at := func(host, inside string) Folder {
+		if s.ownRoot {
+			return Folder{host, inside}
+		}
+		return Folder{host, host}
 	}
-	// The scratch folder comes first, since a toolchain may be mounted below it.
-	b.mounts = slices.Concat(isolation, []string{"--bind", b.Scratch.Host, b.Scratch.Inside}, s.machine.mounts,
-		[]string{"--bind", b.Dir.Host, b.Dir.Inside})
+	b.Dir, b.Scratch = at(workspace.Dir(), path.Join(rootDir, filepath.Base(workspace.Dir()))), at(own("scratch"), scratchDir)
+	home, cache := at(own("home"), rootDir+"/home"), mount{at(own("layer"), rootDir+"/cache"), true, ""}
+	if options.Cache.Write {
+		cache.Folder = at(options.Cache.Dir, rootDir+"/cache")
+	} else if s.layers {
+		cache.lower = options.Cache.Dir
+	}
+	b.mounts = []mount{{b.Dir, true, ""}, {home, true, ""}, cache}
 	for _, name := range workspace.GitPaths() {
-		b.mounts = append(b.mounts, "--ro-bind", own(name), path.Join(rootDir, name))
+		b.mounts = append(b.mounts, mount{Folder: at(own(name), path.Join(rootDir, name))})
 	}
-	switch {
-	case cache.Write:
-		b.mounts = append(b.mounts, "--bind", cache.Dir, cacheDir)
-	case s.overlays:
-		b.mounts = append(b.mounts, "--overlay-src", cache.Dir, "--overlay", own("layer"), own("layer-work"), cacheDir)
-	default:
-		b.mounts = append(b.mounts, "--bind", own("layer"), cacheDir)
+	if options.Deps.Dir != "" {
+		b.Deps = at(options.Deps.Dir, rootDir+"/deps")
+		b.mounts = append(b.mounts, mount{b.Deps, options.Deps.Write, ""})
 	}
-	b.mounts = append(b.mounts, "--remount-ro", "/")
+
+	b.env = slices.Concat(s.machine.env, []string{
+		"HUGINN_ROOT=" + b.Dir.Inside, "HUGINN_DEPS=" + b.Deps.Inside, "HOME=" + home.Inside, "TMPDIR=" + b.Scratch.Inside, "XDG_CACHE_HOME=" + cache.Inside,
+		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
+		"GOCACHE=" + cache.Inside + "/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
+		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_cache=" + cache.Inside + "/npm",
+		// Cargo trusts file times, so its output is never shared between checkouts.
+		"CARGO_TARGET_DIR=" + b.Scratch.Inside + "/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0",
+	})
+	if s.machine.path != nil {
+		b.env = append(b.env, "PATH="+b.ownPath()+strings.Join(s.machine.path, ":"))
+	}
+	for _, variable := range options.Env {
+		b.env = append(b.env, b.expand(variable, b.Dir.Inside, b.Deps.Inside))
+	}
 	return b, nil
 }
 
-// Command is a program to run in a box.
-type Command struct {
-	Args []string
-	// Dir is relative to the work tree.
-	Dir string
-	// Env holds NAME=value pairs beside the sandbox's own.
-	Env            []string
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	// Timeout is required. When it is over, every process that the command started is killed.
-	Timeout time.Duration
+func (*Box) expand(s, root, deps string) string {
+	return strings.NewReplacer("$HUGINN_ROOT", root, "$HUGINN_DEPS", deps).Replace(s)
 }
 
-// Shell gives the arguments that run a shell line with words added to its end. As under a package
-// manager, a project's own programs come first on PATH.
-func Shell(line string, words ...string) []string {
-	line = `PATH="$PWD/node_modules/.bin:$HUGINN_ROOT/node_modules/.bin:$PATH"; ` + strings.TrimSpace(line)
-	if len(words) > 0 {
-		line += ` "$@"`
+// ownPath is the start of PATH, with its last colon.
+func (b *Box) ownPath() (joined string) {
+	for _, dir := range b.options.Path {
+		joined += b.expand(dir, b.Dir.Inside, b.Deps.Inside) + ":"
 	}
-	return append([]string{"sh", "-c", line, "sh"}, words...)
+	return joined
 }
 
-// NotFound is the exit code for a program that is not there.
-const NotFound = 127
-
-// Result is how a command ended.
-type Result struct {
-	// ExitCode is -1 after a time-out.
-	ExitCode int
-	TimedOut bool
-	Took     time.Duration
-}
-
-// Run runs a command to its end. A command that fails or times out is a result, not an error.
-func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
-	if command.Timeout <= 0 || len(command.Args) == 0 {
-		return Result{}, errors.New("sandbox: a command needs arguments and a time limit")
+// Getenv is a variable's value for commands.
+func (b *Box) Getenv(name string) string {
+	for _, variable := range slices.Backward(b.env) {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value
+		}
 	}
-	b.busy.Lock()
-	defer b.busy.Unlock()
-	limited, cancel := context.WithTimeout(ctx, command.Timeout)
-	defer cancel()
-
-	// env gives 127 for a missing program, and keeps the command's variables from bubblewrap itself.
-	args := slices.Concat(b.mounts, []string{"--chdir", path.Join(b.Dir.Inside, command.Dir), "--", "/usr/bin/env", "--", "HUGINN_ROOT=" + b.Dir.Inside}, command.Env, command.Args)
-	process := exec.CommandContext(limited, b.sandbox.program, args...)
-	process.Env = b.sandbox.machine.env
-	process.Stdin, process.Stdout, process.Stderr = command.Stdin, command.Stdout, command.Stderr
-	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a terminal's Ctrl-C is for Huginn to act on
-	process.Cancel = func() error { return syscall.Kill(-process.Process.Pid, syscall.SIGKILL) }
-	process.WaitDelay = 5 * time.Second
-
-	// The sandbox dies with the thread that started it, so that thread must outlive it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	began := time.Now()
-	err := process.Run()
-	switch {
-	case ctx.Err() != nil:
-		return Result{}, context.Cause(ctx)
-	case err != nil && limited.Err() != nil:
-		return Result{ExitCode: -1, TimedOut: true, Took: time.Since(began)}, nil
-	case process.ProcessState == nil:
-		return Result{}, fmt.Errorf("start the sandbox: %w", err)
-	}
-	return Result{ExitCode: process.ProcessState.ExitCode(), Took: time.Since(began)}, nil
+	return ""
 }
 
-// Has reports whether a program is on the sandbox's PATH.
-func (b *Box) Has(program string) bool { return lookPath(b.sandbox.machine.path, program) != "" }
+// Has reports whether a program is on the box's PATH. Of a container's image, nothing is known.
+func (b *Box) Has(program string) bool {
+	dirs := slices.Clone(b.sandbox.machine.path)
+	for _, dir := range b.options.Path {
+		dirs = append(dirs, b.expand(dir, b.Dir.Host, b.Deps.Host))
+	}
+	return lookPath(dirs, program) != ""
+}
 
 // SetupError says that a repository's dependencies could not be made ready.
 type SetupError struct {

@@ -14,12 +14,10 @@ import (
 // machine is what a sandbox shows of the host: an allow-list of read-only folders, and a fresh environment.
 // A home folder is never shown whole, because even read-only it gives away tokens and sockets.
 type machine struct {
-	mounts []string
-	env    []string
-	path   []string
-
-	home  string
-	shown []string
+	// hidden are the paths within those shown that must stay out of sight.
+	shown, hidden []string
+	env, path     []string
+	home          string
 }
 
 var (
@@ -27,13 +25,20 @@ var (
 
 	systemSettings = []string{
 		"alternatives", "fonts", "group", "hosts", "java*", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
-		"os-release", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "timezone",
+		"os-release", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
 	}
+
+	// privateSettings may hold a global npmrc.
+	privateSettings = []string{"/usr/etc", "/usr/local/etc"}
 
 	// toolchains need more of their installation than the folder on PATH.
 	toolchains = []string{
 		"go", "gofmt", "python3", "python", "pytest", "ruff", "black", "uv", "node", "npm", "pnpm", "yarn", "prettier",
 		"eslint", "cargo", "rustc", "java", "mvn", "gradle", "ruby", "cc", "gcc", "clang", "cmake", "make", "git",
+	}
+
+	certificateVariables = []string{
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
 	}
 
 	// versionVariables tell version managers where they are and what to pick.
@@ -42,36 +47,28 @@ var (
 
 func survey(ctx context.Context, getenv func(string) string, hidden []string) machine {
 	m := &machine{home: cmp.Or(getenv("HOME"), "/nonexistent")}
-	m.env = []string{
-		"HOME=" + homeDir, "TMPDIR=" + scratchDir, "XDG_CACHE_HOME=" + cacheDir, "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
-		"GOCACHE=" + cacheDir + "/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
-		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false",
-		// Cargo trusts file times, so its output is never shared between checkouts.
-		"CARGO_TARGET_DIR=" + scratchDir + "/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0",
-	}
 	for _, name := range versionVariables {
 		if value := getenv(name); value != "" {
 			m.env = append(m.env, name+"="+value)
 		}
 	}
 	m.showSystem()
+	for _, name := range certificateVariables {
+		m.showAs(name, getenv(name))
+	}
 	m.showPath(filepath.SplitList(getenv("PATH")))
 	for _, name := range toolchains {
 		m.showInstallation(lookPath(m.path, name))
 	}
 	m.showAs("RUSTUP_HOME", cmp.Or(getenv("RUSTUP_HOME"), filepath.Join(m.home, ".rustup")))
-	m.showPackages(ctx, getenv)
+	m.showLibraries(ctx, getenv)
 	m.hide(hidden)
 	return *m
 }
 
 func (m *machine) showSystem() {
 	for _, dir := range systemDirs {
-		if target, err := os.Readlink(dir); err == nil {
-			m.mounts, m.shown = append(m.mounts, "--symlink", target, dir), append(m.shown, dir)
-		} else {
-			m.show(dir)
-		}
+		m.show(dir)
 	}
 	for _, pattern := range systemSettings {
 		matches, _ := filepath.Glob(filepath.Join("/etc", pattern))
@@ -94,7 +91,6 @@ func (m *machine) showPath(dirs []string) {
 			m.path = append(m.path, dir)
 		}
 	}
-	m.env = append(m.env, "PATH="+strings.Join(m.path, string(filepath.ListSeparator)))
 }
 
 // showInstallation follows a program's links, and shows the installation that each one lies in.
@@ -122,39 +118,28 @@ func (m *machine) showInstallation(program string) {
 	}
 }
 
-// showPackages shows the libraries that were downloaded on this machine, since the sandbox cannot fetch any.
-func (m *machine) showPackages(ctx context.Context, getenv func(string) string) {
-	if root, modules := goFolders(ctx, lookPath(m.path, "go")); root != "" {
-		m.show(root)
-		m.showAs("GOMODCACHE", modules)
+// showLibraries shows Go's standard library, and what pip has installed for the user.
+func (m *machine) showLibraries(ctx context.Context, getenv func(string) string) {
+	if program := lookPath(m.path, "go"); program != "" {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		ask := exec.CommandContext(ctx, program, "env", "GOROOT")
+		ask.Dir = "/" // away from any go.mod that would pick another toolchain
+		root, _ := ask.Output()
+		m.show(strings.TrimSpace(string(root)))
 	}
 	if userBase := cmp.Or(getenv("PYTHONUSERBASE"), filepath.Join(m.home, ".local")); m.show(filepath.Join(userBase, "lib")) {
 		m.env = append(m.env, "PYTHONUSERBASE="+userBase)
 	}
-	registry := filepath.Join(cmp.Or(getenv("CARGO_HOME"), filepath.Join(m.home, ".cargo")), "registry")
-	m.mounts = append(m.mounts, "--ro-bind-try", registry, homeDir+"/.cargo/registry")
 }
 
-func goFolders(ctx context.Context, program string) (root, modules string) {
-	if program == "" {
-		return "", ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	ask := exec.CommandContext(ctx, program, "env", "GOROOT", "GOMODCACHE")
-	ask.Dir = "/" // away from any go.mod that would pick another toolchain
-	out, _ := ask.Output()
-	root, modules, _ = strings.Cut(strings.TrimSpace(string(out)), "\n")
-	return root, modules
-}
-
-// show mounts a path read-only at its own place, and reports whether it is in sight.
+// show lets a path be read at its own place, and reports whether it is in sight.
 func (m *machine) show(path string) bool {
 	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || within(m.home, path) || path == scratchDir {
 		return false
 	}
 	if !m.shows(path) {
-		m.mounts, m.shown = append(m.mounts, "--ro-bind-try", path, path), append(m.shown, path)
+		m.shown = append(m.shown, path)
 	}
 	return true
 }
@@ -171,16 +156,12 @@ func (m *machine) shows(path string) bool {
 
 // hide covers those of the paths that would be in sight.
 func (m *machine) hide(paths []string) {
-	for _, path := range append([]string{"/usr/etc", "/usr/local/etc"}, paths...) {
+	for _, path := range slices.Concat(privateSettings, paths) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			path, _ = filepath.Abs(resolved)
 		}
-		switch info, err := os.Stat(path); {
-		case err != nil || !m.shows(path):
-		case info.IsDir():
-			m.mounts = append(m.mounts, "--tmpfs", path, "--remount-ro", path)
-		default:
-			m.mounts = append(m.mounts, "--ro-bind", os.DevNull, path)
+		if _, err := os.Stat(path); err == nil && m.shows(path) {
+			m.hidden = append(m.hidden, path)
 		}
 	}
 }

@@ -1,63 +1,107 @@
-// Package sandbox runs a repository's code under bubblewrap: with no network, no secrets, and nothing
-// of the machine in sight but its programs.
+// Package sandbox runs a repository's code with no network, no secrets, and nothing of the machine in
+// sight but its programs. Each way of doing so is a tier.
 package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
+
+	"github.com/huginn-bot/huginn/internal/config"
 )
 
-// Sandbox is bubblewrap, seen to work on this machine, and the part of the machine that it shows.
+// The tiers, as the operator names them.
+const (
+	Bubblewrap = "bubblewrap"
+	Landlock   = "landlock"
+	Container  = "container"
+	None       = "none"
+)
+
+// tier is one way of confining a command.
+type tier interface {
+	// probe fails if the tier does not work here, and says what would help.
+	probe(ctx context.Context, s *Sandbox) error
+	// confine rewrites a launch so that it runs in the box.
+	confine(b *Box, l *launch) error
+}
+
+// Sandbox is a tier that was seen to work, and the part of the machine that it shows.
 type Sandbox struct {
-	program  string
+	// Tier is its name.
+	Tier string
+
+	tier     tier
+	settings config.Sandbox
 	machine  machine
-	overlays bool
+	// ownRoot is set if the tier gives commands a file system of their own, where folders have fixed places.
+	ownRoot bool
+	// layers is set if a cache can be read without being written.
+	layers bool
 }
 
-// New finds bubblewrap and tries it. The hidden paths are kept out of sight even if they lie beside a toolchain.
-func New(ctx context.Context, hidden ...string) (*Sandbox, error) {
-	program, err := exec.LookPath("bwrap")
-	if err != nil {
-		return nil, fmt.Errorf("repository code runs only in a sandbox, and bubblewrap is not installed: "+
-			"install it (on Debian or Ubuntu, `apt-get install bubblewrap`): %w", err)
+// New finds the first tier that the settings allow and that works. It never falls back on none.
+// The hidden paths are kept out of sight even if they lie beside a toolchain.
+func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandbox, error) {
+	names := []string{settings.Tier}
+	if settings.Tier == "auto" {
+		names = []string{Bubblewrap, Landlock, Container}
 	}
-	s := &Sandbox{program: program, machine: survey(ctx, os.Getenv, hidden)}
-	if err := s.try(ctx); err != nil {
-		return nil, fmt.Errorf("bubblewrap is installed but cannot start a sandbox: %w\n"+
-			"It needs unprivileged user namespaces. On Ubuntu, allow them with `sysctl kernel.apparmor_restrict_unprivileged_userns=0` "+
-			"or an AppArmor profile for bwrap; in a container, use a seccomp profile that permits them", err)
+	surveyed := survey(ctx, os.Getenv, hidden)
+	var errs []error
+	for _, name := range names {
+		tiers := map[string]tier{Bubblewrap: new(bubblewrap), Landlock: landlockTier{}, Container: new(container), None: unconfined{}}
+		s := &Sandbox{Tier: name, tier: tiers[name], settings: settings, machine: surveyed}
+		err := s.tier.probe(ctx, s)
+		if err == nil {
+			return s, nil
+		}
+		errs = append(errs, fmt.Errorf("- %s: %w", name, err))
 	}
-	s.overlays = s.try(ctx, "--overlay-src", "/usr/bin", "--tmp-overlay", "/overlay") == nil
-	return s, nil
+	return nil, fmt.Errorf("repository code runs only in a sandbox, and none works here:\n%w", errors.Join(errs...))
 }
 
-func (s *Sandbox) try(ctx context.Context, extra ...string) error {
+// Fingerprint differs between machines on which installed dependencies would not work alike.
+func (s *Sandbox) Fingerprint() string {
+	fingerprint := s.Tier + " " + s.settings.Image
+	for _, name := range []string{"go", "python3", "node", "cargo"} {
+		if info, err := os.Stat(lookPath(s.machine.path, name)); err == nil {
+			fingerprint += fmt.Sprintf(" %s:%d", lookPath(s.machine.path, name), info.Size())
+		}
+	}
+	return fingerprint
+}
+
+// try runs a program once, and reports what it said if it fails.
+func try(ctx context.Context, env []string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	probe := exec.CommandContext(ctx, s.program, slices.Concat(isolation, s.machine.mounts, extra, []string{"/bin/sh", "-c", ":"})...)
-	probe.Env = s.machine.env
+	probe := exec.CommandContext(ctx, args[0], args[1:]...)
+	probe.Env = env
 	if said, err := probe.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s (%w)", strings.TrimSpace(string(said)), err)
 	}
 	return nil
 }
 
-// isolation are bubblewrap's arguments for every command. Started by root, it would keep its capabilities unless told.
-var isolation = []string{
-	"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL",
-	"--hostname", "localhost", "--die-with-parent", "--new-session",
-	"--proc", "/proc", "--dev", "/dev", "--tmpfs", homeDir,
-}
-
-// Where things are inside the sandbox. They are the same for every run, so that build caches hit.
+// Where things are in a tier with a root of its own. They are the same for every run, so that build caches hit.
 const (
 	rootDir    = "/sandbox"
-	homeDir    = rootDir + "/home"
-	cacheDir   = rootDir + "/cache"
 	scratchDir = "/tmp"
+	helperPath = rootDir + "/helper"
+	socketPath = rootDir + "/proxy.sock"
 )
+
+// unconfined is the tier none: a clean environment, and no boundary.
+type unconfined struct{}
+
+func (unconfined) probe(context.Context, *Sandbox) error { return nil }
+
+func (unconfined) confine(_ *Box, l *launch) error {
+	l.supervise()
+	return nil
+}

@@ -87,11 +87,11 @@ func TestToolchainInAHomeFolderIsShownWithoutItsNeighbours(t *testing.T) {
 	workspace, _ := sandboxtest.Open(t, sandboxtest.Files{"a": ""})
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home+":"+home+"/.cargo/bin:"+os.Getenv("PATH"))
-	found, err := sandbox.New(t.Context(), home+"/.cargo/lib/app.pem")
+	found, err := sandbox.New(t.Context(), sandboxtest.Settings, home+"/.cargo/lib/app.pem")
 	if err != nil {
 		t.Fatal(err)
 	}
-	box, err := found.Open(workspace, sandbox.Cache{Dir: t.TempDir()})
+	box, err := found.Open(workspace, sandbox.Options{Cache: sandbox.Store{Dir: t.TempDir()}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestWritesToACacheStayInTheLayer(t *testing.T) {
 	t.Parallel()
 	workspace, _ := sandboxtest.Open(t, sandboxtest.Files{"a": ""})
 	cache := t.TempDir()
-	box, err := sandboxtest.Sandbox(t).Open(workspace, sandbox.Cache{Dir: cache})
+	box, err := sandboxtest.Sandbox(t).Open(workspace, sandbox.Options{Cache: sandbox.Store{Dir: cache}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +147,7 @@ func TestCancellationIsAnErrorAndAMissingProgramIsNot(t *testing.T) {
 
 func TestWithoutBubblewrapTheErrorSaysHowToGetIt(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := sandbox.New(t.Context()); err == nil || !strings.Contains(err.Error(), "apt-get install bubblewrap") {
+	if _, err := sandbox.New(t.Context(), sandboxtest.Settings); err == nil || !strings.Contains(err.Error(), "apt-get install bubblewrap") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -30,13 +30,13 @@ func (k *Kit) runCommand() agent.Tool {
 	timeout := cmp.Or(k.options.CommandTimeout, defaultCommandTimeout)
 	description := fmt.Sprintf("Run a shell command in the repository's root, and get its exit code and output. "+
 		"Each call is a new shell: cd, variables and background processes do not last. There is no network and no input, git is read-only, "+
-		"and only the repository and /tmp keep what is written. The limit is %g seconds.", timeout.Seconds())
+		"and only the repository and %s keep what is written. The limit is %g seconds.", k.scratch, timeout.Seconds())
 	return agent.NewTool("run_command", description, func(ctx context.Context, a arguments) (agent.Result, error) {
 		switch {
 		case strings.TrimSpace(a.Command) == "" || strings.Contains(a.Command, "\x00"):
 			return agent.Result{}, agent.Refuse("run_command refused: the command is empty or holds a NUL character.")
 		case len(a.Command) > maxCommandBytes:
-			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under /tmp with write_file, and run that.")
+			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under %s with write_file, and run that.", k.scratch)
 		case k.options.Permit != nil:
 			if err := k.options.Permit(ctx, a.Command); err != nil {
 				return agent.Result{}, err
@@ -54,7 +54,7 @@ func (k *Kit) run(ctx context.Context, command string, timeout time.Duration) (s
 		shell = "bash"
 	}
 	var output capture
-	result, err := k.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout})
+	result, err := k.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true})
 	if err != nil {
 		return "", err
 	}

@@ -40,6 +40,8 @@ type Options struct {
 // Kit is the tools of one conversation. It is not safe for concurrent use.
 type Kit struct {
 	options Options
+	// scratch is the temporary folder, as the model knows it.
+	scratch string
 	ledger  anchor.Ledger
 	// written and pointedOut are sets of paths in the work tree.
 	written, pointedOut map[string]bool
@@ -55,7 +57,7 @@ type note struct {
 
 // NewKit makes the tools for a conversation that has got as far as history.
 func NewKit(options Options, history []agent.Message) *Kit {
-	k := &Kit{options: options, written: map[string]bool{}, pointedOut: map[string]bool{}}
+	k := &Kit{options: options, scratch: options.Box.Scratch.Inside, written: map[string]bool{}, pointedOut: map[string]bool{}}
 	var unanswered []agent.Call
 	for _, message := range history {
 		if message.Role == agent.RoleAssistant {

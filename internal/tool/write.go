@@ -27,7 +27,7 @@ func (k *Kit) writeFile() agent.Tool {
 		Content string `json:"content" jsonschema:"The whole file, without anchors."`
 	}
 	return newTool("write_file", "Create a file, or replace all of one. Folders are made as needed. "+
-		"To change part of a file use edit_file or replace_text. Put throwaway scripts under /tmp.",
+		"To change part of a file use edit_file or replace_text. Put throwaway scripts under "+k.scratch+".",
 		func(ctx context.Context, a arguments) (string, error) {
 			if strings.HasSuffix(a.Path, "/") {
 				return "", fmt.Errorf("%.200s names a folder; name a file, and its folders are made for it", a.Path)

@@ -109,7 +109,7 @@ type call struct {
 }
 
 func (c call) run(ctx context.Context, box *sandbox.Box, timeout time.Duration) (Pass, []Diagnostic, error) {
-	var stdout, stderr sandbox.Output
+	var stdout, stderr bytes.Buffer
 	result, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(c.command), Dir: c.dir, Stdout: &stdout, Stderr: &stderr, Timeout: timeout})
 	if err != nil {
 		return Pass{}, nil, err

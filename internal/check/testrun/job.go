@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"io"
@@ -64,10 +65,10 @@ func (j *job) start(ctx context.Context, c call) (ran, error) {
 	if c.limit > 0 {
 		limit = min(limit, c.limit)
 	}
-	var output sandbox.Output
+	var output bytes.Buffer
 	result, err := j.box.Run(ctx, sandbox.Command{
 		Args: sandbox.Shell(j.suite.Command, c.args...), Dir: j.suite.Dir, Env: c.env,
-		Stdout: &output, Stderr: &output, Timeout: limit,
+		Stdout: &output, Stderr: &output, Timeout: limit, Services: true,
 	})
 	j.result.Took += result.Took
 	return ran{result, output.String()}, err

@@ -103,6 +103,9 @@ func startPytest(ctx context.Context, j *job, orders pytestOrders, targets []str
 	if source := path.Join(j.suite.Dir, "src"); j.exists(source) && !j.exists(path.Join(source, "__init__.py")) {
 		imports = append(imports, path.Join(j.box.Dir.Inside, source))
 	}
+	if own := j.box.Getenv("PYTHONPATH"); own != "" {
+		imports = append(imports, own)
+	}
 	for _, stale := range j.walk(func(file string) bool { return path.Ext(file) == ".pyc" && path.Base(path.Dir(file)) == "__pycache__" }) {
 		_ = j.tree.Remove(stale)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
@@ -21,7 +22,10 @@ const Deleted = "\x00deleted"
 // emptyTree is known to git without being stored.
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
-var probe = sync.OnceValues(func() (*sandbox.Sandbox, error) { return sandbox.New(context.Background()) })
+// Settings are the operator's defaults, with bubblewrap as the tier.
+var Settings = config.Sandbox{Tier: sandbox.Bubblewrap, MemoryMB: 8192, Processes: 4096, DiskMB: 20_000, Policy: "sandbox"}
+
+var probe = sync.OnceValues(func() (*sandbox.Sandbox, error) { return sandbox.New(context.Background(), Settings) })
 
 // Sandbox is the machine's sandbox.
 func Sandbox(t testing.TB) *sandbox.Sandbox {
@@ -88,7 +92,7 @@ func (r Repo) Open(commit string) (*gitops.Workspace, *sandbox.Box) {
 	workspace, err := r.Checkout(r.t.Context(), filepath.Join(r.t.TempDir(), "workspace"), commit)
 	must(r.t, err)
 	r.t.Cleanup(func() { must(r.t, workspace.Remove()) })
-	box, err := Sandbox(r.t).Open(workspace, sandbox.Cache{Dir: CacheDir(r.t), Write: true})
+	box, err := Sandbox(r.t).Open(workspace, sandbox.Options{Cache: sandbox.Store{Dir: CacheDir(r.t), Write: true}})
 	must(r.t, err)
 	return workspace, box
 }

@@ -1,0 +1,99 @@
+package model
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/agent"
+)
+
+// answer is a reply as the server meant it, in either API.
+type answer struct {
+	text  string
+	calls []agent.Call
+	// signatures go with the calls of the same index.
+	signatures []json.RawMessage
+	// cut is set if the reply ran into the limit on output.
+	cut   bool
+	usage usage
+	kept  kept
+}
+
+type usage struct{ prompt, cached, completion int }
+
+// kept is a message's Provider: what only the model that wrote it may be sent. It is a stored format.
+type kept struct {
+	Model  string                     `json:"model"`
+	Extras extras                     `json:"extras,omitzero"`
+	Calls  map[string]json.RawMessage `json:"calls,omitempty"`
+	Items  []json.RawMessage          `json:"items,omitempty"`
+}
+
+func keptBy(model string, message agent.Message) (k kept) {
+	if message.Provider == nil || json.Unmarshal(message.Provider, &k) != nil || k.Model != model {
+		return kept{}
+	}
+	return k
+}
+
+const cutNotice = "\n[This reply ran into the limit on output, so no call in it was made. Write less at a time.]"
+
+func (a answer) message(model string, profile Profile, request agent.Request, sent int) (agent.Message, error) {
+	if a.usage.prompt+a.usage.completion == 0 {
+		const bytesPerToken = 4
+		written := len(a.text)
+		for _, call := range a.calls {
+			written += len(call.Arguments)
+		}
+		a.usage = usage{prompt: sent / bytesPerToken, completion: written/bytesPerToken + 1}
+	}
+	message := agent.Message{Role: agent.RoleAssistant, Text: withoutThoughts(a.text), Calls: slices.Clone(a.calls)}
+	message.Usage = agent.Usage{Prompt: a.usage.prompt, Completion: a.usage.completion, Cost: profile.cost(a.usage)}
+	if a.cut {
+		message.Text, message.Calls = message.Text+cutNotice, nil
+	} else if len(a.calls) == 0 {
+		message.Text, message.Calls = callsInText(message.Text, request.Tools)
+	}
+	for i := range message.Calls {
+		call := &message.Calls[i]
+		if call.Tool = cmp.Or(call.Tool, "unnamed"); call.ID == "" || slices.ContainsFunc(message.Calls[:i], func(c agent.Call) bool { return c.ID == call.ID }) {
+			call.ID = rand.Text()[:9] // the one form that every server takes
+		}
+		if i < len(a.signatures) && a.signatures[i] != nil {
+			if a.kept.Calls == nil {
+				a.kept.Calls = map[string]json.RawMessage{}
+			}
+			a.kept.Calls[call.ID] = a.signatures[i]
+		}
+	}
+	// Raw items can only be replayed if they hold the very calls that get results.
+	if !slices.Equal(message.Calls, a.calls) || slices.ContainsFunc(a.calls, func(c agent.Call) bool { return validArguments(c.Arguments) != c.Arguments }) {
+		a.kept.Items = nil
+	}
+	var err error
+	if !reflect.ValueOf(a.kept).IsZero() {
+		a.kept.Model = model
+		message.Provider, err = json.Marshal(a.kept)
+	}
+	return message, err
+}
+
+// content is a message's text. Servers refuse a message that holds nothing at all.
+func content(message agent.Message) string {
+	if message.Text == "" && len(message.Calls) == 0 {
+		return "(no output)"
+	}
+	return message.Text
+}
+
+// validArguments replaces what servers that render history through a template would refuse.
+func validArguments(arguments string) string {
+	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {
+		return "{}"
+	}
+	return arguments
+}

@@ -1,0 +1,209 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// chat is the chat completions API. It gathers one reply.
+type chat struct {
+	content strings.Builder
+	extras  extras
+	calls   []chatCall
+	finish  string
+	usage   usage
+}
+
+// extras are the parts of an assistant's message that servers want back as they sent them.
+type extras struct {
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage   `json:"extra_content,omitempty"`
+}
+
+type chatMessage struct {
+	Role    string     `json:"role"`
+	Content string     `json:"content"`
+	Calls   []chatCall `json:"tool_calls,omitempty"`
+	CallID  string     `json:"tool_call_id,omitempty"`
+	extras
+}
+
+type chatCall struct {
+	Index    *int   `json:"index,omitempty"`
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments loose  `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// loose is a string that may have been sent as the JSON that it should hold.
+type loose string
+
+func (l *loose) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(l)) != nil {
+		*l = loose(data)
+	}
+	return nil
+}
+
+type chatRequest struct {
+	Model               string                `json:"model"`
+	Messages            []chatMessage         `json:"messages"`
+	Tools               []openai.Tool         `json:"tools,omitempty"`
+	Stream              bool                  `json:"stream,omitempty"`
+	StreamOptions       *openai.StreamOptions `json:"stream_options,omitempty"`
+	MaxTokens           int                   `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int                   `json:"max_completion_tokens,omitempty"`
+	Temperature         *float64              `json:"temperature,omitempty"`
+	Effort              string                `json:"reasoning_effort,omitempty"`
+	CacheControl        json.RawMessage       `json:"cache_control,omitempty"`
+}
+
+func (*chat) path() string { return "/chat/completions" }
+
+func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
+	body := chatRequest{Model: name, MaxTokens: profile.MaxOutput, Temperature: profile.Temperature, Effort: profile.Effort}
+	if profile.TokenParameter == "max_completion_tokens" {
+		body.MaxTokens, body.MaxCompletionTokens = 0, profile.MaxOutput
+	}
+	if !profile.NoStream {
+		body.Stream, body.StreamOptions = true, &openai.StreamOptions{IncludeUsage: true}
+	}
+	if profile.CacheMarkers {
+		body.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+	}
+	for _, tool := range request.Tools {
+		function := openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
+		body.Tools = append(body.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &function})
+	}
+	for _, message := range request.Messages {
+		kept := keptBy(name, message)
+		sent := chatMessage{Role: string(message.Role), Content: content(message), CallID: message.CallID, extras: kept.Extras}
+		for _, call := range message.Calls {
+			made := chatCall{ID: call.ID, Type: "function", ExtraContent: kept.Calls[call.ID]}
+			made.Function.Name, made.Function.Arguments = call.Tool, loose(validArguments(call.Arguments))
+			sent.Calls = append(sent.Calls, made)
+		}
+		body.Messages = append(body.Messages, sent)
+	}
+	return json.Marshal(body)
+}
+
+// chatPart is a whole message or a piece of one.
+type chatPart struct {
+	Content json.RawMessage
+	Calls   []chatCall `json:"tool_calls"`
+	extras
+}
+
+func (c *chat) take(data []byte) (string, error) {
+	var event struct {
+		Choices []struct {
+			Delta   chatPart
+			Message *chatPart
+			Finish  string `json:"finish_reason"`
+		}
+		Usage *struct {
+			openai.Usage
+			CacheHits int `json:"prompt_cache_hit_tokens"`
+		}
+	}
+	if json.Unmarshal(data, &event) != nil {
+		return "", &outage{reason: "the reply is not a chat completion: " + text.Line(string(data), 200)}
+	}
+	if u := event.Usage; u != nil {
+		if c.usage = (usage{u.PromptTokens, u.CacheHits, u.CompletionTokens}); u.PromptTokensDetails != nil {
+			c.usage.cached = max(u.CacheHits, u.PromptTokensDetails.CachedTokens)
+		}
+	}
+	if len(event.Choices) == 0 {
+		return "", nil
+	}
+	choice := event.Choices[0]
+	if choice.Message != nil {
+		choice.Delta, choice.Finish = *choice.Message, cmp.Or(choice.Finish, "stop")
+	}
+	c.finish = cmp.Or(choice.Finish, c.finish)
+	return c.add(choice.Delta, choice.Message != nil), nil
+}
+
+func (c *chat) add(part chatPart, whole bool) string {
+	c.extras.Reasoning += part.Reasoning
+	c.extras.ReasoningDetails = append(c.extras.ReasoningDetails, part.ReasoningDetails...)
+	if part.ReasoningContent != nil {
+		c.extras.ReasoningContent = new(*cmp.Or(c.extras.ReasoningContent, new("")) + *part.ReasoningContent)
+	}
+	if part.ExtraContent != nil {
+		c.extras.ExtraContent = part.ExtraContent
+	}
+	for _, piece := range part.Calls {
+		at := c.continued(piece)
+		if whole || at < 0 {
+			c.calls = append(c.calls, piece)
+			continue
+		}
+		call := &c.calls[at]
+		call.ID, call.Function.Name = cmp.Or(call.ID, piece.ID), cmp.Or(call.Function.Name, piece.Function.Name)
+		if call.Function.Arguments += piece.Function.Arguments; piece.ExtraContent != nil {
+			call.ExtraContent = piece.ExtraContent
+		}
+	}
+	delta := textOf(part.Content)
+	c.content.WriteString(delta)
+	return delta
+}
+
+// continued finds the call that a streamed piece belongs to, or -1. Servers leave out the index, the id or both.
+func (c *chat) continued(piece chatCall) int {
+	for i, call := range slices.Backward(c.calls) {
+		switch {
+		case piece.Index != nil && call.Index != nil && *piece.Index != *call.Index:
+		case piece.ID != "" && call.ID != "" && piece.ID != call.ID:
+		case piece.Function.Name != "" && call.Function.Name != "" && json.Valid([]byte(call.Function.Arguments)):
+			return -1
+		default:
+			return i
+		}
+	}
+	return -1
+}
+
+// textOf reads content that is a string or a list of parts.
+func textOf(content json.RawMessage) string {
+	var parts []struct{ Text string }
+	_ = json.Unmarshal(content, &parts)
+	joined := plain(content)
+	for _, part := range parts {
+		joined += part.Text
+	}
+	return joined
+}
+
+func (c *chat) result() (answer, error) {
+	switch c.finish {
+	case "":
+		return answer{}, &outage{reason: "the reply was empty or broke off"}
+	case "error", "insufficient_system_resource":
+		return answer{}, &outage{reason: "the reply ended with " + c.finish}
+	case "content_filter":
+		return answer{}, &Failure{"The model's server filtered the reply out."}
+	}
+	a := answer{text: c.content.String(), cut: c.finish == "length", usage: c.usage, kept: kept{Extras: c.extras}}
+	for _, call := range c.calls {
+		a.calls = append(a.calls, agent.Call{ID: call.ID, Tool: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		a.signatures = append(a.signatures, call.ExtraContent)
+	}
+	return a, nil
+}

@@ -1,0 +1,136 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// responses is OpenAI's Responses API, used without state on the server. It gathers one reply.
+type responses struct{ final *response }
+
+type response struct {
+	Status string
+	Error  json.RawMessage
+	Output []json.RawMessage
+	Usage  struct {
+		Input   int `json:"input_tokens"`
+		Output  int `json:"output_tokens"`
+		Details struct {
+			Cached int `json:"cached_tokens"`
+		} `json:"input_tokens_details"`
+	}
+}
+
+// item is a message, a call or a call's result.
+type item struct {
+	Type      string `json:"type"`
+	Role      string `json:"role,omitempty"`
+	Content   string `json:"content,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    string `json:"output,omitempty"`
+}
+
+type responsesTool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+	// Strict is on unless it is sent, and would make every argument required.
+	Strict bool `json:"strict"`
+}
+
+type responsesRequest struct {
+	Model       string            `json:"model"`
+	Input       []json.RawMessage `json:"input"`
+	Tools       []responsesTool   `json:"tools,omitempty"`
+	Stream      bool              `json:"stream,omitempty"`
+	Store       bool              `json:"store"`
+	Include     []string          `json:"include,omitempty"`
+	MaxOutput   int               `json:"max_output_tokens,omitempty"`
+	Temperature *float64          `json:"temperature,omitempty"`
+	Reasoning   struct {
+		Effort string `json:"effort"`
+	} `json:"reasoning,omitzero"`
+}
+
+func (*responses) path() string { return "/responses" }
+
+func (*responses) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
+	body := responsesRequest{Model: name, Stream: !profile.NoStream, MaxOutput: profile.MaxOutput, Temperature: profile.Temperature}
+	if body.Reasoning.Effort = profile.Effort; profile.Effort != "" {
+		body.Include = []string{"reasoning.encrypted_content"}
+	}
+	for _, tool := range request.Tools {
+		body.Tools = append(body.Tools, responsesTool{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+	}
+	add := func(i item) {
+		encoded, _ := json.Marshal(i) // strings cannot fail
+		body.Input = append(body.Input, encoded)
+	}
+	for _, message := range request.Messages {
+		if items := keptBy(name, message).Items; items != nil {
+			body.Input = append(body.Input, items...)
+			continue
+		}
+		if message.Role == agent.RoleTool {
+			add(item{Type: "function_call_output", CallID: message.CallID, Output: content(message)})
+		} else if content(message) != "" {
+			add(item{Type: "message", Role: string(message.Role), Content: content(message)})
+		}
+		for _, call := range message.Calls {
+			add(item{Type: "function_call", CallID: call.ID, Name: call.Tool, Arguments: validArguments(call.Arguments)})
+		}
+	}
+	return json.Marshal(body)
+}
+
+func (r *responses) take(data []byte) (string, error) {
+	var event struct {
+		Type     string
+		Delta    loose
+		Response *response
+		response
+	}
+	if json.Unmarshal(data, &event) != nil {
+		return "", &outage{reason: "the reply is not a response: " + text.Line(string(data), 200)}
+	}
+	switch event.Type {
+	case "response.output_text.delta":
+		return string(event.Delta), nil
+	case "response.completed", "response.incomplete", "response.failed":
+		r.final = event.Response
+	case "":
+		r.final = &event.response
+	}
+	return "", nil
+}
+
+func (r *responses) result() (answer, error) {
+	if r.final == nil || r.final.Status == "" {
+		return answer{}, &outage{reason: "the reply was empty or broke off"}
+	} else if r.final.Status == "failed" {
+		return answer{}, cmp.Or[error](refusal(http.StatusOK, nil, []byte(`{"error":`+string(r.final.Error)+`}`)), &outage{reason: "the reply failed"})
+	}
+	u := r.final.Usage
+	a := answer{cut: r.final.Status == "incomplete", usage: usage{u.Input, u.Details.Cached, u.Output}, kept: kept{Items: r.final.Output}}
+	for _, raw := range r.final.Output {
+		var output struct {
+			Type, Name string
+			CallID     string `json:"call_id"`
+			Arguments  loose
+			Content    json.RawMessage
+		}
+		if _ = json.Unmarshal(raw, &output); output.Type == "message" {
+			a.text += textOf(output.Content)
+		} else if output.Type == "function_call" {
+			a.calls = append(a.calls, agent.Call{ID: output.CallID, Tool: output.Name, Arguments: string(output.Arguments)})
+		}
+	}
+	return a, nil
+}

@@ -1,0 +1,75 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// relayPort is where the proxy appears in a sandbox with a network of its own.
+const relayPort = 3128
+
+// gate serves a proxy to one command.
+type gate struct {
+	env   []string
+	close func()
+}
+
+func (b *Box) openGate(proxy http.Handler, l *launch) (gate, error) {
+	// A socket's path must be short, so it cannot be in the workspace.
+	dir, err := os.MkdirTemp("", "huginn-")
+	if err != nil {
+		return gate{}, err
+	}
+	listener, port, err := b.listen(filepath.Join(dir, "proxy"), l)
+	if err != nil {
+		_ = os.RemoveAll(dir)
+		return gate{}, err
+	}
+	// Anyone on the machine can reach its loopback, so the proxy has a password.
+	login := "huginn:" + rand.Text()
+	wanted := []byte("Basic " + base64.StdEncoding.EncodeToString([]byte(login)))
+	ctx, cancel := context.WithCancel(context.Background())
+	server := &http.Server{ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), wanted) == 1 {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Proxy-Authenticate", `Basic realm="huginn"`)
+		w.WriteHeader(http.StatusProxyAuthRequired)
+	})
+	go func() { _ = server.Serve(listener) }()
+
+	g := gate{close: func() { cancel(); _, _ = server.Close(), os.RemoveAll(dir) }}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
+		g.env = append(g.env, fmt.Sprintf("%s=http://%s@127.0.0.1:%d", name, login, port))
+	}
+	return g, nil
+}
+
+func (b *Box) listen(socket string, l *launch) (listener net.Listener, port int, err error) {
+	if !b.sandbox.ownRoot {
+		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err == nil {
+			l.port = listener.Addr().(*net.TCPAddr).Port
+		}
+		return listener, l.port, err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, 0, err
+	}
+	if l.args, err = (orders{Socket: socketPath, Port: relayPort}).command(l.args...); err != nil {
+		return nil, 0, err
+	}
+	l.mounts = append(l.mounts, mount{Folder: Folder{self, helperPath}}, mount{Folder: Folder{socket, socketPath}})
+	listener, err = net.Listen("unix", socket)
+	return listener, relayPort, err
+}
