@@ -1,0 +1,182 @@
+// Package proxy is a set-up's only way to a network. It lets through what its rules allow, notes which hosts
+// were used and refused, and adds the credentials of the machine's package mirrors, which the sandbox never sees.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+// Rules say where a set-up may go. A host's name may start with "*.".
+type Rules struct {
+	// Anywhere allows every public address. Otherwise only Hosts can be reached.
+	Anywhere bool
+	Hosts    []string
+	// Private are the hosts whose addresses need not be public.
+	Private []string
+	// Mirrors have credentials. The sandbox asks for them over plain HTTP, so that the proxy can add those.
+	Mirrors []Mirror
+	// Upstream picks the machine's own proxy, and Resolve looks names up. Both have defaults.
+	Upstream func(*http.Request) (*url.URL, error)
+	Resolve  func(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// Proxy is an HTTP proxy for one set-up.
+type Proxy struct {
+	rules Rules
+
+	mu            sync.Mutex
+	used, refused map[string]bool
+}
+
+// New makes a proxy.
+func New(rules Rules) *Proxy {
+	if rules.Upstream == nil {
+		rules.Upstream = http.ProxyFromEnvironment
+	}
+	if rules.Resolve == nil {
+		rules.Resolve = net.DefaultResolver.LookupNetIP
+	}
+	return &Proxy{rules: rules, used: map[string]bool{}, refused: map[string]bool{}}
+}
+
+// Hosts lists those that were let through, and those that were not.
+func (p *Proxy) Hosts() (used, refused []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.used)), slices.Sorted(maps.Keys(p.refused))
+}
+
+var errRefused = errors.New("the set-up may not reach this host")
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	target, login := p.destination(r)
+	dial, err := p.admit(r.Context(), target)
+	p.mu.Lock()
+	if host := strings.ToLower(target.Hostname()); errors.Is(err, errRefused) {
+		p.refused[host] = true
+	} else if err == nil {
+		p.used[host] = true
+	}
+	p.mu.Unlock()
+	switch {
+	case errors.Is(err, errRefused):
+		http.Error(w, err.Error(), http.StatusForbidden)
+	case err != nil:
+		http.Error(w, "the host cannot be found", http.StatusBadGateway)
+	case r.Method == http.MethodConnect:
+		tunnel(w, r, dial)
+	default:
+		forward(w, r, target, login, dial)
+	}
+}
+
+// destination is where a request really goes. Credentials are only for reading, and only below their mirror's path.
+func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
+	target = new(*r.URL)
+	if r.Method == http.MethodConnect {
+		return &url.URL{Scheme: "https", Host: r.Host}, ""
+	}
+	for _, mirror := range p.rules.Mirrors {
+		if !strings.EqualFold(mirror.URL.Host, target.Host) {
+			continue
+		}
+		target.Scheme = mirror.URL.Scheme
+		below := strings.HasPrefix(path.Clean("/"+target.Path)+"/", mirror.scope())
+		if below && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			return target, mirror.Login
+		}
+	}
+	return target, ""
+}
+
+type dialer func(ctx context.Context) (net.Conn, error)
+
+// admit resolves a name once, so that the address that was checked is the one that is dialled.
+func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
+	host, port := strings.ToLower(target.Hostname()), portOf(target)
+	if !p.rules.Anywhere && !listed(p.rules.Hosts, host) {
+		return nil, errRefused
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	addresses, err := p.rules.Resolve(ctx, "ip", host)
+	if !listed(p.rules.Private, host) && slices.ContainsFunc(addresses, isPrivate) {
+		return nil, errRefused
+	}
+	// Behind a proxy of its own, a machine may be unable to resolve public names.
+	if upstream, _ := p.rules.Upstream(&http.Request{URL: target}); upstream != nil {
+		return func(ctx context.Context) (net.Conn, error) { return through(ctx, upstream, net.JoinHostPort(host, port)) }, nil
+	}
+	return func(ctx context.Context) (conn net.Conn, err error) {
+		err = fmt.Errorf("%s has no address", host)
+		for _, address := range addresses {
+			if conn, err = (&net.Dialer{Timeout: connectLimit}).DialContext(ctx, "tcp", net.JoinHostPort(address.Unmap().String(), port)); err == nil {
+				break
+			}
+		}
+		return conn, err
+	}, err
+}
+
+const connectLimit = 30 * time.Second
+
+// specialRanges are not private by name, but lead inwards: this network, carrier NAT, benchmarks, and IPv4 within IPv6.
+var specialRanges = []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "64:ff9b::/96", "2002::/16"}
+
+func isPrivate(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	return !address.IsGlobalUnicast() || address.IsPrivate() ||
+		slices.ContainsFunc(specialRanges, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) })
+}
+
+func listed(hosts []string, host string) bool {
+	return slices.ContainsFunc(hosts, func(entry string) bool {
+		entry = strings.ToLower(entry)
+		return entry == host || strings.HasPrefix(entry, "*.") && strings.HasSuffix(host, entry[1:])
+	})
+}
+
+func tunnel(w http.ResponseWriter, r *http.Request, dial dialer) {
+	outer, err := dial(r.Context())
+	if err != nil {
+		http.Error(w, "the host cannot be reached", http.StatusBadGateway)
+		return
+	}
+	defer outer.Close()
+	inner, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer context.AfterFunc(r.Context(), func() { _ = outer.Close() })()
+	_, _ = inner.Write([]byte("HTTP/1.1 200 Connected\r\n\r\n"))
+	sandbox.Splice(inner, outer)
+}
+
+func forward(w http.ResponseWriter, r *http.Request, target *url.URL, login string, dial dialer) {
+	(&httputil.ReverseProxy{
+		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
+		Rewrite: func(request *httputil.ProxyRequest) {
+			if request.Out.URL = target; login != "" {
+				request.Out.Header.Set("Authorization", login)
+			}
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			http.Error(w, "the host cannot be reached", http.StatusBadGateway)
+		},
+	}).ServeHTTP(w, r)
+}
