@@ -42,6 +42,9 @@ type Agent struct {
 	OnDelta func(text string)
 	// Allow is asked before each request, with a guess at its size in tokens. An error ends the loop.
 	Allow func(ctx context.Context, tokens int) error
+	// Repeatable says whether a call whose result was never recorded may be made again. Otherwise the
+	// model is told that it was interrupted.
+	Repeatable func(call Call) bool
 	// Rules cost nothing until the model writes something that matches.
 	Rules []Rule
 
@@ -61,8 +64,11 @@ func (a Agent) Run(ctx context.Context, history []Message, news ...Message) ([]M
 	for _, tool := range a.Tools {
 		c.specs = append(c.specs, tool.Spec())
 	}
-	err := c.add(ctx, append(interrupted(history), news...)...)
-	for done := false; err == nil && !done; {
+	done, err := c.resume(ctx)
+	if err == nil && !done {
+		err = c.add(ctx, news...)
+	}
+	for err == nil && !done {
 		done, err = c.turn(ctx)
 	}
 	return c.messages, err
@@ -188,10 +194,8 @@ func (c *conversation) add(ctx context.Context, messages ...Message) error {
 	return nil
 }
 
-// interrupted answers the calls whose results were never recorded. They are not made again,
-// because they may have taken effect.
-func interrupted(history []Message) []Message {
-	var open []Call
+// unanswered finds the calls whose results were never recorded.
+func unanswered(history []Message) (open []Call) {
 	for _, message := range history {
 		if message.Role == RoleAssistant {
 			open = message.Calls
@@ -199,10 +203,18 @@ func interrupted(history []Message) []Message {
 			open = open[1:]
 		}
 	}
-	answers := make([]Message, len(open))
-	for i, call := range open {
-		answers[i] = Message{Role: RoleTool, CallID: call.ID, Refused: true,
-			Text: "This call was interrupted, and may or may not have taken effect. Check before you repeat it."}
+	return open
+}
+
+// resume answers the open calls. Only the first can have begun, so only it may have taken effect.
+func (c *conversation) resume(ctx context.Context) (done bool, err error) {
+	open := unanswered(c.messages)
+	if len(open) > 0 && (c.Repeatable == nil || !c.Repeatable(open[0])) {
+		const text = "This call was interrupted, and may or may not have taken effect. Check before you repeat it."
+		if err := c.add(ctx, Message{Role: RoleTool, CallID: open[0].ID, Refused: true, Text: text}); err != nil {
+			return false, err
+		}
+		open = open[1:]
 	}
-	return answers
+	return c.callAll(ctx, open)
 }

@@ -131,7 +131,9 @@ type Author struct{ Name, Email string }
 type Commit struct {
 	Tree string
 	// Parent is empty for a repository's first commit.
-	Parent  string
+	Parent string
+	// Merged, if set, is a second parent.
+	Merged  string
 	Message string
 	Author  Author
 	Time    time.Time
@@ -146,8 +148,10 @@ func (m *Mirror) Commit(ctx context.Context, commit Commit) (string, error) {
 		git.env = append(git.env, who+"_NAME="+commit.Author.Name, who+"_EMAIL="+commit.Author.Email, who+"_DATE="+date)
 	}
 	args := []string{"commit-tree"}
-	if commit.Parent != "" {
-		args = append(args, "-p", commit.Parent)
+	for _, parent := range []string{commit.Parent, commit.Merged} {
+		if parent != "" {
+			args = append(args, "-p", parent)
+		}
 	}
 	return git.line(ctx, append(args, "--end-of-options", commit.Tree)...)
 }

@@ -6,6 +6,9 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -15,6 +18,9 @@ var (
 	ErrBranchMoved = errors.New("someone else has changed the branch")
 	ErrRejected    = errors.New("the push was rejected")
 )
+
+// ErrNoSuchRef means that the remote has no such branch or commit.
+var ErrNoSuchRef = errors.New("no such branch or commit")
 
 // Remote is a repository to fetch from and push to.
 type Remote struct {
@@ -48,7 +54,7 @@ func (m *Mirror) talk(ctx context.Context, remote Remote, args ...string) (out s
 			return out, err
 		}
 		err = errors.New(strings.NewReplacer(token, "[secret]", basic, "[secret]").Replace(err.Error()))
-		if strings.Contains(out, "rejected]") || strings.Contains(err.Error(), "couldn't find remote ref") {
+		if strings.Contains(out, "rejected]") || absent.MatchString(err.Error()) {
 			break // an answer, not a fault
 		}
 	}
@@ -70,21 +76,35 @@ func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string
 	return branches, nil
 }
 
-// Fetch brings a full ref name or a commit id from the remote, and returns the commit.
-func (m *Mirror) Fetch(ctx context.Context, remote Remote, ref string) (commit string, err error) {
-	if strings.ContainsAny(ref, ":*") {
-		return "", fmt.Errorf("%q is not the name of a ref", ref)
+// Fetch brings full ref names or commit ids from the remote, and returns their commits.
+func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (commits []string, err error) {
+	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow", "--end-of-options", remote.URL}
+	resolve := []string{"rev-parse"}
+	for _, ref := range refs {
+		if strings.ContainsAny(ref, ":*") {
+			return nil, fmt.Errorf("%w: %q", ErrNoSuchRef, ref)
+		}
+		fetch, resolve = append(fetch, "+"+ref+":"+keeper("fetched", ref)), append(resolve, keeper("fetched", ref)+"^{commit}")
 	}
 	err = m.locked(ctx, func() error {
-		_, err := m.talk(ctx, remote, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
-			"--update-shallow", "--end-of-options", remote.URL, "+"+ref+":"+keeper("fetched", ref))
-		if err == nil {
-			commit, err = m.git().line(ctx, "rev-parse", "--verify", keeper("fetched", ref)+"^{commit}")
+		// No other process is at work here, so a lock on a ref is a killed one's.
+		for _, ref := range refs {
+			_ = os.Remove(filepath.Join(m.dir, keeper("fetched", ref)+".lock"))
 		}
+		if _, err := m.talk(ctx, remote, fetch...); err != nil {
+			return err
+		}
+		out, err := m.git().run(ctx, resolve...)
+		commits = strings.Fields(out)
 		return err
 	})
-	return commit, err
+	if err != nil && absent.MatchString(err.Error()) {
+		return nil, fmt.Errorf("%w: %w", ErrNoSuchRef, err)
+	}
+	return commits, err
 }
+
+var absent = regexp.MustCompile(`couldn't find remote ref|not our ref|invalid refspec|unadvertised object`)
 
 // keeper is a ref of the mirror's own for name. Hashing avoids clashes such as a/b beside a.
 func keeper(kind, name string) string {
@@ -98,6 +118,7 @@ func keeper(kind, name string) string {
 func (m *Mirror) Push(ctx context.Context, remote Remote, branch, old, commit string) error {
 	ref := "refs/heads/" + branch
 	err := m.locked(ctx, func() error {
+		_ = os.Remove(filepath.Join(m.dir, keeper("pushed", ref)+".lock"))
 		_, err := m.git().run(ctx, "update-ref", "--end-of-options", keeper("pushed", ref), commit)
 		return err
 	})

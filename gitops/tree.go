@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -64,6 +66,28 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(content)
 	return data, errors.Join(err, content.Close())
+}
+
+// Mode is a file's mode as git writes it, such as 100644, or empty if there is no such file.
+func (t *Tree) Mode(path string) string {
+	entry, err := t.root.FindEntry(path)
+	if err != nil || !entry.Mode.IsFile() {
+		return ""
+	}
+	return fmt.Sprintf("%o", uint32(entry.Mode))
+}
+
+// Submodules lists the paths at which other repositories belong.
+func (t *Tree) Submodules() []string {
+	content, _ := t.ReadFile(".gitmodules")
+	modules := config.NewModules()
+	_ = modules.Unmarshal(content) // what does not parse names none
+	var paths []string
+	for _, module := range modules.Submodules {
+		paths = append(paths, module.Path)
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 // Files lists every file and symbolic link.

@@ -1,4 +1,4 @@
-// Package review describes what a reader of a change found in it.
+// Package review describes what a reader of a change found in it, places that on a diff, and follows it from push to push.
 package review
 
 import (
@@ -46,6 +46,21 @@ type Finding struct {
 	Body      string `json:"body"`
 	// Suggestion replaces the lines exactly.
 	Suggestion string `json:"suggestion,omitempty"`
+
+	// ID and Code are set by Pin.
+	ID     string   `json:"id,omitempty"`
+	Code   []string `json:"code,omitempty"`
+	Status Status   `json:"status,omitempty"`
+	// OnDiff is set if a comment can be placed on its lines.
+	OnDiff   bool      `json:"on_diff,omitempty"`
+	Evidence *Evidence `json:"evidence,omitempty"`
+}
+
+// Evidence is a test that was seen to fail because of a finding.
+type Evidence struct {
+	Path    string `json:"path"`
+	Test    string `json:"test"`
+	Failure string `json:"failure"`
 }
 
 // Place is the file and line, as editors write them.
@@ -61,7 +76,7 @@ func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 }
 
-// Blocking returns the findings that block.
+// Blocking returns the findings that stand and block.
 func Blocking(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.Severity.Blocks() })
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.Severity.Blocks() || !f.Status.Stands() })
 }

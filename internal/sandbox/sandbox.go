@@ -76,6 +76,9 @@ func (s *Sandbox) Fingerprint() string {
 	return fingerprint
 }
 
+// Has reports whether a program is on the machine's PATH. Of a container's image, nothing is known.
+func (s *Sandbox) Has(program string) bool { return lookPath(s.machine.path, program) != "" }
+
 // try runs a program once, and reports what it said if it fails.
 func try(ctx context.Context, env []string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)

@@ -58,13 +58,7 @@ type note struct {
 // NewKit makes the tools for a conversation that has got as far as history.
 func NewKit(options Options, history []agent.Message) *Kit {
 	k := &Kit{options: options, scratch: options.Box.Scratch.Inside, written: map[string]bool{}, pointedOut: map[string]bool{}}
-	var unanswered []agent.Call
 	for _, message := range history {
-		if message.Role == agent.RoleAssistant {
-			unanswered = message.Calls
-		} else if message.Role == agent.RoleTool && len(unanswered) > 0 {
-			unanswered = unanswered[1:]
-		}
 		var n note
 		if json.Unmarshal(message.Note, &n) == nil { // other tools leave notes too
 			k.ledger.Replay(n.Anchors)
@@ -72,23 +66,11 @@ func NewKit(options Options, history []agent.Message) *Kit {
 			insert(k.pointedOut, n.PointedOut)
 		}
 	}
-	if len(unanswered) > 0 {
-		k.adopt(unanswered[0])
-	}
 	return k
 }
 
-// adopt counts the file that an interrupted call may have made as written, so that it is not left out of the commit.
-func (k *Kit) adopt(call agent.Call) {
-	var arguments struct{ Path, To string }
-	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil {
-		return
-	}
-	made := map[string]string{"write_file": arguments.Path, "rename_file": arguments.To}[call.Tool]
-	if file, err := k.locate(made); err == nil && file.exists() && file.name != "." {
-		k.markWritten(file)
-	}
-}
+// Use puts another box round the same workspace, such as one with other dependencies.
+func (k *Kit) Use(box *sandbox.Box) { k.options.Box = box }
 
 func (k *Kit) all() []agent.Tool {
 	return []agent.Tool{

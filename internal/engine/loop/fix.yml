@@ -31,7 +31,7 @@ stages:
   - id: implement
     title: Making the change
     role: executor
-    each_phase: true
+    each: phase
     consumes: [repro, plan]
     produces: change
     goal: |

@@ -33,8 +33,8 @@ type Stage struct {
 
 	// When names a condition without which the stage is passed over.
 	When Condition `yaml:"when" json:"when,omitempty"`
-	// EachPhase enters the stage once for each phase of the plan.
-	EachPhase bool `yaml:"each_phase" json:"each_phase,omitempty"`
+	// Each enters the stage once for each item of a list, and not at all for an empty one.
+	Each List `yaml:"each" json:"each,omitempty"`
 	// MaxEntries bounds how often a run enters the stage. Zero is no limit.
 	MaxEntries int `yaml:"max_entries" json:"max_entries,omitempty"`
 	// Optional lets the run go on when the stage gives up or has used up its entries.
@@ -63,6 +63,22 @@ const (
 	Proof    Artifact = "proof"
 	Cases    Artifact = "cases"
 	Findings Artifact = "findings"
+	// Ruling is a second opinion on a finding.
+	Ruling Artifact = "ruling"
+	Answer Artifact = "answer"
+)
+
+// List is something that a stage can go through.
+type List string
+
+// The lists.
+const (
+	// Phases are the plan's.
+	Phases List = "phase"
+	// Parts are the pieces of a change under review.
+	Parts List = "part"
+	// Charges are a review's new findings that block.
+	Charges List = "charge"
 )
 
 // Condition is a fact about a run on which a stage can depend.
@@ -118,9 +134,11 @@ func (l Loop) check(i int) error {
 		return errors.New("a role and what it produces go together")
 	case !slices.Contains([]Condition{"", NeedsRed, BlindTest}, stage.When):
 		return fmt.Errorf("there is no condition %q", stage.When)
+	case !slices.Contains([]List{"", Phases, Parts, Charges}, stage.Each):
+		return fmt.Errorf("there is no list %q to go through", stage.Each)
 	}
 	for _, artifact := range append([]Artifact{stage.Produces}, stage.Consumes...) {
-		if !slices.Contains([]Artifact{"", Repro, Plan, Change, Proof, Cases, Findings}, artifact) {
+		if !slices.Contains([]Artifact{"", Repro, Plan, Change, Proof, Cases, Findings, Ruling, Answer}, artifact) {
 			return fmt.Errorf("there is no artifact %q", artifact)
 		}
 	}

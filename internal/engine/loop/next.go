@@ -29,8 +29,8 @@ type Progress struct {
 	Visits []Visit
 	// Forgiven is how many of the first visits no longer count against a stage's entries.
 	Forgiven int
-	// PhasesLeft counts the phases of the plan that are not done.
-	PhasesLeft int
+	// Left counts the items of each list that are still to do.
+	Left map[List]int
 	// Holds lists the conditions that are true.
 	Holds []Condition
 }
@@ -57,7 +57,7 @@ func (l Loop) Next(p Progress) (stage string, complete bool) {
 		next := l.Stage(target)
 		spent := next.MaxEntries > 0 && Entries(p.Visits[p.Forgiven:], next.ID) >= next.MaxEntries
 		switch {
-		case next.When != "" && !slices.Contains(p.Holds, next.When), spent && next.Optional, next.EachPhase && p.PhasesLeft == 0:
+		case next.When != "" && !slices.Contains(p.Holds, next.When), spent && next.Optional, next.Each != "" && p.Left[next.Each] == 0:
 			target = l.following(next)
 		case spent:
 			return "", false
@@ -82,7 +82,7 @@ func (l Loop) after(p Progress) string {
 		return stage.Gate.OnFail
 	case last.Ending == Halted && !stage.Optional:
 		return ""
-	case last.Ending == Again, stage.EachPhase:
+	case last.Ending == Again, stage.Each != "":
 		return stage.ID
 	}
 	if asker := l.detouredFrom(p.Visits); asker != "" {

@@ -54,7 +54,7 @@ func (r *Registries) add(address, login string) string {
 	if err != nil || parsed.Host == "" {
 		return address
 	}
-	r.Hosts = append(r.Hosts, parsed.Hostname)
+	r.Hosts = append(r.Hosts, parsed.Hostname())
 	if parsed.User != nil {
 		login, parsed.User = basic(parsed.User), nil
 	}
@@ -152,7 +152,7 @@ func (r *Registries) surveyCargo() {
 	if index == "" {
 		return
 	}
-	if index = r.add(index, tokens[name()].Token); sparse {
+	if index = r.add(index, tokens[name].Token); sparse {
 		index = "sparse+" + index
 	}
 	r.Cargo = fmt.Sprintf("[source.crates-io]\nreplace-with = \"machine\"\n[source.machine]\nregistry = %q\n", index)

@@ -1,0 +1,58 @@
+package gitops
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Has reports whether the mirror holds a commit.
+func (m *Mirror) Has(commit string) bool {
+	_, err := m.Tree(commit)
+	return err == nil
+}
+
+// Descends reports whether commit is ancestor, or has it in its history.
+func (m *Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
+	_, err := m.git().run(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
+	return err == nil
+}
+
+// Merge merges two commits into a tree. The files that conflict are in it with conflict markers.
+func (m *Mirror) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	out, err := m.git().run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--end-of-options", ours, theirs)
+	fields := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
+	if err != nil && len(fields) < 2 { // conflicts end git with an error too
+		return "", nil, err
+	}
+	return fields[0], slices.Compact(fields[1:]), nil
+}
+
+// LinesChanged counts the lines that are added or removed between two commits or trees.
+func (m *Mirror) LinesChanged(ctx context.Context, from, to string) (lines int, err error) {
+	entries, err := m.git().fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--numstat", "--end-of-options", from, to)
+	for _, entry := range entries {
+		for _, count := range strings.SplitN(entry, "\t", 3)[:2] {
+			n, _ := strconv.Atoi(count) // a binary file has none
+			lines += n
+		}
+	}
+	return lines, err
+}
+
+// Pack gives what commit adds to parent, for a mirror that cannot fetch it.
+func (m *Mirror) Pack(ctx context.Context, parent, commit string) ([]byte, error) {
+	git := m.git()
+	git.stdin = commit + "\n^" + parent + "\n"
+	pack, err := git.run(ctx, "pack-objects", "--quiet", "--revs", "--stdout")
+	return []byte(pack), err
+}
+
+// Unpack stores what Pack gave.
+func (m *Mirror) Unpack(ctx context.Context, pack []byte) error {
+	git := m.git()
+	git.stdin = string(pack)
+	_, err := git.run(ctx, "unpack-objects", "-q")
+	return err
+}
