@@ -53,3 +53,18 @@ func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint
 	}
 	return lint.Introduced(reports[1].Diagnostics, reports[0].Diagnostics), troubles, nil
 }
+
+// Diagnostics returns what linters say of the files at head, and did not say at the base.
+// Where they cannot run, there is none.
+func (p Prover) Diagnostics(ctx context.Context, base, head string, files []string) ([]lint.Diagnostic, error) {
+	lab, err := p.newLab(base, head)
+	if err != nil {
+		return nil, err
+	}
+	defer lab.close()
+	introduced, _, err := lab.introduced(ctx, files)
+	if _, broken := asEnvironment(err); broken {
+		return nil, nil
+	}
+	return introduced, err
+}

@@ -16,15 +16,20 @@ type Started struct {
 }
 
 func (e Started) apply(r *Run) {
-	r.Task, r.Began, r.Granted.At = e.Task, r.Updated, r.Updated
+	r.Task, r.Began = e.Task, r.Updated
 	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number}
 	if e.Task.Continues != nil {
 		r.Work = *e.Task.Continues
 	}
-	if e.Task.Pull != nil {
+	if e.Task.Pull != nil && !e.Task.Pull.Offer {
 		r.Pull, r.Work.Head = e.Task.Number, e.Task.Pull.Head
 	}
 }
+
+// TakenUp says that a worker has the run. The time before it was nobody's work.
+type TakenUp struct{}
+
+func (TakenUp) apply(*Run) {}
 
 // Prepared pins all that the run goes by, so that neither an upgrade nor a push changes it midway.
 type Prepared struct {
@@ -35,35 +40,86 @@ type Prepared struct {
 	Base     string            `json:"base"`
 	Head     string            `json:"head"`
 	Branch   string            `json:"branch,omitempty"`
+	// Trusted is the default branch's commit, from which the settings came.
+	Trusted string `json:"trusted"`
+	// Signed is set if the branch only takes signed commits.
+	Signed bool `json:"signed,omitempty"`
 }
 
 func (e Prepared) apply(r *Run) {
 	r.Loop, r.Settings, r.Context, r.Model = e.Loop, e.Settings, e.Context, e.Model
 	r.Work.Base, r.Work.Head, r.Work.Branch, r.Work.BaseBranch = e.Base, e.Head, e.Branch, r.Task.Base
+	r.Trusted, r.Signed, r.Cleared = e.Trusted, e.Signed, e.Head
 }
+
+// Thawed says that the failing test is no longer the one that was seen to fail, since a person has changed it.
+// The proof has to see red anew.
+type Thawed struct{}
+
+func (Thawed) apply(r *Run) { r.Work.Red = nil }
 
 // Entered begins an entry into a stage.
 type Entered struct {
 	Stage string `json:"stage"`
 	// Count numbers the run's entries into this stage, from 1.
 	Count int `json:"count"`
-	Phase int `json:"phase,omitempty"`
+	// Item is the place, from 1, in the list that the stage goes through.
+	Item int `json:"item,omitempty"`
 }
 
-func (e Entered) apply(r *Run) { r.Entry = &Entry{Entered: e, Began: r.Updated} }
+func (e Entered) apply(r *Run) {
+	r.Entry = &Entry{Entered: e, Began: r.Updated, Edits: map[string]Edit{}, Decided: map[string]bool{}}
+}
 
 // Said is one message of the entry's conversation.
 type Said struct {
 	Message agent.Message `json:"message"`
+	// Edits are what became of the work tree meanwhile, so that any worker can go on with it.
+	Edits []Edit `json:"edits,omitempty"`
 }
 
+// Edit is a file that differs from the entry's commit, or no longer does.
+type Edit struct {
+	Path string   `json:"path"`
+	Kind EditKind `json:"kind"`
+	// Content is a file's bytes, or a link's target.
+	Content []byte `json:"content,omitempty"`
+}
+
+// EditKind says what is at an edit's path. The values are a stored format.
+type EditKind string
+
+// The kinds of edit.
+const (
+	File     EditKind = "file"
+	Program  EditKind = "program"
+	Link     EditKind = "link"
+	Deleted  EditKind = "deleted"
+	Restored EditKind = "restored"
+)
+
 func (e Said) apply(r *Run) {
-	r.Entry.Messages = append(r.Entry.Messages, e.Message)
+	r.Entry.Messages, r.Entry.Parked = append(r.Entry.Messages, e.Message), false
+	for _, edit := range e.Edits {
+		if r.Entry.Edits[edit.Path] = edit; edit.Kind == Restored {
+			delete(r.Entry.Edits, edit.Path)
+		}
+	}
 	if e.Message.Role == agent.RoleUser {
 		r.Entry.Told = len(r.Talk)
 	}
 	r.Spend.add(e.Message)
 	r.Work.Spend.add(e.Message)
+}
+
+// Spent is a model's call outside the entry's conversation.
+type Spent struct {
+	Usage agent.Usage `json:"usage"`
+}
+
+func (e Spent) apply(r *Run) {
+	r.Spend.add(agent.Message{Usage: e.Usage})
+	r.Work.Spend.add(agent.Message{Usage: e.Usage})
 }
 
 func (s *Spend) add(message agent.Message) {
@@ -86,16 +142,78 @@ type Asked struct {
 
 func (e Asked) apply(r *Run) {
 	r.Talk = append(r.Talk, Remark{Questions: e.Questions})
-	r.Wait, r.rested = &Wait{Seq: r.Seq, Questions: e.Questions}, r.Seq
+	r.park(Wait{Questions: e.Questions})
 }
+
+// Held parks the run until writers approve or reject something.
+type Held struct {
+	// Tree is what would be pushed. Otherwise Command is what would be run.
+	Tree    string `json:"tree,omitempty"`
+	Command string `json:"command,omitempty"`
+	Reason  string `json:"reason"`
+	// Files and Diff show the change, as far as a comment can.
+	Files []string `json:"files,omitempty"`
+	Diff  string   `json:"diff,omitempty"`
+	// Approvals is how many different writers must agree.
+	Approvals int `json:"approvals"`
+}
+
+// Subject is that to which a decision is bound.
+func (e Held) Subject() string { return e.Tree + e.Command }
+
+func (e Held) apply(r *Run) { r.park(Wait{Held: &e}) }
+
+func (r *Run) park(wait Wait) {
+	wait.Seq, wait.Since = r.Seq, r.Updated
+	r.Wait, r.rested, r.Entry.Parked = &wait, r.Seq, true
+}
+
+// Merging says that the base branch is to be merged in, and which files conflict.
+type Merging struct {
+	Base      string   `json:"base"`
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+func (e Merging) apply(r *Run) { r.Merge = &e }
+
+// Moved says that a person has added commits to the branch.
+type Moved struct {
+	Head string `json:"head"`
+}
+
+func (e Moved) apply(r *Run) { r.Work.Head, r.Cleared = e.Head, e.Head }
+
+// Scoped begins the review of a person's change.
+type Scoped struct {
+	Review Review `json:"review"`
+}
+
+func (e Scoped) apply(r *Run) { r.Work.Review = &e.Review }
 
 // Committed is a commit that the remote has taken.
 type Committed struct {
 	Commit Commit `json:"commit"`
+	// Cleared is set if the branch now holds something that needs no further approval: an approved change, or people's own.
+	Cleared bool `json:"cleared,omitempty"`
+	// Pack holds a commit that is not pushed, and Patch all such commits' diff.
+	Pack  []byte `json:"pack,omitempty"`
+	Patch string `json:"patch,omitempty"`
 }
 
 func (e Committed) apply(r *Run) {
-	r.Work.Head, r.Entry.Settled = e.Commit.ID, true
+	r.Work.Head, r.Work.Reviewed, r.Entry.Settled, r.Patch = e.Commit.ID, r.Work.Reviewed && r.Merge != nil && len(r.Merge.Conflicts) == 0, true, e.Patch
+	if _, isTest := r.Entry.Result.(Reproduced); isTest {
+		r.Work.Red.Commit = e.Commit.ID
+	}
+	if e.Cleared {
+		r.Cleared = e.Commit.ID
+	}
+	if e.Pack != nil {
+		r.Packs = append(r.Packs, e.Pack)
+	}
+	if r.Merge != nil {
+		r.Work.Base, r.Merge = r.Merge.Base, nil
+	}
 	r.Work.Commits = append(r.Work.Commits[:len(r.Work.Commits):len(r.Work.Commits)], e.Commit)
 }
 
@@ -120,8 +238,8 @@ type Left struct {
 }
 
 func (e Left) apply(r *Run) {
-	if finished, ok := r.Entry.Result.(Finished); ok && r.Entry.Phase > 0 && e.Ending == loop.Passed {
-		r.Work.Plan = r.Work.Plan.Ticked(r.Entry.Phase, finished.Summary)
+	if finished, ok := r.Entry.Result.(Finished); ok && r.Phase() > 0 && e.Ending == loop.Passed {
+		r.Work.Plan = r.Work.Plan.Ticked(r.Phase(), finished.Summary)
 	}
 	r.Visits = append(r.Visits, loop.Visit{Stage: r.Entry.Stage, Ending: e.Ending})
 	r.Entry, r.Setback = nil, e.Setback

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Record is an event as it is stored.
@@ -22,6 +24,15 @@ type Record struct {
 // gets a new name, and the old name keeps a type that reads it.
 var kinds = map[string]Event{
 	"started.v1":    Started{},
+	"taken_up.v1":   TakenUp{},
+	"thawed.v1":     Thawed{},
+	"spent.v1":      Spent{},
+	"held.v1":       Held{},
+	"merging.v1":    Merging{},
+	"moved.v1":      Moved{},
+	"scoped.v1":     Scoped{},
+	"ruled.v1":      Ruled{},
+	"answered.v1":   Answered{},
 	"prepared.v1":   Prepared{},
 	"entered.v1":    Entered{},
 	"said.v1":       Said{},
@@ -76,6 +87,9 @@ func (r *Run) Apply(record Record) error {
 	if err != nil {
 		return err
 	}
+	if _, fresh := event.(TakenUp); !fresh && r.Seq > 1 && !r.Resting() {
+		r.Worked += record.Time.Sub(r.Updated)
+	}
 	r.Seq, r.Updated = record.Seq, record.Time
 	event.apply(r)
 	return nil
@@ -96,6 +110,8 @@ var ErrJournal = errors.New("the journal cannot be written")
 type Journal struct {
 	*Run
 	Storage Storage
+	// Masker hides secrets in whatever is recorded.
+	Masker *text.Masker
 	// Watch, if set, is shown each event once it is stored.
 	Watch func(Event, *Run)
 
@@ -114,6 +130,7 @@ func (j *Journal) Add(ctx context.Context, event Event) error {
 	defer cancel()
 	record, err := Encode(j.Seq+1, event)
 	if err == nil {
+		record.Data = []byte(j.Masker.Mask(string(record.Data)))
 		err = j.Apply(record)
 	}
 	if err == nil {

@@ -1,6 +1,12 @@
 package run
 
-import "github.com/huginn-bot/huginn/internal/check/proof"
+import (
+	"cmp"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/review"
+)
 
 // Result is an event with which a role ends its part of a stage.
 type Result interface {
@@ -36,9 +42,15 @@ type Finished struct {
 	Summary string `json:"summary"`
 	// Files are the new files that belong to it.
 	Files []string `json:"files,omitempty"`
+	// Replies answer the task's threads, in their order.
+	Replies []string `json:"replies,omitempty"`
 }
 
-func (e Finished) apply(r *Run) { r.Entry.Result = e }
+func (e Finished) apply(r *Run) {
+	if r.Entry.Result, r.Summary = e, e.Summary; r.Revision == nil {
+		r.Revision = &e
+	}
+}
 
 // Cases are tests that were written without sight of the change. They are never committed.
 type Cases struct {
@@ -51,9 +63,40 @@ func (e Cases) apply(r *Run) { r.Entry.Result, r.Cases = e, &e }
 // Reviewed is the critic's reading of the head.
 type Reviewed struct {
 	Review Review `json:"review"`
+	// Fixed are the IDs of earlier findings that no longer hold.
+	Fixed []string `json:"fixed,omitempty"`
 }
 
-func (e Reviewed) apply(r *Run) { r.Entry.Result, r.Work.Review = e, &e.Review }
+func (e Reviewed) apply(r *Run) {
+	if r.Entry.Result, r.Work.Reviewed = e, true; r.Stage().Each != loop.Parts {
+		r.Work.Review = &e.Review
+		return
+	}
+	whole := r.Work.Review
+	whole.Summary, whole.Findings = cmp.Or(whole.Summary, e.Review.Summary), append(whole.Findings, e.Review.Findings...)
+	whole.mark(review.Fixed, e.Fixed...)
+}
+
+// Ruled is a second opinion on the entry's finding. Unless it is refuted, the finding stands.
+type Ruled struct {
+	Refuted  bool             `json:"refuted,omitempty"`
+	Reason   string           `json:"reason,omitempty"`
+	Evidence *review.Evidence `json:"evidence,omitempty"`
+}
+
+func (e Ruled) apply(r *Run) {
+	finding := r.Charge()
+	if r.Entry.Result, finding.Evidence = e, e.Evidence; e.Refuted {
+		finding.Status = review.Refuted
+	}
+}
+
+// Answered is the answer to a question.
+type Answered struct {
+	Text string `json:"text"`
+}
+
+func (e Answered) apply(r *Run) { r.Entry.Result, r.Answer = e, e.Text }
 
 // Disputed says that the frozen test is wrong.
 type Disputed struct {
@@ -75,5 +118,7 @@ func (Planned) result()    {}
 func (Finished) result()   {}
 func (Cases) result()      {}
 func (Reviewed) result()   {}
+func (Ruled) result()      {}
+func (Answered) result()   {}
 func (Disputed) result()   {}
 func (Abandoned) result()  {}

@@ -11,6 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/review"
 )
 
 // State is where a run stands.
@@ -45,10 +46,25 @@ type Run struct {
 	Settings config.Repository
 	Context  Context
 	Model    string
+	Trusted  string
+	Signed   bool
 
 	Work Work
 	// Spend is this run's own. Work.Spend includes earlier runs on the branch.
 	Spend Spend
+	// Worked leaves out the time in queues and in waiting for people.
+	Worked time.Duration
+	// Cleared is the commit from which the size of the change is measured.
+	Cleared string
+	// Merge is set while the base branch is being merged in.
+	Merge *Merging
+	// Packs and Patch hold the commits that are not pushed.
+	Packs [][]byte
+	Patch string
+	// Summary is the last that came with a change, and Revision the first such result. Answer is to a question.
+	Summary  string
+	Revision *Finished
+	Answer   string
 	// Cases are the tests that were written without sight of the change.
 	Cases *Cases
 	// Talk is what was said during the run.
@@ -85,6 +101,8 @@ type Context struct {
 	Layout   string `json:"layout"`
 	// Testing says how tests are run and named.
 	Testing string `json:"testing"`
+	// Notes say where the sandbox differs from what the repository asks for.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Remark is something said during a run: the model's questions, or a writer's words.
@@ -98,6 +116,11 @@ type Entry struct {
 	Entered
 	Began    time.Time
 	Messages []agent.Message
+	// Edits is the work tree, by path.
+	Edits map[string]Edit
+	// Decided holds what writers have approved or rejected. Parked is set while the open call has only waited for a person.
+	Decided map[string]bool
+	Parked  bool
 	// Told is how much of the run's Talk the model has been given.
 	Told int
 	// Result is what the role ended the stage with, once it has.
@@ -110,14 +133,18 @@ type Entry struct {
 type Granted struct {
 	Visits int
 	Spend  Spend
-	At     time.Time
+	Worked time.Duration
 }
 
 // Wait is what a person is needed for.
 type Wait struct {
 	// Seq is the event that began the wait.
-	Seq       int
+	Seq   int
+	Since time.Time
+	// Either Questions or Held is set.
 	Questions []string
+	Held      *Held
+	Approvers []string
 }
 
 // Cause is why a run ended, from a fixed list. The values are a stored format.
@@ -176,11 +203,43 @@ func (r *Run) Stage() loop.Stage {
 	return r.Loop.Stage(r.Entry.Stage)
 }
 
+// Phase is the number of the plan's phase that is under way, or zero.
+func (r *Run) Phase() int {
+	if r.Stage().Each != loop.Phases {
+		return 0
+	}
+	return r.Entry.Item
+}
+
+// Charge is the finding on which the entry gives a second opinion.
+func (r *Run) Charge() *review.Finding {
+	return &r.Work.Review.Findings[r.Work.Review.Charges()[r.Entry.Item-1]]
+}
+
+// Through says how far the run has got through a list.
+func (r *Run) Through(list loop.List) (done, all int) {
+	for _, visit := range r.Visits {
+		if stage := r.Loop.Stage(visit.Stage); stage.Each == list && (visit.Ending == loop.Passed || visit.Ending == loop.Halted && stage.Optional) {
+			done++
+		}
+	}
+	switch {
+	case list == loop.Phases && r.Work.Plan != nil:
+		all = len(r.Work.Plan.Phases)
+	case list == loop.Parts && r.Work.Review != nil:
+		all = len(r.Work.Review.Parts)
+	case list == loop.Charges:
+		all = len(r.Work.Review.Charges())
+	}
+	return done, all
+}
+
 // Progress is what the loop needs to pick the next stage.
 func (r *Run) Progress() loop.Progress {
-	progress := loop.Progress{Visits: r.Visits, Forgiven: r.Granted.Visits}
-	if current := r.Work.Plan.Current(); current > 0 {
-		progress.PhasesLeft = len(r.Work.Plan.Phases) - current + 1
+	progress := loop.Progress{Visits: r.Visits, Forgiven: r.Granted.Visits, Left: map[loop.List]int{}}
+	for _, list := range []loop.List{loop.Phases, loop.Parts, loop.Charges} {
+		done, all := r.Through(list)
+		progress.Left[list] = all - done
 	}
 	if !r.Work.Harmless {
 		progress.Holds = append(progress.Holds, loop.NeedsRed)

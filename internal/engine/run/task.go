@@ -1,5 +1,11 @@
 package run
 
+import (
+	"time"
+
+	"github.com/huginn-bot/huginn/review"
+)
+
 // Task is what a run was asked to do, as things stood when it was asked.
 type Task struct {
 	Loop string `json:"loop"`
@@ -11,6 +17,16 @@ type Task struct {
 	Posts []Post `json:"posts,omitempty"`
 	// Request holds a writer's words after the command.
 	Request Post `json:"request"`
+	// At is when it was asked. Automatic is set if nobody asked, and a setting did.
+	At        time.Time `json:"at"`
+	Automatic bool      `json:"automatic,omitempty"`
+	// Threads are a review's comments on lines, each of which is owed an answer.
+	Threads []Thread `json:"threads,omitempty"`
+	// FailedCheck is set if the task is to repair CI.
+	FailedCheck *FailedCheck `json:"failed_check,omitempty"`
+	// Earlier is the last review of the pull request, and Dismissed what maintainers want to hear no more of.
+	Earlier   *Review          `json:"earlier,omitempty"`
+	Dismissed []review.Finding `json:"dismissed,omitempty"`
 
 	// Base is the branch to start from. For a run from a terminal it is a commit.
 	Base string `json:"base"`
@@ -52,4 +68,25 @@ type Post struct {
 // Pull is a pull request, at the commit that the task is about.
 type Pull struct {
 	Head string `json:"head"`
+	// Offer is set if the work is offered to its author. Nothing is pushed for a Fork, whose code nobody has vouched for.
+	Offer bool `json:"offer,omitempty"`
+	Fork  bool `json:"fork,omitempty"`
+}
+
+// Patches reports whether the work is offered as a patch, and not pushed.
+func (t Task) Patches() bool { return t.Pull != nil && t.Pull.Offer && t.Pull.Fork }
+
+// Thread is a writer's comment on a line.
+type Thread struct {
+	// ID is the first comment of its conversation.
+	ID   int64  `json:"id"`
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+	Post Post   `json:"post"`
+}
+
+// FailedCheck is a job of the repository's CI.
+type FailedCheck struct {
+	Name string `json:"name"`
+	Log  string `json:"log"`
 }

@@ -27,7 +27,9 @@ type Work struct {
 	Proof   *proof.Proof   `json:"proof,omitempty"`
 	Doubts  []proof.Remark `json:"doubts,omitempty"`
 	Review  *Review        `json:"review,omitempty"`
-	Spend   Spend          `json:"spend"`
+	// Reviewed is set if the critic has read all of Huginn's commits.
+	Reviewed bool  `json:"reviewed,omitempty"`
+	Spend    Spend `json:"spend"`
 }
 
 // Plan is the cause and the way to remove it.
@@ -44,14 +46,6 @@ type Phase struct {
 	Done  bool   `json:"done,omitempty"`
 	// Summary is what was done, in the words of whoever did it.
 	Summary string `json:"summary,omitempty"`
-}
-
-// Current is the number of the first phase that is not done, from 1, or zero if there is none.
-func (p *Plan) Current() int {
-	if p == nil {
-		return 0
-	}
-	return slices.IndexFunc(p.Phases, func(phase Phase) bool { return !phase.Done }) + 1
 }
 
 // Ticked returns the plan with one phase done.
@@ -72,6 +66,8 @@ type Commit struct {
 	Summary string `json:"summary,omitempty"`
 	// LeftOut lists changes to files that Huginn may not change.
 	LeftOut []string `json:"left_out,omitempty"`
+	// Proposal is the diff of those changes, for a person to apply.
+	Proposal string `json:"proposal,omitempty"`
 }
 
 // Review is a critic's reading of one commit.
@@ -79,6 +75,40 @@ type Review struct {
 	Commit   string           `json:"commit"`
 	Summary  string           `json:"summary"`
 	Findings []review.Finding `json:"findings,omitempty"`
+
+	// Parts are the files to read, in portions that fit a model's window.
+	Parts   [][]string `json:"parts,omitempty"`
+	Skipped []Skipped  `json:"skipped,omitempty"`
+	// Seen are the digests of the hunks that this review or earlier ones have read.
+	Seen []string `json:"seen,omitempty"`
+	// Diagnostics are what linters say of the change.
+	Diagnostics []string `json:"diagnostics,omitempty"`
+}
+
+// Skipped is a file that a review leaves unread.
+type Skipped struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Charges are the positions of the findings that deserve a second opinion, whether or not they have had it.
+func (r *Review) Charges() (positions []int) {
+	const most = 10
+	for i := 0; r != nil && i < len(r.Findings) && len(positions) < most; i++ {
+		if f := r.Findings[i]; f.Severity.Blocks() && (f.Status == review.New || f.Status == review.Refuted) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// mark gives the findings with these IDs a status.
+func (r *Review) mark(status review.Status, ids ...string) {
+	for i := 0; r != nil && i < len(r.Findings); i++ {
+		if slices.Contains(ids, r.Findings[i].ID) && r.Findings[i].Status.Stands() {
+			r.Findings[i].Status = status
+		}
+	}
 }
 
 // Spend is what the model was used for.
@@ -108,6 +138,9 @@ func (w Work) Holds() bool {
 	current := w.CurrentProof()
 	return current != nil && slices.Contains([]proof.Verdict{proof.Proven, proof.NoHarm, proof.NoTestApplies}, current.Verdict)
 }
+
+// Ready reports whether the work can be offered for merging.
+func (w Work) Ready() bool { return w.Holds() && w.Reviewed && len(w.Blocking()) == 0 }
 
 // Blocking returns the findings of the last review that block.
 func (w Work) Blocking() []review.Finding {

@@ -120,7 +120,9 @@ func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
 	}
 	// Behind a proxy of its own, a machine may be unable to resolve public names.
 	if upstream, _ := p.rules.Upstream(&http.Request{URL: target}); upstream != nil {
-		return func(ctx context.Context) (net.Conn, error) { return through(ctx, upstream, net.JoinHostPort(host, port)) }, nil
+		return func(ctx context.Context) (net.Conn, error) {
+			return through(ctx, upstream, net.JoinHostPort(host, port))
+		}, nil
 	}
 	return func(ctx context.Context) (conn net.Conn, err error) {
 		err = fmt.Errorf("%s has no address", host)

@@ -1,0 +1,134 @@
+// Package site is a repository on this machine: its mirror, its caches, and the folders in which runs work.
+//
+//	repositories/KEY/mirror.git, cache/, setup/, results/   shared, and rebuilt when missing
+//	runs/HOLD/                                               removed when a worker lets go of the run
+package site
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/sandbox/setup"
+)
+
+// Sites are all that one data folder holds.
+type Sites struct {
+	dir     string
+	machine *setup.Machine
+}
+
+// New finds a sandbox that keeps the operator's files out of sight, or says how to get one.
+func New(ctx context.Context, settings config.Operator) (*Sites, error) {
+	found, err := sandbox.New(ctx, settings.Sandbox, settings.DataDir, settings.GitHub.PrivateKeyFile)
+	if err != nil {
+		return nil, err
+	}
+	return &Sites{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox}}, nil
+}
+
+// Tier names the sandbox in use.
+func (s *Sites) Tier() string { return s.machine.Sandbox.Tier }
+
+// Site is one repository in the hands of one run.
+type Site struct {
+	Mirror    *gitops.Mirror
+	Remote    gitops.Remote
+	Installer *setup.Installer
+
+	// locks keep the clean-up away.
+	locks []*flock.Flock
+}
+
+// Open makes a repository's site if need be. Close it when the run rests.
+func (s *Sites) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (*Site, error) {
+	key := fmt.Sprint(repo.ID)
+	if repo.ID == 0 {
+		key = fmt.Sprintf("clone-%x", sha256.Sum256([]byte(repo.Name)))[:22]
+	}
+	// Each hold has a folder of its own, so a worker that was taken for dead disturbs no other.
+	shared, private := filepath.Join(s.dir, "repositories", key), filepath.Join(s.dir, "runs", run.NewID())
+	site := &Site{Remote: remote, Installer: &setup.Installer{Machine: s.machine, Shared: shared, Private: private}}
+	var err error
+	if err = errors.Join(site.hold(ctx, shared), site.hold(ctx, private)); err == nil {
+		site.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
+	}
+	if site.Installer.Mirror = site.Mirror; err != nil {
+		return nil, errors.Join(fmt.Errorf("open the repository's folder: %w", err), site.Close())
+	}
+	return site, nil
+}
+
+func (s *Site) hold(ctx context.Context, dir string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(dir + lockSuffix)
+	if _, err := lock.TryRLockContext(ctx, 100*time.Millisecond); err != nil {
+		return err
+	}
+	s.locks = append(s.locks, lock)
+	return errors.Join(os.MkdirAll(dir, 0o700), os.Chtimes(dir, time.Now(), time.Now()))
+}
+
+const lockSuffix = ".lock"
+
+// Close removes the run's folders.
+func (s *Site) Close() error {
+	err := gitops.RemoveAll(s.Installer.Private)
+	_ = os.Remove(s.Installer.Private + lockSuffix)
+	for _, lock := range s.locks {
+		err = errors.Join(err, lock.Close())
+	}
+	return err
+}
+
+// Need fetches those of the commits that the mirror lacks.
+func (s *Site) Need(ctx context.Context, commits ...string) error {
+	var lacking []string
+	for _, commit := range commits {
+		if commit != "" && !s.Mirror.Has(commit) {
+			lacking = append(lacking, commit)
+		}
+	}
+	if lacking == nil {
+		return nil
+	}
+	_, err := s.Mirror.Fetch(ctx, s.Remote, lacking...)
+	return err
+}
+
+// Trust names the default branch's commit, and the settings that came from it.
+func (s *Site) Trust(commit string, settings config.Repository) {
+	s.Installer.Trusted, s.Installer.Repository = commit, settings
+}
+
+// Checkout makes a workspace of the run's, in place of any earlier one by that name.
+func (s *Site) Checkout(ctx context.Context, name, commit string) (*gitops.Workspace, error) {
+	return s.Mirror.Checkout(ctx, filepath.Join(s.Installer.Private, name), commit)
+}
+
+// Prover proves changes here. Only builds of the default branch's own commits fill the shared cache.
+func (s *Site) Prover() proof.Prover {
+	installer := s.Installer
+	return proof.Prover{
+		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),
+		Settings: installer.Repository, Progress: installer.Progress,
+		Open: func(ctx context.Context, workspace *gitops.Workspace, commit string) (*sandbox.Box, error) {
+			return installer.Open(ctx, workspace, commit, commit == installer.Trusted || s.Mirror.Descends(ctx, installer.Trusted, commit))
+		},
+	}
+}
