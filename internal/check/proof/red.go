@@ -42,16 +42,22 @@ type Red struct {
 	Runs    []Run    `json:"runs,omitempty"`
 }
 
-// Red runs the tests at the base.
-func (p Prover) Red(ctx context.Context, repro Repro) (red Red, err error) {
+// Red runs the tests at the base, after the whole suite. The proof needs that anyway, and it fills the build cache.
+func (p Prover) Red(ctx context.Context, repro Repro) (Red, error) { return p.red(ctx, repro, true) }
+
+// Fails is Red for tests that no proof will follow.
+func (p Prover) Fails(ctx context.Context, repro Repro) (Red, error) { return p.red(ctx, repro, false) }
+
+func (p Prover) red(ctx context.Context, repro Repro, baseline bool) (red Red, err error) {
 	lab, v, err := p.labFor(ctx, repro)
 	if err != nil {
 		return Red{}, err
 	}
 	defer lab.close()
-	// The proof needs the base's results anyway, and getting them fills the build cache for every later run.
-	if _, err = lab.baseline(ctx); err == nil {
-		lab.rows = nil
+	if baseline {
+		_, err = lab.baseline(ctx)
+	}
+	if lab.rows = nil; err == nil {
 		red, err = lab.seeRed(ctx, repro, v)
 	}
 	if broken, ok := asEnvironment(err); ok {

@@ -90,6 +90,8 @@ const (
 	NeedsRed Condition = "needs_red"
 	// BlindTest holds if there is a failing test, and the repository wants a second one.
 	BlindTest Condition = "blind_test"
+	// Unreviewed holds if there are commits that the critic has not read.
+	Unreviewed Condition = "unreviewed"
 )
 
 //go:embed *.yml
@@ -132,7 +134,7 @@ func (l Loop) check(i int) error {
 		return errors.New("it needs a role or a gate")
 	case (stage.Role == "") != (stage.Produces == ""):
 		return errors.New("a role and what it produces go together")
-	case !slices.Contains([]Condition{"", NeedsRed, BlindTest}, stage.When):
+	case !slices.Contains([]Condition{"", NeedsRed, BlindTest, Unreviewed}, stage.When):
 		return fmt.Errorf("there is no condition %q", stage.When)
 	case !slices.Contains([]List{"", Phases, Parts, Charges}, stage.Each):
 		return fmt.Errorf("there is no list %q to go through", stage.Each)

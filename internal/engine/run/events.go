@@ -1,6 +1,8 @@
 package run
 
 import (
+	"cmp"
+
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/config"
@@ -17,7 +19,10 @@ type Started struct {
 
 func (e Started) apply(r *Run) {
 	r.Task, r.Began = e.Task, r.Updated
-	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number}
+	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number, Repeat: e.Task.Repeat}
+	if e.Task.Retest {
+		r.Retest = cmp.Or(e.Task.Request.Text, retestAsked)
+	}
 	if e.Task.Continues != nil {
 		r.Work = *e.Task.Continues
 	}

@@ -44,6 +44,8 @@ type Shown struct {
 	Trouble string `json:"trouble,omitempty"`
 }
 
+const retestAsked = "A maintainer asked for another test."
+
 // Heard is an input that the engine took from the inbox.
 type Heard struct {
 	Input Input `json:"input"`
@@ -63,7 +65,7 @@ func (e Heard) apply(r *Run) {
 	case input.Retest != nil && live:
 		r.tell(*input.Retest)
 		r.Wait = nil
-		r.Retest = cmp.Or(input.Retest.Text, "A maintainer asked for another test.")
+		r.Retest = cmp.Or(input.Retest.Text, retestAsked)
 	case input.Halt != nil && live:
 		r.Halt = input.Halt
 	case input.Retry != nil && !live && r.Conclusion.State != Done:

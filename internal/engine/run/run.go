@@ -244,6 +244,9 @@ func (r *Run) Progress() loop.Progress {
 	if !r.Work.Harmless {
 		progress.Holds = append(progress.Holds, loop.NeedsRed)
 	}
+	if !r.Work.Reviewed {
+		progress.Holds = append(progress.Holds, loop.Unreviewed)
+	}
 	if r.Work.Red != nil && r.Settings.Proof.BlindTest {
 		progress.Holds = append(progress.Holds, loop.BlindTest)
 	}

@@ -37,6 +37,8 @@ type Task struct {
 
 	// Harmless asks for a change that fixes no bug, of which nothing is proven but that it harms no test.
 	Harmless bool `json:"harmless,omitempty"`
+	// Retest asks for the failing test to be written anew.
+	Retest bool `json:"retest,omitempty"`
 	// Repeat is for an intermittent bug: one failure in so many runs is red.
 	Repeat int `json:"repeat,omitempty"`
 }

@@ -17,6 +17,7 @@ type Work struct {
 	Base       string `json:"base"`
 	Head       string `json:"head"`
 	Harmless   bool   `json:"harmless,omitempty"`
+	Repeat     int    `json:"repeat,omitempty"`
 
 	// Red is the failing test. NoTest, in its place, is the model's reason why none applies.
 	Red    *proof.Red `json:"red,omitempty"`

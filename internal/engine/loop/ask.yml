@@ -1,0 +1,9 @@
+name: ask
+version: 1
+stages:
+  - id: answer
+    title: Reading the code
+    role: guide
+    consumes: [change]
+    produces: answer
+    goal: Answer the request. Then call finish, with the whole answer as its summary.

@@ -1,0 +1,48 @@
+name: revise
+version: 1
+stages:
+  - id: revise
+    title: Revising
+    role: executor
+    consumes: [repro, plan, proof, findings, change]
+    produces: change
+    goal: |
+      This is your own pull request. Make the changes that the request, the review comments or the failing check ask for, and no others. If nothing is asked, complete what the plan, the proof and the findings leave open.
+      New behaviour needs a test, in a file that is not frozen. Run the tests that concern your change, then call finish.
+      Where a comment asks a question, or you think it mistaken, answer it instead of changing the code.
+
+  - id: prove
+    title: Running the proof
+    gate: {check: proof, on_fail: repair}
+
+  - id: review
+    title: Reviewing the change
+    role: critic
+    consumes: [repro, plan, proof, findings, change]
+    produces: findings
+    goal: Decide whether this change does what the task asks, and breaks nothing. Then call submit_findings.
+    gate: {check: findings, on_fail: repair}
+    then: end
+
+  - id: repair
+    title: Repairing
+    role: executor
+    max_entries: 2
+    consumes: [repro, plan, proof, findings, change]
+    produces: change
+    goal: |
+      The change was not accepted. Mend what is marked as blocking above, and leave the rest alone. Run the tests that concern it, then call finish.
+      If you are sure that a finding is mistaken, change nothing for it, and give the evidence in your summary.
+    then: prove
+
+  # Only entered when the failing test is disputed.
+  - id: reproduce
+    title: Writing a test that fails
+    when: needs_red
+    role: executor
+    consumes: [repro, change]
+    produces: repro
+    max_entries: 2
+    goal: |
+      Correct the failing test, and change nothing else. Then call submit_repro.
+      The fix is in this checkout, but the harness runs your test on the code as it was before, where it must fail.

@@ -1,0 +1,206 @@
+package role
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// Brief restates a run's record for the stage under way. Nothing of an earlier conversation is in it.
+type Brief struct {
+	*run.Run
+	// Size is roughly how many bytes it may have.
+	Size int
+	// Change is the diff to show, if the stage consumes it.
+	Change []review.File
+	// Trusted reads a file of the default branch.
+	Trusted func(path string) ([]byte, error)
+}
+
+// share is a section's limit, in percent of the whole.
+func (b Brief) share(percent int) int { return b.Size * percent / 100 }
+
+func (b Brief) String() string {
+	sections := []string{b.task(), b.repository()}
+	for _, artifact := range b.Stage().Consumes {
+		show := map[loop.Artifact]func() string{
+			loop.Repro: b.repro, loop.Plan: b.plan, loop.Proof: b.proof, loop.Findings: b.findings, loop.Change: b.change,
+		}[artifact]
+		if show != nil {
+			sections = append(sections, show())
+		}
+	}
+	return join("\n\n", append(sections, b.goal())...)
+}
+
+// Restated is what a model must still know when the middle of its conversation is gone. The brief itself stays.
+func (b Brief) Restated(diff string) string {
+	return join("\n\n", section("Said since the run began", Talk(b.Talk, b.share(10))),
+		section("Your changes so far", optional(diff, data("git diff", diff, b.share(30)))), b.Focus())
+}
+
+// Focus recalls the task in a line or two.
+func (b Brief) Focus() string {
+	goal, _, _ := strings.Cut(strings.TrimSpace(b.Stage().Goal), "\n")
+	return join("\n", "Keep to the task:", data("its title", text.Visible(b.Task.Title), 300), b.phase(), goal)
+}
+
+func (b Brief) task() string {
+	parts := []string{data("its title", text.Visible(b.Task.Title), 1000)}
+	for i, p := range fitPosts(b.Task.Posts, b.share(15)) {
+		if strings.TrimSpace(p.Text) != "" {
+			parts = append(parts, post(p, b.share(map[bool]int{true: 20, false: 8}[i == 0])))
+		}
+	}
+	if b.Task.Request.Text != "" {
+		parts = append(parts, "The request:", post(b.Task.Request, b.share(15)))
+	}
+	for i, thread := range b.Task.Threads {
+		thread.Post.Author += fmt.Sprintf(" on %s:%d", thread.Path, thread.Line)
+		parts = append(parts, fmt.Sprintf("Review comment %d:", i+1), post(thread.Post, b.share(5)))
+	}
+	if failed := b.Task.FailedCheck; failed != nil {
+		parts = append(parts, "This check fails on the pull request, and not on its base. Mend what the change caused; if it caused none of it, give up and say so.",
+			data(failed.Name, failed.Log, b.share(20)))
+	}
+	if b.Work.Harmless {
+		parts = append(parts, "This change fixes no bug, so it has no failing test. Every test that passes now must still pass.")
+	}
+	return section("Task", append(parts, Talk(b.Talk, b.share(10)))...)
+}
+
+// fitPosts keeps the report, and of the comments as many as fit: writers' first, and the newest first.
+func fitPosts(posts []run.Post, room int) []run.Post {
+	kept := make([]run.Post, len(posts))
+	for _, writers := range []bool{true, false} {
+		for i, p := range slices.Backward(posts) {
+			if i == 0 {
+				kept[i] = p
+			} else if p.Writer == writers && room > 0 {
+				kept[i], room = p, room-len(p.Text)
+			}
+		}
+	}
+	for i := 1; i < len(kept); i++ {
+		if kept[i] != posts[i] && kept[i-1] == posts[i-1] {
+			kept[i] = run.Post{Author: "Huginn", Text: "[Comments are left out here for lack of room.]"}
+		}
+	}
+	return kept
+}
+
+func (b Brief) repository() string {
+	c := b.Context
+	return section("Repository", optional(c.Guidance, fence("maintainer", "AGENTS.md", text.Visible(c.Guidance), b.share(15))),
+		data("its files", c.Layout, b.share(8)), c.Testing, strings.Join(c.Notes, "\n"))
+}
+
+func (b Brief) repro() string {
+	red := b.Work.Red
+	switch {
+	case red == nil:
+		return section("No test applies", optional(b.Work.NoTest, data("an earlier stage", b.Work.NoTest, 2000)))
+	case b.Stage().Produces == loop.Repro:
+		return section("The last failing test, which is to be corrected", data("its names and files", strings.Join(slices.Concat(red.Tests, red.Files), "\n"), 2000),
+			data("the reason", b.Retest, b.share(5)))
+	}
+	return section("The failing test", "The harness saw it fail before any fix. Its files are frozen.",
+		data("its names and files", strings.Join(slices.Concat(red.Tests, red.Files), "\n"), 2000), data("its output", red.Failure, b.share(8)))
+}
+
+func (b Brief) plan() string {
+	if b.Work.Plan == nil {
+		return ""
+	}
+	return section("The plan", data("the planner", Plan(*b.Work.Plan), b.share(12)))
+}
+
+// Plan writes a plan and its progress out.
+func Plan(plan run.Plan) string {
+	lines := []string{plan.Summary, ""}
+	for i, phase := range plan.Phases {
+		lines = append(lines, fmt.Sprintf("- [%s] %d. %s", map[bool]string{true: "x", false: " "}[phase.Done], i+1, phase.Title),
+			"  "+strings.ReplaceAll(cmp.Or(phase.Summary, phase.Goal), "\n", "\n  "))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+func (b Brief) proof() string {
+	current := b.Work.CurrentProof()
+	if current == nil {
+		return ""
+	}
+	var remarks []string
+	for _, remark := range slices.Concat(current.Remarks, b.Work.Doubts) {
+		remarks = append(remarks, join("\n", map[bool]string{true: "BLOCKING: ", false: "Note: "}[remark.Blocks]+remark.Summary, strings.Join(remark.Items, "\n"), remark.Detail))
+	}
+	return section("What the harness's own test runs showed", data("the proof", join("\n\n", append([]string{current.Verdict.Words() + ". " + current.Reason}, remarks...)...), b.share(15)))
+}
+
+func (b Brief) findings() string {
+	if b.Work.Review == nil {
+		return ""
+	}
+	if b.Stage().Each == loop.Charges {
+		return section("The charge", data("the reviewer", describe(*b.Charge()), b.share(10)))
+	}
+	var listed []string
+	for _, f := range b.Work.Review.Findings {
+		if f.Status.Stands() && (b.Stage().Each != loop.Parts || f.Status == review.Open && b.shows(f.Path)) {
+			listed = append(listed, describe(f))
+		}
+	}
+	if listed == nil {
+		return ""
+	}
+	return section("Findings of the last review", data("the reviewer", strings.Join(listed, "\n\n"), b.share(12)),
+		optional(b.Summary, data("whoever last changed the code", b.Summary, b.share(4))))
+}
+
+func describe(f review.Finding) string {
+	return join("\n", fmt.Sprintf("%s%s [id %s] %s: %s", map[bool]string{true: "BLOCKING "}[f.Severity.Blocks()], f.Severity, f.ID, f.Place(), f.Title),
+		f.Body, optional(f.Suggestion, "Suggested:\n"+f.Suggestion))
+}
+
+func (b Brief) goal() string {
+	goal := join("\n\n", strings.TrimSpace(b.Stage().Goal), b.phase())
+	if b.Merge != nil {
+		goal += "\n" + data("the files with conflicts", strings.Join(b.Merge.Conflicts, "\n"), b.share(5))
+	}
+	if repeat := b.Work.Repeat; repeat > 0 && b.Stage().Produces == loop.Repro {
+		goal += fmt.Sprintf("\nThe bug is intermittent: the harness runs your test up to %d times, and one failure is enough.", repeat)
+	}
+	return section("Your stage: "+b.Entry.Stage, goal)
+}
+
+func (b Brief) phase() string {
+	if b.Phase() == 0 {
+		return ""
+	}
+	phase := b.Work.Plan.Phases[b.Phase()-1]
+	return fmt.Sprintf("Phase %d of %d: %s\n%s", b.Phase(), len(b.Work.Plan.Phases), phase.Title, phase.Goal)
+}
+
+// section is empty if it has no parts.
+func section(title string, parts ...string) string {
+	body := join("\n", parts...)
+	return optional(body, "# "+title+"\n"+body)
+}
+
+// optional is text, unless what it is about is empty.
+func optional(about, text string) string {
+	if about == "" {
+		return ""
+	}
+	return text
+}
+
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -1,0 +1,77 @@
+package role
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// DiffShare is the part of a brief, in percent, that a diff may fill.
+const DiffShare = 50
+
+var languages = map[string]string{
+	".go": "go", ".py": "python", ".rs": "rust",
+	".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascript", ".ts": "javascript", ".tsx": "javascript",
+}
+
+func (b Brief) shows(file string) bool {
+	return slices.ContainsFunc(b.Change, func(f review.File) bool { return f.Path == file })
+}
+
+func (b Brief) change() string {
+	var diff strings.Builder
+	var unshown []string
+	for _, file := range b.Change {
+		if shown := file.String(); diff.Len() == 0 || diff.Len()+len(shown) <= b.share(DiffShare) {
+			diff.WriteString(shown)
+		} else {
+			unshown = append(unshown, file.Path)
+		}
+	}
+	parts := []string{optional(diff.String(), data("the diff, with the new file's line numbers", diff.String(), b.share(DiffShare)))}
+	if unshown != nil {
+		parts = append(parts, data("changed files that do not fit here; read them", strings.Join(unshown, "\n"), b.share(4)))
+	}
+	if b.Stage().Produces != loop.Findings {
+		return section("The change", parts...)
+	}
+	if b.Work.Review != nil {
+		said := slices.DeleteFunc(slices.Clone(b.Work.Review.Diagnostics), func(line string) bool {
+			file, _, _ := strings.Cut(line, ":")
+			return !b.shows(file)
+		})
+		parts = append(parts, optional(strings.Join(said, ""), data("linters, on what the change introduced", strings.Join(said, "\n"), b.share(5))))
+	}
+	return join("\n\n", section("What to look for here", b.reviewRules()...), section("The change", parts...))
+}
+
+// reviewRules are those for the languages, paths and folders that the change touches.
+func (b Brief) reviewRules() (rules []string) {
+	touched, folders := map[string]bool{}, map[string]bool{}
+	for _, file := range b.Change {
+		touched[languages[path.Ext(file.Path)]] = true
+		for dir := path.Dir(file.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for _, language := range slices.Sorted(maps.Keys(touched)) {
+		rules = append(rules, strings.TrimSpace(read("languages/"+language+".md")))
+	}
+	for _, rule := range b.Settings.Review.Rules {
+		if slices.ContainsFunc(b.Change, func(f review.File) bool { return config.Matches(rule.Paths, f.Path) }) {
+			rules = append(rules, fence("maintainer", "the rule for "+strings.Join(rule.Paths, ", "), rule.Text, b.share(4)))
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		if guidance, err := b.Trusted(dir + "/AGENTS.md"); err == nil {
+			rules = append(rules, fence("maintainer", dir+"/AGENTS.md", text.Visible(string(guidance)), b.share(5)))
+		}
+	}
+	return rules
+}

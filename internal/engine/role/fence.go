@@ -1,0 +1,43 @@
+package role
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// ownTags matches what a model could take for the start or the end of a fence.
+var ownTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:data|maintainer)\b)`)
+
+func fence(tag, source, content string, limit int) string {
+	content = ownTags.ReplaceAllString(text.Cut(strings.Trim(text.Terminal(content), "\n"), limit), "&lt;$1")
+	return fmt.Sprintf("<%s from=%q>\n%s\n</%s>", tag, strings.NewReplacer("<", "", ">", "").Replace(text.Line(source, 200)), content, tag)
+}
+
+// data marks text as evidence.
+func data(source, content string, limit int) string { return fence("data", source, content, limit) }
+
+// post shows what a person wrote as people see it, and as an instruction only if they may write to the repository.
+func post(p run.Post, limit int) string {
+	if p.Writer {
+		return fence("maintainer", cmp.Or(p.Author, "a maintainer"), text.Visible(p.Text), limit)
+	}
+	return data(cmp.Or(p.Author, "a deleted account"), text.Visible(p.Text), limit)
+}
+
+// Talk is what was said during a run, or empty.
+func Talk(remarks []run.Remark, limit int) string {
+	var said []string
+	for _, remark := range remarks {
+		if remark.Questions != nil {
+			said = append(said, data("questions that Huginn asked", strings.Join(remark.Questions, "\n"), limit))
+		} else {
+			said = append(said, post(remark.Post, limit))
+		}
+	}
+	return strings.Join(said, "\n")
+}
