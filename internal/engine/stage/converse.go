@@ -1,0 +1,163 @@
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/role"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// briefSize is the most bytes that a brief or one message may have: about a third of the window.
+func briefSize(window int) int { return min(window*3/2, 200_000) }
+
+// model gives the model for a kind of role, with its requests labelled as name's.
+func (w *Worker) model(ctx context.Context, kind, name string) model.Model {
+	count := w.Entry.Count
+	if name != w.Entry.Stage {
+		count = len(w.Visits) + 1
+	}
+	return w.Models.For(ctx, kind, w.ID, fmt.Sprintf("%s/%d", name, count))
+}
+
+// converse lets the role work until the journal holds its result.
+func (w *Worker) converse(ctx context.Context) error {
+	d, err := w.sit(ctx)
+	if err != nil {
+		return err
+	}
+	speaker := w.model(ctx, d.role.Model, w.Entry.Stage)
+	brief, err := w.brief(ctx, briefSize(speaker.Profile.Window))
+	if err != nil {
+		return err
+	}
+	tools, err := d.kit.Tools(d.role.ToolsFor(speaker.Profile)...)
+	if err != nil {
+		return err
+	}
+	closing, unspoken := w.closingTools()
+	a := agent.Agent{
+		Model: speaker, Summarizer: w.model(ctx, "summary", "compact"), Window: speaker.Profile.Window,
+		Tools: slices.Concat(tools, closing), MaxSteps: w.Settings.Run.MaxSteps, Rules: role.Rules(w.Settings.Rules),
+		Focus: brief.Focus(), Allow: w.allow, Record: w.record,
+		News:   func(ctx context.Context) ([]agent.Message, error) { return w.news(ctx, brief.Size) },
+		Filter: func(said string) string { return text.Cut(w.Masker.Mask(said), brief.Size*5/4) },
+		// The desk is as the journal has it, so only a command can have done harm: it may be what killed the worker.
+		Repeatable: func(call agent.Call) bool { return call.Tool != "run_command" || w.Entry.Parked },
+		Restate: func(ctx context.Context) (string, error) {
+			diff, err := w.uncommitted(ctx)
+			return brief.Restated(diff), err
+		},
+	}
+	if unspoken == nil {
+		a.Reminder = "Nobody reads plain replies. Go on with a tool, or end the stage by calling " + closing[0].Spec().Name + " or give_up."
+	}
+	opening := []agent.Message{{Role: agent.RoleSystem, Text: d.role.Prompt(speaker.Profile)}, {Role: agent.RoleUser, Text: brief.String()}}
+	said, err := a.Run(ctx, w.Entry.Messages, opening[min(len(w.Entry.Messages), len(opening)):]...)
+	switch setback, ended := w.setback(err); {
+	case w.Entry.Result != nil:
+		return nil
+	case ended:
+		return w.abandon(ctx, setback)
+	case err == nil:
+		return w.Add(ctx, unspoken(said[len(said)-1].Text))
+	}
+	w.desk = nil // a call was cut short, so the checkout may be ahead of the journal
+	return err
+}
+
+func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
+	trusted, err := w.Site.Mirror.Tree(w.Trusted)
+	if err != nil {
+		return role.Brief{}, err
+	}
+	brief := role.Brief{Run: w.Run, Size: size, Trusted: trusted.ReadFile}
+	if !slices.Contains(w.Stage().Consumes, loop.Change) {
+		return brief, nil
+	}
+	files, err := w.change(ctx)
+	switch w.Stage().Each {
+	case loop.Parts:
+		brief.Change = w.part(files)
+	case loop.Charges:
+		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path != w.Charge().Path })
+	default:
+		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path == planFile })
+	}
+	return brief, err
+}
+
+func (w *Worker) record(ctx context.Context, message agent.Message) error {
+	said := run.Said{Message: message}
+	if message.Role == agent.RoleTool && w.desk.kit.Touched() {
+		said.Edits = w.edits(context.WithoutCancel(ctx), w.desk)
+	}
+	return w.Add(ctx, said)
+}
+
+// news gives the model what writers have said since it last heard.
+func (w *Worker) news(ctx context.Context, limit int) ([]agent.Message, error) {
+	if err := w.Hear(ctx); err != nil {
+		return nil, err
+	}
+	if w.Halt != nil || w.Retest != "" && w.canRetest() {
+		return nil, ErrPaused
+	}
+	words := slices.DeleteFunc(slices.Clone(w.Talk[w.Entry.Told:]), func(r run.Remark) bool { return r.Questions != nil })
+	if len(words) == 0 {
+		return nil, nil
+	}
+	return []agent.Message{{Role: agent.RoleUser, Text: role.Talk(words, limit/4)}}, nil
+}
+
+// setback tells the errors with which a role has had its chance from those that are the machine's.
+func (w *Worker) setback(err error) (run.Setback, bool) {
+	in := "in the stage " + w.Entry.Stage
+	if failure, ok := errors.AsType[*model.Failure](err); ok {
+		return run.Setback{Cause: run.ModelError, Reason: failure.Reason}, true
+	}
+	switch {
+	case errors.Is(err, agent.ErrStepLimit):
+		return run.Setback{Cause: run.StepLimit, Reason: fmt.Sprintf("The model used all its %d steps %s.", w.Settings.Run.MaxSteps, in)}, true
+	case errors.Is(err, agent.ErrStuck):
+		return run.Setback{Cause: run.Stuck, Reason: "The model went round in circles " + in + "."}, true
+	case errors.Is(err, agent.ErrNoToolCall):
+		return run.Setback{Cause: run.Stuck, Reason: "The model kept answering without calling a tool " + in + "."}, true
+	case errors.Is(err, agent.ErrOverflow):
+		return run.Setback{Cause: run.ModelError, Reason: "The task does not fit the model's window " + in + "."}, true
+	}
+	return errors.AsType[run.Setback](err)
+}
+
+// abandon ends the role's part. If the tests could not be run, that is the reason, whatever the model made of it.
+func (w *Worker) abandon(ctx context.Context, setback run.Setback) error {
+	if obstacle := w.desk.obstacle; obstacle != nil {
+		setback.Cause, setback.Reason, setback.Output = obstacle.Cause, obstacle.Reason+" "+setback.Reason, obstacle.Output
+	}
+	return w.Add(ctx, run.Abandoned{Setback: setback})
+}
+
+// allow checks the budgets before a call of about so many tokens.
+func (w *Worker) allow(ctx context.Context, tokens int) error {
+	limits, spent := w.Settings.Run, func(format string, args ...any) error {
+		return run.Setback{Cause: run.Budget, Reason: "The run reached its limit of " + fmt.Sprintf(format, args...) + "."}
+	}
+	switch {
+	case w.Spend.Tokens()-w.Granted.Spend.Tokens()+tokens > limits.MaxTokens:
+		return spent("%s", text.Plural(limits.MaxTokens, "token"))
+	case limits.MaxCost > 0 && w.Spend.Cost-w.Granted.Spend.Cost >= limits.MaxCost:
+		return spent("$%.2f", limits.MaxCost)
+	case w.Worked-w.Granted.Worked >= limits.MaxTime:
+		return spent("%v", limits.MaxTime)
+	case w.Origin.Allowance != nil:
+		return w.Origin.Allowance(ctx)
+	}
+	return nil
+}

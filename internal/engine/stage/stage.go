@@ -1,0 +1,117 @@
+// Package stage does one entry into a stage: a role's conversation, the commit that comes of it, and its gate.
+//
+// Each step starts from the journal and adds to it, so an entry that was cut short goes on from its last event.
+package stage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// Origin is where a run's repository lives. Only Remote and Author are required.
+type Origin struct {
+	Remote gitops.Remote
+	Author func(ctx context.Context) (gitops.Author, error)
+	// Rules reports whether commits on their way from branch to base must be signed. If Huginn may not
+	// push there at all, the error is a run.Setback.
+	Rules func(ctx context.Context, branch, base string) (signed bool, err error)
+	// Sign is Mirror.Push for a commit that the remote makes, and signs, itself.
+	Sign func(ctx context.Context, mirror *gitops.Mirror, branch, old string, commit gitops.Commit) error
+	// Allowance is a run.Setback once the day's share of the model is used up.
+	Allowance func(ctx context.Context) error
+}
+
+// Worker works on one run for as long as it holds it.
+type Worker struct {
+	*run.Journal
+	Site   *site.Site
+	Origin Origin
+	// Models is nil where no loop with a role is run.
+	Models *model.Client
+	// Policy decides about commands.
+	Policy config.Sandbox
+
+	desk *desk
+	// diffs keeps the last diff that was read, since a large one is read once for each of its parts.
+	diffs map[[2]string][]review.File
+}
+
+// ErrPaused means that the journal has news: the run waits for a person, or has heard from one.
+var ErrPaused = errors.New("the run has paused")
+
+// Do takes the entry under way to its end. A run.Setback among its errors ends the whole run.
+func (w *Worker) Do(ctx context.Context) (run.Left, error) {
+	stage := w.Stage()
+	if w.Entry.Result == nil && w.Retest != "" && w.canRetest() {
+		if err := w.Add(ctx, run.Disputed{Reason: w.Retest}); err != nil {
+			return run.Left{}, err
+		}
+	}
+	if stage.Role != "" && w.Entry.Result == nil {
+		if err := w.converse(ctx); err != nil {
+			return run.Left{}, err
+		}
+	}
+	if stage.Role != "" && !w.Entry.Settled {
+		if err := w.settle(ctx); err != nil {
+			return run.Left{}, err
+		}
+	}
+	switch result := w.Entry.Result.(type) {
+	case run.Abandoned:
+		return run.Left{Ending: loop.Halted, Setback: result.Setback}, nil
+	case run.Disputed:
+		return run.Left{Ending: loop.Retest, Setback: run.Setback{Cause: run.GaveUp, Reason: "The failing test was disputed too often.", Words: result.Reason}}, nil
+	}
+	if stage.Gate.Check == "" {
+		return run.Left{Ending: loop.Passed}, nil
+	}
+	check, known := gates[stage.Gate.Check]
+	if !known {
+		return run.Left{}, run.Setback{Cause: run.BadSettings, Reason: fmt.Sprintf("There is no check named %q.", stage.Gate.Check)}
+	}
+	objection, err := check(w, ctx)
+	if objection != nil {
+		return run.Left{Ending: loop.Failed, Setback: *objection}, err
+	}
+	return run.Left{Ending: loop.Passed}, err
+}
+
+// canRetest reports whether the loop can go back for another failing test from here.
+func (w *Worker) canRetest() bool {
+	return !w.Work.Harmless && w.Stage().Produces != loop.Repro && w.Loop.Producer(loop.Repro) != ""
+}
+
+// pause records why the run has to wait.
+func (w *Worker) pause(ctx context.Context, why run.Event) error {
+	if err := w.Add(ctx, why); err != nil {
+		return err
+	}
+	return ErrPaused
+}
+
+// change reads the diff from the base to the head.
+func (w *Worker) change(ctx context.Context) ([]review.File, error) {
+	key := [2]string{w.Work.Base, w.Work.Head}
+	if files, known := w.diffs[key]; known {
+		return files, nil
+	}
+	diff, err := w.Site.Mirror.Diff(ctx, key[0], key[1])
+	if err != nil {
+		return nil, err
+	}
+	files, err := review.ParseDiff(diff)
+	if err == nil {
+		w.diffs = map[[2]string][]review.File{key: files}
+	}
+	return files, err
+}
