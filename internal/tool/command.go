@@ -54,6 +54,7 @@ func (k *Kit) run(ctx context.Context, command string, timeout time.Duration) (s
 		shell = "bash"
 	}
 	var output capture
+	k.touched = true
 	result, err := k.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true})
 	if err != nil {
 		return "", err

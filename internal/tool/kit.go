@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +45,7 @@ type Kit struct {
 	// written and pointedOut are sets of paths in the work tree.
 	written, pointedOut map[string]bool
 	pending             note
+	touched bool
 }
 
 // note is what one call changed in the kit.
@@ -103,10 +103,17 @@ func (k *Kit) Tools(names ...string) ([]agent.Tool, error) {
 	return tools, nil
 }
 
-// Written lists the paths in the work tree that the file tools created, changed, renamed or deleted, in order of name.
-func (k *Kit) Written() []string { return slices.Sorted(maps.Keys(k.written)) }
+// Wrote reports whether a file tool created, changed, renamed or deleted a path in the work tree.
+func (k *Kit) Wrote(path string) bool { return k.written[path] }
+
+// Touched reports whether a call since the last look may have changed the work tree.
+func (k *Kit) Touched() (touched bool) {
+	touched, k.touched = k.touched, false
+	return touched
+}
 
 func (k *Kit) markWritten(file place) {
+	k.touched = true
 	if !file.scratch && !k.written[file.name] {
 		k.written[file.name] = true
 		k.pending.Written = append(k.pending.Written, file.name)

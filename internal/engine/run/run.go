@@ -154,6 +154,7 @@ type Cause string
 const (
 	Completed   Cause = "completed"
 	Unproven    Cause = "unproven"
+	NotReproduced Cause = "not_reproduced"
 	Blocked     Cause = "blocking_finding"
 	GaveUp      Cause = "gave_up"
 	StepLimit   Cause = "step_limit"
