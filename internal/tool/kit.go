@@ -45,7 +45,7 @@ type Kit struct {
 	// written and pointedOut are sets of paths in the work tree.
 	written, pointedOut map[string]bool
 	pending             note
-	touched bool
+	touched             bool
 }
 
 // note is what one call changed in the kit.

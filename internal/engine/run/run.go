@@ -152,20 +152,22 @@ type Cause string
 
 // The causes.
 const (
-	Completed   Cause = "completed"
-	Unproven    Cause = "unproven"
+	Completed     Cause = "completed"
+	Unproven      Cause = "unproven"
 	NotReproduced Cause = "not_reproduced"
-	Blocked     Cause = "blocking_finding"
-	GaveUp      Cause = "gave_up"
-	StepLimit   Cause = "step_limit"
-	Budget      Cause = "budget"
-	Stuck       Cause = "stuck"
-	ModelError  Cause = "model_error"
-	Environment Cause = "environment"
-	BadSettings Cause = "settings"
-	Refused     Cause = "refused_by_github"
-	Stopped     Cause = "stopped"
-	Fault       Cause = "fault"
+	Blocked       Cause = "blocking_finding"
+	GaveUp        Cause = "gave_up"
+	StepLimit     Cause = "step_limit"
+	Budget        Cause = "budget"
+	Stuck         Cause = "stuck"
+	ModelError    Cause = "model_error"
+	Environment   Cause = "environment"
+	BadSettings   Cause = "settings"
+	Refused       Cause = "refused_by_github"
+	Overtaken     Cause = "branch_changed"
+	Secret        Cause = "secret"
+	Stopped       Cause = "stopped"
+	Fault         Cause = "fault"
 )
 
 // Setback is a cause with its story.

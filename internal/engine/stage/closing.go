@@ -159,7 +159,9 @@ func (w *Worker) finish() agent.Tool {
 		finishing
 		Replies []string `json:"replies,omitempty" jsonschema:"A short answer to each review comment, in their order."`
 	}
-	return closing(w, "finish", description, func(ctx context.Context, a arguments) (run.Result, error) { return w.finished(ctx, a.finishing, a.Replies) })
+	return closing(w, "finish", description, func(ctx context.Context, a arguments) (run.Result, error) {
+		return w.finished(ctx, a.finishing, a.Replies)
+	})
 }
 
 func (w *Worker) finished(ctx context.Context, a finishing, replies []string) (run.Result, error) {

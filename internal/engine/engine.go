@@ -1,0 +1,129 @@
+// Package engine drives a run through its loop. It knows neither GitHub nor SQL: it reads an inbox, writes a
+// journal and pushes to an origin, so a run from a terminal is the same run.
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/model"
+)
+
+// Engine is what all runs on a machine share.
+type Engine struct {
+	Settings config.Operator
+	Sites    *site.Sites
+	// Models may be nil for loops without a role.
+	Models *model.Client
+	// Progress, if set, is told what the harness starts to run.
+	Progress func(doing string)
+}
+
+// Listen records what the inbox holds, and ends a run that has been told to. It needs no checkout.
+func Listen(ctx context.Context, j *run.Journal) error {
+	if err := j.Hear(ctx); err != nil || j.Halt == nil {
+		return err
+	}
+	return j.Add(ctx, j.Conclude(*j.Halt))
+}
+
+// Drive works on a run until it rests. After an error it has not ended, and can be loaded and driven again.
+func (e *Engine) Drive(ctx context.Context, j *run.Journal, origin stage.Origin) error {
+	if err := Listen(ctx, j); err != nil || j.Resting() {
+		return err
+	}
+	if err := j.Add(ctx, run.TakenUp{}); err != nil {
+		return err
+	}
+	w := &stage.Worker{Journal: j, Origin: origin, Models: e.Models, Policy: e.Settings.Sandbox}
+	defer func() {
+		if w.Site != nil {
+			_ = w.Site.Close() // the clean-up finds what is left
+		}
+	}()
+	for !j.Resting() {
+		err := watching(ctx, j, func(ctx context.Context) error { return e.step(ctx, w) })
+		if setback, ends := asSetback(err); ends {
+			err = j.Add(ctx, j.Conclude(setback))
+		}
+		if err != nil && !errors.Is(err, stage.ErrPaused) {
+			return err
+		}
+		if err := Listen(ctx, j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// step does the one thing that the journal calls for next.
+func (e *Engine) step(ctx context.Context, w *stage.Worker) error {
+	switch {
+	case w.Site == nil:
+		return e.open(ctx, w)
+	case w.Entry != nil:
+		left, err := w.Do(ctx)
+		if err != nil {
+			return err
+		}
+		return w.Add(ctx, left)
+	}
+	next, complete := w.Loop.Next(w.Progress())
+	if complete {
+		return run.Setback{Cause: run.Completed}
+	} else if next == "" {
+		return w.Setback
+	}
+	entered := run.Entered{Stage: next, Count: loop.Entries(w.Visits, next) + 1}
+	if list := w.Loop.Stage(next).Each; list != "" {
+		done, _ := w.Through(list)
+		entered.Item = done + 1
+	}
+	return w.Add(ctx, entered)
+}
+
+func asSetback(err error) (run.Setback, bool) {
+	if err == nil || errors.Is(err, run.ErrJournal) {
+		return run.Setback{}, false
+	}
+	if errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), "No space left on device") {
+		return run.Setback{Cause: run.Fault, Reason: "The disk that holds Huginn's data is full. Its operator must make room."}, true
+	}
+	return errors.AsType[run.Setback](err)
+}
+
+// pollInterval is how soon a writer's stop is noticed.
+const pollInterval = 500 * time.Millisecond
+
+// watching runs work, and cuts it short with stage.ErrPaused when the inbox gets something that cannot wait.
+func watching(ctx context.Context, j *run.Journal, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func(heard int) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pollInterval):
+			}
+			// If the inbox cannot be read, the work's next event finds that out.
+			if inputs, _ := j.Storage.Inbox(ctx, heard); slices.ContainsFunc(inputs, run.Input.Interrupts) {
+				cancel(stage.ErrPaused)
+			}
+		}
+	}(j.Heard)
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, run.ErrJournal) {
+		return context.Cause(ctx)
+	}
+	return err
+}

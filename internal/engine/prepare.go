@@ -1,0 +1,183 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/role"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// open gives the worker a site that holds the run's commits.
+func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
+	s, err := e.Sites.Open(ctx, w.Task.Repo, w.Origin.Remote)
+	if err != nil {
+		return err
+	}
+	if s.Installer.Progress = e.Progress; len(w.Loop.Stages) == 0 {
+		err = e.prepare(ctx, w, s)
+	} else {
+		err = resume(ctx, w.Run, s)
+	}
+	if err != nil {
+		_ = s.Close()
+		return err
+	}
+	w.Site = s
+	return nil
+}
+
+func resume(ctx context.Context, r *run.Run, s *site.Site) error {
+	s.Trust(r.Trusted, r.Settings)
+	commits := []string{r.Trusted, r.Work.Base}
+	if len(r.Packs) == 0 {
+		commits = append(commits, r.Work.Head)
+	}
+	if r.Merge != nil {
+		commits = append(commits, r.Merge.Base)
+	}
+	err := s.Need(ctx, commits...)
+	if errors.Is(err, gitops.ErrNoSuchRef) {
+		return run.Setback{Cause: run.Overtaken, Reason: "The commits that the run was working on are no longer in the repository."}
+	}
+	for i := 0; err == nil && i < len(r.Packs); i++ {
+		err = s.Mirror.Unpack(ctx, r.Packs[i])
+	}
+	return err
+}
+
+// prepare pins what the run goes by, and finds whatever would stop it before a token is spent.
+func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (err error) {
+	var p run.Prepared
+	if p.Loop, err = loop.BuiltIn(w.Task.Loop); err != nil {
+		return run.Setback{Cause: run.BadSettings, Reason: err.Error()}
+	}
+	if err := findCommits(ctx, w.Task, s, &p); err != nil {
+		return err
+	}
+	trusted, err := s.Mirror.Tree(p.Trusted)
+	if err != nil {
+		return err
+	}
+	if p.Settings, err = config.LoadRepository(trusted.ReadFile, e.Settings.Run); err != nil {
+		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
+	}
+	s.Trust(p.Trusted, p.Settings)
+	if p.Context, err = describe(s, trusted, p); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.Loop.Stages, func(s loop.Stage) bool { return s.Role != "" }) {
+		p.Model = e.Models.Name()
+	}
+	if p.Branch = w.Work.Branch; p.Loop.Producer(loop.Change) != "" {
+		if err := chooseBranch(ctx, w, s, &p); err != nil {
+			return err
+		}
+		notes, err := s.Installer.Notes(ctx, p.Base)
+		if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
+			return run.Setback{Cause: run.Environment, Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}
+		} else if err != nil {
+			return err
+		}
+		p.Context.Notes = append(p.Context.Notes, notes...)
+	}
+	return w.Add(ctx, p)
+}
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// findCommits fetches the default branch, the base and the head in one go.
+func findCommits(ctx context.Context, task run.Task, s *site.Site, p *run.Prepared) error {
+	ref := func(name string) string {
+		if task.Local() && commitID.MatchString(name) {
+			return name
+		}
+		return "refs/heads/" + name
+	}
+	refs := []string{ref(task.Repo.DefaultBranch), ref(task.Base)}
+	switch {
+	case task.Pull == nil:
+	case task.Local():
+		refs = append(refs, task.Pull.Head)
+	default: // a fork's branch may have any name, even that of one here
+		refs = append(refs, fmt.Sprintf("refs/pull/%d/head", task.Number))
+	}
+	commits, err := s.Mirror.Fetch(ctx, s.Remote, refs...)
+	if errors.Is(err, gitops.ErrNoSuchRef) {
+		return run.Setback{Cause: run.Refused, Reason: "The branch " + task.Base + " has no commits to work from: the repository is empty, or there is no such branch."}
+	} else if err != nil {
+		return err
+	}
+	if p.Trusted, p.Base, p.Head = commits[0], commits[1], commits[1]; task.Pull == nil {
+		return nil
+	}
+	if err := s.Need(ctx, task.Pull.Head); errors.Is(err, gitops.ErrNoSuchRef) {
+		return run.Setback{Cause: run.Stopped, Reason: "The pull request no longer holds the commit that the run was for."}
+	} else if err != nil {
+		return err
+	}
+	if p.Head = task.Pull.Head; task.Pull.Offer {
+		p.Base = p.Head
+	} else if p.Base, err = s.Mirror.MergeBase(ctx, p.Base, p.Head); err != nil {
+		return run.Setback{Cause: run.Refused, Reason: "The change and its base have no history in common.", Output: err.Error()}
+	}
+	return nil
+}
+
+func describe(s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+	head, err := s.Mirror.Tree(p.Head)
+	if err != nil {
+		return run.Context{}, err
+	}
+	files, err := head.Files()
+	if err != nil {
+		return run.Context{}, err
+	}
+	suites, err := testrun.Detect(head, p.Settings.Tests)
+	guidance, _ := trusted.ReadFile("AGENTS.md") // most repositories have none
+	if trusted.Mode("AGENTS.md") == "120000" {
+		guidance, _ = trusted.ReadFile(string(guidance))
+	}
+	c := run.Context{Guidance: text.Cut(strings.TrimPrefix(string(guidance), "\uFEFF"), 32_000), Layout: role.Layout(files), Testing: testrun.Describe(suites)}
+	c.Notes = site.Unfetched(head)
+	return c, err
+}
+
+// chooseBranch keeps the branch of earlier runs, or finds a free name, and reads the rules for it.
+func chooseBranch(ctx context.Context, w *stage.Worker, s *site.Site, p *run.Prepared) (err error) {
+	switch {
+	case w.Task.Patches():
+		return nil
+	case w.Task.Local():
+		p.Branch = "huginn/fix-" + w.ID
+	case p.Branch == "":
+		taken, err := s.Mirror.Branches(ctx, s.Remote)
+		if err != nil {
+			return err
+		}
+		stem := fmt.Sprintf("huginn/issue-%d", w.Task.Number)
+		if w.Task.Pull != nil {
+			stem = fmt.Sprintf("huginn/pr-%d", w.Task.Number)
+		}
+		p.Branch = stem
+		for n := 2; taken[p.Branch] != ""; n++ {
+			p.Branch = fmt.Sprintf("%s-%d", stem, n)
+		}
+	}
+	if w.Origin.Rules != nil {
+		p.Signed, err = w.Origin.Rules(ctx, p.Branch, w.Task.Base)
+	}
+	return err
+}
