@@ -9,6 +9,7 @@ const (
 	PullRequest              = "pull_request"
 	PullRequestReview        = "pull_request_review"
 	PullRequestReviewComment = "pull_request_review_comment"
+	PullRequestReviewThread  = "pull_request_review_thread"
 	CheckRun                 = "check_run"
 	Installation             = "installation"
 )

@@ -77,6 +77,7 @@ type wireEvent struct {
 	Issue           wireThread
 	Pull            *wireThread `json:"pull_request"`
 	Comment, Review wireComment
+	Thread          struct{ Comments []wireComment }
 	Check           struct {
 		ID               int64
 		Name, Conclusion string
@@ -89,6 +90,9 @@ type wireEvent struct {
 
 func (w wireEvent) event(name string) Event {
 	repository, check := w.Repository, w.Check
+	if len(w.Thread.Comments) > 0 {
+		w.Comment = w.Thread.Comments[0]
+	}
 	event := Event{
 		Name: name, Action: w.Action, InstallationID: w.Installation.ID, Sender: w.Sender.user(),
 		Label: w.Label.Name, Before: w.Before, After: w.After,

@@ -81,6 +81,31 @@ func (r Record) Event() (Event, error) {
 	return event.Elem().Interface().(Event), nil
 }
 
+// News says how soon people should see a record.
+type News int
+
+// The kinds of news.
+const (
+	NoNews News = iota
+	Progressed
+	Urgent
+)
+
+// News is what kind of news the record is.
+func (r Record) News() News {
+	switch kinds[r.Kind].(type) {
+	case Started, Asked, Held, Concluded:
+		return Urgent
+	case Prepared, Entered, Committed:
+		return Progressed
+	case Heard:
+		if event, err := r.Event(); err == nil && event.(Heard).Input.Shown == nil {
+			return Urgent
+		}
+	}
+	return NoNews
+}
+
 // Apply adds the next record to the run.
 func (r *Run) Apply(record Record) error {
 	event, err := record.Event()

@@ -185,12 +185,15 @@ func (s Setback) Error() string { return s.Reason }
 // Resting reports whether the engine has nothing to do until it hears something.
 func (r *Run) Resting() bool { return r.Conclusion != nil || r.Wait != nil && r.Halt == nil }
 
+// Unshown reports whether the run rests, and GitHub does not show that yet.
+func (r *Run) Unshown() bool { return r.Resting() && !r.Task.Local() && r.shown < r.rested }
+
 // State is where the run stands. It counts as running until GitHub shows that it no longer is.
 func (r *Run) State() State {
 	switch {
 	case r.Seq <= 1:
 		return Queued
-	case !r.Resting(), !r.Task.Local() && r.shown < r.rested:
+	case !r.Resting(), r.Unshown():
 		return Running
 	case r.Conclusion != nil:
 		return r.Conclusion.State

@@ -1,0 +1,225 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+)
+
+// Kind is a kind of chore. The values are a stored format.
+type Kind string
+
+// The kinds. A delivery's key is its id, and the others' is a run's.
+const (
+	// Deliver acts on a webhook.
+	Deliver Kind = "deliver"
+	// Drive works on a run, and is the only kind that takes long.
+	Drive Kind = "drive"
+	// Listen has a run read its inbox.
+	Listen Kind = "listen"
+	// Show brings GitHub up to date.
+	Show Kind = "show"
+)
+
+// Chore is something to do, perhaps more than once. It is kept until it has been done.
+type Chore struct {
+	Kind Kind
+	Key  string
+	// Failures counts the tries in a row that ended in an error.
+	Failures int
+}
+
+// Later is the error of a chore that cannot be done yet. Any error with its method counts as one.
+type Later time.Duration
+
+func (l Later) Error() string { return fmt.Sprintf("try again in %v", time.Duration(l)) }
+
+// RetryAfter is how long to wait.
+func (l Later) RetryAfter() time.Duration { return time.Duration(l) }
+
+// Postponed reports whether an error only asks for patience, and for how long.
+func Postponed(err error) (time.Duration, bool) {
+	later, ok := errors.AsType[interface {
+		error
+		RetryAfter() time.Duration
+	}](err)
+	if !ok {
+		return 0, false
+	}
+	return later.RetryAfter(), true
+}
+
+const (
+	// A chore or a run that nobody has renewed for leaseTime is taken to have lost its worker.
+	leaseTime     = 8 * time.Second
+	renewInterval = 2 * time.Second
+	sweepInterval = 500 * time.Millisecond
+	fetchCooldown = 5 * time.Millisecond
+	maxBackoff    = 10 * time.Minute
+
+	errandWorkers = 6
+	errands, runs = "errands", "runs"
+)
+
+// ringing is the River job that calls a worker to a chore.
+type ringing struct {
+	Chore Kind   `json:"chore"`
+	Key   string `json:"key"`
+}
+
+func (ringing) Kind() string { return "chore.v1" }
+
+func (s *Store) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
+	params := make([]river.InsertManyParams, len(jobs))
+	for i, job := range jobs {
+		params[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: errands, MaxAttempts: 1}}
+		if job.Chore == Drive {
+			params[i].InsertOpts.Queue = runs
+		}
+	}
+	if len(params) == 0 {
+		return nil
+	}
+	_, err := s.bell.InsertManyTx(ctx, tx, params)
+	return err
+}
+
+// ring has a chore done once more, at once or after a delay in which further rings are merged.
+func (s *Store) ring(ctx context.Context, tx pgx.Tx, kind Kind, key string, delay time.Duration) error {
+	due := delay
+	if delay == 0 {
+		due = leaseTime
+	}
+	_, err := tx.Exec(ctx, `
+		INSERT INTO chores (kind, key, due_at) VALUES ($1, $2, now() + $3)
+		ON CONFLICT (kind, key) DO UPDATE SET rung = chores.rung + 1, due_at = least(chores.due_at, excluded.due_at)`, kind, key, due)
+	if err != nil || delay > 0 {
+		return err
+	}
+	return s.call(ctx, tx, []ringing{{kind, key}})
+}
+
+// sweep rings again for the chores that are due: those that were put off, and those whose worker has died.
+func (s *Store) sweep(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		rows, _ := tx.Query(ctx, `
+			WITH due AS (
+				UPDATE chores SET due_at = now() + $1
+				WHERE (kind, key) IN (SELECT kind, key FROM chores WHERE due_at <= now() ORDER BY due_at LIMIT 1000 FOR UPDATE SKIP LOCKED)
+				RETURNING kind, key)
+			SELECT kind, key FROM due
+			WHERE NOT EXISTS (SELECT FROM river_job job WHERE job.state = 'available' AND job.args->>'chore' = due.kind AND job.args->>'key' = due.key)`, leaseTime)
+		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ringing])
+		if err != nil {
+			return err
+		}
+		return s.call(ctx, tx, jobs)
+	})
+}
+
+// stopLimit is how long chores get to save their work at the end.
+const stopLimit = 22 * time.Second
+
+// Work does chores until ctx ends, at most so many runs at once. Do must be safe to repeat, also beside itself.
+func (s *Store) Work(ctx context.Context, workers int, do func(context.Context, Chore) error) error {
+	registry := river.NewWorkers()
+	river.AddWorker(registry, river.WorkFunc(func(ctx context.Context, job *river.Job[ringing]) error {
+		if err := s.attend(ctx, Chore{Kind: job.Args.Chore, Key: job.Args.Key}, do); err != nil && ctx.Err() == nil {
+			s.log.Warn("the database failed during a chore", "error", err)
+		}
+		return nil
+	}))
+	client, err := river.NewClient(riverpgxv5.New(s.pool), &river.Config{
+		Logger: s.quietLog(), Workers: registry, JobTimeout: -1, FetchCooldown: fetchCooldown, FetchPollInterval: 250 * time.Millisecond,
+		CompletedJobRetentionPeriod: time.Minute,
+		Queues:                      map[string]river.QueueConfig{errands: {MaxWorkers: errandWorkers}, runs: {MaxWorkers: workers}},
+	})
+	if err != nil {
+		return err
+	}
+	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("start the queue: %w", err)
+	}
+	every(ctx, sweepInterval, func() { _ = s.sweep(ctx) }) // the next sweep makes up for one that fails
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+	defer cancel()
+	return client.StopAndCancel(stopping)
+}
+
+// attend does a chore, and keeps it unless that has ended it.
+func (s *Store) attend(ctx context.Context, chore Chore, do func(context.Context, Chore) error) error {
+	const put = `UPDATE chores SET due_at = now() + $3 WHERE kind = $1 AND key = $2`
+	var rung int64
+	err := s.pool.QueryRow(ctx, put+` RETURNING rung, failures`, chore.Kind, chore.Key, leaseTime).Scan(&rung, &chore.Failures)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	stopRenewing := keep(ctx, func(ctx context.Context) { _, _ = s.pool.Exec(ctx, put, chore.Kind, chore.Key, leaseTime) })
+	err = shielded(ctx, chore, do)
+	stopRenewing()
+
+	wait, postponed := Postponed(err)
+	after, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	switch {
+	case err == nil:
+		chore.Failures = 0
+		if tag, err := s.pool.Exec(after, `DELETE FROM chores WHERE kind = $1 AND key = $2 AND rung = $3`, chore.Kind, chore.Key, rung); err != nil || tag.RowsAffected() > 0 {
+			return err
+		}
+	case !postponed && ctx.Err() == nil:
+		wait = min(time.Second<<min(chore.Failures, 20)/2, maxBackoff)
+		chore.Failures++
+		s.log.Warn("a chore failed and will be tried again", "kind", chore.Kind, "key", chore.Key, "in", wait, "error", err)
+	}
+	_, err = s.pool.Exec(after, `UPDATE chores SET due_at = now() + $3, failures = $4 WHERE kind = $1 AND key = $2`, chore.Kind, chore.Key, wait, chore.Failures)
+	return err
+}
+
+// shielded makes an error of a panic, so that it counts against the chore.
+func shielded(ctx context.Context, chore Chore, do func(context.Context, Chore) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return do(ctx, chore)
+}
+
+// keep renews something in the background until stop is called.
+func keep(ctx context.Context, renew func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		every(ctx, renewInterval, func() { renew(ctx) })
+	}()
+	return func() { cancel(); <-done }
+}
+
+func every(ctx context.Context, interval time.Duration, do func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			do()
+		}
+	}
+}
+
+// quietLog passes on only River's warnings.
+func (s *Store) quietLog() *slog.Logger { return slog.New(warnings{s.log.Handler()}) }
+
+type warnings struct{ slog.Handler }
+
+func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+)
+
+// Held is a run in one worker's hands.
+type Held struct {
+	*run.Journal
+	// Crashes counts the workers that have died with it since its last stage ended.
+	Crashes int
+}
+
+// Drive holds a run while work goes on with it. If it is another's, or the caps leave no room, the error is Later.
+// A run that has nothing to do is left alone.
+func (s *Store) Drive(ctx context.Context, id string, caps config.Caps, work func(context.Context, Held) error) error {
+	return s.hold(ctx, id, &caps, work)
+}
+
+// Listen is Drive for a moment's work on a run's inbox, whatever the caps.
+func (s *Store) Listen(ctx context.Context, id string, work func(context.Context, Held) error) error {
+	return s.hold(ctx, id, nil, work)
+}
+
+func (s *Store) hold(ctx context.Context, id string, caps *config.Caps, work func(context.Context, Held) error) error {
+	w, held := &writer{store: s, db: s.pool, id: id}, Held{}
+	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return w.claim(ctx, tx, caps, &held) }); err != nil || w.epoch == 0 {
+		return err
+	}
+	ctx, lose := context.WithCancelCause(ctx)
+	defer lose(nil)
+	stopRenewing := keep(ctx, func(ctx context.Context) {
+		tag, err := s.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND epoch = $2`, id, w.epoch, leaseTime)
+		if err == nil && tag.RowsAffected() == 0 {
+			lose(errFenced)
+		}
+	})
+	defer func() {
+		stopRenewing()
+		after, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		// If this fails, the lease runs out.
+		_, _ = s.pool.Exec(after, `UPDATE runs SET lease_until = NULL, driven = false WHERE id = $1 AND epoch = $2`, id, w.epoch)
+	}()
+	r, err := s.Load(ctx, id)
+	if err != nil {
+		return err
+	}
+	held.Journal, w.working = &run.Journal{Run: r, Storage: w}, !r.Resting()
+	return work(ctx, held)
+}
+
+// claim gives the writer a new epoch, which fences every earlier holder out. Without anything to do, it gets none.
+func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, held *Held) error {
+	if caps != nil { // claims count each other
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('huginn claims', 0))`); err != nil {
+			return err
+		}
+	}
+	var taken, unheard, resting bool
+	err := tx.QueryRow(ctx, `
+		SELECT coalesce(lease_until > now(), false), EXISTS (SELECT FROM inbox WHERE run_id = id AND seq > heard), resting
+		FROM runs WHERE id = $1 AND NOT pruned FOR NO KEY UPDATE`, w.id).Scan(&taken, &unheard, &resting)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows), err == nil && !unheard && (resting || caps == nil):
+		return nil
+	case err != nil:
+		return err
+	case taken:
+		return Later(sweepInterval)
+	}
+	if caps != nil {
+		var thread, repository, installation int
+		err := tx.QueryRow(ctx, `
+			SELECT count(*) FILTER (WHERE other.repo_id = this.repo_id AND other.number = this.number),
+				count(*) FILTER (WHERE other.repo_id = this.repo_id), count(*)
+			FROM runs other JOIN runs this USING (installation)
+			WHERE this.id = $1 AND this.number > 0 AND other.driven AND other.lease_until > now()`, w.id).Scan(&thread, &repository, &installation)
+		if err != nil {
+			return err
+		} else if thread > 0 || reached(repository, caps.RepositoryWorkers) || reached(installation, caps.InstallationWorkers) {
+			return Later(time.Second)
+		}
+	}
+	return tx.QueryRow(ctx, `
+		UPDATE runs SET epoch = epoch + 1, crashes = crashes + (lease_until IS NOT NULL)::int, lease_until = now() + $2, driven = $3
+		WHERE id = $1 RETURNING epoch, crashes`, w.id, leaseTime, caps != nil).Scan(&w.epoch, &held.Crashes)
+}
+
+// reached reports whether a cap, of which zero is none, leaves no room.
+func reached[T ~int | ~int64 | ~float64](used, limit T) bool { return limit > 0 && used >= limit }
