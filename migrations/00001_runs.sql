@@ -90,6 +90,14 @@ CREATE TABLE fates (
     PRIMARY KEY (repo_id, pull)
 );
 
+-- What was last written to GitHub under a name. It only saves requests: without it, posts are found by their markers.
+CREATE TABLE memos (
+    name       text PRIMARY KEY,
+    github_id  bigint NOT NULL,
+    digest     text NOT NULL,
+    updated_at timestamptz NOT NULL DEFAULT now()
+);
+
 CREATE TABLE dismissals (
     repo_id    bigint NOT NULL,
     id         text NOT NULL,

@@ -17,7 +17,7 @@ const (
 // Known reports whether the handler saves, and Parse reads, events of this name.
 func Known(event string) bool {
 	switch event {
-	case IssueComment, Issues, PullRequest, PullRequestReview, PullRequestReviewComment, CheckRun, Installation:
+	case IssueComment, Issues, PullRequest, PullRequestReview, PullRequestReviewComment, PullRequestReviewThread, CheckRun, Installation:
 		return true
 	}
 	return false

@@ -1,0 +1,130 @@
+// Package api is Huginn's access to GitHub: tokens, rate limits, and the calls that intake and publishing share.
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/webhook"
+)
+
+const (
+	requestLimit = 30 * time.Second
+	pageSize     = 100
+)
+
+// App is the GitHub App that Huginn acts as. It is safe for concurrent use.
+type App struct {
+	// ID is the App's own.
+	ID int64
+
+	base   *url.URL
+	signer *ghinstallation.AppsTransport
+	client *github.Client
+	masker *text.Masker
+
+	mu     sync.Mutex
+	slug   string
+	botID  int64
+	gates  map[int64]*gate
+	tokens map[[2]int64]*tokens
+}
+
+// New makes the App. It sends nothing. The masker is told every token.
+func New(settings config.GitHub, masker *text.Masker) (*App, error) {
+	key, err := settings.PrivateKey()
+	if err != nil {
+		return nil, err
+	}
+	a := &App{ID: settings.AppID, masker: masker, gates: map[int64]*gate{}, tokens: map[[2]int64]*tokens{}}
+	if a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/"); err != nil {
+		return nil, errors.New("HUGINN_GITHUB_API_URL is not a URL")
+	}
+	if a.signer, err = ghinstallation.NewAppsTransport(new(gate), settings.AppID, key); err != nil {
+		return nil, fmt.Errorf("read the App's key: %w", err)
+	}
+	a.signer.BaseURL = a.base.String()
+	a.client = a.newClient(a.signer)
+	return a, nil
+}
+
+func (a *App) newClient(transport http.RoundTripper) *github.Client {
+	client := github.NewClient(&http.Client{Transport: transport, Timeout: requestLimit, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		// The transport adds credentials to every hop, and a write must not become a read.
+		if next.URL.Host != a.base.Host || next.Method != via[0].Method || len(via) > 3 {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}})
+	client.BaseURL, client.UserAgent = a.base, "huginn"
+	return client
+}
+
+// Slug is the App's name in addresses and mentions.
+func (a *App) Slug(ctx context.Context) (string, error) {
+	a.mu.Lock()
+	slug := a.slug
+	a.mu.Unlock()
+	if slug != "" {
+		return slug, nil
+	}
+	app, _, err := a.client.Apps.Get(ctx, "")
+	if err != nil {
+		return "", fmt.Errorf("ask GitHub about the App: %w", err)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.slug = app.GetSlug()
+	return a.slug, nil
+}
+
+// maxAge is how old a missed delivery may be.
+const maxAge = 24 * time.Hour
+
+// Missed lists the last day's deliveries of which no attempt succeeded, oldest first, as GitHub's ids by their GUIDs.
+func (a *App) Missed(ctx context.Context) (guids []string, ids map[string]int64, err error) {
+	const maxPages = 50
+	ids, arrived := map[string]int64{}, map[string]bool{}
+	options := &github.ListCursorOptions{PerPage: pageSize}
+	for range maxPages {
+		page, response, err := a.client.Apps.ListHookDeliveries(ctx, options)
+		if err != nil {
+			return nil, nil, fmt.Errorf("list the App's deliveries: %w", err)
+		}
+		recent := slices.DeleteFunc(page, func(d *github.HookDelivery) bool { return time.Since(d.GetDeliveredAt().Time) > maxAge })
+		for _, delivery := range recent {
+			if guid := delivery.GetGUID(); delivery.GetStatusCode()/100 == 2 {
+				arrived[guid] = true
+			} else if webhook.Known(delivery.GetEvent()) && ids[guid] == 0 {
+				guids, ids[guid] = append(guids, guid), delivery.GetID()
+			}
+		}
+		if options.Cursor = response.Cursor; options.Cursor == "" || len(recent) < len(page) {
+			break
+		}
+	}
+	slices.Reverse(guids)
+	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] }), ids, nil
+}
+
+// Delivery reads what GitHub tried to deliver.
+func (a *App) Delivery(ctx context.Context, id int64) (webhook.Delivery, error) {
+	delivery, _, err := a.client.Apps.GetHookDelivery(ctx, id)
+	if err != nil {
+		return webhook.Delivery{}, fmt.Errorf("read delivery %d: %w", id, err)
+	}
+	return webhook.Delivery{ID: delivery.GetGUID(), Event: delivery.GetEvent(), Payload: delivery.GetRequest().GetRawPayload()}, nil
+}

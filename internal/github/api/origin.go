@@ -1,0 +1,135 @@
+package api
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
+)
+
+// Origin is the repository as the engine needs it.
+func (r *Repo) Origin() stage.Origin {
+	return stage.Origin{Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get}, Author: r.author, Rules: r.rules, Sign: r.sign}
+}
+
+// author has the address by which GitHub shows a commit as the App's.
+func (r *Repo) author(ctx context.Context) (gitops.Author, error) {
+	r.app.mu.Lock()
+	id := r.app.botID
+	r.app.mu.Unlock()
+	if id == 0 {
+		user, _, err := r.Users.Get(ctx, url.PathEscape(r.Bot))
+		if err != nil {
+			return gitops.Author{}, fmt.Errorf("look up %s: %w", r.Bot, err)
+		}
+		r.app.mu.Lock()
+		id, r.app.botID = user.GetID(), user.GetID()
+		r.app.mu.Unlock()
+	}
+	return gitops.Author{Name: r.Bot, Email: fmt.Sprintf("%d+%s@users.noreply.%s", id, r.Bot, strings.TrimPrefix(r.BaseURL.Hostname(), "api."))}, nil
+}
+
+func (r *Repo) rules(ctx context.Context, branch, base string) (signed bool, err error) {
+	own, err := r.ruleTypes(ctx, branch)
+	if err != nil {
+		return false, err
+	}
+	for _, forbidding := range []string{"creation", "update", "pull_request"} {
+		if slices.Contains(own, forbidding) {
+			return false, run.Setback{Cause: run.Refused, Reason: fmt.Sprintf("A ruleset (%s) keeps Huginn from pushing to %s. Exclude huginn/** from it.", forbidding, branch)}
+		}
+	}
+	target, err := r.ruleTypes(ctx, base)
+	return slices.Contains(append(own, target...), "required_signatures"), err
+}
+
+// ruleTypes reads the answer itself, since go-github fails on any rule that is newer than it.
+func (r *Repo) ruleTypes(ctx context.Context, branch string) (types []string, err error) {
+	request, err := r.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d", r.repo.Name, url.PathEscape(branch), pageSize), nil)
+	if err != nil {
+		return nil, err
+	}
+	var rules []struct{ Type string }
+	// Some plans and older servers have no rulesets.
+	if _, err := r.Do(ctx, request, &rules); err != nil && !lasting(Status(err)) {
+		return nil, fmt.Errorf("read the rules for %s: %w", branch, err)
+	}
+	for _, rule := range rules {
+		types = append(types, rule.Type)
+	}
+	return types, nil
+}
+
+// sign has GitHub make the commit. It signs those that name no author.
+func (r *Repo) sign(ctx context.Context, mirror *gitops.Mirror, branch, old string, commit gitops.Commit) error {
+	made, err := r.createCommit(ctx, mirror, commit)
+	if err == nil {
+		ref := &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: made.SHA}}
+		if old == "" {
+			_, _, err = r.Git.CreateRef(ctx, r.Owner, r.Name, ref)
+		} else {
+			_, _, err = r.Git.UpdateRef(ctx, r.Owner, r.Name, ref, false)
+		}
+	}
+	switch refusal := Refusal(err); {
+	case strings.Contains(refusal, "fast forward"), strings.Contains(refusal, "already exists"), strings.Contains(refusal, "does not exist"):
+		return gitops.ErrBranchMoved
+	case refusal != "":
+		return fmt.Errorf("%w: %s", gitops.ErrRejected, refusal)
+	}
+	return err
+}
+
+func (r *Repo) createCommit(ctx context.Context, mirror *gitops.Mirror, commit gitops.Commit) (*github.Commit, error) {
+	parents := []*github.Commit{{SHA: &commit.Parent}}
+	if commit.Merged != "" {
+		parents = append(parents, &github.Commit{SHA: &commit.Merged})
+	}
+	tree, err := r.createTree(ctx, mirror, commit.Parent, commit.Tree)
+	if err != nil {
+		return nil, err
+	} else if tree != commit.Tree {
+		return nil, run.Setback{Cause: run.Refused, Reason: "The files that GitHub would sign are not those that Huginn made."}
+	}
+	made, _, err := r.Git.CreateCommit(ctx, r.Owner, r.Name, &github.Commit{Message: &commit.Message, Tree: &github.Tree{SHA: &tree}, Parents: parents}, nil)
+	return made, err
+}
+
+func (r *Repo) createTree(ctx context.Context, mirror *gitops.Mirror, parent, wanted string) (string, error) {
+	before, err := mirror.Tree(parent)
+	if err != nil {
+		return "", err
+	}
+	after, err := mirror.Tree(wanted)
+	if err != nil {
+		return "", err
+	}
+	changes, err := mirror.Changes(ctx, parent, wanted)
+	if err != nil || len(changes) == 0 {
+		return wanted, err
+	}
+	var entries []*github.TreeEntry
+	for _, change := range changes {
+		// An entry without content deletes its path.
+		entry := &github.TreeEntry{Path: &change.Path, Type: new("blob"), Mode: new("100644")}
+		if content, err := after.ReadFile(change.Path); err == nil {
+			blob, _, err := r.Git.CreateBlob(ctx, r.Owner, r.Name, &github.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
+			if err != nil {
+				return "", err
+			}
+			entry.SHA, entry.Mode = blob.SHA, new(after.Mode(change.Path))
+		}
+		entries = append(entries, entry)
+	}
+	tree, _, err := r.Git.CreateTree(ctx, r.Owner, r.Name, before.ID(), entries)
+	return tree.GetSHA(), err
+}

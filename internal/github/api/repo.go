@@ -1,0 +1,168 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// Repo is a client whose token reaches one repository. It is for one piece of work.
+type Repo struct {
+	*github.Client
+	Owner, Name string
+	// Bot is the App's login.
+	Bot string
+
+	repo    run.Repo
+	app     *App
+	tokens  *tokens
+	writers map[string]bool
+}
+
+// Repo gives the client for a repository.
+func (a *App) Repo(ctx context.Context, repo run.Repo) (*Repo, error) {
+	slug, err := a.Slug(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	key := [2]int64{repo.Installation, repo.ID}
+	if a.gates[repo.Installation] == nil {
+		a.gates[repo.Installation] = new(gate)
+	}
+	if a.tokens[key] == nil {
+		a.tokens[key] = &tokens{app: a, installation: repo.Installation, repo: repo.ID, gate: a.gates[repo.Installation]}
+	}
+	owner, name, _ := strings.Cut(repo.Name, "/")
+	return &Repo{a.newClient(a.tokens[key]), owner, name, slug + "[bot]", repo, a, a.tokens[key], map[string]bool{}}, nil
+}
+
+// Writer reports whether someone may push to the repository. How GitHub labels their comments says nothing of that.
+func (r *Repo) Writer(ctx context.Context, login string) (bool, error) {
+	if writer, known := r.writers[login]; known || login == "" || strings.HasSuffix(login, "[bot]") {
+		return writer, nil
+	}
+	level, _, err := r.Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, url.PathEscape(login))
+	if err != nil && Status(err) != http.StatusNotFound {
+		return false, fmt.Errorf("ask for %s's permission: %w", login, err)
+	}
+	r.writers[login] = slices.Contains([]string{"admin", "write"}, level.GetPermission())
+	return r.writers[login], nil
+}
+
+// All reads every page of a list.
+func All[T any](list func(github.ListOptions) ([]T, *github.Response, error)) (all []T, err error) {
+	const maxPages = 100
+	options := github.ListOptions{PerPage: pageSize}
+	for range maxPages {
+		page, response, err := list(options)
+		if err != nil {
+			return nil, err
+		}
+		if all, options.Page = append(all, page...), response.NextPage; options.Page == 0 {
+			break
+		}
+	}
+	return all, nil
+}
+
+// Comments lists those of an issue or a pull request.
+func (r *Repo) Comments(ctx context.Context, number int) ([]*github.IssueComment, error) {
+	return All(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
+		return r.Issues.ListComments(ctx, r.Owner, r.Name, number, &github.IssueListCommentsOptions{ListOptions: page})
+	})
+}
+
+// InlineComments lists those on a pull request's lines.
+func (r *Repo) InlineComments(ctx context.Context, number int) ([]*github.PullRequestComment, error) {
+	return All(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+		return r.PullRequests.ListComments(ctx, r.Owner, r.Name, number, &github.PullRequestListCommentsOptions{ListOptions: page})
+	})
+}
+
+// CheckRuns lists a commit's check runs of one name.
+func (r *Repo) CheckRuns(ctx context.Context, commit, name string) ([]*github.CheckRun, error) {
+	return All(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		found, response, err := r.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{CheckName: &name, ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return found.CheckRuns, response, nil
+	})
+}
+
+// Settings reads the default branch's. Where they are wrong it gives the defaults: the run that reads them next says why.
+func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repository, error) {
+	_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, ".huginn", nil)
+	if Status(err) == http.StatusNotFound {
+		err = nil
+	}
+	settings, wrong := config.LoadRepository(func(name string) ([]byte, error) {
+		if err != nil || !slices.ContainsFunc(listed, func(entry *github.RepositoryContent) bool { return entry.GetName() == path.Base(name) }) {
+			return nil, fs.ErrNotExist
+		}
+		var file *github.RepositoryContent
+		if file, _, _, err = r.Repositories.GetContents(ctx, r.Owner, r.Name, name, nil); err != nil || file == nil {
+			return nil, fs.ErrNotExist
+		}
+		content, err := file.GetContent()
+		return []byte(content), err
+	}, limits)
+	if wrong != nil {
+		settings = config.DefaultRepository(limits)
+	}
+	return settings, err
+}
+
+// JobLog gives the end of the log of a job of GitHub Actions.
+func (r *Repo) JobLog(ctx context.Context, job int64) (string, error) {
+	const maxRead, maxKept = 32 << 20, 40_000
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	address, _, err := r.Actions.GetWorkflowJobLogs(ctx, r.Owner, r.Name, job, 1)
+	if err != nil {
+		return "", err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request) // the address is its own credential, and refuses any other
+	if err != nil {
+		return "", errors.New("the job's log cannot be downloaded")
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("download the job's log: %s", response.Status)
+	}
+	log, err := io.ReadAll(io.LimitReader(response.Body, maxRead))
+	return text.Terminal(string(log[max(len(log)-maxKept, 0):])), err
+}
+
+// Marker starts each of Huginn's posts, so that it can find them again. It is a stored format.
+func Marker(kind, key string) string { return "<!-- huginn:" + kind + ":v1 " + key + " -->" }
+
+// Marked gives the key of a post's marker of some kind, if the post is Huginn's own.
+func (r *Repo) Marked(author, body, kind string) (key string, found bool) {
+	start, _, _ := strings.Cut(Marker(kind, "\x00"), "\x00")
+	rest, found := strings.CutPrefix(body, start)
+	if !found || author != r.Bot {
+		return "", false
+	}
+	key, _, found = strings.Cut(rest, " -->")
+	return key, found
+}
