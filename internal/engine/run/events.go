@@ -19,7 +19,7 @@ type Started struct {
 
 func (e Started) apply(r *Run) {
 	r.Task, r.Began = e.Task, r.Updated
-	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number, Repeat: e.Task.Repeat}
+	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number, Repeat: e.Task.Repeat, Offered: e.Task.Pull != nil && e.Task.Pull.Offer}
 	if e.Task.Retest {
 		r.Retest = cmp.Or(e.Task.Request.Text, retestAsked)
 	}

@@ -17,7 +17,9 @@ type Work struct {
 	Base       string `json:"base"`
 	Head       string `json:"head"`
 	Harmless   bool   `json:"harmless,omitempty"`
-	Repeat     int    `json:"repeat,omitempty"`
+	// Offered is set if Issue is a person's pull request, into which the branch is meant to go.
+	Offered bool `json:"offered,omitempty"`
+	Repeat  int  `json:"repeat,omitempty"`
 
 	// Red is the failing test. NoTest, in its place, is the model's reason why none applies.
 	Red    *proof.Red `json:"red,omitempty"`
@@ -90,6 +92,8 @@ type Review struct {
 type Skipped struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	// ForSize is set if it deserved reading.
+	ForSize bool `json:"for_size,omitempty"`
 }
 
 // Charges are the positions of the findings that deserve a second opinion, whether or not they have had it.

@@ -42,6 +42,7 @@ func (w *Worker) scope(ctx context.Context) (*run.Setback, error) {
 	for _, file := range byImportance(files) {
 		fresh := unseen(file, seen)
 		size, reason := len(fresh.String()), w.reasonToSkip(file, head)
+		deserves := reason == ""
 		switch isNews := len(fresh.Hunks) > 0 || len(seen) == 0; {
 		case reason == "" && size > room:
 			reason = "too large"
@@ -55,7 +56,7 @@ func (w *Worker) scope(ctx context.Context) (*run.Setback, error) {
 			*last, read, left = append(*last, file.Path), append(read, file.Path), left-size
 		}
 		if reason != "" {
-			whole.Skipped = append(whole.Skipped, run.Skipped{Path: file.Path, Reason: reason})
+			whole.Skipped = append(whole.Skipped, run.Skipped{Path: file.Path, Reason: reason, ForSize: deserves})
 			continue
 		}
 		for _, hunk := range file.Hunks {

@@ -1,0 +1,138 @@
+// Package page writes what Huginn shows on GitHub, from a run's record alone.
+//
+// Whatever a model, a repository or a person wrote goes through package markdown, so that it stays text.
+package page
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/markdown"
+)
+
+// limit leaves room for a marker.
+const limit = markdown.Limit - 200
+
+// Page writes about one run.
+type Page struct {
+	*run.Run
+	// Handle is what follows the @ in a command.
+	Handle string
+}
+
+func (p Page) command(verb string) string { return "`@" + p.Handle + " " + verb + "`" }
+
+// commit is shown by its id, of which GitHub makes a link.
+func commit(id string) string { return fmt.Sprintf("%.7s", id) }
+
+// when is section, or empty if what it is about is.
+func when(about, section string) string {
+	if strings.TrimSpace(about) == "" {
+		return ""
+	}
+	return section
+}
+
+func block(language, content string) string { return when(content, markdown.Block(language, content)) }
+
+// folded hides a section behind a line of Huginn's own.
+func folded(summary string, sections ...string) string {
+	body := paragraphs(sections...)
+	return when(body, "<details><summary>"+summary+"</summary>\n\n"+body+"\n\n</details>")
+}
+
+func paragraphs(sections ...string) string { return joined("\n\n", sections...) }
+
+func joined(separator string, parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// list writes at most so many items, each as show has it.
+func list[T any](items []T, most int, show func(T) string) string {
+	var lines []string
+	for _, item := range items[:min(len(items), most)] {
+		lines = append(lines, "- "+strings.ReplaceAll(show(item), "\n", "\n  "))
+	}
+	if len(items) > most {
+		lines = append(lines, "- and "+text.Number(len(items)-most)+" more")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func quoted(words string) string {
+	return when(words, "> "+strings.ReplaceAll(markdown.Prose(words), "\n", "\n> "))
+}
+
+func (p Page) footer(spend run.Spend) string {
+	parts := []string{"Run `" + p.ID + "`"}
+	if spend.Steps > 0 {
+		parts = append(parts, markdown.Code(p.Model), text.Plural(spend.Steps, "step"), text.Plural(spend.Tokens(), "token"))
+	}
+	if spend.Cost > 0 {
+		parts = append(parts, fmt.Sprintf("$%.2f", spend.Cost))
+	}
+	return "<sub>" + joined(" · ", parts...) + "</sub>"
+}
+
+// setback tells why a run ended as it did.
+func setback(s run.Setback) string {
+	return paragraphs(markdown.Inline(s.Reason), quoted(s.Words), block("text", text.Cut(s.Output, 4000)))
+}
+
+// phases is the plan's progress, with the commit of each phase that is done.
+func (p Page) phases() string {
+	if p.Work.Plan == nil {
+		return ""
+	}
+	var lines []string
+	for i, phase := range p.Work.Plan.Phases {
+		line := "- [" + map[bool]string{true: "x", false: " "}[phase.Done] + "] " + markdown.Inline(phase.Title)
+		for _, made := range p.Work.Commits {
+			if made.Phase == i+1 {
+				line += " " + commit(made.ID)
+			}
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Plan answers the command of that name.
+func (p Page) Plan() string {
+	plan := p.Work.Plan
+	if plan == nil {
+		return "There is no plan yet."
+	}
+	details := list(plan.Phases, len(plan.Phases), func(phase run.Phase) string {
+		return "**" + markdown.Inline(phase.Title) + "**: " + markdown.Inline(joined(" Done: ", phase.Goal, phase.Summary))
+	})
+	return markdown.Fit(limit, markdown.Prose(plan.Summary), p.phases(), folded("Each phase", details))
+}
+
+// Help lists the commands.
+func Help(handle string) string {
+	return strings.NewReplacer("'@huginn", "`@"+handle, "'", "`").Replace(`Start a comment with one of these. They need write access.
+
+| Command | What it does |
+|---|---|
+| '@huginn fix' | Writes a failing test, fixes it, and opens a pull request. Takes further words, 'base=BRANCH' and 'repeat=N'. On my own pull request, revises it. |
+| '@huginn change …' | Makes a change that fixes no bug, and shows that no test is harmed. |
+| '@huginn review' | Reviews this pull request. |
+| '@huginn verify' | Proves this pull request from its tests, with no model. |
+| '@huginn ask …' | Answers a question from the code. |
+| '@huginn update' | Merges the base branch into my pull request, and proves it again. |
+| '@huginn retest …' | Has the failing test written anew. |
+| '@huginn status', 'plan' | Show where the run stands. |
+| '@huginn stop', 'retry' | End the run, or go on with one that ended badly. |
+| '@huginn approve', 'reject' | Decide about what a run holds back. |
+| '@huginn dismiss' | Drops a finding for good: reply to it, or give its id. |
+| '@huginn waive REASON' | Makes the check of the proof neutral for this commit. |`)
+}

@@ -1,0 +1,115 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/markdown"
+)
+
+// Status is the one comment that follows a run. Pull is its pull request, and trouble is why it has none.
+func (p Page) Status(pull int, trouble string) string {
+	var sections []string
+	switch {
+	case trouble != "":
+		sections = []string{"**The result could not be shown.** " + markdown.Inline(trouble), p.keptOn()}
+	case p.Conclusion != nil:
+		sections = p.ended(pull)
+	case p.Wait != nil && p.Wait.Held != nil:
+		sections = p.held(*p.Wait.Held)
+	case p.Wait != nil:
+		sections = []string{"**I need an answer to go on.**", list(p.Wait.Questions, len(p.Wait.Questions), markdown.Prose), "Reply here, if you have write access."}
+	default:
+		sections = []string{"**" + p.Doing() + "…** " + p.command("stop") + " ends the run.", p.phases()}
+	}
+	return markdown.Fit(limit, append(sections, p.footer(p.Spend))...)
+}
+
+// Doing says in a few words what the run is at.
+func (p Page) Doing() string {
+	doing := cmp.Or(p.Stage().Title, "Getting ready")
+	if p.Entry == nil && len(p.Visits) > 0 {
+		doing = p.Loop.Stage(p.Visits[len(p.Visits)-1].Stage).Title
+	}
+	return markdown.Inline(doing)
+}
+
+func (p Page) held(held run.Held) []string {
+	ask := "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
+	if held.Approvals > 1 {
+		ask = fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), held.Approvals, len(p.Wait.Approvers), p.command("reject"))
+	}
+	return []string{
+		"**Waiting for approval.** " + markdown.Inline(held.Reason) + when(held.Tree, " It has not been pushed."), block("sh", held.Command), ask,
+		folded("The files", list(held.Files, 200, markdown.Code)), folded("The diff", block("diff", held.Diff)),
+	}
+}
+
+func (p Page) ended(pull int) []string {
+	end, where := p.Conclusion, ""
+	if pull != 0 && pull != p.Task.Number {
+		where = fmt.Sprintf("See #%d.", pull)
+	}
+	switch {
+	case end.State == run.Done && p.Task.Loop == "ask":
+		return []string{markdown.Prose(cmp.Or(p.Answer, "I found no answer."))}
+	case end.State == run.Done && p.Task.Loop == "review":
+		return []string{"**Reviewed.** " + p.tally() + "."}
+	case p.Task.Patches() && p.Pushed():
+		return []string{p.verdict(), p.failure(), p.patch(), p.objections(), p.findings(), folded("What ran", p.table())}
+	case p.Task.Loop == "verify" && p.Work.CurrentProof() != nil:
+		return []string{p.verdict(), p.objections(), folded("What ran", p.failure(), p.table(), p.notes(), p.rerun())}
+	case end.State == run.Done:
+		return []string{joined(" ", p.verdict(), where), when(p.answerTo(), quoted(p.answerTo()))}
+	case end.State == run.Cancelled:
+		return []string{"**Stopped.** " + markdown.Inline(end.Reason), p.keptOn()}
+	}
+	headline := cmp.Or(map[run.Cause]string{
+		run.Environment: "Unverified: environment", run.NotReproduced: "Not reproduced", run.Budget: "Out of budget",
+	}[end.Cause], map[run.State]string{run.Partial: "Not finished", run.Failed: "No change made"}[end.State])
+	if p.Task.Loop == "review" {
+		headline = "The review did not run to its end"
+	}
+	again := p.command("retry") + " goes on from here, and takes further words."
+	return []string{"**" + headline + ".** " + setback(end.Setback), joined(" ", where, again)}
+}
+
+// answerTo is what the model said to a request on its own pull request.
+func (p Page) answerTo() string {
+	if p.Task.Continues == nil || p.Revision == nil {
+		return ""
+	}
+	return p.Revision.Summary
+}
+
+func (p Page) keptOn() string {
+	if !p.Pushed() || p.Task.Patches() {
+		return ""
+	}
+	return "The work so far is on " + markdown.Code(p.Work.Branch) + "."
+}
+
+func (p Page) patch() string {
+	if p.Patch == "" {
+		return "I cannot push to a fork, and the patch does not fit a comment: it is too large, or is not plain text."
+	}
+	return "I cannot push to a fork. Save this patch, and use `git apply` on " + commit(p.Work.Base) + ":\n\n" + markdown.Block("diff", p.Patch)
+}
+
+// Reply answers the run's review comment at a position.
+func (p Page) Reply(position int) string {
+	if p.Revision == nil {
+		return "I did not get to this. " + markdown.Inline(p.Conclusion.Reason)
+	}
+	said, outcome := p.Revision.Summary, "I changed nothing."
+	if position < len(p.Revision.Replies) && strings.TrimSpace(p.Revision.Replies[position]) != "" {
+		said = p.Revision.Replies[position]
+	}
+	if p.Pushed() {
+		outcome = "Pushed " + commit(p.Work.Head) + ". " + p.verdict()
+	}
+	return markdown.Fit(limit, markdown.Prose(text.Cut(said, 4000)), outcome)
+}
