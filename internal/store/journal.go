@@ -43,12 +43,6 @@ func (s *Store) Start(ctx context.Context, origin string, task run.Task, masker 
 	return id, err
 }
 
-// Started reports whether an origin has made a run.
-func (s *Store) Started(ctx context.Context, origin string) (started bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE origin = $1)`, origin).Scan(&started)
-	return started, err
-}
-
 // Records reads a run's journal.
 func (s *Store) Records(ctx context.Context, id string) ([]run.Record, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT seq, at, kind, data FROM events WHERE run_id = $1 ORDER BY seq`, id)
@@ -96,10 +90,11 @@ func (s *Store) Tell(ctx context.Context, id, origin string, input run.Input) er
 	})
 }
 
-// Told reports whether an origin has put an input into the inbox of one of the runs.
-func (s *Store) Told(ctx context.Context, origin string, ids ...string) (told bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM inbox WHERE origin = $1 AND run_id = ANY($2))`, origin, ids).Scan(&told)
-	return told, err
+// Caused reports whether an origin has made a run, or put an input into the inbox of one of the given runs.
+func (s *Store) Caused(ctx context.Context, origin string, ids []string) (caused bool, err error) {
+	err = s.pool.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM runs WHERE origin = $1) OR EXISTS (SELECT FROM inbox WHERE origin = $1 AND run_id = ANY($2))`, origin, ids).Scan(&caused)
+	return caused, err
 }
 
 // database is a pool or a transaction.

@@ -63,7 +63,7 @@ func (b Brief) task() string {
 	}
 	for i, thread := range b.Task.Threads {
 		thread.Post.Author += fmt.Sprintf(" on %s:%d", thread.Path, thread.Line)
-		parts = append(parts, fmt.Sprintf("Review comment %d:", i+1), post(thread.Post, b.share(5)))
+		parts = append(parts, fmt.Sprintf("Review comment %d:", i+1), optional(thread.Answers.Text, post(thread.Answers, b.share(3))), post(thread.Post, b.share(5)))
 	}
 	if failed := b.Task.FailedCheck; failed != nil {
 		parts = append(parts, "This check fails on the pull request, and not on its base. Mend what the change caused; if it caused none of it, give up and say so.",

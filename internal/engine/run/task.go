@@ -85,6 +85,8 @@ type Thread struct {
 	Path string `json:"path"`
 	Line int    `json:"line,omitempty"`
 	Post Post   `json:"post"`
+	// Answers is that first comment, if Post is a reply.
+	Answers Post `json:"answers,omitzero"`
 }
 
 // FailedCheck is a job of the repository's CI.

@@ -1,0 +1,206 @@
+// Package intake turns GitHub's events into runs, and into inputs for runs.
+//
+// An event may come late, twice or out of order, and is handled again after any error. So whatever it causes
+// is keyed by its origin, and where the present state matters, GitHub is asked.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/store"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/webhook"
+)
+
+// Intake handles deliveries.
+type Intake struct {
+	Store    *store.Store
+	App      *api.App
+	Settings config.Operator
+	Masker   *text.Masker
+	Log      *slog.Logger
+}
+
+// maxAge is how long after it was given a command is still acted on.
+const maxAge = 24 * time.Hour
+
+// errBusy puts an event off until its thread's run rests.
+var errBusy = store.Later(time.Second)
+
+// hearing is the handling of one event.
+type hearing struct {
+	Intake
+	webhook.Event
+	repo *api.Repo
+	// origin names the event, and age is how long ago it was stored.
+	origin string
+	age    time.Duration
+	// runs are those of its thread, newest first.
+	runs []store.Row
+	// current is its pull request, once that has been asked for.
+	current *github.PullRequest
+}
+
+// Handle acts on a stored delivery.
+func (in Intake) Handle(ctx context.Context, id string) error {
+	delivery, age, err := in.Store.Delivery(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	event, err := delivery.Parse()
+	switch {
+	case err != nil:
+		in.Log.Warn("a delivery cannot be read", "error", err)
+		return nil
+	case event.Name == webhook.Installation:
+		return in.uninstalled(ctx, event)
+	case age > maxAge || event.Thread.Number == 0 || event.InstallationID == 0:
+		return nil
+	case len(in.Settings.GitHub.Accounts) > 0 && !slices.ContainsFunc(in.Settings.GitHub.Accounts, func(a string) bool { return strings.EqualFold(a, event.Repository.Owner) }):
+		in.Log.Info("an event was dropped: its account is not in github.accounts", "repo", event.Repository.FullName())
+		return nil
+	}
+	h := &hearing{Intake: in, Event: event, origin: "delivery " + id, age: age}
+	if h.repo, err = in.App.Repo(ctx, h.repository()); err != nil {
+		return err
+	}
+	err = in.Store.Locked(ctx, fmt.Sprintf("hear %d#%d", event.Repository.ID, event.Thread.Number), h.hearWhenFree)
+	if refusal := api.Refusal(err); refusal != "" {
+		in.Log.Warn("an event was dropped", "repo", event.Repository.FullName(), "number", event.Thread.Number, "reason", refusal)
+		return nil
+	}
+	return err
+}
+
+// hearWhenFree spares GitHub the same questions while an event waits for its thread.
+func (h *hearing) hearWhenFree(ctx context.Context) (err error) {
+	if h.runs, err = h.Store.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
+		return err
+	}
+	note := h.origin + " waits"
+	if h.busy() {
+		if memo, err := h.Store.Memo(ctx, note); err != nil || memo.ID != 0 {
+			return cmp.Or[error](err, errBusy)
+		}
+	}
+	if err = h.hear(ctx); errors.Is(err, errBusy) {
+		return cmp.Or[error](h.Store.SetMemo(ctx, note, store.Memo{ID: 1}), errBusy)
+	}
+	return err
+}
+
+func (h *hearing) hear(ctx context.Context) error {
+	switch h.Name + " " + h.Action {
+	case "issue_comment created", "pull_request_review_comment created", "pull_request_review submitted":
+		return h.commented(ctx)
+	case "pull_request_review_thread resolved":
+		return h.resolved(ctx)
+	case "issues labeled":
+		return h.labelled(ctx)
+	case "issues closed", "issues deleted", "issues transferred", "issues locked", "pull_request locked":
+		return h.withdrawn(ctx)
+	case "pull_request closed":
+		return h.closed(ctx)
+	case "pull_request opened", "pull_request reopened", "pull_request ready_for_review", "pull_request synchronize":
+		return h.pushed(ctx)
+	case "check_run completed":
+		return h.checked(ctx)
+	}
+	return nil
+}
+
+func (h *hearing) repository() run.Repo {
+	r := h.Repository
+	return run.Repo{ID: r.ID, Installation: h.InstallationID, URL: r.HTMLURL, Name: r.FullName(), CloneURL: r.CloneURL, DefaultBranch: r.DefaultBranch}
+}
+
+// byWriter reports whether a person with write access caused the event.
+func (h *hearing) byWriter(ctx context.Context) (bool, error) {
+	if h.Sender.IsBot {
+		return false, nil
+	}
+	return h.repo.Writer(ctx, h.Sender.Login)
+}
+
+func (h *hearing) busy() bool {
+	return slices.ContainsFunc(h.runs, func(row store.Row) bool { return row.State == run.Queued || row.State == run.Running })
+}
+
+// newest loads the thread's latest run that a filter keeps, or gives nil.
+func (h *hearing) newest(ctx context.Context, keep func(store.Row) bool) (*run.Run, error) {
+	if i := slices.IndexFunc(h.runs, keep); i >= 0 {
+		return h.Store.Load(ctx, h.runs[i].ID)
+	}
+	return nil, nil
+}
+
+func live(row store.Row) bool { return row.Ended == nil }
+
+// changing keeps the live runs that write code.
+func changing(row store.Row) bool {
+	return live(row) && !slices.Contains([]string{"review", "verify", "ask"}, row.Loop)
+}
+
+// halt ends the thread's live runs that a filter keeps.
+func (h *hearing) halt(ctx context.Context, setback run.Setback, keep func(*run.Run) bool) error {
+	for _, row := range h.runs {
+		if !live(row) {
+			continue
+		}
+		r, err := h.Store.Load(ctx, row.ID)
+		if err == nil && (keep == nil || keep(r)) {
+			err = h.Store.Tell(ctx, row.ID, h.origin, run.Input{Halt: &setback})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in Intake) uninstalled(ctx context.Context, event webhook.Event) error {
+	if event.Action != "deleted" && event.Action != "suspend" {
+		return nil
+	}
+	ids, err := in.Store.Unfinished(ctx, event.InstallationID)
+	for i := 0; err == nil && i < len(ids); i++ {
+		err = in.Store.Tell(ctx, ids[i], "uninstalled", run.Input{Halt: &run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}})
+	}
+	return err
+}
+
+// Recover stores the deliveries that GitHub could not make.
+func (in Intake) Recover(ctx context.Context) error {
+	guids, ids, err := in.App.Missed(ctx)
+	if err != nil {
+		return err
+	}
+	unseen, err := in.Store.Undelivered(ctx, guids)
+	for _, guid := range guids {
+		if err != nil || !slices.Contains(unseen, guid) {
+			continue
+		}
+		var delivery webhook.Delivery
+		if delivery, err = in.App.Delivery(ctx, ids[guid]); err == nil {
+			in.Log.Info("recovered a missed delivery", "event", delivery.Event)
+			err = in.Store.Save(ctx, delivery)
+		} else if api.Refusal(err) != "" {
+			err = nil
+		}
+	}
+	return err
+}
