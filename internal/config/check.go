@@ -39,14 +39,19 @@ func (o Operator) CheckGitHub() error {
 	if _, err := o.GitHub.PrivateKey(); err != nil {
 		errs = append(errs, err)
 	}
-	if strings.TrimSpace(o.GitHub.WebhookSecret) == "" {
-		errs = append(errs, o.wrong(&o.GitHub.WebhookSecret, "is not set, so anyone could forge a delivery; "+
-			"make one with `openssl rand -hex 32`, and enter it here and on the App's settings page"))
-	}
 	if address := o.GitHub.APIURL; address != "" && !isWebURL(address) {
 		errs = append(errs, o.wrong(&o.GitHub.APIURL, "is not an http or https URL; set it to https://HOST/api/v3, or unset it for github.com"))
 	}
 	return errors.Join(errs...)
+}
+
+// CheckWebhook reports a missing webhook secret.
+func (o Operator) CheckWebhook() error {
+	if strings.TrimSpace(o.GitHub.WebhookSecret) != "" {
+		return nil
+	}
+	return o.wrong(&o.GitHub.WebhookSecret, "is not set, so anyone could forge a delivery; "+
+		"make one with `openssl rand -hex 32`, and enter it here and on the App's settings page")
 }
 
 // wrong names one of o's fields in both the ways that it can be set.

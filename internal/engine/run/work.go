@@ -77,7 +77,7 @@ type Commit struct {
 type Review struct {
 	Commit   string           `json:"commit"`
 	Summary  string           `json:"summary"`
-	Findings []review.Finding `json:"findings,omitempty"`
+	Findings []review.Finding `json:"findings"`
 
 	// Parts are the files to read, in portions that fit a model's window.
 	Parts   [][]string `json:"parts,omitempty"`

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,13 +18,16 @@ import (
 
 // Clean removes what dead workers left, what has not been used for too long, and then the least recently used
 // repositories until the rest fit. It passes over whatever a run holds.
-func (s *Sites) Clean(keep config.Keep) error {
+func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
 	var errs []error
 	for _, left := range folders(filepath.Join(s.dir, "runs")) {
 		errs = append(errs, unlessHeld(left.path, func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) }))
 	}
 	oldest, room := time.Now().AddDate(0, 0, -keep.RepositoryDays), int64(keep.DiskMB)<<20
 	for _, repository := range folders(filepath.Join(s.dir, "repositories")) {
+		if ctx.Err() != nil {
+			break
+		}
 		errs = append(errs, unlessHeld(repository.path, func() error { return dropOld(repository.path, oldest) }))
 		if size := sandbox.DiskUse(repository.path); size <= room && repository.used.After(oldest) {
 			room -= size

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/ui/terminal"
+)
+
+var out = terminal.Printer{Writer: os.Stdout}
+
+func (a *app) terminal() terminal.Terminal {
+	t := terminal.Terminal{Settings: a.settings, Masker: a.masker, Log: a.log, Progress: os.Stderr}
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		t.In = os.Stdin
+	}
+	return t
+}
+
+// answered prints a result, and fails unless it is a yes.
+func answered[T any](result T, asJSON bool, print func(T), yes bool) error {
+	if !asJSON {
+		print(result)
+	} else if err := terminal.JSON(os.Stdout, result); err != nil {
+		return err
+	}
+	if !yes {
+		return errNo
+	}
+	return nil
+}
+
+// proofFlags are those that say what is to be shown of a change.
+func proofFlags(command *cobra.Command) (apply func(*run.Task)) {
+	harmless := command.Flags().Bool("no-harm", false, "the change fixes no bug: only show that it harms no test")
+	repeat := command.Flags().Uint8("repeat", 0, "for an intermittent bug: one failure in so many runs is red, and green needs them all")
+	return func(task *run.Task) { task.Harmless, task.Repeat = *harmless, int(*repeat) }
+}
+
+func changeFlags(command *cobra.Command) (base, head *string) {
+	base = command.Flags().String("base", "", "the revision that the change is meant for, such as origin/main")
+	_ = command.MarkFlagRequired("base")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if *base == "" {
+			return errors.New("--base needs a revision, such as origin/main")
+		}
+		return nil
+	}
+	return base, command.Flags().String("head", "HEAD", "the change's last commit")
+}
+
+func (a *app) fix() *cobra.Command {
+	command := &cobra.Command{
+		Use: `fix "the report"`, Short: "Fix a bug in this clone, on a new branch", Args: cobra.MinimumNArgs(1),
+		Long: "Fix a bug in this clone, starting from HEAD, and leave the work on a new branch. With - the report is read from standard input.",
+	}
+	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		report, err := readReport(args)
+		if err != nil {
+			return err
+		}
+		task, err := a.terminal().Task(command.Context(), ".", "fix", "", "HEAD")
+		if err != nil {
+			return err
+		}
+		title, _, _ := strings.Cut(report, "\n")
+		task.Title, task.Request = text.Line(title, 100), run.Post{Writer: true, Text: report}
+		apply(&task)
+		ended, err := a.terminal().Run(command.Context(), task)
+		if err != nil {
+			return err
+		}
+		return answered(terminal.OutcomeOf(ended), *asJSON, out.Outcome, ended.Conclusion.State == run.Done)
+	}
+	return command
+}
+
+func readReport(args []string) (string, error) {
+	const maxReport = 1 << 20
+	report := strings.Join(args, " ")
+	if report == "-" {
+		piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxReport+1))
+		if report = string(piped); err != nil || len(piped) > maxReport {
+			return "", cmp.Or(err, errors.New("the report is larger than 1 MB; keep what shows the bug"))
+		}
+	}
+	if report = strings.TrimSpace(text.Clean(strings.TrimPrefix(report, "\uFEFF"))); report == "" {
+		return "", errors.New("the report is empty; say what goes wrong and what you expected")
+	}
+	return report, nil
+}
+
+func (a *app) verify() *cobra.Command {
+	command := &cobra.Command{Use: "verify --base REV", Short: "Prove a change from its tests, with no model or database", Args: cobra.NoArgs}
+	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
+	base, head := changeFlags(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		task, err := a.terminal().Task(command.Context(), ".", "verify", *base, *head)
+		if err != nil {
+			return err
+		}
+		apply(&task)
+		ended, err := a.terminal().Check(command.Context(), task)
+		if err != nil {
+			return err
+		}
+		result := terminal.ProofOf(ended)
+		return answered(result, *asJSON, out.Proof, result.Verdict == proof.Proven)
+	}
+	return command
+}
+
+func (a *app) review() *cobra.Command {
+	command := &cobra.Command{Use: "review --base REV [words]", Short: "Review a change in this clone"}
+	format, asJSON := command.Flags().String("format", "text", "text, json or sarif"), command.Flags().Bool("json", false, "short for --format json")
+	base, head := changeFlags(command)
+	command.RunE = func(command *cobra.Command, words []string) error {
+		if !slices.Contains([]string{"text", "json", "sarif"}, *format) {
+			return fmt.Errorf("there is no format %q; use text, json or sarif", *format)
+		}
+		task, err := a.terminal().Task(command.Context(), ".", "review", *base, *head)
+		if err != nil {
+			return err
+		}
+		task.Request = run.Post{Writer: true, Text: strings.Join(words, " ")}
+		ended, err := a.terminal().Run(command.Context(), task)
+		if err != nil {
+			return err
+		} else if end := ended.Conclusion; end.State != run.Done {
+			return errors.New(strings.TrimSpace("the review did not run to its end. " + end.Reason + "\n" + end.Words + end.Output))
+		}
+		whole, print := ended.Work.Review, out.Review
+		result := run.Review{Commit: whole.Commit, Summary: whole.Summary, Findings: terminal.Standing(whole.Findings), Skipped: whole.Skipped}
+		if *format == "sarif" {
+			print = func(result run.Review) { err = terminal.SARIF(os.Stdout, result.Findings) }
+		}
+		verdict := answered(result, *asJSON || *format == "json", print, len(ended.Work.Blocking()) == 0)
+		return cmp.Or(err, verdict)
+	}
+	return command
+}

@@ -1,0 +1,116 @@
+// Package serve is the long-running service: it takes webhooks in, and wakes whatever has work to do.
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/store"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/webhook"
+)
+
+// Role is what one process of the service does.
+type Role string
+
+// The roles. Any number of processes can share a database, and need share nothing else.
+const (
+	All Role = "all"
+	// Web only stores deliveries, so it needs neither the App's key nor a sandbox.
+	Web    Role = "web"
+	Worker Role = "worker"
+)
+
+// Service is one process's part.
+type Service struct {
+	Settings config.Operator
+	Role     Role
+	Log      *slog.Logger
+	Masker   *text.Masker
+}
+
+// Run serves until ctx ends, and then saves what is under way.
+func (s Service) Run(ctx context.Context) (err error) {
+	var w *worker
+	switch s.Role {
+	case Web:
+		err = s.Settings.CheckWebhook()
+	case All, Worker:
+		w, err = s.newWorker(ctx)
+	default:
+		err = fmt.Errorf("there is no role %q; use web, worker or all", s.Role)
+	}
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Settings.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; set HUGINN_LISTEN to a free host:port", err)
+	}
+	defer listener.Close()
+	db, err := store.Open(ctx, s.Settings, s.Log)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	routes, err := s.routes(db)
+	if err != nil {
+		return err
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.answer(ctx, listener, routes) })
+	if w != nil {
+		group.Go(func() error { return w.run(ctx, db) })
+	}
+	s.Log.Info("serving", "address", listener.Addr().String(), "role", s.Role)
+	return group.Wait()
+}
+
+func (s Service) routes(db *store.Store) (http.Handler, error) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
+		if db.Ping(r.Context()) != nil {
+			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	if s.Role == Worker {
+		return routes, nil
+	}
+	hook, err := webhook.NewHandler(db, s.Settings.GitHub.WebhookSecret)
+	if err == nil {
+		routes.Handle("POST /webhook", hook)
+	}
+	return routes, err
+}
+
+func (s Service) answer(ctx context.Context, listener net.Listener, routes http.Handler) error {
+	server := &http.Server{
+		Handler: routes, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 40 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if server.Shutdown(closing) != nil { // what it cuts off was not acknowledged, and is recovered
+		return server.Close()
+	}
+	return nil
+}

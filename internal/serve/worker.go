@@ -1,0 +1,151 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/github/intake"
+	"github.com/huginn-bot/huginn/internal/github/publish"
+	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/store"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+const (
+	// A run is ended once it has taken so many workers with it, or has failed so often in a row (about eight minutes).
+	maxCrashes  = 5
+	maxFailures = 10
+
+	recoveryInterval = 3 * time.Minute
+	cleaningInterval = 15 * time.Minute
+)
+
+// worker does the chores.
+type worker struct {
+	Service
+	engine    engine.Engine
+	app       *api.App
+	db        *store.Store
+	intake    intake.Intake
+	publisher publish.Publisher
+}
+
+func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
+	problems := []error{s.Settings.CheckGitHub(), s.Settings.CheckModel()}
+	if s.Role == All {
+		problems = append(problems, s.Settings.CheckWebhook())
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	w = &worker{Service: s, engine: engine.Engine{Settings: s.Settings}}
+	if w.app, err = api.New(s.Settings.GitHub, s.Masker); err != nil {
+		return nil, err
+	}
+	if w.engine.Models, err = model.New(s.Settings.Model, s.Log); err != nil {
+		return nil, err
+	}
+	w.engine.Sites, err = site.New(ctx, s.Settings)
+	return w, err
+}
+
+func (w *worker) run(ctx context.Context, db *store.Store) error {
+	w.db = db
+	w.intake = intake.Intake{Store: db, App: w.app, Settings: w.Settings, Masker: w.Masker, Log: w.Log}
+	w.publisher = publish.Publisher{Store: db, App: w.app, Handle: w.Settings.GitHub.Handle}
+	w.Log.Info("working", "workers", w.Settings.Workers, "sandbox", w.engine.Sites.Tier(), "model", w.Settings.Model.Name)
+
+	ctx, cancel := context.WithCancel(ctx)
+	var rounds sync.WaitGroup
+	defer rounds.Wait()
+	defer cancel()
+	rounds.Go(func() { w.repeat(ctx, recoveryInterval, "look for missed deliveries", w.intake.Recover) })
+	rounds.Go(func() {
+		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
+			return errors.Join(db.Prune(ctx, w.Settings.Keep), w.engine.Sites.Clean(ctx, w.Settings.Keep))
+		})
+	})
+	return db.Work(ctx, w.Settings.Workers, w.do)
+}
+
+func (w *worker) repeat(ctx context.Context, interval time.Duration, what string, do func(context.Context) error) {
+	for ctx.Err() == nil {
+		wait := interval
+		if err := do(ctx); err != nil && ctx.Err() == nil {
+			w.Log.Warn("could not "+what, "error", err)
+			wait /= 10
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (w *worker) do(ctx context.Context, chore store.Chore) error {
+	switch chore.Kind {
+	case store.Deliver:
+		return w.intake.Handle(ctx, chore.Key)
+	case store.Show:
+		return w.publisher.Show(ctx, chore.Key)
+	case store.Listen:
+		return w.db.Listen(ctx, chore.Key, func(ctx context.Context, held store.Held) error { return engine.Listen(ctx, w.journal(held)) })
+	case store.Drive:
+		return w.db.Drive(ctx, chore.Key, w.Settings.Caps, func(ctx context.Context, held store.Held) error { return w.drive(ctx, held, chore.Failures) })
+	}
+	return fmt.Errorf("only a newer Huginn can do a chore of the kind %q", chore.Kind)
+}
+
+func (w *worker) journal(held store.Held) *run.Journal {
+	held.Masker = w.Masker
+	held.Watch = func(event run.Event, r *run.Run) {
+		switch event := event.(type) {
+		case run.Entered:
+			w.Log.Info("entered a stage", "run", r.ID, "stage", event.Stage)
+		case run.Concluded:
+			w.Log.Info("a run ended", "run", r.ID, "state", event.State, "cause", event.Cause, "tokens", r.Spend.Tokens())
+		}
+	}
+	return held.Journal
+}
+
+func (w *worker) drive(ctx context.Context, held store.Held, failures int) error {
+	j := w.journal(held)
+	if held.Crashes >= maxCrashes && j.Conclusion == nil {
+		reason := fmt.Sprintf("%d workers in a row died while they had this run, so it was set aside.", held.Crashes)
+		return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: reason}))
+	}
+	repo, err := w.app.Repo(ctx, j.Task.Repo)
+	if err == nil {
+		origin := repo.Origin()
+		origin.Allowance = w.allowance(j.Task.Repo.ID)
+		err = w.engine.Drive(ctx, j, origin)
+	}
+	if _, postponed := store.Postponed(err); err == nil || postponed || ctx.Err() != nil || errors.Is(err, run.ErrJournal) || failures < maxFailures {
+		return err
+	}
+	return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: "The run kept failing.", Output: text.Cut(err.Error(), 2000)}))
+}
+
+// allowance is nil unless a cap limits what the model may be used for in a day.
+func (w *worker) allowance(repo int64) func(context.Context) error {
+	caps := w.Settings.Caps
+	if caps.Repository == (config.Share{Runs: caps.Repository.Runs}) && caps.Total == (config.Share{Runs: caps.Total.Runs}) {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		reached, err := w.db.Exhausted(ctx, caps, repo, 0, false)
+		if reached == "" {
+			return err
+		}
+		return run.Setback{Cause: run.Budget, Reason: "The operator's limit of " + reached + " was reached."}
+	}
+}

@@ -1,0 +1,164 @@
+// Package terminal runs loops on the clone that a person stands in, and prints runs for them.
+//
+// It only reads that clone's commits, and adds a branch to it. The work tree is never touched.
+package terminal
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/store"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// Terminal is a person's seat.
+type Terminal struct {
+	Settings config.Operator
+	Masker   *text.Masker
+	Log      *slog.Logger
+	// In gives answers, and is nil where nobody is there. Progress is told what goes on.
+	In       io.Reader
+	Progress io.Writer
+}
+
+// Task makes a task about the clone that holds dir. With a base, it is about the change from there to head.
+func (t Terminal) Task(ctx context.Context, dir, loop, base, head string) (run.Task, error) {
+	clone, err := gitops.FindClone(ctx, dir)
+	if err != nil {
+		return run.Task{}, err
+	}
+	task := run.Task{Loop: loop, At: time.Now(), Repo: run.Repo{Name: clone.Dir, CloneURL: clone.Dir}}
+	if task.Base, err = clone.Resolve(ctx, cmp.Or(base, head)); err != nil {
+		return run.Task{}, err
+	}
+	if task.Repo.DefaultBranch = task.Base; base != "" {
+		task.Pull, task.Title = new(run.Pull), "The change from "+base+" to "+head
+		task.Pull.Head, err = clone.Resolve(ctx, head)
+	}
+	if dirty, _ := clone.Dirty(ctx); dirty && head == "HEAD" {
+		t.say("Only commits count: your uncommitted changes are left out.")
+	}
+	return task, err
+}
+
+func (t Terminal) say(format string, args ...any) {
+	fmt.Fprintln(t.Progress, text.Terminal(t.Masker.Mask(fmt.Sprintf(format, args...))))
+}
+
+// Run takes a task to its end, and keeps its journal in the database.
+func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err error) {
+	if err := t.Settings.CheckModel(); err != nil {
+		return nil, err
+	}
+	e, err := t.engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.Models, err = model.New(t.Settings.Model, t.Log); err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, t.Settings, t.Log)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	id, err := db.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
+	if err != nil {
+		return nil, err
+	}
+	err = db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+		ended = held.Run
+		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return db.Tell(ctx, id, run.NewID(), input) })
+	})
+	return ended, err
+}
+
+// Check is Run for a loop without a role. It needs no model and no database.
+func (t Terminal) Check(ctx context.Context, task run.Task) (*run.Run, error) {
+	e, err := t.engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j := &run.Journal{Run: &run.Run{ID: run.NewID()}, Storage: unkept{}}
+	if err := j.Add(ctx, run.Started{Task: task}); err != nil {
+		return nil, err
+	}
+	return j.Run, t.drive(ctx, e, j, nil)
+}
+
+// unkept is the storage of a run that nobody will resume.
+type unkept struct{}
+
+func (unkept) Append(context.Context, run.Record, *run.Run) error { return nil }
+func (unkept) Inbox(context.Context, int) ([]run.Input, error)    { return nil, nil }
+
+func (t Terminal) engine(ctx context.Context) (*engine.Engine, error) {
+	sites, err := site.New(ctx, t.Settings)
+	return &engine.Engine{Settings: t.Settings, Sites: sites, Progress: func(doing string) { t.say("  %s", doing) }}, err
+}
+
+func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, tell func(run.Input) error) error {
+	j.Masker, j.Watch = t.Masker, func(event run.Event, r *run.Run) {
+		if line := progress(event, r); line != "" {
+			t.say("%s", line)
+		}
+	}
+	origin := stage.Origin{Remote: gitops.Remote{URL: j.Task.Repo.CloneURL}, Author: func(context.Context) (gitops.Author, error) {
+		return gitops.Author{Name: "Huginn", Email: "huginn@localhost"}, nil
+	}}
+	answers := bufio.NewReader(cmp.Or[io.Reader](t.In, strings.NewReader("")))
+	for {
+		err := e.Drive(ctx, j, origin)
+		switch {
+		case j.Conclusion != nil || errors.Is(err, run.ErrJournal):
+			return err
+		case ctx.Err() != nil:
+			return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Stopped, Reason: "The run was interrupted."}))
+		case err != nil:
+			return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: err.Error()}))
+		}
+		if err := tell(t.answer(ctx, answers, j.Wait)); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+}
+
+// answer asks the person for what a run waits for.
+func (t Terminal) answer(ctx context.Context, answers *bufio.Reader, wait *run.Wait) run.Input {
+	asked := strings.Join(wait.Questions, "\n")
+	if wait.Held != nil {
+		asked = wait.Held.Reason + "\n  " + wait.Held.Command + "\nAllow it? [y/N]"
+	}
+	t.say("\n%s", asked)
+	line := make(chan string, 1)
+	go func() {
+		said, _ := answers.ReadString('\n')
+		line <- said
+	}()
+	var said string
+	select {
+	case said = <-line:
+	case <-ctx.Done():
+	}
+	switch {
+	case said == "":
+		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and nobody is at the terminal.", Words: asked}}
+	case wait.Held != nil:
+		return run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: strings.HasPrefix(strings.ToLower(said), "y")}}
+	}
+	return run.Input{Words: &run.Post{Writer: true, Text: cmp.Or(strings.TrimSpace(said), "Decide for yourself.")}}
+}
