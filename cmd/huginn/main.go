@@ -58,7 +58,7 @@ func (a *app) root() *cobra.Command {
 		root.Version = build.Main.Version
 	}
 	root.PersistentFlags().StringVar(&file, "config", "", "the operator's huginn.yml (default $HUGINN_CONFIG, or ~/.config/huginn/huginn.yml)")
-	root.AddCommand(a.serve(), a.fix(), a.verify(), a.review(), a.runs())
+	root.AddCommand(a.serve(), a.fix(), a.verify(), a.review(), a.runs(), a.demo())
 	return root
 }
 

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/internal/serve"
+	"github.com/huginn-bot/huginn/internal/ui/demo"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -13,4 +16,13 @@ func (a *app) serve() *cobra.Command {
 		return serve.Service{Settings: a.settings, Role: serve.Role(*role), Log: a.log, Masker: a.masker}.Run(command.Context())
 	}
 	return command
+}
+
+func (a *app) demo() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Watch a fix, from comment to pull request, behind a stand-in for GitHub", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return demo.Run(command.Context(), a.settings, os.Stdout, a.log, a.masker)
+		},
+	}
 }

@@ -1,0 +1,234 @@
+package standin
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v4"
+)
+
+// refusal is an answer other than success.
+type refusal struct {
+	status  int
+	Message string `json:"message"`
+}
+
+func (r refusal) Error() string { return r.Message }
+
+var errNotFound = refusal{http.StatusNotFound, "Not Found"}
+
+func invalid(message string) error { return refusal{http.StatusUnprocessableEntity, message} }
+
+// call is one request, and the repository that its token reaches.
+type call struct {
+	*Repo
+	request *http.Request
+	header  http.Header
+}
+
+func (c call) number(name string) int64 {
+	n, _ := strconv.ParseInt(c.request.PathValue(name), 10, 64)
+	return n
+}
+
+// none is the body of a request that has none.
+type none struct{}
+
+// route serves a pattern under the lock. Those below /app are for the App itself, and the rest for a token.
+func route[In, Out any](g *GitHub, mux *http.ServeMux, pattern string, serve func(call, In) (Out, error)) {
+	mux.HandleFunc(strings.NewReplacer(" /", " /api/", " ~", " /api/v3/repos/example/{repo}").Replace(pattern), func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		var out Out
+		_ = json.NewDecoder(r.Body).Decode(&in) // what is missing is refused by its route
+		g.Lock()
+		defer g.Unlock()
+		c, err := g.admit(r)
+		if c.header = w.Header(); err == nil {
+			out, err = serve(c, in)
+		}
+		if refused, ok := err.(refusal); ok { //nolint:errorlint // routes wrap nothing
+			w.WriteHeader(refused.status)
+			_ = json.NewEncoder(w).Encode(refused)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(out)
+	})
+}
+
+func (g *GitHub) admit(r *http.Request) (call, error) {
+	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.HasPrefix(r.URL.Path, "/api/v3/app") {
+		if _, err := jwt.Parse(credential, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil }); err == nil {
+			return call{request: r}, nil
+		}
+	}
+	for name, repo := range g.repos {
+		if asked := r.PathValue("repo"); repo.ID == g.tokens[credential] && asked != "" && asked != name {
+			return call{}, errNotFound
+		} else if repo.ID == g.tokens[credential] {
+			return call{Repo: repo, request: r}, nil
+		}
+	}
+	return call{}, refusal{http.StatusUnauthorized, "Bad credentials"}
+}
+
+func (g *GitHub) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/git/{repo}/", g.serveGit)
+	g.appRoutes(mux)
+	g.issueRoutes(mux)
+	g.pullRoutes(mux)
+	g.checkRoutes(mux)
+	g.dataRoutes(mux)
+	route(g, mux, "POST /graphql", graphQL)
+	return mux
+}
+
+type token struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires_at"`
+}
+
+func (g *GitHub) appRoutes(mux *http.ServeMux) {
+	route(g, mux, "GET /v3/app", func(call, none) (map[string]string, error) { return map[string]string{"slug": "huginn"}, nil })
+	route(g, mux, "POST /v3/app/installations/1/access_tokens", func(_ call, in struct {
+		Repositories []int64 `json:"repository_ids"`
+	},
+	) (token, error) {
+		if len(in.Repositories) != 1 {
+			return token{}, invalid("The stand-in only makes tokens for one repository.")
+		}
+		made := "ghs_" + rand.Text() + rand.Text()
+		g.tokens[made], g.issued = in.Repositories[0], append(g.issued, made)
+		return token{made, time.Now().Add(time.Hour)}, nil
+	})
+	route(g, mux, "GET /v3/app/hook/deliveries", func(call, none) (listed []delivery, _ error) {
+		for _, d := range slices.Backward(g.deliveries) {
+			d.Request.Payload = nil
+			listed = append(listed, d)
+		}
+		return listed, nil
+	})
+	route(g, mux, "GET /v3/app/hook/deliveries/{id}", func(c call, _ none) (delivery, error) {
+		if i := slices.IndexFunc(g.deliveries, func(d delivery) bool { return d.ID == c.number("id") }); i >= 0 {
+			return g.deliveries[i], nil
+		}
+		return delivery{}, errNotFound
+	})
+	route(g, mux, "GET /v3/users/{login}", func(c call, _ none) (User, error) { return user(c.request.PathValue("login")), nil })
+	route(g, mux, "GET ~/collaborators/{login}/permission", func(c call, _ none) (map[string]string, error) {
+		level, known := map[string]string{Maintainer: "admin", Colleague: "write", Stranger: "read"}[c.request.PathValue("login")]
+		if !known {
+			return nil, errNotFound
+		}
+		return map[string]string{"permission": level}, nil
+	})
+}
+
+// page cuts a list as the request asks.
+func page[T any](c call, all []T) ([]T, error) {
+	size, _ := strconv.Atoi(c.request.FormValue("per_page"))
+	number, _ := strconv.Atoi(c.request.FormValue("page"))
+	size, number = min(max(size, 30), 100), max(number, 1)
+	if number*size < len(all) {
+		c.header.Set("Link", fmt.Sprintf(`<%s?page=%d>; rel="next"`, c.request.URL.Path, number+1))
+	}
+	return all[min((number-1)*size, len(all)):min(number*size, len(all))], nil
+}
+
+func (c call) issue() (*Issue, error) {
+	if n := int(c.number("number")); n >= 1 && n <= len(c.issues) {
+		return c.issues[n-1], nil
+	}
+	return nil, errNotFound
+}
+
+func (c call) comment(list []*Comment) (*Comment, error) {
+	if i := slices.IndexFunc(list, func(comment *Comment) bool { return comment.ID == c.number("id") }); i >= 0 {
+		return list[i], nil
+	}
+	return nil, errNotFound
+}
+
+func fits(body string) error {
+	if len(body) > 65535 {
+		return invalid("Body is too long")
+	}
+	return nil
+}
+
+func (c call) edit(list []*Comment, body string) (*Comment, error) {
+	comment, err := c.comment(list)
+	if err == nil {
+		if err = fits(body); err == nil {
+			comment.Body, comment.Updated = body, time.Now()
+		}
+	}
+	return comment, err
+}
+
+func (g *GitHub) issueRoutes(mux *http.ServeMux) {
+	route(g, mux, "GET ~/issues/{number}", func(c call, _ none) (*Issue, error) { return c.issue() })
+	route(g, mux, "GET ~/issues/{number}/comments", func(c call, _ none) ([]Comment, error) { return page(c, pick(c.comments, on(int(c.number("number"))))) })
+	route(g, mux, "POST ~/issues/{number}/comments", func(c call, in Comment) (*Comment, error) {
+		issue, err := c.issue()
+		if err != nil {
+			return nil, err
+		} else if err := fits(in.Body); err != nil {
+			return nil, err
+		}
+		comment := c.add(&c.comments, issue.Number, Bot, in)
+		g.echo(c.event("issue_comment", Bot, event{Action: "created", Issue: issue, Comment: comment}))
+		return comment, nil
+	})
+	route(g, mux, "PATCH ~/issues/comments/{id}", func(c call, in Comment) (*Comment, error) { return c.edit(c.comments, in.Body) })
+	route(g, mux, "POST ~/{kind}/comments/{id}/reactions", func(call, none) (none, error) { return none{}, nil })
+}
+
+type checkList struct {
+	Checks []Check `json:"check_runs"`
+}
+
+func (g *GitHub) checkRoutes(mux *http.ServeMux) {
+	route(g, mux, "POST ~/check-runs", func(c call, in Check) (*Check, error) {
+		if _, err := c.git("", "cat-file", "-e", in.HeadSHA); err != nil {
+			return nil, invalid("No commit found for SHA")
+		}
+		in.ID, in.App = g.nextID(), ref{AppID}
+		c.checks = append(c.checks, &in)
+		return &in, fits(in.Output.Summary)
+	})
+	route(g, mux, "PATCH ~/check-runs/{id}", func(c call, in Check) (*Check, error) {
+		for _, check := range c.checks {
+			if check.ID == c.number("id") {
+				check.Conclusion, check.Output = in.Conclusion, in.Output
+				return check, fits(in.Output.Summary)
+			}
+		}
+		return nil, errNotFound
+	})
+	route(g, mux, "GET ~/commits/{commit}/check-runs", func(c call, _ none) (checkList, error) {
+		return checkList{pick(c.checks, func(check *Check) bool {
+			return check.HeadSHA == c.request.PathValue("commit") && check.Name == c.request.FormValue("check_name")
+		})}, nil
+	})
+	route(g, mux, "GET ~/actions/jobs/{id}/logs", func(c call, _ none) (none, error) {
+		c.header.Set("Location", fmt.Sprintf("%s/logs/%s/%d", g.URL, c.Name, c.number("id")))
+		return none{}, refusal{http.StatusFound, "Found"}
+	})
+	mux.HandleFunc("GET /logs/{repo}/{id}", func(w http.ResponseWriter, r *http.Request) {
+		g.Lock()
+		defer g.Unlock()
+		for _, check := range g.repos[r.PathValue("repo")].checks {
+			if fmt.Sprint(check.ID) == r.PathValue("id") && r.Header.Get("Authorization") == "" {
+				fmt.Fprint(w, check.log)
+			}
+		}
+	})
+}

@@ -1,0 +1,98 @@
+package standin
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+type (
+	object struct {
+		SHA string `json:"sha"`
+	}
+	file struct {
+		Name     string `json:"name,omitempty"`
+		Encoding string `json:"encoding,omitempty"`
+		Content  []byte `json:"content,omitempty"`
+	}
+	newTree struct {
+		Base string `json:"base_tree"`
+		Tree []struct{ Path, Mode, SHA string }
+	}
+	newCommit struct {
+		Message, Tree string
+		Parents       []string
+		Author        json.RawMessage
+	}
+	newRef struct {
+		Ref, SHA string
+		Force    bool
+	}
+)
+
+// dataRoutes are those that read and make git's objects.
+func (g *GitHub) dataRoutes(mux *http.ServeMux) {
+	route(g, mux, "GET ~/rules/branches/{branch...}", func(c call, _ none) (rules []map[string]string, _ error) {
+		for _, rule := range c.Rules {
+			rules = append(rules, map[string]string{"type": rule})
+		}
+		return rules, nil
+	})
+	route(g, mux, "GET ~/contents/{path...}", contents)
+	route(g, mux, "POST ~/git/blobs", func(c call, in file) (object, error) {
+		return object{c.feed(string(in.Content), "hash-object", "-w", "--stdin")}, nil
+	})
+	route(g, mux, "POST ~/git/trees", func(c call, in newTree) (object, error) {
+		var entries strings.Builder
+		for _, entry := range in.Tree {
+			fmt.Fprintf(&entries, "%s %s\t%s\n", map[bool]string{true: "0", false: entry.Mode}[entry.SHA == ""], cmp.Or(entry.SHA, in.Base), entry.Path)
+		}
+		c.Git("read-tree", in.Base)
+		c.feed(entries.String(), "update-index", "--index-info")
+		return object{c.Git("write-tree")}, nil
+	})
+	route(g, mux, "POST ~/git/commits", func(c call, in newCommit) (object, error) {
+		args := []string{"commit-tree", in.Tree}
+		for _, parent := range in.Parents {
+			args = append(args, "-p", parent)
+		}
+		made := c.feed(in.Message, args...)
+		if in.Author == nil {
+			c.signed = append(c.signed, made)
+		}
+		return object{made}, nil
+	})
+	route(g, mux, "POST ~/git/refs", func(c call, in newRef) (none, error) {
+		if _, err := c.git("", "update-ref", in.Ref, in.SHA, ""); err != nil {
+			return none{}, invalid("Reference already exists")
+		}
+		return none{}, nil
+	})
+	route(g, mux, "PATCH ~/git/refs/{ref...}", func(c call, in newRef) (none, error) {
+		name := "refs/" + c.request.PathValue("ref")
+		if _, err := c.git("", "merge-base", "--is-ancestor", name, in.SHA); err != nil && !in.Force {
+			return none{}, invalid("Update is not a fast forward")
+		}
+		c.Git("update-ref", name, in.SHA)
+		c.followBot()
+		return none{}, nil
+	})
+}
+
+func contents(c call, _ none) (json.RawMessage, error) {
+	path := c.request.PathValue("path")
+	if content := c.Read("HEAD", path); content != Gone {
+		return json.Marshal(file{Encoding: "base64", Content: []byte(content)})
+	}
+	names, err := c.git("", "ls-tree", "--name-only", "HEAD:"+path)
+	if err != nil {
+		return nil, errNotFound
+	}
+	var listed []file
+	for name := range strings.FieldsSeq(names) {
+		listed = append(listed, file{Name: name})
+	}
+	return json.Marshal(listed)
+}

@@ -1,0 +1,229 @@
+// Package standin plays GitHub and a model on the loopback interface, for the tests and the demo.
+//
+// The GitHub was written from its documentation. It serves only what Huginn uses, over real git.
+package standin
+
+import (
+	"bytes"
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// The App, and the people. Only the first two of these may write.
+const (
+	AppID      = 17
+	Bot        = "huginn[bot]"
+	Maintainer = "maintainer"
+	Colleague  = "colleague"
+	Stranger   = "stranger"
+)
+
+// GitHub is the stand-in. Its records are read and changed under its lock.
+type GitHub struct {
+	sync.Mutex
+	URL, Secret string
+
+	dir, webhook string
+	key          *rsa.PrivateKey
+	server       *httptest.Server
+	intercept    func(w http.ResponseWriter, r *http.Request, serve http.Handler)
+	repos        map[string]*Repo
+	// tokens maps each to the one repository that it reaches.
+	tokens     map[string]int64
+	issued     []string
+	deliveries []delivery
+	requests   []string
+	lastID     int64
+	echoes     sync.WaitGroup
+}
+
+// NewGitHub starts one that keeps its repositories and the App's key in dir.
+func NewGitHub(dir string) (*GitHub, error) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return nil, err
+	}
+	g := &GitHub{Secret: "hook-" + rand.Text(), dir: dir, key: key, repos: map[string]*Repo{}, tokens: map[string]int64{}, lastID: 1 << 33}
+	if err := os.WriteFile(g.keyFile(), pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600); err != nil {
+		return nil, err
+	}
+	routes := g.routes()
+	g.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		g.Lock()
+		g.requests = append(g.requests, r.Method+" "+strings.TrimPrefix(r.URL.Path, "/api/v3"))
+		intercept := g.intercept
+		g.Unlock()
+		if intercept == nil {
+			routes.ServeHTTP(w, r)
+		} else {
+			intercept(w, r, routes)
+		}
+	}))
+	g.URL = g.server.URL
+	return g, nil
+}
+
+func (g *GitHub) keyFile() string { return filepath.Join(g.dir, "app.pem") }
+
+// Close stops it.
+func (g *GitHub) Close() {
+	g.server.CloseClientConnections()
+	g.server.Close()
+	g.echoes.Wait()
+}
+
+// Env points Huginn at it.
+func (g *GitHub) Env() map[string]string {
+	return map[string]string{
+		"HUGINN_GITHUB_API_URL": g.URL + "/api/v3", "HUGINN_GITHUB_APP_ID": fmt.Sprint(AppID),
+		"HUGINN_GITHUB_PRIVATE_KEY_FILE": g.keyFile(), "HUGINN_GITHUB_WEBHOOK_SECRET": g.Secret,
+	}
+}
+
+// DeliverTo sets the webhook's address.
+func (g *GitHub) DeliverTo(url string) { g.With(func() { g.webhook = url }) }
+
+// Intercept puts a function in front of every request, to fail or delay some.
+func (g *GitHub) Intercept(intercept func(w http.ResponseWriter, r *http.Request, serve http.Handler)) {
+	g.With(func() { g.intercept = intercept })
+}
+
+// With runs a function under the lock.
+func (g *GitHub) With(do func()) {
+	g.Lock()
+	defer g.Unlock()
+	do()
+}
+
+// Requests lists all so far, each as its method and path.
+func (g *GitHub) Requests() (requests []string) {
+	g.With(func() { requests = slices.Clone(g.requests) })
+	return requests
+}
+
+// Secrets lists whatever must never be shown.
+func (g *GitHub) Secrets() (secrets []string) {
+	g.With(func() { secrets = append([]string{g.Secret}, g.issued...) })
+	return secrets
+}
+
+// ExpireTokens ends every token that has been made.
+func (g *GitHub) ExpireTokens() {
+	g.With(func() { maps.DeleteFunc(g.tokens, func(string, int64) bool { return true }) })
+}
+
+func (g *GitHub) nextID() int64 {
+	g.lastID++
+	return g.lastID
+}
+
+type delivery struct {
+	ID      int64     `json:"id"`
+	GUID    string    `json:"guid"`
+	Event   string    `json:"event"`
+	Status  int       `json:"status_code"`
+	At      time.Time `json:"delivered_at"`
+	Request struct {
+		Payload json.RawMessage `json:"payload"`
+	} `json:"request"`
+}
+
+// event is a payload. It is made under the lock, and sent without.
+type event struct {
+	Action       string   `json:"action"`
+	Sender       User     `json:"sender"`
+	Repository   *Repo    `json:"repository"`
+	Installation ref      `json:"installation"`
+	Issue        *Issue   `json:"issue,omitempty"`
+	Pull         *Issue   `json:"pull_request,omitempty"`
+	Comment      *Comment `json:"comment,omitempty"`
+	Review       *Comment `json:"review,omitempty"`
+	Check        *Check   `json:"check_run,omitempty"`
+	Label        *named   `json:"label,omitempty"`
+	Thread       *thread  `json:"thread,omitempty"`
+}
+
+type (
+	ref struct {
+		ID int64 `json:"id"`
+	}
+	named struct {
+		Name string `json:"name"`
+	}
+	thread struct {
+		Comments []*Comment `json:"comments"`
+	}
+)
+
+func (r *Repo) event(name, by string, e event) (d delivery) {
+	e.Sender, e.Repository, e.Installation = user(by), r, ref{1}
+	d.GUID, d.Event = rand.Text(), name
+	d.Request.Payload, _ = json.Marshal(e) // records cannot fail
+	return d
+}
+
+// echo tells the App of what it has done itself.
+func (g *GitHub) echo(d delivery) { g.echoes.Go(func() { g.send(d) }) }
+
+// Redeliver sends the last delivery of an event again.
+func (g *GitHub) Redeliver(name string) {
+	var last delivery
+	g.With(func() {
+		for _, d := range g.deliveries {
+			if d.Event == name {
+				last = d
+			}
+		}
+	})
+	g.send(last)
+}
+
+// send tries once, as GitHub does.
+func (g *GitHub) send(d delivery) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	var url string
+	g.With(func() { url = g.webhook })
+	d.Status, d.At = 0, time.Now()
+	if request, err := Signed(ctx, url, g.Secret, d.Event, d.GUID, d.Request.Payload); err == nil {
+		if response, err := http.DefaultClient.Do(request); err == nil {
+			d.Status = response.StatusCode
+			_ = response.Body.Close()
+		}
+	}
+	g.With(func() {
+		d.ID = g.nextID()
+		g.deliveries = append(g.deliveries, d)
+	})
+}
+
+// Signed makes a delivery's request.
+func Signed(ctx context.Context, url, secret, name, guid string, payload []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(payload))
+	if err != nil {
+		return nil, err
+	}
+	signature := hmac.New(sha256.New, []byte(secret))
+	signature.Write(payload)
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "X-Github-Event": {name}, "X-Github-Delivery": {guid},
+		"X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", signature.Sum(nil))},
+	}
+	return request, nil
+}

@@ -1,0 +1,134 @@
+package standin
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Reply is a tool call, plain text, or an error's status.
+type Reply struct {
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Text      string          `json:"text,omitempty"`
+	Status    int             `json:"status,omitempty"`
+}
+
+// Turn is one request to the model.
+type Turn struct {
+	// Stage is as in the header: "implement/2".
+	Run, Stage string
+	Messages   []struct{ Role, Content string }
+	Tools      json.RawMessage
+}
+
+// Said lists the messages of one role.
+func (t Turn) Said(role string) (said []string) {
+	for _, message := range t.Messages {
+		if message.Role == role || role == "" {
+			said = append(said, message.Content)
+		}
+	}
+	return said
+}
+
+// Text is everything that the model was shown.
+func (t Turn) Text() string { return strings.Join(t.Said(""), "\n") }
+
+// Script lists the replies of each stage, under "implement/2" or else "implement". The last one repeats.
+type Script map[string][]Reply
+
+// Play answers a turn by its place in the conversation, so that a resumed run gets the same replies.
+// A call that was interrupted is made again, and a stage without a script has nothing to say.
+func (s Script) Play(t Turn) Reply {
+	name, _, _ := strings.Cut(t.Stage, "/")
+	replies, found := s[t.Stage]
+	if !found {
+		replies = s[name]
+	}
+	switch step := len(t.Said("assistant")) - strings.Count(t.Text(), "This call was interrupted"); {
+	case len(replies) > 0:
+		return replies[min(step, len(replies)-1)]
+	case name == "review":
+		return Reply{Tool: "submit_findings", Arguments: json.RawMessage(`{"summary": "Nothing found.", "findings": []}`)}
+	case name == "repair":
+		return Reply{Tool: "finish", Arguments: json.RawMessage(`{"summary": "Nothing to repair."}`)}
+	}
+	return Reply{Text: "Nothing to say."}
+}
+
+// Model is an OpenAI-compatible server that answers as it is told.
+type Model struct {
+	server *httptest.Server
+
+	mu     sync.Mutex
+	answer func(Turn) Reply
+	turns  []Turn
+}
+
+// ModelKey is the key that it wants.
+const ModelKey = "sk-standin-0c41d7e95ab3"
+
+// NewModel starts one.
+func NewModel(answer func(Turn) Reply) *Model {
+	m, mux := &Model{answer: answer}, http.NewServeMux()
+	mux.HandleFunc("POST /v1/chat/completions", m.complete)
+	m.server = httptest.NewServer(mux)
+	return m
+}
+
+// Close stops it.
+func (m *Model) Close() {
+	m.server.CloseClientConnections()
+	m.server.Close()
+}
+
+// Env points Huginn at it.
+func (m *Model) Env() map[string]string {
+	return map[string]string{"HUGINN_MODEL_URL": m.server.URL + "/v1", "HUGINN_MODEL": "scripted", "HUGINN_MODEL_API_KEY": ModelKey, "HUGINN_MODEL_CONTEXT": "128000"}
+}
+
+// Answer changes how it answers.
+func (m *Model) Answer(answer func(Turn) Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.answer = answer
+}
+
+// Turns lists the requests whose stage starts with a prefix.
+func (m *Model) Turns(prefix string) []Turn {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(m.turns), func(t Turn) bool { return !strings.HasPrefix(t.Stage, prefix) })
+}
+
+func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
+	turn := Turn{Run: r.Header.Get("X-Huginn-Run"), Stage: r.Header.Get("X-Huginn-Stage")}
+	if json.NewDecoder(r.Body).Decode(&turn) != nil || r.Header.Get("Authorization") != "Bearer "+ModelKey {
+		http.Error(w, `{"error": {"message": "bad request or key"}}`, http.StatusUnauthorized)
+		return
+	}
+	m.mu.Lock()
+	m.turns = append(m.turns, turn)
+	answer := m.answer
+	m.mu.Unlock()
+	reply := answer(turn)
+	if reply.Status != 0 {
+		http.Error(w, `{"error": {"message": "the script says no"}}`, reply.Status)
+		return
+	}
+	content, _ := json.Marshal(reply.Text)
+	calls, reason := "", "stop"
+	if arguments, _ := json.Marshal(string(reply.Arguments)); reply.Tool != "" {
+		calls = fmt.Sprintf(`,"tool_calls":[{"id":"call_%d","type":"function","function":{"name":%q,"arguments":%s}}]`, len(turn.Messages), reply.Tool, arguments)
+		reason = "tool_calls"
+	}
+	prompt := (len(turn.Text()) + len(turn.Tools)) / 4
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"id":"reply","object":"chat.completion","model":"scripted","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant","content":%s%s}}],`+
+		`"usage":{"prompt_tokens":%d,"completion_tokens":30,"total_tokens":%d}}`, reason, content, calls, prompt, prompt+30)
+}

@@ -1,0 +1,156 @@
+package standin
+
+import (
+	"fmt"
+	"slices"
+)
+
+// act changes the records, and then delivers the events that tell of it.
+func (r *Repo) act(change func() []delivery) {
+	var events []delivery
+	r.hub.With(func() { events = change() })
+	for _, d := range events {
+		r.hub.send(d)
+	}
+}
+
+// OpenIssue gives the new issue's number.
+func (r *Repo) OpenIssue(by, title, body string) (number int) {
+	r.hub.With(func() { number = r.addIssue(by, title, body).Number })
+	return number
+}
+
+// Comment posts a comment.
+func (r *Repo) Comment(number int, by, body string) {
+	r.act(func() []delivery {
+		comment := r.add(&r.comments, number, by, Comment{Body: body})
+		return []delivery{r.event("issue_comment", by, event{Action: "created", Issue: r.issues[number-1], Comment: comment})}
+	})
+}
+
+// EditComment rewrites someone's last comment.
+func (r *Repo) EditComment(by, body string) {
+	r.act(func() []delivery {
+		for _, comment := range slices.Backward(r.comments) {
+			if comment.User.Login == by {
+				comment.Body = body
+				return []delivery{r.event("issue_comment", by, event{Action: "edited", Issue: r.issues[comment.Number-1], Comment: comment})}
+			}
+		}
+		return nil
+	})
+}
+
+// Label puts a label on an issue.
+func (r *Repo) Label(number int, by, label string) {
+	r.act(func() []delivery {
+		return []delivery{r.event("issues", by, event{Action: "labeled", Issue: r.issues[number-1], Label: &named{label}})}
+	})
+}
+
+// Proposal is a person's pull request.
+type Proposal struct {
+	Branch, Body string
+	Files        Files
+	Fork, Draft  bool
+}
+
+// OpenPull commits on top of the default branch, and gives the pull request's number.
+func (r *Repo) OpenPull(by string, p Proposal) (number int) {
+	r.act(func() []delivery {
+		pull := r.addPull(by, "Change some files", p.Body, p.Branch, r.DefaultBranch, r.commit(r.DefaultBranch, p.Files))
+		if number, pull.Draft = pull.Number, p.Draft; p.Fork {
+			pull.Head.Repo.ID++
+		} else {
+			r.Git("update-ref", "refs/heads/"+p.Branch, pull.Head.SHA)
+		}
+		return []delivery{r.event("pull_request", by, event{Action: "opened", Pull: pull})}
+	})
+	return number
+}
+
+func (r *Repo) addPull(by, title, body, head, base, commit string) *Issue {
+	pull := r.addIssue(by, title, body)
+	pull.IsPull, pull.Head, pull.Base = &struct{}{}, Side{head, commit, ref{r.ID}}, Side{base, r.Tip(base), ref{r.ID}}
+	r.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pull.Number), commit)
+	return pull
+}
+
+// Push commits to a branch, and gives the commit.
+func (r *Repo) Push(by, branch string, files Files) string {
+	return r.ForcePush(by, branch, branch, files)
+}
+
+// ForcePush puts a branch at a new commit on top of any other.
+func (r *Repo) ForcePush(by, branch, onto string, files Files) (commit string) {
+	r.act(func() []delivery {
+		commit = r.commit(onto, files)
+		r.Git("update-ref", "refs/heads/"+branch, commit)
+		return r.follow(by)
+	})
+	return commit
+}
+
+// follow moves the open pull requests along with their branches.
+func (r *Repo) follow(by string) (events []delivery) {
+	for _, pull := range r.issues {
+		if pull.State != "open" || pull.Head.Repo.ID != r.ID {
+			continue
+		}
+		if tip := r.Tip(pull.Head.Ref); tip != pull.Head.SHA && tip != "" {
+			pull.Head.SHA = tip
+			r.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pull.Number), tip)
+			events = append(events, r.event("pull_request", by, event{Action: "synchronize", Pull: pull}))
+		}
+	}
+	return events
+}
+
+// Announce delivers an event about a pull request as it is.
+func (r *Repo) Announce(number int, by, action string) {
+	r.act(func() []delivery {
+		return []delivery{r.event("pull_request", by, event{Action: action, Pull: r.issues[number-1]})}
+	})
+}
+
+// Review submits a review with comments on lines. Its state is "commented" or "changes_requested".
+func (r *Repo) Review(number int, by, state string, comments ...Comment) {
+	r.act(func() (events []delivery) {
+		pull, review := r.issues[number-1], r.add(&r.reviews, number, by, Comment{State: state})
+		for _, comment := range comments {
+			comment.ReviewID = review.ID
+			events = append(events, r.event("pull_request_review_comment", by, event{Action: "created", Pull: pull, Comment: r.add(&r.inline, number, by, comment)}))
+		}
+		return append(events, r.event("pull_request_review", by, event{Action: "submitted", Pull: pull, Review: review}))
+	})
+}
+
+// Resolve resolves the thread that a comment began.
+func (r *Repo) Resolve(by string, id int64) {
+	r.act(func() []delivery {
+		first := r.inline[slices.IndexFunc(r.inline, func(c *Comment) bool { return c.ID == id })]
+		first.Resolved = true
+		return []delivery{r.event("pull_request_review_thread", by, event{Action: "resolved", Pull: r.issues[first.Number-1], Thread: &thread{[]*Comment{first}}})}
+	})
+}
+
+// Close closes an issue or a pull request, or merges the latter.
+func (r *Repo) Close(number int, by string, merged bool) {
+	r.act(func() []delivery {
+		issue := r.issues[number-1]
+		if issue.State, issue.Merged = "closed", merged; issue.IsPull == nil {
+			return []delivery{r.event("issues", by, event{Action: "closed", Issue: issue})}
+		}
+		return []delivery{r.event("pull_request", by, event{Action: "closed", Pull: issue})}
+	})
+}
+
+// FailJob has a job of the repository's CI fail at a commit.
+func (r *Repo) FailJob(commit, name, log string) {
+	r.act(func() []delivery {
+		check := &Check{ID: r.hub.nextID(), Name: name, HeadSHA: commit, Conclusion: "failure", App: ref{AppID + 1}, log: log}
+		check.Pulls = slices.DeleteFunc(slices.Clone(r.issues), func(i *Issue) bool { return i.Head.SHA != commit })
+		r.checks = append(r.checks, check)
+		return []delivery{r.event("check_run", Bot, event{Action: "completed", Check: check})}
+	})
+}
