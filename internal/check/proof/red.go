@@ -42,6 +42,16 @@ type Red struct {
 	Runs    []Run    `json:"runs,omitempty"`
 }
 
+// Rename names the commit that has taken the place of the one that held the tests.
+func (r *Red) Rename(commit string) {
+	for i := range r.Runs {
+		if r.Runs[i].Commit == r.Commit {
+			r.Runs[i].Commit = commit
+		}
+	}
+	r.Commit = commit
+}
+
 // Red runs the tests at the base, after the whole suite. The proof needs that anyway, and it fills the build cache.
 func (p Prover) Red(ctx context.Context, repro Repro) (Red, error) { return p.red(ctx, repro, true) }
 

@@ -208,7 +208,7 @@ type Committed struct {
 func (e Committed) apply(r *Run) {
 	r.Work.Head, r.Work.Reviewed, r.Entry.Settled, r.Patch = e.Commit.ID, r.Work.Reviewed && r.Merge != nil && len(r.Merge.Conflicts) == 0, true, e.Patch
 	if _, isTest := r.Entry.Result.(Reproduced); isTest {
-		r.Work.Red.Commit = e.Commit.ID
+		r.Work.Red.Rename(e.Commit.ID)
 	}
 	if e.Cleared {
 		r.Cleared = e.Commit.ID

@@ -144,23 +144,16 @@ func (p Page) notes() string {
 
 func (p Page) table() string {
 	current := p.Work.CurrentProof()
-	if current == nil {
+	if current == nil || len(current.Runs) == 0 {
 		return ""
 	}
-	runs := current.Runs
-	if red := p.Work.Red; red != nil && red.Base == current.Base {
-		runs = slices.Concat(red.Runs, runs)
-	}
 	rows := []string{"| What ran | At | Result |", "|---|---|---|"}
-	for _, r := range runs {
+	for _, r := range current.Runs {
 		result := markdown.Inline(r.Outcome)
 		if r.Times > 1 {
 			result += fmt.Sprintf(", %d times", r.Times)
 		}
 		rows = append(rows, fmt.Sprintf("| %s: %s | %s | %s |", markdown.Inline(r.What), markdown.Code(text.Line(r.Command, 90)), proof.Short(r.Commit), result))
-	}
-	if len(runs) == 0 {
-		return ""
 	}
 	return strings.Join(rows, "\n")
 }
