@@ -42,7 +42,7 @@ func withFiles(command string) func([]string) string {
 func vetCommand(files []string) string {
 	var packages []string
 	for _, file := range files {
-		packages = append(packages, "./"+path.Dir(file))
+		packages = append(packages, strings.TrimSuffix("./"+path.Dir(file), "/."))
 	}
 	slices.Sort(packages)
 	return "go vet -json " + text.Shell(slices.Compact(packages)...)

@@ -104,7 +104,7 @@ func (t *trial) examine(ctx context.Context) error {
 	case t.claim.HarmlessOnly:
 		t.conclude(NoHarm, "No test was harmed. Nothing new was proven.", "Read the change: no test asks for it.")
 	default:
-		t.conclude(Proven, text.Plural(len(t.red.Tests), "test")+" went from red to green, and no other test was harmed.", "Read the test to see that it asks for the right thing.")
+		t.conclude(Proven, text.Plural(max(len(t.red.Tests), len(t.red.Cases)), "test")+" went from red to green, and no other test was harmed.", "Read the test to see that it asks for the right thing.")
 	}
 	return nil
 }

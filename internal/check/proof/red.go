@@ -199,39 +199,3 @@ func lfsPointer(tree testrun.Tree, tests []string, output string) string {
 	}
 	return ""
 }
-
-// Doubts runs further tests, written without sight of the change, at head and at the base, and remarks on
-// those that fail at both.
-func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark, error) {
-	lab, atBase, err := p.labFor(ctx, tests)
-	if err != nil {
-		return nil, err
-	}
-	defer lab.close()
-	tests.Base = head
-	_, atHead, err := p.labFor(ctx, tests)
-	if err != nil {
-		return nil, err
-	}
-	var failed cases
-	var ran results
-	for _, v := range []version{atBase, atHead} {
-		if ran, err = lab.run(ctx, "second test", v, tests.request()); err != nil {
-			if _, broken := asEnvironment(err); broken {
-				return nil, nil
-			}
-			return nil, err
-		}
-		before := failed.statuses()
-		failed = ran.cases().named(tests.Tests...).with(testrun.Failed).where(func(c testrun.Case) bool {
-			return v == atBase || before[c.ID] == testrun.Failed
-		})
-		if len(failed) == 0 {
-			return nil, nil
-		}
-	}
-	return []Remark{Remark{
-		Kind: "doubt", Items: failed.ids(), Detail: ran.output(failed),
-		Summary: "Tests that were written without sight of the change fail both before and after it. Either they are wrong, or the fix is too narrow.",
-	}.fitted()}, nil
-}

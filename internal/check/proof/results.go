@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // results has one entry for each suite. That of a suite that was not started is empty.
@@ -75,10 +76,16 @@ var problemWords = map[testrun.Kind]string{
 // output is what the failures and problems printed, first ones first.
 func (r results) output(failed cases) string {
 	var parts []string
+	var unshown []string
 	for _, c := range failed {
 		if strings.TrimSpace(c.Output) != "" && len(parts) < 3 {
 			parts = append(parts, c.Name+"\n"+strings.Trim(c.Output, "\n"))
+		} else if len(parts) >= 3 {
+			unshown = append(unshown, c.Name)
 		}
+	}
+	if unshown != nil {
+		parts = append(parts, fmt.Sprintf("%d more failed: %s", len(unshown), text.Line(strings.Join(unshown, ", "), 600)))
 	}
 	for _, p := range r.problems() {
 		if len(parts) < 3 {

@@ -115,7 +115,7 @@ func (t *trial) ignoresSourceText(ctx context.Context) error {
 	if err != nil || tree == "" {
 		return err
 	}
-	ran, err := t.try(ctx, tree, "head's comments on old code")
+	ran, err := t.try(ctx, tree, "base + the change's comments")
 	if err == nil && t.notGreen(ran) == nil {
 		t.block("reads_source", "The tests also pass when the change is only in comments: they read the source and do not run it.", t.red.Tests, "")
 	}

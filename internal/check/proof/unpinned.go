@@ -25,6 +25,7 @@ func (t *trial) findUnpinned(ctx context.Context) error {
 	passing := t.atHead.cases().with(testrun.Passed).statuses()
 	deadline := time.Now().Add(t.Settings.Proof.MutationTimeout)
 	var unpinned, untried []string
+	before := len(t.rows)
 	for _, m := range t.mistakes() {
 		if time.Until(deadline) <= 0 {
 			untried = append(untried, m.what)
@@ -40,7 +41,7 @@ func (t *trial) findUnpinned(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ran, err := t.run(ctx, "their files", v, testrun.Request{Tests: t.red.Tests, Files: t.red.Files, Timeout: max(time.Until(deadline), time.Second)})
+		ran, err := t.run(ctx, "changed tests", v, testrun.Request{Tests: t.red.Tests, Files: t.red.Files, Timeout: max(time.Until(deadline), time.Second)})
 		if err != nil {
 			return err
 		}
@@ -49,8 +50,18 @@ func (t *trial) findUnpinned(ctx context.Context) error {
 			unpinned = append(unpinned, m.what)
 		}
 	}
-	t.note("unpinned", "The tests in the new test's files still pass after these mistakes.", unpinned, "")
-	t.note("untried", "There was no time to see whether a test notices these mistakes.", untried, "")
+	// Their failures are the good outcome, so they share one row that says so.
+	if tried := t.rows[before:]; len(tried) > 0 {
+		row := Run{What: "changed tests", Commit: "head + deliberate mistakes", Times: 1}
+		count := 0
+		for _, r := range tried {
+			count, row.Took = count+r.Times, row.Took+r.Took
+		}
+		row.Outcome = fmt.Sprintf("%d of %d noticed", count-len(unpinned), count)
+		t.rows = append(t.rows[:before], row)
+	}
+	t.note("unpinned", "To try the tests, Huginn put mistakes into the change. The test files that it touches did not notice these.", unpinned, "")
+	t.note("untried", "There was no time to try the tests with these deliberate mistakes.", untried, "")
 	return nil
 }
 
@@ -67,7 +78,7 @@ func (t *trial) mistakes() []mistake {
 			}
 		}
 		for _, m := range shape.Mutants(f.path, before, f.after) {
-			mutants = append(mutants, mistake{fmt.Sprintf("%s:%d: %s for %s", f.path, m.Line, m.To, m.From), only(f, m.Apply(f.after))})
+			mutants = append(mutants, mistake{fmt.Sprintf("%s:%d: changing %s to %s", f.path, m.Line, m.From, m.To), only(f, m.Apply(f.after))})
 		}
 	}
 	if len(reverts) == 1 { // that is the base, which was seen to fail

@@ -105,7 +105,9 @@ type goRun struct {
 	module string
 }
 
-func (g goRun) pattern(dir string) string { return "./" + strings.TrimPrefix(g.local(dir), "./") }
+func (g goRun) pattern(dir string) string {
+	return strings.TrimSuffix("./"+strings.TrimPrefix(g.local(dir), "./"), "/.")
+}
 
 // folder finds a package from its import path.
 func (g goRun) folder(importPath string) string {

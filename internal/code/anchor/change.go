@@ -80,9 +80,9 @@ func (f *File) removed(s splice) string {
 	case 0:
 		return ""
 	case 1:
-		return "Removed 1 line: " + quote(s.start) + "\n"
+		return "The old line was " + quote(s.start) + "\n"
 	default:
-		return fmt.Sprintf("Removed %d lines: %s to %s\n", count, quote(s.start), quote(s.end-1))
+		return fmt.Sprintf("The %d old lines were %s to %s\n", count, quote(s.start), quote(s.end-1))
 	}
 }
 

@@ -35,7 +35,7 @@ stages:
     consumes: [repro, plan]
     produces: change
     goal: |
-      Carry out this phase, and no later one. Mend the cause rather than the tested input. Run the tests that concern your change, then call finish.
+      Carry out the phase below, and nothing beyond it. Mend the cause rather than the tested input. Run the tests that concern your change, then call finish.
 
   - id: prove
     title: Running the proof
@@ -49,7 +49,7 @@ stages:
     role: tester
     produces: cases
     goal: |
-      Write a few further test cases for the reported problem, in a new test file. Then call finish with that file and the tests' names.
+      Write a few further test cases for the reported problem, in a new test file, and run them to see that they are sound. Then call finish with that file and the tests' names.
       If the task leaves no room for cases beyond the reported one, call finish without any.
 
   - id: doubt

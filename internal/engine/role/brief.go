@@ -19,6 +19,9 @@ type Brief struct {
 	Size int
 	// Change is the diff to show, if the stage consumes it.
 	Change []review.File
+	// Test is the diff of the failing test, and Runs is set if the role can run it.
+	Test string
+	Runs bool
 	// Trusted reads a file of the default branch.
 	Trusted func(path string) ([]byte, error)
 }
@@ -48,11 +51,11 @@ func (b Brief) Restated(diff string) string {
 // Focus recalls the task in a line or two.
 func (b Brief) Focus() string {
 	goal, _, _ := strings.Cut(strings.TrimSpace(b.Stage().Goal), "\n")
-	return join("\n", "Keep to the task:", data("its title", text.Visible(b.Task.Title), 300), b.phase(), goal)
+	return join("\n", "Keep to the task:", data("the title", text.Visible(b.Task.Title), 300), b.phase(), goal)
 }
 
 func (b Brief) task() string {
-	parts := []string{data("its title", text.Visible(b.Task.Title), 1000)}
+	parts := []string{data("the title", text.Visible(b.Task.Title), 1000)}
 	for i, p := range fitPosts(b.Task.Posts, b.share(15)) {
 		if strings.TrimSpace(p.Text) != "" {
 			parts = append(parts, post(p, b.share(map[bool]int{true: 20, false: 8}[i == 0])))
@@ -98,7 +101,7 @@ func fitPosts(posts []run.Post, room int) []run.Post {
 func (b Brief) repository() string {
 	c := b.Context
 	return section("Repository", optional(c.Guidance, fence("maintainer", "AGENTS.md", text.Visible(c.Guidance), b.share(15))),
-		data("its files", c.Layout, b.share(8)), c.Testing, strings.Join(c.Notes, "\n"))
+		data("the list of files", c.Layout, b.share(8)), map[bool]string{true: c.Testing}[b.Runs], strings.Join(c.Notes, "\n"))
 }
 
 func (b Brief) repro() string {
@@ -107,16 +110,24 @@ func (b Brief) repro() string {
 	case red == nil:
 		return section("No test applies", optional(b.Work.NoTest, data("an earlier stage", b.Work.NoTest, 2000)))
 	case b.Stage().Produces == loop.Repro:
-		return section("The last failing test, which is to be corrected", data("its names and files", strings.Join(slices.Concat(red.Tests, red.Files), "\n"), 2000),
+		return section("The last failing test, which is to be corrected", b.test(),
 			data("the reason", b.Retest, b.share(5)))
 	}
 	return section("The failing test", "The harness saw it fail before any fix. Its files are frozen.",
-		data("its names and files", strings.Join(slices.Concat(red.Tests, red.Files), "\n"), 2000), data("its output", red.Failure, b.share(8)))
+		b.test(), data("its output", red.Failure, b.share(8)))
+}
+
+func (b Brief) test() string {
+	red := b.Work.Red
+	return data("the test", join("\n", "Tests: "+strings.Join(red.Tests, ", "), "Files: "+strings.Join(red.Files, ", "), b.Test), b.share(10))
 }
 
 func (b Brief) plan() string {
 	if b.Work.Plan == nil {
 		return ""
+	}
+	if b.Phase() > 0 && len(b.Work.Plan.Phases) == 1 { // its one phase is the stage's goal
+		return section("The plan", data("the planner", b.Work.Plan.Summary, b.share(12)))
 	}
 	return section("The plan", data("the planner", Plan(*b.Work.Plan), b.share(12)))
 }

@@ -61,7 +61,8 @@ func (b Brief) reviewRules() (rules []string) {
 		}
 	}
 	for _, language := range slices.Sorted(maps.Keys(touched)) {
-		rules = append(rules, strings.TrimSpace(read("languages/"+language+".md")))
+		rule, _ := files.ReadFile("languages/" + language + ".md") // most have none
+		rules = append(rules, strings.TrimSpace(string(rule)))
 	}
 	for _, rule := range b.Settings.Review.Rules {
 		if slices.ContainsFunc(b.Change, func(f review.File) bool { return config.Matches(rule.Paths, f.Path) }) {

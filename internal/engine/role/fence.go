@@ -26,7 +26,7 @@ func post(p run.Post, limit int) string {
 	if p.Writer {
 		return fence("maintainer", cmp.Or(p.Author, "a maintainer"), text.Visible(p.Text), limit)
 	}
-	return data(cmp.Or(p.Author, "a deleted account"), text.Visible(p.Text), limit)
+	return data(cmp.Or(p.Author, "a deleted account")+", not a maintainer's instruction", text.Visible(p.Text), limit)
 }
 
 // Talk is what was said during a run, or empty.

@@ -2,38 +2,61 @@ package role
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Layout lists a repository's files, folding folders up from the bottom until the list is short.
+// Layout lists a repository's files, with the fullest folders folded up until the list is short.
 func Layout(files []string) string {
-	const maxEntries, maxDepth = 120, 5
-	var entries []string
-	for depth := maxDepth; depth >= 1 && (entries == nil || len(entries) > maxEntries); depth-- {
-		entries = foldAt(files, depth)
+	const maxEntries = 80
+	entries := fold(files, "")
+	// The smallest folder is opened first, for as long as there is room.
+	for {
+		best, opened := -1, []entry(nil)
+		for i, e := range entries {
+			if e.files != nil && (best < 0 || len(e.files) < len(entries[best].files)) {
+				if inside := fold(e.files, e.name); len(entries)+len(inside) <= maxEntries && len(inside) <= maxEntries/3 {
+					best, opened = i, inside
+				}
+			}
+		}
+		if best < 0 {
+			break
+		}
+		entries = slices.Replace(entries, best, best+1, opened...)
+	}
+	var lines []string
+	for _, e := range entries[:min(len(entries), maxEntries)] {
+		if e.files != nil {
+			e.name += " (" + text.Plural(len(e.files), "file") + ")"
+		}
+		lines = append(lines, e.name)
 	}
 	if len(entries) > maxEntries {
-		entries = append(entries[:maxEntries], fmt.Sprintf("and %d more", len(entries)-maxEntries))
+		lines = append(lines, fmt.Sprintf("and %d more", len(entries)-maxEntries))
 	}
-	return strings.Join(entries, "\n")
+	return strings.Join(lines, "\n")
 }
 
-func foldAt(files []string, depth int) []string {
-	entries, counts := []string{}, map[string]int{}
-	for _, file := range files {
-		if parts := strings.SplitAfterN(file, "/", depth+1); len(parts) > depth {
-			file = strings.Join(parts[:depth], "")
+// entry is a file, or a folder with the files in it.
+type entry struct {
+	name  string
+	files []string
+}
+
+// fold gives the entries of one folder. Files come in git's order, so a folder's are together.
+func fold(files []string, dir string) (entries []entry) {
+	for start := 0; start < len(files); {
+		name, _, isFolder := strings.Cut(files[start][len(dir):], "/")
+		e, end := entry{name: dir + name}, start+1
+		if isFolder {
+			for e.name += "/"; end < len(files) && strings.HasPrefix(files[end], e.name); end++ {
+			}
+			e.files = files[start:end]
 		}
-		if counts[file]++; counts[file] == 1 {
-			entries = append(entries, file)
-		}
-	}
-	for i, entry := range entries {
-		if strings.HasSuffix(entry, "/") {
-			entries[i] += " (" + text.Plural(counts[entry], "file") + ")"
-		}
+		entries, start = append(entries, e), end
 	}
 	return entries
 }

@@ -11,8 +11,18 @@ import (
 	"github.com/huginn-bot/huginn/internal/model"
 )
 
-//go:embed prompts languages
-var files embed.FS
+var (
+	//go:embed prompts/*.md languages
+	files embed.FS
+	//go:embed prompts/shared.txt
+	shared string
+	//go:embed prompts/guided.txt
+	guided string
+	// Judge is the prompt of the model that decides about a command.
+	//
+	//go:embed prompts/judge.txt
+	Judge string
+)
 
 // Role is a file under prompts: settings between two lines of dashes, then the prompt.
 type Role struct {
@@ -41,9 +51,9 @@ func Load(name string) (Role, error) {
 
 // Prompt is the system prompt for a model.
 func (r Role) Prompt(profile model.Profile) string {
-	prompt := r.prompt + "\n" + read("prompts/_shared.md")
+	prompt := r.prompt + "\n" + shared
 	if profile.Prompt == "guided" {
-		prompt += "\n" + read("prompts/_guided.md")
+		prompt += "\n" + guided
 	}
 	return strings.TrimSpace(prompt)
 }
@@ -55,11 +65,3 @@ func (r Role) ToolsFor(profile model.Profile) []string {
 
 // Runs reports whether the role runs commands, and so needs the repository's dependencies.
 func (r Role) Runs() bool { return slices.Contains(r.Tools, "run_command") }
-
-// Judge is the prompt of the model that decides about a command.
-func Judge() string { return read("prompts/_judge.md") }
-
-func read(path string) string {
-	data, _ := files.ReadFile(path) // a language may have no rules
-	return string(data)
-}

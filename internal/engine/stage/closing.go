@@ -113,7 +113,7 @@ func (w *Worker) redoTest() agent.Tool {
 
 func (w *Worker) submitPlan() agent.Tool {
 	type arguments struct {
-		Title   string `json:"title,omitempty" jsonschema:"For the pull request: imperative, under 70 characters."`
+		Title   string `json:"title,omitempty" jsonschema:"For the pull request: imperative, under 70 characters. A plan of one phase needs none."`
 		Summary string `json:"summary" jsonschema:"The cause, then the change."`
 		Phases  []struct {
 			Title string `json:"title" jsonschema:"The commit's subject."`

@@ -19,7 +19,10 @@ import (
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
-const planFile = ".huginn/PLAN.md"
+const (
+	planFile   = ".huginn/PLAN.md"
+	maxSubject = 72
+)
 
 // settle puts what the role has made on the branch. Unfinished work is kept too.
 func (w *Worker) settle(ctx context.Context) error {
@@ -53,7 +56,7 @@ func (w *Worker) commitTest(ctx context.Context, red proof.Red) error {
 	if err != nil {
 		return err
 	}
-	subject := "Add a failing test"
+	subject := text.Line("Add a failing test: "+text.Visible(w.Work.Title), maxSubject)
 	if len(w.Work.Commits) > 0 {
 		subject = "Correct the failing test"
 	}
@@ -90,7 +93,6 @@ func (w *Worker) commitChange(ctx context.Context, result run.Finished, complete
 
 // subjectOf is a summary's first sentence.
 func subjectOf(summary string) string {
-	const maxSubject = 72
 	sentence, _, _ := strings.Cut(text.Line(summary, 4*maxSubject), ". ")
 	return cmp.Or(text.Line(strings.TrimSuffix(sentence, "."), maxSubject), "Revise the change")
 }

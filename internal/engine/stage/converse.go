@@ -78,9 +78,12 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 	if err != nil {
 		return role.Brief{}, err
 	}
-	brief := role.Brief{Run: w.Run, Size: size, Trusted: trusted.ReadFile}
+	brief := role.Brief{Run: w.Run, Size: size, Trusted: trusted.ReadFile, Runs: w.desk.role.Runs()}
 	if !slices.Contains(w.Stage().Consumes, loop.Change) {
-		return brief, nil
+		if red := w.Work.Red; red != nil && slices.Contains(w.Stage().Consumes, loop.Repro) {
+			brief.Test, err = w.Site.Mirror.Diff(ctx, w.Work.Base, w.Work.Head, red.Files...)
+		}
+		return brief, err
 	}
 	files, err := w.change(ctx)
 	switch w.Stage().Each {

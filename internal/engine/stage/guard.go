@@ -67,12 +67,12 @@ func (w *Worker) permit(ctx context.Context, command string) error {
 
 // judge asks a model about a command. Anything but a plain yes is a no.
 func (w *Worker) judge(ctx context.Context, command string) error {
-	guess := (len(role.Judge()) + len(command)) / 4
+	guess := (len(role.Judge) + len(command)) / 4
 	if err := w.allow(ctx, guess); err != nil {
 		return err
 	}
 	reply, err := w.model(ctx, "summary", "judge").Reply(ctx, agent.Request{Messages: []agent.Message{
-		{Role: agent.RoleSystem, Text: role.Judge()}, {Role: agent.RoleUser, Text: w.Masker.Mask(command)},
+		{Role: agent.RoleSystem, Text: role.Judge}, {Role: agent.RoleUser, Text: w.Masker.Mask(command)},
 	}})
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 func (w *Worker) submitRepro() agent.Tool {
 	type arguments struct {
 		Files []string `json:"files" jsonschema:"The test files and fixtures that you wrote or changed."`
-		Tests []string `json:"tests" jsonschema:"The failing tests, as their runner names them."`
+		Tests []string `json:"tests" jsonschema:"The failing tests, as their runner names them. A name includes its sub-tests and parameters."`
 	}
 	return closing(w, "submit_repro", "Hand in the failing test. The harness runs it, and refuses it unless it fails.", func(ctx context.Context, a arguments) (run.Result, error) {
 		repro, err := w.repro(ctx, a.Files, a.Tests)
@@ -89,7 +89,7 @@ func (w *Worker) repro(ctx context.Context, files, tests []string) (proof.Repro,
 
 // furtherTests are the arguments of a stage in which tests are welcome, and not required.
 type furtherTests struct {
-	Summary string   `json:"summary"`
+	Summary string   `json:"summary" jsonschema:"One sentence."`
 	Files   []string `json:"files,omitempty" jsonschema:"The test files that you wrote."`
 	Tests   []string `json:"tests,omitempty" jsonschema:"The tests, as their runner names them."`
 }

@@ -109,7 +109,7 @@ func (p Page) failure() string {
 		names = append(names, fmt.Sprintf("and %d more", len(tests)-maxNames))
 	}
 	if lines := strings.Split(strings.TrimSpace(output), "\n"); len(lines) > maxLines {
-		output = strings.Join(lines[:maxLines], "\n") + "\n…"
+		output = strings.Join(lines[:maxLines], "\n") + fmt.Sprintf("\n[%d more lines]", len(lines)-maxLines)
 	}
 	return paragraphs("Without the change, "+strings.Join(names, ", ")+" failed:", block("text", text.Cut(output, 1500)))
 }
@@ -147,13 +147,19 @@ func (p Page) table() string {
 	if current == nil || len(current.Runs) == 0 {
 		return ""
 	}
+	const maxCommand = 90
 	rows := []string{"| What ran | At | Result |", "|---|---|---|"}
 	for _, r := range current.Runs {
 		result := markdown.Inline(r.Outcome)
 		if r.Times > 1 {
-			result += fmt.Sprintf(", %d times", r.Times)
+			result += fmt.Sprintf(", in each of %d runs", r.Times)
 		}
-		rows = append(rows, fmt.Sprintf("| %s: %s | %s | %s |", markdown.Inline(r.What), markdown.Code(text.Line(r.Command, 90)), proof.Short(r.Commit), result))
+		what := markdown.Inline(r.What)
+		if r.Command != "" && len(r.Command) <= maxCommand && !strings.Contains(r.Command, "|") { // half a command helps nobody
+			what += ": " + markdown.Code(r.Command)
+		}
+		at := cmp.Or(map[string]string{current.Base: "base ", current.Head: "head "}[r.Commit], map[bool]string{true: "test only "}[!strings.Contains(r.Commit, " ")])
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", what, at+proof.Short(r.Commit), result))
 	}
 	return strings.Join(rows, "\n")
 }
@@ -161,7 +167,7 @@ func (p Page) table() string {
 func (p Page) commits() string {
 	lines := list(p.Work.Commits, 30, func(c run.Commit) string {
 		if c.Phase > 0 {
-			return fmt.Sprintf("%s Phase %d: %s", commit(c.ID), c.Phase, markdown.Inline(c.Subject))
+			return fmt.Sprintf("%s %s (phase %d)", commit(c.ID), markdown.Inline(c.Subject), c.Phase)
 		}
 		return commit(c.ID) + " " + markdown.Inline(c.Subject)
 	})
@@ -198,7 +204,7 @@ func (p Page) findings() string {
 	}
 	outcome := text.Plural(len(serious), "finding") + " left open."
 	if len(serious) == 0 {
-		outcome = "Nothing is left open."
+		outcome = joined(" ", "no findings.", markdown.Inline(text.Line(p.Work.Review.Summary, 300)))
 	}
 	return paragraphs("**Self-review** of "+commit(p.Work.Review.Commit)+": "+outcome, list(serious, 20, listedFinding), folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)))
 }
