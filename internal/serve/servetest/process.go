@@ -1,0 +1,123 @@
+package servetest
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// Process is one `huginn serve`.
+type Process struct {
+	*os.Process
+	// Address is where it listens.
+	Address string
+
+	exited chan struct{}
+	err    error
+}
+
+// FreeAddress lies below the ports that the kernel hands out, so that nothing takes it during a restart.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	for {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))); err == nil {
+			Must(t, listener.Close())
+			return listener.Addr().String()
+		}
+	}
+}
+
+func (w *World) logFile() string { return filepath.Join(w.dir, "serve.log") }
+
+// Log is what the world's processes have logged.
+func (w *World) Log() string {
+	log, _ := os.ReadFile(w.logFile())
+	return string(log)
+}
+
+// Command is the binary with the world's variables, and then those of env.
+func (w *World) Command(env Env, args ...string) *exec.Cmd {
+	command := exec.Command(os.Getenv(binaryVariable), args...)
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "HUGINN_") {
+			command.Env = append(command.Env, variable)
+		}
+	}
+	for _, variables := range []Env{w.Env, {"GORACE": "atexit_sleep_ms=0"}, env} {
+		for name, value := range variables {
+			command.Env = append(command.Env, name+"="+value)
+		}
+	}
+	return command
+}
+
+// Run runs a subcommand in a folder, and gives its output, its errors and its exit code.
+func (w *World) Run(dir string, env Env, args ...string) (stdout, stderr string, code int) {
+	w.t.Helper()
+	var out, errs strings.Builder
+	command := w.Command(env, args...)
+	command.Dir, command.Stdout, command.Stderr = dir, &out, &errs
+	if err := command.Run(); !errors.As(err, new(*exec.ExitError)) {
+		Must(w.t, err)
+	}
+	return out.String(), errs.String(), command.ProcessState.ExitCode()
+}
+
+// Serve starts a process of the service, and waits until it is ready. It is stopped when the test ends.
+func (w *World) Serve(env Env, args ...string) *Process {
+	w.t.Helper()
+	log, err := os.OpenFile(w.logFile(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	Must(w.t, err)
+	defer log.Close()
+	command := w.Command(env, append([]string{"serve"}, args...)...)
+	command.Stdout, command.Stderr = log, log
+	Must(w.t, command.Start())
+	p := &Process{Process: command.Process, Address: w.Env["HUGINN_LISTEN"], exited: make(chan struct{})}
+	if own := env["HUGINN_LISTEN"]; own != "" {
+		p.Address = own
+	}
+	go func() {
+		p.err = command.Wait()
+		close(p.exited)
+	}()
+	w.t.Cleanup(func() { _, _ = p.Signal(syscall.SIGCONT), p.End(syscall.SIGTERM) })
+	w.Wait("the service to get ready", func() bool {
+		select {
+		case <-p.exited:
+			w.t.Fatalf("the service ended: %v", p.err)
+		default:
+		}
+		response, err := http.Get("http://" + p.Address + "/readyz")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return p
+}
+
+// Worker starts a further process, with a disk of its own.
+func (w *World) Worker() *Process {
+	w.t.Helper()
+	dir, err := os.MkdirTemp(w.dir, "data-")
+	Must(w.t, err)
+	return w.Serve(Env{"HUGINN_LISTEN": FreeAddress(w.t), "HUGINN_DATA_DIR": dir}, "--role", "worker")
+}
+
+// End sends a signal, and gives the error with which the process ends.
+func (p *Process) End(signal syscall.Signal) error {
+	_ = p.Signal(signal) // it may have ended before
+	<-p.exited
+	return p.err
+}
+
+// SkipLeases does at once what time does to the leases of dead workers.
+func (w *World) SkipLeases() {
+	w.t.Helper()
+	w.Exec(`UPDATE runs SET lease_until = now() WHERE lease_until IS NOT NULL; UPDATE chores SET due_at = now()`)
+}
