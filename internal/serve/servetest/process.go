@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // Process is one `huginn serve`.
@@ -120,4 +122,23 @@ func (p *Process) End(signal syscall.Signal) error {
 func (w *World) SkipLeases() {
 	w.t.Helper()
 	w.Exec(`UPDATE runs SET lease_until = now() WHERE lease_until IS NOT NULL; UPDATE chores SET due_at = now()`)
+}
+
+// CutDatabase ends every connection to the world's database, and refuses new ones until restore is called.
+func (w *World) CutDatabase() (restore func()) {
+	w.t.Helper()
+	settings := w.SQL.Config().ConnConfig
+	name := settings.Database
+	settings.Database = "postgres"
+	admin, err := pgx.ConnectConfig(w.t.Context(), settings)
+	Must(w.t, err)
+	for _, statement := range []string{"ALTER DATABASE %s ALLOW_CONNECTIONS false", "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = '%s'"} {
+		_, err := admin.Exec(w.t.Context(), fmt.Sprintf(statement, name))
+		Must(w.t, err)
+	}
+	return func() {
+		_, err := admin.Exec(w.t.Context(), "ALTER DATABASE "+name+" ALLOW_CONNECTIONS true")
+		Must(w.t, errors.Join(err, admin.Close(w.t.Context())))
+		w.SQL.Reset()
+	}
 }
