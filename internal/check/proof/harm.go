@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
@@ -21,6 +22,12 @@ func (t *trial) runSuites(ctx context.Context) (err error) {
 	if t.atHead, err = t.wholeSuite(ctx, t.headVersion()); err != nil {
 		return err
 	}
+	// If the bug is an endless loop, each red run waits for it. What the head needs for everything shows how long is too long.
+	patience := time.Minute
+	for _, result := range t.atHead {
+		patience += 10 * result.Took
+	}
+	t.Settings.Proof.TestTimeout = min(t.Settings.Proof.TestTimeout, patience)
 	for i := range t.suites {
 		before, after := t.atBase[i:i+1], t.atHead[i:i+1]
 		_, brokenBefore := before.problem(testrun.Environment)

@@ -94,7 +94,9 @@ func (h *hearing) posts(ctx context.Context, task *run.Task) (posts []run.Post, 
 	}
 	for _, comment := range comments {
 		later := comment.GetUpdatedAt().After(task.At) || h.Name == webhook.IssueComment && comment.GetID() > h.Comment.ID
-		if comment.GetID() == h.Comment.ID {
+		if comment.GetID() == h.Comment.ID && strings.IndexAny(h.Comment.Body, "@/") == 0 {
+			continue // the request holds all of it
+		} else if comment.GetID() == h.Comment.ID {
 			comment.Body = &h.Comment.Body
 		} else if later || comment.GetUser().GetLogin() == h.repo.Bot {
 			continue

@@ -107,7 +107,7 @@ func (w *World) checkSecrets() {
 	var journals string
 	Must(w.t, w.SQL.QueryRow(context.Background(), `SELECT coalesce(string_agg(data, ''), '') FROM events`).Scan(&journals))
 	log, _ := os.ReadFile(w.logFile())
-	shown := map[string]string{"the log": string(log), "a journal": journals, "a commit": w.Git("log", "--branches=huginn/*", "--not", "HEAD", "--patch")}
+	shown := map[string]string{"the log": string(log), "a journal": journals, "a commit": w.Git("log", "--branches=huginn/*", "--not", "--branches=trunk*", "--patch")}
 	for _, turn := range w.Model.Turns("") {
 		if len(shown["a prompt"]) < 8<<20 {
 			shown["a prompt"] += turn.Text()
