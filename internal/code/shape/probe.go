@@ -14,7 +14,7 @@ var runnerSigns = map[syntax.Language]*regexp.Regexp{
 	syntax.Go: regexp.MustCompile(`testing\.(Testing|Verbose|Short|CoverMode)|(\w|\.)"testing"|["` + "`" + `]-{0,2}test\.(v|run|timeout|count|paniconexit0|\w*")|` +
 		`"[./]test(\.exe)?"|_test(\.go)?"|"testing\.|tRunner|--- (PASS|FAIL)|"go-build`),
 	syntax.Python: regexp.MustCompile(`(?i:py\.?test)|["']unittest["'.]|["'][/\\]?test_["']|conftest`),
-	syntax.JavaScript: regexp.MustCompile(`JEST_|VITEST|NODE_TEST_|import\.meta\.vitest|__vitest|env(\.|\[")TAP|"(node:test|jest|vitest|--test)"|` +
+	syntax.JavaScript: regexp.MustCompile(`JEST_|VITEST|NODE_TEST_|process\.execArgv|import\.meta\.vitest|__vitest|env(\.|\[")TAP|"(node:test|jest|vitest|--test)"|` +
 		`typeof(jest|vi|describe|it|test|expect)[=!]|global(This)?\.(jest|vi|describe|it|test|expect)\b|` +
 		`(NODE_ENV|MODE)("\])?[=!]==?"test"|"test"[=!]==?process\.env|"\.(test|spec)\.`),
 	syntax.Rust: regexp.MustCompile(`cfg(!|_attr)?\(([^;{\]]*[(),"])?test(\)|[a-z_]*[=(\[])|cfg_attr\(test|RUST_TEST_|NEXTEST|CARGO_TARGET_TMPDIR|"/?deps/?"|test result:`),
