@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [bench, slow]
+  build-tags: [bench, live, slow, soak]
 
 issues:
   max-issues-per-linter: 0
@@ -36,6 +36,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+
+    staticcheck:
+      # The end-to-end tests are written in its words.
+      dot-import-whitelist: [github.com/huginn-bot/huginn/internal/serve/servetest]
 
     revive:
       rules:

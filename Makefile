@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find: see scripts/deps.sh.
-.PHONY: build demo test test-slow bench lint deps
+.PHONY: build demo test test-slow test-live bench soak lint deps
 .NOTPARALLEL:
 
 WITH_TOOLS = PATH="$$PWD/.tools/bin:$$PATH"
@@ -21,10 +21,19 @@ test-slow:
 	@scripts/deps.sh test
 	$(WITH_TOOLS) go test -race -timeout 90m -tags slow ./...
 
+test-live:
+	@scripts/deps.sh demo
+	go test -timeout 90m -tags live -v -count 1 -run TestLive ./internal/serve
+
 bench:
 	@scripts/deps.sh test
+	@scripts/peers.sh
 	@$(MAKE) --no-print-directory build
 	$(WITH_TOOLS) go test -timeout 90m -tags bench -v -p 1 -count 1 ./bench/...
+
+soak:
+	@scripts/deps.sh demo
+	go test -timeout 90m -tags soak -v -count 1 ./internal/serve/soak
 
 lint:
 	@scripts/deps.sh lint

@@ -85,7 +85,9 @@ func ask(t *testing.T, c *Client, run string, history ...agent.Message) (agent.M
 	return c.For(t.Context(), "", run, "plan/1").Reply(t.Context(), agent.Request{Messages: messages, Tools: tools})
 }
 
-func whole(message string) string { return `{"choices":[{"message":{` + message + `},"finish_reason":"stop"}]}` }
+func whole(message string) string {
+	return `{"choices":[{"message":{` + message + `},"finish_reason":"stop"}]}`
+}
 
 func stream(deltas ...string) (events string) {
 	for _, delta := range deltas {
@@ -103,18 +105,18 @@ func TestServersAndTheirQuirks(t *testing.T) {
 	t.Parallel()
 	calls := `"tool_calls":[{` + readCall + `}]`
 	for name, c := range map[string]struct{ model, reply, back string }{
-		"OpenAI keys deltas by index": {"gpt-4.1", stream(`"tool_calls":[{"index":0,"id":"a","function":{"name":"read","arguments":"{\"pa"}}]`, `"tool_calls":[{"index":0,"function":{"arguments":"th\":\"x\"}"}}]`), `"include_usage":true`},
-		"Azure sends chunks without choices": {"", "data: {\"choices\":[]}\n\n" + stream(calls), `"type":"function"`},
-		"Anthropic needs a cap":              {"claude-opus", whole(calls), `"max_tokens":16000`},
-		"Gemini sends its signature alone":   {"", stream(`"tool_calls":[{"id":"","function":{"name":"read","arguments":"{\"path\":\"x\"}"}}]`, `"tool_calls":[{"extra_content":{"google":{"thought_signature":"s1"}}}]`), `"extra_content":{"google":{"thought_signature":"s1"}}`},
-		"OpenRouter keeps alive and reasons": {"anthropic/claude-x", strings.Repeat(": wait\n\n", 200) + stream(`"reasoning_details":[{"data":"r1"}]`, calls), `"reasoning_details":[{"data":"r1"}]`},
-		"OpenRouter caches by a marker":      {"anthropic/claude-x", whole(calls), `"cache_control":{"type":"ephemeral"}`},
+		"OpenAI keys deltas by index":         {"gpt-4.1", stream(`"tool_calls":[{"index":0,"id":"a","function":{"name":"read","arguments":"{\"pa"}}]`, `"tool_calls":[{"index":0,"function":{"arguments":"th\":\"x\"}"}}]`), `"include_usage":true`},
+		"Azure sends chunks without choices":  {"", "data: {\"choices\":[]}\n\n" + stream(calls), `"type":"function"`},
+		"Anthropic needs a cap":               {"claude-opus", whole(calls), `"max_tokens":16000`},
+		"Gemini sends its signature alone":    {"", stream(`"tool_calls":[{"id":"","function":{"name":"read","arguments":"{\"path\":\"x\"}"}}]`, `"tool_calls":[{"extra_content":{"google":{"thought_signature":"s1"}}}]`), `"extra_content":{"google":{"thought_signature":"s1"}}`},
+		"OpenRouter keeps alive and reasons":  {"anthropic/claude-x", strings.Repeat(": wait\n\n", 200) + stream(`"reasoning_details":[{"data":"r1"}]`, calls), `"reasoning_details":[{"data":"r1"}]`},
+		"OpenRouter caches by a marker":       {"anthropic/claude-x", whole(calls), `"cache_control":{"type":"ephemeral"}`},
 		"DeepSeek wants even empty reasoning": {"deepseek-chat", whole(`"reasoning_content":"",` + calls), `"reasoning_content":""`},
-		"vLLM and Ollama call it reasoning":  {"", stream(`"reasoning":"hm"`, `"reasoning":"m"`, calls), `"reasoning":"hmm"`},
-		"llama.cpp sends an object":          {"", whole(`"tool_calls":[{"function":{"name":"read","arguments":{"path":"x"}}}]`), `"arguments":"{\"path\":\"x\"}"`},
-		"a call is left in the text":         {"qwen3:1.7b", says("<think>{\"name\":\"no\"}</think><tool_call>{\"name\":\"read\",\"arguments\":{\"path\":\"x\"}}</tool_call>"), `"temperature":0.2`},
-		"a call is left as XML":              {"", says("<function=read>\n<parameter=path>\nx\n</parameter>\n</function>"), `"name":"read"`},
-		"a call is fenced":                   {"", says("<think>So.</think>\n```json\n{\"name\": \"read\", \"arguments\": {\"path\":\"x\"}}\n```"), `"content":"(no output)"`},
+		"vLLM and Ollama call it reasoning":   {"", stream(`"reasoning":"hm"`, `"reasoning":"m"`, calls), `"reasoning":"hmm"`},
+		"llama.cpp sends an object":           {"", whole(`"tool_calls":[{"function":{"name":"read","arguments":{"path":"x"}}}]`), `"arguments":"{\"path\":\"x\"}"`},
+		"a call is left in the text":          {"qwen3:1.7b", says("<think>{\"name\":\"no\"}</think><tool_call>{\"name\":\"read\",\"arguments\":{\"path\":\"x\"}}</tool_call>"), `"temperature":0.2`},
+		"a call is left as XML":               {"", says("<function=read>\n<parameter=path>\nx\n</parameter>\n</function>"), `"name":"read"`},
+		"a call is fenced":                    {"", says("<think>So.</think>\n```json\n{\"name\": \"read\", \"arguments\": {\"path\":\"x\"}}\n```"), `"content":"(no output)"`},
 		"the Responses API": {
 			"gpt-5.5", `data: {"type":"response.completed","response":{"status":"completed","output":[{"type":"reasoning","encrypted_content":"e1"},` +
 				`{"type":"function_call","call_id":"a","name":"read","arguments":"{\"path\":\"x\"}"}]}}` + "\n\n", `{"type":"reasoning","encrypted_content":"e1"}`,

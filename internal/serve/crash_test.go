@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	. "github.com/huginn-bot/huginn/internal/serve/servetest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 )
 
 // trap holds each append to the journal just before its commit, until the test has decided about it.

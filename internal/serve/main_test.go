@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	. "github.com/huginn-bot/huginn/internal/serve/servetest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 	"github.com/huginn-bot/huginn/internal/standin"
 )
 

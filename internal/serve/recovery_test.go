@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	. "github.com/huginn-bot/huginn/internal/serve/servetest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 	"github.com/huginn-bot/huginn/internal/standin"
 )
 

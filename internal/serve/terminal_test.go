@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/huginn-bot/huginn/internal/serve/servetest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 )
 
 func git(t *testing.T, dir string, args ...string) string {
