@@ -27,10 +27,16 @@ var (
 	// deepNesting matches the markers of more lists and quotes than anyone opens on one line.
 	deepNesting = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){16}.*`)
 	// addresses matches URLs, the targets of links, images, and link definitions, which do not show.
-	addresses = regexp.MustCompile(`(?im)(?:://|www\.|mailto:)\S*|\]\([^()\n]*\)|!\[[^\[\]\n]*\]|^ *\[[^\[\]\n]+\]: *\S+ +["'(].*`)
+	addresses = regexp.MustCompile(`(?im)(?:://|www\.|mailto:)\S*` +
+		`|\]\((?:` + other(`()`) + `|\(` + other(`()`) + `*\))*\)` +
+		`|!\[` + other(`\[\]`) + `*\]` +
+		`|^ *\[[^\[\]\n]+\]: *\S+(?: +| *\n *)(?:"` + other(`"`) + `*"|'` + other(`'`) + `*'|\(` + other(`()`) + `*\)|["'(]).*`)
 
 	quotingTags = []string{"blockquote", "q", "code", "pre", "kbd", "samp", "tt", "script", "style"}
 )
+
+// other matches a character that is none of marks, and lies in the same paragraph.
+func other(marks string) string { return `(?:[^\n` + marks + `]|\n *[^\s` + marks + `])` }
 
 // spoken returns a copy of markdown, byte for byte as long, in which only what the author says
 // in their own voice is left.
