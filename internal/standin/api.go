@@ -95,6 +95,18 @@ type token struct {
 	Expires time.Time `json:"expires_at"`
 }
 
+func (g *GitHub) mint(repo int64) string {
+	made := "ghs_" + rand.Text() + rand.Text()
+	g.tokens[made], g.issued = repo, append(g.issued, made)
+	return made
+}
+
+// Token makes one that reaches the repository, for a client other than the App.
+func (r *Repo) Token() (made string) {
+	r.hub.With(func() { made = r.hub.mint(r.ID) })
+	return made
+}
+
 func (g *GitHub) appRoutes(mux *http.ServeMux) {
 	route(g, mux, "GET /v3/app", func(call, none) (map[string]string, error) { return map[string]string{"slug": "huginn"}, nil })
 	route(g, mux, "POST /v3/app/installations/1/access_tokens", func(_ call, in struct {
@@ -104,9 +116,7 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 		if len(in.Repositories) != 1 {
 			return token{}, invalid("The stand-in only makes tokens for one repository.")
 		}
-		made := "ghs_" + rand.Text() + rand.Text()
-		g.tokens[made], g.issued = in.Repositories[0], append(g.issued, made)
-		return token{made, time.Now().Add(time.Hour)}, nil
+		return token{g.mint(in.Repositories[0]), time.Now().Add(time.Hour)}, nil
 	})
 	route(g, mux, "GET /v3/app/hook/deliveries", func(call, none) (listed []delivery, _ error) {
 		for _, d := range slices.Backward(g.deliveries) {

@@ -116,7 +116,11 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 	m.turns = append(m.turns, turn)
 	answer := m.answer
 	m.mu.Unlock()
-	reply := answer(turn)
+	WriteReply(w, answer(turn), fmt.Sprint("call_", len(turn.Messages)), (len(turn.Text())+len(turn.Tools))/4)
+}
+
+// WriteReply answers a request that had so many prompt tokens.
+func WriteReply(w http.ResponseWriter, reply Reply, callID string, prompt int) {
 	if reply.Status != 0 {
 		http.Error(w, `{"error": {"message": "the script says no"}}`, reply.Status)
 		return
@@ -124,10 +128,9 @@ func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
 	content, _ := json.Marshal(reply.Text)
 	calls, reason := "", "stop"
 	if arguments, _ := json.Marshal(string(reply.Arguments)); reply.Tool != "" {
-		calls = fmt.Sprintf(`,"tool_calls":[{"id":"call_%d","type":"function","function":{"name":%q,"arguments":%s}}]`, len(turn.Messages), reply.Tool, arguments)
+		calls = fmt.Sprintf(`,"tool_calls":[{"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}]`, callID, reply.Tool, arguments)
 		reason = "tool_calls"
 	}
-	prompt := (len(turn.Text()) + len(turn.Tools)) / 4
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprintf(w, `{"id":"reply","object":"chat.completion","model":"scripted","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant","content":%s%s}}],`+
 		`"usage":{"prompt_tokens":%d,"completion_tokens":30,"total_tokens":%d}}`, reason, content, calls, prompt, prompt+30)

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/huginn-bot/huginn/internal/store/pgtest"
 )
 
 // Process is one `huginn serve`.
@@ -106,9 +108,15 @@ func (w *World) Serve(env Env, args ...string) *Process {
 // Worker starts a further process, with a disk of its own.
 func (w *World) Worker() *Process {
 	w.t.Helper()
+	return w.Serve(Env{"HUGINN_LISTEN": FreeAddress(w.t), "HUGINN_DATA_DIR": w.Folder()}, "--role", "worker")
+}
+
+// Folder makes an empty one that ends with the world.
+func (w *World) Folder() string {
+	w.t.Helper()
 	dir, err := os.MkdirTemp(w.dir, "data-")
 	Must(w.t, err)
-	return w.Serve(Env{"HUGINN_LISTEN": FreeAddress(w.t), "HUGINN_DATA_DIR": dir}, "--role", "worker")
+	return dir
 }
 
 // End sends a signal, and gives the error with which the process ends.
@@ -116,6 +124,24 @@ func (p *Process) End(signal syscall.Signal) error {
 	_ = p.Signal(signal) // it may have ended before
 	<-p.exited
 	return p.err
+}
+
+// Resident is a process's resident memory in bytes.
+func Resident(t testing.TB, pid int) int {
+	t.Helper()
+	sizes, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	Must(t, err)
+	var mapped, resident int
+	_, err = fmt.Sscan(string(sizes), &mapped, &resident)
+	Must(t, err)
+	return resident * os.Getpagesize()
+}
+
+// CrashDatabase kills Postgres, which all worlds share, and starts it again once meanwhile has returned.
+func (w *World) CrashDatabase(meanwhile func()) {
+	w.t.Helper()
+	pgtest.Crash(w.t, meanwhile)
+	w.SQL.Reset()
 }
 
 // SkipLeases does at once what time does to the leases of dead workers.

@@ -3,6 +3,7 @@ package servetest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -29,7 +30,7 @@ import (
 const binaryVariable = "SERVETEST_BINARY"
 
 // Main builds Huginn, with the race detector if the tests have it, and runs the tests beside a throwaway cluster.
-func Main(m *testing.M) int {
+func Main(m *testing.M, buildFlags ...string) int {
 	dir, err := os.MkdirTemp("", "servetest-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -39,9 +40,19 @@ func Main(m *testing.M) int {
 	binary := filepath.Join(dir, "huginn")
 	build, _ := debug.ReadBuildInfo()
 	race := slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	said, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "github.com/huginn-bot/huginn/cmd/huginn").CombinedOutput()
-	if err != nil || os.Setenv(binaryVariable, binary) != nil {
+	args := slices.Concat([]string{"build", fmt.Sprint("-race=", race), "-o", binary}, buildFlags, []string{"github.com/huginn-bot/huginn/cmd/huginn"})
+	if said, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s%v\n", said, err)
+		return 1
+	}
+	return MainWith(m, binary)
+}
+
+// MainWith is Main for a binary that has been built.
+func MainWith(m *testing.M, binary string) int {
+	binary, err := filepath.Abs(binary)
+	if err := errors.Join(err, os.Setenv(binaryVariable, binary)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return pgtest.Main(m)

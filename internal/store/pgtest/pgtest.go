@@ -23,8 +23,11 @@ import (
 	"github.com/huginn-bot/huginn/internal/store/cluster"
 )
 
-// clusterVariable carries the cluster's URL from Main to URL.
-const clusterVariable = "PGTEST_CLUSTER_URL"
+// These carry the cluster's URL and folder from Main to the tests.
+const (
+	clusterVariable = "PGTEST_CLUSTER_URL"
+	folderVariable  = "PGTEST_CLUSTER_DIR"
+)
 
 // Main runs a package's tests beside a throwaway cluster and returns their exit code.
 func Main(m *testing.M) int {
@@ -51,7 +54,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, fmt.Errorf("%w (run make deps)", err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := os.Setenv(clusterVariable, db.URL()); err != nil {
+	if err := errors.Join(os.Setenv(clusterVariable, db.URL()), os.Setenv(folderVariable, dir)); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
