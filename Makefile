@@ -1,12 +1,22 @@
 # Each target installs what it needs and does not find: see scripts/deps.sh.
-.PHONY: build demo test test-slow test-live bench soak lint deps
+.PHONY: build install dist demo test test-slow test-live bench soak lint deps
 .NOTPARALLEL:
 
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 WITH_TOOLS = PATH="$$PWD/.tools/bin:$$PATH"
 
 build:
 	@scripts/deps.sh build
 	go build -o bin/huginn ./cmd/huginn
+
+install:
+	@scripts/deps.sh demo
+	@$(MAKE) --no-print-directory build
+	scripts/install.sh "$(DESTDIR)$(PREFIX)"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo 'Now put it on your PATH: export PATH="$(PREFIX)/bin:$$PATH"';; esac
+
+dist: build
+	scripts/dist.sh
 
 demo:
 	@scripts/deps.sh demo

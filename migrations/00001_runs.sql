@@ -12,6 +12,7 @@ CREATE TABLE chores (
     kind     text NOT NULL,
     key      text NOT NULL,
     rung     bigint NOT NULL DEFAULT 1,
+    since    timestamptz NOT NULL DEFAULT now(),
     due_at   timestamptz NOT NULL,
     failures integer NOT NULL DEFAULT 0,
     PRIMARY KEY (kind, key)
@@ -111,3 +112,8 @@ SELECT id, loop, repo, number, pull, state AS outcome, cause, reason, verdict, s
        prompt_tokens, completion_tokens, cost, model, settings, created_at, ended_at, fate
 FROM runs LEFT JOIN fates USING (repo_id, pull)
 WHERE ended_at IS NOT NULL;
+
+-- +goose Down
+
+DROP VIEW ledger;
+DROP TABLE dismissals, memos, fates, inbox, events, runs, chores, deliveries;

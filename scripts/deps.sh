@@ -120,7 +120,7 @@ for target; do
 	build) ;;
 	demo) packages+=(git postgresql bubblewrap python3 python3-pytest) ;;
 	test)
-		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy)
+		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium)
 		tools+=(python_tools node_tools golangci_lint)
 		;;
 	lint)

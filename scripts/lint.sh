@@ -17,7 +17,7 @@ sources() {
 run golangci-lint run ./...
 
 mapfile -t shell < <(sources '*.sh')
-run shellcheck .ci/run "${shell[@]}"
+run shellcheck .ci/run deploy/debian/{postinst,prerm} "${shell[@]}"
 
 while read -r file; do
 	run ruff check --quiet --no-cache "$file"

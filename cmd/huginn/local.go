@@ -63,6 +63,8 @@ func (a *app) fix() *cobra.Command {
 	command := &cobra.Command{
 		Use: `fix "the report"`, Short: "Fix a bug in this clone, on a new branch", Args: cobra.MinimumNArgs(1),
 		Long: "Fix a bug in this clone, starting from HEAD, and leave the work on a new branch. With - the report is read from standard input.",
+		Example: `  huginn fix "parse panics on an empty file"
+  gh issue view 42 | huginn fix --json -`,
 	}
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -102,7 +104,11 @@ func readReport(args []string) (string, error) {
 }
 
 func (a *app) verify() *cobra.Command {
-	command := &cobra.Command{Use: "verify --base REV", Short: "Prove a change from its tests, with no model or database", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "verify --base REV", Short: "Prove a change from its tests, with no model or database", Args: cobra.NoArgs,
+		Example: `  huginn verify --base origin/main
+  huginn verify --base v1.2.0 --head fix-race --repeat 50`,
+	}
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
 	base, head := changeFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -122,8 +128,13 @@ func (a *app) verify() *cobra.Command {
 }
 
 func (a *app) review() *cobra.Command {
-	command := &cobra.Command{Use: "review --base REV [words]", Short: "Review a change in this clone"}
+	command := &cobra.Command{
+		Use: "review --base REV [words]", Short: "Review a change in this clone",
+		Example: `  huginn review --base origin/main
+  huginn review --base origin/main --format sarif "mind the locking" > review.sarif`,
+	}
 	format, asJSON := command.Flags().String("format", "text", "text, json or sarif"), command.Flags().Bool("json", false, "short for --format json")
+	choices(command, "format", "text", "json", "sarif")
 	base, head := changeFlags(command)
 	command.RunE = func(command *cobra.Command, words []string) error {
 		if !slices.Contains([]string{"text", "json", "sarif"}, *format) {

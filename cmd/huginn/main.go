@@ -9,7 +9,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,8 @@ func main() {
 	sandbox.Helper()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	a := new(app)
+	a := &app{masker: text.NewMasker()}
+	cobra.EnableCommandSorting = false
 	switch err := a.root().ExecuteContext(ctx); {
 	case errors.Is(err, errNo):
 		os.Exit(1)
@@ -46,20 +48,52 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	var file string
 	root := &cobra.Command{
-		Use: "huginn", Short: "Huginn fixes bugs, and proves it.", SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) (err error) {
+		Use: "huginn", Short: "Huginn fixes bugs, and proves it.", Version: version(), SilenceErrors: true, SilenceUsage: true,
+		Example: `  huginn demo      watch a fix, with no account and no model
+  huginn setup     register the GitHub App and choose a model
+  huginn serve     run it`,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) (err error) {
+			if !needsSettings(command) {
+				return nil
+			}
 			a.settings, err = config.Load(file, os.Getenv)
 			a.masker = text.NewMasker(a.settings.Secrets()...)
-			a.log = slog.New(slog.NewTextHandler(masked{os.Stderr, a.masker}, nil))
+			a.log = newLog(a.settings.Log, masked{os.Stderr, a.masker})
 			return err
 		},
 	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
-	}
 	root.PersistentFlags().StringVar(&file, "config", "", "the operator's huginn.yml (default $HUGINN_CONFIG, or ~/.config/huginn/huginn.yml)")
-	root.AddCommand(a.serve(), a.fix(), a.verify(), a.review(), a.runs(), a.demo())
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Start", []*cobra.Command{a.demo(), a.setup(&file), a.doctor(), a.serve()}},
+		{"In a clone", []*cobra.Command{a.fix(), a.verify(), a.review(), initialise()}},
+		{"Operate", []*cobra.Command{a.runs(), a.backup(), a.restore()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	root.AddCommand(schema(), versionCommand())
 	return root
+}
+
+// needsSettings is false for the commands that must work however wrong the settings are.
+func needsSettings(command *cobra.Command) bool {
+	name := strings.Fields(command.CommandPath() + " -")[1]
+	return !slices.Contains([]string{"help", "version", "schema", "init", "setup", "completion", cobra.ShellCompRequestCmd}, name)
+}
+
+func newLog(settings config.Log, out io.Writer) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(settings.Level)) // it was checked when it was read
+	if settings.Format == "json" {
+		return slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: level}))
+	}
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
 }
 
 // masked keeps secrets out of the log, which is written a line at a time.

@@ -13,7 +13,11 @@ import (
 )
 
 func (a *app) runs() *cobra.Command {
-	command := &cobra.Command{Use: "runs", Short: "List runs, newest first", Args: cobra.NoArgs}
+	command := &cobra.Command{
+		Use: "runs", Short: "List runs, newest first", Args: cobra.NoArgs,
+		Example: `  huginn runs --limit 10
+  huginn runs --json | jq '.[] | select(.merged)'`,
+	}
 	asJSON := command.PersistentFlags().Bool("json", false, "print JSON")
 	limit := command.Flags().Uint16("limit", 1000, "the most runs to list")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
@@ -27,7 +31,7 @@ func (a *app) runs() *cobra.Command {
 		return nil
 	})
 	command.AddCommand(&cobra.Command{
-		Use: "show ID", Short: "Print a run's journal", Args: cobra.ExactArgs(1),
+		Use: "show ID", Short: "Print a run's journal", Args: cobra.ExactArgs(1), Example: "  huginn runs show k3x   the start of an id is enough",
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			row, err := db.Run(ctx, args[0])
 			if err != nil {

@@ -34,7 +34,7 @@ func (o Operator) CheckModel() error {
 func (o Operator) CheckGitHub() error {
 	var errs []error
 	if o.GitHub.AppID <= 0 {
-		errs = append(errs, o.wrong(&o.GitHub.AppID, "is not set; copy the App ID from the App's settings page on GitHub"))
+		errs = append(errs, o.wrong(&o.GitHub.AppID, "is not set; run `huginn setup` to register an App, or copy the App ID from the settings page of one that you have"))
 	}
 	if _, err := o.GitHub.PrivateKey(); err != nil {
 		errs = append(errs, err)

@@ -48,9 +48,14 @@ func isRSAKey(der []byte) bool {
 	return ok
 }
 
+// WebhookSecrets are those with which a delivery may be signed.
+func (g GitHub) WebhookSecrets() []string {
+	return slices.DeleteFunc([]string{g.WebhookSecret, g.PreviousWebhookSecret}, func(secret string) bool { return strings.TrimSpace(secret) == "" })
+}
+
 // Secrets lists the texts that must never be shown, longest first. The private key is there line by line.
 func (o Operator) Secrets() []string {
-	secrets := []string{o.GitHub.WebhookSecret, o.Model.APIKey, o.Model.Fallback.APIKey}
+	secrets := []string{o.GitHub.WebhookSecret, o.GitHub.PreviousWebhookSecret, o.Model.APIKey, o.Model.Fallback.APIKey}
 	for _, address := range append([]string{o.DatabaseURL, o.Model.URL, o.Model.Fallback.URL, o.GitHub.APIURL}, o.Model.Peers...) {
 		secrets = append(secrets, passwords(address)...)
 	}

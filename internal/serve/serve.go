@@ -61,13 +61,16 @@ func (s Service) Run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	routes, err := s.routes(db)
+	routes, err := s.routes(db, w)
 	if err != nil {
 		return err
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.answer(ctx, listener, routes) })
+	if s.Settings.MetricsListen != "" {
+		group.Go(func() error { return s.offerMetrics(ctx, db, w) })
+	}
 	if w != nil {
 		group.Go(func() error { return w.run(ctx, db) })
 	}
@@ -75,20 +78,36 @@ func (s Service) Run(ctx context.Context) (err error) {
 	return group.Wait()
 }
 
-func (s Service) routes(db *store.Store) (http.Handler, error) {
+func (s Service) offerMetrics(ctx context.Context, db *store.Store, w *worker) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Settings.MetricsListen)
+	if err != nil {
+		return fmt.Errorf("%w; set HUGINN_METRICS_LISTEN to a free host:port, other than HUGINN_LISTEN", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", metricsHandler(db, w))
+	return s.answer(ctx, listener, routes)
+}
+
+func (s Service) routes(db *store.Store, worker *worker) (http.Handler, error) {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if db.Ping(r.Context()) != nil {
-			http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+		// The route is public, so it repeats no error.
+		trouble := db.Trouble(r.Context())
+		if trouble == "" && worker != nil {
+			trouble = worker.trouble()
+		}
+		if trouble != "" {
+			http.Error(w, trouble, http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	if s.Role == Worker {
+	secrets := s.Settings.GitHub.WebhookSecrets()
+	if s.Role == Worker || len(secrets) == 0 {
 		return routes, nil
 	}
-	hook, err := webhook.NewHandler(db, s.Settings.GitHub.WebhookSecret)
+	hook, err := webhook.NewHandler(db, secrets...)
 	if err == nil {
 		routes.Handle("POST /webhook", hook)
 	}

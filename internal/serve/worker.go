@@ -1,10 +1,13 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
@@ -26,6 +29,7 @@ const (
 
 	recoveryInterval = 3 * time.Minute
 	cleaningInterval = 15 * time.Minute
+	retryInterval    = 20 * time.Second
 )
 
 // worker does the chores.
@@ -36,17 +40,23 @@ type worker struct {
 	db        *store.Store
 	intake    intake.Intake
 	publisher publish.Publisher
+	meters    *meters
+	// disowned is set while GitHub refuses the App's credentials.
+	disowned atomic.Bool
 }
 
 func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
+	if s.Settings.GitHub.AppID == 0 && s.Settings.GitHub.PrivateKeyFile == "" {
+		return nil, errors.New("no GitHub App is set up; run `huginn setup`, or set HUGINN_GITHUB_APP_ID, HUGINN_GITHUB_PRIVATE_KEY_FILE and HUGINN_GITHUB_WEBHOOK_SECRET")
+	}
 	problems := []error{s.Settings.CheckGitHub(), s.Settings.CheckModel()}
-	if s.Role == All {
+	if s.Role == All && s.Settings.GitHub.Poll == 0 {
 		problems = append(problems, s.Settings.CheckWebhook())
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	w = &worker{Service: s, engine: engine.Engine{Settings: s.Settings}}
+	w = &worker{Service: s, engine: engine.Engine{Settings: s.Settings}, meters: newMeters()}
 	if w.app, err = api.New(s.Settings.GitHub, s.Masker); err != nil {
 		return nil, err
 	}
@@ -67,7 +77,7 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
 	defer cancel()
-	rounds.Go(func() { w.repeat(ctx, recoveryInterval, "look for missed deliveries", w.intake.Recover) })
+	rounds.Go(func() { w.fetchDeliveries(ctx) })
 	rounds.Go(func() {
 		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
 			return errors.Join(db.Prune(ctx, w.Settings.Keep), w.engine.Sites.Clean(ctx, w.Settings.Keep))
@@ -76,12 +86,39 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	return db.Work(ctx, w.Settings.Workers, w.do)
 }
 
+// fetchDeliveries asks GitHub for what has not come by webhook.
+func (w *worker) fetchDeliveries(ctx context.Context) {
+	const overlap = 15 * time.Minute // GitHub lists a delivery late, and has a clock of its own
+	var since, swept time.Time
+	w.repeat(ctx, max(cmp.Or(w.Settings.GitHub.Poll, recoveryInterval), time.Second), "fetch deliveries", func(ctx context.Context) error {
+		began := time.Now()
+		if began.Sub(swept) > time.Hour { // in case it was later still
+			since, swept = time.Time{}, began
+		}
+		err := w.intake.Recover(ctx, since)
+		if w.disowned.Store(api.Status(err) == http.StatusUnauthorized); err == nil {
+			since = began.Add(-overlap)
+		}
+		return err
+	})
+}
+
+// trouble is why the worker could do no run now, or empty.
+func (w *worker) trouble() string {
+	if w.disowned.Load() {
+		return "GitHub refuses the App's credentials"
+	} else if !w.engine.Sites.Writable() {
+		return "the data folder cannot be written"
+	}
+	return ""
+}
+
 func (w *worker) repeat(ctx context.Context, interval time.Duration, what string, do func(context.Context) error) {
 	for ctx.Err() == nil {
 		wait := interval
 		if err := do(ctx); err != nil && ctx.Err() == nil {
 			w.Log.Warn("could not "+what, "error", err)
-			wait /= 10
+			wait = min(wait, retryInterval)
 		}
 		select {
 		case <-ctx.Done():
@@ -106,7 +143,9 @@ func (w *worker) do(ctx context.Context, chore store.Chore) error {
 
 func (w *worker) journal(held store.Held) *run.Journal {
 	held.Masker = w.Masker
+	measure := w.meters.watch(held.Run)
 	held.Watch = func(event run.Event, r *run.Run) {
+		measure(event, r)
 		switch event := event.(type) {
 		case run.Entered:
 			w.Log.Info("entered a stage", "run", r.ID, "stage", event.Stage)

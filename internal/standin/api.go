@@ -49,6 +49,7 @@ func route[In, Out any](g *GitHub, mux *http.ServeMux, pattern string, serve fun
 		g.Lock()
 		defer g.Unlock()
 		c, err := g.admit(r)
+		w.Header().Set("X-RateLimit-Remaining", fmt.Sprint(5000-len(g.requests)%5000))
 		if c.header = w.Header(); err == nil {
 			out, err = serve(c, in)
 		}
@@ -63,7 +64,9 @@ func route[In, Out any](g *GitHub, mux *http.ServeMux, pattern string, serve fun
 
 func (g *GitHub) admit(r *http.Request) (call, error) {
 	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if strings.HasPrefix(r.URL.Path, "/api/v3/app") {
+	if strings.HasPrefix(r.URL.Path, "/api/v3/app-manifests/") {
+		return call{request: r}, nil
+	} else if strings.HasPrefix(r.URL.Path, "/api/v3/app") || strings.HasSuffix(r.URL.Path, "/installation") {
 		if _, err := jwt.Parse(credential, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil }); err == nil {
 			return call{request: r}, nil
 		}
@@ -82,6 +85,7 @@ func (g *GitHub) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/git/{repo}/", g.serveGit)
 	g.appRoutes(mux)
+	g.registrationRoutes(mux)
 	g.issueRoutes(mux)
 	g.pullRoutes(mux)
 	g.checkRoutes(mux)
@@ -108,11 +112,16 @@ func (r *Repo) Token() (made string) {
 }
 
 func (g *GitHub) appRoutes(mux *http.ServeMux) {
-	route(g, mux, "GET /v3/app", func(call, none) (map[string]string, error) { return map[string]string{"slug": "huginn"}, nil })
 	route(g, mux, "POST /v3/app/installations/1/access_tokens", func(_ call, in struct {
-		Repositories []int64 `json:"repository_ids"`
+		Repositories []int64  `json:"repository_ids"`
+		Names        []string `json:"repositories"`
 	},
 	) (token, error) {
+		for _, name := range in.Names {
+			if repo := g.repos[name]; repo != nil {
+				in.Repositories = append(in.Repositories, repo.ID)
+			}
+		}
 		if len(in.Repositories) != 1 {
 			return token{}, invalid("The stand-in only makes tokens for one repository.")
 		}

@@ -38,12 +38,16 @@ const (
 type GitHub struct {
 	sync.Mutex
 	URL, Secret string
+	// App is what the App asks for, and Installed what its one installation has accepted. Both are empty until it is registered.
+	App, Installed Grant
 
 	dir, webhook string
-	key          *rsa.PrivateKey
-	server       *httptest.Server
-	intercept    func(w http.ResponseWriter, r *http.Request, serve http.Handler)
-	repos        map[string]*Repo
+	// code is what a browser that has registered the App was given.
+	code      string
+	key       *rsa.PrivateKey
+	server    *httptest.Server
+	intercept func(w http.ResponseWriter, r *http.Request, serve http.Handler)
+	repos     map[string]*Repo
 	// tokens maps each to the one repository that it reaches.
 	tokens     map[string]int64
 	issued     []string

@@ -36,6 +36,32 @@ type Chore struct {
 	Failures int
 }
 
+// subject is what its key is the id of.
+func (c Chore) subject() string {
+	if c.Kind == Deliver {
+		return "delivery"
+	}
+	return "run"
+}
+
+// Backlog is the chores of one kind that are still to be done.
+type Backlog struct {
+	Kind   Kind
+	Depth  int
+	Oldest time.Duration
+}
+
+// Backlogs has an entry for each kind. A run only counts while no worker holds it.
+func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
+	rows, _ := s.pool.Query(ctx, `
+		WITH waiting AS (
+			SELECT kind, since FROM chores
+			WHERE kind <> $2 OR NOT EXISTS (SELECT FROM runs WHERE id = key AND lease_until > now()))
+		SELECT kind, count(since), coalesce(now() - min(since), '0') FROM unnest($1::text[]) kind LEFT JOIN waiting USING (kind) GROUP BY kind`,
+		[]Kind{Deliver, Drive, Listen, Show}, Drive)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
+}
+
 // Later is the error of a chore that cannot be done yet. Any error with its method counts as one.
 type Later time.Duration
 
@@ -179,7 +205,7 @@ func (s *Store) attend(ctx context.Context, chore Chore, do func(context.Context
 	case !postponed && ctx.Err() == nil:
 		wait = min(time.Second<<min(chore.Failures, 20)/2, maxBackoff)
 		chore.Failures++
-		s.log.Warn("a chore failed and will be tried again", "kind", chore.Kind, "key", chore.Key, "in", wait, "error", err)
+		s.log.Warn("a chore failed and will be tried again", "kind", chore.Kind, chore.subject(), chore.Key, "in", wait, "error", err)
 	}
 	_, err = s.pool.Exec(after, `UPDATE chores SET due_at = now() + $3, failures = $4 WHERE kind = $1 AND key = $2`, chore.Kind, chore.Key, wait, chore.Failures)
 	return err

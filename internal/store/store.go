@@ -11,15 +11,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/store/cluster"
-	"github.com/huginn-bot/huginn/migrations"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Store is a connection to Huginn's database. It is safe for concurrent use.
@@ -37,6 +34,21 @@ const queryLimit = 30 * time.Second
 
 // Open connects to the operator's database, or else to the private cluster, and brings its schema up to date.
 func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Store, error) {
+	s, err := dial(ctx, settings, log)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.migrate(ctx); err == nil {
+		s.bell, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{Logger: s.log, FetchCooldown: fetchCooldown})
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// dial connects, and leaves the schema as it is.
+func dial(ctx context.Context, settings config.Operator, log *slog.Logger) (*Store, error) {
 	s, url := &Store{log: log}, settings.DatabaseURL
 	if url == "" {
 		var err error
@@ -62,46 +74,12 @@ func (s *Store) connect(ctx context.Context, url string, workers int) error {
 	settings.ConnConfig.RuntimeParams["statement_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
 	if s.pool, err = pgxpool.NewWithConfig(ctx, settings); err == nil {
-		err = s.Ping(ctx)
+		err = s.pool.Ping(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("connect to Postgres: %w; check HUGINN_DATABASE_URL, or unset it for a private cluster", err)
+		return fmt.Errorf("connect to Postgres: %s; check HUGINN_DATABASE_URL, or unset it for a private cluster", text.Line(err.Error(), 500))
 	}
-	if err := s.migrate(ctx); err != nil {
-		return fmt.Errorf("bring the database up to date: %w", err)
-	}
-	s.bell, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{Logger: s.log, FetchCooldown: fetchCooldown})
-	return err
-}
-
-func (s *Store) migrate(ctx context.Context) error {
-	db := stdlib.OpenDBFromPool(s.pool)
-	defer db.Close()
-	own, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files)
-	if err != nil {
-		return err
-	}
-	queue, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	return s.Locked(ctx, "migrations", func(ctx context.Context) error {
-		if current, known, err := own.GetVersions(ctx); err == nil && current > known {
-			return fmt.Errorf("it is at version %d, and this Huginn knows only %d; run a newer one", current, known)
-		}
-		if _, err := queue.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-			return err
-		}
-		_, err := own.Up(ctx)
-		return err
-	})
-}
-
-// Ping reports whether the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	return s.pool.Ping(ctx)
+	return nil
 }
 
 // Close lets go of the database. The last user of a private cluster stops it.

@@ -94,8 +94,9 @@ func (a *App) Slug(ctx context.Context) (string, error) {
 // maxAge is how old a missed delivery may be.
 const maxAge = 24 * time.Hour
 
-// Missed lists the last day's deliveries of which no attempt succeeded, oldest first, as GitHub's ids by their GUIDs.
-func (a *App) Missed(ctx context.Context) (guids []string, ids map[string]int64, err error) {
+// Deliveries lists those of the last day that were tried after a time, oldest first, as GitHub's ids by their GUIDs.
+// With missed, it leaves out those of which an attempt succeeded.
+func (a *App) Deliveries(ctx context.Context, after time.Time, missed bool) (guids []string, ids map[string]int64, err error) {
 	const maxPages = 50
 	ids, arrived := map[string]int64{}, map[string]bool{}
 	options := &github.ListCursorOptions{PerPage: pageSize}
@@ -104,9 +105,11 @@ func (a *App) Missed(ctx context.Context) (guids []string, ids map[string]int64,
 		if err != nil {
 			return nil, nil, fmt.Errorf("list the App's deliveries: %w", err)
 		}
-		recent := slices.DeleteFunc(page, func(d *github.HookDelivery) bool { return time.Since(d.GetDeliveredAt().Time) > maxAge })
+		recent := slices.DeleteFunc(page, func(d *github.HookDelivery) bool {
+			return time.Since(d.GetDeliveredAt().Time) > maxAge || d.GetDeliveredAt().Before(after)
+		})
 		for _, delivery := range recent {
-			if guid := delivery.GetGUID(); delivery.GetStatusCode()/100 == 2 {
+			if guid := delivery.GetGUID(); missed && delivery.GetStatusCode()/100 == 2 {
 				arrived[guid] = true
 			} else if webhook.Known(delivery.GetEvent()) && ids[guid] == 0 {
 				guids, ids[guid] = append(guids, guid), delivery.GetID()
@@ -118,6 +121,19 @@ func (a *App) Missed(ctx context.Context) (guids []string, ids map[string]int64,
 	}
 	slices.Reverse(guids)
 	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] }), ids, nil
+}
+
+// Allowances gives the requests that each installation had left at its last answer.
+func (a *App) Allowances() map[int64]int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	left := map[int64]int64{}
+	for installation, gate := range a.gates {
+		if remaining := gate.remaining.Load(); remaining != nil {
+			left[installation] = *remaining
+		}
+	}
+	return left
 }
 
 // Delivery reads what GitHub tried to deliver.

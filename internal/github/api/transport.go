@@ -31,7 +31,10 @@ func (l limited) Error() string {
 func (l limited) RetryAfter() time.Duration { return max(time.Until(l.until), 0) }
 
 // gate sends nothing for as long as GitHub has asked for quiet. Nobody waits in it.
-type gate struct{ until atomic.Int64 }
+type gate struct {
+	until     atomic.Int64
+	remaining atomic.Pointer[int64]
+}
 
 func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	if until := time.UnixMilli(g.until.Load()); time.Now().Before(until) {
@@ -44,6 +47,9 @@ func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	// go-github would otherwise refuse the next request itself, with an error that looks like a refusal.
 	remaining := response.Header.Get("X-RateLimit-Remaining")
 	response.Header.Del("X-RateLimit-Remaining")
+	if left, err := strconv.ParseInt(remaining, 10, 64); err == nil && response.Header.Get("X-RateLimit-Resource") != "graphql" {
+		g.remaining.Store(&left)
+	}
 	reset, _ := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
 	response.Header.Del("X-RateLimit-Reset")
 	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
@@ -151,9 +157,17 @@ func Refusal(err error) string {
 	if setback, ok := errors.AsType[run.Setback](err); ok {
 		return setback.Reason
 	}
-	answer, ok := errors.AsType[*github.ErrorResponse](err)
-	if !ok || !lasting(answer.Response.StatusCode) {
+	if !lasting(Status(err)) {
 		return ""
+	}
+	return Words(err)
+}
+
+// Words are those of GitHub's answer in an error, or else the error's own.
+func Words(err error) string {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	if !ok {
+		return err.Error()
 	}
 	words := []string{answer.Message}
 	for _, detail := range answer.Errors {

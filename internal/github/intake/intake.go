@@ -55,6 +55,7 @@ type hearing struct {
 
 // Handle acts on a stored delivery.
 func (in Intake) Handle(ctx context.Context, id string) error {
+	in.Log = in.Log.With("delivery", id)
 	delivery, age, err := in.Store.Delivery(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
@@ -183,9 +184,9 @@ func (in Intake) uninstalled(ctx context.Context, event webhook.Event) error {
 	return err
 }
 
-// Recover stores the deliveries that GitHub could not make.
-func (in Intake) Recover(ctx context.Context) error {
-	guids, ids, err := in.App.Missed(ctx)
+// Recover stores the deliveries that GitHub has tried since a time, and could not make. When polling, none can have arrived.
+func (in Intake) Recover(ctx context.Context, since time.Time) error {
+	guids, ids, err := in.App.Deliveries(ctx, since, in.Settings.GitHub.Poll == 0)
 	if err != nil {
 		return err
 	}
@@ -196,7 +197,7 @@ func (in Intake) Recover(ctx context.Context) error {
 		}
 		var delivery webhook.Delivery
 		if delivery, err = in.App.Delivery(ctx, ids[guid]); err == nil {
-			in.Log.Info("recovered a missed delivery", "event", delivery.Event)
+			in.Log.Info("fetched a delivery", "delivery", guid, "event", delivery.Event)
 			err = in.Store.Save(ctx, delivery)
 		} else if api.Refusal(err) != "" {
 			err = nil

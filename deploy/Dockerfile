@@ -1,0 +1,29 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t huginn .
+FROM golang:1.26-trixie AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+RUN make build
+
+FROM debian:trixie-slim
+# Debian's security updates replace versions, so none is pinned.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends \
+        bubblewrap ca-certificates curl git postgresql tini \
+        build-essential cargo nodejs npm pkg-config python3-dev python3-pytest python3-venv rust-clippy rustfmt \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home --home-dir /var/lib/huginn huginn \
+    && install -d -o huginn -g huginn -m 700 /var/lib/huginn/.config /var/lib/huginn/.config/huginn /data
+COPY --from=build /usr/local/go /usr/local/go
+COPY --from=build /src/bin/huginn /usr/local/bin/huginn
+
+ENV PATH=/usr/local/go/bin:$PATH HUGINN_DATA_DIR=/data HUGINN_LISTEN=0.0.0.0:8080
+USER 10001
+WORKDIR /var/lib/huginn
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --start-period=1m CMD ["curl", "--fail", "--silent", "http://127.0.0.1:8080/readyz"]
+ENTRYPOINT ["tini", "--", "huginn"]
+CMD ["serve"]

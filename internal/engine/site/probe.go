@@ -1,0 +1,51 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+// Writable reports whether the data folder takes a file.
+func (s *Sites) Writable() bool {
+	_ = os.MkdirAll(s.dir, 0o700) // if it fails, so does the next line
+	probe, err := os.CreateTemp(s.dir, "probe-")
+	if err != nil {
+		return false
+	}
+	_, err = probe.WriteString("probe")
+	return errors.Join(err, probe.Close(), os.Remove(probe.Name())) == nil
+}
+
+// emptyTree is known to git without being stored.
+const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+// Try runs a shell line in the sandbox, in an empty repository.
+func (s *Sites) Try(ctx context.Context, line string) (said string, worked bool, err error) {
+	site, err := s.Open(ctx, run.Repo{}, gitops.Remote{})
+	if err != nil {
+		return "", false, err
+	}
+	defer func() { err = errors.Join(err, site.Close()) }()
+	commit, err := site.Mirror.Commit(ctx, gitops.Commit{Tree: emptyTree, Message: "Nothing", Author: gitops.Author{Name: "Huginn", Email: "huginn@localhost"}})
+	if err != nil {
+		return "", false, err
+	}
+	workspace, err := site.Checkout(ctx, "probe", commit)
+	if err != nil {
+		return "", false, err
+	}
+	box, err := site.Installer.Bare(workspace)
+	if err != nil {
+		return "", false, err
+	}
+	var out strings.Builder
+	result, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", line}, Stdout: &out, Stderr: &out, Timeout: time.Minute})
+	return out.String(), result.ExitCode == 0, err
+}

@@ -1,0 +1,105 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn"
+	"github.com/huginn-bot/huginn/internal/config"
+)
+
+// Manifest describes an App to GitHub.
+type Manifest struct {
+	Name        string            `yaml:"name" json:"name"`
+	Description string            `yaml:"description" json:"description"`
+	Public      bool              `yaml:"public" json:"public"`
+	Permissions map[string]string `yaml:"default_permissions" json:"default_permissions"`
+	Events      []string          `yaml:"default_events" json:"default_events"`
+
+	Homepage string `yaml:"-" json:"url"`
+	Redirect string `yaml:"-" json:"redirect_url"`
+	Hook     struct {
+		URL string `json:"url"`
+	} `yaml:"-" json:"hook_attributes"`
+}
+
+// Needs is app.yml.
+func Needs() (m Manifest, err error) {
+	err = config.Decode("app.yml", []byte(huginn.Manifest()), &m)
+	return m, err
+}
+
+// Grant is what an App asks for, or what an account has allowed it.
+type Grant struct {
+	Permissions map[string]string `json:"permissions"`
+	Events      []string          `json:"events"`
+}
+
+// Lacking lists what the manifest needs and a grant does not hold.
+func (m Manifest) Lacking(grant Grant) (lacking []string) {
+	levels := []string{"", "read", "write", "admin"}
+	for _, name := range slices.Sorted(maps.Keys(m.Permissions)) {
+		if slices.Index(levels, grant.Permissions[name]) < slices.Index(levels, m.Permissions[name]) {
+			lacking = append(lacking, fmt.Sprintf("the permission %s: %s", name, m.Permissions[name]))
+		}
+	}
+	for _, event := range m.Events {
+		if !slices.Contains(grant.Events, event) {
+			lacking = append(lacking, "the event "+event)
+		}
+	}
+	return lacking
+}
+
+// Host is the address of a GitHub's web pages, without a slash at its end.
+type Host string
+
+// DotCom is github.com.
+const DotCom Host = "https://github.com"
+
+// APIURL is the host's value for github.api_url.
+func (h Host) APIURL() string {
+	if h == DotCom {
+		return ""
+	} else if name, secure := strings.CutPrefix(string(h), "https://"); secure && strings.HasSuffix(name, ".ghe.com") {
+		return "https://api." + name
+	}
+	return string(h) + "/api/v3"
+}
+
+// NewAppPage is where a browser posts a manifest. Without an organisation, the App is the user's own.
+func (h Host) NewAppPage(organisation, state string) string {
+	if organisation != "" {
+		organisation = "/organizations/" + url.PathEscape(organisation)
+	}
+	return string(h) + organisation + "/settings/apps/new?state=" + url.QueryEscape(state)
+}
+
+// Credentials are a new App's. GitHub shows them once.
+type Credentials struct {
+	ID                       int64
+	Page, Key, WebhookSecret string
+}
+
+// Convert exchanges the code with which GitHub sends the browser back.
+func (h Host) Convert(ctx context.Context, code string) (Credentials, error) {
+	client := github.NewClient(&http.Client{Timeout: requestLimit})
+	var err error
+	if client.BaseURL, err = url.Parse(cmp.Or(h.APIURL(), "https://api.github.com") + "/"); err != nil {
+		return Credentials{}, err
+	}
+	app, _, err := client.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
+	if err != nil {
+		// The error holds the address, and so the code, which is as good as the key.
+		return Credentials{}, fmt.Errorf("ask GitHub for the new App's key: %s", strings.ReplaceAll(err.Error(), code, "…"))
+	}
+	return Credentials{app.GetID(), app.GetHTMLURL(), app.GetPEM(), app.GetWebhookSecret()}, nil
+}

@@ -1,0 +1,87 @@
+package standin
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"os"
+)
+
+// Grant is permissions and events.
+type Grant struct {
+	Permissions map[string]string `json:"permissions"`
+	Events      []string          `json:"events"`
+}
+
+type app struct {
+	ID      int64  `json:"id"`
+	Slug    string `json:"slug,omitempty"`
+	Page    string `json:"html_url"`
+	Account User   `json:"account,omitzero"`
+	Key     string `json:"pem,omitempty"`
+	Secret  string `json:"webhook_secret,omitempty"`
+	Grant
+}
+
+// registrationRoutes are the manifest flow, and what the App can ask about itself.
+func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
+	self := func() app { return app{ID: AppID, Slug: "huginn", Page: g.URL + "/github-apps/huginn", Grant: g.App} }
+	installation := func() app {
+		return app{ID: 1, Page: g.URL + "/settings/installations/1", Account: user("example"), Grant: g.Installed}
+	}
+	mux.HandleFunc("POST /settings/apps/new", g.register)
+	mux.HandleFunc("POST /organizations/example/settings/apps/new", g.register)
+	mux.HandleFunc("GET /github-apps/huginn/installations/new", func(w http.ResponseWriter, _ *http.Request) {
+		g.With(func() { g.Installed = g.App })
+		fmt.Fprint(w, `<!doctype html><h1 id="installed">Installed</h1>`)
+	})
+	route(g, mux, "POST /v3/app-manifests/{code}/conversions", func(c call, _ none) (app, error) {
+		if c.request.PathValue("code") != g.code {
+			return app{}, errNotFound
+		}
+		key, err := os.ReadFile(g.keyFile())
+		made := self()
+		made.Key, made.Secret, g.code = string(key), g.Secret, ""
+		return made, err
+	})
+	route(g, mux, "GET /v3/app", func(call, none) (app, error) { return self(), nil })
+	route(g, mux, "GET /v3/app/installations", func(call, none) ([]app, error) {
+		if g.Installed.Permissions == nil {
+			return nil, nil
+		}
+		return []app{installation()}, nil
+	})
+	route(g, mux, "GET ~/installation", func(c call, _ none) (app, error) {
+		if g.repos[c.request.PathValue("repo")] == nil {
+			return app{}, errNotFound
+		}
+		return installation(), nil
+	})
+	route(g, mux, "GET ~", func(c call, _ none) (*Repo, error) { return c.Repo, nil })
+}
+
+// register is the page on which a person confirms a manifest.
+func (g *GitHub) register(w http.ResponseWriter, r *http.Request) {
+	var manifest struct {
+		Name, URL   string
+		Redirect    string               `json:"redirect_url"`
+		Hook        struct{ URL string } `json:"hook_attributes"`
+		Permissions map[string]string    `json:"default_permissions"`
+		Events      []string             `json:"default_events"`
+	}
+	if json.Unmarshal([]byte(r.PostFormValue("manifest")), &manifest) != nil || manifest.URL == "" || manifest.Hook.URL == "" || len(manifest.Name) > 34 {
+		http.Error(w, "Invalid GitHub App configuration", http.StatusUnprocessableEntity)
+		return
+	}
+	g.Lock()
+	defer g.Unlock()
+	g.code, g.App, g.webhook = rand.Text(), Grant{manifest.Permissions, manifest.Events}, ""
+	if hook, err := url.Parse(manifest.Hook.URL); err == nil && hook.Hostname() == "127.0.0.1" { // it reaches nothing else
+		g.webhook = manifest.Hook.URL
+	}
+	back := manifest.Redirect + "?" + url.Values{"code": {g.code}, "state": {r.URL.Query().Get("state")}}.Encode()
+	fmt.Fprintf(w, `<!doctype html><a id="create" href="%s">Create %s</a>`, html.EscapeString(back), html.EscapeString(manifest.Name))
+}

@@ -1,0 +1,81 @@
+// Package browser serves pages to the operator's own browser, and to nobody else.
+package browser
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// Door lets in only a browser that was given its address.
+type Door struct {
+	// Origin is the scheme, host and port of the pages.
+	Origin string
+	token  string
+}
+
+// NewDoor makes a door with a token of its own.
+func NewDoor(address net.Addr) Door {
+	host, port, _ := net.SplitHostPort(address.String())
+	if ip := net.ParseIP(host); ip != nil && ip.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return Door{"http://" + net.JoinHostPort(host, port), rand.Text()}
+}
+
+// Home is the address to open. Since the token is in the path, no cookie takes it to another port.
+func (d Door) Home() string { return d.Origin + "/" + d.token + "/" }
+
+// Guard serves pages below Home, with that prefix taken off.
+func (d Door) Guard(pages http.Handler) http.Handler {
+	pages = http.NewCrossOriginProtection().Handler(http.StripPrefix("/"+d.token, pages))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "same-origin")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if subtle.ConstantTimeCompare([]byte(given), []byte(d.token)) != 1 {
+			http.Error(w, "Open the address that Huginn printed.", http.StatusForbidden)
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, 1<<20)
+		pages.ServeHTTP(w, r)
+	})
+}
+
+// Serve answers until ctx ends, and then gives the requests under way a moment.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serve the pages: %w", err)
+	case <-ctx.Done():
+	}
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = server.Shutdown(closing) // a browser keeps spare connections open
+	return server.Close()
+}
+
+// Open asks the desktop to show an address. Where there is no desktop, nothing happens.
+func Open(address string) {
+	program := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		program = "open"
+	} else if os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
+		return // it would start a text browser on top of our output
+	}
+	if opener := exec.Command(program, address); opener.Start() == nil {
+		go func() { _ = opener.Wait() }()
+	}
+}

@@ -1,0 +1,85 @@
+// Package browsertest drives headless Chromium.
+package browsertest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Browser is one window, which ends with its test.
+type Browser struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// New starts Chromium, which can reach only this machine.
+func New(t testing.TB) Browser {
+	t.Helper()
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatal("this test needs Chromium; run `make deps`")
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 860),
+		chromedp.WSURLReadTimeout(2*time.Minute), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeWindow := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeWindow(); stop() })
+	if err := chromedp.Run(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return Browser{t, ctx}
+}
+
+// Do runs actions. Its limit only keeps a broken test from hanging.
+func (b Browser) Do(actions ...chromedp.Action) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 3*time.Minute)
+	defer cancel()
+	if err := chromedp.Run(ctx, actions...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// Open goes to an address.
+func (b Browser) Open(address string) { b.t.Helper(); b.Do(chromedp.Navigate(address)) }
+
+// Fill sets the fields of a form, given as names and values.
+func (b Browser) Fill(pairs ...string) {
+	b.t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		b.Do(chromedp.SetValue("[name="+pairs[i]+"]", pairs[i+1], chromedp.ByQuery))
+	}
+}
+
+// Follow clicks what leads to another page, and waits for that.
+func (b Browser) Follow(selector string) {
+	b.t.Helper()
+	b.Do(chromedp.ActionFunc(func(ctx context.Context) error {
+		_, err := chromedp.RunResponse(ctx, chromedp.Click(selector, chromedp.ByQuery))
+		return err
+	}))
+}
+
+// Text is what an element shows, once it is there.
+func (b Browser) Text(selector string) (text string) {
+	b.t.Helper()
+	b.Do(chromedp.Text(selector, &text, chromedp.ByQuery))
+	return text
+}
+
+// Picture saves the window in the test's artifacts, which `go test -artifacts` keeps.
+func (b Browser) Picture(name string) {
+	b.t.Helper()
+	var picture []byte
+	b.Do(chromedp.CaptureScreenshot(&picture))
+	if err := os.WriteFile(filepath.Join(b.t.ArtifactDir(), name+".png"), picture, 0o644); err != nil {
+		b.t.Fatal(err)
+	}
+}

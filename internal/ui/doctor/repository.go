@@ -1,0 +1,114 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// repository does to the default branch what a run would do before it asks a model.
+func (d *Doctor) repository(ctx context.Context) {
+	if d.Repo == "" || d.sites == nil {
+		return
+	}
+	s, commit, err := d.fetch(ctx)
+	if err != nil {
+		d.found("repository", Failed, err.Error(), "Give --repo the folder of a clone, or OWNER/NAME of a repository on which the App is installed.")
+		return
+	}
+	defer s.Close()
+	tree, err := s.Mirror.Tree(commit)
+	var settings config.Repository
+	if err == nil {
+		settings, err = config.LoadRepository(tree.ReadFile, d.Settings.Run)
+	}
+	if err != nil {
+		d.found("repository", Failed, err.Error(), "Mend the file, and commit it.")
+		return
+	}
+	s.Trust(commit, settings)
+	d.found("repository", OK, fmt.Sprintf("%s at %.7s", d.Repo, commit), "")
+
+	notes, err := s.Installer.Notes(ctx, commit)
+	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
+		d.found("set-up", Failed, "`"+failed.Command+"` failed:\n"+text.Cut(failed.Output, 1500), "Install what it lacks on this machine, or give the right commands as `setup` in .huginn/config.yml.")
+		return
+	} else if err != nil {
+		d.failed("set-up", err)
+		return
+	} else if notes != nil {
+		d.found("set-up", Warning, strings.Join(notes, "\n"), "Mend that if the tests depend on it.")
+	} else {
+		d.found("set-up", OK, "the dependencies are there", "")
+	}
+	d.tests(ctx, s, commit)
+}
+
+func (d *Doctor) tests(ctx context.Context, s *site.Site, commit string) {
+	const remedy = "Say how they run under `tests` in .huginn/config.yml. `huginn init` writes one."
+	suites, err := s.Prover().Survey(ctx, commit)
+	if err != nil {
+		d.failed("tests", err)
+	} else if suites == nil {
+		d.found("tests", Failed, "none were found, so nothing could be proven", remedy)
+	}
+	for _, suite := range suites {
+		switch said := suite.Command + ": " + suite.Outcome + "\n" + suite.Output; {
+		case suite.Passed == 0:
+			d.found("tests", Failed, said, remedy)
+		case suite.Output != "":
+			d.found("tests", Warning, said, "A proof lists these apart. If they pass outside the sandbox, they may need `env` or `services` in .huginn/config.yml.")
+		default:
+			d.found("tests", OK, said, "")
+		}
+	}
+}
+
+var fullName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+
+func (d *Doctor) fetch(ctx context.Context) (*site.Site, string, error) {
+	repo, remote, ref, err := d.locate(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	s, err := d.sites.Open(ctx, repo, remote)
+	if err != nil {
+		return nil, "", err
+	}
+	commits, err := s.Mirror.Fetch(ctx, remote, ref)
+	if err != nil {
+		return nil, "", errors.Join(err, s.Close())
+	}
+	return s, commits[0], nil
+}
+
+func (d *Doctor) locate(ctx context.Context) (repo run.Repo, remote gitops.Remote, ref string, err error) {
+	if _, absent := os.Stat(d.Repo); absent == nil || !fullName.MatchString(d.Repo) {
+		clone, err := gitops.FindClone(ctx, d.Repo)
+		if err == nil {
+			ref, err = clone.Resolve(ctx, "HEAD")
+		}
+		return run.Repo{Name: clone.Dir}, gitops.Remote{URL: clone.Dir}, ref, err
+	}
+	if d.app == nil {
+		return repo, remote, "", errors.New("GitHub cannot be asked until the App works")
+	}
+	if repo, err = d.app.Find(ctx, d.Repo); err != nil {
+		return repo, remote, "", err
+	}
+	client, err := d.app.Repo(ctx, repo)
+	if err != nil {
+		return repo, remote, "", err
+	}
+	return repo, client.Origin().Remote, "refs/heads/" + repo.DefaultBranch, nil
+}

@@ -1,0 +1,99 @@
+package terminal
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"text/template"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/sandbox/setup"
+)
+
+//go:embed config.yml.tmpl
+var settingsTemplate string
+
+// Init writes .huginn/config.yml in the clone that holds dir, from what it finds at HEAD, and gives its path.
+func Init(ctx context.Context, dir string) (path string, err error) {
+	clone, err := gitops.FindClone(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(clone.Dir, ".huginn", "config.yml")
+	for _, existing := range []string{path, strings.TrimSuffix(path, "yml") + "yaml"} {
+		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("%s is there already; edit it, or move it away first", existing)
+		}
+	}
+	found, err := detect(ctx, clone)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o755)
+	}
+	if err == nil {
+		found.Schema, err = config.WriteSchema("repository", path)
+	}
+	if err != nil {
+		return "", err
+	}
+	var content strings.Builder
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar}).Parse(settingsTemplate)).Execute(&content, found); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, []byte(content.String()), 0o644)
+}
+
+type detected struct {
+	Schema string
+	Tests  []config.Suite
+	Setup  []string
+}
+
+func detect(ctx context.Context, clone gitops.Clone) (found detected, err error) {
+	head, err := clone.Resolve(ctx, "HEAD")
+	if err != nil {
+		return found, nil // a clone without commits has nothing to detect
+	}
+	dir, err := os.MkdirTemp("", "huginn-init-")
+	if err != nil {
+		return found, err
+	}
+	defer func() { err = errors.Join(err, gitops.RemoveAll(dir)) }()
+	mirror, err := gitops.OpenMirror(ctx, filepath.Join(dir, "mirror.git"))
+	if err == nil {
+		_, err = mirror.Fetch(ctx, gitops.Remote{URL: clone.Dir}, head)
+	}
+	if err != nil {
+		return found, err
+	}
+	tree, err := mirror.Tree(head)
+	if err != nil {
+		return found, err
+	}
+	if found.Tests, err = testrun.Detect(tree, nil); err == nil {
+		found.Setup, err = setup.Commands(tree)
+	}
+	return found, err
+}
+
+var plainScalar = regexp.MustCompile(`^[\w.][\w ./=-]*$`)
+
+// scalar writes text as one line of YAML.
+func scalar(value string) string {
+	if plainScalar.MatchString(value) && strings.TrimSpace(value) == value && !strings.EqualFold(value, "null") {
+		return value
+	}
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // a string cannot fail
+	return strings.TrimSpace(quoted.String())
+}

@@ -1,0 +1,61 @@
+package welcome
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+type modelAnswers struct{ URL, Name, Key string }
+
+// chooseModel tries the model, and keeps it if it can call a tool or if the operator insists.
+func (w *wizard) chooseModel(r *http.Request) page {
+	if w.settings.GitHub.AppID == 0 || w.findApp(r.Context()) != nil {
+		return w.start(r)
+	}
+	answers := modelAnswers{strings.TrimSuffix(strings.TrimRight(field(r, "url"), "/"), "/chat/completions"), field(r, "name"), field(r, "key")}
+	again := page{Step: "model", Model: answers}
+	if answers.Key == "" && answers.URL == w.settings.Model.URL { // a stored key is not shown, and goes to no other server
+		answers.Key = w.settings.Model.APIKey
+	}
+	wanted, own := w.settings, w.settings.Model
+	wanted.Model = config.Model{URL: answers.URL, Name: answers.Name, APIKey: answers.Key, Timeout: own.Timeout, Stall: own.Stall, Profiles: own.Profiles}
+	err := wanted.CheckModel()
+	if err == nil && field(r, "untried") == "" {
+		err = try(r, wanted.Model)
+		again.Skippable = true
+	}
+	if err == nil {
+		changes := []config.Change{{Key: "model.url", Value: answers.URL}, {Key: "model.name", Value: answers.Name}}
+		if answers.Key != own.APIKey {
+			changes = append(changes, config.Change{Key: "model.api_key", Value: answers.Key})
+		}
+		err = w.save(changes...)
+	}
+	if err != nil {
+		again.Problem = text.NewMasker(wanted.Secrets()...).Mask(err.Error())
+		return again
+	}
+	if w.settings.Model.URL != answers.URL || w.settings.Model.Name != answers.Name {
+		w.say("HUGINN_MODEL_URL or HUGINN_MODEL is set, and wins over the file. Unset them to use this model.")
+	}
+	return page{Step: "done"}
+}
+
+func try(r *http.Request, settings config.Model) error {
+	client, err := model.New(settings, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	for _, trial := range client.Try(r.Context()) {
+		if trial.Err != nil {
+			return fmt.Errorf("%s failed its trial: %w\n%s", trial.Model, trial.Err, trial.Remedy())
+		}
+	}
+	return nil
+}
