@@ -38,7 +38,7 @@ func TestVariablesWinOverTheFileAndTheFileOverDefaults(t *testing.T) {
 	want, _ := Load("", variables{"HOME": t.TempDir()}.get)
 	want.DataDir, want.Workers, want.Run.MaxTokens = filepath.Join(home, ".local/share/huginn"), 3, 30000
 	want.GitHub.PrivateKeyFile, want.GitHub.WebhookSecret = filepath.Join(home, ".config/huginn/app.pem"), "0123"
-	want.Model.Name, want.Model.InputPrice = "chosen", 0.125
+	want.Model.Name, want.Model.InputPrice, want.File = "chosen", 0.125, filepath.Join(home, ".config/huginn/huginn.yml")
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -102,7 +102,8 @@ var appKey = sync.OnceValue(func() string {
 
 func TestCheckGitHub(t *testing.T) {
 	wantError(t, Operator{GitHub: GitHub{APIURL: "github.example.com"}}.CheckGitHub(),
-		"HUGINN_GITHUB_APP_ID", "HUGINN_GITHUB_PRIVATE_KEY_FILE", "HUGINN_GITHUB_WEBHOOK_SECRET", "HUGINN_GITHUB_API_URL")
+		"HUGINN_GITHUB_APP_ID", "HUGINN_GITHUB_PRIVATE_KEY_FILE", "HUGINN_GITHUB_API_URL")
+	wantError(t, Operator{}.CheckWebhook(), "HUGINN_GITHUB_WEBHOOK_SECRET")
 	path := filepath.Join(t.TempDir(), "app.pem")
 	o := Operator{GitHub: GitHub{AppID: 1, WebhookSecret: "s", PrivateKeyFile: path}}
 	wantError(t, o.CheckGitHub(), path, "no such file")

@@ -119,9 +119,9 @@ func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	b := browsertest.New(t)
 	b.Open(home)
 	b.Fill("host", w.Hub.URL)
-	for _, selector := range []string{"button", "button", "#create"} {
-		b.Follow(selector)
-	}
+	b.Follow("button")
+	b.Follow("button")
+	b.Follow("#create")
 	if _, err := end(true); err == nil {
 		t.Error("an unfinished set-up succeeded")
 	}

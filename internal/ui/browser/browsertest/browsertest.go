@@ -31,55 +31,54 @@ func New(t testing.TB) Browser {
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeWindow := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeWindow(); stop() })
-	if err := chromedp.Run(ctx); err != nil {
+	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
 	}
 	return Browser{t, ctx}
 }
 
-// Do runs actions. Its limit only keeps a broken test from hanging.
-func (b Browser) Do(actions ...chromedp.Action) {
+// Do runs an action. Its limit only keeps a broken test from hanging.
+func Do[T any](b Browser, action chromedp.Action[T]) T {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, 3*time.Minute)
 	defer cancel()
-	if err := chromedp.Run(ctx, actions...); err != nil {
+	result, err := chromedp.Run(ctx, action)
+	if err != nil {
 		b.t.Fatal(err)
 	}
+	return result
 }
 
 // Open goes to an address.
-func (b Browser) Open(address string) { b.t.Helper(); b.Do(chromedp.Navigate(address)) }
+func (b Browser) Open(address string) { b.t.Helper(); Do(b, chromedp.Navigate(address)) }
 
 // Fill sets the fields of a form, given as names and values.
 func (b Browser) Fill(pairs ...string) {
 	b.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		b.Do(chromedp.SetValue("[name="+pairs[i]+"]", pairs[i+1], chromedp.ByQuery))
+		Do(b, chromedp.SetValue(chromedp.CSS("[name="+pairs[i]+"]"), pairs[i+1]))
 	}
 }
 
 // Follow clicks what leads to another page, and waits for that.
-func (b Browser) Follow(selector string) {
+func (b Browser) Follow(selector chromedp.CSS) {
 	b.t.Helper()
-	b.Do(chromedp.ActionFunc(func(ctx context.Context) error {
-		_, err := chromedp.RunResponse(ctx, chromedp.Click(selector, chromedp.ByQuery))
+	Do(b, chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.RunResponse(ctx, chromedp.Click(selector))
 		return err
 	}))
 }
 
 // Text is what an element shows, once it is there.
-func (b Browser) Text(selector string) (text string) {
+func (b Browser) Text(selector chromedp.CSS) string {
 	b.t.Helper()
-	b.Do(chromedp.Text(selector, &text, chromedp.ByQuery))
-	return text
+	return Do(b, chromedp.Text(selector))
 }
 
 // Picture saves the window in the test's artifacts, which `go test -artifacts` keeps.
 func (b Browser) Picture(name string) {
 	b.t.Helper()
-	var picture []byte
-	b.Do(chromedp.CaptureScreenshot(&picture))
-	if err := os.WriteFile(filepath.Join(b.t.ArtifactDir(), name+".png"), picture, 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(b.t.ArtifactDir(), name+".png"), Do(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
 		b.t.Fatal(err)
 	}
 }
