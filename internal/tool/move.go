@@ -34,6 +34,9 @@ func (k *Kit) renameFile() agent.Tool {
 		To   string `json:"to" jsonschema:"The new path, with the file's name. It must not exist yet."`
 	}
 	return newTool("rename_file", "Rename or move one file. Folders are made as needed.", func(ctx context.Context, a arguments) (string, error) {
+		if err := checkFileName(a.To); err != nil {
+			return "", err
+		}
 		from, content, err := k.release(ctx, a.Path)
 		if err != nil {
 			return "", err

@@ -23,7 +23,12 @@ func compile(expression string) (pattern, error) {
 		return pattern{}, err
 	}
 	compiled, err := regexp.Compile(expression)
-	return pattern{compiled, needles(tree)}, err
+	found := needles(tree)
+	if found != nil {
+		// The Kelvin sign and the long s match k and s where case is ignored.
+		found = append(found, []byte("\u212a"), []byte("ſ"))
+	}
+	return pattern{compiled, found}, err
 }
 
 // needles gives texts of which every match holds at least one.

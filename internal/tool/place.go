@@ -80,6 +80,14 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 	return found, nil
 }
 
+// checkFileName refuses a folder's path for a new file, which would otherwise get the folder's name.
+func checkFileName(given string) error {
+	if _, name := path.Split(given); name == "" || name == "." || name == ".." {
+		return fmt.Errorf("%.200q names a folder; name a file, and its folders are made for it", given)
+	}
+	return nil
+}
+
 func (k *Kit) placeOf(absolute string) (p place, inside bool) {
 	for _, p := range []place{{folder: k.options.Box.Dir}, {folder: k.options.Box.Scratch, scratch: true}} {
 		if rest, found := strings.CutPrefix(absolute+"/", p.folder.Inside+"/"); found {

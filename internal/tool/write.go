@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/code/anchor"
@@ -29,8 +28,8 @@ func (k *Kit) writeFile() agent.Tool {
 	return newTool("write_file", "Create a file, or replace all of one. Folders are made as needed. "+
 		"To change part of a file use edit_file or replace_text. Put throwaway scripts under "+k.scratch+".",
 		func(ctx context.Context, a arguments) (string, error) {
-			if strings.HasSuffix(a.Path, "/") {
-				return "", fmt.Errorf("%.200s names a folder; name a file, and its folders are made for it", a.Path)
+			if err := checkFileName(a.Path); err != nil {
+				return "", err
 			}
 			file, err := k.locate(a.Path)
 			if err != nil {
