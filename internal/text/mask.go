@@ -2,6 +2,7 @@ package text
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
@@ -110,6 +111,8 @@ func spellings(secret string) []string {
 	}
 	quoted := strconv.Quote(secret)
 	forms := []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String()}
+	// A tool call's arguments are JSON, and are stored within JSON.
+	forms = append(forms, escapeJSON(secret), escapeJSON(escapeJSON(secret)), escapeJSON(quoted[1:len(quoted)-1]))
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		forms = append(forms, encoding.EncodeToString([]byte(secret)))
 		// Inside longer text, as in a Basic header, the secret starts at any of three offsets.
@@ -127,4 +130,10 @@ func spellings(secret string) []string {
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
+}
+
+// escapeJSON differs from strconv.Quote in that it also escapes <, > and &.
+func escapeJSON(s string) string {
+	quoted, _ := json.Marshal(s) // a string cannot fail
+	return string(quoted[1 : len(quoted)-1])
 }

@@ -20,7 +20,7 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(text.Shallow(parser.D
 
 // Fit joins sections of Markdown with blank lines, in at most limit bytes. Empty ones are passed
 // over. What does not fit is taken from the end, so markers and the verdict go first; an open
-// fence or <details> is closed, and a last line says how much is missing.
+// fence or <details> is closed, and a last line says how much is missing. A suggestion is kept whole or not at all.
 func Fit(limit int, sections ...string) string {
 	sections = slices.DeleteFunc(slices.Clone(sections), func(s string) bool { return strings.TrimSpace(s) == "" })
 	for i, section := range sections {
@@ -54,6 +54,10 @@ func cut(start string) (kept, closing string) {
 	case *ast.FencedCodeBlock:
 		opening := strings.TrimLeft(kept[last.Pos():], " ")
 		fence := opening[:len(opening)-len(strings.TrimLeft(opening, opening[:1]))]
+		if strings.HasPrefix(opening[len(fence):], "suggestion") { // half of one would damage the code
+			kept = strings.TrimRight(kept[:last.Pos()], "\n ")
+			break
+		}
 		if !strings.Contains(start[lineStart:], fence) {
 			kept = start
 		}
