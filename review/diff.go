@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,8 +29,14 @@ type Hunk struct {
 	Digest string
 }
 
+// header matches the lines that name files, up to the next hunk.
+var header = regexp.MustCompile(`(?m)^diff --git .*\n(?:[^@\n].*\n)*`)
+
 // ParseDiff reads a diff as git writes it.
 func ParseDiff(diff string) ([]File, error) {
+	if strings.Contains(diff, `\\"`) { // gitdiff misses the end of a quoted name that ends in a backslash
+		diff = header.ReplaceAllStringFunc(diff, func(lines string) string { return strings.ReplaceAll(lines, `\\`, `\134`) })
+	}
 	parsed, _, err := gitdiff.Parse(strings.NewReader(diff))
 	if err != nil {
 		return nil, fmt.Errorf("read the diff: %w", err)

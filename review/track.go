@@ -66,10 +66,13 @@ func (f Finding) Follow(content []byte) Finding {
 	case content == nil, len(ends) == 0:
 		f.Status = Fixed
 	case len(f.Code) > 0:
+		// Code that occurs more than once has most likely moved least.
+		distance := func(end int) int { return max(end-f.Line, f.Line-end) }
+		end := slices.MinFunc(ends, func(a, b int) int { return distance(a) - distance(b) })
 		if f.StartLine > 0 {
-			f.StartLine += ends[0] - f.Line
+			f.StartLine += end - f.Line
 		}
-		f.Line = ends[0]
+		f.Line = end
 	}
 	return f
 }
