@@ -32,7 +32,7 @@ var builtIn = []linter{
 	{"go vet", []string{".go"}, "go.mod", vetCommand, parseVet},
 	{"ruff", []string{".py"}, "", withFiles("ruff check --no-cache --no-fix --force-exclude --output-format=json"), parseRuff},
 	{"eslint", []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}, "*eslint[.r]c*", withFiles("eslint --format=json"), parseESLint},
-	{"clippy", []string{".rs"}, "Cargo.toml", func([]string) string { return "cargo clippy --workspace --all-targets --message-format=json" }, parseClippy},
+	{"clippy", []string{".rs"}, cargoManifest, func([]string) string { return "cargo clippy --workspace --all-targets --message-format=json" }, parseClippy},
 }
 
 func withFiles(command string) func([]string) string {
@@ -79,8 +79,30 @@ func (l linter) projectOf(tree fs.FS, file string) (dir string, found bool) {
 			matched, _ := path.Match(l.project, entry.Name())
 			return matched
 		})
-		if found || dir == "." {
+		if found && l.project == cargoManifest {
+			return cargoWorkspace(tree, dir), true
+		} else if found || dir == "." {
 			return dir, found
+		}
+	}
+}
+
+const cargoManifest = "Cargo.toml"
+
+var workspaceTable = regexp.MustCompile(`(?m)^\s*\[workspace[].]`)
+
+// cargoWorkspace is the folder to which cargo's paths are relative, wherever in it cargo starts.
+func cargoWorkspace(tree fs.FS, crate string) string {
+	for dir := crate; ; dir = path.Dir(dir) {
+		name := path.Join(dir, cargoManifest)
+		// A pipe in its place would block the read.
+		if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() {
+			if manifest, _ := fs.ReadFile(tree, name); workspaceTable.Match(manifest) {
+				return dir
+			}
+		}
+		if dir == "." {
+			return crate
 		}
 	}
 }

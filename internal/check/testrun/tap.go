@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	tapPoint  = regexp.MustCompile(`^(not )?ok\b ?\d* ?(?:- )?((?:[^#\\]|\\.)*)(?:#\s*(\w*).*)?$`)
+	tapPoint  = regexp.MustCompile(`^(not )?ok\b ?\d* ?(?:- )?((?:[^#\\]|\\.|\\$)*)(?:#\s*(\w*).*)?$`)
 	tapPlan   = regexp.MustCompile(`^1\.\.(\d+)`)
 	tapEscape = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 	jsImport  = regexp.MustCompile(`(?m)^import\b`)
