@@ -2,7 +2,7 @@
 // pushes commits.
 //
 // A workspace's files are treated as hostile: git runs with no user or system configuration, no
-// hooks and no submodules, and its own data lives outside the work tree.
+// hooks and no filters, never enters a submodule, and its own data lives outside the work tree.
 package gitops
 
 import (

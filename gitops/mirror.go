@@ -15,7 +15,11 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // Mirror is a bare repository that holds what was fetched and every commit made from it.
 // Several goroutines and processes may use one at a time.
-type Mirror struct{ dir string }
+type Mirror struct {
+	dir string
+	// supplier is nil unless workspaces get extras.
+	supplier *supplier
+}
 
 // OpenMirror opens the mirror in dir, and makes it if it is not there.
 func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
@@ -26,7 +30,7 @@ func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the mirror's folder: %w", err)
 	}
-	mirror := &Mirror{dir}
+	mirror := &Mirror{dir: dir}
 	// The empty tree is stored last, so it marks a whole mirror. Git knows it without that, but go-git does not.
 	if _, err := os.Stat(filepath.Join(dir, "objects", emptyTree[:2], emptyTree[2:])); err == nil {
 		return mirror, nil

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -30,16 +31,24 @@ type Remote struct {
 	Token func(ctx context.Context, renew bool) (string, error)
 }
 
+func (r Remote) local() bool { return !strings.Contains(r.URL, "://") }
+
+const tokenUser = "x-access-token"
+
+func refusedToken(err error) bool {
+	return strings.Contains(err.Error(), "could not read Username") || strings.Contains(err.Error(), "Authentication failed")
+}
+
 // attempts is how often a command is tried over a connection that may fail.
 const attempts = 3
 
 // talk runs a command against the remote. The token reaches neither arguments, files nor errors.
-func (m *Mirror) talk(ctx context.Context, remote Remote, args ...string) (out string, err error) {
+func (c command) talk(ctx context.Context, remote Remote, args ...string) (out string, err error) {
 	if remote.Token == nil {
-		return m.git().run(ctx, args...)
+		return c.run(ctx, args...)
 	}
 	for attempt := range attempts {
-		refused := err != nil && (strings.Contains(err.Error(), "could not read Username") || strings.Contains(err.Error(), "Authentication failed"))
+		refused := err != nil && refusedToken(err)
 		if err := pause(ctx, time.Duration(attempt*attempt)*500*time.Millisecond); err != nil {
 			return "", err
 		}
@@ -47,9 +56,9 @@ func (m *Mirror) talk(ctx context.Context, remote Remote, args ...string) (out s
 		if tokenErr != nil {
 			return "", tokenErr
 		}
-		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-		git := m.git()
-		git.settings = []string{"http.extraHeader=Authorization: Basic " + basic}
+		basic := base64.StdEncoding.EncodeToString([]byte(tokenUser + ":" + token))
+		git := c
+		git.settings = append(slices.Clip(c.settings), "http.extraHeader=Authorization: Basic "+basic)
 		if out, err = git.run(ctx, args...); err == nil || ctx.Err() != nil {
 			return out, err
 		}
@@ -63,7 +72,7 @@ func (m *Mirror) talk(ctx context.Context, remote Remote, args ...string) (out s
 
 // Branches maps the remote's branch names to their commits.
 func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string, error) {
-	out, err := m.talk(ctx, remote, "ls-remote", "--heads", "--end-of-options", remote.URL)
+	out, err := m.git().talk(ctx, remote, "ls-remote", "--heads", "--end-of-options", remote.URL)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +100,7 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		for _, ref := range refs {
 			_ = os.Remove(filepath.Join(m.dir, keeper("fetched", ref)+".lock"))
 		}
-		if _, err := m.talk(ctx, remote, fetch...); err != nil {
+		if _, err := m.git().talk(ctx, remote, fetch...); err != nil {
 			return err
 		}
 		out, err := m.git().run(ctx, resolve...)
@@ -125,7 +134,7 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, old, commit st
 	if err != nil {
 		return err
 	}
-	out, err := m.talk(ctx, remote, "push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+old,
+	out, err := m.git().talk(ctx, remote, "push", "--porcelain", "--no-verify", "--force-with-lease="+ref+":"+old,
 		"--end-of-options", remote.URL, commit+":"+ref)
 	switch {
 	case err == nil:

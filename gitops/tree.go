@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/go-git/go-billy/v5/osfs"
@@ -24,7 +24,10 @@ import (
 const maxFileSize = 32 << 20
 
 // Tree reads the files of one commit or tree without checking them out. It is for one goroutine.
-type Tree struct{ root *object.Tree }
+type Tree struct {
+	root   *object.Tree
+	mirror *Mirror
+}
 
 // Tree opens a commit or a tree by its full id.
 func (m *Mirror) Tree(id string) (*Tree, error) {
@@ -41,7 +44,7 @@ func (m *Mirror) Tree(id string) (*Tree, error) {
 	if !ok {
 		return nil, fmt.Errorf("%.12s is neither a commit nor a tree", id)
 	}
-	return &Tree{root}, nil
+	return &Tree{root, m}, nil
 }
 
 // ID is the tree's own id. Two commits with the same files share it.
@@ -77,17 +80,34 @@ func (t *Tree) Mode(path string) string {
 	return fmt.Sprintf("%o", uint32(entry.Mode))
 }
 
-// Submodules lists the paths at which other repositories belong.
-func (t *Tree) Submodules() []string {
+// IsPointer reports whether a checkout holds an LFS pointer at path, and not the file that it names.
+func (t *Tree) IsPointer(path string) bool {
+	content, _ := t.ReadFile(path)
+	object, isPointer := parsePointer(content)
+	return isPointer && (t.mirror.supplier == nil || !object.storedIn(t.mirror.dir))
+}
+
+// Submodules maps the paths that .gitmodules lists to the commits that belong there.
+func (t *Tree) Submodules() map[string]string {
+	commits := map[string]string{}
+	for path := range t.moduleAddresses() {
+		if entry, err := t.root.FindEntry(path); err == nil && entry.Mode == filemode.Submodule {
+			commits[path] = entry.Hash.String()
+		}
+	}
+	return commits
+}
+
+// moduleAddresses reads .gitmodules, by path.
+func (t *Tree) moduleAddresses() map[string]string {
 	content, _ := t.ReadFile(".gitmodules")
 	modules := config.NewModules()
-	_ = modules.Unmarshal(content) // what does not parse names none
-	var paths []string
+	_ = modules.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF"))) // what does not parse names none
+	addresses := map[string]string{}
 	for _, module := range modules.Submodules {
-		paths = append(paths, module.Path)
+		addresses[module.Path] = module.URL
 	}
-	slices.Sort(paths)
-	return paths
+	return addresses
 }
 
 // Files lists every file and symbolic link.
@@ -161,19 +181,27 @@ func (m *Mirror) rewrite(ctx context.Context, onto, entries string) (string, err
 	})
 }
 
-// writeTree loads a tree into a throwaway index, lets change work on it, and stores the result.
-func writeTree(ctx context.Context, git command, from string, change func(git command) error) (string, error) {
+// writeTree lets change work on a tree in a throwaway index, and stores the result.
+func writeTree(ctx context.Context, git command, from string, change func(git command) error) (tree string, err error) {
+	err = withIndex(ctx, git, from, func(git command) (err error) {
+		if err = change(git); err == nil {
+			tree, err = git.line(ctx, "write-tree")
+		}
+		return err
+	})
+	return tree, err
+}
+
+// withIndex loads a tree into an index that lasts as long as use does.
+func withIndex(ctx context.Context, git command, tree string, use func(git command) error) error {
 	scratch, err := os.MkdirTemp(git.gitDir, "index-")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	git.env = []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	if _, err := git.run(ctx, "read-tree", "--end-of-options", from); err != nil {
-		return "", err
+	if _, err := git.run(ctx, "read-tree", "--end-of-options", tree); err != nil {
+		return err
 	}
-	if err := change(git); err != nil {
-		return "", err
-	}
-	return git.line(ctx, "write-tree")
+	return use(git)
 }

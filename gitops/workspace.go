@@ -21,6 +21,8 @@ import (
 type Workspace struct {
 	root   string
 	mirror *Mirror
+	// replaced lists the LFS files that git has been told to pass over, each ended by NUL.
+	replaced string
 }
 
 // Checkout makes a workspace in root with commit checked out, replacing whatever was there.
@@ -29,32 +31,17 @@ func (m *Mirror) Checkout(ctx context.Context, root, commit string) (*Workspace,
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{root, m}
+	w := &Workspace{root: root, mirror: m}
 	if err := errors.Join(w.Remove(), w.lay(commit)); err != nil {
 		return nil, fmt.Errorf("make a workspace: %w", err)
 	}
-	if err := w.checkOut(ctx, commit); err != nil {
+	if err = w.checkOut(ctx, commit); err == nil {
+		err = w.fill(ctx, commit)
+	}
+	if err != nil {
 		return nil, errors.Join(err, w.Remove())
 	}
 	return w, nil
-}
-
-// OpenWorkspace opens what Checkout made in root, uncommitted changes included.
-// The error is fs.ErrNotExist if there is no whole checkout.
-func (m *Mirror) OpenWorkspace(root string) (*Workspace, error) {
-	root, err := filepath.Abs(root)
-	if err != nil {
-		return nil, err
-	}
-	// Git writes the index last.
-	if _, err := os.Stat(filepath.Join(root, "git", "index")); err != nil {
-		return nil, err
-	}
-	// A killed process may have left the lock, and a workspace has one user at a time.
-	if err := os.RemoveAll(filepath.Join(root, "git", "index.lock")); err != nil {
-		return nil, err
-	}
-	return &Workspace{root, m}, nil
 }
 
 func (w *Workspace) lay(commit string) error {
@@ -66,8 +53,17 @@ func (w *Workspace) lay(commit string) error {
 		os.Symlink("../objects", at("git/objects")),
 		os.WriteFile(at("git/HEAD"), []byte(commit+"\n"), 0o644),
 		os.WriteFile(at("git/config"), []byte("[core]\n\trepositoryformatversion = 0\n\tbare = false\n"), 0o644),
-		os.WriteFile(at("repo/.git"), []byte("gitdir: ../git\n"), 0o644),
+		w.link(),
 	)
+}
+
+// link points the work tree at its git directory. Not every sandbox can keep a command from replacing that file.
+func (w *Workspace) link() error {
+	name := filepath.Join(w.Dir(), ".git")
+	if err := RemoveAll(name); err != nil {
+		return err
+	}
+	return os.WriteFile(name, []byte("gitdir: ../git\n"), 0o644)
 }
 
 func (w *Workspace) checkOut(ctx context.Context, commit string) error {
@@ -168,11 +164,17 @@ func (w *Workspace) Scrub(ctx context.Context, commit string) error {
 
 func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error {
 	attempt := func() error {
+		if err := errors.Join(w.link(), w.passOver(ctx, ""), w.checkOut(ctx, commit)); err != nil {
+			return err
+		}
+		if _, err := w.git().run(ctx, "clean", cleanFlags); err != nil {
+			return err
+		}
+		// Git took files for present that it saw through a link, which is now gone.
 		if err := w.checkOut(ctx, commit); err != nil {
 			return err
 		}
-		_, err := w.git().run(ctx, "clean", cleanFlags)
-		return err
+		return w.fill(ctx, commit)
 	}
 	if err := attempt(); err == nil || ctx.Err() != nil {
 		return err

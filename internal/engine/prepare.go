@@ -75,7 +75,7 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
 	}
 	s.Trust(p.Trusted, p.Settings)
-	if p.Context, err = describe(s, trusted, p); err != nil {
+	if p.Context, err = describe(ctx, s, trusted, p); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(p.Loop.Stages, func(s loop.Stage) bool { return s.Role != "" }) {
@@ -136,7 +136,7 @@ func findCommits(ctx context.Context, task run.Task, s *site.Site, p *run.Prepar
 	return nil
 }
 
-func describe(s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
 	head, err := s.Mirror.Tree(p.Head)
 	if err != nil {
 		return run.Context{}, err
@@ -146,12 +146,15 @@ func describe(s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, 
 		return run.Context{}, err
 	}
 	suites, err := testrun.Detect(head, p.Settings.Tests)
+	if err != nil {
+		return run.Context{}, err
+	}
 	guidance, _ := trusted.ReadFile("AGENTS.md") // most repositories have none
 	if trusted.Mode("AGENTS.md") == "120000" {
 		guidance, _ = trusted.ReadFile(string(guidance))
 	}
 	c := run.Context{Guidance: text.Cut(strings.TrimPrefix(string(guidance), "\uFEFF"), 32_000), Layout: role.Layout(files), Testing: testrun.Describe(suites)}
-	c.Notes = site.Unfetched(head)
+	c.Notes, err = s.Unfetched(ctx, p.Head)
 	return c, err
 }
 

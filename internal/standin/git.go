@@ -3,6 +3,8 @@ package standin
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -94,15 +96,75 @@ func (r *Repo) commit(parent string, files Files) string {
 	return r.Git("rev-parse", "refs/scratch")
 }
 
+// Publish lets anyone fetch from the repository.
+func (r *Repo) Publish() { r.Git("config", "standin.public", "true") }
+
+// AddSubmodule commits another repository's default branch as a submodule of this one's.
+func (r *Repo) AddSubmodule(path, address string, other *Repo) {
+	modules := fmt.Sprintf("[submodule %q]\npath = %s\nurl = %s\n", path, path, address)
+	if old := r.Read(r.DefaultBranch, ".gitmodules"); old != Gone {
+		modules = old + modules
+	}
+	r.feed(fmt.Sprintf("commit refs/heads/%s\ncommitter someone <someone@example.com> %d +0000\ndata 0\nfrom %s\nM 160000 %s %s\nM 644 inline .gitmodules\ndata %d\n%s\n",
+		r.DefaultBranch, time.Now().Unix(), r.Tip(r.DefaultBranch), other.Tip(other.DefaultBranch), path, len(modules), modules), "fast-import", "--quiet")
+}
+
+// Pointer is what a repository holds in place of a file in LFS.
+func Pointer(content string) string {
+	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n", sha256.Sum256([]byte(content)), len(content))
+}
+
+// StoreLFS puts an object on the repository's LFS server.
+func (r *Repo) StoreLFS(content string) {
+	r.Git("update-ref", fmt.Sprintf("refs/lfs/%x", sha256.Sum256([]byte(content))), r.feed(content, "hash-object", "-w", "--stdin"))
+}
+
+// serveLFS answers the batch API, and the downloads that it offers.
+func (r *Repo) serveLFS(w http.ResponseWriter, request *http.Request, name string) {
+	if name != "batch" {
+		content, _ := r.git("", "cat-file", "blob", "refs/lfs/"+name)
+		_, _ = io.WriteString(w, content)
+		return
+	}
+	var batch struct {
+		Objects []map[string]any `json:"objects"`
+	}
+	_ = json.NewDecoder(request.Body).Decode(&batch) // what does not parse asks for nothing
+	for _, object := range batch.Objects {
+		if _, err := r.git("", "cat-file", "-e", fmt.Sprint("refs/lfs/", object["oid"])); err != nil {
+			object["error"] = map[string]any{"code": http.StatusNotFound, "message": "Object does not exist on the server"}
+			continue
+		}
+		object["actions"] = map[string]any{"download": map[string]any{
+			"href": fmt.Sprint(r.CloneURL, lfsPath, object["oid"]), "header": map[string]string{"Authorization": request.Header.Get("Authorization")},
+		}}
+	}
+	_ = json.NewEncoder(w).Encode(batch)
+}
+
+const lfsPath = "/info/lfs/objects/"
+
+func (r *Repo) admits(request *http.Request, reached int64) bool {
+	if reached == r.ID {
+		return true
+	}
+	_, err := r.git("", "config", "standin.public")
+	return err == nil && !strings.Contains(request.URL.RequestURI(), "git-receive-pack")
+}
+
 func (g *GitHub) serveGit(w http.ResponseWriter, request *http.Request) {
 	_, token, _ := request.BasicAuth()
 	g.Lock()
 	r, reached := g.repos[strings.TrimSuffix(request.PathValue("repo"), ".git")], g.tokens[token]
 	g.Unlock()
 	program, err := exec.LookPath("git")
-	if r == nil || reached != r.ID || err != nil {
+	if r == nil || !r.admits(request, reached) || err != nil {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	if _, name, found := strings.Cut(request.URL.Path, lfsPath); found {
+		r.serveLFS(w, request, name)
 		return
 	}
 	// CGI needs to know a body's length.

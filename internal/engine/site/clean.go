@@ -24,11 +24,21 @@ func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
 		errs = append(errs, unlessHeld(left.path, func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) }))
 	}
 	oldest, room := time.Now().AddDate(0, 0, -keep.RepositoryDays), int64(keep.DiskMB)<<20
+	var idle []folder
 	for _, repository := range folders(filepath.Join(s.dir, "repositories")) {
+		held := true
+		errs = append(errs, unlessHeld(repository.path, func() error {
+			held, idle = false, append(idle, repository)
+			return dropOld(repository.path, oldest)
+		}))
+		if held { // it stays, so it takes its room first
+			room -= sandbox.DiskUse(repository.path)
+		}
+	}
+	for _, repository := range idle {
 		if ctx.Err() != nil {
 			break
 		}
-		errs = append(errs, unlessHeld(repository.path, func() error { return dropOld(repository.path, oldest) }))
 		if size := sandbox.DiskUse(repository.path); size <= room && repository.used.After(oldest) {
 			room -= size
 			continue

@@ -1,20 +1,43 @@
 package site
 
 import (
-	"bytes"
+	"context"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Unfetched says which parts of a commit a checkout lacks, and why.
-func Unfetched(tree *gitops.Tree) (notes []string) {
-	if paths := tree.Submodules(); len(paths) > 0 {
-		notes = append(notes, "These submodules are empty, since Huginn's token is for this repository alone: "+text.Line(strings.Join(paths, ", "), 300)+".")
+// extras leaves most of a workspace's room for its build.
+func (s *Sites) extras(remote gitops.Remote) gitops.Extras {
+	return gitops.Extras{Remote: remote, TimeLimit: 10 * time.Minute, MaxBytes: int64(s.machine.Settings.DiskMB) << 20 / 10}
+}
+
+// Unfetched fetches a commit's LFS objects and submodules. It says which of them its checkouts lack, and why.
+func (s *Site) Unfetched(ctx context.Context, commit string) (notes []string, err error) {
+	const maxNotes, maxPart = 10, 300
+	gaps, err := s.Mirror.Gaps(ctx, commit)
+	if err != nil {
+		return nil, fmt.Errorf("fetch LFS objects and submodules: %w", err)
 	}
-	if attributes, _ := tree.ReadFile(".gitattributes"); bytes.Contains(attributes, []byte("filter=lfs")) {
-		notes = append(notes, "Files in Git LFS are only pointers, since Huginn runs no git filter that a repository names.")
+	for len(gaps) > 0 && len(notes) < maxNotes {
+		var paths []string
+		first := gaps[0]
+		gaps = slices.DeleteFunc(slices.Clone(gaps), func(gap gitops.Gap) bool {
+			alike := gap.Submodule == first.Submodule && gap.Reason == first.Reason
+			if alike {
+				paths = append(paths, gap.Path)
+			}
+			return alike
+		})
+		what := "These files are only Git LFS pointers"
+		if first.Submodule {
+			what = "These submodules are empty"
+		}
+		notes = append(notes, fmt.Sprintf("%s: %s (%s).", what, text.Line(strings.Join(paths, ", "), maxPart), text.Line(first.Reason, maxPart)))
 	}
-	return notes
+	return notes, nil
 }

@@ -64,9 +64,11 @@ func (s *Sites) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (
 	if err = errors.Join(site.hold(ctx, shared), site.hold(ctx, private)); err == nil {
 		site.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
 	}
-	if site.Installer.Mirror = site.Mirror; err != nil {
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the repository's folder: %w", err), site.Close())
 	}
+	site.Mirror = site.Mirror.WithExtras(s.extras(remote))
+	site.Installer.Mirror = site.Mirror
 	return site, nil
 }
 

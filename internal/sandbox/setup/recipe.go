@@ -23,7 +23,7 @@ type recipe struct {
 	// Prepare makes a place for them. Install can be replaced by a repository's own commands.
 	Prepare, Install []step
 	Env, Path        []string
-	// Inputs are the digests of the files that decide what is installed.
+	// Inputs are the digests of the files and submodules that decide what is installed.
 	Inputs map[string]string
 }
 
@@ -73,7 +73,7 @@ func detect(tree *gitops.Tree, settings config.Repository, has func(program stri
 	if err != nil {
 		return recipe{}, err
 	}
-	p, r, own := project{tree: tree}, recipe{Inputs: map[string]string{}}, strings.Fields(strings.Join(settings.Setup, " "))
+	p, r, own := project{tree: tree}, recipe{Inputs: tree.Submodules()}, strings.Fields(strings.Join(settings.Setup, " "))
 	for _, file := range all {
 		manifest := input.MatchString(path.Base(file)) || path.Base(path.Dir(file)) == "requirements"
 		if manifest && !foreign.MatchString(file) || slices.Contains(own, file) || slices.Contains(own, "./"+file) {
