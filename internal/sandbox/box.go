@@ -61,7 +61,7 @@ type Box struct {
 // Open makes a box in which only the work tree and folders of the workspace's own can be written, and what the options allow.
 func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, error) {
 	own := func(name string) string { return filepath.Join(workspace.Root(), name) }
-	for _, dir := range []string{options.Cache.Dir, own("scratch"), own("home"), own("layer"), own("layer-work")} {
+	for _, dir := range []string{options.Cache.Dir, own("scratch"), own("home"), own("shm"), own("layer"), own("layer-work")} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, fmt.Errorf("prepare the sandbox: %w", err)
 		}
@@ -92,6 +92,8 @@ func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, erro
 	b.env = slices.Concat(s.machine.env, []string{
 		"HUGINN_ROOT=" + b.Dir.Inside, "HUGINN_DEPS=" + b.Deps.Inside, "HOME=" + home.Inside, "TMPDIR=" + b.Scratch.Inside, "XDG_CACHE_HOME=" + cache.Inside,
 		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
+		// Git stops at a settings file that it may not read.
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 		"GOCACHE=" + cache.Inside + "/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
 		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_cache=" + cache.Inside + "/npm",
 		// Cargo trusts file times, so its output is never shared between checkouts.

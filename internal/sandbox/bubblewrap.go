@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 )
 
@@ -49,9 +50,20 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 	return nil
 }
 
+// accounts stand in for the machine's, which may lack the sandbox's user. Postgres does not start without one.
+var accounts = map[string]string{"passwd": "huginn:x:1000:1000::" + rootDir + "/home:/bin/sh\n", "group": "huginn:x:1000:\n"}
+
 func (t *bubblewrap) confine(b *Box, l *launch) error {
 	// The scratch folder comes first, since a toolchain may be mounted below it.
 	args := slices.Concat(t.isolation, []string{"--bind", b.Scratch.Host, b.Scratch.Inside}, t.machine)
+	// Files in /dev would be memory that no limit counts.
+	args = append(args, "--bind", filepath.Join(b.root, "shm"), "/dev/shm", "--remount-ro", "/dev")
+	for name, entry := range accounts {
+		if err := os.WriteFile(filepath.Join(b.root, name), []byte(entry), 0o644); err != nil {
+			return err
+		}
+		args = append(args, "--ro-bind", filepath.Join(b.root, name), "/etc/"+name)
+	}
 	for _, m := range slices.Concat(b.mounts, l.mounts) {
 		switch {
 		case m.lower != "":

@@ -63,15 +63,21 @@ func systemCalls(tcp bool) seccomp.Policy {
 		Action: seccomp.ActionErrno,
 		Names: []string{
 			"ptrace", "process_vm_readv", "process_vm_writev", "io_uring_setup", "keyctl", "add_key", "request_key", "bpf", "perf_event_open",
-			"mount", "unshare", "setns", "listen", "setsid", "setpgid", "shmget", "shmat", "msgget", "semget",
+			"mount", "unshare", "setns", "listen", "setsid", "setpgid",
+			"shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "msgctl", "semget", "semop", "semtimedop", "semctl",
 		},
-		// A datagram socket can send to any address, also as one of a pair. SOCK_SEQPACKET and SOCK_STREAM lack this bit.
-		NamesWithCondtions: []seccomp.NameWithConditions{when("socketpair", 1, seccomp.BitsSet, unix.SOCK_DGRAM)},
+		NamesWithCondtions: []seccomp.NameWithConditions{
+			// A datagram socket can send to any address, also as one of a pair. SOCK_SEQPACKET and SOCK_STREAM lack this bit.
+			when("socketpair", 1, seccomp.BitsSet, unix.SOCK_DGRAM),
+			// Huginn runs as the same user, so its limits could be lowered.
+			when("prlimit64", 0, seccomp.NotEqual, 0),
+		},
 	}
 	if tcp {
 		refused.NamesWithCondtions = append(refused.NamesWithCondtions, when("socket", 0, seccomp.NotEqual, unix.AF_INET),
 			when("socket", 1, seccomp.BitsSet, unix.SOCK_DGRAM|4), when("socket", 2, seccomp.GreaterThan, unix.IPPROTO_TCP),
-			when("sendto", 3, seccomp.BitsSet, unix.MSG_FASTOPEN), when("sendmsg", 2, seccomp.BitsSet, unix.MSG_FASTOPEN))
+			when("sendto", 3, seccomp.BitsSet, unix.MSG_FASTOPEN), when("sendmsg", 2, seccomp.BitsSet, unix.MSG_FASTOPEN),
+			when("sendmmsg", 3, seccomp.BitsSet, unix.MSG_FASTOPEN))
 	} else {
 		refused.Names = append(refused.Names, "socket")
 	}

@@ -59,7 +59,7 @@ func (t *container) confine(b *Box, l *launch) error {
 	}
 	// The container outlives its client, so it keeps the time limit too, in case Huginn is killed.
 	script := `PATH="$1$PATH"; limit=$2; shift 2; exec timeout -s KILL "$limit" "$@"`
-	l.args = slices.Concat(args, []string{image, "-c", script, "sh", b.ownPath(), strconv.Itoa(int(l.timeout.Seconds()) + 10)}, l.args)
+	l.args = slices.Concat(args, []string{"--", image, "-c", script, "sh", b.ownPath(), strconv.Itoa(int(l.timeout.Seconds()) + 10)}, l.args)
 	l.dir, l.hostEnv = "/", os.Environ()
 	l.stop = func(ctx context.Context) { _ = try(ctx, nil, t.engine, "kill", name) }
 	return nil

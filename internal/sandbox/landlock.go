@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
 // landlockTier confines a command in place, for machines that forbid user namespaces.
-type landlockTier struct{}
+type landlockTier struct{ readable []string }
 
 // devices are what programs expect beside their files. Landlock keeps other processes' secrets in /proc out of reach.
 var (
@@ -16,13 +17,12 @@ var (
 	writableDevices = []string{"/dev/null", "/dev/zero", "/dev/full"}
 )
 
-func (landlockTier) probe(ctx context.Context, s *Sandbox) error {
-	for _, path := range s.machine.hidden {
-		if !slices.Contains(privateSettings, path) {
-			return fmt.Errorf("it cannot hide %s, which lies among the machine's programs; move that elsewhere", path)
-		}
+func (t *landlockTier) probe(ctx context.Context, s *Sandbox) error {
+	hidden := resolved(s.machine.hidden)
+	for _, path := range resolved(s.machine.shown) {
+		t.readable = append(t.readable, around(path, hidden)...)
 	}
-	args, err := orders{Confine: true, Read: s.machine.shown}.command("/bin/sh", "-c", ":")
+	args, err := orders{Confine: true, Read: t.readable}.command("/bin/sh", "-c", ":")
 	if err != nil {
 		return err
 	}
@@ -32,8 +32,28 @@ func (landlockTier) probe(ctx context.Context, s *Sandbox) error {
 	return nil
 }
 
-func (landlockTier) confine(b *Box, l *launch) (err error) {
-	o := orders{Confine: true, Port: l.port, Read: slices.Concat(b.sandbox.machine.shown, readableDevices), Write: append([]string{b.Scratch.Host}, writableDevices...)}
+// around lists all that is in path but for what is hidden, since Landlock's rules can only allow.
+func around(path string, hidden []string) (allowed []string) {
+	switch {
+	case slices.ContainsFunc(hidden, func(secret string) bool { return within(path, secret) }):
+		return nil
+	case !slices.ContainsFunc(hidden, func(secret string) bool { return within(secret, path) }):
+		return []string{path}
+	}
+	entries, _ := os.ReadDir(path) // what cannot be listed stays out of sight
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink == 0 { // a rule for a link would allow its target
+			allowed = append(allowed, around(filepath.Join(path, entry.Name()), hidden)...)
+		}
+	}
+	return allowed
+}
+
+func (t *landlockTier) confine(b *Box, l *launch) (err error) {
+	if l.services {
+		return &SetupError{Command: "services", Output: "Services need sockets, and the landlock tier allows none. Ask the operator for the bubblewrap or the container tier."}
+	}
+	o := orders{Confine: true, Port: l.port, Read: slices.Concat(t.readable, readableDevices), Write: append([]string{b.Scratch.Host}, writableDevices...)}
 	for _, m := range b.mounts {
 		if m.writable {
 			o.Write = append(o.Write, m.Host)

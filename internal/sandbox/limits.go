@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -55,7 +57,7 @@ func metered(stdout, stderr io.Writer, kill func(error)) (io.Writer, io.Writer) 
 }
 
 // watch kills a command whose processes together pass a limit. It works without control groups, which few machines lend.
-func (b *Box) watch(ctx context.Context, pid int, kill func(error)) {
+func (b *Box) watch(ctx context.Context, pid int, grouped bool, kill func(error)) {
 	const interval = 200 * time.Millisecond
 	limits, nextWalk := b.sandbox.settings, time.Now().Add(time.Second)
 	for {
@@ -64,7 +66,11 @@ func (b *Box) watch(ctx context.Context, pid int, kill func(error)) {
 			return
 		case <-time.After(interval):
 		}
-		threads, memory := usage(strconv.Itoa(pid))
+		pids := descendants(strconv.Itoa(pid))
+		if grouped {
+			pids = slices.Compact(slices.Sorted(slices.Values(append(pids, group(pid)...))))
+		}
+		threads, memory := usage(pids)
 		switch {
 		case threads > limits.Processes:
 			kill(fmt.Errorf("it had more than %d processes and threads", limits.Processes))
@@ -83,21 +89,45 @@ func (b *Box) watch(ctx context.Context, pid int, kill func(error)) {
 	}
 }
 
-// usage adds up the threads and the private memory of a process and all below it.
-func usage(pid string) (threads int, memory int64) {
-	var size, resident, shared int64
-	statm, _ := os.ReadFile("/proc/" + pid + "/statm")
-	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared)
-	tasks, _ := os.ReadDir("/proc/" + pid + "/task")
-	threads, memory = len(tasks), (resident-shared)*int64(os.Getpagesize())
-	for _, task := range tasks {
-		children, _ := os.ReadFile("/proc/" + pid + "/task/" + task.Name() + "/children")
+// descendants lists a process and all below it.
+func descendants(pid string) []string {
+	found := []string{pid}
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			t, m := usage(child)
-			threads, memory = threads+t, memory+m
+			found = append(found, descendants(child)...)
 		}
 	}
-	return threads, memory
+	return found
+}
+
+// group lists the members of a process group. Without a namespace to catch them, orphans are below no process of the command's.
+func group(leader int) (found []string) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if id, err := syscall.Getpgid(pid); err == nil && id == leader {
+				found = append(found, entry.Name())
+			}
+		}
+	}
+	return found
+}
+
+// usage adds up the threads of processes, and the memory that no file backs.
+func usage(pids []string) (threads int, memory int64) {
+	var mostShared int64 // a database's processes all map the same
+	for _, pid := range pids {
+		status, _ := os.ReadFile("/proc/" + pid + "/status")
+		field := func(name string) (value int64) {
+			_, rest, _ := strings.Cut(string(status), "\n"+name+":")
+			_, _ = fmt.Sscan(rest, &value)
+			return value
+		}
+		threads, memory, mostShared = threads+int(field("Threads")), memory+field("RssAnon"), max(mostShared, field("RssShmem"))
+	}
+	return threads, (memory + mostShared) << 10
 }
 
 // DiskUse adds up the sizes of the files in a folder.

@@ -156,14 +156,26 @@ func (m *machine) shows(path string) bool {
 
 // hide covers those of the paths that would be in sight.
 func (m *machine) hide(paths []string) {
-	for _, path := range slices.Concat(privateSettings, paths) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path, _ = filepath.Abs(resolved)
-		}
-		if _, err := os.Stat(path); err == nil && m.shows(path) {
-			m.hidden = append(m.hidden, path)
+	for _, path := range resolved(slices.Concat(privateSettings, paths)) {
+		for _, shown := range m.shown {
+			// A folder that is shown by way of a link has the path under another name.
+			target, err := filepath.EvalSymlinks(shown)
+			if below, _ := filepath.Rel(target, path); err == nil && within(path, target) && (target == shown || !slices.Contains(systemDirs, shown)) {
+				m.hidden = append(m.hidden, filepath.Join(shown, below))
+			}
 		}
 	}
+}
+
+// resolved gives the real places of those paths that exist.
+func resolved(paths []string) (places []string) {
+	for _, path := range paths {
+		absolute, _ := filepath.Abs(path)
+		if place, err := filepath.EvalSymlinks(absolute); err == nil && path != "" {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 func within(path, dir string) bool {

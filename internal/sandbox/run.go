@@ -63,6 +63,8 @@ type launch struct {
 	// hostEnv is for the program that confines. The command's own variables never reach it.
 	hostEnv []string
 	mounts  []mount
+	// services is set if the box's services start with it.
+	services bool
 	// port is where the proxy is on the machine's own loopback, if there is one.
 	port int
 	// supervised is set if the first process ends the others when it is signalled.
@@ -85,7 +87,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 	b.busy.Lock()
 	defer b.busy.Unlock()
 	l := &launch{args: command.Args, dir: path.Join(b.Dir.Inside, command.Dir), timeout: command.Timeout, hostEnv: []string{}}
-	if command.Services && len(b.options.Services) > 0 {
+	if l.services = command.Services && len(b.options.Services) > 0; l.services {
 		l.args = append([]string{"sh", "-c", b.servicesScript(), "sh"}, l.args...)
 	}
 	var proxyEnv []string
@@ -149,7 +151,7 @@ func (b *Box) start(ctx context.Context, l *launch, command Command) (Result, er
 	began := time.Now()
 	err := process.Start()
 	if err == nil {
-		go b.watch(limited, process.Process.Pid, kill)
+		go b.watch(limited, process.Process.Pid, l.supervised, kill)
 		if l.supervised && runtime.GOOS == "linux" { // nothing else ends what the command left running
 			waitForExit(process.Process.Pid)
 			_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)

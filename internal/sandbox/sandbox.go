@@ -54,7 +54,7 @@ func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandb
 	surveyed := survey(ctx, os.Getenv, hidden)
 	var errs []error
 	for _, name := range names {
-		tiers := map[string]tier{Bubblewrap: new(bubblewrap), Landlock: landlockTier{}, Container: new(container), None: unconfined{}}
+		tiers := map[string]tier{Bubblewrap: new(bubblewrap), Landlock: new(landlockTier), Container: new(container), None: unconfined{}}
 		s := &Sandbox{Tier: name, tier: tiers[name], settings: settings, machine: surveyed}
 		err := s.tier.probe(ctx, s)
 		if err == nil {

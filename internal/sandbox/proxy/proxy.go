@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ type Rules struct {
 	// Anywhere allows every public address. Otherwise only Hosts can be reached.
 	Anywhere bool
 	Hosts    []string
-	// Private are the hosts whose addresses need not be public.
+	// Private are the hosts whose addresses need not be public. One that is given with a port is only reached there.
 	Private []string
 	// Mirrors have credentials. The sandbox asks for them over plain HTTP, so that the proxy can add those.
 	Mirrors []Mirror
@@ -92,10 +93,10 @@ func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
 		return &url.URL{Scheme: "https", Host: r.Host}, ""
 	}
 	for _, mirror := range p.rules.Mirrors {
-		if !strings.EqualFold(mirror.URL.Host, target.Host) {
+		if !strings.EqualFold(cmp.Or(mirror.Alias, mirror.URL.Host), r.URL.Host) {
 			continue
 		}
-		target.Scheme = mirror.URL.Scheme
+		target.Scheme, target.Host = mirror.URL.Scheme, mirror.URL.Host
 		below := strings.HasPrefix(path.Clean("/"+target.Path)+"/", mirror.scope())
 		if below && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 			return target, mirror.Login
@@ -115,7 +116,7 @@ func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	addresses, err := p.rules.Resolve(ctx, "ip", host)
-	if !listed(p.rules.Private, host) && slices.ContainsFunc(addresses, isPrivate) {
+	if !listed(p.rules.Private, host) && !listed(p.rules.Private, net.JoinHostPort(host, port)) && slices.ContainsFunc(addresses, isPrivate) {
 		return nil, errRefused
 	}
 	// Behind a proxy of its own, a machine may be unable to resolve public names.
@@ -173,7 +174,7 @@ func forward(w http.ResponseWriter, r *http.Request, target *url.URL, login stri
 	(&httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
 		Rewrite: func(request *httputil.ProxyRequest) {
-			if request.Out.URL = target; login != "" {
+			if request.Out.URL, request.Out.Host = target, target.Host; login != "" {
 				request.Out.Header.Set("Authorization", login)
 			}
 		},

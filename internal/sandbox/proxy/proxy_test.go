@@ -60,7 +60,7 @@ func TestHostsAreRecordedAndCredentialsStayWithTheirMirror(t *testing.T) {
 	upstream := httptest.NewServer(New(local))
 	defer upstream.Close()
 	rules := local
-	rules.Mirrors, rules.Upstream = []Mirror{{index, "Bearer key"}}, func(*http.Request) (*url.URL, error) { return url.Parse(upstream.URL) }
+	rules.Mirrors, rules.Upstream = []Mirror{{URL: index, Login: "Bearer key"}}, func(*http.Request) (*url.URL, error) { return url.Parse(upstream.URL) }
 	proxy := New(rules)
 	for _, c := range [][3]string{
 		{"GET", at("mirror.test") + "/pypi/packages/a.whl", "200 Bearer key"}, {"PUT", at("mirror.test") + "/pypi/a", "200 "},

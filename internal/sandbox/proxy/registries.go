@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,11 +17,13 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// Mirror is a registry that wants credentials.
+// Mirror is a registry that wants credentials, or another name.
 type Mirror struct {
 	URL *url.URL
 	// Login is the value of the Authorization header.
 	Login string
+	// Alias, if set, is the host that the sandbox asks for.
+	Alias string
 }
 
 // scope is the path for which the credentials are meant. A Python index keeps its files beside its "simple" pages.
@@ -30,8 +33,10 @@ func (m Mirror) scope() string {
 
 // Registries are where the machine's own package managers get their packages.
 type Registries struct {
-	Hosts   []string
-	Mirrors []Mirror
+	Hosts []string
+	// Endpoints are the same, with their ports: a mirror on this machine must not open its other servers.
+	Endpoints []string
+	Mirrors   []Mirror
 	// Env points the sandbox's package managers at them, and holds no credential.
 	Env []string
 	// Cargo is a config.toml that does the same for Cargo, or empty.
@@ -54,17 +59,35 @@ func (r *Registries) add(address, login string) string {
 	if err != nil || parsed.Host == "" {
 		return address
 	}
-	r.Hosts = append(r.Hosts, parsed.Hostname())
+	r.allow(parsed)
 	if parsed.User != nil {
 		login, parsed.User = basic(parsed.User), nil
 	}
 	if login == "" {
 		return address
 	}
-	r.Mirrors = append(r.Mirrors, Mirror{parsed, login})
+	r.Mirrors = append(r.Mirrors, Mirror{URL: parsed, Login: login})
 	plain := *parsed
 	plain.Scheme = "http"
 	return plain.String()
+}
+
+func (r *Registries) allow(address *url.URL) {
+	r.Hosts, r.Endpoints = append(r.Hosts, address.Hostname()), append(r.Endpoints, net.JoinHostPort(address.Hostname(), portOf(address)))
+}
+
+// addGoProxy gives one on this machine another name, since Go takes no HTTP proxy to a loopback address.
+func (r *Registries) addGoProxy(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback() {
+		return r.add(address, "")
+	}
+	mirror := Mirror{URL: parsed, Alias: fmt.Sprintf("mirror-%d.invalid", len(r.Mirrors))}
+	if r.allow(parsed); parsed.User != nil {
+		mirror.Login = basic(parsed.User)
+	}
+	r.Mirrors = append(r.Mirrors, mirror)
+	return "http://" + mirror.Alias + parsed.EscapedPath()
 }
 
 func (r *Registries) set(value string, names ...string) {
@@ -87,9 +110,9 @@ func (r *Registries) surveyGo(ctx context.Context) {
 	if len(values) < len(names) {
 		return
 	}
-	values[0] = r.addAll(values[0])
+	values[0] = listEntry.ReplaceAllStringFunc(values[0], r.addGoProxy)
 	if database, _, _ := strings.Cut(values[1], "+"); database != "off" {
-		r.Hosts = append(r.Hosts, database)
+		r.allow(&url.URL{Scheme: "https", Host: database})
 	}
 	for i, name := range names {
 		r.set(values[i], name)
@@ -113,7 +136,9 @@ func (r *Registries) surveyPip(ctx context.Context) {
 	r.set(strings.Join(plain, " "), "PIP_TRUSTED_HOST", "UV_INSECURE_HOST")
 	if settings["index-url"] == "" { // only pip itself knows its default, and where that keeps its files
 		const script = "from pip._internal.models.index import PyPI; print(PyPI.netloc, PyPI.file_storage_domain)"
-		r.Hosts = append(r.Hosts, strings.Fields(ask(ctx, "python3", "-c", script))...)
+		for host := range strings.FieldsSeq(ask(ctx, "python3", "-c", script)) {
+			r.allow(&url.URL{Scheme: "https", Host: host})
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,10 @@ var pins = [][2]string{
 }
 
 var versionNumber = regexp.MustCompile(`\d+(\.\d+)*`)
+
+func (r recipe) pinsToolchain() bool {
+	return slices.ContainsFunc(pins, func(pin [2]string) bool { return r.Inputs[pin[0]] != "" })
+}
 
 // mismatches names the pinned toolchains that the box does not offer. Where a version manager has them, it picks them itself.
 func mismatches(ctx context.Context, box *sandbox.Box) (notes []string) {

@@ -74,7 +74,20 @@ type installed struct {
 // Notes installs what a commit needs, and returns what a reader should know about it.
 func (i *Installer) Notes(ctx context.Context, commit string) ([]string, error) {
 	deps, err := i.ensure(ctx, commit)
-	return deps.Notes, err
+	if err != nil || deps.dir != "" || !deps.recipe.pinsToolchain() {
+		return deps.Notes, err
+	}
+	// No set-up has looked at the pins.
+	workspace, err := i.Mirror.Checkout(ctx, filepath.Join(i.Private, "pins"), commit)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = workspace.Remove() }()
+	box, err := i.Bare(workspace)
+	if err != nil {
+		return nil, err
+	}
+	return mismatches(ctx, box), nil
 }
 
 // Open puts a box with commit's dependencies round a workspace. With share, its builds fill the repository's cache.
@@ -131,7 +144,7 @@ func (i *Installer) recipe(commit string) (r recipe, key string, err error) {
 func (i *Installer) ensure(ctx context.Context, commit string) (installed, error) {
 	r, key, err := i.recipe(commit)
 	if err != nil || len(r.Install) == 0 {
-		return installed{}, err
+		return installed{recipe: r}, err
 	}
 	_, trustedKey, err := i.recipe(i.Trusted)
 	if err != nil {
@@ -198,7 +211,7 @@ func (m *Machine) rules(ctx context.Context, rules proxy.Rules) proxy.Rules {
 	if rules.Hosts = slices.Concat(rules.Hosts, m.registries.Hosts); len(m.Settings.Hosts) > 0 {
 		rules = proxy.Rules{Hosts: m.Settings.Hosts}
 	}
-	rules.Private, rules.Mirrors = slices.Concat(m.Settings.PrivateHosts, m.registries.Hosts), m.registries.Mirrors
+	rules.Private, rules.Mirrors = slices.Concat(m.Settings.PrivateHosts, m.registries.Endpoints), m.registries.Mirrors
 	return rules
 }
 
