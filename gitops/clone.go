@@ -32,6 +32,11 @@ func (c Clone) Resolve(ctx context.Context, revision string) (string, error) {
 	return commit, nil
 }
 
+// Messages gives those of the last twenty commits that head has and base lacks, oldest first.
+func (c Clone) Messages(ctx context.Context, base, head string) (string, error) {
+	return c.ask(ctx, "log", "--no-show-signature", "--no-merges", "--max-count=20", "--reverse", "--format=%B", "--end-of-options", base+".."+head, "--")
+}
+
 // Dirty reports whether tracked files have uncommitted changes.
 func (c Clone) Dirty(ctx context.Context) (bool, error) {
 	status, err := c.ask(ctx, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no")

@@ -23,6 +23,8 @@ type File struct {
 type Hunk struct {
 	// First and Last are its lines in the new file.
 	First, Last int
+	// Within is git's guess at the function that it is in.
+	Within string
 	// Text has each line of the new file with its number.
 	Text string
 	// Digest stays the same wherever the change moves in its file, and whatever surrounds it.
@@ -69,7 +71,7 @@ func hunkOf(path string, fragment *gitdiff.TextFragment) Hunk {
 		fmt.Fprintf(&text, "%5d %s", number, content)
 		number++
 	}
-	return Hunk{First: int(fragment.NewPosition), Last: number - 1, Text: text.String(), Digest: digest(path, changed.String())}
+	return Hunk{First: int(fragment.NewPosition), Last: number - 1, Within: fragment.Comment, Text: text.String(), Digest: digest(path, changed.String())}
 }
 
 func digest(parts ...string) string {
@@ -91,8 +93,8 @@ func (f File) String() string {
 	}
 	out.WriteString("\n")
 	for i, hunk := range f.Hunks {
-		if i > 0 {
-			out.WriteString("    …\n")
+		if i > 0 || hunk.Within != "" {
+			out.WriteString(strings.TrimRight("    …  "+hunk.Within, " ") + "\n")
 		}
 		out.WriteString(hunk.Text)
 	}

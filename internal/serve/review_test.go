@@ -71,6 +71,16 @@ func TestAChargeIsRefutedOrReproduced(t *testing.T) {
 	holds(t, lastShown(t, w, "refute/2"), "shows no wrong behaviour")
 	holds(t, w.Shown(number).Text(), "The width is negative", "Reproduced", "assert -1 == 1")
 	lacks(t, w.Shown(number).Text(), "Imagined crash")
+
+	// An old test can be the evidence, and then its file is not shown.
+	w.Model.Answer(script{
+		"review": {Findings(finding("P1", "ranges.py", 6, "The width is a sum", ""))},
+		"refute": {Call("finish", `{"summary": "It is so.", "files": ["test_ranges.py"], "tests": ["test_ranges.py::test_width"]}`)},
+	}.Play)
+	number = w.OpenPull(colleague, standin.Proposal{Branch: "sum", Files: files{"ranges.py": strings.Replace(Source, "high - low", "low + high", 1)}})
+	w.Ends(2, run.Done)
+	holds(t, w.Shown(number).Text(), "Reproduced", "assert 7 == 3")
+	lacks(t, w.Shown(number).Text(), "test_lower")
 }
 
 func TestFindingsAreFollowedFromPushToPush(t *testing.T) {

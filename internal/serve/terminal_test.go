@@ -46,6 +46,8 @@ func TestFixVerifyAndReviewInAClone(t *testing.T) {
 		holds(t, printed, want)
 		same(t, "the exit code", code, 1)
 	}
+	turns := w.Model.Turns("review")
+	holds(t, turns[len(turns)-1].Text(), "the commit messages", "Huginn-Phase: 1/1")
 
 	w.Model.Answer(script{"reproduce": {Call("ask", `{"questions": ["Which \u001b[2Jbound?"]}`)}}.Play)
 	printed, progress, code = w.Run(clone, nil, "fix", "it is wrong")

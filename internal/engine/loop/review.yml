@@ -14,7 +14,6 @@ stages:
     goal: |
       Review the diff above, then call submit_findings. An empty list is a good result.
       It may be one part of a larger change: read other files where you need them, but report only on these.
-      Do not repeat a finding of the last review. If the code now answers one, give its id under "fixed".
 
   - id: refute
     title: Checking a finding
@@ -25,5 +24,5 @@ stages:
     produces: ruling
     goal: |
       Try to refute the charge. If it is wrong, call refute and name the code that shows it.
-      If it is right, write a small test in a new file that fails because of it, and call finish with that file and the test's name.
+      If it is right, call finish with a test that fails because of it, and its file: one that is there already, or a small one that you write in a new file.
       If no test can show it, or you cannot tell, call finish without one: the charge then stands.

@@ -170,7 +170,8 @@ func (b Brief) findings() string {
 	if listed == nil {
 		return ""
 	}
-	return section("Findings of the last review", data("the reviewer", strings.Join(listed, "\n\n"), b.share(12)),
+	return section("Findings of the last review", map[bool]string{true: `Do not repeat these. If the code now answers one, give its id under "fixed".`}[b.Stage().Each == loop.Parts],
+		data("the reviewer", strings.Join(listed, "\n\n"), b.share(12)),
 		optional(b.Summary, data("whoever last changed the code", b.Summary, b.share(4))))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
@@ -133,8 +134,14 @@ func (w *Worker) uphold() agent.Tool {
 		if err != nil {
 			return nil, err
 		}
-		test, _ := tree.ReadFile(repro.Files[0])
-		evidence := &review.Evidence{Path: repro.Files[0], Test: text.Cut(string(test), maxProse), Failure: red.Failure}
+		// Of a file that was there, only what was added is shown.
+		before, _ := w.desk.tree.ReadFile(repro.Files[0])
+		after, _ := tree.ReadFile(repro.Files[0])
+		var added []string
+		for _, hunk := range shape.Hunks(before, after) {
+			added = append(added, hunk.New)
+		}
+		evidence := &review.Evidence{Path: repro.Files[0], Test: text.Cut(strings.Join(added, "…\n"), maxProse), Failure: red.Failure}
 		return run.Ruled{Reason: prose(a.Summary), Evidence: evidence}, nil
 	})
 }

@@ -47,7 +47,10 @@ func (t Terminal) Task(ctx context.Context, dir, loop, base, head string) (run.T
 	}
 	if task.Repo.DefaultBranch = task.Base; base != "" {
 		task.Pull, task.Title = new(run.Pull), "The change from "+base+" to "+head
-		task.Pull.Head, err = clone.Resolve(ctx, head)
+		if task.Pull.Head, err = clone.Resolve(ctx, head); err == nil {
+			messages, _ := clone.Messages(ctx, task.Base, task.Pull.Head) // they only tell a reviewer what was meant
+			task.Posts = []run.Post{{Author: "the commit messages", Text: text.Cut(text.Clean(messages), 8000)}}
+		}
 	}
 	if dirty, _ := clone.Dirty(ctx); dirty && head == "HEAD" {
 		t.say("Only commits count: your uncommitted changes are left out.")
