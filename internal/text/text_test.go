@@ -65,7 +65,7 @@ func TestExamples(t *testing.T) {
 			t.Errorf("got %q, want %q", test[0], test[1])
 		}
 	}
-	for word, want := range map[string]string{"fxi": "fix", "STATSU": "status", "stpo": "stop", "is": "", "thanks": "", "": ""} {
+	for word, want := range map[string]string{"fxi": "fix", "STATSU": "status", "stol": "stop", "is": "", "thanks": "", "": ""} {
 		if got := Suggest(word, []string{"fix", "status", "stop"}); got != want {
 			t.Errorf("%q suggests %q, want %q", word, got, want)
 		}

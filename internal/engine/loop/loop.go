@@ -49,7 +49,7 @@ type Gate struct {
 	OnFail string `yaml:"on_fail" json:"on_fail,omitempty"`
 }
 
-// End, in place of a stage's id, ends the loop.
+// End stands in place of a stage's id, and ends the loop.
 const End = "end"
 
 // Artifact is something that stages make and read.

@@ -1,0 +1,76 @@
+package shape
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/code/syntax"
+)
+
+// samples have a function that a change corrects, and one that it adds.
+var samples = []struct{ path, before, added string }{
+	{"a.go", "package a\n\nfunc fee(n int) int { return n + 1 }\n", "\nfunc extra(n int) (bool, error) { return n > 0, nil }\n"},
+	{"a.py", "def fee(n):\n    return n + 1\n", "\n\ndef extra(n):\n    return n > 0\n"},
+	{"a.ts", "function fee(n: number) { return n + 1; }\n", "const extra = (n: number) => n > 0;\n"},
+	{"a.rs", "fn fee(n: i32) -> i32 { n + 1 }\n", "fn extra(n: i32) -> bool { n > 0 }\n"},
+}
+
+func TestAChangeIsReadByItsStructure(t *testing.T) {
+	for _, sample := range samples {
+		path, before, after := sample.path, []byte(sample.before), []byte(strings.Replace(sample.before, "+ 1", "+ 2", 1)+sample.added)
+		old, stub, disguised, mutants := OldBodies(path, before, after), Stub(path, before, after, nil, Nothing), Disguise(path, before, after), Mutants(path, before, after)
+		for claim, holds := range map[string]bool{
+			"the new name is found":        slices.Equal(NewNames(path, before, after), []string{"extra"}),
+			"old bodies are put back":      string(old) == sample.before+sample.added,
+			"only the new one is stubbed":  bytes.Contains(stub, []byte("+ 2")) && !Same(path, stub, after) && syntax.Check(path, stub) == nil,
+			"a disguise means the same":    Same(path, before, disguised) && bytes.Contains(disguised, []byte("+ 2")),
+			"a change does not":            !Same(path, before, after),
+			"an addition is no change":     OnlyAdds(path, before, old) && !OnlyAdds(path, before, after),
+			"each written line is mutated": len(mutants) == 2 && !Same(path, after, mutants[0].Apply(after)),
+		} {
+			if !holds {
+				t.Errorf("%s: not true: %s", path, claim)
+			}
+		}
+	}
+}
+
+// Repositories hold any bytes at all under these names, and the proof reads them in the service's own process.
+func FuzzAnyTwoVersions(f *testing.F) {
+	for i, sample := range samples {
+		f.Add(uint8(i), []byte(sample.before), []byte(sample.before+sample.added))
+	}
+	f.Add(uint8(3), []byte("#[cfg(test)]\nmod tests { #[test] fn a() {} }\n"), []byte("impl A { const B: u8 = 1; fn c() }"))
+	f.Add(uint8(1), []byte("import a\n@pytest.fixture\ndef f(): ...\nclass A:\n  x = 1\n"), []byte("X: int\n@d\ndef g(:\n"))
+	f.Add(uint8(0), []byte("package a\nimport \"b\"\nconst (A = iota; B)\nfunc (r *T[K]) f()"), []byte("package a\nvar a, b = 1\nfunc () g() (x, y T) {"))
+	f.Add(uint8(2), []byte("it('a', () => {}); class A { m() {} }"), []byte("it(); export default () => {}; const {a} = b, c;"))
+	f.Fuzz(func(t *testing.T, language uint8, before, after []byte) {
+		path := samples[int(language)%len(samples)].path
+		if !Same(path, before, before) || NewNames(path, after, after) != nil || len(Mutants(path, after, after)) > 0 {
+			t.Error("a file differs from itself")
+		}
+		undone := after
+		for _, hunk := range slices.Backward(Hunks(before, after)) {
+			undone = hunk.Undo(undone)
+		}
+		if !bytes.Equal(undone, before) {
+			t.Errorf("undoing every hunk gives %q", undone)
+		}
+		for _, mutant := range Mutants(path, before, after) {
+			if bytes.Equal(mutant.Apply(after), after) {
+				t.Errorf("%+v changes nothing", mutant)
+			}
+		}
+		// These must merely return.
+		OnlyAdds(path, before, after)
+		OnlyFixtures(path, before, after)
+		OldBodies(path, before, after)
+		WithTests(path, before, after)
+		Disguise(path, before, after)
+		Bodies(path, after)
+		RunnerProbes(path, before, after, []string{"a"})
+		Stub(path, before, after, nil, Something)
+	})
+}
