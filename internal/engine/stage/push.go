@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
@@ -120,7 +121,7 @@ func (w *Worker) push(ctx context.Context, commit gitops.Commit, event *run.Comm
 		old = ""
 	}
 	for range maxRaces {
-		id, err := w.send(ctx, old, commit)
+		id, err := w.insist(ctx, old, commit)
 		if event.Commit.ID = id; errors.Is(err, gitops.ErrRejected) {
 			return run.Setback{Cause: run.Refused, Reason: "The push to " + w.Work.Branch + " was refused.", Output: err.Error()}
 		} else if !errors.Is(err, gitops.ErrBranchMoved) {
@@ -143,6 +144,22 @@ func (w *Worker) push(ctx context.Context, commit gitops.Commit, event *run.Comm
 		commit.Tree, commit.Parent, event.Cleared = tree, old, true
 	}
 	return errors.New("the branch keeps moving")
+}
+
+// insist is send, but takes no single rejection for an answer. A remote also rejects a push that meets a lock or a
+// fault of its own, or that a dead worker's push of the same commit has overtaken.
+func (w *Worker) insist(ctx context.Context, old string, commit gitops.Commit) (id string, err error) {
+	for _, wait := range []time.Duration{0, time.Second, 3 * time.Second} {
+		select {
+		case <-ctx.Done():
+			return id, context.Cause(ctx)
+		case <-time.After(wait):
+		}
+		if id, err = w.send(ctx, old, commit); !errors.Is(err, gitops.ErrRejected) {
+			break
+		}
+	}
+	return id, err
 }
 
 // send gives the commit's id on the remote. Beside an error, that is its id in the mirror.
