@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -90,11 +91,16 @@ func (s *showing) superseded(ctx context.Context, number int, takesOver func(sto
 // post is something on GitHub that is made once and then edited.
 type post struct {
 	name, content string
+	// own is set if no other run has a post by this name.
+	own bool
 	// find gives its id, or zero.
 	find   func() (int64, error)
 	create func() (int64, error)
 	edit   func(id int64) error
 }
+
+// remembered is well within the time for which memos are kept.
+const remembered = 24 * time.Hour
 
 // put looks before it creates, since an earlier write may have landed behind an error.
 func (s *showing) put(ctx context.Context, p post) error {
@@ -102,6 +108,13 @@ func (s *showing) put(ctx context.Context, p post) error {
 	memo, err := s.store.Memo(ctx, name)
 	if err != nil || memo.Digest == digest {
 		return err
+	}
+	if p.own && memo == (store.Memo{}) && time.Since(s.Began) < remembered {
+		// Each try is noted before it is made, so without a note there is nothing to look for.
+		if err := s.store.SetMemo(ctx, name, store.Memo{Digest: "tried"}); err != nil {
+			return err
+		}
+		p.find = func() (int64, error) { return 0, nil }
 	}
 	if memo.ID != 0 {
 		if err = p.edit(memo.ID); api.Status(err) == http.StatusNotFound { // someone has deleted it
@@ -179,7 +192,7 @@ func (s *showing) showCheck(ctx context.Context) error {
 		options.Status, options.Conclusion = new("completed"), &check.Conclusion
 	}
 	return s.put(ctx, post{
-		name: s.ID + " check " + s.Work.Head, content: fmt.Sprint(check),
+		name: s.ID + " check " + s.Work.Head, content: fmt.Sprint(check), own: true,
 		find: func() (int64, error) {
 			checks, err := s.repo.CheckRuns(ctx, s.Work.Head, check.Name)
 			if i := slices.IndexFunc(checks, func(c *github.CheckRun) bool { return c.GetExternalID() == s.ID }); i >= 0 {
