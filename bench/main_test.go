@@ -23,8 +23,8 @@ import (
 // patience bounds each single wait.
 const patience = 5 * time.Minute
 
-// table gathers the figures as the rows of docs/performance.md.
-var table []string
+// table gathers the figures as the rows of docs/performance.md, and missed names those that fell short.
+var table, missed []string
 
 func TestMain(m *testing.M) {
 	sandbox.Helper()
@@ -32,6 +32,10 @@ func TestMain(m *testing.M) {
 	code := servetest.MainWith(m, "../bin/huginn")
 	fmt.Printf("\n| Figure | Huginn | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|\n%s\n", strings.Join(table, "\n"))
 	fmt.Printf("\n%d cores, %s, %s/%s; load average %s before and %s after\n", runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, before, load())
+	for _, name := range missed {
+		fmt.Println("FAIL: a target was missed:", name)
+		code = 1
+	}
 	os.Exit(code)
 }
 
@@ -68,11 +72,11 @@ func (f figure) show(t *testing.T) {
 	f.report(t, "none", "")
 }
 
-// want reports a figure, and fails unless it has met its target.
+// want reports a figure, and fails the whole run unless it has met its target. A test itself only fails if it cannot measure.
 func (f figure) want(t *testing.T, target string, met bool) {
 	t.Helper()
 	if f.report(t, target, map[bool]string{true: "yes", false: "NO"}[met]); !met {
-		t.Fail()
+		missed = append(missed, f.name)
 	}
 }
 

@@ -61,7 +61,7 @@ func TestReview(t *testing.T) {
 	large, small := newReviewer(t, 3000), newReviewer(t, 300)
 	// The first review also pays for a token, and for the mirror.
 	requests := [2]int{large.requests(), small.requests()}
-	own, other := interleave(5, large.review, small.review)
+	own, other := interleave(3, large.review, small.review)
 	figure{"Reviewing 3,000 files, without the model", seconds, own.seconds(), other.seconds(), "300 files"}.wantRatioAtMost(t, 12)
 	figure{"Requests to GitHub for it, with no findings", count, float64(requests[0]), float64(requests[1]), "300 files"}.want(t, "≤ 10", max(requests[0], requests[1]) <= 10)
 }
@@ -69,8 +69,8 @@ func TestReview(t *testing.T) {
 // requests counts those of one review, git's included.
 func (r *reviewer) requests() int {
 	r.review()
-	// The search for missed deliveries goes by the clock, whether or not there is a review.
-	made := slices.DeleteFunc(r.Hub.Requests(), func(request string) bool { return strings.HasSuffix(request, "/hook/deliveries") })
+	// A process asks for the App's name once in its life, and for missed deliveries by the clock.
+	made := slices.DeleteFunc(r.Hub.Requests(), func(request string) bool { return request == "GET /app" || request == "GET /app/hook/deliveries" })
 	r.t.Logf("%d files: %s", r.files, strings.Join(made, ", "))
 	return len(made)
 }

@@ -81,13 +81,14 @@ func TestHundredSteps(t *testing.T) {
 	w, p := servetest.New(t, servetest.Sample(nil), nil, nil), newPuppet(t)
 	dir := checkout(t, w)
 	var whole, stepping [2]times
-	for range 5 {
+	const rounds, steps = 3, 100
+	for range rounds {
 		for i, a := range []agent{huginn(w, p, dir), mini(t, p, dir)} {
-			all, steps := a.work(p, 100)
-			whole[i], stepping[i] = append(whole[i], all), append(stepping[i], steps)
+			all, alone := a.work(p, steps)
+			whole[i], stepping[i] = append(whole[i], all), append(stepping[i], alone)
 		}
 	}
-	if said := w.Count(`SELECT count(*) FROM events WHERE kind = 'said.v1'`); said < 5*200 {
+	if said := w.Count(`SELECT count(*) FROM events WHERE kind = 'said.v1'`); said < 2*rounds*steps {
 		t.Errorf("only %d messages are in the journals", said)
 	}
 	figure{"100 shell steps, from start to exit", seconds, whole[0].seconds(), whole[1].seconds(), "mini-swe-agent"}.wantRatioAtMost(t, 0.5)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -63,13 +64,18 @@ func (w *World) Command(env Env, args ...string) *exec.Cmd {
 	return command
 }
 
+// runLimit only keeps a broken test from hanging.
+const runLimit = time.Hour
+
 // Run runs a subcommand in a folder, and gives its output, its errors and its exit code.
 func (w *World) Run(dir string, env Env, args ...string) (stdout, stderr string, code int) {
 	w.t.Helper()
 	var out, errs strings.Builder
 	command := w.Command(env, args...)
 	command.Dir, command.Stdout, command.Stderr = dir, &out, &errs
-	if err := command.Run(); !errors.As(err, new(*exec.ExitError)) {
+	Must(w.t, command.Start())
+	defer time.AfterFunc(runLimit, func() { _ = command.Process.Kill() }).Stop()
+	if err := command.Wait(); !errors.As(err, new(*exec.ExitError)) {
 		Must(w.t, err)
 	}
 	return out.String(), errs.String(), command.ProcessState.ExitCode()

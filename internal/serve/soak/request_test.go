@@ -62,8 +62,12 @@ func (s *soak) audit() {
 	}
 	for _, r := range s.asked {
 		thread := fmt.Sprint("example/", r.repo.Name, "#", r.number)
-		if own := threads[thread]; len(own) != 1 || own[0].State != run.Done {
-			s.t.Errorf("%s on %s: want one run that is done, got %+v", r.loop, thread, own)
+		if own := threads[thread]; len(own) != 1 {
+			s.t.Errorf("%s on %s made %d runs", r.loop, thread, len(own))
+		} else if own[0].State != run.Done {
+			ended, err := s.DB.Load(s.t.Context(), own[0].ID)
+			servetest.Must(s.t, err)
+			s.t.Errorf("%s on %s (run %s) is %s in %s: %+v", r.loop, thread, ended.ID, own[0].State, own[0].Stage, ended.Conclusion)
 		} else if got, want := r.shown(), wanted[r.loop]; got != want {
 			s.t.Errorf("%s on %s (run %s): GitHub shows %+v, want %+v", r.loop, thread, own[0].ID, got, want)
 		} else {
