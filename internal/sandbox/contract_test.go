@@ -111,6 +111,7 @@ func (h host) work(t *testing.T, tier string) {
 		"grep kept $TMPDIR/note",
 		"git log --oneline && git status --short && git diff",
 		"python3 -c 'import socket; socket.socketpair()'",
+		"test ! -e /etc/debian_version || cat /etc/debian_version", // pip stops if it sees this and cannot read it
 	}
 	if tier != sandbox.Container { // which has its image's toolchains
 		scripts = append(scripts, `test "$(cargo)" = whole`)

@@ -25,7 +25,7 @@ var (
 
 	systemSettings = []string{
 		"alternatives", "fonts", "group", "hosts", "java*", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
-		"os-release", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
+		"*-release", "debian_version", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
 	}
 
 	// privateSettings may hold a global npmrc.
