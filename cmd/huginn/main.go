@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -103,6 +104,10 @@ type masked struct {
 }
 
 func (m masked) Write(line []byte) (int, error) {
-	_, err := io.WriteString(m.Writer, m.masker.Mask(string(line)))
+	safe := []byte(m.masker.Mask(string(line)))
+	if json.Valid(line) {
+		safe = m.masker.MaskJSON(line)
+	}
+	_, err := m.Writer.Write(safe)
 	return len(line), err
 }

@@ -76,6 +76,21 @@ func (m *Masker) Mask(s string) string {
 	return out.String() + s[done:]
 }
 
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// MaskJSON is Mask for the strings of a JSON text, which stays valid whatever the secrets look like.
+func (m *Masker) MaskJSON(data []byte) []byte {
+	if plain := string(data); m.Mask(plain) == plain {
+		return data
+	}
+	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
+		var value string
+		_ = json.Unmarshal(quoted, &value) // what is no string becomes an empty one
+		quoted, _ = json.Marshal(m.Mask(value))
+		return quoted
+	})
+}
+
 // find gives the start and end of each known secret in s. They may overlap.
 func (m *Masker) find(s string) (places [][]int) {
 	if m == nil {

@@ -70,3 +70,11 @@ func TestOnlyTheOldestAddedSecretsAreForgotten(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskedJSONStaysValid(t *testing.T) {
+	m := NewMasker("12345678", "not-a-secret")
+	got := string(m.MaskJSON([]byte(`{"id":123456789,"a":"\not-a-secret","b":"is \"12345678\""}`)))
+	if want := `{"id":123456789,"a":"\not-a-secret","b":"is \"[secret]\""}`; got != want {
+		t.Errorf("got %s", got)
+	}
+}

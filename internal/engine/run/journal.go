@@ -155,7 +155,7 @@ func (j *Journal) Add(ctx context.Context, event Event) error {
 	defer cancel()
 	record, err := Encode(j.Seq+1, event)
 	if err == nil {
-		record.Data = []byte(j.Masker.Mask(string(record.Data)))
+		record.Data = j.Masker.MaskJSON(record.Data)
 		err = j.Apply(record)
 	}
 	if err == nil {

@@ -121,7 +121,7 @@ func (t *tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 		if err := errors.Join(err, request.Body.Close()); err != nil {
 			return nil, err
 		}
-		body = []byte(t.app.masker.Mask(string(plain)))
+		body = t.app.masker.MaskJSON(plain)
 	}
 	for renew := false; ; renew = true {
 		token, err := t.get(request.Context(), renew)
