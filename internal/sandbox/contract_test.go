@@ -70,7 +70,10 @@ func (h host) open(t *testing.T, tier string, change func(*config.Sandbox)) *san
 	found, err := sandbox.New(t.Context(), settings, h.data, h.home+"/.cargo/lib/app.pem", h.home+"/linked/lib/app.pem")
 	must(t, err)
 	workspace, _ := sandboxtest.Open(t, sandboxtest.Files{"README.md": "hello\n"})
-	box, err := found.Open(workspace, sandbox.Options{Cache: sandbox.Store{Dir: t.TempDir()}, Deps: sandbox.Store{Dir: t.TempDir()}})
+	box, err := found.Open(workspace, sandbox.Options{
+		Cache: sandbox.Store{Dir: t.TempDir()}, Deps: sandbox.Store{Dir: t.TempDir()},
+		Services: []config.Service{{Name: "writer", Command: "echo served > served; sleep 600", Ready: "test -s served"}},
+	})
 	must(t, err)
 	return box
 }
@@ -123,6 +126,11 @@ func (h host) work(t *testing.T, tier string) {
 	}
 	if got, _ := os.ReadFile(filepath.Join(box.Dir.Host, "file")); string(got) != "new\n" {
 		t.Errorf("the work tree holds %q", got)
+	}
+	var out strings.Builder
+	_, err := box.Run(t.Context(), sandbox.Command{Args: []string{"cat", "served"}, Stdout: &out, Timeout: 2 * time.Minute, Services: true})
+	if want := map[bool]string{false: "served", true: "Services need sockets"}[tier == sandbox.Landlock]; err != nil || !strings.HasPrefix(out.String(), want) {
+		t.Errorf("with a service: got %q, %v; want %q", out.String(), err, want)
 	}
 }
 

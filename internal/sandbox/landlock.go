@@ -50,9 +50,6 @@ func around(path string, hidden []string) (allowed []string) {
 }
 
 func (t *landlockTier) confine(b *Box, l *launch) (err error) {
-	if l.services {
-		return &SetupError{Command: "services", Output: "Services need sockets, and the landlock tier allows none. Ask the operator for the bubblewrap or the container tier."}
-	}
 	o := orders{Confine: true, Port: l.port, Read: slices.Concat(t.readable, readableDevices), Write: append([]string{b.Scratch.Host}, writableDevices...)}
 	for _, m := range b.mounts {
 		if m.writable {

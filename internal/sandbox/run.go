@@ -63,8 +63,6 @@ type launch struct {
 	// hostEnv is for the program that confines. The command's own variables never reach it.
 	hostEnv []string
 	mounts  []mount
-	// services is set if the box's services start with it.
-	services bool
 	// port is where the proxy is on the machine's own loopback, if there is one.
 	port int
 	// supervised is set if the first process ends the others when it is signalled.
@@ -87,7 +85,7 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 	b.busy.Lock()
 	defer b.busy.Unlock()
 	l := &launch{args: command.Args, dir: path.Join(b.Dir.Inside, command.Dir), timeout: command.Timeout, hostEnv: []string{}}
-	if l.services = command.Services && len(b.options.Services) > 0; l.services {
+	if command.Services && len(b.options.Services) > 0 {
 		l.args = append([]string{"sh", "-c", b.servicesScript(), "sh"}, l.args...)
 	}
 	var proxyEnv []string
@@ -109,6 +107,10 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 
 // servicesScript starts each service, waits for it, and then becomes the command.
 func (b *Box) servicesScript() string {
+	if b.sandbox.Tier == Landlock {
+		const why = "Services need sockets, and the landlock tier allows none. Ask the operator for the bubblewrap or the container tier."
+		return fmt.Sprintf("echo %s; exit %d", text.Shell(why), NotFound)
+	}
 	const tries = 600 // a tenth of a second each
 	var script strings.Builder
 	for i, service := range b.options.Services {

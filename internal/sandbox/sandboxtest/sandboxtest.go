@@ -16,7 +16,7 @@ import (
 // Files maps paths to contents.
 type Files map[string]string
 
-// Deleted, as a file's content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = "\x00deleted"
 
 // emptyTree is known to git without being stored.
