@@ -24,7 +24,7 @@ func (s *showing) showPull(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	body := api.Marker("pull", s.ID) + "\n" + s.Page.Pull()
+	body := api.Marker("pull", s.ID) + "\n" + s.Pull()
 	if pull == nil {
 		if pull, err = s.openPull(ctx, body); err != nil {
 			return err
