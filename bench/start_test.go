@@ -32,8 +32,10 @@ func goSource(t *testing.T, dir string) standin.Files {
 
 func TestCommentToFirstRequest(t *testing.T) {
 	files := goSource(t, ".")
+	t.Logf("the folder has %d files", len(files))
+	// A set-up is cached by the first run. This one spares that run the download of what Go's generators need.
+	files[".huginn/config.yml"] = "setup: [go version]\n"
 	w := servetest.Start(t, files, nil, nil)
-	t.Logf("the repository has %d files", len(files))
 	asked := make(chan time.Time, 1)
 	w.Model.Answer(func(standin.Turn) standin.Reply {
 		asked <- time.Now()
