@@ -75,12 +75,18 @@ func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, erro
 	}
 	b.Dir, b.Scratch = at(workspace.Dir(), path.Join(rootDir, filepath.Base(workspace.Dir()))), at(own("scratch"), scratchDir)
 	home, cache := at(own("home"), rootDir+"/home"), mount{at(own("layer"), rootDir+"/cache"), true, ""}
-	if options.Cache.Write {
+	switch shared := at(options.Cache.Dir, rootDir+"/shared-cache"); {
+	case options.Cache.Write:
 		cache.Folder = at(options.Cache.Dir, rootDir+"/cache")
-	} else if s.layers {
+	case s.layers:
 		cache.lower = options.Cache.Dir
+	default:
+		if err := linkLayer(cache.Host, shared); err != nil {
+			return nil, fmt.Errorf("prepare the sandbox's cache: %w", err)
+		}
+		b.mounts = append(b.mounts, mount{Folder: shared})
 	}
-	b.mounts = []mount{{b.Dir, true, ""}, {home, true, ""}, cache}
+	b.mounts = append(b.mounts, mount{b.Dir, true, ""}, mount{home, true, ""}, cache)
 	for _, name := range workspace.GitPaths() {
 		b.mounts = append(b.mounts, mount{Folder: at(own(name), path.Join(rootDir, name))})
 	}
@@ -94,7 +100,7 @@ func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, erro
 		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
 		// Git stops at a settings file that it may not read.
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-		"GOCACHE=" + cache.Inside + "/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
+		"GOCACHE=" + cache.Inside + "/" + goCache, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
 		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_cache=" + cache.Inside + "/npm",
 		// Cargo trusts file times, so its output is never shared between checkouts.
 		"CARGO_TARGET_DIR=" + b.Scratch.Inside + "/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0",

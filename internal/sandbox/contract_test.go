@@ -70,8 +70,15 @@ func (h host) open(t *testing.T, tier string, change func(*config.Sandbox)) *san
 	found, err := sandbox.New(t.Context(), settings, h.data, h.home+"/.cargo/lib/app.pem", h.home+"/linked/lib/app.pem")
 	must(t, err)
 	workspace, _ := sandboxtest.Open(t, sandboxtest.Files{"README.md": "hello\n"})
+	cache := t.TempDir()
+	write(t, cache+"/go-build/ab/abcd-d", "built")
+	t.Cleanup(func() {
+		if content, _ := os.ReadFile(cache + "/go-build/ab/abcd-d"); string(content) != "built" {
+			t.Errorf("the shared cache now holds %q", content)
+		}
+	})
 	box, err := found.Open(workspace, sandbox.Options{
-		Cache: sandbox.Store{Dir: t.TempDir()}, Deps: sandbox.Store{Dir: t.TempDir()},
+		Cache: sandbox.Store{Dir: cache}, Deps: sandbox.Store{Dir: t.TempDir()},
 		Services: []config.Service{{Name: "writer", Command: "echo served > served; sleep 600", Ready: "test -s served"}},
 	})
 	must(t, err)
@@ -96,7 +103,7 @@ func TestContract(t *testing.T) {
 	for _, tier := range tiers {
 		t.Run(tier, func(t *testing.T) {
 			for name, clause := range map[string]func(*testing.T, string){
-				"work": h.work, "reach": h.reach, "writes": h.writes, "proxy": h.proxy, "limits": h.limits, "ending": h.ending,
+				"work": h.work, "reach": h.reach, "writes": h.writes, "proxy": h.proxy, "cache": h.cache, "limits": h.limits, "ending": h.ending,
 			} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
@@ -189,6 +196,13 @@ func (h host) writes(t *testing.T, tier string) {
 	shell(t, box, "echo x > "+h.home+"/.npmrc")
 	if got, _ := os.ReadFile(h.home + "/.npmrc"); string(got) != secret {
 		t.Errorf("a command changed a file in the home folder to %q", got)
+	}
+}
+
+func (h host) cache(t *testing.T, tier string) {
+	out, _ := shell(t, h.open(t, tier, nil), "cd $GOCACHE/ab; cat abcd-d; (echo poison > abcd-d) 2>/dev/null; echo ' anew' > other-d; cat other-d")
+	if out != "built anew\n" {
+		t.Errorf("the build cache gave %q", out)
 	}
 }
 

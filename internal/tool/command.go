@@ -30,7 +30,7 @@ func (k *Kit) runCommand() agent.Tool {
 	timeout := cmp.Or(k.options.CommandTimeout, defaultCommandTimeout)
 	description := fmt.Sprintf("Run a shell command in the repository's root, and get its exit code and output. "+
 		"Each call is a new shell: cd, variables and background processes do not last. There is no network and no input, git is read-only, "+
-		"and only the repository and %s keep what is written. The limit is %g seconds.", k.scratch, timeout.Seconds())
+		"and only the repository and %s keep what is written. To get a dependency, edit its manifest. The limit is %g seconds.", k.scratch, timeout.Seconds())
 	return agent.NewTool("run_command", description, func(ctx context.Context, a arguments) (agent.Result, error) {
 		switch {
 		case strings.TrimSpace(a.Command) == "" || strings.Contains(a.Command, "\x00"):

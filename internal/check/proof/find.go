@@ -71,9 +71,16 @@ func (t *trial) candidates(ctx context.Context, v version) (cases, error) {
 		}
 		if found := t.turnedGreen(ran); len(found) > 0 {
 			return found, nil
+		} else if p, slow := ran.problem(testrun.TimedOut); slow && len(ran.cases()) == 0 {
+			return nil, tooSlow(ran, p)
 		}
 	}
 	return t.turnedGreen(t.atBase), nil
+}
+
+// tooSlow is for a run that was cut off before its first test, which says nothing about the tests.
+func tooSlow(ran results, p testrun.Problem) error {
+	return brokenEnvironment{"`" + ran.command() + "` ran out of time before any test began. Raise `proof.test_timeout` if the build needs longer.", p.Output}
 }
 
 // mentioning lists the test files that name one of the files, or its folder.

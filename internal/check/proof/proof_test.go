@@ -71,6 +71,7 @@ func TestWhatCountsAsRed(t *testing.T) {
 	}{
 		"a crash":             {"import os; os.abort()", 0, ""},
 		"a hang":              {"while True: pass", 0, ""},
+		"an endless import":   {"pass\n\n\nwhile True: pass", 0, proof.Environment},
 		"a skip":              {"import pytest; pytest.skip()", 0, proof.NotReproduced},
 		"a syntax error":      {"assert (", 0, proof.NotReproduced},
 		"a missing module":    {"import no_such_distribution", 0, proof.Environment},
@@ -78,7 +79,7 @@ func TestWhatCountsAsRed(t *testing.T) {
 		"an intermittent bug": {everyOther + "not seen", 3, ""},
 	} {
 		repo, prover := newProver(t)
-		if prover.Settings.Proof.Repeat = 2; name == "a hang" {
+		if prover.Settings.Proof.Repeat = 2; name == "a hang" || name == "an endless import" {
 			prover.Settings.Proof.Repeat, prover.Settings.Proof.TestTimeout = 1, 20*time.Second
 		}
 		base := repo.Add("", python())

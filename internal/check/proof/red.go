@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -145,6 +146,7 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 		own := ran.cases().named(name)
 		unbuilt, isUnbuilt := ran.problem(testrun.MissingName)
 		_, cannotRun := ran.problem(testrun.Environment)
+		cutOff, slow := ran.problem(testrun.TimedOut)
 		switch {
 		case len(own.with(testrun.Failed)) > 0:
 		case len(own.with(testrun.Passed)) > 0:
@@ -153,6 +155,8 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 			return refuse("%s was skipped, and a skip is not a failure.", name)
 		case cannotRun:
 			return red, brokenEnvironment{"`" + ran.command() + "` could not run.", red.Failure}
+		case slow && len(ran.cases()) == 0:
+			return red, tooSlow(ran, cutOff)
 		case isUnbuilt && l.declares(tree, repro, name):
 			red.Missing = unbuilt.Missing
 		case len(ran.problems()) > 0 && !isUnbuilt:
@@ -180,7 +184,7 @@ func (l *lab) declares(tree testrun.Tree, repro Repro, name string) bool {
 const lfsHeader = "version https://git-lfs"
 
 // lfsPointer finds a file that the tests or their output mention, and that is only a pointer.
-func lfsPointer(tree testrun.Tree, tests []string, output string) string {
+func lfsPointer(tree *gitops.Tree, tests []string, output string) string {
 	all, _ := tree.Files()
 	if !slices.ContainsFunc(all, func(file string) bool { return path.Base(file) == ".gitattributes" }) {
 		return ""
@@ -192,7 +196,7 @@ func lfsPointer(tree testrun.Tree, tests []string, output string) string {
 	}
 	for _, file := range all {
 		if strings.Contains(mentions, path.Base(file)) || strings.Contains(output, lfsHeader) {
-			if content, _ := tree.ReadFile(file); bytes.HasPrefix(content, []byte(lfsHeader)) {
+			if tree.IsPointer(file) {
 				return file
 			}
 		}
