@@ -7,7 +7,7 @@ WITH_TOOLS = PATH="$$PWD/.tools/bin:$$PATH"
 
 build:
 	@scripts/deps.sh build
-	go build -o bin/huginn ./cmd/huginn
+	go build -buildvcs=auto -o bin/huginn ./cmd/huginn
 
 install:
 	@scripts/deps.sh demo
