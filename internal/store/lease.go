@@ -34,6 +34,7 @@ func (s *Store) hold(ctx context.Context, id string, caps *config.Caps, work fun
 	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return w.claim(ctx, tx, caps, &held) }); err != nil || w.epoch == 0 {
 		return err
 	}
+	defer w.release(ctx)
 	ctx, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
 	stopRenewing := keep(ctx, func(ctx context.Context) {
@@ -42,19 +43,37 @@ func (s *Store) hold(ctx context.Context, id string, caps *config.Caps, work fun
 			lose(errFenced)
 		}
 	})
-	defer func() {
-		stopRenewing()
-		after, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		// If this fails, the lease runs out.
-		_, _ = s.pool.Exec(after, `UPDATE runs SET lease_until = NULL, driven = false WHERE id = $1 AND epoch = $2`, id, w.epoch)
-	}()
+	defer stopRenewing()
 	r, err := s.Load(ctx, id)
 	if err != nil {
 		return err
 	}
 	held.Journal, w.working = &run.Journal{Run: r, Storage: w}, !r.Resting()
 	return work(ctx, held)
+}
+
+// release lets go of the run. A lease that runs out counts as a crash, so a holder that lives waits an outage out,
+// and takes back the crash that a successor has counted.
+func (w *writer) release(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	for w.tryRelease(ctx) != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(sweepInterval):
+		}
+	}
+}
+
+func (w *writer) tryRelease(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	tag, err := w.db.Exec(ctx, `UPDATE runs SET lease_until = NULL, driven = false WHERE id = $1 AND epoch = $2`, w.id, w.epoch)
+	if err == nil && tag.RowsAffected() == 0 {
+		_, err = w.db.Exec(ctx, `UPDATE runs SET crashes = greatest(crashes - 1, 0) WHERE id = $1`, w.id)
+	}
+	return err
 }
 
 // claim gives the writer a new epoch, which fences every earlier holder out. Without anything to do, it gets none.
