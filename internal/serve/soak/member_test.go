@@ -51,11 +51,11 @@ func (m *member) vitals(t *testing.T) (v vitals) {
 	return v
 }
 
-// flat compares the last wave with the first. The room is for the database's pool, and for what is kept per repository.
+// flat compares the last wave with the first. The room is for the queue's leader and the database's pool, and for what is kept per repository.
 func flat(t *testing.T, who string, seen []vitals) {
 	t.Helper()
 	first, last := seen[0], seen[len(seen)-1]
-	if last.goroutines > first.goroutines+5 || last.files > first.files+15 || last.heap > first.heap+2e6 || last.resident > first.resident*5/4 {
+	if last.goroutines > first.goroutines+15 || last.files > first.files+15 || last.heap > first.heap+2e6 || last.resident > first.resident*5/4 {
 		t.Errorf("the %s grew from %v to %v", who, first, last)
 	}
 }

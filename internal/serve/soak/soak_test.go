@@ -79,6 +79,8 @@ func TestSoak(t *testing.T) {
 }
 
 func (s *soak) askAmidFaults() {
+	// Five deaths within one stage set a run aside, by design. On a slow machine chance alone would get there.
+	s.Wait("the unluckiest run to end its stage", func() bool { return s.Count(`SELECT count(*) FROM runs WHERE crashes >= 3`) == 0 })
 	switch n := len(s.asked); {
 	case n%crashEvery == crashEvery/2:
 		s.crashes++
