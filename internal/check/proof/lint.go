@@ -2,6 +2,9 @@ package proof
 
 import (
 	"context"
+	"path"
+	"slices"
+	"sync"
 
 	"github.com/huginn-bot/huginn/internal/check/lint"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -23,15 +26,24 @@ func (t *trial) lint(ctx context.Context) error {
 	return err
 }
 
-// introduced lints the head, and the base only if there is something to compare.
+// introduced lints the head, and compares it with the base if anything is found.
 func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint.Diagnostic, troubles []string, err error) {
 	var reports [2]lint.Report
-	for i, v := range []version{l.headVersion(), l.baseVersion()} {
+	run := func(v version) (lint.Report, error) {
 		box, err := l.open(ctx, v)
 		if err != nil {
-			return nil, nil, err
+			return lint.Report{}, err
 		}
-		if reports[i], err = lint.Run(ctx, box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout}); err != nil {
+		return lint.Run(ctx, box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
+	}
+	atBase := sync.OnceValues(func() (lint.Report, error) { return run(l.baseVersion()) })
+	atHead := func() (lint.Report, error) { return run(l.headVersion()) }
+	// Go's linters analyse every dependency, and only the base may leave that in the cache for later runs.
+	if slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".go" }) {
+		_, _ = atBase() // its error only matters if it is compared
+	}
+	for i, v := range []version{l.headVersion(), l.baseVersion()} {
+		if reports[i], err = []func() (lint.Report, error){atHead, atBase}[i](); err != nil {
 			return nil, nil, err
 		}
 		for _, pass := range reports[i].Passes {
