@@ -96,6 +96,7 @@ func (k *Kit) pointOutNewFiles(ctx context.Context) string {
 	if err != nil {
 		return "Warning: git can no longer list the repository's changes. If this command did that, undo it.\n"
 	}
+	k.listed = &changes
 	var names []string
 	for _, change := range changes {
 		if change.Kind == gitops.Added && !k.written[change.Path] && !k.pointedOut[change.Path] {

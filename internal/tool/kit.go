@@ -46,6 +46,8 @@ type Kit struct {
 	written, pointedOut map[string]bool
 	pending             note
 	touched             bool
+	// listed is what git said after the last call, if that was a command.
+	listed *[]gitops.Change
 }
 
 // note is what one call changed in the kit.
@@ -112,6 +114,15 @@ func (k *Kit) Touched() (touched bool) {
 	return touched
 }
 
+// Changes lists the work tree's. Straight after a command, git need not be asked twice.
+func (k *Kit) Changes(ctx context.Context) ([]gitops.Change, error) {
+	if listed := k.listed; listed != nil {
+		k.listed = nil
+		return *listed, nil
+	}
+	return k.options.Workspace.Changes(ctx)
+}
+
 func (k *Kit) markWritten(file place) {
 	k.touched = true
 	if !file.scratch && !k.written[file.name] {
@@ -127,6 +138,7 @@ type kitTool struct {
 }
 
 func (t kitTool) Call(ctx context.Context, arguments string) (agent.Result, error) {
+	t.kit.listed = nil
 	result, err := t.Tool.Call(ctx, arguments)
 	result.Text = presentable(result.Text)
 	if agent.Refused(err) {

@@ -153,7 +153,7 @@ const (
 
 // edits finds what has become of the work tree since it was last recorded.
 func (w *Worker) edits(ctx context.Context, d *desk) (edits []run.Edit) {
-	changes, err := d.workspace.Changes(ctx)
+	changes, err := d.kit.Changes(ctx)
 	root, openErr := os.OpenRoot(d.workspace.Dir())
 	if err != nil || openErr != nil { // the model is told by the tool, and the step is worth recording without them
 		return nil
