@@ -19,7 +19,7 @@ import (
 // Files maps paths to contents.
 type Files map[string]string
 
-// Gone, as a file's content, deletes it.
+// Gone is the content that deletes a file.
 const Gone = "\x00gone"
 
 // NewRepo makes the repository example/name. Without files it is empty.
