@@ -43,7 +43,9 @@ func playing(replies ...agent.Message) *scripted {
 }
 
 // word is different for each number, in more than its digits.
-func word(n int) string { return strings.Map(func(r rune) rune { return r - '0' + 'g' }, fmt.Sprint(n)) }
+func word(n int) string {
+	return strings.Map(func(r rune) rune { return r - '0' + 'g' }, fmt.Sprint(n))
+}
 
 func newAgent(model agent.Model) agent.Agent {
 	type arguments struct {

@@ -100,7 +100,7 @@ func (s setting) set(written string) error {
 		return nil
 	}
 	if near := text.Suggest(written, s.choices()); near != "" {
-		return fmt.Errorf("must be %s; did you mean %q?", s.expected(), near) //nolint:staticcheck // it is a question
+		return fmt.Errorf("must be %s; did you mean %q?", s.expected(), near)
 	}
 	return errors.New("must be " + s.expected())
 }

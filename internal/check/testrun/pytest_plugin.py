@@ -82,7 +82,9 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
     outcome = "skipped" if hasattr(report, "wasxfail") else report.outcome
-    output = "" if report.passed else report.longreprtext[-20000:] + "".join(f"\n{title}:\n{text[-1000:]}" for title, text in report.sections)
+    output = (
+        "" if report.passed else report.longreprtext[-20000:] + "".join(f"\n{title}:\n{text[-1000:]}" for title, text in report.sections)
+    )
     emit(report.when or "call", name=name(report.nodeid), outcome=outcome, output=output, **getattr(report, "huginn", {}))
 
 
