@@ -121,7 +121,7 @@ for target; do
 	demo) packages+=(git postgresql bubblewrap python3 python3-pytest) ;;
 	test)
 		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium)
-		tools+=(python_tools node_tools golangci_lint)
+		tools+=(python_tools node_tools)
 		;;
 	lint)
 		packages+=(shellcheck python3 python3-pytest python3-venv)
