@@ -8,7 +8,6 @@ RUN make build
 
 FROM debian:trixie-slim
 # Debian's security updates replace versions, so none is pinned.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         bubblewrap ca-certificates curl git postgresql tini \
