@@ -62,7 +62,6 @@ type chatRequest struct {
 	Model               string                `json:"model"`
 	Messages            []chatMessage         `json:"messages"`
 	Tools               []openai.Tool         `json:"tools,omitempty"`
-	ToolChoice          string                `json:"tool_choice,omitempty"`
 	Stream              bool                  `json:"stream,omitempty"`
 	StreamOptions       *openai.StreamOptions `json:"stream_options,omitempty"`
 	MaxTokens           int                   `json:"max_tokens,omitempty"`
@@ -75,7 +74,7 @@ type chatRequest struct {
 func (*chat) path() string { return "/chat/completions" }
 
 func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
-	body := chatRequest{Model: name, MaxTokens: profile.MaxOutput, Temperature: profile.Temperature, Effort: profile.Effort, ToolChoice: profile.toolChoice(request)}
+	body := chatRequest{Model: name, MaxTokens: profile.MaxOutput, Temperature: profile.Temperature, Effort: profile.Effort}
 	if profile.TokenParameter == "max_completion_tokens" {
 		body.MaxTokens, body.MaxCompletionTokens = 0, profile.MaxOutput
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/config"
 )
 
@@ -20,9 +19,7 @@ type Profile struct {
 	// Prompt is "guided" for models that need the way of working spelt out.
 	Prompt string `yaml:"prompt" oneof:"standard guided"`
 	// Edit is "replace" for models that do better without anchors.
-	Edit string `yaml:"edit" oneof:"anchors replace"`
-	// RequireCall has the server force a tool call, for models that otherwise only talk.
-	RequireCall    bool     `yaml:"require_call"`
+	Edit           string   `yaml:"edit" oneof:"anchors replace"`
 	NoStream       bool     `yaml:"no_stream"`
 	TokenParameter string   `yaml:"token_parameter" oneof:"max_tokens max_completion_tokens"`
 	MaxOutput      int      `yaml:"max_output" min:"1"`
@@ -64,13 +61,6 @@ func (c *Client) profile(name string) (profile Profile) {
 		profile.InputPrice, profile.OutputPrice = cmp.Or(c.settings.InputPrice, profile.InputPrice), cmp.Or(c.settings.OutputPrice, profile.OutputPrice)
 	}
 	return profile
-}
-
-func (p Profile) toolChoice(request agent.Request) string {
-	if p.RequireCall && len(request.Tools) > 0 {
-		return "required"
-	}
-	return ""
 }
 
 func (p Profile) cost(u usage) float64 {

@@ -46,7 +46,6 @@ type responsesTool struct {
 }
 
 type responsesRequest struct {
-	ToolChoice  string            `json:"tool_choice,omitempty"`
 	Model       string            `json:"model"`
 	Input       []json.RawMessage `json:"input"`
 	Tools       []responsesTool   `json:"tools,omitempty"`
@@ -63,7 +62,7 @@ type responsesRequest struct {
 func (*responses) path() string { return "/responses" }
 
 func (*responses) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
-	body := responsesRequest{Model: name, Stream: !profile.NoStream, MaxOutput: profile.MaxOutput, Temperature: profile.Temperature, ToolChoice: profile.toolChoice(request)}
+	body := responsesRequest{Model: name, Stream: !profile.NoStream, MaxOutput: profile.MaxOutput, Temperature: profile.Temperature}
 	if body.Reasoning.Effort = profile.Effort; profile.Effort != "" {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}

@@ -68,7 +68,7 @@ func (m Model) try(ctx context.Context, host *host) error {
 // Remedy says what to do about a trial that failed.
 func (t Trial) Remedy() string {
 	if errors.Is(t.Err, ErrNoCall) {
-		return "Use a model that can call tools, and turn that on in its server: --jinja for llama.cpp, --enable-auto-tool-choice for vLLM."
+		return "Use a model that can call tools, and turn that on in its server: --jinja and a chat template with tools for llama.cpp, --enable-auto-tool-choice for vLLM."
 	}
 	return "Check that the server is running, and that its URL, the model's name and the key are right."
 }

@@ -55,7 +55,10 @@ func (b Brief) Focus() string {
 }
 
 func (b Brief) task() string {
-	parts := []string{data("the title", text.Visible(b.Task.Title), 1000)}
+	var parts []string
+	if !strings.HasPrefix(b.Task.Request.Text, b.Task.Title) { // in a terminal, it is the request's first line
+		parts = append(parts, data("the title", text.Visible(b.Task.Title), 1000))
+	}
 	for i, p := range fitPosts(b.Task.Posts, b.share(15)) {
 		if strings.TrimSpace(p.Text) != "" {
 			parts = append(parts, post(p, b.share(map[bool]int{true: 20, false: 8}[i == 0])))
