@@ -118,7 +118,7 @@ tools=()
 for target; do
 	case $target in
 	build) ;;
-	demo) packages+=(git postgresql bubblewrap python3 python3-pytest) ;;
+	demo) packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv) ;;
 	test)
 		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium)
 		tools+=(python_tools node_tools)

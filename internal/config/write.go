@@ -32,7 +32,7 @@ func WriteSchema(kind, file string) (comment string, err error) {
 		return "", err
 	}
 	path := strings.TrimSuffix(file, filepath.Ext(file)) + ".schema.json"
-	return "# yaml-language-server: $schema=" + filepath.Base(path), os.WriteFile(path, schema, 0o644)
+	return "# yaml-language-server: $schema=" + filepath.Base(path), replace(path, schema, 0o644)
 }
 
 // Change is a new value for a key such as model.url. An empty value removes the key.
@@ -88,6 +88,7 @@ func amend(node *yaml.Node, path []string, value string) {
 	if node.Kind != yaml.MappingNode {
 		node.Kind, node.Tag, node.Value = yaml.MappingNode, "", ""
 	}
+	node.Style = 0 // one key a line, so that people can add theirs
 	for i := 0; i < len(node.Content); i += 2 {
 		if node.Content[i].Value != path[0] {
 			continue
@@ -105,14 +106,17 @@ func amend(node *yaml.Node, path []string, value string) {
 }
 
 // WritePrivate replaces a file, whole or not at all, by one that only its owner can read.
-func WritePrivate(file string, content []byte) error {
+func WritePrivate(file string, content []byte) error { return replace(file, content, 0o600) }
+
+// replace never writes through a link, which a stranger's clone may hold.
+func replace(file string, content []byte, mode fs.FileMode) error {
 	draft, err := os.CreateTemp(filepath.Dir(file), "."+filepath.Base(file)+"-")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), file)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,6 +45,16 @@ func TestAnAmendedValueReadsBack(t *testing.T) {
 			t.Fatalf("got %q, %v", o.GitHub.WebhookSecret, err)
 		}
 	})
+}
+
+func TestANewFileCanBeAddedToByHand(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "huginn.yml")
+	if err := errors.Join(Amend(file), Amend(file, Change{"model.name", "a"})); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(file); string(got) != "# yaml-language-server: $schema=huginn.schema.json\n\nmodel:\n  name: a\n" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestSecretsComeFromFiles(t *testing.T) {

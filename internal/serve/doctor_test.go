@@ -72,6 +72,7 @@ func TestTheDoctorExaminesTheApp(t *testing.T) {
 	w.Hub.With(func() { w.Hub.App = standin.Grant{Permissions: needs.Permissions, Events: needs.Events} })
 	w.Ask("Hello")
 	examine(t, w, nil, "", "permissions failed /installations/new", "deliveries failed HUGINN_GITHUB_POLL")
+	examine(t, w, Env{"HUGINN_GITHUB_POLL": "10s"}, "", "deliveries warning Start `huginn serve`")
 
 	w.Hub.With(func() { w.Hub.Installed = standin.Grant{Permissions: needs.Permissions, Events: needs.Events[1:]} })
 	w.Serve(Env{"HUGINN_GITHUB_WEBHOOK_SECRET": "another"}, "--role", "web")
@@ -100,8 +101,14 @@ func TestInitWritesWhatItFinds(t *testing.T) {
 	t.Parallel()
 	w, clone := New(t, standin.Files{"go.mod": "module m\nrequire x v1\n", "a: b/pytest.ini": "", "a: b/test_a.py": "", "web/package.json": `{"devDependencies": {"jest": "*"}}`}, nil, nil), t.TempDir()
 	git(t, clone, "clone", w.Dir, ".")
+	outside := filepath.Join(t.TempDir(), "precious")
+	Must(t, os.Mkdir(filepath.Join(clone, ".huginn"), 0o755))
+	Must(t, os.Symlink(outside, filepath.Join(clone, ".huginn/config.schema.json")))
 	_, said, code := w.Run(filepath.Join(clone, "web"), Env{"HUGINN_WORKERS": "wrong"}, "init")
 	same(t, "the exit code, with "+said, code, 0)
+	if _, err := os.Stat(outside); err == nil {
+		t.Error("init wrote through a link")
+	}
 	written, err := os.ReadFile(filepath.Join(clone, ".huginn/config.yml"))
 	Must(t, err)
 

@@ -114,7 +114,9 @@ func TestFromNothingToAFixByWebhook(t *testing.T) {
 
 func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	t.Parallel()
-	w, _ := newcomer(t)
+	w, settings := newcomer(t)
+	Must(t, os.Mkdir(settings, 0o700))
+	Must(t, os.WriteFile(filepath.Join(settings, "huginn.yml"), []byte("model: {url: 'http://127.0.0.1:1/v1', peers: 'http://127.0.0.1:2/v1'}"), 0o600))
 	home, end := startSetup(t, w)
 	b := browsertest.New(t)
 	b.Open(home)
@@ -133,6 +135,9 @@ func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	b.Follow("#install")
 	_, err := end(false)
 	Must(t, err)
+	written, err := os.ReadFile(filepath.Join(settings, "huginn.yml"))
+	Must(t, err)
+	lacks(t, string(written), "peers")
 
 	w.Serve(nil)
 	w.Ask("@huginn fix")

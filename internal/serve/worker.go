@@ -41,7 +41,7 @@ type worker struct {
 	intake    intake.Intake
 	publisher publish.Publisher
 	meters    *meters
-	// disowned is set while GitHub refuses the App's credentials.
+	// disowned is set while GitHub refuses the App's credentials, or has no deliveries to poll.
 	disowned atomic.Bool
 }
 
@@ -96,7 +96,8 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 			since, swept = time.Time{}, began
 		}
 		err := w.intake.Recover(ctx, since)
-		if w.disowned.Store(api.Status(err) == http.StatusUnauthorized); err == nil {
+		status := api.Status(err)
+		if w.disowned.Store(status == http.StatusUnauthorized || status == http.StatusNotFound && w.Settings.GitHub.Poll > 0); err == nil {
 			since = began.Add(-overlap)
 		}
 		return err
@@ -106,7 +107,7 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 // trouble is why the worker could do no run now, or empty.
 func (w *worker) trouble() string {
 	if w.disowned.Load() {
-		return "GitHub refuses the App's credentials"
+		return "GitHub refuses the App's credentials, or the list of its deliveries"
 	} else if !w.engine.Sites.Writable() {
 		return "the data folder cannot be written"
 	}

@@ -191,17 +191,19 @@ func (in Intake) Recover(ctx context.Context, since time.Time) error {
 		return err
 	}
 	unseen, err := in.Store.Undelivered(ctx, guids)
-	for _, guid := range guids {
-		if err != nil || !slices.Contains(unseen, guid) {
-			continue
-		}
-		var delivery webhook.Delivery
-		if delivery, err = in.App.Delivery(ctx, ids[guid]); err == nil {
+	if err != nil {
+		return err
+	}
+	var first error // one that cannot be read holds no other up
+	for _, guid := range slices.DeleteFunc(guids, func(guid string) bool { return !slices.Contains(unseen, guid) }) {
+		delivery, err := in.App.Delivery(ctx, ids[guid])
+		if err == nil {
 			in.Log.Info("fetched a delivery", "delivery", guid, "event", delivery.Event)
 			err = in.Store.Save(ctx, delivery)
-		} else if api.Refusal(err) != "" {
-			err = nil
+		}
+		if api.Refusal(err) == "" {
+			first = cmp.Or(first, err)
 		}
 	}
-	return err
+	return first
 }

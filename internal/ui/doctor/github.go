@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -79,6 +80,11 @@ func (d *Doctor) permissions(ctx context.Context, registration api.Registration)
 	}
 }
 
+func (d *Doctor) serving(ctx context.Context) bool {
+	connection, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp", d.Settings.Listen)
+	return err == nil && connection.Close() == nil
+}
+
 func (d *Doctor) deliveries(ctx context.Context) {
 	polling := d.Settings.GitHub.Poll > 0
 	if err := d.Settings.CheckWebhook(); err != nil && !polling {
@@ -105,6 +111,8 @@ func (d *Doctor) deliveries(ctx context.Context) {
 	}
 	age := time.Since(last.At).Round(time.Second).String() + " ago"
 	switch {
+	case polling && !d.serving(ctx):
+		d.found("deliveries", Warning, "the last event was "+age+", and no Huginn answers at "+d.Settings.Listen+" to poll for it", "Start `huginn serve`, unless it runs on another machine.")
 	case polling:
 		d.found("deliveries", OK, fmt.Sprintf("polled every %v; the last event was %s", d.Settings.GitHub.Poll, age), "")
 	case last.Status/100 == 2:

@@ -117,16 +117,19 @@ func (w *wizard) registered(r *http.Request) page {
 
 func (w *wizard) keep(ctx context.Context, answers appAnswers, code string) error {
 	host := api.Host(answers.Host)
-	app, err := host.Convert(ctx, code)
-	if err != nil {
-		return err
+	var err error
+	if w.made.ID == 0 { // the code works once
+		if w.made, err = host.Convert(ctx, code); err != nil {
+			return err
+		}
 	}
+	app := w.made
 	key, poll := fmt.Sprintf("app-%d.pem", app.ID), ""
 	if answers.Webhook == "" {
 		poll = "10s"
 	}
 	if err := config.WritePrivate(filepath.Join(filepath.Dir(w.settings.File), key), []byte(app.Key)); err != nil {
-		return fmt.Errorf("keep the key of App %d: %w; its settings page on GitHub can make another", app.ID, err)
+		return fmt.Errorf("keep the App's key: %w", err)
 	}
 	err = w.save(
 		config.Change{Key: "github.app_id", Value: fmt.Sprint(app.ID)}, config.Change{Key: "github.private_key_file", Value: key},

@@ -20,10 +20,11 @@ func (w *wizard) chooseModel(r *http.Request) page {
 	}
 	answers := modelAnswers{strings.TrimSuffix(strings.TrimRight(field(r, "url"), "/"), "/chat/completions"), field(r, "name"), field(r, "key")}
 	again := page{Step: "model", Model: answers}
-	if answers.Key == "" && answers.URL == w.settings.Model.URL { // a stored key is not shown, and goes to no other server
-		answers.Key = w.settings.Model.APIKey
-	}
 	wanted, own := w.settings, w.settings.Model
+	sameServer := answers.URL == strings.TrimRight(own.URL, "/")
+	if answers.Key == "" && sameServer { // a stored key is not shown, and goes to no other server
+		answers.Key = own.APIKey
+	}
 	wanted.Model = config.Model{URL: answers.URL, Name: answers.Name, APIKey: answers.Key, Timeout: own.Timeout, Stall: own.Stall, Profiles: own.Profiles}
 	err := wanted.CheckModel()
 	if err == nil && field(r, "untried") == "" {
@@ -34,6 +35,13 @@ func (w *wizard) chooseModel(r *http.Request) page {
 		changes := []config.Change{{Key: "model.url", Value: answers.URL}, {Key: "model.name", Value: answers.Name}}
 		if answers.Key != own.APIKey {
 			changes = append(changes, config.Change{Key: "model.api_key", Value: answers.Key})
+		}
+		// What described the last server or model goes with it. Its peers would be sent the new key.
+		if !sameServer {
+			changes = append(changes, config.Change{Key: "model.peers"}, config.Change{Key: "model.roles"})
+		}
+		if own.Name != "" && own.Name != answers.Name {
+			changes = append(changes, config.Change{Key: "model.context"}, config.Change{Key: "model.input_price"}, config.Change{Key: "model.output_price"})
 		}
 		err = w.save(changes...)
 	}

@@ -39,6 +39,8 @@ type wizard struct {
 	settings config.Operator
 	// sent holds the answers with which the browser has left for GitHub, by their state.
 	sent map[string]appAnswers
+	// made is kept in case it cannot be stored at the first try.
+	made api.Credentials
 	// install is the address at which the App is installed, once that is known.
 	install string
 }
