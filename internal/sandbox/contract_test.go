@@ -210,11 +210,11 @@ func (h host) proxy(t *testing.T, tier string) {
 	var out strings.Builder
 	fetch := `python3 -c "import urllib.request as r; print(r.urlopen('http://` + h.tcp + `/', timeout=60).read())"`
 	_, err := h.open(t, tier, nil).Run(t.Context(), sandbox.Command{
-		Args: []string{"sh", "-c", fetch + "; " + connect(h.tcp) + " 2>/dev/null || echo refused"}, Stdout: &out, Stderr: &out, Timeout: 2 * time.Minute,
+		Args: []string{"sh", "-c", fetch + "; http_proxy=http://${http_proxy#*@} " + fetch + "; " + connect(h.tcp) + " 2>/dev/null || echo refused"}, Stdout: &out, Stderr: &out, Timeout: 2 * time.Minute,
 		Proxy: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "proxied") }),
 	})
-	if err != nil || out.String() != "b'proxied'\nrefused\n" {
-		t.Errorf("got %q, %v; want a way through the proxy and none past it", out.String(), err)
+	if err != nil || out.String() != "b'proxied'\nb'proxied'\nrefused\n" {
+		t.Errorf("got %q, %v; want a way through the proxy, also without its password, and none past it", out.String(), err)
 	}
 }
 

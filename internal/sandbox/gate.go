@@ -5,11 +5,15 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
+	"encoding/binary"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -33,13 +37,14 @@ func (b *Box) openGate(proxy http.Handler, l *launch) (gate, error) {
 		_ = os.RemoveAll(dir)
 		return gate{}, err
 	}
-	// Anyone on the machine can reach its loopback, so the proxy has a password.
+	// Anyone on the machine can reach its loopback, so the proxy has a password. Debian's npm leaves that out, so
+	// it is not asked of the private socket, nor of Huginn's own user.
 	login := "huginn:" + rand.Text()
 	wanted := []byte("Basic " + base64.StdEncoding.EncodeToString([]byte(login)))
 	ctx, cancel := context.WithCancel(context.Background())
 	server := &http.Server{ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), wanted) == 1 {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), wanted) == 1 || b.sandbox.ownRoot || isOwn(r.RemoteAddr, port) {
 			proxy.ServeHTTP(w, r)
 			return
 		}
@@ -53,6 +58,26 @@ func (b *Box) openGate(proxy http.Handler, l *launch) (gate, error) {
 		g.env = append(g.env, fmt.Sprintf("%s=http://%s@127.0.0.1:%d", name, login, port))
 	}
 	return g, nil
+}
+
+// isOwn reports whether Linux lists a connection to a loopback port as this user's.
+func isOwn(remote string, port int) bool {
+	from, err := netip.ParseAddrPort(remote)
+	if err != nil || !from.Addr().Is4() {
+		return false
+	}
+	listed := func(ip [4]byte, port int) string {
+		return fmt.Sprintf("%08X:%04X", binary.NativeEndian.Uint32(ip[:]), port)
+	}
+	local, peer := listed(from.Addr().As4(), int(from.Port())), listed([4]byte{127, 0, 0, 1}, port)
+	table, _ := os.ReadFile("/proc/net/tcp")
+	for line := range strings.Lines(string(table)) {
+		const established, uid = "01", 7
+		if f := strings.Fields(line); len(f) > uid && f[1] == local && f[2] == peer && f[3] == established {
+			return f[uid] == strconv.Itoa(os.Getuid())
+		}
+	}
+	return false
 }
 
 func (b *Box) listen(socket string, l *launch) (listener net.Listener, port int, err error) {

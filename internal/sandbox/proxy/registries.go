@@ -121,9 +121,18 @@ func (r *Registries) surveyGo(ctx context.Context) {
 
 var pipSetting = regexp.MustCompile(`(?m)^[^.\n]+\.((?:extra-)?index-url)='(.*)'$`)
 
+// askPip runs Python that imports pip. Debian's only has the wheel from which virtual environments get theirs.
+func askPip(ctx context.Context, script string) string {
+	const findPip = `import glob, runpy, sys, sysconfig
+for folder in sysconfig.get_config_var("WHEEL_PKG_DIR"), sysconfig.get_path("stdlib") + "/ensurepip/_bundled":
+    sys.path += glob.glob(f"{folder}/pip-*.whl") if folder else []
+`
+	return ask(ctx, "python3", "-c", findPip+script)
+}
+
 func (r *Registries) surveyPip(ctx context.Context) {
 	settings := map[string]string{}
-	for _, match := range pipSetting.FindAllStringSubmatch(ask(ctx, "python3", "-m", "pip", "config", "list"), -1) {
+	for _, match := range pipSetting.FindAllStringSubmatch(askPip(ctx, `sys.argv = ["pip", "config", "list"]; runpy.run_module("pip", run_name="__main__")`), -1) {
 		settings[match[1]] = cmp.Or(settings[match[1]], strings.ReplaceAll(match[2], `\n`, " "))
 	}
 	before := len(r.Mirrors)
@@ -136,7 +145,7 @@ func (r *Registries) surveyPip(ctx context.Context) {
 	r.set(strings.Join(plain, " "), "PIP_TRUSTED_HOST", "UV_INSECURE_HOST")
 	if settings["index-url"] == "" { // only pip itself knows its default, and where that keeps its files
 		const script = "from pip._internal.models.index import PyPI; print(PyPI.netloc, PyPI.file_storage_domain)"
-		for host := range strings.FieldsSeq(ask(ctx, "python3", "-c", script)) {
+		for host := range strings.FieldsSeq(askPip(ctx, script)) {
 			r.allow(&url.URL{Scheme: "https", Host: host})
 		}
 	}
