@@ -136,7 +136,7 @@ func crashThrough(t *testing.T, seed uint64, share float64) {
 	t.Logf("killed before %d and after %d points", c.before, c.after)
 	pull := c.Proven(1)
 	same(t, "the change", c.Git("diff", "--name-only", "trunk", pull.Head.SHA), "README.md\nranges.py\ntest_upper.py")
-	for path, content := range (files{"README.md": "# ranges\nBounds.\n", "ranges.py": Fixed(), "test_upper.py": Test}) {
+	for path, content := range (files{"README.md": "# ranges\n\nBounds.\n", "ranges.py": Fixed(), "test_upper.py": Test}) {
 		same(t, path, c.Read(pull.Head.SHA, path), content)
 	}
 	same(t, "commits", c.Git("rev-list", "--count", "trunk.."+pull.Head.SHA), "3")

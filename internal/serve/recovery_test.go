@@ -18,7 +18,7 @@ import (
 
 // twoPhases has an edit by a command, not yet committed, at step 1 of its second phase.
 func twoPhases() script {
-	return Honest(script{"plan": {Plan("Fix", "Document")}, "implement/2": {Shell("echo Bounds. >> README.md"), Finish()}})
+	return Honest(script{"plan": {Plan("Fix", "Document")}, "implement/2": {Shell("(echo; echo Bounds.) >> README.md"), Finish()}})
 }
 
 func TestAPausedWorkerLosesItsRunToAnotherAndCanNoLongerWrite(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAPausedWorkerLosesItsRunToAnotherAndCanNoLongerWrite(t *testing.T) {
 	w.Wait("the first worker to notice", func() bool { return strings.Contains(w.Log(), "another worker has taken the run") })
 	w.Settle(1)
 	same(t, "events", w.Count(`SELECT count(*) FROM events`), events)
-	same(t, "the uncommitted edit", w.Read(pull.Head.SHA, "README.md"), "# ranges\nBounds.\n")
+	same(t, "the uncommitted edit", w.Read(pull.Head.SHA, "README.md"), "# ranges\n\nBounds.\n")
 	same(t, "requests in the second phase", len(w.Model.Turns("implement/2")), 3)
 	same(t, "status comments", len(w.Shown(issue).Comments), 1)
 }
@@ -230,5 +230,5 @@ func TestADatabaseOutageIsA503AndThenWorkResumes(t *testing.T) {
 	defer response.Body.Close()
 	same(t, "the answer", response.StatusCode, http.StatusServiceUnavailable)
 	restore()
-	same(t, "the edit", w.Read(w.Proven(1).Head.SHA, "README.md"), "# ranges\nBounds.\n")
+	same(t, "the edit", w.Read(w.Proven(1).Head.SHA, "README.md"), "# ranges\n\nBounds.\n")
 }
