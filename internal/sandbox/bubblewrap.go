@@ -7,12 +7,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // bubblewrap gives a command namespaces of its own, and no capabilities.
 type bubblewrap struct {
 	// isolation starts every command, and machine shows the toolchains.
 	isolation, machine []string
+	etc                etc
 }
 
 func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
@@ -28,7 +30,7 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 	for _, path := range s.machine.shown {
 		if target, err := os.Readlink(path); err == nil && slices.Contains(systemDirs, path) {
 			t.machine = append(t.machine, "--symlink", target, path)
-		} else {
+		} else if !within(path, etcDir) || !t.etc.add(path, s.machine.hidden) {
 			t.machine = append(t.machine, "--ro-bind-try", path, path)
 		}
 	}
@@ -50,20 +52,15 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 	return nil
 }
 
-// accounts stand in for the machine's, which may lack the sandbox's user. Postgres does not start without one.
-var accounts = map[string]string{"passwd": "huginn:x:1000:1000::" + rootDir + "/home:/bin/sh\n", "group": "huginn:x:1000:\n"}
-
 func (t *bubblewrap) confine(b *Box, l *launch) error {
-	// The scratch folder comes first, since a toolchain may be mounted below it.
-	args := slices.Concat(t.isolation, []string{"--bind", b.Scratch.Host, b.Scratch.Inside}, t.machine)
+	ownEtc := filepath.Join(b.root, "etc")
+	if err := t.etc.write(ownEtc); err != nil {
+		return fmt.Errorf("prepare the sandbox's /etc: %w", err)
+	}
+	// These come first, since a toolchain may be mounted below them.
+	args := slices.Concat(t.isolation, []string{"--bind", b.Scratch.Host, b.Scratch.Inside, "--ro-bind", ownEtc, etcDir}, t.machine)
 	// Files in /dev would be memory that no limit counts.
 	args = append(args, "--bind", filepath.Join(b.root, "shm"), "/dev/shm", "--remount-ro", "/dev")
-	for name, entry := range accounts {
-		if err := os.WriteFile(filepath.Join(b.root, name), []byte(entry), 0o644); err != nil {
-			return err
-		}
-		args = append(args, "--ro-bind", filepath.Join(b.root, name), "/etc/"+name)
-	}
 	for _, m := range slices.Concat(b.mounts, l.mounts) {
 		switch {
 		case m.lower != "":
@@ -73,6 +70,10 @@ func (t *bubblewrap) confine(b *Box, l *launch) error {
 		default:
 			args = append(args, "--ro-bind", m.Host, m.Inside)
 		}
+	}
+	for _, variable := range l.env {
+		name, value, _ := strings.Cut(variable, "=")
+		args = append(args, "--setenv", name, value)
 	}
 	l.args = slices.Concat(args, []string{"--remount-ro", "/", "--chdir", l.dir, "--"}, l.args)
 	l.dir = "/"

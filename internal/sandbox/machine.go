@@ -139,7 +139,7 @@ func (m *machine) show(path string) bool {
 		return false
 	}
 	if !m.shows(path) {
-		m.shown = append(m.shown, path)
+		m.shown = append(slices.DeleteFunc(m.shown, func(inner string) bool { return within(inner, path) }), path)
 	}
 	return true
 }

@@ -62,7 +62,9 @@ type launch struct {
 	timeout time.Duration
 	// hostEnv is for the program that confines. The command's own variables never reach it.
 	hostEnv []string
-	mounts  []mount
+	// env holds those that the tier is to set.
+	env    []string
+	mounts []mount
 	// port is where the proxy is on the machine's own loopback, if there is one.
 	port int
 	// supervised is set if the first process ends the others when it is signalled.
@@ -97,8 +99,13 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 		defer gate.close()
 		proxyEnv = gate.env
 	}
-	// env gives 127 for a missing program.
-	l.args = slices.Concat(b.sandbox.rlimits(), []string{"/usr/bin/env", "--"}, b.env, command.Env, proxyEnv, l.args)
+	// Both env and prlimit give 127 for a missing program. Bubblewrap can spare a command the start of one of them.
+	limits, env := b.sandbox.rlimits(), slices.Concat(b.env, command.Env, proxyEnv)
+	if b.sandbox.Tier == Bubblewrap && limits != nil {
+		l.args, l.env = slices.Concat(limits, l.args), env
+	} else {
+		l.args = slices.Concat(limits, []string{"/usr/bin/env", "--"}, env, l.args)
+	}
 	if err := b.sandbox.tier.confine(b, l); err != nil {
 		return Result{}, err
 	}
