@@ -25,7 +25,7 @@ demo:
 
 test:
 	@scripts/deps.sh test
-	$(WITH_TOOLS) go test -race -timeout 40m ./...
+	$(WITH_TOOLS) go test -race -parallel 4 -timeout 40m ./...
 
 test-slow:
 	@scripts/deps.sh test
