@@ -17,7 +17,8 @@ import (
 const trap = `
 	CREATE TABLE passes (seq integer);
 	CREATE FUNCTION trap() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-		PERFORM set_config('application_name', 'trapped ' || NEW.seq || ' ' || NEW.kind, true);
+		PERFORM set_config('application_name', 'trapped ' || NEW.seq || ' ' || CASE
+			WHEN NEW.data LIKE '%"tool":"run_command"%' THEN 'command' WHEN NEW.data LIKE '%Exit code%' THEN 'output' ELSE NEW.kind END, true);
 		WHILE NOT EXISTS (SELECT FROM passes WHERE seq = NEW.seq) LOOP PERFORM pg_sleep(0.005); END LOOP;
 		RETURN NULL;
 	END $$;
@@ -102,6 +103,9 @@ func (c *crasher) attendAppend(t *testing.T) {
 		AND split_part(application_name, ' ', 2) NOT IN (SELECT seq::text FROM passes)`).Scan(&seq, &kind, &kept)
 	if err != nil {
 		return
+	}
+	if kind == "command" || kind == "output" { // the model repeats an interrupted command, and those are the same points again
+		kept = 0
 	}
 	when := c.decide(fmt.Sprint(kept, kind))
 	if when != "" {

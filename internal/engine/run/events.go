@@ -193,7 +193,7 @@ type Scoped struct {
 	Review Review `json:"review"`
 }
 
-func (e Scoped) apply(r *Run) { r.Work.Review = &e.Review }
+func (e Scoped) apply(r *Run) { r.Work.Review, r.Entry.Checked = &e.Review, true }
 
 // Committed is a commit that the remote has taken.
 type Committed struct {
@@ -227,14 +227,14 @@ type Proved struct {
 	Proof proof.Proof `json:"proof"`
 }
 
-func (e Proved) apply(r *Run) { r.Work.Proof, r.Work.Doubts = &e.Proof, nil }
+func (e Proved) apply(r *Run) { r.Work.Proof, r.Work.Doubts, r.Entry.Checked = &e.Proof, nil, true }
 
 // Doubted is what the blind tests showed of the head.
 type Doubted struct {
 	Doubts []proof.Remark `json:"doubts"`
 }
 
-func (e Doubted) apply(r *Run) { r.Work.Doubts = e.Doubts }
+func (e Doubted) apply(r *Run) { r.Work.Doubts, r.Entry.Checked = e.Doubts, true }
 
 // Left ends an entry into a stage.
 type Left struct {

@@ -127,6 +127,8 @@ type Entry struct {
 	Result Result
 	// Settled is set once the result is on the branch.
 	Settled bool
+	// Checked is set once the gate has recorded what it found, so that a resumed run does not look again.
+	Checked bool
 }
 
 // Granted is a point in a run from which limits count: its start, or a retry.

@@ -29,7 +29,8 @@ func (w *Worker) prove(ctx context.Context) (*run.Setback, error) {
 		return nil, err
 	}
 	// A repair that changed nothing has the proof that this run gave before it.
-	if current := w.Work.CurrentProof(); current == nil || current.Verdict == proof.Environment || loop.Entries(w.Visits[w.Granted.Visits:], w.Entry.Stage) == 0 {
+	first := loop.Entries(w.Visits[w.Granted.Visits:], w.Entry.Stage) == 0
+	if current := w.Work.CurrentProof(); current == nil || !w.Entry.Checked && (first || current.Verdict == proof.Environment) {
 		if err := w.thaw(ctx); err != nil {
 			return nil, err
 		}
@@ -92,7 +93,7 @@ func (w *Worker) thaw(ctx context.Context) error {
 
 // doubt runs the blind tests. They never object: the critic weighs them.
 func (w *Worker) doubt(ctx context.Context) (*run.Setback, error) {
-	if w.Cases == nil || len(w.Cases.Tests) == 0 {
+	if w.Entry.Checked || w.Cases == nil || len(w.Cases.Tests) == 0 {
 		return nil, nil
 	}
 	tree, err := w.Site.Mirror.Edit(ctx, w.Work.Base, w.Cases.Files)

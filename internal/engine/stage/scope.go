@@ -27,6 +27,9 @@ var (
 
 // scope decides what the review reads, and carries the last review's findings over.
 func (w *Worker) scope(ctx context.Context) (*run.Setback, error) {
+	if w.Entry.Checked {
+		return nil, nil
+	}
 	files, err := w.change(ctx)
 	if err != nil {
 		return nil, err
