@@ -65,6 +65,9 @@ func (a Agent) Run(ctx context.Context, history []Message, news ...Message) ([]M
 		c.specs = append(c.specs, tool.Spec())
 	}
 	done, err := c.resume(ctx)
+	if last := len(history) - 1; len(news) == 0 && last >= 0 && history[last].Role == RoleAssistant && len(history[last].Calls) == 0 {
+		done, err = c.afterPlainReply(ctx) // it has been paid for
+	}
 	if err == nil && !done {
 		err = c.add(ctx, news...)
 	}
@@ -103,6 +106,12 @@ func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 	case len(reply.Calls) > 0:
 		c.reminders = 0
 		return c.callAll(ctx, reply.Calls)
+	}
+	return c.afterPlainReply(ctx)
+}
+
+func (c *conversation) afterPlainReply(ctx context.Context) (done bool, err error) {
+	switch {
 	case c.Reminder == "":
 		return true, nil
 	case c.reminders == maxReminders:

@@ -151,3 +151,10 @@ func TestAnOpenCallIsOnlyRepeatedIfItMayBe(t *testing.T) {
 		}
 	}
 }
+
+func TestASavedAnswerIsNotAskedForAgain(t *testing.T) {
+	history := []agent.Message{{Role: agent.RoleUser, Text: "Well?"}, {Role: agent.RoleAssistant, Text: "Yes."}}
+	if said, err := (agent.Agent{}).Run(t.Context(), history); err != nil || len(said) != len(history) { // it has no model to ask
+		t.Errorf("got %v, %v", said, err)
+	}
+}
