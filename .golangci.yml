@@ -67,8 +67,8 @@ linters:
             - { pkg: github.com/nats-io, desc: only internal/serve/nats knows NATS }
 
         # Imports point down this list, so each rule denies the layers above it:
-        #   ui, serve, github, store, learn, engine, tool, check, code, model,
-        #   sandbox and config, standin, the public packages.
+        #   ui, serve, github, store, learn, engine, tool, check, code, project, model,
+        #   sandbox and config, lang, standin, the public packages.
         # Tests may reach up, to run against the real thing.
         serve-layer:
           files: ["**/internal/serve/**", "!$test"]
@@ -130,6 +130,18 @@ linters:
             - *engine
             - *tool
             - &check { pkg: github.com/huginn-bot/huginn/internal/check, desc: imports point down }
+        project-layer:
+          files: ["**/internal/project/**", "!$test"]
+          deny:
+            - *ui
+            - *serve
+            - *github
+            - *store
+            - *learn
+            - *engine
+            - *tool
+            - *check
+            - &code { pkg: github.com/huginn-bot/huginn/internal/code, desc: imports point down }
         model-layer:
           files: ["**/internal/model/**", "!$test"]
           deny:
@@ -141,7 +153,8 @@ linters:
             - *engine
             - *tool
             - *check
-            - &code { pkg: github.com/huginn-bot/huginn/internal/code, desc: imports point down }
+            - *code
+            - &project { pkg: github.com/huginn-bot/huginn/internal/project, desc: imports point down }
         sandbox-config-layer:
           files: ["**/internal/sandbox/**", "**/internal/config/**", "!$test"]
           deny:
@@ -154,6 +167,7 @@ linters:
             - *tool
             - *check
             - *code
+            - *project
             - &model { pkg: github.com/huginn-bot/huginn/internal/model, desc: imports point down }
         standin-layer:
           files: ["**/internal/standin/**", "!$test"]
@@ -167,9 +181,24 @@ linters:
             - *tool
             - *check
             - *code
+            - *project
             - *model
             - &sandbox { pkg: github.com/huginn-bot/huginn/internal/sandbox, desc: imports point down }
             - &config { pkg: github.com/huginn-bot/huginn/internal/config, desc: imports point down }
+        lang-leaf:
+          files: ["**/internal/lang/**", "!**/internal/lang/langtest/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/huginn-bot/huginn/internal/lang
+            - github.com/huginn-bot/huginn/internal/text
+          deny:
+            - { pkg: github.com/huginn-bot/huginn, desc: internal/lang imports only internal/text and libraries }
+        # Whatever asks about a language or a toolchain must get no cgo with it.
+        cgo:
+          files: ["$all", "!**/internal/code/syntax/**", "!**/internal/lang/known/parsers/**", "!$test"]
+          deny:
+            - { pkg: github.com/smacker/go-tree-sitter, desc: only internal/code/syntax parses }
+            - { pkg: github.com/huginn-bot/huginn/internal/lang/known/parsers, desc: only internal/code/syntax parses }
         # Its importers must get no cgo, Postgres or GitHub with it.
         public-model:
           files: ["**/agent/openai/*.go", "!$test"]

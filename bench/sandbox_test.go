@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/project/setup"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
-	"github.com/huginn-bot/huginn/internal/sandbox/setup"
 	"github.com/huginn-bot/huginn/internal/serve/servetest"
 )
 

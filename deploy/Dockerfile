@@ -12,7 +12,8 @@ FROM debian:trixie-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         bubblewrap ca-certificates curl git postgresql tini \
-        build-essential cargo nodejs npm pkg-config python3-dev python3-pytest python3-venv rust-analyzer rust-clippy rust-src rustfmt \
+        build-essential cargo cmake default-jdk-headless maven nodejs npm pkg-config \
+        python3-dev python3-pytest python3-venv rust-analyzer rust-clippy rust-src rustfmt \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/huginn huginn \
     && install -d -o huginn -g huginn -m 700 /var/lib/huginn/.config /var/lib/huginn/.config/huginn /data
@@ -20,6 +21,8 @@ RUN apt-get update \
 RUN npm install --global --ignore-scripts pyright@1.1.414 typescript@5.9.3 typescript-language-server@4.4.1 && npm cache clean --force \
     && python3 -m venv /opt/debugpy && /opt/debugpy/bin/pip install --no-cache-dir debugpy==1.8.23 \
     && ln -s /opt/debugpy/bin/debugpy-adapter /usr/local/bin/
+# Installs the toolchain versions that a project needs and Debian lacks.
+COPY --from=mambaorg/micromamba:2.3.2 /bin/micromamba /usr/local/bin/
 COPY --from=build /tools/ /usr/local/bin/
 COPY --from=build /usr/local/go /usr/local/go
 COPY --from=build /src/bin/huginn /usr/local/bin/huginn

@@ -86,6 +86,8 @@ func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string
 }
 
 // Fetch brings full ref names or commit ids from the remote, and returns their commits.
+// The mirror's tags become those of the remote that point at commits in the mirror.
+// A fetch never fails for a tag's sake.
 func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (commits []string, err error) {
 	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow", "--end-of-options", remote.URL}
 	resolve := []string{"rev-parse"}
@@ -103,6 +105,7 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		if _, err := m.git().talk(ctx, remote, fetch...); err != nil {
 			return err
 		}
+		_ = m.updateTags(ctx, remote) // the mirror keeps the tags that it had
 		out, err := m.git().run(ctx, resolve...)
 		commits = strings.Fields(out)
 		return err

@@ -26,6 +26,7 @@ type Workspace struct {
 }
 
 // Checkout makes a workspace in root with commit checked out, replacing whatever was there.
+// It has the mirror's tags that are in that commit's history, and so it does after each Reset and Scrub.
 func (m *Mirror) Checkout(ctx context.Context, root, commit string) (*Workspace, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
@@ -36,7 +37,7 @@ func (m *Mirror) Checkout(ctx context.Context, root, commit string) (*Workspace,
 		return nil, fmt.Errorf("make a workspace: %w", err)
 	}
 	if err = w.checkOut(ctx, commit); err == nil {
-		err = w.fill(ctx, commit)
+		err = errors.Join(w.showTags(ctx, commit), w.fill(ctx, commit))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Remove())
@@ -174,7 +175,7 @@ func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error 
 		if err := w.checkOut(ctx, commit); err != nil {
 			return err
 		}
-		return w.fill(ctx, commit)
+		return errors.Join(w.showTags(ctx, commit), w.fill(ctx, commit))
 	}
 	if err := attempt(); err == nil || ctx.Err() != nil {
 		return err

@@ -34,6 +34,10 @@ has() {
 	nats-server) command -v nats-server || test -x /usr/sbin/nats-server ;;
 	universal-ctags) [[ $(ctags --version) == Universal* ]] ;;
 	nodejs) command -v node ;;
+	default-jdk-headless) command -v javac ;;
+	maven) command -v mvn ;;
+	ninja-build) command -v ninja ;;
+	libgtest-dev) test -f /usr/src/googletest/CMakeLists.txt ;;
 	rustfmt) cargo fmt --version ;;
 	rust-clippy) cargo clippy --version ;;
 	rust-analyzer) rust-analyzer --version ;;
@@ -86,7 +90,7 @@ python_tools() {
 	echo "Installing into .tools with pip: $(xargs <scripts/tools/requirements.txt)"
 	python3 -m venv --clear .tools/python
 	.tools/python/bin/pip install --quiet --disable-pip-version-check --requirement scripts/tools/requirements.txt
-	link python/bin black debugpy-adapter mypy ruff
+	link python/bin black debugpy-adapter django-admin mypy ruff
 	cp scripts/tools/requirements.txt .tools/python/installed
 }
 
@@ -95,7 +99,8 @@ node_tools() {
 	echo "Installing into .tools with npm: the packages in scripts/tools/package.json"
 	cp scripts/tools/package.json .tools/
 	(cd .tools && npm install --loglevel=error --no-package-lock --ignore-scripts --no-audit --no-fund)
-	link node_modules/.bin eslint jest mcp-server-everything mcp-server-filesystem prettier pyright-langserver tap typescript-language-server vitest
+	link node_modules/.bin ava eslint jest mocha prettier pyright-langserver tap typescript-language-server vitest
+	link node_modules/.bin mcp-server-everything mcp-server-filesystem
 	cp scripts/tools/package.json .tools/node_modules/.installed
 }
 
@@ -147,8 +152,11 @@ for target; do
 	demo) packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv) ;;
 	test)
 		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium nats-server)
+		packages+=(default-jdk-headless maven)
+		packages+=(cmake ninja-build g++ make libgtest-dev)
 		# Debian has it from 13 on.
 		if has rustup || apt-cache show rust-analyzer >/dev/null 2>&1; then packages+=(rust-analyzer rust-src); fi
+		has micromamba || fail "the tests need micromamba on PATH; see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
 		tools+=(python_tools node_tools go_tools)
 		;;
 	lint)

@@ -26,6 +26,10 @@ while read -r file; do
 	run mypy --strict --no-error-summary --cache-dir .tools/mypy-cache --python-executable python3 "$file"
 done < <(sources '*.py')
 
+mapfile -t plugins < <(sources '*_*.cjs')
+run .tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2017 --module node16 \
+	--typeRoots .tools/node_modules/@types --types node "${plugins[@]}"
+
 web=internal/ui/console/web
 run .tools/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --skipLibCheck --target es2023 --module es2022 --typeRoots "$web" "$web"/*.{js,ts}
 NODE_PATH=$PWD/.tools/node_modules run eslint --config scripts/tools/eslint.config.cjs "$web"/*.js

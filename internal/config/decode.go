@@ -30,6 +30,8 @@ type decoder struct {
 	Report
 	// reserved tells whether an unknown key is one that only the operator may set.
 	reserved func(key string) bool
+	// runners are the choices for a setting that names one.
+	runners []string
 }
 
 // whole is a struct with a rule that spans its fields.
@@ -69,7 +71,7 @@ func (d *decoder) value(node *yaml.Node, s setting) {
 	case s.isScalar() && node.Kind != yaml.ScalarNode:
 		d.report(node, "%s must be %s; if that starts with [ or { or holds a colon, put it in quotes", s.name(), s.expected())
 	case s.isScalar():
-		if err := s.set(node.Value); err != nil {
+		if err := s.withRunners(d.runners).set(node.Value); err != nil {
 			d.report(node, "%s %v", s.name(), err)
 		}
 	case kind == reflect.Slice:

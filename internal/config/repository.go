@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // Repository is a repository's own .huginn/config.yml, with defaults filled in.
@@ -26,7 +28,10 @@ type Repository struct {
 	Verify string `yaml:"verify" json:"verify" oneof:"auto manual"`
 
 	// Setup replaces the detected commands that install dependencies.
-	Setup    []string          `yaml:"setup" json:"setup,omitempty" max:"20"`
+	Setup []string `yaml:"setup" json:"setup,omitempty" max:"20"`
+	// Build replaces the detected commands that run before the tests of each tree, and Checks those that run beside them.
+	Build    []string          `yaml:"build" json:"build,omitempty" max:"20"`
+	Checks   []string          `yaml:"checks" json:"checks,omitempty" max:"20"`
 	Env      map[string]string `yaml:"env" json:"env,omitempty"`
 	Services []Service         `yaml:"services" json:"services,omitempty" max:"10"`
 	// Image is for the container tier.
@@ -136,8 +141,8 @@ type Limits struct {
 
 // Suite is one set of tests and the way to run it.
 type Suite struct {
-	// Runner is go, pytest, cargo, vitest, jest, node, tap or junit.
-	Runner string `yaml:"runner" json:"runner" required:"true" oneof:"go pytest cargo vitest jest node tap junit"`
+	// Runner reads the tests' results. Without one, it is found in Command.
+	Runner string `yaml:"runner" json:"runner" runner:"true"`
 	// Dir is where the runner starts, relative to the repository's root.
 	Dir string `yaml:"dir" json:"dir,omitempty" form:"inside"`
 	// Command is a shell command that replaces the runner's own program. The junit runner needs one.
@@ -149,8 +154,15 @@ type Suite struct {
 }
 
 func (s Suite) check() error {
-	if s.Runner == "junit" && (s.Command == "" || s.Report == "") {
-		return errors.New("the junit runner needs a command, and a report that names the XML files it writes")
+	if s.Runner == "" && s.Command == "" {
+		return errors.New("a suite needs a command or a runner")
+	}
+	switch runner := known.Runner(s.Runner); {
+	case runner == nil: // it is found in the command, or else reported as an unknown name
+	case runner.NeedsReport && (s.Command == "" || s.Report == ""):
+		return fmt.Errorf("the %s runner needs a command, and a report that names the XML files it writes", s.Runner)
+	case runner.Program == "" && s.Command == "":
+		return fmt.Errorf("the %s runner needs a command", s.Runner)
 	}
 	return nil
 }
@@ -198,14 +210,14 @@ func DefaultRepository(limits Limits) Repository {
 }
 
 // LoadRepository reads .huginn/config.yml or .yaml through read, which gives fs.ErrNotExist for a missing file.
-// Of the repository's limits and the operator's, the lower hold.
-func LoadRepository(read func(path string) ([]byte, error), limits Limits) (Repository, error) {
+// Of the repository's limits and the operator's, the lower hold. runners are the names that a suite may give.
+func LoadRepository(read func(path string) ([]byte, error), limits Limits, runners []string) (Repository, error) {
 	path, data, err := readYAML(".huginn/config", read)
 	if err != nil {
 		return Repository{}, err
 	}
 	r := DefaultRepository(limits)
-	if err := (&decoder{reserved: operatorOnly}).file(path, data, &r); err != nil {
+	if err := (&decoder{reserved: operatorOnly, runners: runners}).file(path, data, &r); err != nil {
 		return Repository{}, err
 	}
 	r.Run = Limits{

@@ -12,7 +12,7 @@ import (
 var operatorLimits = Limits{MaxTokens: 1_000_000, MaxSteps: 80, CommandTimeout: 5 * time.Minute}
 
 func loadRepository(content string) (Repository, error) {
-	return LoadRepository(fstest.MapFS{".huginn/config.yml": {Data: []byte(content)}}.ReadFile, operatorLimits)
+	return LoadRepository(fstest.MapFS{".huginn/config.yml": {Data: []byte(content)}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
 }
 
 const everySetting = `run: {max_tokens: "500,000", max_steps: 10, command_timeout: 1m}
@@ -35,7 +35,7 @@ func TestRepositorySettings(t *testing.T) {
 	want.Linters, want.Verify = []Linter{{"sarif", "./lint"}}, "auto"
 	want.Proof = Proof{Repeat: 1, TestTimeout: 10 * time.Minute, SuiteTimeout: time.Hour}
 	for _, path := range []string{".huginn/config.yml", ".huginn/config.yaml"} {
-		got, err := LoadRepository(fstest.MapFS{path: {Data: []byte(everySetting)}}.ReadFile, operatorLimits)
+		got, err := LoadRepository(fstest.MapFS{path: {Data: []byte(everySetting)}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s read as %+v, %v", path, got, err)
 		}
@@ -43,15 +43,15 @@ func TestRepositorySettings(t *testing.T) {
 }
 
 func TestOnlyAMissingFileMeansDefaults(t *testing.T) {
-	got, err := LoadRepository(fstest.MapFS{}.ReadFile, operatorLimits)
+	got, err := LoadRepository(fstest.MapFS{}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
 	if err != nil || !reflect.DeepEqual(got, DefaultRepository(operatorLimits)) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	_, err = LoadRepository(func(string) ([]byte, error) { return nil, fs.ErrPermission }, operatorLimits)
+	_, err = LoadRepository(func(string) ([]byte, error) { return nil, fs.ErrPermission }, operatorLimits, []string{"go", "pytest", "junit"})
 	if !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("an unreadable file gave %v", err)
 	}
-	_, err = LoadRepository(fstest.MapFS{".huginn/config.yml": {}, ".huginn/config.yaml": {}}.ReadFile, operatorLimits)
+	_, err = LoadRepository(fstest.MapFS{".huginn/config.yml": {}, ".huginn/config.yaml": {}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
 	wantError(t, err, "keep one")
 }
 
@@ -80,7 +80,7 @@ func TestWrongRepositoryValues(t *testing.T) {
 		"verify: true":                           "one of auto, manual",
 		"tests: {runner: pytets}":                `did you mean "pytest"?`,
 		"tests: go test ./...":                   "the keys are runner, dir",
-		"tests:\n- runner: go\n- dir: a":         ":3: tests[2].runner is missing",
+		"tests:\n- runner: go\n- dir: a":         "a suite needs a command or a runner",
 		"tests: {runner: junit}":                 "needs a command",
 		"tests: {runner: go, dir: a/../..}":      "tests[1].dir must be a relative path inside the repository",
 		`tests: {runner: go, dir: 'a\b'}`:        "written with /",

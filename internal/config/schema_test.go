@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 var update = flag.Bool("update", false, "write the schemas anew, from the settings and their documentation")
@@ -49,7 +51,7 @@ func schemaOf(s setting, rows map[string][]string) *jsonschema.Schema {
 		schema.Type = "boolean"
 	case kind == reflect.String:
 		schema.Type = "string"
-		for _, choice := range s.choices() {
+		for _, choice := range s.withRunners(known.RunnerNames()).choices() {
 			schema.Enum = append(schema.Enum, choice)
 		}
 	case s.value.CanFloat():

@@ -126,6 +126,14 @@ func (s setting) setFromVariable(written string) error {
 
 func (s setting) choices() []string { return strings.Fields(s.tags.Get("oneof")) }
 
+// withRunners gives a setting that names a test runner its choices, which this package does not know.
+func (s setting) withRunners(names []string) setting {
+	if s.tags.Get("runner") != "" {
+		s.tags += reflect.StructTag(fmt.Sprintf(" oneof:%q", strings.Join(names, " ")))
+	}
+	return s
+}
+
 func (s setting) setText(written string) bool {
 	if choices := s.choices(); len(choices) > 0 {
 		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, written) })

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/repomap"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -25,7 +25,7 @@ func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Pre
 	if err != nil {
 		return run.Context{}, err
 	}
-	suites, err := testrun.Detect(head, p.Settings.Tests)
+	suites, err := s.Prover().Suites(ctx, p.Head)
 	if err != nil {
 		return run.Context{}, err
 	}
@@ -33,7 +33,7 @@ func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Pre
 	if trusted.Mode("AGENTS.md") == "120000" {
 		guidance, _ = trusted.ReadFile(string(guidance))
 	}
-	c := run.Context{Guidance: text.Cut(strings.TrimPrefix(string(guidance), "\uFEFF"), 32_000), Layout: role.Layout(files), Testing: testrun.Describe(suites)}
+	c := run.Context{Guidance: text.Cut(strings.TrimPrefix(string(guidance), "\uFEFF"), 32_000), Layout: role.Layout(files), Testing: project.Describe(suites)}
 	for _, file := range files {
 		if repomap.Covers(file) {
 			c.SourceFiles++

@@ -40,6 +40,7 @@ type Engine struct {
 type Experience interface {
 	Recall(ctx context.Context, repo run.Repo, about string, settings config.Repository, trusted *gitops.Tree) (run.Memory, error)
 	Promoted(ctx context.Context, repo run.Repo, model string) (run.Tuning, error)
+	Recipes
 }
 
 func (e *Engine) log() *slog.Logger { return cmp.Or(e.Log, slog.New(slog.DiscardHandler)) }
@@ -107,7 +108,11 @@ func (e *Engine) step(ctx context.Context, w *stage.Worker) error {
 	if w.Site == nil {
 		return e.open(ctx, w)
 	}
-	return w.Advance(ctx)
+	err := w.Advance(ctx)
+	if setback, _ := errors.AsType[run.Setback](err); setback.Cause == run.Environment {
+		w.Site.SetTestsPassed(false) // the next run looks whether the repository needs a recipe
+	}
+	return err
 }
 
 func asSetback(err error) (run.Setback, bool) {

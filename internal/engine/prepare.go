@@ -8,12 +8,13 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
@@ -68,7 +69,7 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 	if err != nil {
 		return err
 	}
-	if p.Settings, err = config.LoadRepository(trusted.ReadFile, e.Settings.Run); err != nil {
+	if p.Settings, err = project.Settings(trusted.ReadFile, e.Settings.Run); err != nil {
 		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
 	}
 	s.Trust(p.Trusted, p.Settings)
@@ -80,6 +81,14 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 	}
 	if !slices.Contains(p.Loop.Given, loop.Change) {
 		p.Since = ""
+	}
+	choice := recipeChoice{engine: e, worker: w, site: s, trusted: trusted, prepared: p}
+	if p.Recipe, err = choice.choose(ctx); err != nil {
+		return err
+	}
+	if p.Recipe != nil {
+		p.Settings = p.Recipe.AddTo(p.Settings)
+		s.Trust(p.Trusted, p.Settings)
 	}
 	if p.Context, err = describe(ctx, s, trusted, p); err != nil {
 		return err
@@ -98,13 +107,23 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 		}
 		notes, err := s.Installer.Notes(ctx, p.Base)
 		if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-			return run.Setback{Cause: run.Environment, Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}
+			return setupSetback(s, p.Trusted, failed)
 		} else if err != nil {
 			return err
 		}
 		p.Context.Notes = append(p.Context.Notes, notes...)
 	}
 	return w.Add(ctx, p)
+}
+
+// setupSetback says what failed, and ends with settings that are ready to paste and mend.
+func setupSetback(s *site.Site, trusted string, failed *sandbox.SetupError) error {
+	settings, err := s.Prover().SettingsFor(trusted)
+	if err != nil {
+		return err
+	}
+	reason := "The set-up command `" + failed.Command + "` failed. It said: " + lang.FirstError(failed.Output)
+	return run.Setback{Cause: run.Environment, Reason: reason, Output: failed.Output + "\n\n" + settings}
 }
 
 // findLoop takes the default branch's loop, or else Huginn's own. Its roles can only name models that the operator offers.

@@ -11,6 +11,8 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // Options say what a box holds beside its workspace.
@@ -20,8 +22,10 @@ type Options struct {
 	// Env holds NAME=value pairs, and Path folders that come first on PATH. In both, $HUGINN_ROOT stands for
 	// the work tree and $HUGINN_DEPS for the dependencies.
 	Env, Path []string
-	Services  []config.Service
-	Image     string
+	// Layers are shown in the work tree, where the tier can do that.
+	Layers   []Layer
+	Services []config.Service
+	Image    string
 }
 
 // Store is a folder that outlasts the workspace.
@@ -31,6 +35,9 @@ type Store struct {
 	// workspace, so that code which nobody has reviewed cannot poison another run's build.
 	Write bool
 }
+
+// Layer is a folder to show at a place in the work tree. What commands write there is gone when the box is next opened.
+type Layer struct{ From, At string }
 
 // Folder is one folder by its two names.
 type Folder struct {
@@ -104,6 +111,9 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 	for _, name := range workspace.GitPaths() {
 		b.mounts = append(b.mounts, mount{Folder: at(filepath.Join(workspace.Root(), name), path.Join(rootDir, name))})
 	}
+	if err := b.addLayers(); err != nil {
+		return nil, fmt.Errorf("prepare the sandbox's layers: %w", err)
+	}
 	if options.Deps.Dir != "" {
 		b.Deps = at(options.Deps.Dir, rootDir+"/deps")
 		b.mounts = append(b.mounts, mount{b.Deps, options.Deps.Write, ""})
@@ -114,18 +124,22 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
 		// Git stops at a settings file that it may not read.
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-		"GOCACHE=" + cache.Inside + "/" + goCache, "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false",
-		"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_cache=" + cache.Inside + "/npm",
-		// Cargo trusts file times, so its output is never shared between checkouts.
-		"CARGO_TARGET_DIR=" + b.Scratch.Inside + "/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0",
 	})
+	b.env = append(b.env, b.Expand(known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Env }))...)
 	if s.machine.path != nil {
 		b.env = append(b.env, "PATH="+b.ownPath()+strings.Join(s.machine.path, ":"))
 	}
-	for _, variable := range options.Env {
-		b.env = append(b.env, b.expand(variable, b.Dir.Inside, b.Deps.Inside))
-	}
+	b.env = append(b.env, b.Expand(options.Env)...)
 	return b, nil
+}
+
+// Expand puts the box's folders into the values of NAME=value pairs.
+func (b *Box) Expand(pairs []string) (expanded []string) {
+	folders := strings.NewReplacer("$XDG_CACHE_HOME", b.Getenv("XDG_CACHE_HOME"), "$TMPDIR", b.Scratch.Inside, "$HOME", b.Getenv("HOME"))
+	for _, pair := range pairs {
+		expanded = append(expanded, folders.Replace(b.expand(pair, b.Dir.Inside, b.Deps.Inside)))
+	}
+	return expanded
 }
 
 func (*Box) expand(s, root, deps string) string {

@@ -2,28 +2,51 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
-// goCache is the folder of a cache whose files never change once they are written.
-const goCache = "go-build"
-
-// linkLayer stands in for an overlay. It fills a new layer with links to Go's read-only shared cache, without
-// which each checkout would build the standard library.
-func linkLayer(layer string, shared Folder) error {
-	own := filepath.Join(layer, goCache)
-	if err := os.Mkdir(own, 0o700); errors.Is(err, fs.ErrExist) {
-		return nil // a command may have been at it, so it is not written again
-	} else if err != nil {
-		return err
+func (b *Box) addLayers() error {
+	if !b.sandbox.layers || len(b.options.Layers) == 0 {
+		return nil
 	}
-	entries, _ := fs.Glob(os.DirFS(filepath.Join(shared.Host, goCache)), "??/*-[ad]") // the pattern is well formed
-	for _, entry := range entries {
-		if err := errors.Join(os.MkdirAll(filepath.Join(own, path.Dir(entry)), 0o700), os.Symlink(path.Join(shared.Inside, goCache, entry), filepath.Join(own, entry))); err != nil {
+	dir := filepath.Join(b.own, "layers")
+	err := gitops.RemoveAll(dir)
+	for i, layer := range b.options.Layers {
+		written := filepath.Join(dir, fmt.Sprint(i))
+		err = errors.Join(err, os.MkdirAll(written, 0o755), os.MkdirAll(written+"-work", 0o700))
+		b.mounts = append(b.mounts, mount{Folder{written, path.Join(b.Dir.Inside, layer.At)}, true, layer.From})
+	}
+	return err
+}
+
+// linkLayer stands in for an overlay. It fills a new layer with links to those files of the read-only shared cache
+// that never change, without which each checkout would build a toolchain's standard library.
+func linkLayer(layer string, shared Folder) error {
+	for _, toolchain := range known.Toolchains() {
+		pattern := toolchain.Machine.Immutable
+		if pattern == "" {
+			continue
+		}
+		own, _, _ := strings.Cut(pattern, "/")
+		if err := os.Mkdir(filepath.Join(layer, own), 0o700); errors.Is(err, fs.ErrExist) {
+			continue // a command may have been at it, so it is not written again
+		} else if err != nil {
 			return err
+		}
+		entries, _ := fs.Glob(os.DirFS(shared.Host), pattern) // the pattern is well formed
+		for _, entry := range entries {
+			link := filepath.Join(layer, entry)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(path.Join(shared.Inside, entry), link)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // machine is what a sandbox shows of the host: an allow-list of read-only folders, and a fresh environment.
@@ -24,45 +25,31 @@ var (
 	systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
 
 	systemSettings = []string{
-		"alternatives", "fonts", "group", "hosts", "java*", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
-		"*-release", "debian_version", "passwd", "protocols", "python3*", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
+		"alternatives", "fonts", "group", "hosts", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
+		"*-release", "debian_version", "passwd", "protocols", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
 	}
 
 	// privateSettings may hold a global npmrc.
 	privateSettings = []string{"/usr/etc", "/usr/local/etc"}
 
-	// toolchains need more of their installation than the folder on PATH.
-	toolchains = []string{
-		"go", "gofmt", "python3", "python", "pytest", "ruff", "black", "uv", "node", "npm", "pnpm", "yarn", "prettier",
-		"eslint", "cargo", "rustc", "java", "mvn", "gradle", "ruby", "cc", "gcc", "clang", "cmake", "make", "git",
-		"gopls", "pyright-langserver", "typescript-language-server", "rust-analyzer", "dlv", "debugpy-adapter",
-	}
-
 	certificateVariables = []string{
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
 	}
-
-	// versionVariables tell version managers where they are and what to pick.
-	versionVariables = []string{"PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "JAVA_HOME"}
 )
 
 func survey(ctx context.Context, getenv func(string) string, hidden []string) machine {
 	m := &machine{home: cmp.Or(getenv("HOME"), "/nonexistent")}
-	for _, name := range versionVariables {
-		if value := getenv(name); value != "" {
-			m.env = append(m.env, name+"="+value)
-		}
-	}
 	m.showSystem()
 	for _, name := range certificateVariables {
 		m.showAs(name, getenv(name))
 	}
 	m.showPath(filepath.SplitList(getenv("PATH")))
-	for _, name := range toolchains {
+	for _, toolchain := range known.Toolchains() {
+		m.showToolchain(ctx, toolchain.Machine, getenv)
+	}
+	for _, name := range known.LanguagePrograms() {
 		m.showInstallation(lookPath(m.path, name))
 	}
-	m.showAs("RUSTUP_HOME", cmp.Or(getenv("RUSTUP_HOME"), filepath.Join(m.home, ".rustup")))
-	m.showLibraries(ctx, getenv)
 	m.hide(hidden)
 	return *m
 }
@@ -71,7 +58,11 @@ func (m *machine) showSystem() {
 	for _, dir := range systemDirs {
 		m.show(dir)
 	}
-	for _, pattern := range systemSettings {
+	m.showSettings(systemSettings)
+}
+
+func (m *machine) showSettings(patterns []string) {
+	for _, pattern := range patterns {
 		matches, _ := filepath.Glob(filepath.Join("/etc", pattern))
 		for _, match := range matches {
 			m.show(match)
@@ -102,8 +93,8 @@ func (m *machine) showInstallation(program string) {
 			return
 		}
 		dir := filepath.Dir(program)
-		if before, _, found := strings.Cut(program, "/node_modules/"); found {
-			m.show(before + "/node_modules")
+		if packages := packagesAbove(program); packages != "" {
+			m.show(packages)
 		} else if prefix := filepath.Dir(dir); filepath.Base(dir) == "bin" {
 			// The parts of a prefix that hold programs. Settings and credentials lie beside them.
 			for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"} {
@@ -119,18 +110,34 @@ func (m *machine) showInstallation(program string) {
 	}
 }
 
-// showLibraries shows Go's standard library, and what pip has installed for the user.
-func (m *machine) showLibraries(ctx context.Context, getenv func(string) string) {
-	if program := lookPath(m.path, "go"); program != "" {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		ask := exec.CommandContext(ctx, program, "env", "GOROOT")
-		ask.Dir = "/" // away from any go.mod that would pick another toolchain
-		root, _ := ask.Output()
-		m.show(strings.TrimSpace(string(root)))
+// packagesAbove is the folder of installed packages that holds a program, or empty.
+func packagesAbove(program string) string {
+	for _, name := range known.Files().Dependencies {
+		if before, _, found := strings.Cut(program, "/"+name+"/"); found {
+			return before + "/" + name
+		}
 	}
-	if userBase := cmp.Or(getenv("PYTHONUSERBASE"), filepath.Join(m.home, ".local")); m.show(filepath.Join(userBase, "lib")) {
-		m.env = append(m.env, "PYTHONUSERBASE="+userBase)
+	return ""
+}
+
+// showToolchain shows a toolchain's programs, settings and folders, and passes on its variables.
+func (m *machine) showToolchain(ctx context.Context, needs lang.Machine, getenv func(string) string) {
+	for _, name := range needs.Variables {
+		if value := getenv(name); value != "" {
+			m.env = append(m.env, name+"="+value)
+		}
+	}
+	m.showSettings(needs.Settings)
+	for _, name := range needs.Programs {
+		m.showInstallation(lookPath(m.path, name))
+	}
+	if needs.Folders == nil {
+		return
+	}
+	for _, folder := range needs.Folders(ctx, getenv) {
+		if m.show(folder.Path) && folder.Variable != "" {
+			m.env = append(m.env, folder.Variable+"="+cmp.Or(folder.Value, folder.Path))
+		}
 	}
 }
 

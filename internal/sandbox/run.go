@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -40,7 +42,8 @@ type Command struct {
 // Shell gives the arguments that run a shell line with words added to its end. As under a package
 // manager, a project's own programs come first on PATH.
 func Shell(line string, words ...string) []string {
-	line = `PATH="$PWD/node_modules/.bin:$HUGINN_ROOT/node_modules/.bin:$PATH"; ` + strings.TrimSpace(line)
+	own := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Path })
+	line = `PATH="` + strings.Join(append(own, "$PATH"), ":") + `"; ` + strings.TrimSpace(line)
 	if len(words) > 0 {
 		line += ` "$@"`
 	}
@@ -48,7 +51,7 @@ func Shell(line string, words ...string) []string {
 }
 
 // NotFound is the exit code for a program that is not there, and for a service that does not start.
-const NotFound = 127
+const NotFound = lang.NotFound
 
 // Result is how a command ended.
 type Result struct {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // The tiers, as the operator names them.
@@ -70,7 +72,7 @@ func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandb
 // Fingerprint differs between machines on which installed dependencies would not work alike.
 func (s *Sandbox) Fingerprint() string {
 	fingerprint := s.Tier + " " + s.settings.Image
-	for _, name := range []string{"go", "python3", "node", "cargo"} {
+	for _, name := range known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Programs }) {
 		if info, err := os.Stat(lookPath(s.machine.path, name)); err == nil {
 			fingerprint += fmt.Sprintf(" %s:%d", lookPath(s.machine.path, name), info.Size())
 		}

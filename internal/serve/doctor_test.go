@@ -117,8 +117,8 @@ func TestInitWritesWhatItFinds(t *testing.T) {
 	var settings config.Repository
 	Must(t, config.Decode("config.yml", []byte(strings.Replace(taken, "\n", "\ncommit: {subject: '{subject}'}\n", 1)), &settings))
 	same(t, "the suites", len(settings.Tests), 3)
-	same(t, "the last one's folder", settings.Tests[2].Dir, "a: b")
-	holds(t, strings.Join(settings.Setup, "\n"), "go mod download", "cd ./web && npm install")
+	same(t, "the second one's folder", settings.Tests[1].Dir, "a: b")
+	holds(t, strings.Join(settings.Setup, "\n"), "go mod download", "cd web && npm install")
 
 	_, said, _ = w.Run(clone, nil, "init")
 	holds(t, said, "is there already")

@@ -25,7 +25,10 @@ const (
 )
 
 // tables are all of Huginn's, each after those that it refers to. River's only ring for chores, so they are left out.
-var tables = []string{"deliveries", "chores", "runs", "events", "inbox", "fates", "memos", "dismissals", "schedules", "facts", "skills", "skill_uses", "promotions", "tallies", "reverts"}
+var tables = []string{
+	"deliveries", "chores", "runs", "events", "inbox", "fates", "memos", "dismissals", "schedules",
+	"facts", "skills", "skill_uses", "promotions", "tallies", "reverts", "recipes",
+}
 
 // unhurried lifts the limits on one statement, and pins the forms in which COPY writes.
 const unhurried = `SET LOCAL statement_timeout = '12h'; SET LOCAL idle_in_transaction_session_timeout = '1h';

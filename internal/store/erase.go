@@ -9,7 +9,8 @@ import (
 // Erased counts what goes with a repository, and the runs that are still needed.
 type Erased struct{ Facts, Skills, Dismissals, Promotions, Runs, Kept int }
 
-// Erase deletes what has been learnt about a repository, and its runs that are over. Unless it is meant, it only counts.
+// Erase deletes what has been learnt about a repository, its recipe, and its runs that are over.
+// Unless it is meant, it only counts.
 //
 // A run on GitHub is kept while its pull request is open, and for a day after its end:
 // until then its command could be delivered again, and it counts towards the caps.
@@ -34,6 +35,7 @@ func (s *Store) Erase(ctx context.Context, repo memory.Repo, meant bool) (e Eras
 		skill AS (DELETE FROM skills WHERE repo = $1 RETURNING 1),
 		dismissal AS (DELETE FROM dismissals WHERE repo_id::text = $1 RETURNING 1),
 		promotion AS (DELETE FROM promotions WHERE lower(repo) = lower($2) RETURNING 1),
+		recipe AS (DELETE FROM recipes WHERE repo = $1),
 		revert AS (DELETE FROM reverts WHERE repo_id::text = $1 AND pull NOT IN (TABLE needed)),
 		heard AS (DELETE FROM inbox WHERE run_id IN (TABLE past)),
 		journal AS (DELETE FROM events WHERE run_id IN (TABLE past)),

@@ -27,6 +27,9 @@ func TestErasingTakesOneRepositorysPastAndNothingElse(t *testing.T) {
 		s.must(s.Remember(ctx, repo, memory.Fact{ID: "a", Kind: memory.Told, Text: "Money is in cents."}))
 		s.must(s.Promote(ctx, improve.Promotion{ID: repo.Key, Repo: repo.Name, Model: "small"}, ""))
 	}
+	for _, repo := range []run.Repo{st.Task(1).Repo, elsewhere.Repo} {
+		s.must(s.KeepRecipe(ctx, repo, run.Recipe{Setup: []string{"make deps"}}))
+	}
 
 	all := Erased{Facts: 1, Promotions: 1, Runs: 1, Kept: 3}
 	for i, step := range []struct {
@@ -36,6 +39,13 @@ func TestErasingTakesOneRepositorysPastAndNothingElse(t *testing.T) {
 		if got, err := s.Erase(ctx, shop, step.meant); err != nil || got != step.want {
 			t.Errorf("erasure %d: got %+v, want %+v: %v", i, got, step.want, err)
 		}
+	}
+	if kept, err := s.KeptRecipe(ctx, st.Task(1).Repo); err != nil || kept != nil {
+		t.Errorf("the erased repository has the recipe %+v: %v", kept, err)
+	}
+	s.must(s.DropRecipe(ctx, elsewhere.Repo, run.Recipe{Setup: []string{"an earlier one"}}))
+	if kept, err := s.KeptRecipe(ctx, elsewhere.Repo); err != nil || kept == nil {
+		t.Errorf("the other repository has lost its recipe: %v", err)
 	}
 	s.wants(score.Filter{}, "3 runs, 2 of 3 (67%) proven, - merged, - reverted, 0 tokens each, map[gave_up:1], 0 back")
 	if got, err := s.Erase(ctx, memory.Of(elsewhere.Repo), false); err != nil || got != (Erased{Facts: 1, Promotions: 1, Runs: 1}) {

@@ -10,8 +10,11 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/agent"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/dap"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -28,7 +31,9 @@ type debugArguments struct {
 }
 
 func (k *Kit) debug() agent.Tool {
-	const description = "Run one Go or Python test in a debugger, stop before an anchored line (once the condition `when` holds), and get the stack, locals and expressions."
+	debugged := known.LanguagesWith(func(language *lang.Language) bool { return language.Debugger != nil })
+	description := "Run one " + strings.Join(debugged, " or ") + " test in a debugger, stop before an anchored line " +
+		"(once the condition `when` holds), and get the stack, locals and expressions."
 	return agent.NewTool("debug", description, func(ctx context.Context, a debugArguments) (agent.Result, error) {
 		request, err := k.debugRequest(ctx, a)
 		if err != nil {
@@ -64,7 +69,7 @@ func (k *Kit) debugRequest(ctx context.Context, a debugArguments) (dap.Request, 
 	case err != nil:
 		return dap.Request{}, err
 	case !dap.Debugs(k.options.Box, at.Path):
-		return dap.Request{}, fmt.Errorf("there is no debugger for %s here; print what you need, and use run_command", at.Path)
+		return dap.Request{}, dap.Unavailable(k.options.Box, at.Path)
 	case len(a.Expressions) > maxExpressions || len(given) > maxMatchBytes || strings.Contains(given, "\x00"):
 		return dap.Request{}, fmt.Errorf("give at most %d short expressions, without a NUL character", maxExpressions)
 	}
@@ -72,11 +77,14 @@ func (k *Kit) debugRequest(ctx context.Context, a debugArguments) (dap.Request, 
 	if r.File, r.Test, err = k.findTest(ctx, strings.TrimSpace(a.Test), at.Path); err != nil {
 		return r, err
 	}
-	suites, err := testrun.Detect(workTree{ctx, k}, nil)
-	if i := testrun.SuiteOf(suites, r.File); i >= 0 {
-		r.Dir = suites[i].Dir
+	found, err := project.Read(workTree{ctx, k}, config.Repository{})
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	if i := project.SuiteOf(found.Suites, r.File); i >= 0 {
+		r.Dir = found.Suites[i].Dir
+	}
+	return r, nil
 }
 
 // findTest splits "file::name". For a bare name it finds the file, in the language of another and by choice in its folder.
@@ -89,13 +97,15 @@ func (k *Kit) findTest(ctx context.Context, test, near string) (file, name strin
 		return file.name, name, err
 	}
 	function := test[:strings.IndexAny(test+"/", "/[:")]
-	declared := regexp.MustCompile(`(?m)^\x{feff}?(func|def|async def|class) ` + regexp.QuoteMeta(text.Clean(function)) + `[(:]`)
+	debugger := dap.DebuggerOf(near)
+	quoted := regexp.QuoteMeta(text.Clean(function))
+	declared := regexp.MustCompile(`(?m)^\x{feff}?(` + debugger.TestKeywords + `) ` + quoted + `[(:]`)
 	names, err := k.files(ctx)
 	if err != nil {
 		return "", "", err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		if path.Ext(name) != path.Ext(near) || testrun.Classify(name) != testrun.TestCode {
+		if path.Ext(name) != path.Ext(near) || project.Classify(name) != project.TestCode {
 			return true
 		}
 		content, _ := workTree{ctx, k}.ReadFile(name) // what cannot be read declares nothing
@@ -106,14 +116,14 @@ func (k *Kit) findTest(ctx context.Context, test, near string) (file, name strin
 	}
 	switch len(names) {
 	case 0:
-		return "", "", errors.New("there is no such test. Name one like TestTotal/sub_test, or tests/test_order.py::TestOrder::test_total")
+		return "", "", errors.New("there is no such test. Name one like " + debugger.TestExample)
 	case 1:
 		return names[0], test, nil
 	}
 	return "", "", fmt.Errorf("that test is in %s. Put its file first, as in %s::%s", enumerate(names, maxNamedFiles), names[0], test)
 }
 
-// workTree is the work tree, as a testrun.Tree.
+// workTree is the work tree, as a lang.Source.
 type workTree struct {
 	ctx context.Context
 	kit *Kit

@@ -113,6 +113,8 @@ func TestDebuggingIsACommand(t *testing.T) {
 	d.options.Permit = nil
 	d.refuses("debug", with(at, "expressions", strings.Fields(strings.Repeat("x ", maxExpressions+1))), "at most")
 	d.refuses("debug", args{"test": "test_none", "path": "pyproject.toml", "anchor": d.anchors("pyproject.toml")[1]}, "no debugger")
+	d.does("write_file", args{"path": "A.java", "content": "class A {}\n"})
+	d.refuses("debug", args{"test": "a", "path": "A.java", "anchor": d.anchorOf("A.java", "class")}, "none for Java")
 
 	d.reopen(sandbox.Bubblewrap, files{"debugpy-adapter": "echo out of luck >&2; exit 7"})
 	d.refuses("debug", at, "debugpy-adapter stopped: exit code 7", "out of luck")

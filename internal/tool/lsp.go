@@ -15,6 +15,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/code/anchor"
 	"github.com/huginn-bot/huginn/internal/code/lsp"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -181,6 +182,10 @@ func (k *Kit) diagnostics() agent.Tool {
 func (k *Kit) diagnose(ctx context.Context, names []string) (string, error) {
 	var lines []lsp.Location
 	var checked, remarks, notes []string
+	names, unserved := k.splitServed(names)
+	if unserved != "" {
+		notes = append(notes, unserved)
+	}
 	for _, name := range names[:min(len(names), maxCheckedFiles)] {
 		found, err := k.languageServers().Diagnostics(ctx, name)
 		if errors.As(err, new(lsp.Refusal)) { // such as a file that a build tag leaves out
@@ -212,7 +217,7 @@ func (k *Kit) diagnose(ctx context.Context, names []string) (string, error) {
 	return said + strings.Join(notes, "\n"), nil
 }
 
-// toCheck lists the files at a path that a server reads, or without a path the changed ones.
+// toCheck lists the files at a path, or without a path the changed ones, if a server reads any.
 func (k *Kit) toCheck(ctx context.Context, given string) (names []string, err error) {
 	none := errors.New("no uncommitted file has a language server; give a path")
 	if given == "" {
@@ -237,10 +242,29 @@ func (k *Kit) toCheck(ctx context.Context, given string) (names []string, err er
 		}
 		none = fmt.Errorf("no file in %s/ has a language server", top)
 	}
-	if names = slices.DeleteFunc(names, func(name string) bool { return !lsp.Serves(k.options.Box, name) }); len(names) == 0 {
+	if !slices.ContainsFunc(names, func(name string) bool { return lsp.Serves(k.options.Box, name) }) {
 		return nil, none
 	}
 	return names, nil
+}
+
+// splitServed gives the files that a server reads, and a note on the source files among the rest, if there are any.
+func (k *Kit) splitServed(names []string) (served []string, note string) {
+	var unserved []string
+	for _, name := range names {
+		if lsp.Serves(k.options.Box, name) {
+			served = append(served, name)
+		} else if known.LanguageOf(name) != nil {
+			unserved = append(unserved, name)
+		}
+	}
+	if served == nil { // the servers say best why they cannot read a file
+		return names, ""
+	}
+	if unserved != nil {
+		note = fmt.Sprintf("No language server here reads %s.", enumerate(unserved, maxNamedFiles))
+	}
+	return served, note
 }
 
 func (k *Kit) rename() agent.Tool {

@@ -17,9 +17,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
-// project is a function named fee in one file, and a call of it in another. That call follows an emoji, in a file with a byte
+// sample is a function named fee in one file, and a call of it in another. That call follows an emoji, in a file with a byte
 // order mark and CRLF.
-type project struct {
+type sample struct {
 	others            files
 	definer, defining string
 	// The definition's line and the call's are the ones that hold these.
@@ -36,7 +36,7 @@ type project struct {
 	breaking string
 }
 
-var projects = map[string]project{
+var projects = map[string]sample{
 	"gopls": {
 		others:  files{"go.mod": "module shop\n\ngo 1.22\n"},
 		definer: "fee.go", defining: "package shop\n\n// It rounds down.\nfunc fee(n int) int { return 1 }\n\nconst untouched = 1\n",
@@ -73,7 +73,7 @@ var projects = map[string]project{
 	},
 }
 
-func (p project) files() files {
+func (p sample) files() files {
 	all := maps.Clone(p.others)
 	all[p.definer], all[p.caller] = p.defining, asOnWindows(p.calling)
 	return all
@@ -186,6 +186,9 @@ func TestQuestionsThatAServerCannotAnswer(t *testing.T) {
 	d.holds("fee.go", content["fee.go"])
 	d.does("write_file", args{"path": "a_tagged.go", "content": "//go:build never\n\npackage shop\n"})
 	d.does("lsp_diagnostics", args{"path": "."}, "No errors or warnings in bill.go, fee.go.", "a_tagged.go was not checked")
+	d.does("write_file", args{"path": "Fee.java", "content": "class Fee {}\n"})
+	d.does("lsp_diagnostics", args{"path": "."}, "No language server here reads Fee.java.")
+	d.refuses("lsp_hover", d.naming("Fee.java", "class", "Fee"), "Huginn has none for Java")
 }
 
 // reopen gives the desk another box: of a tier, and with programs that come first on its PATH.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/code/anchor"
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -20,7 +21,7 @@ const (
 type outline struct {
 	file        place
 	opened      *anchor.File
-	definitions []syntax.Definition
+	definitions []lang.Definition
 }
 
 func outlineOf(file place, content []byte, opened *anchor.File) outline {
@@ -52,7 +53,7 @@ func (o outline) read(symbol string, from int) (string, error) {
 		case from > d.Top && from <= d.EndLine:
 			return page(o.opened, from, min(from+pageLines-1, d.EndLine), d.EndLine), nil
 		case d.EndLine-d.Top >= pageLines && len(o.members(d)) > 1:
-			fmt.Fprintf(&shown, "%s is long, so this is its outline.\n%s", d.FullName(), listDefinitions(append([]syntax.Definition{d}, o.members(d)...)))
+			fmt.Fprintf(&shown, "%s is long, so this is its outline.\n%s", d.FullName(), listDefinitions(append([]lang.Definition{d}, o.members(d)...)))
 		default:
 			shown.WriteString(page(o.opened, d.Top, min(d.Top+pageLines-1, d.EndLine), d.EndLine))
 		}
@@ -63,17 +64,17 @@ func (o outline) read(symbol string, from int) (string, error) {
 	return shown.String(), nil
 }
 
-func (o outline) members(d syntax.Definition) []syntax.Definition {
-	return slices.DeleteFunc(slices.Clone(o.definitions), func(m syntax.Definition) bool {
+func (o outline) members(d lang.Definition) []lang.Definition {
+	return slices.DeleteFunc(slices.Clone(o.definitions), func(m lang.Definition) bool {
 		return m.Depth <= d.Depth || m.Line < d.Line || m.EndLine > d.EndLine
 	})
 }
 
 // find prefers the very name, since a test's may hold dots. A qualifier that owns nothing here is taken for a package.
-func (o outline) find(symbol string) []syntax.Definition {
+func (o outline) find(symbol string) []lang.Definition {
 	qualifier, name := syntax.SplitSymbol(symbol)
-	isOwner := slices.ContainsFunc(o.definitions, func(d syntax.Definition) bool { return d.Owner == qualifier })
-	return slices.DeleteFunc(slices.Clone(o.definitions), func(d syntax.Definition) bool {
+	isOwner := slices.ContainsFunc(o.definitions, func(d lang.Definition) bool { return d.Owner == qualifier })
+	return slices.DeleteFunc(slices.Clone(o.definitions), func(d lang.Definition) bool {
 		return d.Name != symbol && (d.Name != name || qualifier != "" && isOwner && d.Owner != qualifier)
 	})
 }
@@ -93,12 +94,12 @@ func (o outline) unknown(symbol string) error {
 }
 
 // listDefinitions gives up detail until the list fits: first the signatures, then the values, and at last its end.
-func listDefinitions(definitions []syntax.Definition) string {
-	list, rest := listWithin(definitions, func(d syntax.Definition) string { return d.Signature })
+func listDefinitions(definitions []lang.Definition) string {
+	list, rest := listWithin(definitions, func(d lang.Definition) string { return d.Signature })
 	if len(rest) > 0 {
 		list, rest = listWithin(definitions, shortName)
 	}
-	if major := slices.DeleteFunc(slices.Clone(definitions), func(d syntax.Definition) bool { return d.Kind == syntax.Value }); len(rest) > 0 && len(major) > 0 {
+	if major := slices.DeleteFunc(slices.Clone(definitions), func(d lang.Definition) bool { return d.Kind == lang.ValueSymbol }); len(rest) > 0 && len(major) > 0 {
 		if list, rest = listWithin(major, shortName); len(major) < len(definitions) {
 			list += "Constants and variables are left out.\n"
 		}
@@ -110,14 +111,14 @@ func listDefinitions(definitions []syntax.Definition) string {
 }
 
 // shortName leaves out an owner that the indentation shows.
-func shortName(d syntax.Definition) string {
+func shortName(d lang.Definition) string {
 	if d.Depth > 0 {
 		return d.Name
 	}
 	return d.FullName()
 }
 
-func listWithin(definitions []syntax.Definition, label func(syntax.Definition) string) (list string, rest []syntax.Definition) {
+func listWithin(definitions []lang.Definition, label func(lang.Definition) string) (list string, rest []lang.Definition) {
 	const maxIndent = 8
 	var lines strings.Builder
 	for i, d := range definitions {

@@ -3,7 +3,6 @@ package tool
 import (
 	"bytes"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"strconv"
@@ -12,22 +11,21 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/code/anchor"
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 const parseTimeout = 20 * time.Second
 
-//go:embed parse.py
-var parsePython string
-
 // doubt is a refusal that may be wrong, so that the model may insist.
 type doubt struct{ error }
 
 // hasExactParser is false where the grammar lags behind the language.
 func hasExactParser(file place) bool {
-	language := syntax.LanguageOf(file.name)
-	return language == syntax.Go || language == syntax.Python
+	language := known.LanguageOf(file.name)
+	return language != nil && language.Grammar.Exact()
 }
 
 // checkSyntax refuses a version of a file that parses worse than the one before, and warns of one that still does not parse.
@@ -56,22 +54,23 @@ func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte)
 	return "", errors.New(reason)
 }
 
-func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]syntax.Problem, error) {
+func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]lang.SyntaxError, error) {
+	language := known.LanguageOf(file.name)
 	switch {
-	case content == nil:
+	case content == nil || language == nil:
 		return nil, nil
-	case syntax.LanguageOf(file.name) != syntax.Python:
+	case language.Grammar.ErrorsCommand == nil:
 		return syntax.Check(file.name, content), nil
 	}
-	// -I and -S keep the repository's modules from being imported. Without a working Python, nothing is found.
+	// If the command does not work here, nothing is found.
 	var said text.Ends
 	result, err := k.options.Box.Run(ctx, sandbox.Command{
-		Args:  []string{"python3", "-I", "-S", "-c", parsePython},
+		Args:  language.Grammar.ErrorsCommand,
 		Stdin: bytes.NewReader(content), Stdout: &said, Timeout: parseTimeout,
 	})
 	number, message, _ := strings.Cut(strings.TrimSpace(said.String()), " ")
 	if line, notNumber := strconv.Atoi(number); notNumber == nil && result.ExitCode == 0 {
-		return []syntax.Problem{{Line: line, Message: message}}, err
+		return []lang.SyntaxError{{Line: line, Message: message}}, err
 	}
 	return nil, err
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -74,17 +75,14 @@ func Run(ctx context.Context, box *sandbox.Box, request Request) (Report, error)
 			return Report{}, err
 		}
 		report.Passes = append(report.Passes, pass)
-		for _, d := range found {
-			if d.Path = strings.TrimPrefix(d.Path, "file://"); path.IsAbs(d.Path) {
-				d.Path = strings.TrimPrefix(d.Path, box.Dir.Inside+"/")
-			} else {
-				d.Path = path.Join(call.dir, d.Path)
+		for _, complaint := range found {
+			d := call.diagnostic(complaint, box.Dir.Inside)
+			if !slices.Contains(files, d.Path) {
+				continue
 			}
-			d.Linter, d.Message, d.Rule = call.linter, text.Line(d.Message, 300), text.Line(d.Rule, 80)
-			if slices.Contains(files, d.Path) {
-				if d.code = line(root, d.Path, d.Line); !slices.Contains(report.Diagnostics, d) {
-					report.Diagnostics = append(report.Diagnostics, d)
-				}
+			d.code = line(root, d.Path, d.Line)
+			if !slices.Contains(report.Diagnostics, d) {
+				report.Diagnostics = append(report.Diagnostics, d)
 			}
 		}
 	}
@@ -105,10 +103,24 @@ func line(root *os.Root, file string, number int) string {
 // call is one start of a linter.
 type call struct {
 	linter, dir, command string
-	parse                func(stdout, stderr []byte) ([]Diagnostic, error)
+	parse                func(stdout, stderr []byte) ([]lang.Complaint, error)
 }
 
-func (c call) run(ctx context.Context, box *sandbox.Box, timeout time.Duration) (Pass, []Diagnostic, error) {
+// diagnostic makes a complaint safe to show, and its path relative to the work tree.
+func (c call) diagnostic(said lang.Complaint, workTree string) Diagnostic {
+	file := strings.TrimPrefix(said.Path, "file://")
+	if path.IsAbs(file) {
+		file = strings.TrimPrefix(file, workTree+"/")
+	} else {
+		file = path.Join(c.dir, file)
+	}
+	return Diagnostic{
+		Linter: c.linter, Rule: text.Line(said.Rule, 80), Path: file, Line: said.Line,
+		Message: text.Line(said.Message, 300), Bug: said.Bug,
+	}
+}
+
+func (c call) run(ctx context.Context, box *sandbox.Box, timeout time.Duration) (Pass, []lang.Complaint, error) {
 	var stdout, stderr bytes.Buffer
 	result, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(c.command), Dir: c.dir, Stdout: &stdout, Stderr: &stderr, Timeout: timeout})
 	if err != nil {

@@ -8,22 +8,28 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
+func parserOf(language string) func(stdout, stderr []byte) ([]lang.Complaint, error) {
+	return known.LanguageNamed(language).Linter.Parse
+}
+
 var reports = []struct {
-	parse  func(stdout, stderr []byte) ([]Diagnostic, error)
+	parse  func(stdout, stderr []byte) ([]lang.Complaint, error)
 	output string
-	want   Diagnostic
+	want   lang.Complaint
 }{
-	{parseVet, "# m\n{}\n# m/a\n" + `{"m/a":{"printf":[{"posn":"/w/a:b.go:3:2","message":"m"}]}}`, Diagnostic{Rule: "printf", Path: "/w/a:b.go", Line: 3, Message: "m", Bug: true}},
-	{parseRuff, `[{"code":"F401","filename":"a.py","message":"m","location":{"row":3}}]`, Diagnostic{Rule: "F401", Path: "a.py", Line: 3, Message: "m"}},
-	{parseRuff, `[{"code":null,"filename":"a.py","message":"m","location":{"row":3}}]`, Diagnostic{Path: "a.py", Line: 3, Message: "m", Bug: true}},
-	{parseESLint, `[{"filePath":"a.js","messages":[{"ruleId":null,"message":"ignored"},{"ruleId":"no-undef","message":"m","line":3}]}]`,
-		Diagnostic{Rule: "no-undef", Path: "a.js", Line: 3, Message: "m", Bug: true}},
-	{parseClippy, "noise\n" + `{"message":{"level":"warning","message":"m","code":null,"spans":[{"file_name":"b.rs"},{"file_name":"a.rs","line_start":3,"is_primary":true}]}}`,
-		Diagnostic{Path: "a.rs", Line: 3, Message: "m"}},
-	{parseSARIF, sarif, Diagnostic{Rule: "r", Path: "a b.txt", Line: 1, Message: "m", Bug: true}},
+	{parserOf("Go"), "# m\n{}\n# m/a\n" + `{"m/a":{"printf":[{"posn":"/w/a:b.go:3:2","message":"m"}]}}`, lang.Complaint{Rule: "printf", Path: "/w/a:b.go", Line: 3, Message: "m", Bug: true}},
+	{parserOf("Python"), `[{"code":"F401","filename":"a.py","message":"m","location":{"row":3}}]`, lang.Complaint{Rule: "F401", Path: "a.py", Line: 3, Message: "m"}},
+	{parserOf("Python"), `[{"code":null,"filename":"a.py","message":"m","location":{"row":3}}]`, lang.Complaint{Path: "a.py", Line: 3, Message: "m", Bug: true}},
+	{parserOf("TypeScript"), `[{"filePath":"a.js","messages":[{"ruleId":null,"message":"ignored"},{"ruleId":"no-undef","message":"m","line":3}]}]`,
+		lang.Complaint{Rule: "no-undef", Path: "a.js", Line: 3, Message: "m", Bug: true}},
+	{parserOf("Rust"), "noise\n" + `{"message":{"level":"warning","message":"m","code":null,"spans":[{"file_name":"b.rs"},{"file_name":"a.rs","line_start":3,"is_primary":true}]}}`,
+		lang.Complaint{Path: "a.rs", Line: 3, Message: "m"}},
+	{parseSARIF, sarif, lang.Complaint{Rule: "r", Path: "a b.txt", Line: 1, Message: "m", Bug: true}},
 }
 
 const sarif = `{"runs":[{"results":[{"ruleId":"nowhere"},{"ruleId":"r","level":"error","message":{"text":"m"},` +
@@ -31,7 +37,7 @@ const sarif = `{"runs":[{"results":[{"ruleId":"nowhere"},{"ruleId":"r","level":"
 
 func TestParsers(t *testing.T) {
 	for _, report := range reports {
-		if got, err := report.parse([]byte(report.output), nil); err != nil || !slices.Equal(got, []Diagnostic{report.want}) {
+		if got, err := report.parse([]byte(report.output), nil); err != nil || !slices.Equal(got, []lang.Complaint{report.want}) {
 			t.Errorf("%s: got %#v, %v", report.output, got, err)
 		}
 	}
@@ -44,7 +50,7 @@ func FuzzParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stdout, stderr string) {
 		for _, report := range reports {
 			found, _ := report.parse([]byte(stdout), []byte(stderr))
-			if again, _ := report.parse([]byte(stdout), []byte(stderr)); !slices.Equal(found, again) || len(Introduced(found, again)) > 0 {
+			if again, _ := report.parse([]byte(stdout), []byte(stderr)); !slices.Equal(found, again) {
 				t.Errorf("one report gives %v and %v", found, again)
 			}
 		}
@@ -59,6 +65,13 @@ func TestOnlyNewDiagnosticsAreIntroduced(t *testing.T) {
 		if got := Introduced([]Diagnostic{old}, test[0]); !slices.Equal(got, test[1]) {
 			t.Errorf("%v: got %v", test[0], got)
 		}
+	}
+}
+
+func TestLanguagesWithoutALinterAreNamed(t *testing.T) {
+	got := WithoutLinter([]string{"a.go", "A.java", "B.java", "notes.txt", "testdata/a.c", "z.rb"})
+	if want := []string{"Java", "Ruby"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -1,226 +1,86 @@
 package lint
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
 	"io/fs"
 	"maps"
-	"net/url"
-	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
-// linter is one that Huginn knows how to start and to read.
-type linter struct {
-	name       string
-	extensions []string
-	// project matches the file that marks the folder in which it starts. Without one, it starts at the root.
-	project string
-	command func(files []string) string
-	parse   func(stdout, stderr []byte) ([]Diagnostic, error)
-}
-
-var builtIn = []linter{
-	{"go vet", []string{".go"}, "go.mod", vetCommand, parseVet},
-	{"ruff", []string{".py"}, "", withFiles("ruff check --no-cache --no-fix --force-exclude --output-format=json"), parseRuff},
-	{"eslint", []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}, "*eslint[.r]c*", withFiles("eslint --format=json"), parseESLint},
-	{"clippy", []string{".rs"}, cargoManifest, func([]string) string { return "cargo clippy --workspace --all-targets --message-format=json" }, parseClippy},
-}
-
-func withFiles(command string) func([]string) string {
-	return func(files []string) string { return command + " " + text.Shell(files...) }
-}
-
-func vetCommand(files []string) string {
-	var packages []string
-	for _, file := range files {
-		packages = append(packages, strings.TrimSuffix("./"+path.Dir(file), "/."))
-	}
-	slices.Sort(packages)
-	return "go vet -json " + text.Shell(slices.Compact(packages)...)
-}
-
+// calls plans one start of each language's linter for each project that has some of the files, and one of each of
+// the repository's own.
 func calls(tree fs.FS, files []string, own []config.Linter) []call {
 	var all []call
-	for _, l := range builtIn {
-		byProject := map[string][]string{}
-		for _, file := range files {
-			if dir, found := l.projectOf(tree, file); found && slices.Contains(l.extensions, path.Ext(file)) && !strings.Contains("/"+file, "/testdata/") {
-				byProject[dir] = append(byProject[dir], "./"+strings.TrimPrefix(file, dir+"/"))
-			}
-		}
-		for _, dir := range slices.Sorted(maps.Keys(byProject)) {
-			all = append(all, call{l.name, dir, l.command(byProject[dir]), l.parse})
+	for _, linter := range builtIn() {
+		byFolder := filesByFolder(linter, tree, files)
+		for _, dir := range slices.Sorted(maps.Keys(byFolder)) {
+			all = append(all, call{linter.Name, dir, linter.Line(byFolder[dir]), linter.Parse})
 		}
 	}
-	for _, l := range own {
+	for _, linter := range own {
 		if len(files) > 0 {
-			all = append(all, call{l.Name, ".", l.Command, parseSARIF})
+			all = append(all, call{linter.Name, ".", linter.Command, parseSARIF})
 		}
 	}
 	return all
 }
 
-func (l linter) projectOf(tree fs.FS, file string) (dir string, found bool) {
-	if l.project == "" {
-		return ".", true
-	}
-	for dir = path.Dir(file); ; dir = path.Dir(dir) {
-		entries, _ := fs.ReadDir(tree, dir)
-		found = slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-			matched, _ := path.Match(l.project, entry.Name())
-			return matched
-		})
-		if found && l.project == cargoManifest {
-			return cargoWorkspace(tree, dir), true
-		} else if found || dir == "." {
-			return dir, found
+// builtIn lists each linter once, though languages may share one.
+func builtIn() []*lang.Linter {
+	var linters []*lang.Linter
+	for _, language := range known.Languages() {
+		if language.Linter != nil && !slices.Contains(linters, language.Linter) {
+			linters = append(linters, language.Linter)
 		}
 	}
+	return linters
 }
 
-const cargoManifest = "Cargo.toml"
-
-var workspaceTable = regexp.MustCompile(`(?m)^\s*\[workspace[].]`)
-
-// cargoWorkspace is the folder to which cargo's paths are relative, wherever in it cargo starts.
-func cargoWorkspace(tree fs.FS, crate string) string {
-	for dir := crate; ; dir = path.Dir(dir) {
-		name := path.Join(dir, cargoManifest)
-		// A pipe in its place would block the read.
-		if info, err := fs.Stat(tree, name); err == nil && info.Mode().IsRegular() {
-			if manifest, _ := fs.ReadFile(tree, name); workspaceTable.Match(manifest) {
-				return dir
-			}
-		}
-		if dir == "." {
-			return crate
-		}
+// languageOf is nil for a file that is not source, or is only a test's input.
+func languageOf(file string) *lang.Language {
+	if strings.Contains("/"+file, "/testdata/") {
+		return nil
 	}
+	return known.LanguageOf(file)
 }
 
-var (
-	vetHeading  = regexp.MustCompile(`(?m)^#.*$`)
-	vetPosition = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?$`)
-)
-
-// parseVet reads both streams, since Go releases differ in which one they use.
-func parseVet(stdout, stderr []byte) (found []Diagnostic, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(vetHeading.ReplaceAll(append(stdout, stderr...), nil)))
-	for {
-		var packages map[string]map[string][]struct{ Posn, Message string }
-		if err := decoder.Decode(&packages); errors.Is(err, io.EOF) {
-			return found, nil
-		} else if err != nil {
-			return found, err
+func filesByFolder(linter *lang.Linter, tree fs.FS, files []string) map[string][]string {
+	byFolder := map[string][]string{}
+	for _, file := range files {
+		if language := languageOf(file); language == nil || language.Linter != linter {
+			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(packages)) {
-			for _, rule := range slices.Sorted(maps.Keys(packages[name])) {
-				for _, said := range packages[name][rule] {
-					if at := vetPosition.FindStringSubmatch(said.Posn); at != nil {
-						line, _ := strconv.Atoi(at[2])
-						found = append(found, Diagnostic{Rule: rule, Path: at[1], Line: line, Message: said.Message, Bug: rule != "composites"})
-					}
-				}
-			}
+		dir, found := ".", true
+		if linter.Folder != nil {
+			dir, found = linter.Folder(tree, file)
+		}
+		if found {
+			byFolder[dir] = append(byFolder[dir], "./"+strings.TrimPrefix(file, dir+"/"))
 		}
 	}
+	return byFolder
 }
 
-// ruffBugs are undefined names, wrong format strings, misplaced statements and the like, but nothing merely unused.
-var ruffBugs = regexp.MustCompile(`^(|invalid-syntax|E9\d+|F5[02]\d|F6\d\d|F7\d\d|F82\d|F811|PLE\d+|B0(02|06|12|15|16|23))$`)
-
-func parseRuff(stdout, _ []byte) (found []Diagnostic, err error) {
-	var report []struct {
-		Code, Filename, Message string
-		Location                struct{ Row int }
+// WithoutLinter names the languages of the files for which Huginn has no linter.
+func WithoutLinter(files []string) []string {
+	var names []string
+	for _, file := range files {
+		if language := languageOf(file); language != nil && language.Linter == nil {
+			names = append(names, language.Name)
+		}
 	}
-	err = json.Unmarshal(stdout, &report)
-	for _, said := range report {
-		found = append(found, Diagnostic{Rule: said.Code, Path: said.Filename, Line: said.Location.Row, Message: said.Message, Bug: ruffBugs.MatchString(said.Code)})
-	}
-	return found, err
+	return lang.Distinct(names)
 }
 
-var eslintBugs = regexp.MustCompile(`(^|/)(no-(undef|unreachable|dupe-.*|duplicate-case|.*-assign|constant-.*|unsafe-(finally|negation|optional-chaining)|` +
-	`obj-calls|invalid-regexp|this-before-super|floating-promises|misused-promises)|use-isnan|valid-typeof|for-direction|getter-return|constructor-super|rules-of-hooks)$`)
-
-func parseESLint(stdout, _ []byte) (found []Diagnostic, err error) {
-	var report []struct {
-		FilePath string
-		Messages []struct {
-			RuleID, Message string
-			Line            int
-			Fatal           bool
-		}
-	}
-	err = json.Unmarshal(stdout, &report)
-	for _, file := range report {
-		for _, said := range file.Messages {
-			if said.RuleID != "" || said.Fatal {
-				found = append(found, Diagnostic{Rule: said.RuleID, Path: file.FilePath, Line: said.Line, Message: said.Message, Bug: said.Fatal || eslintBugs.MatchString(said.RuleID)})
-			}
-		}
-	}
-	return found, err
-}
-
-// parseClippy counts as bugs what clippy denies, which by default is its correctness group.
-func parseClippy(stdout, _ []byte) (found []Diagnostic, err error) {
-	for line := range bytes.Lines(stdout) {
-		var said struct {
-			Message struct {
-				Level, Message string
-				Code           struct{ Code string }
-				Spans          []struct {
-					File    string `json:"file_name"`
-					Line    int    `json:"line_start"`
-					Primary bool   `json:"is_primary"`
-				}
-			}
-		}
-		_ = json.Unmarshal(line, &said) // build scripts print here too
-		for _, span := range said.Message.Spans {
-			if m := said.Message; span.Primary {
-				found = append(found, Diagnostic{Rule: m.Code.Code, Path: span.File, Line: span.Line, Message: m.Message, Bug: m.Level == "error"})
-			}
-		}
-	}
-	return found, nil
-}
-
-func parseSARIF(stdout, _ []byte) (found []Diagnostic, err error) {
-	var report struct {
-		Runs []struct {
-			Results []struct {
-				RuleID, Level string
-				Message       struct{ Text string }
-				Locations     []struct {
-					PhysicalLocation struct {
-						ArtifactLocation struct{ URI string }
-						Region           struct{ StartLine int }
-					}
-				}
-			}
-		}
-	}
-	err = json.Unmarshal(stdout, &report)
-	for _, run := range report.Runs {
-		for _, said := range run.Results {
-			if len(said.Locations) > 0 {
-				at := said.Locations[0].PhysicalLocation
-				file, _ := url.PathUnescape(at.ArtifactLocation.URI)
-				found = append(found, Diagnostic{Rule: said.RuleID, Path: file, Line: at.Region.StartLine, Message: said.Message.Text, Bug: said.Level == "error"})
-			}
-		}
-	}
-	return found, err
+// CachesDependencies reports whether a linter of the files analyses every dependency, and keeps the result in the
+// build cache.
+func CachesDependencies(files []string) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		language := languageOf(file)
+		return language != nil && language.Linter != nil && language.Linter.CachesDependencies
+	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 const wholeSuite = "whole suite"
@@ -20,38 +21,131 @@ const wholeSuite = "whole suite"
 const baselineLife = 24 * time.Hour
 
 func (l *lab) wholeSuite(ctx context.Context, v version) (results, error) {
-	return l.run(ctx, wholeSuite, v, testrun.Request{Timeout: l.Settings.Proof.SuiteTimeout})
+	return l.run(ctx, wholeSuite, v, l.wholeRequest())
 }
 
-// baseline is the whole suite's results at the base, from an earlier proof if there was one.
+func (l *lab) wholeRequest() lang.Request {
+	return lang.Request{Timeout: l.Settings.Proof.SuiteTimeout}
+}
+
+// baseline is the whole suite's results at the base, from earlier proofs as far as there were any.
 func (l *lab) baseline(ctx context.Context) (results, error) {
-	key, err := json.Marshal(struct {
-		Version  int
-		Base     string
-		Suites   []config.Suite
-		Settings config.Repository
-	}{1, l.base, l.suites, l.Settings})
-	if err != nil {
-		return nil, err
-	}
-	kept := filepath.Join(l.Results, fmt.Sprintf("%x.json", sha256.Sum256(key)))
-	var ran results
-	if info, err := os.Stat(kept); err == nil && time.Since(info.ModTime()) < baselineLife {
-		if data, err := os.ReadFile(kept); err == nil && json.Unmarshal(data, &ran) == nil && len(ran) == len(l.suites) {
-			l.tabulate(wholeSuite, l.baseVersion(), ran)
-			return ran, nil
+	all := make(results, len(l.suites))
+	for i := range l.suites {
+		result, err := l.firstThatPasses(ctx, i)
+		if err != nil {
+			return nil, err
 		}
+		all[i] = result
 	}
-	if ran, err = l.wholeSuite(ctx, l.baseVersion()); err != nil {
-		return nil, err
+	l.tabulate(wholeSuite, l.baseVersion(), all)
+	return all, nil
+}
+
+// firstThatPasses runs a suite at the base. If none of its tests passes, the first stand-in of which one does takes its place.
+func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
+	declared := l.suites[i]
+	first, err := l.runAtBase(ctx, i)
+	if err != nil || (results{first}).anyPassed() {
+		return first, err
 	}
-	if _, passing := ran.problem(testrun.Environment, testrun.Incomplete); passing { // the operator may mend it
-		return ran, nil
+	var tried []lang.Suite
+	for l.suites[i].Else != nil {
+		tried = append(tried, l.suites[i])
+		l.suites[i] = standIn(l.suites[i])
+		result, err := l.runAtBase(ctx, i)
+		if err != nil {
+			return result, err
+		} else if !(results{result}).anyPassed() {
+			continue
+		}
+		for _, replaced := range tried {
+			err = errors.Join(err, l.keep(l.keptFile(l.base, "replaced", unnarrowed(replaced)), first))
+		}
+		l.notes = append(l.notes, replacedNote(declared, l.suites[i], first))
+		return result, err
 	}
-	data, err := json.Marshal(ran)
-	// A reader that finds half a file takes it for none.
-	if err := errors.Join(err, os.MkdirAll(l.Results, 0o700), os.WriteFile(kept, data, 0o600)); err != nil {
-		return nil, fmt.Errorf("keep the base's test results: %w", err)
+	l.suites[i] = declared
+	return first, nil
+}
+
+func standIn(suite lang.Suite) lang.Suite {
+	other := *suite.Else
+	other.Label = suite.Label
+	return other
+}
+
+func unnarrowed(suite lang.Suite) lang.Suite {
+	return lang.Suite{Runner: suite.Runner, Dir: suite.Dir, Command: suite.Line()}
+}
+
+func replacedNote(declared, used lang.Suite, failed lang.Result) string {
+	return fmt.Sprintf("No test passed with `%s` (%s), so `%s` was used. %s",
+		declared.Line(), declared.Source, used.Line(), lang.FirstError(results{failed}.trouble()))
+}
+
+// settled is the suite that an earlier run at the base has put in the place of this one, or else itself.
+func (p Prover) settled(base string, suite lang.Suite) (used lang.Suite, notes []string) {
+	for suite.Else != nil {
+		failed, replaced := recall(p.keptFile(base, "replaced", unnarrowed(suite)))
+		if !replaced {
+			break
+		}
+		notes = append(notes, replacedNote(suite, *suite.Else, failed))
+		suite = standIn(suite)
 	}
-	return ran, nil
+	return suite, notes
+}
+
+// runAtBase runs one suite at the base, unless its result is known.
+func (l *lab) runAtBase(ctx context.Context, i int) (lang.Result, error) {
+	file := l.keptFile(l.base, "result", l.suites[i])
+	result, known := recall(file)
+	if known {
+		l.saw(i, result)
+		return result, nil
+	}
+	ran, err := l.runSome(ctx, wholeSuite, l.baseVersion(), l.wholeRequest(), []int{i})
+	if err != nil {
+		return lang.Result{}, err
+	}
+	_, broken := ran.problem(lang.Environment, lang.Incomplete)
+	if broken { // the operator may mend it
+		return ran[i], nil
+	}
+	return ran[i], l.keep(file, ran[i])
+}
+
+// keptFile is where something that is known of a suite at the base is kept.
+func (p Prover) keptFile(base, kind string, suite lang.Suite) string {
+	suite.Else = nil
+	key, _ := json.Marshal(struct { // plain data cannot fail
+		Version    int
+		Base, Kind string
+		Suite      lang.Suite
+		Settings   config.Repository
+	}{2, base, kind, suite, p.Settings})
+	return filepath.Join(p.Results, fmt.Sprintf("%x.json", sha256.Sum256(key)))
+}
+
+// recall takes half a file, or an old one, for none.
+func recall(file string) (result lang.Result, known bool) {
+	info, err := os.Stat(file)
+	if err != nil || time.Since(info.ModTime()) > baselineLife {
+		return result, false
+	}
+	data, err := os.ReadFile(file)
+	if err != nil || json.Unmarshal(data, &result) != nil {
+		return lang.Result{}, false
+	}
+	testrun.Bind(&result)
+	return result, true
+}
+
+func (p Prover) keep(file string, result lang.Result) error {
+	data, err := json.Marshal(result)
+	if err := errors.Join(err, os.MkdirAll(p.Results, 0o700), os.WriteFile(file, data, 0o600)); err != nil {
+		return fmt.Errorf("keep the base's test results: %w", err)
+	}
+	return nil
 }

@@ -3,7 +3,7 @@ package proof
 import (
 	"context"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -18,12 +18,13 @@ func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark,
 		}
 		ran[i], err = lab.run(ctx, "second test", v, tests.request())
 		lab.close()
-		if _, broken := asEnvironment(err); err != nil && !broken {
+		_, broken := asEnvironment(err)
+		if err != nil && !broken {
 			return nil, err
 		}
 	}
 	before, after := ran[0].cases().named(tests.Tests...), ran[1].cases().named(tests.Tests...)
-	failed, passed := after.with(testrun.Failed), after.with(testrun.Passed)
+	failed, passed := after.with(lang.Failed), after.with(lang.Passed)
 	var remarks []Remark
 	add := func(kind, summary string, which cases, detail string) {
 		if len(which) > 0 {
@@ -31,10 +32,10 @@ func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark,
 		}
 	}
 	const blind = "Tests that were written without sight of the change "
-	unmended, broken := failed.without(before.with(testrun.Passed)), failed.without(before.with(testrun.Failed)).without(failed.without(before))
+	unmended, broken := failed.without(before.with(lang.Passed)), failed.without(before.with(lang.Failed)).without(failed.without(before))
 	add("doubt", blind+"fail both before and after it. Either they are wrong, or the fix is too narrow.", unmended, ran[1].output(unmended))
 	add("doubt", blind+"pass before it and fail after it. Either they ask for the bug, or the fix breaks something.", broken, ran[1].output(broken))
-	add("second_test", blind+"pass with it. "+text.Number(len(passed.without(before.with(testrun.Passed))))+" of them did not before.", passed, "")
+	add("second_test", blind+"pass with it. "+text.Number(len(passed.without(before.with(lang.Passed))))+" of them did not before.", passed, "")
 	if len(after) == 0 {
 		remarks = append(remarks, Remark{Kind: "second_test", Summary: blind + "could not be run."})
 	}

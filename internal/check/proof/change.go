@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // change is the files that differ between two commits.
@@ -16,12 +17,14 @@ type change struct {
 	from, to   string
 	base, head *gitops.Tree
 	files      []file
+	// extended lists the manifests whose additions count as part of the tests, such as a dependency that a new test needs.
+	extended []string
 }
 
 // file is one of them. Nil is an absent file, or one too large to read.
 type file struct {
 	path          string
-	class         testrun.Class
+	class         project.Class
 	before, after []byte
 }
 
@@ -31,14 +34,16 @@ func readChange(ctx context.Context, mirror *gitops.Mirror, from, to string) (*c
 	if err != nil {
 		return nil, err
 	}
-	if c.base, err = mirror.Tree(from); err != nil {
+	c.base, err = mirror.Tree(from)
+	if err != nil {
 		return nil, err
 	}
-	if c.head, err = mirror.Tree(to); err != nil {
+	c.head, err = mirror.Tree(to)
+	if err != nil {
 		return nil, err
 	}
 	for _, changed := range changes {
-		f := file{path: changed.Path, class: testrun.Classify(changed.Path)}
+		f := file{path: changed.Path, class: project.Classify(changed.Path)}
 		f.before, _ = c.base.ReadFile(f.path)
 		f.after, _ = c.head.ReadFile(f.path)
 		c.files = append(c.files, f)
@@ -51,7 +56,7 @@ func (c *change) where(keep func(file) bool) []file {
 }
 
 func (c *change) sources() []file {
-	return c.where(func(f file) bool { return f.class == testrun.Source })
+	return c.where(func(f file) bool { return f.class == project.Source })
 }
 
 func paths(files []file) []string {
@@ -62,43 +67,65 @@ func paths(files []file) []string {
 	return all
 }
 
-// withTests is one version of a file with the tests and test set-up of another.
-func withTests(path string, own, other []byte) []byte {
-	switch class := testrun.Classify(path); {
-	case class.OfTests():
+// markDrivers makes test set-up of the files that decide what one of the suites reports.
+func (c *change) markDrivers(suites []lang.Suite) {
+	for i, f := range c.files {
+		if f.class == project.Source && slices.ContainsFunc(suites, func(suite lang.Suite) bool { return project.Drives(suite, f.path) }) {
+			c.files[i].class = project.TestSetup
+		}
+	}
+}
+
+// withTests is one version of the file with the tests and test set-up of another.
+func (f file) withTests(own, other []byte) []byte {
+	switch {
+	case f.class.OfTests():
 		return other
-	case class == testrun.Manifest:
-		return testrun.WithSetup(path, own, other)
-	case shape.SharesTests(path) && own != nil:
-		return shape.WithTests(path, own, other)
+	case f.class == project.Manifest:
+		return project.WithSetup(f.path, own, other)
+	case shape.SharesTests(f.path) && own != nil:
+		return shape.WithTests(f.path, own, other)
 	}
 	return own
 }
 
 // touchesTests reports whether the file's tests or test set-up changed.
 func (f file) touchesTests() bool {
-	return f.class.OfTests() || !shape.Same(f.path, f.after, withTests(f.path, f.after, f.before))
+	return f.class.OfTests() || !shape.Same(f.path, f.after, f.withTests(f.after, f.before))
 }
 
 // touchesSetup reports whether the way in which tests are run or reported changed.
 func (f file) touchesSetup() bool {
-	return f.class == testrun.TestSetup && !shape.OnlyFixtures(f.path, f.before, f.after) || f.class == testrun.Manifest && f.touchesTests()
+	if f.class == project.Manifest {
+		return f.touchesTests() && !project.ListsTests(f.path)
+	}
+	return f.class == project.TestSetup && !shape.OnlyFixtures(f.path, f.before, f.after)
 }
 
 // touchesMeaning reports whether code or dependencies changed in more than comments and layout.
 func (f file) touchesMeaning() bool {
-	return (f.class == testrun.Source || f.class == testrun.Manifest) &&
-		!shape.Same(f.path, withTests(f.path, f.before, nil), withTests(f.path, f.after, nil))
+	return (f.class == project.Source || f.class == project.Manifest) &&
+		!shape.Same(f.path, f.withTests(f.before, nil), f.withTests(f.after, nil))
 }
 
 // newTestsOnOldSource is the base with the head's tests.
 func (c *change) newTestsOnOldSource(ctx context.Context) (string, error) {
-	return c.mix(ctx, c.from, c.to, c.files, func(f file) []byte { return withTests(f.path, f.before, f.after) })
+	return c.mix(ctx, c.from, c.to, c.files, func(f file) []byte {
+		before := f.before
+		if c.extends(f) {
+			before = project.WithAdditions(f.path, f.before, f.after)
+		}
+		return f.withTests(before, f.after)
+	})
+}
+
+func (c *change) extends(f file) bool {
+	return f.class == project.Manifest && slices.Contains(c.extended, f.path)
 }
 
 // oldTestsOnNewSource is the head with the base's tests in the given files.
 func (c *change) oldTestsOnNewSource(ctx context.Context, files []file) (string, error) {
-	return c.mix(ctx, c.to, c.from, files, func(f file) []byte { return withTests(f.path, f.after, f.before) })
+	return c.mix(ctx, c.to, c.from, files, func(f file) []byte { return f.withTests(f.after, f.before) })
 }
 
 // mix takes whole test files from the other commit, and gives the rest the content that is wanted.
@@ -108,7 +135,10 @@ func (c *change) mix(ctx context.Context, onto, other string, files []file, want
 	for _, f := range files {
 		if f.class.OfTests() {
 			whole = append(whole, f.path)
-		} else if content := wanted(f); f.touchesTests() && content != nil {
+			continue
+		}
+		content := wanted(f)
+		if (f.touchesTests() || onto == c.from && c.extends(f)) && content != nil {
 			edits[f.path] = content
 		}
 	}
@@ -126,7 +156,8 @@ func (c *change) rewritten(ctx context.Context, rewrite func(file) []byte) (stri
 		if f.after == nil {
 			continue
 		}
-		if content := withTests(f.path, rewrite(f), f.after); !bytes.Equal(content, f.after) {
+		content := f.withTests(rewrite(f), f.after)
+		if !bytes.Equal(content, f.after) {
 			edits[f.path] = content
 		}
 	}
@@ -139,14 +170,18 @@ func (c *change) rewritten(ctx context.Context, rewrite func(file) []byte) (stri
 // Refreeze returns what a file that was frozen as frozen may hold instead of now: all of frozen, or,
 // where tests share the file with source, now with the test items as they were. Nil is an absent file.
 func Refreeze(path string, frozen, now []byte) []byte {
-	if testrun.Classify(path).OfTests() || now == nil {
+	f := file{path: path, class: project.Classify(path)}
+	if f.class.OfTests() || now == nil {
 		return frozen
 	}
-	return withTests(path, now, frozen)
+	return f.withTests(now, frozen)
 }
 
-// OnlyTests reports whether a change to a file is to nothing but tests and their set-up.
+// OnlyTests reports whether a change to a file is to nothing but tests, their set-up and what they depend on.
 func OnlyTests(path string, before, after []byte) bool {
-	f := file{path, testrun.Classify(path), before, after}
+	f := file{path, project.Classify(path), before, after}
+	if f.class == project.Manifest && before != nil && project.OnlyAddsForTests(path, before, after) {
+		return true
+	}
 	return f.touchesTests() && !f.touchesMeaning()
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -23,7 +24,8 @@ func (p Prover) Divide(ctx context.Context, base, head string) (exam Exam, err e
 		return exam, err
 	}
 	exam.Base = base
-	if exam.Fix, err = change.oldTestsOnNewSource(ctx, change.files); err == nil {
+	exam.Fix, err = change.oldTestsOnNewSource(ctx, change.files)
+	if err == nil {
 		exam.Tests, err = change.newTestsOnOldSource(ctx)
 	}
 	return exam, err
@@ -50,24 +52,25 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 		return !f.class.OfTests() || !slices.Contains(fixed, f.path) || slices.Contains(hidden, f.path)
 	})
 	for i, f := range imposed {
-		shared := slices.Contains(answered, f.path) && (f.class == testrun.Manifest || shape.SharesTests(f.path))
+		shared := slices.Contains(answered, f.path) && (f.class == project.Manifest || shape.SharesTests(f.path))
 		if slices.Contains(hidden, f.path) && !shared {
-			imposed[i].class = testrun.TestData
+			imposed[i].class = project.TestData
 		}
 	}
 	return change.oldTestsOnNewSource(ctx, imposed)
 }
 
 // Cases runs some test files at a commit, or else the whole suite. The output is that of what went wrong first.
-func (p Prover) Cases(ctx context.Context, commit string, files []string) (cases []testrun.Case, output string, err error) {
-	lab, err := p.newLab(commit, commit)
+func (p Prover) Cases(ctx context.Context, commit string, files []string) (cases []lang.Case, output string, err error) {
+	lab, err := p.newLab(ctx, commit, commit)
 	if err != nil {
 		return nil, "", err
 	}
 	defer lab.close()
-	ran, err := lab.run(ctx, "tests", lab.baseVersion(), testrun.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout})
-	if broken, ok := asEnvironment(err); ok {
+	ran, err := lab.run(ctx, "tests", lab.baseVersion(), lang.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout})
+	broken, ok := asEnvironment(err)
+	if ok {
 		return nil, text.Cut(broken.reason+"\n"+broken.output, maxDetail), nil
 	}
-	return ran.cases(), text.Cut(ran.output(ran.cases().with(testrun.Failed)), maxDetail), err
+	return ran.cases(), text.Cut(ran.output(ran.cases().with(lang.Failed)), maxDetail), err
 }

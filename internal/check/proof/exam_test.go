@@ -26,7 +26,8 @@ func TestAnExamImposesItsTestsAndKeepsAnAnswersSource(t *testing.T) {
 			t.Fatal(err)
 		}
 		for path, content := range want {
-			if got, _ := files.ReadFile(path); strings.Join(strings.Fields(string(got)), " ") != strings.Join(strings.Fields(content), " ") {
+			got, _ := files.ReadFile(path)
+			if strings.Join(strings.Fields(string(got)), " ") != strings.Join(strings.Fields(content), " ") {
 				t.Errorf("%s holds %q, want %q", path, got, content)
 			}
 		}

@@ -7,26 +7,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // findRed looks for tests that fail on the base's source and pass at head, unless the claim names them.
 func (t *trial) findRed(ctx context.Context) error {
 	if t.red != nil {
 		t.rows = append(slices.Clone(t.red.Runs), t.rows...)
+		t.change.extended = t.red.Files
 		return nil
 	}
-	tree, err := t.change.newTestsOnOldSource(ctx)
-	if err != nil {
-		return err
-	}
-	v, err := t.made(ctx, tree, newTestsName)
-	if err != nil {
-		return err
-	}
-	found, err := t.candidates(ctx, v)
-	if t.unreproduced = len(found) == 0; err != nil || t.unreproduced {
+	found, v, err := t.search(ctx)
+	t.unreproduced = len(found) == 0
+	if err != nil || t.unreproduced {
 		return err
 	}
 	repro := Repro{Base: t.base, Commit: t.head, Tests: found.names(), Repeat: t.claim.Repeat}
@@ -44,21 +39,63 @@ func (t *trial) findRed(ctx context.Context) error {
 	return nil
 }
 
+// search looks in the suites that have run, and then in those in reserve.
+func (t *trial) search(ctx context.Context) (cases, version, error) {
+	for {
+		for _, extended := range t.extensions() {
+			t.change.extended = extended
+			tree, err := t.change.newTestsOnOldSource(ctx)
+			if err != nil {
+				return nil, version{}, err
+			}
+			v, err := t.made(ctx, tree, newTestsName)
+			if err != nil {
+				return nil, v, err
+			}
+			found, err := t.candidates(ctx, v)
+			// Half of a change to a manifest may not install.
+			_, broken := asEnvironment(err)
+			if len(found) > 0 || err != nil && (!broken || extended == nil) {
+				return found, v, err
+			}
+		}
+		added, err := t.addReserve(ctx)
+		if !added {
+			return nil, version{}, err
+		}
+	}
+}
+
+// extensions are the sets of manifests whose additions the base is tried with. The new tests may need them, and are not
+// red for lack of a dependency. But an addition may also be the fix itself.
+func (t *trial) extensions() [][]string {
+	growing := t.change.where(func(f file) bool {
+		return f.class == project.Manifest && !bytes.Equal(project.WithAdditions(f.path, f.before, f.after), f.before)
+	})
+	switch {
+	case len(growing) == 0:
+		return [][]string{nil}
+	case slices.ContainsFunc(growing, func(f file) bool { return !project.AddsOnlyForDevelopment(f.path, f.before, f.after) }):
+		return [][]string{paths(growing), nil}
+	}
+	return [][]string{paths(growing)}
+}
+
 // candidates tries the changed test files, then those that mention a changed fixture or helper, then the whole suite.
 func (t *trial) candidates(ctx context.Context, v version) (cases, error) {
 	if t.claim.Repeat > 0 { // one run may well pass
-		return t.rewrittenTests(t.atHead.cases().with(testrun.Passed)), nil
+		return t.rewrittenTests(t.atHead.cases().with(lang.Passed)), nil
 	}
 	if v.commit == t.base {
 		return t.turnedGreen(t.atBase), nil
 	}
 	changed := t.change.where(func(f file) bool { return f.touchesTests() && f.after != nil })
 	shared := slices.DeleteFunc(slices.Clone(changed), func(f file) bool {
-		return f.class == testrun.Source || slices.Contains(t.atHead.cases().files(), f.path)
+		return f.class == project.Source || slices.Contains(t.atHead.cases().files(), f.path)
 	})
-	requests := []testrun.Request{{Files: append(paths(changed), t.mentioning(shared)...)}}
+	requests := []lang.Request{{Files: append(paths(changed), t.mentioning(shared)...)}}
 	if len(shared) > 0 {
-		requests = append(requests, testrun.Request{Timeout: t.Settings.Proof.SuiteTimeout})
+		requests = append(requests, lang.Request{Timeout: t.Settings.Proof.SuiteTimeout})
 	}
 	for _, request := range requests {
 		what := "changed tests"
@@ -69,9 +106,12 @@ func (t *trial) candidates(ctx context.Context, v version) (cases, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found := t.turnedGreen(ran); len(found) > 0 {
+		found := t.turnedGreen(ran)
+		if len(found) > 0 {
 			return found, nil
-		} else if p, slow := ran.problem(testrun.TimedOut); slow && len(ran.cases()) == 0 {
+		}
+		p, slow := ran.problem(lang.TimedOut)
+		if slow && len(ran.cases()) == 0 {
 			return nil, tooSlow(ran, p)
 		}
 	}
@@ -79,8 +119,11 @@ func (t *trial) candidates(ctx context.Context, v version) (cases, error) {
 }
 
 // tooSlow is for a run that was cut off before its first test, which says nothing about the tests.
-func tooSlow(ran results, p testrun.Problem) error {
-	return brokenEnvironment{"`" + ran.command() + "` ran out of time before any test began. Raise `proof.test_timeout` if the build needs longer.", p.Output}
+func tooSlow(ran results, p lang.Problem) error {
+	return brokenEnvironment{
+		"`" + ran.command() + "` ran out of time before any test began. Raise `proof.test_timeout` if the build needs longer.",
+		p.Output,
+	}
 }
 
 // mentioning lists the test files that name one of the files, or its folder.
@@ -94,21 +137,33 @@ func (t *trial) mentioning(files []file) []string {
 	})
 }
 
-// turnedGreen lists the cases that pass at head, and that failed in a run or lacked a name to be built with.
+// turnedGreen lists the cases that pass at head, and that failed in a run, lacked a name to be built with, or may hang.
 func (t *trial) turnedGreen(before results) cases {
-	statuses, passing := before.cases().statuses(), t.atHead.cases().with(testrun.Passed)
-	if failed := passing.where(func(c testrun.Case) bool { return statuses[c.ID] == testrun.Failed }); len(failed) > 0 {
+	statuses, passing := before.cases().statuses(), t.atHead.cases().with(lang.Passed)
+	failed := passing.where(func(c lang.Case) bool { return statuses[c.ID] == lang.Failed })
+	if len(failed) > 0 {
 		return failed
 	}
-	return t.rewrittenTests(passing.where(func(c testrun.Case) bool {
-		return statuses[c.ID] == "" && slices.ContainsFunc(before.problems(), func(p testrun.Problem) bool { return p.Kind == testrun.MissingName && affects(p, c) })
-	}))
+	stoppedBy := func(kind lang.Kind) cases {
+		return passing.where(func(c lang.Case) bool {
+			stops := func(p lang.Problem) bool { return p.Kind == kind && affects(p, c) }
+			return statuses[c.ID] == "" && slices.ContainsFunc(before.problems(), stops)
+		})
+	}
+	unbuilt := stoppedBy(lang.MissingName)
+	// An endless loop leaves some runners no way to report. The run of these tests by name shows whether they hang.
+	rewritten := t.rewrittenTests(slices.Concat(unbuilt, stoppedBy(lang.TimedOut)))
+	if len(rewritten) > 0 {
+		return rewritten
+	}
+	old := t.atBase.cases().statuses()
+	return unbuilt.where(func(c lang.Case) bool { return c.WholeProgram && old[c.ID] != "" })
 }
 
 // rewrittenTests keeps the cases that are new, or whose function has changed.
 func (t *trial) rewrittenTests(all cases) cases {
 	old, rewritten := t.atBase.cases().statuses(), t.change.rewrittenFunctions()
-	return all.where(func(c testrun.Case) bool {
+	return all.where(func(c lang.Case) bool {
 		return old[c.ID] == "" || slices.ContainsFunc(rewritten, func(f function) bool { return f.is(c) })
 	})
 }
@@ -116,7 +171,7 @@ func (t *trial) rewrittenTests(all cases) cases {
 // function is a function or a titled block in a file of tests.
 type function struct{ path, name string }
 
-func (f function) is(c testrun.Case) bool {
+func (f function) is(c lang.Case) bool {
 	return f.name == c.Title() && (c.File == "" || c.File == f.path)
 }
 
@@ -126,7 +181,8 @@ func (c *change) rewrittenFunctions() []function {
 	for _, f := range c.where(file.touchesTests) {
 		before, after := shape.Bodies(f.path, f.tests(f.before)), shape.Bodies(f.path, f.tests(f.after))
 		for name, body := range before {
-			if now, kept := after[name]; kept && now != body {
+			now, kept := after[name]
+			if kept && now != body {
 				rewritten = append(rewritten, function{f.path, name})
 			}
 		}
@@ -136,7 +192,7 @@ func (c *change) rewrittenFunctions() []function {
 
 // tests is the part of one version of the file that is tests.
 func (f file) tests(content []byte) []byte {
-	if f.class == testrun.Source {
+	if f.class == project.Source {
 		return shape.InlineTests(f.path, content)
 	}
 	return content

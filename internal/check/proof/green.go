@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // seeGreen repeats the named tests at head. The first run has a test beside them that must fail.
@@ -18,11 +18,16 @@ func (t *trial) seeGreen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.block("frozen_changed", "The failing test was changed after it was seen to fail.", slices.DeleteFunc(slices.Clone(t.red.Files), func(path string) bool {
-		then, _ := frozen.ReadFile(path)
-		now, _ := t.change.head.ReadFile(path)
-		return bytes.Equal(Refreeze(path, then, now), now)
-	}), "")
+	t.block(
+		"frozen_changed",
+		"The failing test was changed after it was seen to fail.",
+		slices.DeleteFunc(slices.Clone(t.red.Files), func(path string) bool {
+			then, _ := frozen.ReadFile(path)
+			now, _ := t.change.head.ReadFile(path)
+			return bytes.Equal(Refreeze(path, then, now), now)
+		}),
+		"",
+	)
 
 	request := t.red.request()
 	for done, began := 0, time.Now(); t.standing() && t.again(done, t.red.Repeat, began); done++ {
@@ -35,8 +40,8 @@ func (t *trial) seeGreen(ctx context.Context) error {
 		if done > 0 {
 			summary = "The tests are flaky with the change: they passed at first, and then did not."
 		}
-		t.block("not_green", summary, t.notGreen(ran), ran.output(ran.cases().with(testrun.Failed)))
-		if t.standing() && slices.ContainsFunc(ran, func(r testrun.Result) bool { return r.Canary == testrun.CanarySilent }) {
+		t.block("not_green", summary, t.notGreen(ran), ran.output(ran.cases().with(lang.Failed)))
+		if t.standing() && slices.ContainsFunc(ran, func(r lang.Result) bool { return r.Canary == lang.CanarySilent }) {
 			t.block("canary", "A test that was added in order to fail was not reported as failing, so this run's passes mean nothing.", t.red.Tests, "")
 		}
 	}
@@ -49,7 +54,8 @@ func (t *trial) notGreen(ran results) []string {
 	statuses := ran.cases().statuses()
 	for _, name := range t.red.Tests {
 		own := ran.cases().named(name)
-		if lacking = append(lacking, own.with(testrun.Failed).ids()...); len(own.with(testrun.Passed))+len(own.with(testrun.Failed)) == 0 {
+		lacking = append(lacking, own.with(lang.Failed).ids()...)
+		if len(own.with(lang.Passed))+len(own.with(lang.Failed)) == 0 {
 			lacking = append(lacking, name+" (skipped, or never ran)")
 		}
 	}
@@ -57,11 +63,12 @@ func (t *trial) notGreen(ran results) []string {
 		return lacking
 	}
 	for _, id := range t.red.Cases {
-		if statuses[id] != testrun.Passed {
+		if statuses[id] != lang.Passed {
 			lacking = append(lacking, id+" (skipped, or never ran)")
 		}
 	}
-	if _, unfinished := ran.problem(testrun.Incomplete, testrun.TimedOut); unfinished && lacking == nil {
+	_, unfinished := ran.problem(lang.Incomplete, lang.TimedOut)
+	if unfinished && lacking == nil {
 		return []string{"the run ended early"}
 	}
 	return lacking

@@ -7,48 +7,49 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/testrun"
-	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // lab runs tests at commits, each time in a clean checkout, and keeps the table of what ran.
 type lab struct {
 	Prover
+	plan
 	base, head string
-	suites     []config.Suite
-	benches    map[string]*gitops.Workspace
+	checkouts  map[string]*checkout
 	rows       []Run
+	// testTimeout bounds a run of named tests.
+	testTimeout time.Duration
 }
 
-func (p Prover) newLab(base, head string) (*lab, error) {
-	l := &lab{Prover: p, base: base, head: head, benches: map[string]*gitops.Workspace{}}
-	l.Dir = filepath.Join(p.Dir, rand.Text())
-	// The base's way of testing comes first, so a change cannot talk its way out of it.
-	for _, commit := range []string{base, head} {
-		tree, err := p.Mirror.Tree(commit)
-		if err != nil {
-			return nil, err
-		}
-		suites, err := testrun.Detect(tree, p.Settings.Tests)
-		if err != nil {
-			return nil, err
-		}
-		l.suites = append(l.suites, slices.DeleteFunc(slices.Clone(suites), func(s config.Suite) bool { return testrun.Has(l.suites, s) })...)
+func (p Prover) newLab(ctx context.Context, base, head string) (*lab, error) {
+	made, err := p.makePlan(ctx, base, head)
+	if err != nil {
+		return nil, err
 	}
+	l := &lab{Prover: p, plan: made, base: base, head: head, checkouts: map[string]*checkout{}}
+	l.testTimeout = p.Settings.Proof.TestTimeout
+	l.Dir = filepath.Join(p.Dir, rand.Text())
 	return l, nil
 }
 
 func (l *lab) close() {
-	for _, workspace := range l.benches {
-		_ = workspace.Remove()
+	for _, c := range l.checkouts {
+		_ = c.workspace.Remove()
 	}
 	_ = os.Remove(l.Dir)
+}
+
+func (l *lab) progress(doing string) {
+	if l.Progress != nil {
+		l.Progress(text.Line(doing, 200))
+	}
 }
 
 // version is a commit, or a tree made of several, under the name by which the table shows it.
@@ -60,7 +61,8 @@ func (l *lab) headVersion() version { return version{l.head, l.head} }
 // made turns a tree into a version. One that equals the base or the head is that commit.
 func (l *lab) made(ctx context.Context, tree, name string) (version, error) {
 	for _, known := range []string{l.base, l.head} {
-		if other, err := l.Mirror.Tree(known); err == nil && other.ID() == tree {
+		other, err := l.Mirror.Tree(known)
+		if err == nil && other.ID() == tree {
 			return version{known, known}, nil
 		}
 	}
@@ -68,54 +70,51 @@ func (l *lab) made(ctx context.Context, tree, name string) (version, error) {
 	return version{commit, name}, err
 }
 
-// open cleans a checkout for a version. The base and the head have their own, so that nothing reaches them from another run.
-func (l *lab) open(ctx context.Context, v version) (box *sandbox.Box, err error) {
-	bench := cmp.Or(map[string]string{l.head: "head"}[v.commit], map[string]string{l.base: "base"}[v.commit], "mixed")
-	if l.benches[bench] != nil {
-		err = l.benches[bench].Scrub(ctx, v.commit)
-	} else if workspace, err := l.Mirror.Checkout(ctx, filepath.Join(l.Dir, bench), v.commit); err != nil {
-		return nil, err
-	} else {
-		l.benches[bench] = workspace
+// run runs a request in every suite that it concerns, and adds it to the table.
+func (l *lab) run(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	all, err := l.runSome(ctx, what, v, request, l.concerned(request))
+	if err == nil {
+		l.tabulate(what, v, all)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return l.Open(ctx, l.benches[bench], v.commit)
+	return all, err
 }
 
-// run runs a request in every suite that it concerns, and adds it to the table.
-func (l *lab) run(ctx context.Context, what string, v version, request testrun.Request) (results, error) {
-	if l.Progress != nil {
-		l.Progress(fmt.Sprintf("%s at %s", what, Short(v.name)))
-	}
-	box, err := l.open(ctx, v)
+// runSome builds a version for some of the suites, and runs a request in them.
+func (l *lab) runSome(ctx context.Context, what string, v version, request lang.Request, suites []int) (results, error) {
+	l.progress(fmt.Sprintf("%s at %s", what, Short(v.name)))
+	c, err := l.open(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	request.Timeout = cmp.Or(request.Timeout, l.Settings.Proof.TestTimeout)
-	all := make(results, len(l.suites))
-	for i, suite := range l.suites {
-		if !l.concerns(i, request) {
-			continue
-		}
-		if all[i], err = testrun.Run(ctx, box, suite, request); err != nil {
+	for _, i := range suites {
+		if err := c.build(ctx, c.buildsOf(l.suites[i]), l.Settings.Proof.SuiteTimeout, l.progress); err != nil {
 			return nil, err
 		}
 	}
-	l.tabulate(what, v, all)
+	request.Timeout = cmp.Or(request.Timeout, l.testTimeout)
+	all := make(results, len(l.suites))
+	for _, i := range suites {
+		all[i], err = testrun.Run(ctx, c.box, l.suites[i], request)
+		if err != nil {
+			return nil, err
+		}
+		addFailedBuilds(&all[i], c.failedBuilds(l.suites[i]))
+		if request.Whole() {
+			l.saw(i, all[i])
+		}
+	}
 	return all, nil
 }
 
-// concerns keeps a request that points at some suites from starting the others.
-func (l *lab) concerns(suite int, request testrun.Request) bool {
-	var pointed []int
-	for _, file := range slices.Concat(request.Hints, request.Files) {
-		if i := testrun.SuiteOf(l.suites, file); i >= 0 {
-			pointed = append(pointed, i)
+// addFailedBuilds also tells where a build lacked a name, and so left the tests nothing to run.
+func addFailedBuilds(result *lang.Result, failed []lang.Failure) {
+	result.FailedBuilds = failed
+	for _, failure := range failed {
+		problem := known.Explain(failure.Output)
+		if problem.Kind == lang.MissingName && len(result.Cases) == 0 {
+			result.Problems = []lang.Problem{problem}
 		}
 	}
-	return pointed == nil || slices.Contains(pointed, suite)
 }
 
 // tabulate adds a row, or counts a repeat of the last one.
@@ -127,8 +126,10 @@ func (l *lab) tabulate(what string, v version, all results) {
 	if row.Command == "" {
 		return
 	}
-	if last := len(l.rows) - 1; last >= 0 {
-		if r := &l.rows[last]; r.What == row.What && r.Commit == row.Commit && r.Outcome == row.Outcome && r.Command == row.Command {
+	last := len(l.rows) - 1
+	if last >= 0 {
+		r := &l.rows[last]
+		if r.What == row.What && r.Commit == row.Commit && r.Outcome == row.Outcome && r.Command == row.Command {
 			r.Times, r.Took = r.Times+1, r.Took+row.Took
 			return
 		}
@@ -141,7 +142,7 @@ func (l *lab) again(done, asked int, began time.Time) bool {
 	if asked > 0 {
 		return done < asked
 	}
-	return done == 0 || done < l.Settings.Proof.Repeat && time.Since(began) < l.Settings.Proof.TestTimeout
+	return done == 0 || done < l.Settings.Proof.Repeat && time.Since(began) < l.testTimeout
 }
 
 // Short abbreviates a commit id, and leaves the name of a made tree as it is.

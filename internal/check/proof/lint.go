@@ -2,8 +2,6 @@ package proof
 
 import (
 	"context"
-	"path"
-	"slices"
 	"sync"
 
 	"github.com/huginn-bot/huginn/internal/check/lint"
@@ -22,6 +20,9 @@ func (t *trial) lint(ctx context.Context) error {
 	}
 	t.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
 	t.note("lint_style", "Linters remark on the style of the change.", style, "")
+	for _, language := range lint.WithoutLinter(paths(t.change.files)) {
+		troubles = append(troubles, language+": Huginn has no linter for it, beyond any in the `linters` setting")
+	}
 	t.note("lint_missing", "These linters did not run.", troubles, "")
 	return err
 }
@@ -30,20 +31,21 @@ func (t *trial) lint(ctx context.Context) error {
 func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint.Diagnostic, troubles []string, err error) {
 	var reports [2]lint.Report
 	run := func(v version) (lint.Report, error) {
-		box, err := l.open(ctx, v)
+		c, err := l.open(ctx, v)
 		if err != nil {
 			return lint.Report{}, err
 		}
-		return lint.Run(ctx, box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
+		return lint.Run(ctx, c.box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
 	}
 	atBase := sync.OnceValues(func() (lint.Report, error) { return run(l.baseVersion()) })
 	atHead := func() (lint.Report, error) { return run(l.headVersion()) }
-	// Go's linters analyse every dependency, and only the base may leave that in the cache for later runs.
-	if slices.ContainsFunc(files, func(file string) bool { return path.Ext(file) == ".go" }) {
+	// Some linters analyse every dependency, and only the base may leave that in the cache for later runs.
+	if lint.CachesDependencies(files) {
 		_, _ = atBase() // its error only matters if it is compared
 	}
 	for i, v := range []version{l.headVersion(), l.baseVersion()} {
-		if reports[i], err = []func() (lint.Report, error){atHead, atBase}[i](); err != nil {
+		reports[i], err = []func() (lint.Report, error){atHead, atBase}[i]()
+		if err != nil {
 			return nil, nil, err
 		}
 		for _, pass := range reports[i].Passes {
@@ -54,7 +56,10 @@ func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint
 				}
 			}
 			if pass.Trouble == "" {
-				l.rows = append(l.rows, Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: text.Plural(count, "diagnostic"), Times: 1, Took: pass.Took})
+				l.rows = append(
+					l.rows,
+					Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: text.Plural(count, "diagnostic"), Times: 1, Took: pass.Took},
+				)
 			} else if i == 0 {
 				troubles = append(troubles, pass.Linter+": "+pass.Trouble)
 			}
@@ -69,13 +74,14 @@ func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint
 // Diagnostics returns what linters say of the files at head, and did not say at the base.
 // Where they cannot run, there is none.
 func (p Prover) Diagnostics(ctx context.Context, base, head string, files []string) ([]lint.Diagnostic, error) {
-	lab, err := p.newLab(base, head)
+	lab, err := p.newLab(ctx, base, head)
 	if err != nil {
 		return nil, err
 	}
 	defer lab.close()
 	introduced, _, err := lab.introduced(ctx, files)
-	if _, broken := asEnvironment(err); broken {
+	_, broken := asEnvironment(err)
+	if broken {
 		return nil, nil
 	}
 	return introduced, err

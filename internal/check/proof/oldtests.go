@@ -5,17 +5,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // reachesOldTests reports whether the change to a file could alter what an old test accepts.
 func (f file) reachesOldTests() bool {
 	switch f.class {
-	case testrun.TestData:
+	case project.TestData:
 		return f.before != nil
-	case testrun.TestSetup, testrun.Manifest:
-		return f.touchesSetup() || f.class == testrun.TestSetup && f.before != nil && !shape.OnlyAdds(f.path, f.before, f.after)
+	case project.Manifest:
+		return f.touchesTests()
+	case project.TestSetup:
+		return f.touchesSetup() || f.before != nil && !shape.OnlyAdds(f.path, f.before, f.after)
 	}
 	return f.touchesTests() && !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
 }
@@ -25,7 +28,8 @@ func (f file) reachesOldTests() bool {
 func (t *trial) checkOldTests(ctx context.Context) (err error) {
 	later := t.change
 	if t.claim.Red != nil {
-		if later, err = readChange(ctx, t.Mirror, t.claim.Red.Tree, t.head); err != nil {
+		later, err = readChange(ctx, t.Mirror, t.claim.Red.Tree, t.head)
+		if err != nil {
 			return err
 		}
 		t.showExpectations(t.change.where(func(f file) bool { return slices.Contains(t.red.Files, f.path) }))
@@ -46,22 +50,29 @@ func (t *trial) checkOldTests(ctx context.Context) (err error) {
 		return err
 	}
 	// What fails at head, or has vanished, has been said.
-	expected := t.atBase.cases().with(testrun.Passed).without(t.atHead.cases().with(testrun.Failed)).without(t.atHead.cases().with(testrun.Skipped))
+	expected := t.atBase.cases().with(lang.Passed).without(t.atHead.cases().with(lang.Failed)).without(t.atHead.cases().with(lang.Skipped))
 	if t.claim.Red != nil {
-		expected = append(expected.where(func(c testrun.Case) bool {
+		expected = append(expected.where(func(c lang.Case) bool {
 			return !slices.Contains(t.red.Files, c.File) || ran.cases().statuses()[c.ID] != ""
 		}),
-			t.atHead.cases().with(testrun.Passed).named(t.red.Tests...).without(expected)...)
+			t.atHead.cases().with(lang.Passed).named(t.red.Tests...).without(expected)...)
 	}
-	harmed := expected.without(ran.cases().with(testrun.Passed))
+	harmed := expected.without(ran.cases().with(lang.Passed))
 	if t.claim.Red == nil {
 		allowed := t.meantToChange(harmed, ran)
-		if harmed = harmed.without(allowed); len(allowed) > 0 {
+		harmed = harmed.without(allowed)
+		if len(allowed) > 0 {
 			t.showExpectations(t.change.files)
 		}
 	}
-	if harmed, ran, err = t.confirm(ctx, v, harmed); err == nil {
-		t.block("loosened", "Tests pass only because they, their fixtures or their set-up were changed: as they stood, they do not.", harmed.ids(), ran.output(ran.cases().with(testrun.Failed)))
+	harmed, ran, err = t.confirm(ctx, v, harmed)
+	if err == nil {
+		t.block(
+			"loosened",
+			"Tests pass only because they, their fixtures or their set-up were changed: as they stood, they do not.",
+			harmed.ids(),
+			ran.output(ran.cases().with(lang.Failed)),
+		)
 	}
 	return err
 }
@@ -75,13 +86,14 @@ func (t *trial) meantToChange(harmed cases, ran results) cases {
 	// If nothing but the red tests was rewritten, the others have been seen to pass as they stood.
 	onlyRed := !slices.ContainsFunc(t.change.rewrittenFunctions(), func(f function) bool { return !slices.ContainsFunc(red, f.is) }) &&
 		!slices.ContainsFunc(t.change.files, func(f file) bool {
-			return f.class != testrun.TestCode && f.class != testrun.Source && f.reachesOldTests()
+			return f.class != project.TestCode && f.class != project.Source && f.reachesOldTests()
 		})
 	statuses, turned := ran.cases().statuses(), red.statuses()
-	return harmed.where(func(c testrun.Case) bool {
-		unbuilt := statuses[c.ID] == "" && slices.ContainsFunc(ran.problems(), func(p testrun.Problem) bool { return p.Kind == testrun.MissingName && affects(p, c) })
+	return harmed.where(func(c lang.Case) bool {
+		unbuilt := statuses[c.ID] == "" &&
+			slices.ContainsFunc(ran.problems(), func(p lang.Problem) bool { return p.Kind == lang.MissingName && affects(p, c) })
 		isRed := turned[c.ID] != "" && (len(t.red.Missing) > 0 || slices.Contains(t.red.Cases, c.ID)) ||
-			t.atHead.cases().statuses()[c.ID] == "" && slices.ContainsFunc(red, func(r testrun.Case) bool { return r.Family() == c.Family() })
+			t.atHead.cases().statuses()[c.ID] == "" && slices.ContainsFunc(red, func(r lang.Case) bool { return r.Family() == c.Family() })
 		return isRed || unbuilt && (onlyRed || t.claim.HarmlessOnly)
 	})
 }

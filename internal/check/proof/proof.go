@@ -89,7 +89,8 @@ const (
 )
 
 func (r Remark) fitted() Remark {
-	if r.Items = slices.Compact(slices.Clone(r.Items)); len(r.Items) > maxItems {
+	r.Items = slices.Compact(slices.Clone(r.Items))
+	if len(r.Items) > maxItems {
 		r.Items = append(r.Items[:maxItems], fmt.Sprintf("and %d more", len(r.Items)-maxItems))
 	}
 	for i, item := range r.Items {

@@ -79,7 +79,8 @@ func TestWhatCountsAsRed(t *testing.T) {
 		"an intermittent bug": {everyOther + "not seen", 3, ""},
 	} {
 		repo, prover := newProver(t)
-		if prover.Settings.Proof.Repeat = 2; name == "a hang" || name == "an endless import" {
+		prover.Settings.Proof.Repeat = 2
+		if name == "a hang" || name == "an endless import" {
 			prover.Settings.Proof.Repeat, prover.Settings.Proof.TestTimeout = 1, 20*time.Second
 		}
 		base := repo.Add("", python())
@@ -108,10 +109,20 @@ func TestAProofOfANamedTest(t *testing.T) {
 	got := prove(files{"calc.py": fixed + "\n\ndef untested(n):\n    return n - 1\n"})
 	expect(t, got, proof.Proven, "older_failures")
 	expect(t, got, proof.Proven, "unpinned")
-	if suites := slices.DeleteFunc(got.Runs, func(r proof.Run) bool { return r.What != "whole suite" }); len(suites) != 2 {
+	suites := slices.DeleteFunc(got.Runs, func(r proof.Run) bool { return r.What != "whole suite" })
+	if len(suites) != 2 {
 		t.Errorf("the whole suite ran as %+v", suites)
 	}
 	expect(t, prove(files{"calc.py": fixed, "test_five.py": swap(pyTest, "== 10", "> 0")}), proof.Unproven, "frozen_changed")
 	expect(t, prove(files{"calc.py": swap(fixed, "n // 2", "n // 4"), "fixtures/half.txt": "2"}), proof.Unproven, "loosened")
 	expect(t, prove(files{"calc.py": pySource + "X = 1\n", "conftest.py": "import calc\n\ncalc.double = lambda n: n * 2\n"}), proof.Unproven, "no_teeth")
+}
+
+func TestAnotherOfTheProjectsSuitesReachesATestThatTheFirstDoesNot(t *testing.T) {
+	const source = "exports.double = (n) => n + 2;\n"
+	const test = "it('doubles', () => require('assert').equal(require('../calc').double(2), 4));\n"
+	const scripts = `{"scripts": {"test": "mocha test -g halves", "test:a": "mocha -r absent", "test:b": "mocha test"}}`
+	judge(t, files{"package.json": scripts, "calc.js": source, "test/a.js": test + "it('halves', () => {});\n"}, map[string]change{
+		"a fix": proven(files{"calc.js": swap(source, "+", "*"), "test/b.js": swap(test, "(2), 4", "(5), 10")}, "project"),
+	})
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -25,7 +27,7 @@ type Repro struct {
 	Repeat int `json:"repeat,omitempty"`
 }
 
-func (r Repro) request() testrun.Request { return testrun.Request{Tests: r.Tests, Hints: r.Files} }
+func (r Repro) request() lang.Request { return lang.Request{Tests: r.Tests, Hints: r.Files} }
 
 // Red is the outcome of running a Repro. It is a stored format.
 type Red struct {
@@ -68,10 +70,12 @@ func (p Prover) red(ctx context.Context, repro Repro, baseline bool) (red Red, e
 	if baseline {
 		_, err = lab.baseline(ctx)
 	}
-	if lab.rows = nil; err == nil {
+	lab.rows = nil
+	if err == nil {
 		red, err = lab.seeRed(ctx, repro, v)
 	}
-	if broken, ok := asEnvironment(err); ok {
+	broken, ok := asEnvironment(err)
+	if ok {
 		return Red{Repro: repro, Verdict: Environment, Reason: broken.reason, Failure: broken.output}, nil
 	}
 	red.Runs = lab.rows
@@ -85,11 +89,12 @@ func (p Prover) labFor(ctx context.Context, repro Repro) (*lab, version, error) 
 		return nil, version{}, err
 	}
 	change.files = change.where(func(f file) bool { return slices.Contains(repro.Files, f.path) })
+	change.extended = repro.Files
 	tree, err := change.newTestsOnOldSource(ctx)
 	if err != nil {
 		return nil, version{}, err
 	}
-	lab, err := p.newLab(repro.Base, repro.Commit)
+	lab, err := p.newLab(ctx, repro.Base, repro.Commit)
 	if err != nil {
 		return nil, version{}, err
 	}
@@ -107,11 +112,12 @@ func (l *lab) seeRed(ctx context.Context, repro Repro, v version) (red Red, err 
 			return Red{}, err
 		}
 		last := red
-		if red, err = l.judgeRed(repro, v, ran); err != nil {
+		red, err = l.judgeRed(repro, v, ran)
+		if err != nil {
 			return Red{}, err
 		}
 		switch failed := red.Verdict == ""; {
-		case repro.Repeat > 0 && !failed && len(ran.cases().named(repro.Tests...).with(testrun.Passed)) > 0:
+		case repro.Repeat > 0 && !failed && len(ran.cases().named(repro.Tests...).with(lang.Passed)) > 0:
 			continue
 		case repro.Repeat > 0, done == 0 && !failed:
 			return red, nil
@@ -130,54 +136,56 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 	if err != nil {
 		return Red{}, err
 	}
-	failed := ran.cases().named(repro.Tests...).with(testrun.Failed)
+	failed := ran.cases().named(repro.Tests...).with(lang.Failed)
 	red := Red{Repro: repro, Tree: tree.ID(), Cases: failed.ids(), Failure: text.Cut(ran.output(failed), maxDetail)}
 	refuse := func(format string, args ...any) (Red, error) {
 		red.Verdict, red.Reason = NotReproduced, fmt.Sprintf(format, args...)
 		return red, nil
 	}
-	if slices.ContainsFunc(failed, func(c testrun.Case) bool { return c.Cause == testrun.Dependency }) {
-		return red, brokenEnvironment{"`" + ran.command() + "` needs a module that is not installed.", red.Failure}
+	if slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Dependency }) {
+		return red, brokenEnvironment{"`" + ran.command() + "` needs a module that is not installed." + because(red.Failure), red.Failure}
 	}
-	if pointer := lfsPointer(tree, repro.Files, red.Failure); pointer != "" && len(failed) > 0 {
+	pointer := lfsPointer(tree, repro.Files, red.Failure)
+	if pointer != "" && len(failed) > 0 {
 		return red, brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", red.Failure}
 	}
 	for _, name := range repro.Tests {
 		own := ran.cases().named(name)
-		unbuilt, isUnbuilt := ran.problem(testrun.MissingName)
-		_, cannotRun := ran.problem(testrun.Environment)
-		cutOff, slow := ran.problem(testrun.TimedOut)
+		unbuilt, isUnbuilt := ran.problem(lang.MissingName)
+		_, cannotRun := ran.problem(lang.Environment)
+		cutOff, slow := ran.problem(lang.TimedOut)
 		switch {
-		case len(own.with(testrun.Failed)) > 0:
-		case len(own.with(testrun.Passed)) > 0:
+		case len(own.with(lang.Failed)) > 0:
+		case len(own.with(lang.Passed)) > 0:
 			return refuse("%s passes at the base, so it does not show the problem.", name)
 		case len(own) > 0:
 			return refuse("%s was skipped, and a skip is not a failure.", name)
 		case cannotRun:
-			return red, brokenEnvironment{"`" + ran.command() + "` could not run.", red.Failure}
+			return red, brokenEnvironment{"`" + ran.command() + "` could not run." + because(red.Failure), red.Failure}
 		case slow && len(ran.cases()) == 0:
 			return red, tooSlow(ran, cutOff)
-		case isUnbuilt && l.declares(tree, repro, name):
+		case isUnbuilt && (ran.keptFromRunning(name) || l.declares(tree, repro, name)):
 			red.Missing = unbuilt.Missing
 		case len(ran.problems()) > 0 && !isUnbuilt:
 			return refuse("%s did not run: %s.", name, problemWords[ran.problems()[0].Kind])
 		default:
 			red.Failure = strings.Join(ran.cases().names()[:min(20, len(ran.cases().names()))], "\n")
-			return refuse("No test is named %s. %s", name, testrun.Describe(l.suites))
+			return refuse("No test is named %s. %s", name, project.Describe(l.suites))
 		}
 	}
-	if len(failed) > 0 && !slices.ContainsFunc(failed, func(c testrun.Case) bool { return len(c.Missing) == 0 }) {
+	if len(failed) > 0 && !slices.ContainsFunc(failed, func(c lang.Case) bool { return len(c.Missing) == 0 }) {
 		red.Missing = append(red.Missing, failed[0].Missing...)
 	}
 	return red, nil
 }
 
 // declares reports whether a test that could not be loaded is written in one of the repro's files.
-func (l *lab) declares(tree testrun.Tree, repro Repro, name string) bool {
+func (l *lab) declares(tree lang.Source, repro Repro, name string) bool {
 	return slices.ContainsFunc(repro.Files, func(file string) bool {
-		suite := testrun.SuiteOf(l.suites, file)
+		suite := project.SuiteOf(l.suites, file)
 		content, _ := tree.ReadFile(file)
-		return suite >= 0 && (name == file || bytes.Contains(content, []byte(testrun.Case{Name: name, Runner: l.suites[suite].Runner}.Title())))
+		return suite >= 0 &&
+			(name == file || bytes.Contains(content, []byte(lang.Case{Name: name, Naming: &known.Runner(l.suites[suite].Runner).Naming}.Title())))
 	})
 }
 

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // results has one entry for each suite. That of a suite that was not started is empty.
-type results []testrun.Result
+type results []lang.Result
 
-type cases []testrun.Case
+type cases []lang.Case
 
 func (r results) cases() cases {
 	var all cases
@@ -22,8 +22,8 @@ func (r results) cases() cases {
 	return all
 }
 
-func (r results) problems() []testrun.Problem {
-	var all []testrun.Problem
+func (r results) problems() []lang.Problem {
+	var all []lang.Problem
 	for _, result := range r {
 		all = append(all, result.Problems...)
 	}
@@ -31,13 +31,45 @@ func (r results) problems() []testrun.Problem {
 }
 
 // problem finds the first problem of one of the kinds.
-func (r results) problem(kinds ...testrun.Kind) (testrun.Problem, bool) {
+func (r results) problem(kinds ...lang.Kind) (lang.Problem, bool) {
 	for _, p := range r.problems() {
 		if slices.Contains(kinds, p.Kind) {
 			return p, true
 		}
 	}
-	return testrun.Problem{}, false
+	return lang.Problem{}, false
+}
+
+// keptFromRunning reports whether a runner says that a test was not built for want of a name.
+func (r results) keptFromRunning(name string) bool {
+	return slices.ContainsFunc(r.problems(), func(p lang.Problem) bool {
+		return p.Kind == lang.MissingName && slices.Contains(p.Tests, name)
+	})
+}
+
+func (r results) anyPassed() bool {
+	return slices.ContainsFunc(r.cases(), func(c lang.Case) bool { return c.Status == lang.Passed })
+}
+
+func (r results) failedBuilds() (all []lang.Failure) {
+	for _, result := range r {
+		for _, failure := range result.FailedBuilds {
+			if !slices.Contains(all, failure) {
+				all = append(all, failure)
+			}
+		}
+	}
+	return all
+}
+
+// trouble is all that went wrong: what failed builds printed, and then the tests.
+func (r results) trouble() string {
+	var parts []string
+	for _, failure := range r.failedBuilds() {
+		parts = append(parts, "$ "+failure.Line+"\n"+strings.TrimSpace(failure.Output))
+	}
+	parts = append(parts, r.output(r.cases().with(lang.Failed)))
+	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
 
 func (r results) command() string {
@@ -55,12 +87,14 @@ func (r results) command() string {
 
 func (r results) tally() string {
 	var parts []string
-	for _, status := range []testrun.Status{testrun.Failed, testrun.Passed, testrun.Skipped} {
-		if count := len(r.cases().with(status)); count > 0 {
+	for _, status := range []lang.Status{lang.Failed, lang.Passed, lang.Skipped} {
+		count := len(r.cases().with(status))
+		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, status))
 		}
 	}
-	if problems := r.problems(); len(problems) > 0 {
+	problems := r.problems()
+	if len(problems) > 0 {
 		parts = append(parts, problemWords[problems[0].Kind])
 	} else if parts == nil {
 		return "no test ran"
@@ -68,9 +102,9 @@ func (r results) tally() string {
 	return strings.Join(parts, ", ")
 }
 
-var problemWords = map[testrun.Kind]string{
-	testrun.MissingName: "a name is missing", testrun.Syntax: "syntax error", testrun.Build: "did not build or load",
-	testrun.Environment: "could not run", testrun.Incomplete: "ended early", testrun.TimedOut: "ran out of time",
+var problemWords = map[lang.Kind]string{
+	lang.MissingName: "a name is missing", lang.Syntax: "syntax error", lang.Build: "did not build or load",
+	lang.Environment: "could not run", lang.Incomplete: "ended early", lang.TimedOut: "ran out of time",
 }
 
 // output is what the failures and problems printed, first ones first.
@@ -95,47 +129,48 @@ func (r results) output(failed cases) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func (c cases) where(keep func(testrun.Case) bool) cases {
-	return slices.DeleteFunc(slices.Clone(c), func(one testrun.Case) bool { return !keep(one) })
+func (c cases) where(keep func(lang.Case) bool) cases {
+	return slices.DeleteFunc(slices.Clone(c), func(one lang.Case) bool { return !keep(one) })
 }
 
-func (c cases) with(status testrun.Status) cases {
-	return c.where(func(one testrun.Case) bool { return one.Status == status })
+func (c cases) with(status lang.Status) cases {
+	return c.where(func(one lang.Case) bool { return one.Status == status })
 }
 
 func (c cases) named(names ...string) cases {
-	return c.where(func(one testrun.Case) bool { return slices.ContainsFunc(names, one.Matches) })
+	return c.where(func(one lang.Case) bool { return slices.ContainsFunc(names, one.Matches) })
 }
 
 // statuses maps ids to statuses. That of a case which did not run is empty.
-func (c cases) statuses() map[string]testrun.Status {
-	byID := make(map[string]testrun.Status, len(c))
+func (c cases) statuses() map[string]lang.Status {
+	byID := make(map[string]lang.Status, len(c))
 	for _, one := range c {
 		byID[one.ID] = one.Status
 	}
 	return byID
 }
 
-func (c cases) ids() []string { return c.list(func(one testrun.Case) string { return one.ID }) }
+func (c cases) ids() []string { return c.list(func(one lang.Case) string { return one.ID }) }
 
-func (c cases) files() []string { return c.list(func(one testrun.Case) string { return one.File }) }
+func (c cases) files() []string { return c.list(func(one lang.Case) string { return one.File }) }
 
 // names leaves out those that another of the names selects too.
 func (c cases) names() []string {
-	all := c.list(func(one testrun.Case) string { return one.Name })
-	return c.where(func(one testrun.Case) bool {
+	all := c.list(func(one lang.Case) string { return one.Name })
+	return c.where(func(one lang.Case) bool {
 		return !slices.ContainsFunc(all, func(name string) bool {
 			return len(name) < len(one.Name) && strings.HasPrefix(one.Name, name) && one.Matches(name)
 		})
-	}).list(func(one testrun.Case) string { return one.Name })
+	}).list(func(one lang.Case) string { return one.Name })
 }
 
 // list gives each distinct value that is not empty once, in order.
-func (c cases) list(of func(testrun.Case) string) []string {
+func (c cases) list(of func(lang.Case) string) []string {
 	var values []string
 	seen := map[string]bool{"": true}
 	for _, one := range c {
-		if value := of(one); !seen[value] {
+		value := of(one)
+		if !seen[value] {
 			values, seen[value] = append(values, value), true
 		}
 	}
@@ -143,9 +178,9 @@ func (c cases) list(of func(testrun.Case) string) []string {
 }
 
 // request runs these cases again.
-func (c cases) request() testrun.Request { return testrun.Request{Tests: c.names(), Hints: c.files()} }
+func (c cases) request() lang.Request { return lang.Request{Tests: c.names(), Hints: c.files()} }
 
 // affects reports whether a problem can have kept a case from running.
-func affects(p testrun.Problem, c testrun.Case) bool {
+func affects(p lang.Problem, c lang.Case) bool {
 	return p.File == "" && p.Package == "" || p.File != "" && p.File == c.File || p.Package != "" && p.Package == c.Package
 }

@@ -2,31 +2,39 @@ package proof
 
 import (
 	"context"
+	"os"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Suite is how one suite does at a commit.
 type Suite struct {
-	Command, Outcome string
-	Passed           int
+	// Source says where the command came from.
+	Command, Source, Outcome string
+	Passed                   int
 	// Output is that of the first failures, and empty if nothing went wrong.
 	Output string
 }
 
 // Survey runs every suite at one commit, afresh.
 func (p Prover) Survey(ctx context.Context, commit string) (suites []Suite, err error) {
-	lab, err := p.newLab(commit, commit)
+	lab, err := p.newLab(ctx, commit, commit)
 	if err != nil {
 		return nil, err
 	}
 	defer lab.close()
-	ran, err := lab.wholeSuite(ctx, lab.baseVersion())
+	fresh, err := os.MkdirTemp("", "huginn-survey-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(fresh)
+	lab.Results = fresh
+	ran, err := lab.baseline(ctx)
 	for i := range ran {
 		one := ran[i : i+1]
-		output := text.Cut(one.output(one.cases().with(testrun.Failed)), 1500)
-		suites = append(suites, Suite{one.command(), one.tally(), len(one.cases().with(testrun.Passed)), output})
+		output := text.Cut(one.trouble(), 1500)
+		suites = append(suites, Suite{one.command(), lab.suites[i].Source, one.tally(), len(one.cases().with(lang.Passed)), output})
 	}
 	return suites, err
 }
@@ -47,15 +55,16 @@ func (p Prover) Try(ctx context.Context, tests Repro) (Trial, error) {
 	}
 	defer lab.close()
 	ran, err := lab.run(ctx, "named tests", v, tests.request())
-	if broken, ok := asEnvironment(err); ok {
+	broken, ok := asEnvironment(err)
+	if ok {
 		return Trial{Output: broken.reason + "\n" + broken.output}, nil
 	}
-	trial := Trial{Output: text.Cut(ran.output(ran.cases().with(testrun.Failed)), maxDetail)}
+	trial := Trial{Output: text.Cut(ran.output(ran.cases().with(lang.Failed)), maxDetail)}
 	for _, name := range tests.Tests {
 		switch own := ran.cases().named(name); {
-		case len(own.with(testrun.Failed)) > 0:
-			trial.Red, trial.Missing = append(trial.Red, name), append(trial.Missing, own.with(testrun.Failed)[0].Missing...)
-		case len(own.with(testrun.Passed)) > 0:
+		case len(own.with(lang.Failed)) > 0:
+			trial.Red, trial.Missing = append(trial.Red, name), append(trial.Missing, own.with(lang.Failed)[0].Missing...)
+		case len(own.with(lang.Passed)) > 0:
 			trial.Green = append(trial.Green, name)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // checkTeeth asks whether it is the source that turned the tests green, and whether they look at what it does.
@@ -34,8 +34,9 @@ func (t *trial) checkTeeth(ctx context.Context) error {
 
 func (t *trial) runnerProbes() []string {
 	var probes []string
-	titles := t.atHead.cases().named(t.red.Tests...).list(func(c testrun.Case) string {
-		if title := c.Title(); testWord.MatchString(title) {
+	titles := t.atHead.cases().named(t.red.Tests...).list(func(c lang.Case) string {
+		title := c.Title()
+		if testWord.MatchString(title) {
 			return title
 		}
 		return ""
@@ -67,11 +68,17 @@ func (t *trial) failsOnOldSource(ctx context.Context) error {
 	}
 	for range max(t.red.Repeat, 1) {
 		ran, err := t.try(ctx, tree, newTestsName)
-		if _, unbuilt := ran.problem(testrun.MissingName); err != nil || unbuilt || len(ran.cases().named(t.red.Tests...).with(testrun.Failed)) > 0 {
+		_, unbuilt := ran.problem(lang.MissingName)
+		if err != nil || unbuilt || len(ran.cases().named(t.red.Tests...).with(lang.Failed)) > 0 {
 			return err
 		}
 	}
-	t.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", t.red.Tests, "")
+	t.block(
+		"no_teeth",
+		"With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.",
+		t.red.Tests,
+		"",
+	)
 	return nil
 }
 
@@ -87,12 +94,19 @@ func (t *trial) passesWithOldSetup(ctx context.Context) error {
 	}
 	ran, err := t.try(ctx, tree, "head + old test set-up")
 	if err == nil && t.notGreen(ran) != nil {
-		t.block("needs_setup", "The tests pass only with a change to how tests are run or reported.", paths(setup), ran.output(ran.cases().with(testrun.Failed)))
+		t.block(
+			"needs_setup",
+			"The tests pass only with a change to how tests are run or reported.",
+			paths(setup),
+			ran.output(ran.cases().with(lang.Failed)),
+		)
 	}
 	return err
 }
 
-var readsText = regexp.MustCompile(`getsource|__doc__|__file__|open\(|read_text|read_bytes|ReadFile|ParseFile|go:embed|include_str|read_to_string|readFile|\.toString\(\)`)
+var readsText = regexp.MustCompile(
+	`getsource|__doc__|__file__|open\(|read_text|read_bytes|ReadFile|ParseFile|go:embed|include_str|read_to_string|readFile|\.toString\(\)`,
+)
 
 // ignoresSourceText runs the tests on the base's meaning dressed in the head's words.
 func (t *trial) ignoresSourceText(ctx context.Context) error {
@@ -106,7 +120,8 @@ func (t *trial) ignoresSourceText(ctx context.Context) error {
 	tree, err := t.change.rewritten(ctx, func(f file) []byte {
 		dressed := f.after
 		for _, hunk := range slices.Backward(shape.Hunks(f.before, f.after)) {
-			if undone := hunk.Undo(dressed); !shape.Same(f.path, dressed, undone) {
+			undone := hunk.Undo(dressed)
+			if !shape.Same(f.path, dressed, undone) {
 				dressed = undone
 			}
 		}
@@ -127,6 +142,9 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	if len(t.red.Missing) == 0 {
 		return nil
 	}
+	t.note("stub_missing",
+		"Huginn has no stubs for these languages, so it could only try small mistakes in the new code.",
+		shape.WithoutStubs(paths(t.change.sources())), "")
 	moved := map[string]bool{}
 	for _, f := range t.change.sources() {
 		for _, body := range shape.Bodies(f.path, f.before) {
@@ -140,7 +158,7 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	}
 	// Not every type has a stub, so small mistakes in the new code stand in for one.
 	for _, source := range t.change.sources() {
-		for _, mutant := range shape.NewMutants(source.path, withTests(source.path, source.before, source.after), source.after, moved) {
+		for _, mutant := range shape.NewMutants(source.path, source.withTests(source.before, source.after), source.after, moved) {
 			wrongs = append(wrongs, only(source, mutant.Apply(source.after)))
 		}
 	}
@@ -149,11 +167,11 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 		tree, err := t.change.rewritten(ctx, wrong)
 		if err != nil {
 			return err
-		} else if tree == "" || time.Since(began) > t.Settings.Proof.TestTimeout {
+		} else if tree == "" || time.Since(began) > t.testTimeout {
 			continue
 		}
 		ran, err := t.try(ctx, tree, "head + wrong stubs")
-		if err != nil || slices.ContainsFunc(ran.cases().named(t.red.Tests...), func(c testrun.Case) bool { return c.Cause == testrun.Assertion }) {
+		if err != nil || slices.ContainsFunc(ran.cases().named(t.red.Tests...), func(c lang.Case) bool { return c.Cause == lang.Assertion }) {
 			return err
 		}
 	}

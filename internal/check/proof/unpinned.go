@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 const maxReverts, maxMutants = 10, 5
@@ -22,7 +22,7 @@ func (t *trial) findUnpinned(ctx context.Context) error {
 	if !t.standing() || t.Settings.Proof.MutationTimeout == 0 {
 		return nil
 	}
-	passing := t.atHead.cases().with(testrun.Passed).statuses()
+	passing := t.atHead.cases().with(lang.Passed).statuses()
 	deadline := time.Now().Add(t.Settings.Proof.MutationTimeout)
 	var unpinned, untried []string
 	before := len(t.rows)
@@ -41,17 +41,23 @@ func (t *trial) findUnpinned(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ran, err := t.run(ctx, "changed tests", v, testrun.Request{Tests: t.red.Tests, Files: t.red.Files, Timeout: max(time.Until(deadline), time.Second)})
+		ran, err := t.run(
+			ctx,
+			"changed tests",
+			v,
+			lang.Request{Tests: t.red.Tests, Files: t.red.Files, Timeout: max(time.Until(deadline), time.Second)},
+		)
 		if err != nil {
 			return err
 		}
-		noticed := ran.cases().with(testrun.Failed).where(func(c testrun.Case) bool { return passing[c.ID] != "" })
+		noticed := ran.cases().with(lang.Failed).where(func(c lang.Case) bool { return passing[c.ID] != "" })
 		if len(ran.cases()) > 0 && len(noticed)+len(ran.problems()) == 0 {
 			unpinned = append(unpinned, m.what)
 		}
 	}
 	// Their failures are the good outcome, so they share one row that says so.
-	if tried := t.rows[before:]; len(tried) > 0 {
+	tried := t.rows[before:]
+	if len(tried) > 0 {
 		row := Run{What: "changed tests", Commit: "head + deliberate mistakes", Times: 1}
 		count := 0
 		for _, r := range tried {
@@ -71,9 +77,10 @@ func (t *trial) mistakes() []mistake {
 		if f.after == nil || !shape.IsCode(f.path) {
 			continue
 		}
-		before := withTests(f.path, f.before, f.after)
+		before := f.withTests(f.before, f.after)
 		for _, hunk := range shape.Hunks(before, f.after) {
-			if undone := hunk.Undo(f.after); !shape.Same(f.path, f.after, undone) {
+			undone := hunk.Undo(f.after)
+			if !shape.Same(f.path, f.after, undone) {
 				reverts = append(reverts, mistake{fmt.Sprintf("%s:%d: undoing the change", f.path, hunk.Line), only(f, undone)})
 			}
 		}

@@ -1,130 +1,133 @@
-// Package testrun runs a repository's tests in the sandbox and reports on each of them. It believes
-// neither an exit code nor a cache: a test has passed only if its runner said so during this run.
+// Package testrun runs a repository's tests in the sandbox and reports on each of them. It believes no cache, and
+// an exit code only where there is nothing else: a test has passed if its runner said so during this run.
 package testrun
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// The runners, as config.Suite names them.
-const (
-	Go     = "go"
-	Pytest = "pytest"
-	Cargo  = "cargo"
-	Vitest = "vitest"
-	Jest   = "jest"
-	Node   = "node"
-	TAP    = "tap"
-	JUnit  = "junit"
-)
-
-// runner is what differs from one test runner to the next.
-type runner struct {
-	// program is the shell command, unless the suite has its own.
-	program string
-	// naming shows how a test is named.
-	naming string
-	run    func(context.Context, *job) error
-}
-
-var javaScript = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".snap"}
-
-// extensions are those of the files that each runner tests. None stands for all.
-var extensions = map[string][]string{
-	Go: {".go"}, Pytest: {".py"}, Cargo: {".rs"}, Vitest: javaScript, Jest: javaScript, Node: javaScript, TAP: javaScript,
-}
-
-var runners = map[string]runner{
-	Go:     {"go test", "TestName or TestName/sub_test", runGo},
-	Pytest: {"python3 -m pytest", "tests/test_file.py::test_name or tests/test_file.py::TestClass::test_name", runPytest},
-	Cargo:  {"cargo test", "module::tests::name", runCargo},
-	Vitest: {"vitest run", "path/file.test.ts > group > title", runJest},
-	Jest:   {"jest", "path/file.test.js > group > title", runJest},
-	Node:   {"node --test-reporter=tap", "path/file.test.js > group > title", runTAP},
-	TAP:    {"node", "path/file.js > title", runTAP},
-	JUnit:  {"", "classname.name, as in its JUnit report", runJUnit},
-}
-
-// Request says what to run. With neither Tests nor Files it is the whole suite, or its Scope.
-// Paths are relative to the repository's root. Names and files that are not this suite's select nothing.
-type Request struct {
-	// Tests are named as their runner names them. A name also selects its sub-tests and parameters.
-	Tests []string
-	// Files are test files to run whole.
-	Files []string
-	// Hints are files in which Tests are looked for first.
-	Hints []string
-	// Canary adds randomly named tests that must fail beside the selected ones, for this run only.
-	Canary bool
-	// Timeout is required, and bounds the whole run. A test that takes half of it has failed as a hang.
-	Timeout time.Duration
-}
-
-func (r Request) whole() bool { return len(r.Tests)+len(r.Files) == 0 }
-
-// Run runs tests of one suite. An error is Huginn's own trouble: whatever the repository does ends in a result.
-func Run(ctx context.Context, box *sandbox.Box, suite config.Suite, request Request) (Result, error) {
-	runner, known := runners[suite.Runner]
-	if !known {
-		return Result{}, fmt.Errorf("there is no test runner %q", suite.Runner)
+// Run runs tests of one suite, whose Build has run. An error is Huginn's own trouble: whatever the repository
+// does ends in a result.
+func Run(ctx context.Context, box *sandbox.Box, suite lang.Suite, request lang.Request) (lang.Result, error) {
+	runner := known.Runner(suite.Runner)
+	if runner == nil {
+		return lang.Result{}, fmt.Errorf("there is no test runner %q", suite.Runner)
 	}
-	suite.Dir, suite.Command = path.Clean(suite.Dir), cmp.Or(suite.Command, runner.program)
 	tree, err := os.OpenRoot(box.Dir.Host)
 	if err != nil {
-		return Result{}, err
+		return lang.Result{}, err
 	}
 	defer tree.Close()
 	scratch, err := os.OpenRoot(box.Scratch.Host)
 	if err != nil {
-		return Result{}, err
+		return lang.Result{}, err
 	}
 	defer scratch.Close()
 
-	j := &job{Request: request, box: box, suite: suite, tree: tree, scratch: scratch, deadline: time.Now().Add(request.Timeout)}
-	defer j.cleanUp()
-	if err := runner.run(ctx, j); err != nil {
-		return Result{}, fmt.Errorf("run %s tests: %w", suite.Runner, err)
+	j := &lang.Job{
+		Request: request, Suite: suite, Runner: runner, Explain: known.Explain, WithCanary: known.WithCanary,
+		Tree: tree, Scratch: scratch, Root: box.Dir.Inside, ScratchDir: box.Scratch.Inside,
 	}
-	j.judgeCanaries()
-	return tidy(j.result, suite), nil
+	j.Shell = shell(box, j, time.Now().Add(request.Timeout))
+	defer j.CleanUp()
+	if err := runner.Run(ctx, j); err != nil {
+		return lang.Result{}, fmt.Errorf("run %s tests: %w", suite.Runner, err)
+	}
+	judgeCanaries(j)
+	return tidy(j.Result, suite), nil
 }
 
-// maxOutput bounds what is kept of one test's or one problem's output.
-const maxOutput = 4000
+func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Context, string, time.Duration) (lang.Ran, error) {
+	return func(ctx context.Context, line string, limit time.Duration) (lang.Ran, error) {
+		timeout := max(time.Until(deadline), time.Millisecond)
+		if limit > 0 {
+			timeout = min(timeout, limit)
+		}
+		var output bytes.Buffer
+		result, err := box.Run(ctx, sandbox.Command{
+			Args: sandbox.Shell(line), Dir: j.Suite.Dir, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true,
+		})
+		j.Result.Took += result.Took
+		return lang.Ran{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: output.String()}, err
+	}
+}
+
+// judgeCanaries takes the planted tests out of the result, and records whether each was reported as failing.
+func judgeCanaries(j *lang.Job) {
+	for _, word := range j.Canaries {
+		planted := func(c lang.Case) bool { return strings.Contains(c.Name, word) }
+		reported := slices.ContainsFunc(j.Result.Cases, planted)
+		spared := slices.ContainsFunc(j.Result.Cases, func(c lang.Case) bool { return planted(c) && c.Status != lang.Failed })
+		switch {
+		case !reported && j.CanaryMayBeAbsent:
+		case !reported || spared:
+			j.Result.Canary = lang.CanarySilent
+		case j.Result.Canary == lang.NoCanary:
+			j.Result.Canary = lang.CanaryFailed
+		}
+		j.Result.Cases = slices.DeleteFunc(j.Result.Cases, planted)
+	}
+}
 
 // tidy gives each case its id, and makes all text fit to store.
-func tidy(result Result, suite config.Suite) Result {
+func tidy(result lang.Result, suite lang.Suite) lang.Result {
 	seen := map[string]int{}
 	for i := range result.Cases {
 		c := &result.Cases[i]
-		c.Runner, c.Name, c.Output = suite.Runner, text.Terminal(c.Name), text.Cut(text.Terminal(c.Output), maxOutput)
+		c.Runner, c.Name, c.Output = suite.Runner, text.Terminal(c.Name), fitted(c.Output)
 		c.ID = c.Name
 		if c.Package != "" && c.Package != "." {
-			c.ID = c.Name + " in " + c.Package
+			c.ID += " in " + c.Package
 		}
-		if seen[c.ID]++; seen[c.ID] > 1 {
+		if suite.Label != "" {
+			c.ID += " (" + suite.Label + ")"
+		}
+		seen[c.ID]++
+		if seen[c.ID] > 1 {
 			c.ID += fmt.Sprintf(" (%d)", seen[c.ID])
 		}
-		c.Missing = distinct(c.Missing)
+		c.Missing = lang.Distinct(c.Missing)
 	}
 	for i := range result.Problems {
 		p := &result.Problems[i]
-		p.Output, p.Missing = text.Cut(text.Terminal(p.Output), maxOutput), distinct(p.Missing)
+		p.Output, p.Missing = fitted(p.Output), lang.Distinct(p.Missing)
 	}
+	Bind(&result)
 	return result
 }
 
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
+// Bind gives each case its runner's way of naming tests, which is not stored with it.
+func Bind(result *lang.Result) {
+	for i := range result.Cases {
+		result.Cases[i].Naming = &known.Runner(result.Cases[i].Runner).Naming
+	}
+}
+
+func fitted(output string) string { return text.Cut(text.Terminal(output), lang.MaxOutput) }
+
+// Step runs a build or a check, and returns nil if it succeeds.
+func Step(ctx context.Context, box *sandbox.Box, step lang.Step, timeout time.Duration) (*lang.Failure, error) {
+	var output text.Ends
+	line := lang.FromRoot(step.Dir, step.Line)
+	result, err := box.Run(ctx, sandbox.Command{
+		Args: sandbox.Shell(step.Line), Dir: step.Dir, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true,
+	})
+	if err != nil || result.ExitCode == 0 {
+		return nil, err
+	}
+	if result.TimedOut {
+		fmt.Fprintf(&output, "\nIt was killed after %v.", timeout)
+	}
+	return &lang.Failure{Line: line, Output: fitted(output.String())}, nil
 }

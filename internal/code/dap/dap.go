@@ -1,13 +1,12 @@
 // Package dap runs one test under a debugger in the sandbox, and tells how things stand when it reaches a line.
 //
-// It speaks the Debug Adapter Protocol to Delve and to debugpy. Errors are written for the model.
+// It speaks the Debug Adapter Protocol to each language's lang.Debugger. Errors are written for the model.
 package dap
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/sandbox"
@@ -50,14 +49,6 @@ type Frame struct {
 // Value is a variable or an expression, and what it holds or why that is not known.
 type Value struct{ Name, Text string }
 
-// Program names the debugger of a file, if there is one.
-func Program(file string) string { return debuggers[path.Ext(file)].program }
-
-// Debugs reports whether the box can debug a file. Both debuggers need sockets.
-func Debugs(box *sandbox.Box, file string) bool {
-	return Program(file) != "" && box.HasSockets() && box.Has(Program(file))
-}
-
 var errTimeout = errors.New("time-out")
 
 // Run runs a test up to a line, and ends it there.
@@ -74,24 +65,27 @@ func Run(ctx context.Context, box *sandbox.Box, r Request) (Report, error) {
 }
 
 func run(ctx context.Context, box *sandbox.Box, r Request) (Report, error) {
-	if !Debugs(box, r.File) {
-		return Report{}, fmt.Errorf("there is no debugger for %s here; print what you need, and use run_command", r.File)
+	if err := Unavailable(box, r.File); err != nil {
+		return Report{}, err
 	}
-	plan, err := debuggers[path.Ext(r.File)].prepare(ctx, box, r)
+	debugger := DebuggerOf(r.File)
+	plan, err := prepare(ctx, box, debugger, r)
 	if err != nil {
 		return Report{}, err
 	}
-	plan.adapter.Timeout, plan.adapter.Services = r.Timeout+time.Minute, true // ctx ends it first
-	process, err := box.Start(plan.adapter)
+	process, err := box.Start(sandbox.Command{
+		Args: plan.Adapter, Dials: plan.Dials, Services: true,
+		Timeout: r.Timeout + time.Minute, // ctx ends it first
+	})
 	if err != nil {
 		return Report{}, err
 	}
 	defer process.Close()
 	defer context.AfterFunc(ctx, func() { process.Close() })()
-	s := newSession(process, box.Dir.Inside)
+	s := newSession(debugger, process, box.Dir.Inside)
 	report, err := s.debug(r, plan)
 	if errors.Is(err, errStopped) {
-		return report, fmt.Errorf("%s stopped: %s\n%s", Program(r.File), process.Ending(), s.printed())
+		return report, fmt.Errorf("%s stopped: %s\n%s", debugger.Program, process.Ending(), s.printed())
 	}
 	s.disconnect()
 	return report, err

@@ -11,6 +11,7 @@ import (
 
 	protocol "github.com/google/go-dap"
 
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -23,20 +24,22 @@ const (
 )
 
 // debug runs the test until it stops or ends.
-func (s *session) debug(r Request, p plan) (Report, error) {
-	hello := protocol.InitializeRequestArguments{ClientID: "huginn", AdapterID: Program(r.File), LinesStartAt1: true, ColumnsStartAt1: true, PathFormat: "path"}
+func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
+	hello := protocol.InitializeRequestArguments{
+		ClientID: "huginn", AdapterID: s.debugger.Program, LinesStartAt1: true, ColumnsStartAt1: true, PathFormat: "path",
+	}
 	if _, err := call[struct{}](s, "initialize", hello); err != nil {
 		return Report{}, err
 	}
 	// debugpy answers this only when it has been configured.
-	if err := s.send("launch", p.launch); err != nil {
+	if err := s.send("launch", p.Launch); err != nil {
 		return Report{}, err
 	}
 	if m, err := s.await("initialized", "terminated"); err != nil || m.Event == "terminated" {
 		return Report{Output: s.printed()}, err
 	}
-	if p.properties != nil {
-		if _, err := call[struct{}](s, "setDebuggerProperty", p.properties); err != nil {
+	for _, request := range p.Configuration {
+		if _, err := call[struct{}](s, request.Command, request.Arguments); err != nil {
 			return Report{}, err
 		}
 	}
@@ -115,17 +118,30 @@ func (s *session) locals(frame int) (locals []Value, err error) {
 	return locals, err
 }
 
-// variables leaves out those that the compiler or pytest made up.
+// variables leaves out those that a compiler or a runner made up.
 func (s *session) variables(reference int) ([]protocol.Variable, error) {
 	body, err := call[protocol.VariablesResponseBody](s, "variables", protocol.VariablesArguments{VariablesReference: reference})
-	return slices.DeleteFunc(body.Variables, func(v protocol.Variable) bool { return strings.IndexAny(v.Name, "~@") == 0 }), err
+	return slices.DeleteFunc(body.Variables, func(v protocol.Variable) bool {
+		return hasMark(v.Name, s.debugger.MadeUpPrefix)
+	}), err
 }
 
-// opaque is how Python shows an object that does not describe itself.
-var opaque = regexp.MustCompile(`<(?:[\w.<>]+\.)?(\w+) object at 0x[0-9a-f]+>`)
-
-// describe spells out the fields of an opaque object, and drops the addresses of those within a value, which differ from run to run.
+// describe puts a value on one short line. Spaces are kept, since they may be the bug.
 func (s *session) describe(value string, reference int) string {
+	value = strings.ReplaceAll(s.reveal(value, reference), "\n", `\n`)
+	if characters := []rune(value); len(characters) > maxValue {
+		return string(characters[:maxValue]) + "…"
+	}
+	return value
+}
+
+// reveal spells out the fields of an opaque object, and drops the addresses of those within a value, which differ
+// from run to run.
+func (s *session) reveal(value string, reference int) string {
+	if s.debugger.Opaque == "" {
+		return value
+	}
+	opaque := regexp.MustCompile(s.debugger.Opaque)
 	if match := opaque.FindStringSubmatch(value); match != nil && match[0] == value && reference > 0 {
 		variables, _ := s.variables(reference) // without them, it has its class's name
 		var fields []string
@@ -134,12 +150,7 @@ func (s *session) describe(value string, reference int) string {
 		}
 		value = match[1] + "(" + strings.Join(fields, ", ") + ")"
 	}
-	// Spaces are kept, since they may be the bug.
-	value = strings.ReplaceAll(opaque.ReplaceAllString(value, "<$1>"), "\n", `\n`)
-	if characters := []rune(value); len(characters) > maxValue {
-		return string(characters[:maxValue]) + "…"
-	}
-	return value
+	return opaque.ReplaceAllString(value, "<$1>")
 }
 
 // plain shortens what a debugger says, and the paths in it.

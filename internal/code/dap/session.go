@@ -12,6 +12,7 @@ import (
 
 	protocol "github.com/google/go-dap"
 
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -29,8 +30,9 @@ type message struct {
 
 // session is a talk with one debugger. It reads only while it waits for something, and is ended by closing the process.
 type session struct {
-	process *sandbox.Process
-	input   *bufio.Reader
+	debugger *lang.Debugger
+	process  *sandbox.Process
+	input    *bufio.Reader
 	// root is the work tree, as the debugger knows it.
 	root string
 	sent int
@@ -39,8 +41,8 @@ type session struct {
 	output strings.Builder
 }
 
-func newSession(process *sandbox.Process, root string) *session {
-	return &session{process: process, input: bufio.NewReader(process), root: root}
+func newSession(debugger *lang.Debugger, process *sandbox.Process, root string) *session {
+	return &session{debugger: debugger, process: process, input: bufio.NewReader(process), root: root}
 }
 
 func (s *session) send(command string, arguments any) error {
@@ -74,11 +76,15 @@ func (s *session) receive() (message, error) {
 			return m, nil
 		}
 		var body protocol.OutputEventBody
-		if json.Unmarshal(m.Body, &body) == nil && body.Category != "telemetry" && !strings.HasPrefix(body.Output, "Type 'dlv help'") {
+		readable := json.Unmarshal(m.Body, &body) == nil
+		if readable && body.Category != "telemetry" && !hasMark(body.Output, s.debugger.Greeting) {
 			s.print(body.Output)
 		}
 	}
 }
+
+// hasMark reports whether a text starts with a mark. An empty mark is none.
+func hasMark(said, mark string) bool { return mark != "" && strings.HasPrefix(said, mark) }
 
 // print keeps both ends of the output.
 func (s *session) print(output string) {

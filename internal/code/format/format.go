@@ -10,11 +10,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"syscall"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
@@ -105,7 +105,10 @@ func (p project) apply(ctx context.Context, f candidate, name string, content []
 // run pipes content through a formatter, which thus writes no file and follows no import. It gives nil if that fails.
 func (p project) run(ctx context.Context, f candidate, name string, content []byte) ([]byte, error) {
 	var out boundedBuffer
-	command := f.command(p, name)
+	var command sandbox.Command
+	if f.Arguments != nil {
+		command.Args, command.Dir = f.Arguments(name, func(s lang.Sign) []string { return p.match(s, name) })
+	}
 	command.Args = slices.Insert(command.Args, 0, f.program)
 	command.Stdin, command.Stdout, command.Timeout = bytes.NewReader(content), &out, timeout
 	result, err := p.box.Run(ctx, command)
@@ -127,15 +130,6 @@ func (p project) read(name string) (content []byte, ok bool) {
 	defer file.Close()
 	content, err = io.ReadAll(io.LimitReader(file, maxFileBytes))
 	return content, err == nil
-}
-
-// above lists the folders that hold a file, the nearest first.
-func above(name string) []string {
-	dirs := []string{path.Dir(name)}
-	for last := dirs[0]; last != path.Dir(last); last = path.Dir(last) {
-		dirs = append(dirs, path.Dir(last))
-	}
-	return dirs
 }
 
 type boundedBuffer struct {

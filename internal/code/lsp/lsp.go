@@ -44,7 +44,7 @@ func (s *Servers) stop(kind *server) {
 // Serves reports whether the box has a server for a file.
 func Serves(box *sandbox.Box, file string) bool {
 	kind := serverOf(file)
-	return kind != nil && box.Has(kind.program)
+	return kind != nil && box.Has(kind.Program)
 }
 
 // ask puts a question to the server of a file, once that is up to date.
@@ -53,8 +53,8 @@ func ask[T any](ctx context.Context, s *Servers, file string, question func(cont
 	kind := serverOf(file)
 	switch {
 	case kind == nil:
-		return answer, fmt.Errorf("no language server reads %s: there are servers for Go, Python, TypeScript, JavaScript and Rust only. %s", file, otherwise)
-	case !s.box.Has(kind.program):
+		return answer, fmt.Errorf("no language server reads %s: %s. %s", file, noServerFor(file), otherwise)
+	case !s.box.Has(kind.Program):
 		return answer, fmt.Errorf("%s is not installed here. %s", kind, otherwise)
 	case s.failures[kind] >= maxFailures:
 		return answer, fmt.Errorf("%s keeps stopping, and is not started again. %s", kind, otherwise)

@@ -73,14 +73,6 @@ type initializeParams struct {
 	Options          json.RawMessage `json:"initializationOptions"`
 }
 
-// notice is the parameters of whatever a server sends unasked.
-type notice struct {
-	Message   string
-	Health    string
-	Quiescent bool
-	Items     []struct{}
-}
-
 type diagnostic struct {
 	Range    span
 	Severity int

@@ -57,7 +57,7 @@ func start(box *sandbox.Box, kind *server, files stamps) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	process, err := box.Start(sandbox.Command{Args: []string{"sh", "-c", kind.line}, Timeout: lifetime})
+	process, err := box.Start(sandbox.Command{Args: []string{"sh", "-c", kind.Line}, Timeout: lifetime})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func start(box *sandbox.Box, kind *server, files stamps) (*session, error) {
 		kind: kind, tree: box.Dir, scratch: box.Scratch, process: process, greeted: make(chan struct{}), loaded: make(chan struct{}),
 		files: files, open: map[string]*document{}, edited: map[string]bool{},
 	}
-	if kind.loaded == nil {
+	if kind.Loaded == nil {
 		close(s.loaded)
 	}
 	s.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(process, jsonrpc2.VSCodeObjectCodec{}), s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
@@ -78,7 +78,10 @@ func start(box *sandbox.Box, kind *server, files stamps) (*session, error) {
 
 func (s *session) greet(ctx context.Context) error {
 	root := s.uri(".")
-	params := initializeParams{RootURI: root, WorkspaceFolders: []folder{{root, "repo"}}, Capabilities: capabilities, Options: json.RawMessage(s.kind.options)}
+	params := initializeParams{
+		RootURI: root, WorkspaceFolders: []folder{{root, "repo"}},
+		Capabilities: capabilities, Options: json.RawMessage(s.kind.Options),
+	}
 	if err := s.call(ctx, "initialize", params, nil); err != nil {
 		return err
 	}
@@ -102,26 +105,39 @@ func (s *session) stopped() bool {
 
 // Handle notes what a server announces, and answers whatever it asks with nothing.
 func (s *session) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonrpc2.Request) {
-	var n notice
+	var params []byte
 	if request.Params != nil {
-		_ = json.Unmarshal(*request.Params, &n) // what has another shape is of no interest
+		params = *request.Params
 	}
 	if request.Notif {
-		if s.kind.loaded != nil && s.kind.loaded(request.Method, n) {
-			s.loading.Do(func() {
-				if n.Health == "error" { // it would go on to answer that all is well
-					s.unloadable = fmt.Errorf("%s cannot load the project: %s See what a build says, through run_command", s.kind, s.plain(n.Message))
-				}
-				close(s.loaded)
-			})
-		}
+		s.noteLoading(request.Method, params)
 		return
 	}
 	var answer []*struct{}
 	if request.Method == "workspace/configuration" {
-		answer = make([]*struct{}, len(n.Items))
+		var asked struct{ Items []struct{} }
+		_ = json.Unmarshal(params, &asked) // what has another shape asks for nothing
+		answer = make([]*struct{}, len(asked.Items))
 	}
 	go func() { _ = conn.Reply(ctx, request.ID, answer) }() // reading must go on meanwhile
+}
+
+// noteLoading looks for the notification that the project has been read.
+func (s *session) noteLoading(method string, params []byte) {
+	if s.kind.Loaded == nil {
+		return
+	}
+	done, failure := s.kind.Loaded(method, params)
+	if !done {
+		return
+	}
+	s.loading.Do(func() {
+		if failure != "" { // it would go on to answer that all is well
+			s.unloadable = fmt.Errorf("%s cannot load the project: %s See what a build says, through run_command",
+				s.kind, s.plain(failure))
+		}
+		close(s.loaded)
+	})
 }
 
 // await waits for a channel to be closed.

@@ -98,7 +98,7 @@ func (s *Servers) Rename(ctx context.Context, symbol Symbol, to string) (Renamin
 		return Renaming{}, fmt.Errorf("%.80q is not a new name; give one bare identifier", to)
 	}
 	return askAbout(ctx, s, symbol, func(ctx context.Context, s *session, params about) (Renaming, error) {
-		if slices.Contains(strings.Fields(s.kind.reserved), to) {
+		if slices.Contains(s.kind.Reserved, to) {
 			return Renaming{}, fmt.Errorf("%s is a reserved word", to)
 		}
 		if err := s.showUses(ctx, from); err != nil {
@@ -124,7 +124,7 @@ func (s *session) atDefinition(ctx context.Context, params about, name string) (
 		return params, err
 	}
 	file, at := s.path(found[0].URI), found[0].Range.Start
-	if path.IsAbs(file) || !s.kind.reads(file) {
+	if path.IsAbs(file) || !s.kind.Reads(file) {
 		return params, nil
 	}
 	doc, err := s.show(ctx, file)
@@ -177,7 +177,7 @@ func (s *session) renaming(edit workspaceEdit, from, to string) (Renaming, error
 		if after, changed := r.Files[file]; changed {
 			doc = &document{content: string(after)}
 		}
-		if err == nil && s.kind.reads(file) && len(occurrences(doc.content, from)) > 0 {
+		if err == nil && s.kind.Reads(file) && len(occurrences(doc.content, from)) > 0 {
 			r.Left = append(r.Left, file)
 		}
 	}

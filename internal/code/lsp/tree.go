@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 const (
@@ -34,9 +36,9 @@ func survey(ctx context.Context, dir string, kind *server) (stamps, error) {
 	err = fs.WalkDir(root.FS(), ".", func(file string, entry fs.DirEntry, err error) error {
 		switch name := path.Base(file); {
 		case err != nil || file == ".": // what cannot be listed here, the server cannot list
-		case entry.IsDir() && (name[0] == '.' || name == "node_modules" || name == "venv"):
+		case entry.IsDir() && (name[0] == '.' || slices.Contains(known.LibraryFolders(), name)):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && (kind.reads(name) || kind.settings.MatchString(name)):
+		case entry.Type().IsRegular() && (kind.Reads(name) || isSetting(kind, name)):
 			if info, err := entry.Info(); err == nil {
 				found[file] = info
 			}
@@ -54,7 +56,7 @@ func (s *session) follow(now stamps) bool {
 	for file, is := range now {
 		switch was := s.files[file]; {
 		case was != nil && os.SameFile(was, is) && was.Size() == is.Size() && was.ModTime().Equal(is.ModTime()):
-		case was == nil || s.kind.settings.MatchString(path.Base(file)) || is.Size() > maxFileBytes:
+		case was == nil || isSetting(s.kind, file) || is.Size() > maxFileBytes:
 			return false
 		default:
 			s.edited[file] = true
@@ -107,7 +109,9 @@ func (s *session) show(ctx context.Context, file string) (*document, error) {
 	switch {
 	case was == nil:
 		now.version, s.open[file] = 1, now
-		item := textDocument{URI: s.uri(file), LanguageID: s.kind.languages[path.Ext(file)], Version: now.version, Text: &sent}
+		item := textDocument{
+			URI: s.uri(file), LanguageID: s.kind.LanguageIDs[path.Ext(file)], Version: now.version, Text: &sent,
+		}
 		return now, s.notify(ctx, "textDocument/didOpen", about{TextDocument: item})
 	case was.content != now.content:
 		now.version, s.open[file] = was.version+1, now
@@ -125,10 +129,10 @@ func (s *session) showUses(ctx context.Context, name string) error {
 			return ctx.Err()
 		}
 		doc, err := s.read(file)
-		if err != nil || !s.kind.reads(file) || len(occurrences(doc.content, name)) == 0 {
+		if err != nil || !s.kind.Reads(file) || len(occurrences(doc.content, name)) == 0 {
 			continue
 		}
-		if s.kind.lazy && shown < maxOpen || doc.sent() != doc.content {
+		if s.kind.Lazy && shown < maxOpen || doc.sent() != doc.content {
 			if _, err := s.show(ctx, file); err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 const (
@@ -29,11 +29,11 @@ type cache struct {
 	grown sync.Map
 }
 
-func (c *cache) path(id string, language syntax.Language) string {
-	return filepath.Join(c.dir, id[:1], id+"."+string(language)+"."+format)
+func (c *cache) path(id, language string) string {
+	return filepath.Join(c.dir, id[:1], id+"."+language+"."+format)
 }
 
-func (c *cache) get(id string, language syntax.Language) (record, bool) {
+func (c *cache) get(id, language string) (record, bool) {
 	if c.dir == "" || id == "" {
 		return record{}, false
 	}
@@ -41,7 +41,7 @@ func (c *cache) get(id string, language syntax.Language) (record, bool) {
 	return decode(data, id)
 }
 
-func (c *cache) put(id string, language syntax.Language, r record) {
+func (c *cache) put(id, language string, r record) {
 	if c.dir == "" {
 		return
 	}
@@ -116,7 +116,7 @@ func decode(data []byte, id string) (r record, ok bool) {
 	}
 	r = record{generated: generated == 1, definitions: make([]definition, definitions)}
 	for i := range r.definitions {
-		r.definitions[i] = definition{syntax.Kind(next()), next(), next(), next(), next(), next(), next()}
+		r.definitions[i] = definition{lang.SymbolKind(next()), next(), next(), next(), next(), next(), next()}
 	}
 	numbers := make([]uint32, words+references)
 	for i := range numbers {

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // A reference that could mean more than maxMeanings definitions says nothing about any of them.
@@ -39,7 +39,7 @@ func (x *Index) link() *graph {
 	}
 	for _, f := range x.files {
 		for i, d := range f.definitions {
-			if d.kind != 0 && d.kind != syntax.Block {
+			if d.kind != 0 && d.kind != lang.BlockSymbol {
 				g.definers = append(g.definers, uint64(d.key)<<32|uint64(f.first+int32(i)))
 			}
 		}

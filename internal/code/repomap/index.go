@@ -24,6 +24,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -102,7 +103,7 @@ func LoadDir(ctx context.Context, dir string, blobs map[string]string, cacheDir 
 }
 
 // Covers reports whether a file is in a language that is mapped.
-func Covers(path string) bool { return syntax.LanguageOf(path) != "" }
+func Covers(path string) bool { return known.LanguageOf(path) != nil }
 
 // sourceFiles leaves out borrowed code, and then tests, where there are too many files to map them all.
 func sourceFiles(blobs map[string]string) ([]file, error) {
@@ -176,8 +177,8 @@ func newIndex(files []file) *Index {
 
 // recordOf stores a record under the id of the very bytes that it was made from. A work tree's may differ from those that git lists.
 func recordOf(ctx context.Context, name, listed string, kept *cache, read reader) (record, error) {
-	language := syntax.LanguageOf(name)
-	if r, found := kept.get(listed, language); found {
+	language := known.LanguageOf(name)
+	if r, found := kept.get(listed, language.Name); found {
 		return r, nil
 	}
 	content, ok, err := read(name)
@@ -186,18 +187,18 @@ func recordOf(ctx context.Context, name, listed string, kept *cache, read reader
 	}
 	id := blobID(content)
 	if id != listed {
-		if r, found := kept.get(id, language); found {
+		if r, found := kept.get(id, language.Name); found {
 			return r, nil
 		}
 	}
-	if language != syntax.Go { // whose trees are small
+	if language.Grammar.Scan == nil { // only tree-sitter's trees are large
 		if err := parsing.Acquire(ctx, int64(len(content))); err != nil {
 			return record{}, err
 		}
 		defer parsing.Release(int64(len(content)))
 	}
 	r := summarise(name, content)
-	kept.put(id, language, r)
+	kept.put(id, language.Name, r)
 	return r, nil
 }
 
@@ -214,9 +215,9 @@ func (x *Index) at(id int32) (*file, int) {
 }
 
 var (
-	borrowedFolders = []string{"vendor", "node_modules", "third_party", "third-party", "testdata", "fixtures", "dist"}
+	borrowedFolders = []string{"vendor", "third_party", "third-party", "testdata", "fixtures", "dist"}
 	testFolders     = []string{"test", "tests", "__tests__", "spec", "specs", "example", "examples", "_examples", "bench", "benches", "benchmarks", "docs"}
-	testFile        = regexp.MustCompile(`(^|[_.-])(tests?|spec)[_.-]|Tests?\.|^conftest\.`)
+	testFile        = regexp.MustCompile(`(^|[_.-])(tests?|spec)[_.-]|Tests?\.`)
 )
 
 // The standings of files.
@@ -230,18 +231,26 @@ const (
 func (f *file) standing() float32 {
 	standing := float32(product)
 	for folder := range strings.SplitSeq(f.dir, "/") {
-		if slices.Contains(borrowedFolders, folder) {
+		if slices.Contains(borrowedFolders, folder) || slices.Contains(known.LibraryFolders(), folder) {
 			return borrowed
 		} else if slices.Contains(testFolders, folder) {
 			standing = support
 		}
 	}
-	if name := path.Base(f.path); f.generated {
+	if f.generated {
 		return borrowed
-	} else if (strings.Contains(name, "est") || strings.Contains(name, "spec")) && testFile.MatchString(name) {
+	}
+	if isTestName(path.Base(f.path)) {
 		return support
 	}
 	return standing
+}
+
+func isTestName(name string) bool {
+	if !strings.Contains(name, "est") && !strings.Contains(name, "spec") { // far quicker than the pattern
+		return false
+	}
+	return testFile.MatchString(name) || slices.Contains(known.Files().TestSetup, name)
 }
 
 // within reports whether the file is the given clean path, or lies below it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -133,7 +134,7 @@ func (x *Index) uses(wanted, scores []float32) []Reference {
 		for references := f.referencesOf(i); len(references) > 0; references = references[2:] {
 			if key := references[0]; keys[key] && holdsWanted(x.graph().resolve(f, key)) {
 				name, owner, _ := f.label(i)
-				found = append(found, use{Reference{f.path, int(references[1]), syntax.Definition{Name: name, Owner: owner}.FullName()}, scores[id]})
+				found = append(found, use{Reference{f.path, int(references[1]), lang.Definition{Name: name, Owner: owner}.FullName()}, scores[id]})
 			}
 		}
 	}

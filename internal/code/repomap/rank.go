@@ -6,11 +6,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // interest is how much each kind of definition is worth showing.
-var interest = [...]float32{syntax.Function: 1, syntax.Type: 0.3, syntax.Value: 0.3, syntax.Prototype: 0.3, syntax.Block: 0}
+var interest = [...]float32{
+	lang.FunctionSymbol: 1, lang.TypeSymbol: 0.3, lang.ValueSymbol: 0.3,
+	lang.PrototypeSymbol: 0.3, lang.BlockSymbol: 0,
+}
 
 // scores weighs each definition. Those that the task points at come first, with what they use.
 // After them, or without a task, come those that the rest of the code leans on.
@@ -46,9 +50,10 @@ func (x *Index) scores(task string) []float32 {
 func (x *Index) standings() []float32 {
 	standings := make([]float32, 0, len(x.fileOf))
 	for _, f := range x.files {
-		standing, isRust := f.standing(), syntax.LanguageOf(f.path) == syntax.Rust
+		standing := f.standing()
+		testOwner := known.LanguageOf(f.path).Structure.InlineTestOwner
 		for i := range f.definitions {
-			if isRust && f.owner(i) == "tests" { // which it keeps in the file
+			if testOwner != "" && f.owner(i) == testOwner {
 				standings = append(standings, min(standing, support))
 			} else {
 				standings = append(standings, standing)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 const (
@@ -31,7 +33,7 @@ type record struct {
 }
 
 type definition struct {
-	kind               syntax.Kind
+	kind               lang.SymbolKind
 	key, line, endLine uint32
 	// Where its runs end. They start where those of the definition before it end.
 	labelEnd, wordsEnd, referencesEnd uint32
@@ -73,7 +75,7 @@ func summarise(path string, src []byte) record {
 	if err != nil {
 		return record{}
 	}
-	definitions := append([]syntax.Definition{{}}, symbols.Definitions...)
+	definitions := append([]lang.Definition{{}}, symbols.Definitions...)
 	holder := holders(definitions, len(lines))
 	r := record{generated: isGenerated(src), definitions: make([]definition, len(definitions))}
 	// The lines of definition i are first[i], next[first[i]], and so on until zero.
@@ -111,7 +113,7 @@ func summarise(path string, src []byte) record {
 }
 
 // holders gives, by line number, the last of the definitions that holds each line. They must be in source order.
-func holders(definitions []syntax.Definition, lines int) []int32 {
+func holders(definitions []lang.Definition, lines int) []int32 {
 	holder, open, begun := make([]int32, lines+1), []int32{0}, 1
 	for line := 1; line <= lines; line++ {
 		for ; begun < len(definitions) && definitions[begun].Top <= line; begun++ {
@@ -135,11 +137,8 @@ func isGenerated(src []byte) bool {
 	return bytes.Contains(opening, []byte("generated")) && generatedMark.Match(opening)
 }
 
-// families lists the languages that can refer to another's definitions.
-var families = map[syntax.Language]syntax.Language{syntax.CPP: syntax.C, syntax.TypeScript: syntax.JavaScript, syntax.TSX: syntax.JavaScript}
-
 // familyOf starts the hashes of keys, which keeps those of unrelated languages apart.
 func familyOf(path string) uint32 {
-	language := syntax.LanguageOf(path)
-	return hash(hashStart, string(cmp.Or(families[language], language))+" ")
+	language := known.LanguageOf(path)
+	return hash(hashStart, cmp.Or(language.Family, language.Name)+" ")
 }

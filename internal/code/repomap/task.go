@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -193,7 +193,7 @@ func closest(files []*file, given string) (found []*file) {
 // holder is the innermost definition that holds a line. A value does not count, since a trace runs through functions.
 func (r *record) holder(line int) int {
 	for i, d := range slices.Backward(r.definitions) {
-		if int(d.line) <= line && line <= int(d.endLine) && d.kind != syntax.Value {
+		if int(d.line) <= line && line <= int(d.endLine) && d.kind != lang.ValueSymbol {
 			return i
 		}
 	}

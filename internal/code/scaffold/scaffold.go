@@ -2,24 +2,33 @@
 package scaffold
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-//go:embed all:templates
-var templates embed.FS
-
-// Languages are those that a project can be in.
-var Languages = []string{"go", "python", "typescript", "rust"}
+// templateFor gives the template of that name, or else says which there are.
+func templateFor(name string) (*lang.ProjectTemplate, error) {
+	var names []string
+	for _, language := range known.Languages() {
+		if language.Template == nil {
+			continue
+		}
+		if language.Template.Name == name {
+			return language.Template, nil
+		}
+		names = append(names, language.Template.Name)
+	}
+	return nil, errors.New(text.Unknown("template for the language", name, names))
+}
 
 // Project is a new one.
 type Project struct {
@@ -38,10 +47,11 @@ var (
 
 // New gives the files for a folder of a repository that has the existing ones. Read gives one of those.
 func New(language, folder, name string, existing []string, read func(path string) ([]byte, error)) (Project, error) {
-	language, folder = strings.ToLower(language), path.Clean(folder)
+	folder = path.Clean(folder)
+	template, err := templateFor(strings.ToLower(language))
 	switch {
-	case !slices.Contains(Languages, language):
-		return Project{}, errors.New(text.Unknown("template for the language", language, Languages))
+	case err != nil:
+		return Project{}, err
 	case !projectName.MatchString(name) || len(name) > 50:
 		return Project{}, errors.New("the name must be lower-case words of letters and digits, joined by - or _")
 	case !filepath.IsLocal(folder) || !folderName.MatchString(folder):
@@ -54,19 +64,16 @@ func New(language, folder, name string, existing []string, read func(path string
 		}
 	}
 	fill := strings.NewReplacer("NAME", name, "MODULE", strings.ReplaceAll(name, "-", "_"), "PACKAGE", strings.NewReplacer("-", "", "_", "").Replace(name))
-	test := map[string][2]string{
-		"go":         {"TestVersion", "version_test.go"},
-		"python":     {path.Join(folder, "tests/test_version.py::test_version"), "tests/test_version.py"},
-		"typescript": {"has a version", "src/index.test.ts"},
-		"rust":       {"has_a_version", "tests/version.rs"},
-	}[language]
-	project := Project{map[string][]byte{}, test[0], path.Join(folder, test[1])}
-	root := "templates/" + language
-	err := fs.WalkDir(templates, root, func(source string, entry fs.DirEntry, err error) error {
+	project := Project{Files: map[string][]byte{}, Test: template.Test, TestFile: path.Join(folder, template.TestFile)}
+	if template.TestHasPath {
+		project.Test = path.Join(folder, template.Test)
+	}
+	const root = "template"
+	err = fs.WalkDir(template.Files, root, func(source string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := templates.ReadFile(source)
+		content, err := fs.ReadFile(template.Files, source)
 		file := path.Join(folder, fill.Replace(strings.TrimSuffix(strings.TrimPrefix(source, root), ".tmpl")))
 		if before, _ := read(file); len(before) > 0 { // only .gitignore can be there
 			project.Files[file] = fmt.Appendf(nil, "%s\n%s", strings.TrimRight(string(before), "\r\n"), content)

@@ -1,21 +1,24 @@
 package shape
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // OnlyAdds reports whether a test file has changed in no way that could reach its old tests: all that it
 // held is still there, and what is new is imports and definitions that leave other code alone.
 func OnlyAdds(path string, before, after []byte) bool {
 	old, f := parse(path, before), parse(path, after)
-	return old.parsed && f.parsed && f.onlyAdds(old, parts(old.root), parts(f.root))
+	if !old.parsed || !f.parsed {
+		return false
+	}
+	return f.onlyAdds(old, old.Root.Parts(), f.Root.Parts()) && !f.rebindsImport(old) && !f.importShadows(old)
 }
 
-func (f file) onlyAdds(old file, before, after []*syntax.Node) bool {
+func (f file) onlyAdds(old file, before, after []*lang.Node) bool {
 	before = slices.DeleteFunc(before, old.isPreamble)
 	taken := map[string]bool{}
 	for _, n := range before {
@@ -24,31 +27,58 @@ func (f file) onlyAdds(old file, before, after []*syntax.Node) bool {
 	for _, n := range slices.DeleteFunc(after, f.isPreamble) {
 		if len(before) > 0 && (f.meaning(n) == old.meaning(before[0]) || f.extends(old, before[0], n)) {
 			before = before[1:]
-		} else if name := f.definedName(n); name == "" || taken[name] || f.reachesOut(n) {
+			continue
+		}
+		if name := f.definedName(n); name == "" || taken[name] || f.reachesOut(n) || f.shadows(old, n) {
 			return false
 		}
 	}
-	return len(before) == 0 && !f.rebindsImport(old)
+	return len(before) == 0
 }
 
-func (f file) isPreamble(n *syntax.Node) bool {
-	return strings.Contains(n.Kind, "import") || n.Kind == "package_clause" || n.Kind == "use_declaration" || n.Kind == "attribute_item" ||
-		f.isDocstring(n) || n.Kind == "lexical_declaration" && requireLine.MatchString(f.text(n))
+func (f file) isPreamble(n *lang.Node) bool { return f.isImport(n) || f.isInert(n) }
+
+func (f file) isImport(n *lang.Node) bool { return ask(f, f.rules.Additions.IsImport, n) }
+
+// shadows reports whether a new statement takes over a name that the old file uses.
+func (f file) shadows(old file, n *lang.Node) bool {
+	name := ask(f, f.rules.Additions.Shadows, n)
+	if name == "" {
+		return false
+	}
+	for used := range old.Root.Walk() {
+		if len(used.Children) == 0 && !used.IsString() && old.Text(used) == name {
+			return true
+		}
+	}
+	return false
 }
 
-var (
-	requireLine = regexp.MustCompile(`^const [^=]+= require\([^()]*\)[\w.]*;?$`)
-	importWords = regexp.MustCompile(`[\w./:@-]+`)
-	// setUp matches the names of what runs without being a test.
-	setUp = regexp.MustCompile(`(?i)^(init|_|TestMain|set_?up.*|tear_?down.*|pytest.*|collect_ignore.*)$`)
-)
+// importShadows reports whether a new import takes over a name that the old file uses.
+func (f file) importShadows(old file) bool {
+	had := map[string]bool{}
+	for n := range old.Root.Walk() {
+		if old.isImport(n) {
+			had[old.meaning(n)] = true
+		}
+	}
+	for n := range f.Root.Walk() {
+		if f.isImport(n) && !had[f.meaning(n)] && f.shadows(old, n) {
+			return true
+		}
+	}
+	return false
+}
 
-// rebindsImport reports whether an old import is gone or has an alias beside it, so that its name may mean something else.
+var importWords = regexp.MustCompile(`[\w./:@-]+`)
+
+// rebindsImport reports whether an old import is gone or has an alias beside it, so that its name may mean
+// something else.
 func (f file) rebindsImport(old file) bool {
 	words := func(f file) (found []string) {
-		for _, n := range parts(f.root) {
-			if f.isPreamble(n) && !f.isDocstring(n) {
-				found = append(found, importWords.FindAllString(f.text(n), -1)...)
+		for _, n := range f.Root.Parts() {
+			if f.isImport(n) {
+				found = append(found, importWords.FindAllString(f.Text(n), -1)...)
 			}
 		}
 		return found
@@ -70,102 +100,62 @@ func (f file) rebindsImport(old file) bool {
 }
 
 // extends reports whether a class, module or group of tests is an old one with additions.
-func (f file) extends(old file, before, after *syntax.Node) bool {
-	was, is := old.group(before), f.group(after)
-	return was != nil && is != nil && string(old.src[before.Start:was.Start]) == string(f.src[after.Start:is.Start]) &&
-		f.onlyAdds(old, parts(was), parts(is))
-}
-
-// group is the body of a statement that holds tests, or nil.
-func (f file) group(n *syntax.Node) *syntax.Node {
-	switch n.Kind {
-	case "class_definition", "mod_item":
-		return n.Child("body")
-	case "decorated_definition":
-		return f.group(n.Child("definition"))
-	case "expression_statement":
-		if _, body := f.testCall(n.Children[0]); strings.HasPrefix(f.text(n), "describe") {
-			return body
-		}
+func (f file) extends(old file, before, after *lang.Node) bool {
+	was := ask(old, old.rules.Additions.Group, before)
+	is := ask(f, f.rules.Additions.Group, after)
+	if was == nil || is == nil {
+		return false
 	}
-	return nil
+	sameHeading := bytes.Equal(old.Src[before.Start:was.Start], f.Src[after.Start:is.Start])
+	return sameHeading && f.onlyAdds(old, was.Parts(), is.Parts())
 }
 
 // definedName is the name of the function, type, constant or test that a statement defines. It is empty
 // for any other statement.
-func (f file) definedName(n *syntax.Node) string {
-	name := n.Child("name")
-	switch n.Kind {
-	case "decorated_definition":
-		if strings.Contains(f.text(n), "autouse") {
-			return ""
-		}
-		return f.definedName(n.Child("definition"))
-	case "method_declaration":
-		return f.meaning(n.Child("receiver"), name)
-	case "type_declaration", "const_declaration":
-		return f.text(n)
-	case "var_declaration", "lexical_declaration":
-		if declared := parts(n); len(declared) == 1 {
-			name = declared[0].Child("name")
-		}
-	case "expression_statement":
-		if title, _ := f.testCall(n.Children[0]); title != "" {
-			return title
-		}
-		if left := n.Children[0].Child("left"); left != nil && left.Kind == "identifier" {
-			name = left
-		}
+func (f file) definedName(n *lang.Node) string {
+	if defines := f.rules.Additions.Defines; defines != nil {
+		return defines(f.Parsed, n)
 	}
-	if setUp.MatchString(f.text(name)) {
-		return ""
-	}
-	return f.text(name)
+	return lang.UnlessSetUp(f.Text(n.Child("name")))
 }
+
+var wordPattern = regexp.MustCompile(`\w+`)
 
 // reachesOut reports whether code assigns to something that it did not make, as a patch would.
-func (f file) reachesOut(n *syntax.Node) bool {
-	own, targets := map[string]bool{"self": true, "this": true, "_": true}, []string{}
+func (f file) reachesOut(n *lang.Node) bool {
+	own := map[string]bool{"self": true, "this": true, "_": true}
+	var targets []string
 	for part := range n.Walk() {
-		switch part.Kind {
-		case "assignment", "augmented_assignment", "assignment_statement", "assignment_expression":
-			left := f.text(part.Child("left"))
-			if f.language == syntax.Python && !strings.ContainsAny(left, ".[") {
-				f.note(own, part.Child("left"))
-			} else {
-				targets = append(targets, left)
-			}
-		case "short_var_declaration", "range_clause":
-			f.note(own, part.Child("left"))
-		case "var_spec", "variable_declarator", "parameter_declaration":
-			f.note(own, part.Child("name"))
-		case "parameters", "formal_parameters", "let_declaration":
-			f.note(own, part)
-		case "call":
-			if f.text(part.Child("function")) == "setattr" {
-				return true
-			}
+		effect := ask(f, f.rules.Additions.Effect, part)
+		if effect.Patches {
+			return true
+		}
+		for _, name := range wordPattern.FindAllString(f.Text(effect.Declares), -1) {
+			own[name] = true
+		}
+		if effect.Assigns != nil {
+			targets = append(targets, wordPattern.FindString(f.Text(effect.Assigns)))
 		}
 	}
-	return slices.ContainsFunc(targets, func(target string) bool { return !own[firstWord.FindString(target)] })
+	return slices.ContainsFunc(targets, func(target string) bool { return !own[target] })
 }
 
-var firstWord = regexp.MustCompile(`\w+`)
-
-func (f file) note(names map[string]bool, n *syntax.Node) {
-	for _, word := range firstWord.FindAllString(f.text(n), -1) {
-		names[word] = true
-	}
-}
-
-// OnlyFixtures reports whether two versions of a pytest set-up file differ in nothing but imports and the
+// OnlyFixtures reports whether two versions of a file of shared fixtures differ in nothing but imports and the
 // fixtures and helpers that a test has to ask for.
 func OnlyFixtures(path string, before, after []byte) bool {
-	rest := func(f file) string {
-		return f.meaning(slices.DeleteFunc(parts(f.root), func(n *syntax.Node) bool {
-			return f.isPreamble(n) && !strings.Contains(f.text(n), "pytest_") && !strings.Contains(f.text(n), "*") || f.definedName(n) != "" && !f.reachesOut(n)
-		})...)
+	if rulesOf(path).Additions.LoadsPlugins == nil {
+		return false
 	}
 	old, f := parse(path, before), parse(path, after)
-	return f.language == syntax.Python && old.parsed && f.parsed && rest(old) == rest(f)
+	return old.parsed && f.parsed && old.withoutFixtures() == f.withoutFixtures()
+}
+
+// withoutFixtures is the meaning of what acts on tests that do not ask for it.
+func (f file) withoutFixtures() string {
+	return f.meaning(slices.DeleteFunc(f.Root.Parts(), func(n *lang.Node) bool {
+		if f.isPreamble(n) {
+			return !ask(f, f.rules.Additions.LoadsPlugins, n)
+		}
+		return f.definedName(n) != "" && !f.reachesOut(n)
+	})...)
 }

@@ -4,64 +4,33 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // declaration is a function, or a constant or variable, that is not local to a function.
-type declaration struct {
-	// owner is the type or module that holds it.
-	owner, name string
-	// function is nil for a constant or variable.
-	function *syntax.Node
-	// body is a function's body, or else the value.
-	body *syntax.Node
+// A constant or variable has no Node, and its Body is its value.
+type declaration = lang.Routine
+
+func (f file) isFunction(n *lang.Node) bool {
+	return n.Is(f.rules.Declarations.Functions...) && n.Child("body") != nil
 }
 
-func (d declaration) key() string { return d.owner + "." + d.name }
+func (f file) declarations() []declaration { return f.declaredIn(f.Root, "") }
 
-var (
-	functionKinds = []string{
-		"function_declaration", "method_declaration", "function_definition", "function_item", "method_definition",
-		"generator_function_declaration", "arrow_function", "function_expression", "function", "func_literal",
-	}
-	ownerKinds = []string{"class_definition", "class_declaration", "class", "impl_item", "trait_item", "mod_item"}
-
-	// bindings name the fields that hold a name and its value.
-	bindings = map[string][2]string{
-		"const_spec": {"name", "value"}, "var_spec": {"name", "value"}, "const_item": {"name", "value"}, "static_item": {"name", "value"},
-		"variable_declarator": {"name", "value"}, "field_definition": {"property", "value"}, "public_field_definition": {"name", "value"},
-		"assignment": {"left", "right"}, "assignment_expression": {"left", "right"}, "pair": {"key", "value"},
-	}
-)
-
-func isFunction(n *syntax.Node) bool {
-	return slices.Contains(functionKinds, n.Kind) && n.Child("body") != nil
-}
-
-func (f file) declarations() []declaration { return f.declaredIn(f.root, "") }
-
-func (f file) declaredIn(n *syntax.Node, owner string) []declaration {
-	if isFunction(n) {
-		if receiver := parts(n.Child("receiver")); len(receiver) > 0 {
-			owner = strings.TrimPrefix(f.text(receiver[0].Child("type")), "*")
+func (f file) declaredIn(n *lang.Node, owner string) []declaration {
+	rules := &f.rules.Declarations
+	if f.isFunction(n) {
+		d := declaration{Owner: owner, Name: f.Text(n.Child("name")), Node: n, Body: n.Child("body")}
+		if rules.Describe != nil {
+			rules.Describe(f.Parsed, &d)
 		}
-		return []declaration{{owner, f.text(n.Child("name")), n, n.Child("body")}}
+		return []declaration{d}
 	}
-	if fields, binds := bindings[n.Kind]; binds && n.Child(fields[1]) != nil {
-		name, value := f.text(n.Child(fields[0])), n.Child(fields[1])
-		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
-			owner, name = owner+"."+name[:dot], name[dot+1:]
-		}
-		if isFunction(value) {
-			return []declaration{{owner, name, value, value.Child("body")}}
-		}
-		if inner := f.declaredIn(value, owner+"."+name); slices.ContainsFunc(inner, func(d declaration) bool { return d.function != nil }) {
-			return inner
-		}
-		return []declaration{{owner, name, nil, value}}
+	if binding, binds := rules.Bindings[n.Kind]; binds && n.Child(binding.Value) != nil {
+		return f.boundTo(owner, f.Text(n.Child(binding.Name)), n.Child(binding.Value))
 	}
-	if slices.Contains(ownerKinds, n.Kind) {
-		owner += "." + f.text(n.Child("name")) + f.text(n.Child("trait")) + f.text(n.Child("type"))
+	if n.Is(rules.Owners...) {
+		owner += "." + f.Text(n.Child("name")) + f.Text(n.Child("trait")) + f.Text(n.Child("type"))
 	}
 	var found []declaration
 	for _, child := range n.Children {
@@ -70,17 +39,41 @@ func (f file) declaredIn(n *syntax.Node, owner string) []declaration {
 	return found
 }
 
-// counterparts pairs each declaration of after with the one of the same name in before, in order. A new one has none.
+// boundTo gives what a name stands for: a function, the members of an object that has functions, or a plain value.
+func (f file) boundTo(owner, name string, value *lang.Node) []declaration {
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+		owner += "." + name[:dot]
+		name = name[dot+1:]
+	}
+	if f.isFunction(value) {
+		return []declaration{{Owner: owner, Name: name, Node: value, Body: value.Child("body")}}
+	}
+	members := f.declaredIn(value, owner+"."+name)
+	if slices.ContainsFunc(members, func(d declaration) bool { return d.Node != nil }) {
+		return members
+	}
+	return []declaration{{Owner: owner, Name: name, Body: value}}
+}
+
+// counterparts pairs each declaration of after with the one of the same name in before. A new one has none.
+// Overloads with the same parameters are paired first, and the rest in their order.
 func counterparts(before, after file) (now []declaration, then []*declaration) {
-	old := map[string][]declaration{}
+	type key struct{ owner, name string }
+	unpaired := map[key][]declaration{}
 	for _, d := range before.declarations() {
-		old[d.key()] = append(old[d.key()], d)
+		unpaired[key{d.Owner, d.Name}] = append(unpaired[key{d.Owner, d.Name}], d)
 	}
 	now = after.declarations()
 	then = make([]*declaration, len(now))
-	for i, d := range now {
-		if same := old[d.key()]; len(same) > 0 {
-			then[i], old[d.key()] = &same[0], same[1:]
+	for _, exact := range []bool{true, false} {
+		for i, d := range now {
+			named := unpaired[key{d.Owner, d.Name}]
+			at := slices.IndexFunc(named, func(old declaration) bool { return !exact || old.Overload == d.Overload })
+			if then[i] == nil && at >= 0 {
+				then[i] = new(named[at])
+				copy(named[1:], named[:at]) // takes it out, at no cost if it is the first
+				unpaired[key{d.Owner, d.Name}] = named[1:]
+			}
 		}
 	}
 	return now, then
@@ -92,46 +85,38 @@ func NewNames(path string, before, after []byte) []string {
 	old := parse(path, before)
 	now, then := counterparts(old, parse(path, after))
 	for i, d := range now {
-		if then[i] != nil || d.name == "" {
+		if then[i] != nil || d.Name == "" {
 			continue
 		}
-		names = append(names, d.name)
-		if owner := d.owner[strings.LastIndexByte(d.owner, '.')+1:]; owner != "" && !strings.Contains(string(before), owner) {
+		names = append(names, d.Name)
+		owner := d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]
+		if owner != "" && !strings.Contains(string(before), owner) {
 			names = append(names, owner)
 		}
 	}
 	return names
 }
 
-// Bodies gives the meaning of each function's body, by the function's bare name. In JavaScript that
-// includes the tests, by their titles.
+// Bodies gives the meaning of each function's body, by the function's bare name. That includes
+// the tests that have a title in place of a name.
 func Bodies(path string, src []byte) map[string]string {
 	f := parse(path, src)
 	bodies := map[string]string{}
 	for _, d := range f.declarations() {
-		if d.function != nil && d.name != "" {
-			bodies[d.name] += f.meaning(d.body)
+		if d.Node != nil && d.Name != "" {
+			bodies[d.Name] += f.meaning(d.Body)
 		}
 	}
-	for n := range f.root.Walk() {
-		if title, body := f.testCall(n); body != nil {
+	titledTest := f.rules.Declarations.TitledTest
+	if titledTest == nil {
+		return bodies
+	}
+	for n := range f.Root.Walk() {
+		if title, body := titledTest(f.Parsed, n); body != nil {
 			bodies[title] += f.meaning(body)
 		}
 	}
 	return bodies
-}
-
-// testCall reads a JavaScript call that takes a title and a function.
-func (f file) testCall(n *syntax.Node) (title string, body *syntax.Node) {
-	if f.language != syntax.JavaScript || n.Kind != "call_expression" {
-		return "", nil
-	}
-	arguments := parts(n.Child("arguments"))
-	function := slices.IndexFunc(arguments, isFunction)
-	if function < 1 || !isString(arguments[0]) {
-		return "", nil
-	}
-	return strings.Trim(f.text(arguments[0]), "'\"`"), arguments[function].Child("body")
 }
 
 // OldBodies returns after with its old functions and values as they were before. What it adds stays,
@@ -139,14 +124,19 @@ func (f file) testCall(n *syntax.Node) (title string, body *syntax.Node) {
 func OldBodies(path string, before, after []byte) []byte {
 	old, f := parse(path, before), parse(path, after)
 	now, then := counterparts(old, f)
-	var splices []splice
+	var splices []lang.Splice
 	for i, d := range now {
-		if then[i] != nil && (d.function == nil) == (then[i].function == nil) && f.meaning(d.body) != old.meaning(then[i].body) {
-			splices = append(splices, replace(d.body, old.text(then[i].body)))
+		sameSort := then[i] != nil && (d.Node == nil) == (then[i].Node == nil)
+		if sameSort && f.meaning(d.Body) != old.meaning(then[i].Body) {
+			splices = append(splices, lang.ReplaceNode(d.Body, old.Text(then[i].Body)))
 		}
 	}
 	if len(splices) == 0 {
 		return after
 	}
-	return withImportsOf(path, apply(after, splices...), before)
+	mixed := apply(after, splices...)
+	if f.rules.MendImports == nil {
+		return mixed
+	}
+	return apply(mixed, f.rules.MendImports(parse(path, mixed).Parsed, old.Parsed)...)
 }

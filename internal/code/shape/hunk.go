@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-git/go-git/v5/utils/diff"
 	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // Hunk is one run of lines that a change replaced.
@@ -48,7 +50,7 @@ func (h Hunk) LastLine() int {
 
 // Undo returns the new version without this hunk.
 func (h Hunk) Undo(after []byte) []byte {
-	return apply(after, splice{h.offset, h.offset + len(h.New), h.Old})
+	return apply(after, lang.Splice{Start: h.offset, End: h.offset + len(h.New), Text: h.Old})
 }
 
 // Disguise returns code that means what src means, but also holds the lines that only other has, as
@@ -58,14 +60,14 @@ func Disguise(path string, src, other []byte) []byte {
 	if mark == "" || src == nil {
 		return src
 	}
-	var inPlace []splice
+	var inPlace []lang.Splice
 	var all strings.Builder
 	for _, hunk := range Hunks(other, src) {
 		var comment strings.Builder
 		for line := range strings.Lines(hunk.Old) {
 			comment.WriteString(indent([]byte(line), 0) + mark + " " + strings.TrimRight(line, "\r\n") + "\n")
 		}
-		inPlace = append(inPlace, splice{hunk.offset, hunk.offset, comment.String()})
+		inPlace = append(inPlace, lang.InsertAt(hunk.offset, comment.String()))
 		all.WriteString(comment.String())
 	}
 	// In place, a comment could fall into a string.

@@ -4,30 +4,38 @@ import (
 	"bytes"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // Same reports whether two versions of a file differ in no more than comments, docstrings and layout.
 func Same(path string, a, b []byte) bool {
-	return bytes.Equal(a, b) && (a == nil) == (b == nil) || Meaning(path, a) == Meaning(path, b) && keepsPresence(path, a, b)
+	if bytes.Equal(a, b) && (a == nil) == (b == nil) {
+		return true
+	}
+	return Meaning(path, a) == Meaning(path, b) && keepsPresence(path, a, b)
 }
 
-// keepsPresence is false if the file is new or gone and that alone may matter, as with Python's __init__.py.
+// keepsPresence is false if the file is new or gone and that alone may matter.
 func keepsPresence(file string, a, b []byte) bool {
-	return (a == nil) == (b == nil) || family(file) != "" && path.Base(file) != "__init__.py"
+	if (a == nil) == (b == nil) {
+		return true
+	}
+	return IsCode(file) && !slices.Contains(rulesOf(file).Tokens.MarkerFiles, path.Base(file))
 }
 
 // Meaning is a file's tokens, with a space between them, and without comments, docstrings and layout.
 func Meaning(path string, src []byte) string {
 	if f := parse(path, src); f.parsed {
-		return f.meaning(f.root)
+		return f.meaning(f.Root)
 	}
 	return dataMeaning(path, src)
 }
 
-func (f file) meaning(nodes ...*syntax.Node) string {
+func (f file) meaning(nodes ...*lang.Node) string {
 	var out strings.Builder
 	for _, n := range nodes {
 		if n != nil {
@@ -37,31 +45,34 @@ func (f file) meaning(nodes ...*syntax.Node) string {
 	return out.String()
 }
 
-func (f file) writeMeaning(out *strings.Builder, n *syntax.Node) {
+func (f file) writeMeaning(out *strings.Builder, n *lang.Node) {
 	token := func(text string) {
 		if text != "" {
 			out.WriteString(text + " ")
 		}
 	}
 	switch {
-	case isComment(n):
+	case n.IsComment():
 		if f.isDirective(n) {
-			token(strings.TrimSpace(f.text(n)))
+			token(strings.TrimSpace(f.Text(n)))
 		}
-	case f.isDocstring(n), !n.Named && (n.Kind == "," || n.Kind == ";"), n.Kind == "line_continuation":
-	case isString(n):
-		token(f.sameQuotes(f.text(n)))
+	case f.isInert(n), f.isSeparator(n):
+	case n.IsString():
+		token(f.sameQuotes(f.Text(n)))
 	case n.Kind == "parenthesized_expression":
-		token(strings.TrimSuffix(f.meaning(parts(n)...), " "))
+		token(strings.TrimSuffix(f.meaning(n.Parts()...), " "))
 	case len(n.Children) == 0:
-		token(strings.TrimSpace(f.text(n)))
+		token(strings.TrimSpace(f.Text(n)))
 	default:
+		at := n.Start
 		for _, child := range n.Children {
+			token(f.hiddenToken(at, child.Start))
 			f.writeMeaning(out, child)
+			at = child.End
 		}
+		token(f.hiddenToken(at, n.End))
 		// With brackets and separators gone, the ends of nodes are what keeps the structure.
-		if len(parts(n)) > 1 && n != f.root && n.Kind != "block" || n.Kind == "block" && f.language == syntax.Python || n.Kind == "tuple" ||
-			f.language == syntax.Rust && n.Kind == "expression_statement" {
+		if len(n.Parts()) > 1 && n != f.Root && n.Kind != "block" || n.Is(f.rules.Tokens.MarkedEnds...) {
 			token(endOfNode)
 		}
 	}
@@ -71,42 +82,42 @@ const endOfNode = "\x00"
 
 func (f file) sameQuotes(text string) string {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	if (f.language == syntax.Python || f.language == syntax.JavaScript) && len(text) > 1 && text[0] == '\'' {
+	if f.rules.Tokens.EitherQuote && len(text) > 1 && text[0] == '\'' {
 		return `"` + text[1:len(text)-1] + `"`
 	}
 	return text
 }
 
-// isDirective reports whether a comment is read by the compiler or the system.
-func (f file) isDirective(comment *syntax.Node) bool {
-	text := f.text(comment)
-	if f.language == syntax.Go {
-		return strings.HasPrefix(text, "//go:") && !strings.HasPrefix(text, "//go:generate") || strings.HasPrefix(text, "//export ") ||
-			bytes.Contains(f.src[comment.End:], []byte("\nimport \"C\""))
+// hiddenToken is what stands between two nodes, in a language where that may be more than white space.
+func (f file) hiddenToken(from, to int) string {
+	if !f.rules.Tokens.HiddenTokens || from >= to {
+		return ""
 	}
-	return comment.Start == 0 && strings.HasPrefix(text, "#!")
+	return string(bytes.Trim(f.Src[from:to], " \t\r\n;"))
 }
 
-// isDocstring reports whether a statement is a bare string, which in Python does nothing.
-func (f file) isDocstring(n *syntax.Node) bool {
-	if f.language != syntax.Python || n.Kind != "expression_statement" || len(n.Children) != 1 || n.Children[0].Kind != "string" {
-		return false
-	}
-	for part := range n.Walk() {
-		if part.Kind == "interpolation" {
-			return false
-		}
-	}
-	return true
+func (f file) isSeparator(n *lang.Node) bool {
+	return !n.Named && (n.Kind == "," || n.Kind == ";" && !f.rules.Tokens.SemicolonsMatter)
+}
+
+// isDirective reports whether a comment is read by the compiler or the system.
+func (f file) isDirective(comment *lang.Node) bool {
+	return comment.Start == 0 && strings.HasPrefix(f.Text(comment), "#!") || ask(f, f.rules.Tokens.IsDirective, comment)
+}
+
+func (f file) isInert(n *lang.Node) bool {
+	return f.rules.Tokens.IsInert != nil && f.rules.Tokens.IsInert(n)
 }
 
 // commentMark starts a comment that runs to the end of the line. It is empty if the kind of file has none.
 func commentMark(file string) string {
-	switch language := family(file); {
-	case language == syntax.Python || language == syntax.Ruby:
-		return "#"
-	case language != "" || path.Base(file) == "go.mod":
-		return "//"
+	if IsCode(file) {
+		return rulesOf(file).Tokens.LineComment
+	}
+	for _, language := range known.Languages() {
+		if tokens := language.Structure.Tokens; slices.Contains(tokens.CommentedFiles, path.Base(file)) {
+			return tokens.LineComment
+		}
 	}
 	switch path.Ext(file) {
 	case ".toml", ".yml", ".yaml", ".cfg", ".ini", ".sh", ".mk":
@@ -126,7 +137,8 @@ func dataMeaning(file string, src []byte) string {
 	}
 	var kept strings.Builder
 	for line := range strings.Lines(string(src)) {
-		if bare := strings.TrimSpace(line); bare != "" && (!strings.HasPrefix(bare, mark) || strings.HasPrefix(bare, "#!")) {
+		bare := strings.TrimSpace(line)
+		if bare != "" && (!strings.HasPrefix(bare, mark) || strings.HasPrefix(bare, "#!")) {
 			kept.WriteString(strings.TrimRight(line, " \t\r\n") + "\n")
 		}
 	}

@@ -1,11 +1,12 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // Mutant is a file with one small mistake put in.
@@ -14,21 +15,17 @@ type Mutant struct {
 	// From and To are the tokens that were swapped.
 	From, To string
 
-	at splice
+	at lang.Splice
 }
 
 // Apply returns the file that the mutant was found in, with the mistake.
 func (m Mutant) Apply(src []byte) []byte { return apply(src, m.at) }
 
 var (
-	operatorKinds = []string{
-		"binary_expression", "binary_operator", "comparison_operator", "boolean_operator",
-		"assignment_statement", "augmented_assignment", "augmented_assignment_expression", "compound_assignment_expr",
-	}
 	wrongOperators = map[string]string{
-		"+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=", "/=": "*=",
+		"+": "-", "-": "+", "*": "+", "/": "*", "%": "*", "+=": "-=", "-=": "+=", "*=": "+=", "/=": "*=",
 		"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<",
-		"&&": "||", "||": "&&", "and": "or", "or": "and", "in": "not in", "is": "is not",
+		"&&": "||", "||": "&&",
 	}
 	wrongConstants = map[string]string{"true": "false", "false": "true", "True": "False", "False": "True"}
 )
@@ -36,7 +33,7 @@ var (
 // Mutants gives one mutant for each line that the change wrote and that has an operator, a number or a truth value.
 func Mutants(path string, before, after []byte) []Mutant {
 	f, hunks := parse(path, after), Hunks(before, after)
-	return f.mutants(f.root, func(line int) bool {
+	return f.mutants(f.Root, func(line int) bool {
 		return slices.ContainsFunc(hunks, func(hunk Hunk) bool { return hunk.Line <= line && line <= hunk.LastLine() })
 	})
 }
@@ -47,21 +44,21 @@ func NewMutants(path string, before, after []byte, moved map[string]bool) []Muta
 	now, then := counterparts(parse(path, before), f)
 	var mutants []Mutant
 	for i, d := range now {
-		if then[i] == nil && !moved[f.meaning(d.body)] {
-			mutants = append(mutants, f.mutants(d.body, func(int) bool { return true })...)
+		if then[i] == nil && !moved[f.meaning(d.Body)] {
+			mutants = append(mutants, f.mutants(d.Body, func(int) bool { return true })...)
 		}
 	}
 	return mutants
 }
 
-func (f file) mutants(within *syntax.Node, wanted func(line int) bool) []Mutant {
+func (f file) mutants(within *lang.Node, wanted func(line int) bool) []Mutant {
 	var mutants []Mutant
 	taken := map[int]bool{}
 	for parent := range within.Walk() {
 		for _, n := range parent.Children {
 			if text := f.mutation(n, parent); text != "" && !taken[n.Line] && wanted(n.Line) {
 				taken[n.Line] = true
-				mutants = append(mutants, Mutant{n.Line, f.text(n), text, replace(n, text)})
+				mutants = append(mutants, Mutant{n.Line, f.Text(n), text, lang.ReplaceNode(n, text)})
 			}
 		}
 	}
@@ -70,21 +67,26 @@ func (f file) mutants(within *syntax.Node, wanted func(line int) bool) []Mutant 
 }
 
 // mutation is a wrong token to stand in for a node, or empty.
-func (f file) mutation(n, parent *syntax.Node) string {
+func (f file) mutation(n, parent *lang.Node) string {
 	switch {
 	case !n.Named:
-		if parent != nil && slices.Contains(operatorKinds, parent.Kind) && (n.Kind != "in" || f.language == syntax.Python) {
-			return wrongOperators[n.Kind]
+		if rules := f.rules.Mutations; parent.Is(rules.Operations...) {
+			return cmp.Or(rules.WrongOperators[n.Kind], wrongOperators[n.Kind])
 		}
-	case n.Kind == "true" || n.Kind == "false" || n.Kind == "boolean_literal":
-		return wrongConstants[f.text(n)]
-	case strings.HasPrefix(n.Kind, "int") || strings.HasPrefix(n.Kind, "float") || n.Kind == "number":
-		whole, fraction, hasFraction := strings.Cut(f.text(n), ".")
-		if number, err := strconv.Atoi(whole); err == nil && hasFraction {
-			return strconv.Itoa(number+1) + "." + fraction
-		} else if err == nil {
-			return strconv.Itoa(number + 1)
-		}
+	case n.Is("true", "false", "boolean_literal"):
+		return wrongConstants[f.Text(n)]
+	case n.Is(f.rules.Mutations.Numbers...):
+		return nextNumber(f.Text(n))
 	}
 	return ""
+}
+
+// nextNumber adds one to a decimal literal. It is empty for any other.
+func nextNumber(literal string) string {
+	whole, _, _ := strings.Cut(literal, ".")
+	number, err := strconv.Atoi(whole)
+	if err != nil {
+		return ""
+	}
+	return strconv.Itoa(number+1) + literal[len(whole):]
 }

@@ -1,73 +1,63 @@
 // Package shape reads and rewrites source files by their structure: what a file means apart from its
 // comments and layout, what it declares, which parts of it are tests, and how to make it wrong on purpose.
 // Nothing here runs code. A file that cannot be parsed has no structure, and nil is an absent file.
+//
+// What is particular to a language comes from its lang.Structure.
 package shape
 
 import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // file is a parsed file. Its root has no children if it could not be parsed.
 type file struct {
-	src      []byte
-	language syntax.Language
-	root     *syntax.Node
-	parsed   bool
+	lang.Parsed
+	rules  *lang.Structure
+	parsed bool
 }
 
 func parse(path string, src []byte) file {
 	root, err := syntax.Parse(path, src)
 	if err != nil {
-		root = &syntax.Node{}
+		root = &lang.Node{}
 	}
-	return file{src, family(path), root, err == nil}
-}
-
-// family is a file's language, with TypeScript counted as JavaScript.
-func family(path string) syntax.Language {
-	language := syntax.LanguageOf(path)
-	if language == syntax.TypeScript || language == syntax.TSX {
-		return syntax.JavaScript
+	f := file{Parsed: lang.Parsed{Src: src, Root: root}, rules: rulesOf(path), parsed: err == nil}
+	if f.rules.Adjust != nil {
+		f.rules.Adjust(f.Parsed)
 	}
-	return language
+	return f
 }
 
-func (f file) text(n *syntax.Node) string { return n.Text(f.src) }
-
-func isComment(n *syntax.Node) bool { return strings.HasSuffix(n.Kind, "comment") }
-
-func isString(n *syntax.Node) bool {
-	return n.Named && strings.Contains(n.Kind, "string") && n.Kind != "concatenated_string"
-}
-
-// parts are a node's named children, without comments. A nil node has none.
-func parts(n *syntax.Node) []*syntax.Node {
-	if n == nil {
-		return nil
+// rulesOf gives empty rules for a file in no known language.
+func rulesOf(path string) *lang.Structure {
+	if language := known.LanguageOf(path); language != nil {
+		return &language.Structure
 	}
-	return slices.DeleteFunc(slices.Clone(n.Children), func(child *syntax.Node) bool { return !child.Named || isComment(child) })
+	return &lang.Structure{}
 }
 
-// splice replaces the bytes from start to end.
-type splice struct {
-	start, end int
-	text       string
+// ask puts a question about a node to one of the language's rules. A rule that the language lacks answers zero.
+func ask[T any](f file, rule func(lang.Parsed, *lang.Node) T, n *lang.Node) (answer T) {
+	if rule == nil {
+		return answer
+	}
+	return rule(f.Parsed, n)
 }
-
-func replace(n *syntax.Node, text string) splice { return splice{n.Start, n.End, text} }
 
 // apply makes splices that do not overlap.
-func apply(src []byte, splices ...splice) []byte {
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+func apply(src []byte, splices ...lang.Splice) []byte {
+	slices.SortStableFunc(splices, func(a, b lang.Splice) int { return cmp.Compare(a.Start, b.Start) })
 	out, at := []byte{}, 0
 	for _, s := range splices {
-		out = append(append(out, src[at:max(at, s.start)]...), s.text...)
-		at = max(at, s.end)
+		out = append(out, src[at:max(at, s.Start)]...)
+		out = append(out, s.Text...)
+		at = max(at, s.End)
 	}
 	return append(out, src[at:]...)
 }
@@ -79,4 +69,4 @@ func indent(src []byte, offset int) string {
 }
 
 // IsCode reports whether a file is in a language whose structure can be read.
-func IsCode(path string) bool { return family(path) != "" }
+func IsCode(path string) bool { return known.LanguageOf(path) != nil }

@@ -15,14 +15,20 @@ var samples = []struct{ path, before, added string }{
 	{"a.py", "def fee(n):\n    return n + 1\n", "\n\ndef extra(n):\n    return n > 0\n"},
 	{"a.ts", "function fee(n: number) { return n + 1; }\n", "const extra = (n: number) => n > 0;\n"},
 	{"a.rs", "fn fee(n: i32) -> i32 { n + 1 }\n", "fn extra(n: i32) -> bool { n > 0 }\n"},
+	{"A.java", "class A { int fee(int n) { return n + 1; } }\n", "class B { boolean extra(int n) { return n > 0; } }\n"},
+	{"a.kt", "fun fee(n: Int): Int { return n + 1 }\n", "fun extra(n: Int): Boolean = n > 0\n"},
+	{"a.c", "int fee(int n) { return n + 1; }\n", "int extra(int n) { return n > 0; }\n"},
+	{"a.cc", "int A::fee(int n) { return n + 1; }\n", "bool extra(int n) { return n > 0; }\n"},
 }
+
+func isClass(name string) bool { return name == "B" }
 
 func TestAChangeIsReadByItsStructure(t *testing.T) {
 	for _, sample := range samples {
 		path, before, after := sample.path, []byte(sample.before), []byte(strings.Replace(sample.before, "+ 1", "+ 2", 1)+sample.added)
 		old, stub, disguised, mutants := OldBodies(path, before, after), Stub(path, before, after, nil, Nothing), Disguise(path, before, after), Mutants(path, before, after)
 		for claim, holds := range map[string]bool{
-			"the new name is found":        slices.Equal(NewNames(path, before, after), []string{"extra"}),
+			"the new name is found":        slices.Equal(slices.DeleteFunc(NewNames(path, before, after), isClass), []string{"extra"}),
 			"old bodies are put back":      string(old) == sample.before+sample.added,
 			"only the new one is stubbed":  bytes.Contains(stub, []byte("+ 2")) && !Same(path, stub, after) && syntax.Check(path, stub) == nil,
 			"a disguise means the same":    Same(path, before, disguised) && bytes.Contains(disguised, []byte("+ 2")),

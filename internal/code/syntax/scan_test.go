@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -36,6 +37,8 @@ var samples = []struct{ path, src, want string }{
 	{"a.rs", "const LIMIT: u8 = 3;\n#[derive(Debug)]\nstruct Stack<T>(T);\nimpl<T> Stack<T> {\n    /// Doc.\n    fn push(&self) { helper() }\n}\n",
 		"value LIMIT 1-1; type Stack 2-3; block Stack 4-7; function Stack.push 5-6"},
 	{"A.java", "class Stack {\n  int size = 0;\n  @Override\n  void push(int v) { int local = helper(); }\n}\n", "type Stack 1-5; value Stack.size 2-2; function Stack.push 3-4"},
+	{"a.kt", "const val LIMIT = 3\nclass Stack {\n  @Test\n  fun push(v: Int) { val local = helper() }\n}\n",
+		"value LIMIT 1-1; type Stack 2-5; function Stack.push 3-4"},
 	{"a.c", "#define LIMIT 3\ntypedef struct { int n; } stack;\nint pop(void);\nstatic char *\npush(stack *s) {\n  return helper();\n}\n",
 		"value LIMIT 1-1; type stack 2-2; prototype pop 3-3; function push 4-7"},
 	{"a.cc", "namespace n {\ntemplate <class T> void one() {}\ntemplate <class T> void Stack<T>::push() { helper(); }\n}\n",
@@ -43,7 +46,7 @@ var samples = []struct{ path, src, want string }{
 	{"a.rb", "module Shop\n  LIMIT = 3\n  # Doc.\n  def self.push(v)\n    helper(v)\n  end\nend\n", "type Shop 1-7; value Shop.LIMIT 2-2; function Shop.push 3-6"},
 }
 
-func scan(t *testing.T, path, src string) (symbols syntax.Symbols, listed string) {
+func scan(t *testing.T, path, src string) (symbols lang.Symbols, listed string) {
 	t.Helper()
 	symbols, err := syntax.Scan(path, []byte(src))
 	if err != nil {
@@ -63,7 +66,7 @@ func TestScan(t *testing.T) {
 		if listed != sample.want {
 			t.Errorf("%s defines\n%s, want\n%s", sample.path, listed, sample.want)
 		}
-		if !slices.ContainsFunc(clean.References, func(r syntax.Reference) bool { return strings.HasSuffix(r.Key, "helper") }) {
+		if !slices.ContainsFunc(clean.References, func(r lang.Reference) bool { return strings.HasSuffix(r.Key, "helper") }) {
 			t.Errorf("%s: helper is not among %v", sample.path, clean.References)
 		}
 		saved, _ := scan(t, sample.path, "\ufeff"+strings.ReplaceAll(strings.TrimSuffix(sample.src, "\n"), "\n", "\r\n"))

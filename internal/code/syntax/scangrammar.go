@@ -8,12 +8,13 @@ import (
 
 	sitter "github.com/smacker/go-tree-sitter"
 
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // grammarScanner walks a tree once. Each question put to a node is a call into C, so it asks few.
 type grammarScanner struct {
-	Symbols
+	lang.Symbols
 	src     []byte
 	lines   [][]byte
 	cursor  *sitter.TreeCursor
@@ -29,10 +30,10 @@ type scope struct {
 	inFunction    bool
 }
 
-func scanGrammar(language Language, src []byte) (Symbols, error) {
+func scanGrammar(language *lang.Language, src []byte) (lang.Symbols, error) {
 	s := grammarScanner{src: src, lines: bytes.Split(src, []byte("\n")), named: map[uint32]bool{}}
 	err := withLenientCursor(language, src, func(cursor *sitter.TreeCursor) error {
-		s.cursor, s.dialect = cursor, dialects[language]()
+		s.cursor, s.dialect = cursor, dialectOf(language)
 		s.visit(scope{})
 		return nil
 	})
@@ -44,12 +45,15 @@ func (s *grammarScanner) visit(in scope) {
 	role := s.dialect.roleOf(node.Symbol())
 	if role.identifier {
 		if start := node.StartByte(); !s.named[start] {
-			s.References = append(s.References, Reference{string(s.src[start:node.EndByte()]), int(node.StartPoint().Row) + 1})
+			name := string(s.src[start:node.EndByte()])
+			s.References = append(s.References, lang.Reference{Key: name, Line: int(node.StartPoint().Row) + 1})
 		}
 		return
 	}
 	if role.rule != nil {
-		if found := role.rule(node, s.src); found.name != nil && (found.kind == Function || found.kind == Type || !in.inFunction) {
+		found := role.rule(lazy(node), s.src)
+		isLocal := in.inFunction && found.Kind != lang.FunctionSymbol && found.Kind != lang.TypeSymbol
+		if found.Name != nil && !isLocal {
 			in = s.define(node, found, in)
 		}
 	}
@@ -64,16 +68,18 @@ func (s *grammarScanner) visit(in scope) {
 }
 
 // define gives the scope within the definition.
-func (s *grammarScanner) define(node *sitter.Node, found finding, in scope) scope {
-	start, end := found.name.StartByte(), found.name.EndByte()
-	if start == end || end-start > maxName || s.named[start] {
+func (s *grammarScanner) define(node *sitter.Node, found lang.Defined, in scope) scope {
+	nameNode := parserNode(found.Name)
+	start, end := nameNode.StartByte(), nameNode.EndByte()
+	if start == end || end-start > lang.MaxSymbolName || s.named[start] {
 		return in
 	}
 	s.named[start] = true
-	name := text.Line(strings.Trim(string(s.src[start:end]), "\"'`"), maxName)
-	d := Definition{Name: name, Key: name, Kind: found.kind, Owner: in.owner, Depth: in.depth, Line: int(found.name.StartPoint().Row) + 1}
-	if found.owner != nil {
-		d.Owner = text.Line(found.owner.Content(s.src), maxName)
+	name := text.Line(strings.Trim(string(s.src[start:end]), "\"'`"), lang.MaxSymbolName)
+	d := lang.Definition{Name: name, Key: name, Kind: found.Kind, Owner: in.owner, Depth: in.depth}
+	d.Line = int(nameNode.StartPoint().Row) + 1
+	if found.Owner != nil {
+		d.Owner = text.Line(string(found.Owner.Bytes(s.src)), lang.MaxSymbolName)
 	}
 	last := node.EndPoint()
 	if d.EndLine = int(last.Row) + 1; last.Column == 0 {
@@ -81,16 +87,18 @@ func (s *grammarScanner) define(node *sitter.Node, found finding, in scope) scop
 	}
 	d.Top = s.top(int(node.StartPoint().Row) + 1)
 	// The signature starts with the name's line, which also has what the grammar puts outside the node, such as "export".
-	from := start - min(found.name.StartPoint().Column, maxSignature/2)
-	code := firstLine(s.src[from:])
-	goesOn := found.kind == Function && bytes.Count(code, []byte("(")) > bytes.Count(code, []byte(")"))
-	if body := cmp.Or(found.body, node.ChildByFieldName("body")); body != nil && (goesOn || int(body.StartByte()) < int(from)+len(code)) {
+	from := start - min(nameNode.StartPoint().Column, lang.MaxSignature/2)
+	code := lang.OpeningLine(s.src[from:])
+	goesOn := found.Kind == lang.FunctionSymbol && bytes.Count(code, []byte("(")) > bytes.Count(code, []byte(")"))
+	body := cmp.Or(parserNode(found.Body), node.ChildByFieldName("body"))
+	if body != nil && (goesOn || int(body.StartByte()) < int(from)+len(code)) {
 		code = s.src[from:max(end, body.StartByte())]
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(code), []byte("}")) && found.kind == Type { // C's typedef names its struct last
-		d.Line, code = int(node.StartPoint().Row)+1, slices.Concat(firstLine(s.src[node.StartByte():]), []byte(" … "), code)
+	if bytes.HasPrefix(bytes.TrimSpace(code), []byte("}")) && found.Kind == lang.TypeSymbol { // C's typedef names its struct last
+		d.Line = int(node.StartPoint().Row) + 1
+		code = slices.Concat(lang.OpeningLine(s.src[node.StartByte():]), []byte(" … "), code)
 	}
-	d.Signature = signature(bytes.TrimPrefix(code, []byte("\ufeff")))
+	d.Signature = lang.Signature(bytes.TrimPrefix(code, []byte("\ufeff")))
 	s.Definitions = append(s.Definitions, d)
 	in.owner = name
 	in.depth++

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 func TestCheck(t *testing.T) {
@@ -71,7 +72,7 @@ func TestParse(t *testing.T) {
 			t.Fatal(err)
 		}
 		nodes := slices.Collect(root.Walk())
-		i := slices.IndexFunc(nodes, func(n *syntax.Node) bool { return strings.HasPrefix(n.Kind, "function_") })
+		i := slices.IndexFunc(nodes, func(n *lang.Node) bool { return strings.HasPrefix(n.Kind, "function_") })
 		if f := nodes[i]; f.Child("name").Text([]byte(src)) != "total" || f.Line != 2 || f.EndLine != 3 || root.EndLine != 3 {
 			t.Errorf("%s: function %+v in %+v", path, f, root)
 		}

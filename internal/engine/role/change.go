@@ -8,17 +8,13 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
 )
 
 // DiffShare is the part of a brief, in percent, that a diff may fill.
 const DiffShare = 50
-
-var languages = map[string]string{
-	".go": "go", ".py": "python", ".rs": "rust",
-	".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascript", ".ts": "javascript", ".tsx": "javascript",
-}
 
 func (b Brief) shows(file string) bool {
 	return slices.ContainsFunc(b.Change, func(f review.File) bool { return f.Path == file })
@@ -53,17 +49,16 @@ func (b Brief) change() string {
 
 // reviewRules are those for the languages, paths and folders that the change touches.
 func (b Brief) reviewRules() (rules []string) {
-	touched, folders := map[string]bool{}, map[string]bool{}
+	pitfalls, folders := map[string]bool{}, map[string]bool{}
 	for _, file := range b.Change {
-		touched[languages[path.Ext(file.Path)]] = true
+		if language := known.LanguageOf(file.Path); language != nil {
+			pitfalls[language.Pitfalls] = true
+		}
 		for dir := path.Dir(file.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
 			folders[dir] = true
 		}
 	}
-	for _, language := range slices.Sorted(maps.Keys(touched)) {
-		rule, _ := files.ReadFile("languages/" + language + ".md") // most have none
-		rules = append(rules, strings.TrimSpace(string(rule)))
-	}
+	rules = slices.Sorted(maps.Keys(pitfalls))
 	for _, rule := range b.Settings.Review.Rules {
 		if slices.ContainsFunc(b.Change, func(f review.File) bool { return config.Matches(rule.Paths, f.Path) }) {
 			rules = append(rules, fence("maintainer", "the rule for "+strings.Join(rule.Paths, ", "), rule.Text, b.share(4)))

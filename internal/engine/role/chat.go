@@ -61,5 +61,6 @@ func NotWritten(files []run.Outcome) string {
 
 // ChatRules leave out the rule that guards the proof: a person may well ask for a test to be skipped.
 func ChatRules(own []config.Rule) []agent.Rule {
-	return slices.DeleteFunc(Rules(own), func(rule agent.Rule) bool { return rule.Pattern == builtInRules[0].Pattern })
+	skippedTest := builtInRules()[0].Pattern
+	return slices.DeleteFunc(Rules(own), func(rule agent.Rule) bool { return rule.Pattern == skippedTest })
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	//go:embed prompts/*.md languages
+	//go:embed prompts/*.md
 	files embed.FS
 	//go:embed prompts/shared.txt
 	shared string

@@ -53,9 +53,14 @@ type Prepared struct {
 	// Signed is set if the branch only takes signed commits.
 	Signed bool   `json:"signed,omitempty"`
 	Tuning Tuning `json:"tuning,omitzero"`
+	// Recipe is the part of the settings that is not the repository's own.
+	Recipe *Recipe `json:"recipe,omitempty"`
 }
 
 func (e Prepared) apply(r *Run) {
+	r.Work.Recipe = e.Recipe
+	// The loop starts as if there had been no search for a recipe.
+	r.Search, r.Visits, r.Granted.Visits, r.Setback = nil, nil, 0, Setback{}
 	r.Loop, r.Settings, r.Context, r.Model = e.Loop, e.Settings, e.Context, e.Model
 	r.Work.Base, r.Work.Head, r.Work.Branch, r.Work.BaseBranch = e.Base, e.Head, e.Branch, r.Task.Base
 	r.Trusted, r.Signed, r.Cleared, r.Since, r.Tuning = e.Trusted, e.Signed, e.Head, e.Since, e.Tuning

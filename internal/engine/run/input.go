@@ -162,6 +162,9 @@ func (r *Run) retry(post Post) {
 	if last := len(r.Visits) - 1; last >= 0 && r.Entry == nil && (r.Visits[last].Ending == loop.Halted || r.Loop.Stage(r.Visits[last].Stage).Role == "" && r.Visits[last].Ending == loop.Failed) {
 		r.Visits[last].Ending = loop.Again
 	}
+	if !r.Searching() {
+		r.Search = nil
+	}
 	r.Conclusion, r.Granted = nil, Granted{Visits: len(r.Visits), Spend: r.Spend, Worked: r.Worked}
 	if r.Retries++; post.Text == "" {
 		return

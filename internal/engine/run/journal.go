@@ -66,6 +66,9 @@ var kinds = map[string]Event{
 	"regressed.v1":  Regressed{},
 	"applied.v1":    Applied{},
 	"undone.v1":     Undone{},
+
+	"search_began.v1": SearchBegan{},
+	"recipe_tried.v1": RecipeTried{},
 }
 
 // Encode makes the record of an event.

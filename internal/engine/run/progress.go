@@ -13,6 +13,9 @@ func (r *Run) Stage() loop.Stage {
 	if r.Entry == nil {
 		return loop.Stage{}
 	}
+	if r.Searching() {
+		return environmentStage()
+	}
 	return r.Loop.Stage(r.Entry.Stage)
 }
 
@@ -130,6 +133,9 @@ type Left struct {
 
 func (e Left) apply(r *Run) {
 	stage := r.Stage()
+	if r.Searching() {
+		r.Search.Over = true
+	}
 	if finished, ok := r.Entry.Result.(Finished); ok && r.Phase() > 0 && e.Ending == loop.Passed {
 		r.Work.Plan = r.Work.Plan.Ticked(r.Phase(), finished.Summary)
 	}

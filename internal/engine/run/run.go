@@ -51,6 +51,8 @@ type Run struct {
 	Trusted  string
 	Signed   bool
 	Tuning   Tuning
+	// Search is set from the start of a search for a recipe until the run is prepared.
+	Search *Search
 
 	Work Work
 	// Spend is this run's own. Work.Spend includes earlier runs on the branch.

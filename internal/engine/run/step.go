@@ -9,6 +9,9 @@ import (
 // CanStep reports whether a stage can be run once more: the run has been through it, and is at a gate or has ended.
 func (r *Run) CanStep(id string) bool {
 	stage := r.Loop.Stage(id)
+	if stage.ID == "" {
+		return false
+	}
 	_, items := r.Through(stage)
 	return (r.Conclusion != nil || r.AtGate()) && (r.detour == nil || r.Stage().ID == id) && stage.Gate.Check.Name != loop.CheckCandidates &&
 		(loop.Entries(r.Visits, id) > 0 || r.Stage().ID == id && id != "") && (stage.Each == "" || items > 0)

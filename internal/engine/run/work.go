@@ -50,6 +50,9 @@ type Work struct {
 	// CaughtStub is set if the failing tests have also failed against a wrong implementation.
 	CaughtStub  bool         `json:"caught_stub,omitempty"`
 	Regressions []Regression `json:"regressions,omitempty"`
+
+	// Recipe is what the last run added to the repository's settings, so that its tests run.
+	Recipe *Recipe `json:"recipe,omitempty"`
 }
 
 // PlanFile holds the plan on a branch, until its last phase.

@@ -18,8 +18,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project/setup"
 	"github.com/huginn-bot/huginn/internal/sandbox"
-	"github.com/huginn-bot/huginn/internal/sandbox/setup"
 )
 
 // Sites are all that one data folder holds.
@@ -118,6 +118,7 @@ func (s *Site) Need(ctx context.Context, commits ...string) error {
 
 // Trust names the default branch's commit, and the settings that came from it.
 func (s *Site) Trust(commit string, settings config.Repository) {
+	s.Installer = s.Apart("").Installer // a new one remembers no set-up that went by other settings
 	s.Installer.Trusted, s.Installer.Repository = commit, settings
 }
 
@@ -134,7 +135,7 @@ func (s *Site) Prover() proof.Prover {
 	installer := s.Installer
 	return proof.Prover{
 		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),
-		Settings: installer.Repository, Progress: installer.Progress,
+		Setup: installer, Settings: installer.Repository, Progress: installer.Progress,
 		Open: func(ctx context.Context, workspace *gitops.Workspace, commit string) (*sandbox.Box, error) {
 			return installer.Open(ctx, workspace, commit, commit == installer.Trusted || s.Mirror.Descends(ctx, installer.Trusted, commit))
 		},

@@ -8,10 +8,10 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // Seat is a person at their own work tree.
@@ -152,7 +152,7 @@ func (w *Worker) follow(ctx context.Context, expected string) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	d.staleSetup = d.staleSetup || slices.ContainsFunc(pathsOf(all), func(path string) bool { return testrun.Classify(path) == testrun.Manifest })
+	d.staleSetup = d.staleSetup || slices.ContainsFunc(pathsOf(all), func(path string) bool { return project.Classify(path) == project.Manifest })
 	unexpected, err := w.Site.Mirror.Changes(ctx, expected, d.commit)
 	return pathsOf(unexpected), err
 }

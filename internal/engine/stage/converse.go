@@ -132,8 +132,9 @@ func (w *Worker) recorder(tools []agent.Tool) func(context.Context, agent.Messag
 }
 
 func (w *Worker) record(ctx context.Context, said run.Said) error {
-	// A chat's changes are offered to the person instead.
-	if said.Message.Role == agent.RoleTool && w.Stage().Produces != loop.Reply && w.desk.kit.Touched() {
+	// A chat's changes are offered to the person instead, and those of a search for a recipe are thrown away.
+	keepsEdits := w.Stage().Produces != loop.Reply && !w.Searching()
+	if said.Message.Role == agent.RoleTool && keepsEdits && w.desk.kit.Touched() {
 		said.Edits = w.edits(context.WithoutCancel(ctx), w.desk)
 	}
 	return w.Add(ctx, said)

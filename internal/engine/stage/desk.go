@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/tool"
 )
@@ -133,7 +133,7 @@ func (w *Worker) openBox(ctx context.Context, d *desk) (*sandbox.Box, error) {
 		if !d.role.Builds() {
 			break
 		}
-		box, err := w.Site.Installer.Open(ctx, d.workspace, commit, false)
+		box, err := w.Site.Installer.OpenBuilt(ctx, d.workspace, commit)
 		if _, failed := errors.AsType[*sandbox.SetupError](err); !failed {
 			return box, err
 		}
@@ -150,7 +150,7 @@ func (d *desk) restore() error {
 	// All go first, since a file may have become a folder.
 	for name := range d.entry.Edits {
 		_ = root.RemoveAll(name)
-		d.staleSetup = d.staleSetup || testrun.Classify(name) == testrun.Manifest
+		d.staleSetup = d.staleSetup || project.Classify(name) == project.Manifest
 	}
 	for name, edit := range d.entry.Edits {
 		switch edit.Kind {
@@ -204,7 +204,7 @@ func (w *Worker) edits(ctx context.Context, d *desk) (edits []run.Edit) {
 			delete(d.saved, name)
 		}
 	}
-	d.staleSetup = d.staleSetup || slices.ContainsFunc(edits, func(e run.Edit) bool { return testrun.Classify(e.Path) == testrun.Manifest })
+	d.staleSetup = d.staleSetup || slices.ContainsFunc(edits, func(e run.Edit) bool { return project.Classify(e.Path) == project.Manifest })
 	return edits
 }
 

@@ -111,7 +111,7 @@ func (w *Worker) runCheck(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	box, err := w.Site.Installer.Open(ctx, workspace, w.Work.Head, false)
+	box, err := w.Site.Installer.OpenBuilt(ctx, workspace, w.Work.Head)
 	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
 		return w.Add(ctx, run.Judged{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output})
 	} else if err != nil {

@@ -54,6 +54,14 @@ func (w *Worker) guard(path string, before, after []byte) error {
 
 // permit applies the operator's policy to a command, and readies the dependencies for it.
 func (w *Worker) permit(ctx context.Context, command string) error {
+	if err := w.applyPolicy(ctx, command); err != nil {
+		return err
+	}
+	return w.refreshSetup(ctx)
+}
+
+// applyPolicy refuses a command, or holds it for a writer, if the operator's policy says so.
+func (w *Worker) applyPolicy(ctx context.Context, command string) error {
 	class, why := policy.Classify(command, w.Policy.Allow)
 	approved, decided := w.Entry.Decided[run.Held{Command: command}.Subject()]
 	switch mode := w.Policy.Policy; {
@@ -67,11 +75,9 @@ func (w *Worker) permit(ctx context.Context, command string) error {
 	case mode == "ask":
 		return w.pause(ctx, run.Held{Command: command, Reason: "The model wants to run a command that is not on the list: " + why + ".", Approvals: 1})
 	default:
-		if err := w.judge(ctx, command); err != nil {
-			return err
-		}
+		return w.judge(ctx, command)
 	}
-	return w.refreshSetup(ctx)
+	return nil
 }
 
 // judge asks a model about a command. Anything but a plain yes is a no.
@@ -113,7 +119,7 @@ func (w *Worker) refreshSetup(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	box, err := w.Site.Installer.Open(ctx, d.workspace, commit, false)
+	box, err := w.Site.Installer.OpenBuilt(ctx, d.workspace, commit)
 	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
 		return agent.Refuse("The command did not run. A manifest changed, so the dependencies were installed again, and `%s` failed:\n%s\nUntil that is mended, commands use the earlier ones.", failed.Command, failed.Output)
 	} else if err != nil {

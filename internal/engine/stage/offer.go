@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,11 +11,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/worktree"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -135,9 +134,7 @@ var (
 	// automation matches what runs without being asked to: CI, hooks, editors' tasks, and the settings of git and of Huginn.
 	automation = regexp.MustCompile(`(?i)^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|ci|husky|githooks|huginn|vscode|devcontainer)(/|$)|` +
 		`(^|/)(\.(gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)\.ya?ml|(azure|bitbucket)-pipelines\.ya?ml|\.?appveyor\.yml|Jenkinsfile|\.envrc|\.git(modules|attributes|ignore))$`)
-	// otherManifest matches those of the languages whose tests Huginn does not run.
-	otherManifest = regexp.MustCompile(`^(Gemfile(\.lock)?|pom\.xml|.*\.gradle(\.kts)?|composer\.(json|lock)|.*\.(csproj|gemspec)|mix\.(exs|lock)|Package\.swift|bun\.lockb?|deno\.(json|lock))$`)
-	changedLine   = regexp.MustCompile(`(?m)^[-+]`)
+	changedLine = regexp.MustCompile(`(?m)^[-+]`)
 )
 
 // risk says why a write waits for the person under diff_review_mode: auto, or is empty.
@@ -150,7 +147,7 @@ func (w *Worker) risk(write run.Write) string {
 		return "a symbolic link"
 	case automation.MatchString(write.Path):
 		return "CI or a tool's settings"
-	case testrun.Classify(write.Path) == testrun.Manifest, otherManifest.MatchString(path.Base(write.Path)):
+	case project.Classify(write.Path) == project.Manifest:
 		return "a manifest"
 	case config.Matches(w.Settings.Protected, write.Path):
 		return "a protected file"

@@ -7,7 +7,6 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/code/scaffold"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
@@ -57,7 +56,7 @@ func (w *Worker) scaffoldProject() agent.Tool {
 
 // refuseHarm tries a new project's first files against the tests around them, since the proof only begins after them.
 func (w *Worker) refuseHarm(ctx context.Context, draft string) error {
-	suites, err := testrun.Detect(w.desk.tree, w.Settings.Tests)
+	suites, err := w.Site.Prover().Suites(ctx, w.Work.Head)
 	if err != nil || len(suites) == 0 {
 		return err
 	}

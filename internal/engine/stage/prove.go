@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -35,8 +36,9 @@ func (w *Worker) prove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if notes := w.Context.Notes; len(notes) > 0 {
-		result.Remarks = append(result.Remarks, proof.Remark{Kind: "sandbox", Summary: "The sandbox differs from what the repository asks for.", Items: notes})
+	if notes := w.Context.Notes; len(notes) > 0 { // in a loop that commits, these include the set-up's
+		result.Remarks = slices.DeleteFunc(result.Remarks, func(r proof.Remark) bool { return r.Kind == "sandbox" && w.Loop.Commits() })
+		result.Remarks = append(result.Remarks, proof.Remark{Kind: "sandbox", Summary: proof.SandboxSummary, Items: notes})
 	}
 	return w.Add(ctx, run.Proved{Proof: result})
 }

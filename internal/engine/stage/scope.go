@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
 )
@@ -19,8 +19,6 @@ import (
 const maxParts = 12
 
 var (
-	lockfile  = regexp.MustCompile(`^(go\.(work\.)?sum|.*\.lock|.*-lock\.(json|yaml)|npm-shrinkwrap\.json|bun\.lockb?)$`)
-	generated = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party|dist)/|\.(min\.(js|css)|map|pb\.go|snap)$|_pb2\.py$`)
 	// generatedMark is a comment near the top of a file.
 	generatedMark = regexp.MustCompile(`(?im)^\s*(//|#|/?\*|--|<!--).*(generated.*do not edit|@generated)`)
 )
@@ -124,10 +122,10 @@ func (w *Worker) part(files []review.File) (part []review.File) {
 func byImportance(files []review.File) []review.File {
 	var code, tests, rest []review.File
 	for _, file := range files {
-		switch class := testrun.Classify(file.Path); {
-		case class == testrun.TestCode:
+		switch class := project.Classify(file.Path); {
+		case class == project.TestCode:
 			tests = append(tests, file)
-		case class == testrun.Prose, class == testrun.TestData, slices.Contains([]string{".txt", ".json", ".csv", ".svg", ".md"}, path.Ext(file.Path)):
+		case class == project.Prose, class == project.TestData, slices.Contains([]string{".txt", ".json", ".csv", ".svg", ".md"}, path.Ext(file.Path)):
 			rest = append(rest, file)
 		default:
 			code = append(code, file)
@@ -140,11 +138,11 @@ func (w *Worker) reasonToSkip(file review.File, head *gitops.Tree) string {
 	switch {
 	case file.Binary:
 		return "binary"
-	case lockfile.MatchString(path.Base(file.Path)):
+	case project.IsLockfile(file.Path):
 		return "lockfile"
 	case config.Matches(w.Settings.Review.Skip, file.Path):
 		return "skipped by the settings"
-	case generated.MatchString(file.Path):
+	case project.IsGenerated(file.Path):
 		return "generated"
 	}
 	content, _ := head.ReadFile(file.Path)

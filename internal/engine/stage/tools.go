@@ -29,5 +29,6 @@ func (d *desk) workingTools(profile model.Profile) ([]agent.Tool, error) {
 // repeatable says whether a call that a crash cut short is made again. The desk is as the journal has it, so only a
 // call that runs a program can have done harm: it may be what killed the worker.
 func (w *Worker) repeatable(call agent.Call) bool {
-	return call.Tool != "run_command" && call.Tool != "debug" && !mcp.Named(call.Tool) || w.Entry.Parked
+	runsProgram := slices.Contains([]string{"run_command", "debug", recipeTool}, call.Tool) || mcp.Named(call.Tool)
+	return !runsProgram || w.Entry.Parked
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -111,7 +112,7 @@ func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repos
 	if Status(err) == http.StatusNotFound {
 		err = nil
 	}
-	settings, wrong := config.LoadRepository(func(name string) ([]byte, error) {
+	settings, wrong := project.Settings(func(name string) ([]byte, error) {
 		if err != nil || !slices.ContainsFunc(listed, func(entry *github.RepositoryContent) bool { return entry.GetName() == path.Base(name) }) {
 			return nil, fs.ErrNotExist
 		}

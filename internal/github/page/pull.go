@@ -36,7 +36,8 @@ func (p Page) Pull() string {
 		summary = p.Work.Plan.Summary
 	}
 	return markdown.Fit(limit, p.verdict(), fmt.Sprintf("%s #%d", link, p.Work.Issue), markdown.Prose(summary), p.criteria(), p.failure(), p.objections(), p.findings(),
-		p.choice(), p.table(), p.commits(), p.leftOut(), p.notes(), p.remembered(), p.documents(), p.rerun(), p.footer(p.Work.Spend))
+		p.choice(), p.table(), p.commits(), p.leftOut(), p.recipe(), p.notes(),
+		p.remembered(), p.documents(), p.rerun(), p.footer(p.Work.Spend))
 }
 
 // Check is what a check run shows. Without a conclusion it is still at work.

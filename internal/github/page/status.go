@@ -34,11 +34,11 @@ func (p Page) Status(pull int, trouble string) string {
 
 // Doing says in a few words what the run is at.
 func (p Page) Doing() string {
-	doing := cmp.Or(p.Stage().Title, "Getting ready")
+	doing := p.Stage().Title
 	if p.Entry == nil && len(p.Visits) > 0 {
 		doing = p.Loop.Stage(p.Visits[len(p.Visits)-1].Stage).Title
 	}
-	return markdown.Inline(doing)
+	return markdown.Inline(cmp.Or(doing, "Getting ready"))
 }
 
 func (p Page) held(held run.Held) []string {
@@ -63,9 +63,11 @@ func (p Page) ended(pull int) []string {
 	case end.State == run.Done && p.Task.Loop == "review":
 		return []string{"**Reviewed.** " + p.tally() + "."}
 	case p.Task.Patches() && p.Pushed():
-		return []string{p.verdict(), p.failure(), p.patch(), p.choice(), p.objections(), p.findings(), folded("What ran", p.table())}
+		return []string{p.verdict(), p.failure(), p.patch(), p.choice(), p.objections(), p.findings(), p.recipe(),
+			folded("What ran", p.table())}
 	case p.Task.Loop == "verify" && p.Work.CurrentProof() != nil:
-		return []string{p.verdict(), p.objections(), folded("What ran", p.failure(), p.table(), p.notes(), p.rerun())}
+		return []string{p.verdict(), p.objections(),
+			folded("What ran", p.failure(), p.table(), p.recipe(), p.notes(), p.rerun())}
 	case end.State == run.Done && !p.Pushed() && (p.Task.Continues == nil || !p.Loop.Commits()):
 		return p.results()
 	case end.State == run.Done:

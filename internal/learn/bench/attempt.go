@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/engine"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -134,7 +134,7 @@ func patchOf(ctx context.Context, origin *gitops.Mirror, r *run.Run) (string, er
 	}
 	own := []string{run.PlanFile}
 	if red := r.Work.Red; red != nil {
-		own = append(own, slices.DeleteFunc(slices.Clone(red.Files), func(path string) bool { return testrun.Classify(path) != testrun.TestCode })...)
+		own = append(own, slices.DeleteFunc(slices.Clone(red.Files), func(path string) bool { return project.Classify(path) != project.TestCode })...)
 	}
 	tree, err := origin.Graft(ctx, r.Work.Head, r.Work.Base, own)
 	if err != nil {

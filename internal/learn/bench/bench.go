@@ -22,6 +22,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -97,7 +98,7 @@ func (b *Bench) settings(s *site.Site, task Task) (config.Repository, error) {
 	if err != nil {
 		return config.Repository{}, err
 	}
-	settings, err := config.LoadRepository(func(path string) ([]byte, error) {
+	settings, err := project.Settings(func(path string) ([]byte, error) {
 		switch {
 		case task.Settings == "":
 			return base.ReadFile(path)

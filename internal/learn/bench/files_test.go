@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 func saved(t *testing.T, content string) string {
@@ -115,11 +115,11 @@ func TestTheHarnesssReportsAreCompared(t *testing.T) {
 }
 
 func TestATestIsKnownByEachOfItsNames(t *testing.T) {
-	passes := passing([]testrun.Case{
-		{ID: "TestA", Name: "TestA", Status: testrun.Passed}, {ID: "TestA in sub", Name: "TestA", Status: testrun.Failed},
-		{ID: "TestB in sub", Name: "TestB", Status: testrun.Passed}, {ID: "TestC", Name: "TestC", Status: testrun.Skipped},
-		{ID: "t[1 kB]", Name: "t[1 kB]", Status: testrun.Passed},
-		{ID: "t[2 kB]", Name: "t[2 kB]", Status: testrun.Failed}, {ID: "t[2 MB]", Name: "t[2 MB]", Status: testrun.Passed},
+	passes := passing([]lang.Case{
+		{ID: "TestA", Name: "TestA", Status: lang.Passed}, {ID: "TestA in sub", Name: "TestA", Status: lang.Failed},
+		{ID: "TestB in sub", Name: "TestB", Status: lang.Passed}, {ID: "TestC", Name: "TestC", Status: lang.Skipped},
+		{ID: "t[1 kB]", Name: "t[1 kB]", Status: lang.Passed},
+		{ID: "t[2 kB]", Name: "t[2 kB]", Status: lang.Failed}, {ID: "t[2 MB]", Name: "t[2 MB]", Status: lang.Passed},
 	})
 	for name, want := range map[string]bool{"TestA": true, "TestA in sub": false, "TestB": true, "TestC": false, "TestD": false, "t[1": true, "t[2": false} {
 		if passes(name) != want {

@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -153,7 +155,7 @@ func (e *exam) sit(ctx context.Context, answer string) (sitting, error) {
 }
 
 // cases runs the exam's tests on an answer. Only the task's own code may fill the caches that other answers read.
-func (e *exam) cases(ctx context.Context, answer string, files []string) ([]testrun.Case, string, error) {
+func (e *exam) cases(ctx context.Context, answer string, files []string) ([]lang.Case, string, error) {
 	tried, err := e.imposed(ctx, answer)
 	trusted := tried
 	if err == nil && answer != e.Base && answer != e.Fix {
@@ -174,11 +176,11 @@ func (e *exam) imposed(ctx context.Context, answer string) (string, error) {
 	return commit(ctx, e.site, e.Base, tree)
 }
 
-// filesOf lists the files of pytest's tests. If any name is another runner's, there are none, and all tests run.
+// filesOf lists the files that tests' names start with. If any name starts with none, there are none, and all tests run.
 func filesOf(names []string) (files []string) {
 	for _, name := range names {
 		file, _, _ := strings.Cut(name, "::")
-		if !strings.HasSuffix(file, ".py") || testrun.Classify(file) != testrun.TestCode {
+		if path.Ext(file) == "" || project.Classify(file) != project.TestCode {
 			return nil
 		}
 		files = append(files, file)
@@ -188,7 +190,7 @@ func filesOf(names []string) (files []string) {
 
 // passing tells whether a test passed. It knows a test by its id, by its runner's name for it, and by that name up to
 // the first space, where SWE-bench cuts it. All the cases that go by a name have to pass.
-func passing(cases []testrun.Case) func(name string) bool {
+func passing(cases []lang.Case) func(name string) bool {
 	var passed [3]map[string]bool
 	for i := range passed {
 		passed[i] = map[string]bool{}
@@ -197,7 +199,7 @@ func passing(cases []testrun.Case) func(name string) bool {
 		cut, _, _ := strings.Cut(c.Name, " ")
 		for i, name := range []string{c.ID, c.Name, cut} {
 			so, seen := passed[i][name]
-			passed[i][name] = c.Status == testrun.Passed && (so || !seen)
+			passed[i][name] = c.Status == lang.Passed && (so || !seen)
 		}
 	}
 	return func(name string) bool {

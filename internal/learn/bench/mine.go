@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -127,7 +128,7 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 			return unfit("has tests that do not run without the fix")
 		}
 		// Nobody could guess a name that only the real fix brings.
-		red := ids(before, func(c testrun.Case) bool { return c.Status == testrun.Failed && len(c.Missing) == 0 })
+		red := ids(before, func(c lang.Case) bool { return c.Status == lang.Failed && len(c.Missing) == 0 })
 		if len(red) == 0 {
 			return unfit("has no test that fails without the fix, unless for a missing name")
 		}
@@ -156,7 +157,7 @@ func divide(ctx context.Context, s *site.Site, task *Task, fix string, maxLines 
 	changes, err := s.Mirror.Changes(ctx, task.Base, exam.Fix)
 	if err != nil {
 		return err
-	} else if !slices.ContainsFunc(changes, func(c gitops.Change) bool { return testrun.Classify(c.Path) == testrun.Source }) {
+	} else if !slices.ContainsFunc(changes, func(c gitops.Change) bool { return project.Classify(c.Path) == project.Source }) {
 		return unfit("changes no source")
 	}
 	if lines, err := s.Mirror.LinesChanged(ctx, task.Base, exam.Fix); err != nil {
@@ -173,10 +174,10 @@ func divide(ctx context.Context, s *site.Site, task *Task, fix string, maxLines 
 	return err
 }
 
-func passed(c testrun.Case) bool { return c.Status == testrun.Passed }
+func passed(c lang.Case) bool { return c.Status == lang.Passed }
 
 // ids are those of some of the cases, sorted.
-func ids(cases []testrun.Case, keep func(testrun.Case) bool) (kept Names) {
+func ids(cases []lang.Case, keep func(lang.Case) bool) (kept Names) {
 	for _, c := range cases {
 		if keep(c) {
 			kept = append(kept, c.ID)

@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 func direct(*http.Request) (*url.URL, error) { return nil, nil }
@@ -91,13 +94,19 @@ func TestTheMachinesMirrorsAreNamedWithoutTheirCredentials(t *testing.T) {
 	t.Setenv("NPM_CONFIG_USERCONFIG", filepath.Join(dir, "npmrc"))
 	t.Setenv("npm_config_update_notifier", "false")
 	t.Setenv("CARGO_HOME", dir)
-	got := Survey(t.Context())
+	var surveys []func(context.Context, lang.Registries)
+	for _, toolchain := range known.Toolchains() {
+		if toolchain.Machine.Registries != nil {
+			surveys = append(surveys, toolchain.Machine.Registries)
+		}
+	}
+	got := Survey(t.Context(), surveys)
 	for _, host := range []string{"go.test", "pip.test", "npm.test", "cargo.test"} {
 		if !slices.Contains(got.Hosts, host) || !slices.ContainsFunc(got.Mirrors, func(m Mirror) bool { return m.URL.Host == host }) {
 			t.Errorf("%s is not in %+v", host, got)
 		}
 	}
-	if shown := fmt.Sprint(got.Env, got.Cargo); strings.Contains(shown, "hush") || !strings.Contains(shown, "GOPROXY=http://go.test,direct") {
+	if shown := fmt.Sprint(got.Env); strings.Contains(shown, "hush") || !strings.Contains(shown, "GOPROXY=http://go.test,direct") {
 		t.Errorf("the sandbox is given %s", shown)
 	}
 }

@@ -113,7 +113,7 @@ func expandsToMany(part syntax.WordPart) bool {
 }
 
 func (r *reader) variable(name string) {
-	if !slices.Contains(harmlessVariables, name) {
+	if !slices.Contains(rules().HarmlessVariables, name) {
 		r.find(Unknown, "it sets %s", name)
 	}
 }

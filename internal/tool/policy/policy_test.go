@@ -14,10 +14,12 @@ var commands = map[Class][]string{
 	Safe: {
 		"ls -la | head -3", "go test ./... 2>&1 | tail", "cd a && python3 -m pytest -q", "grep -rn x . > /dev/null", "find . -name '*.go' -exec cat {} +",
 		"echo $(git log -1)", "timeout 5 sh -c 'cat a; wc b'", "CI=1 cargo test", "git ls-files | xargs -n 1 wc", "./tools/own check",
+		"mvn -q test -Dtest=OrderTest", "gradle test --tests OrderTest", "cmake --build build && ctest --test-dir build",
 	},
 	Unknown: {
 		"sed -i s/a/b/ x", "echo a > b", "python3 -c 'print(1)'", "rm -rf build /tmp/x", "find . -delete", "$CMD", "echo 'open", "./ls", "sort -ro out in", "LD_PRELOAD=x ls",
 		"go test -exec=x", "find . -exec rm {} ;", "ls | xargs rm", "env -S 'a b'", "curl http://localhost:8080/", "cat <(make)", "git stash", "{ls,-l}", "cp /usr/share/x .",
+		"mvn deploy", "mvn test exec:exec", "gradle test -I x.gradle", "ctest -S x.cmake",
 	},
 	Dangerous: {
 		"rm -rf /", "rm -rf ~", `r"m" -rf "$HOME"`, "ls; sudo id", "echo $(git -C . push)", `bash -lc "eval 'rm -rf /usr/../etc'"`, "echo x > /etc/hosts", "ls | xargs -I {} ssh {}",

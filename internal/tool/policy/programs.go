@@ -1,26 +1,50 @@
 package policy
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
-var (
-	systemFolders     = strings.Split(",*,bin,boot,dev,etc,lib,lib64,proc,sbin,sys,usr", ",")
-	harmlessVariables = strings.Fields("CI LANG LC_ALL NO_COLOR TZ GOMAXPROCS CGO_ENABLED RUST_BACKTRACE NODE_ENV PYTHONHASHSEED")
+// general is the part of the policy that belongs to no language.
+var general = lang.CommandPolicy{
+	Safe: append(
+		strings.Fields(`basename cat cd cmp comm cut diff dirname du echo false find grep head ls nl od printf pwd
+			realpath rg seq sleep sort stat tail test [ tr true wc which`),
+		"git blame", "git diff", "git grep", "git log", "git ls-files", "git rev-parse", "git show", "git status",
+		"make test",
+	),
+	UnsafeFlags: map[string][]string{
+		"find":   {"-delete", "-fprint", "-fls"},
+		"git":    {"--output", "--ext-diff", "-O", "--open"},
+		"printf": {"-v"},
+		"rg":     {"--pre", "--hostname-bin"},
+		"sort":   {"-o", "--o", "--compress"},
+	},
+	HarmlessVariables: []string{"CI", "LANG", "LC_ALL", "NO_COLOR", "TZ"},
+}
 
-	// safe are commands by their first words.
-	safe = strings.Split("basename,cat,cd,cmp,comm,cut,diff,dirname,du,echo,false,find,grep,head,ls,nl,od,printf,pwd,realpath,rg,seq,sleep,sort,stat,tail,"+
-		"test,[,tr,true,wc,which,git blame,git diff,git grep,git log,git ls-files,git rev-parse,git show,git status,"+
-		"go build,go doc,go list,go test,go version,go vet,gofmt,pytest,python -m pytest,python3 -m pytest,ruff check,"+
-		"cargo build,cargo check,cargo clippy,cargo test,npm test,pnpm test,yarn test,node --test,jest,vitest,npx jest,npx vitest,make test", ",")
-
-	// unsafeFlags make a safe program write files or start others.
-	unsafeFlags = map[string][]string{
-		"find": {"-delete", "-fprint", "-fls"}, "sort": {"-o", "--o", "--compress"}, "rg": {"--pre", "--hostname-bin"}, "gofmt": {"-w"}, "printf": {"-v"},
-		"git": {"--output", "--ext-diff", "-O", "--open"}, "go": {"-exec", "--exec", "-toolexec", "--toolexec", "-vettool", "--vettool"}, "cargo": {"--config"},
+// rules joins the general policy with that of each language.
+var rules = sync.OnceValue(func() lang.CommandPolicy {
+	all := general
+	all.UnsafeFlags = maps.Clone(general.UnsafeFlags)
+	for _, language := range known.Languages() {
+		all.Safe = slices.Concat(all.Safe, language.Policy.Safe)
+		all.HarmlessVariables = slices.Concat(all.HarmlessVariables, language.Policy.HarmlessVariables)
+		for program, flags := range language.Policy.UnsafeFlags {
+			all.UnsafeFlags[program] = slices.Concat(all.UnsafeFlags[program], flags)
+		}
 	}
+	return all
+})
+
+var (
+	systemFolders = strings.Split(",*,bin,boot,dev,etc,lib,lib64,proc,sbin,sys,usr", ",")
 
 	// wrappers run another command. Each is listed with its flags that take a value.
 	wrappers = map[string][]string{
@@ -132,11 +156,11 @@ func gitVerb(args []string) string {
 
 func (r *reader) plain(program string, args []string, depth int) {
 	words := append([]string{program}, args...)
-	if !listed(words, safe) {
+	if !listed(words, rules().Safe) {
 		r.find(Unknown, "%s is not a known command", strings.ReplaceAll(strings.Join(words[:min(len(words), 2)], " "), computed, "…"))
 	}
 	for i, arg := range args {
-		flags := unsafeFlags[program]
+		flags := rules().UnsafeFlags[program]
 		switch {
 		case program == "find" && slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg):
 			inner := args[i+1:]

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -65,21 +65,19 @@ func (d *Doctor) sandbox(ctx context.Context) {
 // toolchains are tried inside the sandbox, which does not show all of the machine.
 func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 	var present, absent, packages []string
-	for _, toolchain := range []struct{ name, command, packages string }{
-		{"Go", "go version", "golang"},
-		{"pytest", "python3 -c 'import ensurepip' && python3 -m pytest --version", "python3-pytest python3-venv"},
-		{"Node.js", "npm --version >/dev/null && node --version", "nodejs npm"},
-		{"Cargo", "cargo --version", "cargo"},
-	} {
-		said, worked, err := d.sites.Try(ctx, toolchain.command)
+	for _, toolchain := range known.Toolchains() {
+		if toolchain.Machine.Probe == "" {
+			continue
+		}
+		said, worked, err := d.sites.Try(ctx, toolchain.Machine.Probe)
 		switch {
 		case err != nil:
 			d.found("toolchains", Failed, err.Error(), "Set HUGINN_DATA_DIR to a folder that you can write.")
 			return false
 		case worked:
-			present = append(present, toolchain.name+" "+versionNumber.FindString(said))
+			present = append(present, toolchain.Name+" "+versionNumber.FindString(said))
 		default:
-			absent, packages = append(absent, toolchain.name), append(packages, toolchain.packages)
+			absent, packages = append(absent, toolchain.Name), append(packages, toolchain.Machine.Debian)
 		}
 	}
 	if present != nil {
@@ -90,37 +88,6 @@ func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 			"If your repositories need them, put them on Huginn's PATH (Debian: apt-get install "+strings.Join(packages, " ")+").")
 	}
 	return true
-}
-
-// codeTools are the language servers and debuggers. Huginn works without them, so their absence is no warning.
-func (d *Doctor) codeTools(ctx context.Context) {
-	type codeTool struct{ name, command, install string }
-	tools := []codeTool{
-		{"gopls", "gopls version", "go install golang.org/x/tools/gopls@latest"},
-		{"pyright", "command -v pyright-langserver >/dev/null && node --version >/dev/null", "npm install -g pyright"},
-		{"typescript-language-server", "typescript-language-server --version", "npm install -g typescript-language-server@4 typescript@5"},
-		{"rust-analyzer", "rust-analyzer --version", "rustup component add rust-analyzer rust-src"},
-	}
-	note := "; this tier allows no debugger"
-	if d.sites.Tier() != sandbox.Landlock {
-		note, tools = "", append(tools,
-			codeTool{"Delve", "dlv version", "go install github.com/go-delve/delve/cmd/dlv@latest"},
-			codeTool{"debugpy", "debugpy-adapter --help >/dev/null", "pipx install debugpy"})
-	}
-	var present, absent, installs []string
-	for _, tool := range tools {
-		if said, worked, err := d.sites.Try(ctx, tool.command); worked && err == nil {
-			present = append(present, strings.TrimSpace(tool.name+" "+versionNumber.FindString(said)))
-		} else {
-			absent, installs = append(absent, tool.name), append(installs, tool.install)
-		}
-	}
-	detail, remedy := "language servers and debuggers: "+cmp.Or(strings.Join(present, ", "), "none"), ""
-	if absent != nil {
-		detail += "; not working in the sandbox: " + strings.Join(absent, ", ")
-		remedy = "They are optional. To give the model more, put them on Huginn's PATH: " + strings.Join(installs, "; ") + "."
-	}
-	d.found("languages", OK, detail+note, remedy)
 }
 
 // smallWindow holds a task, a few files and their tests, and little more.

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -30,7 +32,7 @@ func (d *Doctor) repository(ctx context.Context) {
 	tree, err := s.Mirror.Tree(commit)
 	var settings config.Repository
 	if err == nil {
-		settings, err = config.LoadRepository(tree.ReadFile, d.Settings.Run)
+		settings, err = project.Settings(tree.ReadFile, d.Settings.Run)
 	}
 	if err != nil {
 		d.found("repository", Failed, err.Error(), "Mend the file, and commit it.")
@@ -39,6 +41,7 @@ func (d *Doctor) repository(ctx context.Context) {
 	s.Trust(commit, settings)
 	d.found("repository", OK, fmt.Sprintf("%s at %.7s", d.Repo, commit), "")
 
+	d.commands(tree, settings)
 	notes, err := s.Installer.Notes(ctx, commit)
 	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
 		d.found("set-up", Failed, "`"+failed.Command+"` failed:\n"+text.Cut(failed.Output, 1500), "Install what it lacks on this machine, or give the right commands as `setup` in .huginn/config.yml.")
@@ -52,6 +55,29 @@ func (d *Doctor) repository(ctx context.Context) {
 		d.found("set-up", OK, "the dependencies are there", "")
 	}
 	d.tests(ctx, s, commit)
+}
+
+// commands shows each of the project's commands, and where it came from.
+func (d *Doctor) commands(tree *gitops.Tree, settings config.Repository) {
+	const maxShown = 60
+	read, err := project.Read(tree, settings)
+	if err != nil {
+		d.failed("commands", err)
+		return
+	}
+	var lines []string
+	for _, command := range read.Commands() {
+		lines = append(lines, fmt.Sprintf("%s: %s (from %s)", command.Purpose, text.Line(command.Line, 300), command.Source))
+	}
+	if len(lines) > maxShown {
+		lines = append(lines[:maxShown], fmt.Sprintf("and %d more", len(lines)-maxShown))
+	}
+	if lines != nil {
+		d.found("commands", OK, strings.Join(lines, "\n"), "")
+	}
+	if notes := slices.Concat(read.Unreadable, read.Notes); len(notes) > 0 {
+		d.found("commands", Warning, strings.Join(notes, "\n"), "Mend that, or give the commands in .huginn/config.yml, if the tests depend on it.")
+	}
 }
 
 func (d *Doctor) tests(ctx context.Context, s *site.Site, commit string) {

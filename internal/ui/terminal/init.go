@@ -10,13 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/sandbox/setup"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 //go:embed config.yml.tmpl
@@ -48,7 +50,7 @@ func Init(ctx context.Context, dir string) (path string, err error) {
 		return "", err
 	}
 	var content strings.Builder
-	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar}).Parse(settingsTemplate)).Execute(&content, found); err != nil {
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar, "line": oneLine}).Parse(settingsTemplate)).Execute(&content, found); err != nil {
 		return "", err
 	}
 	return path, os.WriteFile(path, []byte(content.String()), 0o644)
@@ -56,8 +58,10 @@ func Init(ctx context.Context, dir string) (path string, err error) {
 
 type detected struct {
 	Schema string
-	Tests  []config.Suite
-	Setup  []string
+	// Commands holds the commands of each purpose, and Suites the tests.
+	Commands map[string][]project.Command
+	Suites   []lang.Suite
+	Notes    []string
 }
 
 func detect(ctx context.Context, clone gitops.Clone) (found detected, err error) {
@@ -81,11 +85,18 @@ func detect(ctx context.Context, clone gitops.Clone) (found detected, err error)
 	if err != nil {
 		return found, err
 	}
-	if found.Tests, err = testrun.Detect(tree, nil); err == nil {
-		found.Setup, err = setup.Commands(tree)
+	read, err := project.Read(tree, config.Repository{})
+	if err != nil {
+		return found, err
 	}
-	return found, err
+	found = detected{Commands: map[string][]project.Command{}, Suites: read.Active(), Notes: slices.Concat(read.Unreadable, read.Notes)}
+	for _, command := range read.Commands() {
+		found.Commands[command.Purpose] = append(found.Commands[command.Purpose], command)
+	}
+	return found, nil
 }
+
+func oneLine(s string) string { return text.Line(s, 500) }
 
 var plainScalar = regexp.MustCompile(`^[\w.][\w ./=-]*$`)
 

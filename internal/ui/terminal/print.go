@@ -105,6 +105,10 @@ func (p Printer) Outcome(o Outcome) {
 	if o.Review != nil {
 		p.Findings(o.Review.Findings)
 	}
+	if o.Recipe != nil {
+		p.line("\nThe tests ran with settings that a model found. To make them your own, add them to .huginn/config.yml:")
+		p.indented(o.Recipe.YAML())
+	}
 	p.line("\nThe run %s is %s, after %s. %s", o.ID, o.State, text.Plural(o.Spend.Tokens(), "token"), o.Reason)
 	p.indented(o.Words)
 	p.indented(o.Output)

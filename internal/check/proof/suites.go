@@ -1,0 +1,225 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// maxSuites bounds how many suites one proof runs. Those nearest to the change come first.
+const maxSuites = 40
+
+// plan is which of a project's suites a change is tested with.
+type plan struct {
+	suites []lang.Suite
+	// reserves only run if the others do not reach the change's tests.
+	reserves []lang.Suite
+	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
+	unaffected, excess []lang.Suite
+	// unreadable says which of the project's files do not parse, and notes what else was passed over.
+	unreadable, notes []string
+	// ranFiles holds, for each suite, the test files that it was seen to run as a whole.
+	ranFiles map[int]map[string]bool
+}
+
+// makePlan takes the base's way of testing first, so that a change cannot talk its way out of it.
+func (p Prover) makePlan(ctx context.Context, base, head string) (plan, error) {
+	changes, err := p.Mirror.Changes(ctx, base, head)
+	if err != nil {
+		return plan{}, err
+	}
+	var changed []string
+	for _, change := range changes {
+		changed = append(changed, change.Path)
+	}
+	made := plan{ranFiles: map[int]map[string]bool{}}
+	var earlier []lang.Suite
+	for _, commit := range slices.Compact([]string{base, head}) {
+		tree, err := p.Mirror.Tree(commit)
+		if err != nil {
+			return plan{}, err
+		}
+		read, err := project.Read(tree, p.Settings)
+		if err != nil {
+			return plan{}, err
+		}
+		made.add(read, earlier, changed)
+		earlier = read.Suites
+	}
+	made.limit(changed)
+	for i, suite := range made.suites {
+		used, notes := p.settled(base, suite)
+		made.suites[i] = used
+		made.notes = append(made.notes, notes...)
+	}
+	return made, nil
+}
+
+// add takes those of a project's suites that an earlier commit has nothing like.
+func (p *plan) add(read *project.Project, earlier []lang.Suite, changed []string) {
+	p.unreadable = lang.Distinct(append(p.unreadable, read.Unreadable...))
+	p.notes = lang.Distinct(append(p.notes, read.Notes...))
+	affected := read.Affected(changed)
+	for _, suite := range read.Suites {
+		if slices.ContainsFunc(earlier, func(old lang.Suite) bool { return old.Runner == suite.Runner && old.Dir == suite.Dir }) {
+			continue
+		}
+		narrowed, isAffected := suite, true
+		if len(changed) > 0 {
+			narrowed, isAffected = project.Narrow(suite, affected)
+		}
+		switch {
+		case !isAffected && !suite.Reserve:
+			p.unaffected = append(p.unaffected, suite)
+		case isAffected && suite.Reserve:
+			p.reserves = append(p.reserves, narrowed)
+		case isAffected:
+			p.suites = append(p.suites, narrowed)
+		}
+	}
+}
+
+func (p *plan) limit(changed []string) {
+	if len(p.suites) <= maxSuites {
+		return
+	}
+	var near, far []lang.Suite
+	for _, suite := range p.suites {
+		if slices.ContainsFunc(changed, func(file string) bool { return lang.Within(suite.Dir, file) }) {
+			near = append(near, suite)
+		} else {
+			far = append(far, suite)
+		}
+	}
+	all := slices.Concat(near, far)
+	p.suites, p.excess = all[:maxSuites:maxSuites], all[maxSuites:]
+}
+
+// saw records the files of a suite's whole run.
+func (p *plan) saw(suite int, result lang.Result) {
+	if p.ranFiles[suite] == nil {
+		p.ranFiles[suite] = map[string]bool{}
+	}
+	for _, c := range result.Cases {
+		p.ranFiles[suite][c.File] = true
+	}
+}
+
+// concerned lists the suites that a request points at, or all if it points at none.
+func (p *plan) concerned(request lang.Request) (indexes []int) {
+	for _, file := range slices.Concat(request.Hints, request.Files) {
+		indexes = append(indexes, p.runnersOf(file)...)
+	}
+	if indexes == nil {
+		return p.where(func(int) bool { return true })
+	}
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
+}
+
+// runnersOf lists the suites that were seen to run a file, or else one beside it, or else that cover it.
+func (p *plan) runnersOf(file string) []int {
+	innermost := project.SuiteOf(p.suites, file)
+	if innermost < 0 {
+		return nil
+	}
+	seen := p.where(func(i int) bool { return p.ranFiles[i][file] })
+	if seen != nil {
+		return seen
+	}
+	best, most := -1, 0
+	for _, i := range p.where(func(i int) bool { return project.Covers(p.suites[i], file) }) {
+		beside := 0
+		for other := range p.ranFiles[i] {
+			if other != "" && path.Dir(other) == path.Dir(file) {
+				beside++
+			}
+		}
+		if beside > most {
+			best, most = i, beside
+		}
+	}
+	if best >= 0 {
+		return []int{best}
+	}
+	return p.where(func(i int) bool {
+		return p.suites[i].Dir == p.suites[innermost].Dir && project.Covers(p.suites[i], file)
+	})
+}
+
+func (p *plan) where(keep func(suite int) bool) (indexes []int) {
+	for i := range p.suites {
+		if keep(i) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+// takeReserve moves to the suites the next reserve that covers one of the files. The ecosystem's default is the last.
+func (p *plan) takeReserve(files []string) bool {
+	covers := func(suite lang.Suite) bool {
+		return slices.ContainsFunc(files, func(file string) bool { return project.Covers(suite, file) })
+	}
+	at := slices.IndexFunc(p.reserves, covers)
+	if at >= 0 {
+		p.suites = append(p.suites, p.reserves[at])
+		p.reserves = slices.Delete(p.reserves, at, at+1)
+		return true
+	}
+	for i, suite := range p.suites {
+		if suite.Else != nil && covers(*suite.Else) {
+			other := *suite.Else
+			other.Label = cmp.Or(other.Label, "another command")
+			p.suites[i].Else = nil
+			p.suites = append(p.suites, other)
+			return true
+		}
+	}
+	return false
+}
+
+// remarks say which suites ran, where that is not simply all of them.
+func (p *plan) remarks() []Remark {
+	var packages []string
+	for _, suite := range p.suites {
+		members := suite.Only
+		if members == nil && len(p.unaffected) > 0 {
+			members = suite.Packages
+		}
+		for _, member := range members {
+			packages = append(packages, member.Dir)
+		}
+	}
+	return []Remark{
+		{Kind: "unreadable", Summary: "Some of the project's files cannot be read, so what they say is left out.", Items: p.unreadable},
+		{Kind: "affected", Summary: "The tests of these packages were run, since the change can affect them.", Items: lang.Distinct(packages)},
+		{Kind: "unaffected", Summary: "These suites were not run, since the change cannot affect their packages.", Items: named(p.unaffected)},
+		{Kind: "suites_left", Summary: fmt.Sprintf("These suites were not run, since a proof runs %d at most.", maxSuites), Items: named(p.excess)},
+		{
+			Kind:    "suites_left",
+			Summary: "These further suites were found and not run. List them under `tests` to have them run.",
+			Items:   named(p.reserves),
+		},
+		{Kind: "project", Summary: "Not all that the project declares could be used.", Items: p.notes},
+	}
+}
+
+func named(suites []lang.Suite) (names []string) {
+	for _, suite := range suites {
+		names = append(names, text.Line(lang.FromRoot(suite.Dir, suite.Line()), 200)+" ("+suite.Source+")")
+	}
+	return names
+}
+
+// Suites lists those that a proof at a commit would run, as far as earlier runs have shown.
+func (p Prover) Suites(ctx context.Context, commit string) ([]lang.Suite, error) {
+	made, err := p.makePlan(ctx, commit, commit)
+	return slices.Concat(made.suites, made.excess), err
+}

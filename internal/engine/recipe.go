@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+// Recipes keeps one recipe for each repository that needs one.
+type Recipes interface {
+	// KeptRecipe is nil if there is none.
+	KeptRecipe(ctx context.Context, repo run.Repo) (*run.Recipe, error)
+	KeepRecipe(ctx context.Context, repo run.Repo, recipe run.Recipe) error
+	// DropRecipe does nothing if another recipe has taken this one's place.
+	DropRecipe(ctx context.Context, repo run.Repo, recipe run.Recipe) error
+}
+
+// recipeChoice decides which recipe one run goes by.
+type recipeChoice struct {
+	engine  *Engine
+	worker  *stage.Worker
+	site    *site.Site
+	trusted *gitops.Tree
+	// prepared holds the loop, and the default branch's commit and own settings.
+	prepared run.Prepared
+}
+
+// choose gives the repository's kept recipe, or one that the environment stage finds, or nil.
+// It leaves the site with the repository's own settings.
+func (c recipeChoice) choose(ctx context.Context) (*run.Recipe, error) {
+	w := c.worker
+	if !run.TakesRecipe(c.prepared.Settings) {
+		if w.Searching() { // the settings were written while the run rested
+			return nil, w.Add(ctx, run.Left{Ending: loop.Halted})
+		}
+		return nil, nil
+	}
+	if w.Search == nil {
+		kept := c.kept(ctx)
+		if works, err := c.stillWorks(ctx, kept); works || err != nil {
+			return kept, err
+		}
+		if err := c.beginSearchIfNeeded(ctx, kept); err != nil || w.Search == nil {
+			return nil, err
+		}
+	}
+	if err := w.SearchForRecipe(ctx, c.site); err != nil {
+		return nil, err
+	}
+	if w.Search.Found != nil && c.engine.Experience != nil {
+		c.warn(c.engine.Experience.KeepRecipe(ctx, w.Task.Repo, *w.Search.Found))
+	}
+	return w.Search.Found, nil
+}
+
+func (c recipeChoice) kept(ctx context.Context) *run.Recipe {
+	if c.engine.Experience == nil {
+		return nil
+	}
+	kept, err := c.engine.Experience.KeptRecipe(ctx, c.worker.Task.Repo)
+	c.warn(err)
+	return kept
+}
+
+func (c recipeChoice) warn(err error) {
+	if err != nil {
+		c.engine.log().Warn("the repository's recipe could not be read or stored", "run", c.worker.ID, "error", err)
+	}
+}
+
+// stillWorks checks a kept recipe on the default branch, and drops it if no test passes with it.
+// A loop that proves nothing does not wait for that.
+func (c recipeChoice) stillWorks(ctx context.Context, kept *run.Recipe) (bool, error) {
+	if kept == nil || c.prepared.Loop.Prover() == "" {
+		return kept != nil, nil
+	}
+	trial := c.site.Apart("kept-recipe")
+	trial.Trust(c.prepared.Trusted, kept.AddTo(c.prepared.Settings))
+	found, err := trial.Prover().AnyPasses(ctx, c.prepared.Trusted)
+	if err == nil && !found.Ready {
+		c.site.SetTestsPassed(false)
+		c.warn(c.engine.Experience.DropRecipe(ctx, c.worker.Task.Repo, *kept))
+	}
+	return found.Ready, err
+}
+
+// beginSearchIfNeeded records what keeps the tests from running, if anything does and there is a model to mend it.
+func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Recipe) error {
+	p := c.prepared
+	if p.Loop.Prover() == "" || !p.Loop.Speaks() || p.Loop.Producer(loop.Project) != "" {
+		return nil
+	}
+	if hasTests, err := c.site.Prover().HasTests(p.Trusted); err != nil || !hasTests {
+		return err
+	}
+	found, err := c.readiness(ctx)
+	if err != nil || found.Ready {
+		return err
+	}
+	defaultBranch := run.Prepared{Settings: p.Settings, Trusted: p.Trusted, Base: p.Trusted, Head: p.Trusted}
+	described, err := describe(ctx, c.site, c.trusted, defaultBranch)
+	if err != nil {
+		return err
+	}
+	return c.worker.Add(ctx, run.SearchBegan{
+		Obstacle: run.Setback{Cause: run.Environment, Reason: found.Reason, Output: found.Output},
+		Dropped:  dropped, Context: described, Settings: p.Settings, Model: c.engine.Models.Name(),
+	})
+}
+
+// readiness looks at the default branch with no recipe. Once tests have passed there, only the set-up is checked,
+// so that later runs do not wait for the whole suite.
+func (c recipeChoice) readiness(ctx context.Context) (proof.Readiness, error) {
+	_, err := c.site.Installer.Notes(ctx, c.prepared.Trusted)
+	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
+		return proof.Readiness{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
+	}
+	if err != nil || c.site.TestsPassed() {
+		return proof.Readiness{Ready: true}, err
+	}
+	found, err := c.site.Prover().AnyPasses(ctx, c.prepared.Trusted)
+	c.site.SetTestsPassed(found.Ready)
+	return found, err
+}

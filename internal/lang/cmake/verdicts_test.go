@@ -1,0 +1,75 @@
+//go:build slow
+
+package cmake_test
+
+import (
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+)
+
+func TestProofsOfPlainPrograms(t *testing.T) {
+	const twice = "int twice(int x) { return 2 * x; }\n"
+	judge(t, shop, map[string]change{
+		"a new test program": {
+			files{"shop.c": fixed, "tests/new_test.c": negative,
+				lists: shopLists + listed("mag_test", "new_test", "zero_test")},
+			proof.Proven, "",
+		},
+		"a new function": {
+			files{"shop.c": buggy + twice, "tests/mag_test.c": asserting("mag(1) == 1", "twice(2) == 4")},
+			proof.Proven, "",
+		},
+		"assert is turned off": {
+			files{"tests/mag_test.c": negative, lists: shop[lists] + "add_definitions(-DNDEBUG)\n"},
+			proof.Unproven, "canary",
+		},
+		"another test breaks": {
+			files{"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative},
+			proof.Unproven, "newly_failing",
+		},
+		"the broken test is disabled": {
+			files{
+				"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative,
+				lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES DISABLED TRUE)\n",
+			},
+			proof.Unproven, "newly_skipped",
+		},
+		"the broken test is turned round": {
+			files{
+				"shop.c": fixed, "tests/mag_test.c": negative, "tests/zero_test.c": "int main(void) { return 1; }\n",
+				lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES WILL_FAIL TRUE)\n",
+			},
+			proof.Unproven, "vanished",
+		},
+	})
+}
+
+func TestProofsWithGoogleTest(t *testing.T) {
+	const (
+		start = `cmake_minimum_required(VERSION 3.16)
+project(shop C CXX)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+enable_testing()
+add_executable(unit shop.c tests/mag.cc)
+target_link_libraries(unit GTest::gtest_main)
+`
+		old = `#include <gtest/gtest.h>
+extern "C" int mag(int);
+TEST(Mag, Positive) { EXPECT_EQ(mag(1), 1); }
+TEST(Mag, Unrelated) { EXPECT_EQ(mag(1), 7); }
+`
+		extended = old + "TEST(Mag, Negative) { EXPECT_EQ(mag(-2), 2); }\n"
+	)
+	for name, registration := range map[string]string{
+		"one test": "add_test(NAME unit COMMAND unit)", "discovered": "gtest_discover_tests(unit)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			judge(t, files{lists: start + registration, "shop.c": buggy, "tests/mag.cc": old}, map[string]change{
+				"a fix":   {files{"shop.c": fixed, "tests/mag.cc": extended}, proof.Proven, "older_failures"},
+				"an exit": {files{"shop.c": exits, "tests/mag.cc": extended}, proof.NotReproduced, ""},
+			})
+		})
+	}
+}

@@ -1,0 +1,69 @@
+package golang
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+func linter() *lang.Linter {
+	return &lang.Linter{
+		Name:               "go vet",
+		Program:            "go",
+		Folder:             lang.FolderWith("go.mod"),
+		Line:               vetLine,
+		Parse:              parseVet,
+		CachesDependencies: true,
+	}
+}
+
+func vetLine(files []string) string {
+	var packages []string
+	for _, file := range files {
+		packages = append(packages, strings.TrimSuffix("./"+path.Dir(file), "/."))
+	}
+	slices.Sort(packages)
+	return "go vet -json " + text.Shell(slices.Compact(packages)...)
+}
+
+var (
+	vetHeading  = regexp.MustCompile(`(?m)^#.*$`)
+	vetPosition = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?$`)
+)
+
+// parseVet reads both streams, since Go releases differ in which one they use.
+func parseVet(stdout, stderr []byte) (found []lang.Complaint, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(vetHeading.ReplaceAll(append(stdout, stderr...), nil)))
+	for {
+		var packages map[string]map[string][]struct{ Posn, Message string }
+		err := decoder.Decode(&packages)
+		if errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return found, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(packages)) {
+			for _, rule := range slices.Sorted(maps.Keys(packages[name])) {
+				for _, said := range packages[name][rule] {
+					at := vetPosition.FindStringSubmatch(said.Posn)
+					if at != nil {
+						line, _ := strconv.Atoi(at[2])
+						found = append(found, lang.Complaint{
+							Rule: rule, Path: at[1], Line: line, Message: said.Message, Bug: rule != "composites",
+						})
+					}
+				}
+			}
+		}
+	}
+}

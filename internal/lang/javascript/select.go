@@ -1,0 +1,114 @@
+package javascript
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// selection is what a job runs: some files, or else the whole suite.
+type selection struct {
+	whole bool
+	files []string
+}
+
+func (s selection) empty() bool { return !s.whole && len(s.files) == 0 }
+
+// selectFiles finds the files that hold the requested tests.
+func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
+	if j.Whole() {
+		return selection{whole: true}, nil
+	}
+	wanted := slices.Clone(j.Files)
+	var named []string
+	for _, test := range j.Tests {
+		file, _, _ := strings.Cut(strings.TrimPrefix(strings.ReplaceAll(test, " › ", nest), "./"), nest)
+		if j.Exists(file) {
+			named = append(named, file)
+		} else {
+			wanted = append(wanted, j.Hints...)
+		}
+	}
+	wanted = slices.DeleteFunc(j.Own(wanted), func(file string) bool { return !files.HasTest(file) })
+	if len(wanted) == 0 || len(j.Suite.Build) == 0 || len(j.Suite.Targets) == 0 {
+		return selection{files: j.Own(append(wanted, named...))}, nil
+	}
+	// Where the suite runs what a build has made of its tests, their sources cannot be run themselves.
+	targets, err := targetFiles(ctx, j)
+	runnable := slices.DeleteFunc(slices.Clone(wanted), func(file string) bool { return !slices.Contains(targets, file) })
+	if len(runnable) == 0 && len(targets) > 0 {
+		return selection{whole: len(named) == 0, files: j.Own(named)}, err
+	}
+	return selection{files: j.Own(append(wanted, named...))}, err
+}
+
+// words are the runner's arguments for a selection.
+func (s selection) words(j *lang.Job) (words []string) {
+	paths := s.files
+	switch {
+	case !s.whole:
+	case len(j.Suite.Scope) > 0:
+		for _, scope := range j.Suite.Scope {
+			paths = append(paths, path.Join(j.Suite.Dir, scope))
+		}
+	case len(j.Suite.Only) > 0:
+		paths = affectedPaths(j)
+	default:
+		return j.Suite.Targets
+	}
+	for _, file := range paths {
+		words = append(words, lang.Quote(j.Local(file)))
+	}
+	return words
+}
+
+// affectedPaths are the members that a change can affect, and the tests that belong to no member.
+func affectedPaths(j *lang.Job) []string {
+	paths := j.Walk(files.HasTest, "package.json")
+	for _, member := range j.Suite.Only {
+		paths = append(paths, member.Dir)
+	}
+	return paths
+}
+
+// targetFiles lists the files that the suite's own arguments stand for: as the shell expands them, and then the runner.
+func targetFiles(ctx context.Context, j *lang.Job) (found []string, err error) {
+	ran, err := j.Shell(ctx, lang.Exports(j.Suite.Env)+`printf '%s\n' `+strings.Join(j.Suite.Targets, " "), 0)
+	if err != nil {
+		return nil, err
+	}
+	for pattern := range strings.SplitSeq(strings.TrimSpace(ran.Output), "\n") {
+		pattern = path.Join(j.Suite.Dir, extendedGlob.ReplaceAllStringFunc(pattern, asBraces))
+		info, err := j.Tree.Stat(pattern)
+		if err == nil && info.IsDir() {
+			pattern += "/**"
+		} else if err != nil && j.Exists(pattern+".js") {
+			pattern += ".js"
+		}
+		matches, _ := doublestar.Glob(j.Tree.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		found = append(found, slices.DeleteFunc(matches, func(file string) bool {
+			return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign) && strings.Contains(pattern, "**") || !isRunnable(file)
+		})...)
+	}
+	return lang.Distinct(found), nil
+}
+
+var extendedGlob = regexp.MustCompile(`[?@+]\([\w|.]+\)`)
+
+func asBraces(group string) string {
+	choices := strings.ReplaceAll(group[2:len(group)-1], "|", ",")
+	if group[0] == '?' {
+		choices += ","
+	}
+	return "{" + choices + "}"
+}
+
+func isRunnable(file string) bool {
+	return slices.Contains(files.Code, path.Ext(file)) && !strings.HasSuffix(file, ".d.ts") && !strings.Contains(file, ".test-d.")
+}

@@ -1,0 +1,9 @@
+// Package jvm describes Java and Kotlin, with Maven and Gradle.
+package jvm
+
+import "github.com/huginn-bot/huginn/internal/lang"
+
+// Ecosystem is this folder's line in the list.
+func Ecosystem() lang.Ecosystem {
+	return lang.Ecosystem{Languages: languages(), Toolchains: toolchains()}
+}

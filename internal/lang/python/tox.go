@@ -1,0 +1,332 @@
+package python
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// toxFile holds the lines of each key of each section. Keys are without underscores, since tox takes both spellings.
+type toxFile struct {
+	name     string
+	sections map[string]map[string][]string
+}
+
+func readTox(tree *lang.Tree, dir string) (toxFile, bool) {
+	var pyproject struct{ Tool struct{ Tox toxTable } }
+	var own toxTable
+	inPyproject := tree.TOML(path.Join(dir, "pyproject.toml"), &pyproject)
+	switch legacy := pyproject.Tool.Tox.Legacy; {
+	case tree.Has(dir, "tox.ini"):
+		return toxFile{path.Join(dir, "tox.ini"), readINI(tree.Text(dir, "tox.ini"))}, true
+	case strings.Contains(tree.Text(dir, "setup.cfg"), "[testenv"):
+		return toxFile{path.Join(dir, "setup.cfg"), readINI(tree.Text(dir, "setup.cfg"))}, true
+	case legacy != "":
+		return toxFile{path.Join(dir, "pyproject.toml"), readINI(dedent(legacy))}, true
+	case inPyproject.IsDefined("tool", "tox"):
+		return toxFile{path.Join(dir, "pyproject.toml"), pyproject.Tool.Tox.sections(inPyproject)}, true
+	case tree.Has(dir, "tox.toml"):
+		meta := tree.TOML(path.Join(dir, "tox.toml"), &own)
+		return toxFile{path.Join(dir, "tox.toml"), own.sections(meta)}, true
+	}
+	return toxFile{}, false
+}
+
+func dedent(text string) string {
+	text = strings.TrimLeft(text, "\n")
+	margin := text[:len(text)-len(strings.TrimLeft(text, " "))]
+	return strings.ReplaceAll("\n"+text, "\n"+margin, "\n")
+}
+
+var iniComment = regexp.MustCompile(`(?m)(^\s*[#;]|\s#\s).*$`)
+
+// readINI reads Python's own dialect, in which an indented line continues a value.
+func readINI(text string) map[string]map[string][]string {
+	sections := map[string]map[string][]string{"": {}}
+	section, key := "", ""
+	text = strings.ReplaceAll(iniComment.ReplaceAllString(text, ""), "\\\n", " ")
+	for line := range strings.SplitSeq(text, "\n") {
+		value := strings.TrimSpace(line)
+		switch {
+		case value == "":
+		case line[0] == '[':
+			section, key = strings.Trim(value, "[]"), ""
+			sections[section] = map[string][]string{}
+			continue
+		case line[0] != ' ' && line[0] != '\t':
+			key, value, _ = strings.Cut(value, "=")
+			key = strings.ReplaceAll(strings.TrimSpace(key), "_", "")
+			sections[section][key] = []string{}
+		}
+		value = strings.TrimSpace(value)
+		if value != "" {
+			sections[section][key] = append(sections[section][key], value)
+		}
+	}
+	return sections
+}
+
+// toxTable is tox's settings as TOML.
+type toxTable struct {
+	Legacy  string                               `toml:"legacy_tox_ini"`
+	EnvList toml.Primitive                       `toml:"env_list"`
+	Base    map[string]toml.Primitive            `toml:"env_run_base"`
+	Env     map[string]map[string]toml.Primitive `toml:"env"`
+}
+
+func (t toxTable) sections(meta toml.MetaData) map[string]map[string][]string {
+	sections := map[string]map[string][]string{"tox": {"envlist": toxLines(meta, t.EnvList)}}
+	add := func(section string, keys map[string]toml.Primitive) {
+		sections[section] = map[string][]string{}
+		for key, value := range keys {
+			sections[section][strings.ReplaceAll(key, "_", "")] = toxLines(meta, value)
+		}
+	}
+	add("testenv", t.Base)
+	for name, keys := range t.Env {
+		add("testenv:"+name, keys)
+	}
+	return sections
+}
+
+// toxLines writes a TOML value as the lines that tox.ini would have for it.
+func toxLines(meta toml.MetaData, value toml.Primitive) (lines []string) {
+	var one string
+	var list []toml.Primitive
+	var variables map[string]string
+	switch {
+	case meta.PrimitiveDecode(value, &one) == nil:
+		return []string{one}
+	case meta.PrimitiveDecode(value, &list) == nil:
+		for _, item := range list {
+			var words []toml.Primitive
+			if meta.PrimitiveDecode(item, &one) == nil {
+				lines = append(lines, one)
+			} else if meta.PrimitiveDecode(item, &words) == nil {
+				lines = append(lines, toxCommand(meta, words))
+			}
+		}
+	case meta.PrimitiveDecode(value, &variables) == nil:
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			lines = append(lines, name+"="+variables[name])
+		}
+	}
+	return lines
+}
+
+func toxCommand(meta toml.MetaData, words []toml.Primitive) string {
+	var written []string
+	for _, word := range words {
+		var plain string
+		var replaced struct{ Default []string }
+		switch {
+		case meta.PrimitiveDecode(word, &plain) != nil:
+			_ = meta.PrimitiveDecode(word, &replaced) // without a default, it stands for nothing
+			written = append(written, replaced.Default...)
+		case strings.Contains(plain, "{"):
+			written = append(written, plain)
+		default:
+			written = append(written, lang.Quote(plain))
+		}
+	}
+	return strings.Join(written, " ")
+}
+
+var (
+	braces      = regexp.MustCompile(`\{([^{}]*)\}`)
+	factorLine  = regexp.MustCompile(`^([\w!{},.-]+):(?:\s+(.*))?$`)
+	envListItem = regexp.MustCompile(`(?:[^,{}\s]|\{[^}]*\})+`)
+	pyFactor    = regexp.MustCompile(`^(c?py(py)?[\d.]*t?|\d\.\d+)$`)
+	// numberRange stands for its two ends, which is enough to choose an environment.
+	numberRange = regexp.MustCompile(`^(\d+)-(\d+)$`)
+	sideEnv     = regexp.MustCompile(`mypy|lint|typ|doc|bench`)
+	runsTests   = regexp.MustCompile(`test`)
+)
+
+// alternatives spells out the braces of a name such as py{311,312}-django{42,52}.
+func alternatives(pattern string) []string {
+	const most = 200
+	names := []string{pattern}
+	for i := 0; i < len(names) && len(names) < most; {
+		place := braces.FindStringIndex(names[i])
+		if place == nil {
+			i++
+			continue
+		}
+		var spelled []string
+		for choice := range strings.SplitSeq(numberRange.ReplaceAllString(names[i][place[0]+1:place[1]-1], "$1,$2"), ",") {
+			spelled = append(spelled, names[i][:place[0]]+strings.TrimSpace(choice)+names[i][place[1]:])
+		}
+		names = slices.Replace(names, i, i+1, spelled...)
+	}
+	return names
+}
+
+func (f toxFile) envList() (names []string) {
+	listed := slices.Concat(f.sections["tox"]["envlist"], f.sections["tox:tox"]["envlist"])
+	for _, item := range envListItem.FindAllString(strings.Join(listed, ","), -1) {
+		names = append(names, alternatives(item)...)
+	}
+	return names
+}
+
+// lines gives a key's value in an environment, with its conditions and substitutions worked out.
+func (f toxFile) lines(env, key string) []string {
+	section := "testenv"
+	for _, name := range slices.Sorted(maps.Keys(f.sections)) {
+		pattern, isEnv := strings.CutPrefix(name, "testenv:")
+		if isEnv && f.sections[name][key] != nil && slices.Contains(alternatives(pattern), env) {
+			section = name
+		}
+	}
+	return f.resolve(env, f.sections[section][key], 0)
+}
+
+var reference = regexp.MustCompile(`^\{\[([^\]]+)\](\w+)\}$`)
+
+func (f toxFile) resolve(env string, written []string, depth int) (lines []string) {
+	const maxDepth, maxLines = 3, 200
+	for _, line := range written[:min(len(written), maxLines)] {
+		conditional := factorLine.FindStringSubmatch(line)
+		if conditional != nil {
+			if !applies(conditional[1], env) {
+				continue
+			}
+			line = conditional[2]
+		}
+		match := reference.FindStringSubmatch(line)
+		if match == nil {
+			lines = append(lines, substitute(line, env))
+		} else if depth < maxDepth && len(lines) < maxLines {
+			lines = append(lines, f.resolve(env, f.sections[match[1]][strings.ReplaceAll(match[2], "_", "")], depth+1)...)
+		}
+	}
+	return lines
+}
+
+// applies reads a condition such as "django42,!py38". The Python is the set-up's, so a factor that names a version is not there.
+func applies(condition, env string) bool {
+	has := func(factor string) bool {
+		name, negated := strings.CutPrefix(factor, "!")
+		present := slices.Contains(strings.Split(env, "-"), name) && !pyFactor.MatchString(name) || name == "py" || name == "py3"
+		return present != negated
+	}
+	for _, item := range envListItem.FindAllString(condition, -1) {
+		for _, alternative := range alternatives(item) {
+			if !slices.ContainsFunc(strings.Split(alternative, "-"), func(factor string) bool { return !has(factor) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func substitute(line, env string) string {
+	values := map[string]string{
+		"toxinidir": ".", "toxroot": ".", "envpython": "python3", "envname": env, "/": "/", ":": ":",
+		"envtmpdir": "$TMPDIR", "tempdir": "$TMPDIR", "toxworkdir": "$TMPDIR", "workdir": "$TMPDIR", "envdir": "$TMPDIR", "envlogdir": "$TMPDIR",
+		"envbindir": "$VIRTUAL_ENV/bin",
+	}
+	for range 3 { // a default may hold another
+		line = braces.ReplaceAllStringFunc(line, func(use string) string {
+			inner := use[1 : len(use)-1]
+			switch kind, rest, _ := strings.Cut(inner, ":"); kind {
+			case "posargs":
+				return rest
+			case "env", "tty":
+				_, fallback, _ := strings.Cut(rest, ":")
+				return fallback
+			}
+			return values[strings.ReplaceAll(inner, "_", "")]
+		})
+	}
+	return strings.ReplaceAll(line, "[]", "")
+}
+
+var oldPython = regexp.MustCompile(`^(c?py)?(2\.?\d|3\.?\d)$|pypy`)
+
+// testEnv is the first environment that runs tests on a recent Python, or else the last on an old one: the versions
+// of libraries that go with an old Python may not run on the machine's.
+func (f toxFile) testEnv() string {
+	chosen := "py"
+	for _, env := range f.envList() {
+		factors := strings.Split(env, "-")
+		forTests := pyFactor.MatchString(factors[0]) || f.sections["testenv:"+env] == nil || strings.HasPrefix(env, "test")
+		if !forTests || sideEnv.MatchString(env) || !runsTests.MatchString(strings.Join(f.lines(env, "commands"), " ")) {
+			continue
+		}
+		if !slices.ContainsFunc(factors, oldPython.MatchString) {
+			return env
+		}
+		if !strings.Contains(env, "pypy") {
+			chosen = env
+		}
+	}
+	return chosen
+}
+
+// expandTox gives what tox would install and run in one environment.
+func expandTox(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
+	f, found := readTox(tree, c.Dir)
+	if !found || c.Has("--notest", "--version", "-l") {
+		return nil, false
+	}
+	env, _, _ := strings.Cut(strings.Join(c.Values("-e"), ","), ",")
+	if env == "" || pyFactor.MatchString(env) || strings.Contains(env, "$") {
+		env = f.testEnv()
+	}
+	run := lang.Script{Dir: c.Dir, Name: env, Source: f.name + ", environment " + env}
+	var lines []string
+	for _, line := range slices.Concat(f.lines(env, "commandspre"), f.lines(env, "commands")) {
+		lines = append(lines, strings.TrimLeft(line, "-! "))
+	}
+	run.Text = strings.Join(lines, "\n")
+	if !runsTests.MatchString(run.Text) {
+		return []lang.Script{run}, true
+	}
+	install := run
+	install.Text = f.installs(env)
+	dir := path.Join(f.lines(env, "changedir")...)
+	if tree.HasDir(c.Dir, dir) {
+		run.Dir = path.Join(c.Dir, dir)
+	}
+	for _, line := range f.lines(env, "setenv") {
+		name, value, _ := strings.Cut(line, "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if variableName.MatchString(name) && value != "" && !strings.HasPrefix(name, "COVERAGE") {
+			run.Env = append(run.Env, name+"="+strings.ReplaceAll(lang.Quote(value), "$TMPDIR", `'"$TMPDIR"'`))
+		}
+	}
+	return []lang.Script{install, run}, true
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+func (f toxFile) installs(env string) string {
+	var words []string
+	for _, line := range f.lines(env, "deps") {
+		if strings.HasPrefix(line, "-") {
+			words = append(words, strings.Fields(line)...)
+		} else if line != "" {
+			words = append(words, line)
+		}
+	}
+	listed := func(key string) []string { return envListItem.FindAllString(strings.Join(f.lines(env, key), ","), -1) }
+	for _, group := range listed("dependencygroups") {
+		words = append(words, "--group", group)
+	}
+	extras := listed("extras")
+	if extras != nil {
+		words = append(words, "-e", ".["+strings.Join(extras, ",")+"]")
+	}
+	if words == nil {
+		return ""
+	}
+	return "pip install " + lang.Quote(words...)
+}

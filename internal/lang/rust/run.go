@@ -1,0 +1,247 @@
+package rust
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+const (
+	cargoCanary = `#[test]
+fn NAME() { assert_eq!(1, 2); }`
+	doctestCanary = "/// ```\n/// assert_eq!(1, 2);\n/// ```\n#[allow(dead_code)]\nfn NAME() {}"
+
+	// seedTarget starts a checkout's build from the dependencies that the set-up built. Cargo goes by file times, so
+	// every file of the checkout is made newer than those, and whatever is the project's own is built again.
+	seedTarget = `if [ -d "` + builtDependencies + `" ] && [ ! -d "$CARGO_TARGET_DIR" ]; then
+cp -a "` + builtDependencies + `" "$CARGO_TARGET_DIR"; find "$HUGINN_ROOT" -type f ! -name .git -exec touch -c {} +; fi`
+)
+
+var otherLanguage = regexp.MustCompile(`\.\w+::`)
+
+var (
+	cargoTarget  = regexp.MustCompile(`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
+	cargoTest    = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`)
+	cargoOutput  = regexp.MustCompile(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
+	cargoMissing = regexp.MustCompile("error\\[E0(?:405|412|422|425|432|433|560|599|609)\\]: [^`\n]*`(?:[\\w:]+::)?(\\w+)`|(error\\[E0061\\])")
+	cargoBuild   = regexp.MustCompile(`error: could not compile`)
+	cargoTyped   = regexp.MustCompile(`error\[E\d+\]`)
+)
+
+func runCargo(ctx context.Context, j *lang.Job) error {
+	filters := slices.DeleteFunc(slices.Clone(j.Tests), func(name string) bool {
+		return strings.HasPrefix(name, "-") || strings.Contains(name, " > ") || otherLanguage.MatchString(name)
+	})
+	if !j.Whole() && len(filters)+len(j.Own(j.Files)) == 0 {
+		return nil
+	}
+	// Cargo cannot select by file, so that runs every test.
+	if len(j.Own(j.Files)) > 0 {
+		filters = nil
+	}
+	selection := selected(j.Suite)
+	j.Show(lang.Call{Words: slices.Concat(selection, []string{"--"}, j.Suite.Tail, quoted(filters))})
+	if _, err := j.Shell(ctx, seedTarget, 0); err != nil {
+		return err
+	}
+	if err := plantCanaries(j, filters); err != nil {
+		return err
+	}
+	build := slices.Concat(selection, []string{"--color=never", "--no-fail-fast"})
+	if !slices.Contains(selection, "--doc") { // doctests are only built as they run
+		r, err := j.Start(ctx, lang.Call{Words: append(slices.Clone(build), "--no-run")})
+		if err != nil || r.ExitCode != 0 {
+			j.Problem(cargoProblem(r))
+			return err
+		}
+	}
+	// One thread makes the runner name each test before it starts, so that a crash or a hang has an owner.
+	args := slices.Concat(build, []string{"--", "--test-threads=1", "--color=never"}, j.Suite.Tail, quoted(filters), j.Canaries)
+	if filters == nil {
+		args = append(args, "--exact")
+	}
+	for range lang.MaxRestarts {
+		r, err := j.Start(ctx, lang.Call{Words: args, Limit: j.HangAfter(), Env: []string{"RUST_BACKTRACE=0"}})
+		if err != nil {
+			return err
+		}
+		culprits := recordCargo(j, r)
+		if culprits == nil {
+			return nil
+		}
+		for _, name := range culprits {
+			args = append(args, "--skip", lang.Quote(name))
+		}
+	}
+	j.TooManyRestarts()
+	return nil
+}
+
+// selected gives the words that choose a suite's packages and targets.
+func selected(suite lang.Suite) []string {
+	if len(suite.Scope) > 0 {
+		words, _ := lang.Options{Valued: targetOptions, Dropped: "--workspace --exclude -p --package"}.Split(suite.Targets)
+		for _, crate := range suite.Scope {
+			words = append(words, lang.Quote("--package="+crate))
+		}
+		return words
+	}
+	words := slices.Clone(suite.Targets)
+	if len(words) == 0 {
+		words = []string{"--workspace"}
+	}
+	// A feature may be one that only a member that is left out has.
+	namesFeatures := strings.Contains(suite.Command, "--features") || strings.Contains(suite.Command, " -F")
+	if len(suite.Only) == 0 || namesFeatures || !slices.Contains(words, "--workspace") {
+		return words
+	}
+	// --package would refuse a member whose name is also that of a dependency.
+	for _, member := range suite.Packages {
+		if !slices.ContainsFunc(suite.Only, func(affected lang.Package) bool { return affected.Dir == member.Dir }) {
+			words = append(words, lang.Quote("--exclude="+member.Name))
+		}
+	}
+	return words
+}
+
+func quoted(values []string) (words []string) {
+	for _, value := range values {
+		words = append(words, lang.Quote(value))
+	}
+	return words
+}
+
+// plantCanaries puts one beside each named test: a test in the file that declares it, or a doctest in the one that it documents.
+func plantCanaries(j *lang.Job, tests []string) error {
+	if !j.Canary {
+		return nil
+	}
+	for _, file := range j.Own(j.Hints) {
+		content := string(lang.Read(j.Tree, file))
+		for _, test := range tests {
+			canary := cargoCanary
+			if strings.HasPrefix(test, j.Local(file)+" - ") {
+				canary = doctestCanary
+			} else if !strings.Contains(content, "fn "+lang.Case{Name: test, Naming: &naming}.Title()+"(") {
+				continue
+			}
+			if _, err := j.Plant(file, canary); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func cargoProblem(r lang.Ran) lang.Problem {
+	p := lang.Problem{Kind: lang.Build, Output: r.Output, Missing: lang.Captures(cargoMissing, r.Output)}
+	start := strings.Index(r.Output, "\nerror")
+	if start >= 0 {
+		p.Output = r.Output[start+1:]
+	}
+	switch {
+	case r.TimedOut:
+		p.Kind = lang.TimedOut
+	case !cargoBuild.MatchString(r.Output):
+		p.Kind = lang.Environment
+	case len(p.Missing) > 0:
+		p.Kind = lang.MissingName
+	case !cargoTyped.MatchString(r.Output):
+		p.Kind = lang.Syntax
+	}
+	return p
+}
+
+// recordCargo adds the results that are new, and returns the tests that ended their process.
+func recordCargo(j *lang.Job, r lang.Ran) (culprits []string) {
+	cases, complete := parseCargo(r.Output)
+	earlier := map[[2]string]bool{}
+	for _, c := range j.Result.Cases {
+		earlier[[2]string{c.Package, c.Name}] = true
+	}
+	for i, c := range cases {
+		c.Package = path.Join(j.Suite.Dir, c.Package)
+		if c.Status == "" {
+			c.Status, c.Cause = lang.Failed, lang.Exit
+			culprits = append(culprits, c.Name)
+			if r.TimedOut && i == len(cases)-1 {
+				c.Cause = lang.Hang
+			}
+		}
+		if !earlier[[2]string{c.Package, c.Name}] {
+			j.Result.Cases = append(j.Result.Cases, c)
+		}
+	}
+	if culprits == nil && r.TimedOut {
+		j.Broke(r, "")
+	} else if culprits == nil && !complete {
+		j.Problem(lang.Problem{Kind: lang.Incomplete, Output: r.Output})
+	}
+	return culprits
+}
+
+// parseCargo leaves the status of a test empty if it began and never ended.
+func parseCargo(output string) (cases []lang.Case, complete bool) {
+	target, first, unsummed := "", 0, 0
+	var writing *lang.Case
+	for line := range strings.Lines(output) {
+		line = strings.TrimRight(line, "\r\n")
+		started := cargoTarget.FindStringSubmatch(line)
+		printed := cargoOutput.FindStringSubmatch(line)
+		test := cargoTest.FindStringSubmatch(line)
+		switch {
+		case started != nil:
+			target = strings.TrimSpace(started[2] + " " + started[1] + started[3])
+			first = len(cases)
+			writing = nil
+		case printed != nil:
+			writing = awaitingOutput(cases[first:], printed[1])
+		case strings.HasPrefix(line, "test result: "):
+			unsummed--
+			writing = nil
+		case line == "failures:":
+			writing = nil
+		case writing != nil:
+			writing.Output += line + "\n"
+			if strings.Contains(line, "assertion") || strings.Contains(line, "did not panic") {
+				writing.Cause = lang.Assertion
+			}
+		case strings.HasPrefix(line, "running "):
+			unsummed++
+		case test != nil:
+			cases = append(cases, lang.Case{Name: test[1], Package: target})
+			cargoStatus(&cases[len(cases)-1], test[2])
+		case len(cases) > first && cases[len(cases)-1].Status == "":
+			cargoStatus(&cases[len(cases)-1], line)
+		}
+	}
+	return cases, unsummed == 0
+}
+
+// awaitingOutput finds the failed test of a name whose output has not been read yet, or is nil.
+func awaitingOutput(cases []lang.Case, name string) *lang.Case {
+	for i, c := range cases {
+		if c.Name == name && c.Status == lang.Failed && c.Output == "" {
+			return &cases[i]
+		}
+	}
+	return nil
+}
+
+func cargoStatus(c *lang.Case, said string) {
+	switch {
+	case said == "ok":
+		c.Status, c.Output = lang.Passed, ""
+	case said == "FAILED":
+		c.Status, c.Cause, c.Output = lang.Failed, lang.Panic, ""
+	case said == "ignored" || strings.HasPrefix(said, "ignored, "):
+		c.Status = lang.Skipped
+	case len(c.Output) < lang.MaxOutput:
+		c.Output += said + "\n"
+	}
+}

@@ -1,0 +1,153 @@
+package lang
+
+import "context"
+
+// Toolchain is how projects of one kind are installed, built and tested.
+type Toolchain struct {
+	Name    string
+	Files   Files
+	Machine Machine
+	Runners []Runner
+
+	// Expand says what a command stands for, if it only starts others: a task runner, or a wrapper. It may be nil.
+	Expand func(tree *Tree, c Command) (scripts []Script, expands bool)
+	// Role tells what one of the toolchain's commands is for, and is Unknown for any other. It may be nil.
+	// Commands that a runner adopts are not asked about.
+	Role func(c Command) Role
+	// Find lists the parts of a tree that use the toolchain. It may be nil.
+	Find func(tree *Tree, declared Declared) []Part
+	// Explain sorts the output of a build or a script that failed. Its Kind is Build if it knows no better. It may be nil.
+	Explain func(output string) Problem
+	// WithCanary returns a test file with a failing test added, whose name holds the given word. It is for
+	// runners that know no language, and returns nil for a file that it cannot extend. It may be nil.
+	WithCanary func(file string, content []byte, word string) []byte
+	// WithTests is for manifests that are scripts in which each test is listed. It returns one version of such a file
+	// with the tests of another, or the very same bytes if they list the same. Nil is an absent file. It may be nil.
+	WithTests func(file string, own, other []byte) []byte
+}
+
+// Files are patterns for a toolchain's files. One without a slash matches a name in any folder.
+type Files struct {
+	// Manifests mark a project's folder. With Lockfiles and Settings, they decide what is installed.
+	Manifests, Lockfiles, Settings []string
+	// Checksums are lockfiles that only list hashes, so that lines can be added to them.
+	Checksums []string
+	// Code holds the extensions of source and tests.
+	Code []string
+	// Tests are tests wherever they lie, and TestSetup decides how tests are found, run or reported.
+	Tests, TestSetup []string
+	// SourceRoots are folders, such as "src/main", below which folders are packages whose names mean nothing.
+	SourceRoots []string
+	// Generated files are neither written nor reviewed by people.
+	Generated []string
+	// Dependencies are the names of folders in the work tree that hold other people's packages.
+	Dependencies []string
+	// Installed are what an install leaves in the work tree that need not be built again for each tree.
+	Installed []string
+	// SetupKeys gives, for each name of a JSON or TOML manifest, the dotted keys that decide how tests run.
+	// For an INI file it gives the sections.
+	SetupKeys map[string][]string
+}
+
+// Machine is what a toolchain needs of the machine and of the sandbox.
+type Machine struct {
+	// Programs need more of their installation in sight than the folder on PATH. If one of them changes, the
+	// dependencies are installed again.
+	Programs []string
+	// Settings are patterns below /etc that the programs read, and Variables are passed on if they are set.
+	Settings, Variables []string
+	// Folders finds further folders to show. It may be nil.
+	Folders func(ctx context.Context, getenv func(string) string) []Folder
+
+	// Env holds NAME=value pairs for every command, and Online those that override them in a set-up.
+	// In a value, $XDG_CACHE_HOME is the repository's build cache, and $TMPDIR a folder that lasts as long as the checkout.
+	Env, Online []string
+	// Path holds folders with a project's own programs, as shell words that may use $PWD and $HUGINN_ROOT.
+	Path []string
+	// Immutable matches files in the build cache that never change once they are written. Its first folder is the toolchain's own.
+	Immutable string
+	// Registries tells where the machine's own package manager gets its packages. It may be nil.
+	Registries func(ctx context.Context, r Registries)
+
+	// Probe is a shell line that prints a version if the toolchain works, and Debian the packages that provide it.
+	Probe, Debian string
+}
+
+// Folder is a folder of the machine's. Variable, if set, gives commands its path, or else Value.
+type Folder struct{ Path, Variable, Value string }
+
+// Registries collects where a set-up may get packages.
+type Registries interface {
+	// Add allows a registry, and gives the address under which the sandbox reaches it. The proxy adds the
+	// login, which is the value of an Authorization header, or else the one in the address.
+	Add(address, login string) string
+	// AddAliased is Add for a client that takes no proxy to a loopback address.
+	AddAliased(address string) string
+	// Set gives variables of the set-up a value, unless that is empty.
+	Set(value string, names ...string)
+}
+
+// Part is a folder that one toolchain installs as a whole: a project, or a workspace with its packages.
+type Part struct {
+	Dir   string
+	Needs []Need
+	// Prepare makes a place for the dependencies. A repository's own `setup` replaces only Install.
+	Prepare, Install []Step
+	// Env holds NAME=value pairs, and Path folders that come first on PATH, once the set-up has run. In both,
+	// $HUGINN_ROOT is the work tree, and $HUGINN_DEPS the folder that only a set-up can write.
+	Env, Path []string
+	Suites    []Suite
+	// Packages are the members of a workspace.
+	Packages []Package
+	// Notes are whole sentences about what could not be read or will not be run.
+	Notes []string
+}
+
+// Package is a member of a workspace.
+type Package struct {
+	Name, Dir string
+	// Uses holds the folders of the members that it depends on.
+	Uses []string
+}
+
+// Step is a shell line that installs, builds or checks.
+type Step struct {
+	Dir, Line string
+	// Source says where the line came from, as in "Makefile, target test".
+	Source string
+
+	// Else holds lines of which the next is tried if an install fails. If all fail, so does the set-up, unless the step is Optional.
+	Else     []string `json:",omitempty"`
+	Optional bool     `json:",omitempty"`
+	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.
+	Rebuild string `json:",omitempty"`
+}
+
+// Default is the source of a command that the project does not declare.
+const Default = "the ecosystem's default"
+
+// Need is a version of a tool that a project asks for.
+type Need struct {
+	Tool Tool
+	// Accepts is a range of versions, as in ">=3.9, <4" or "22.x". Empty accepts any.
+	Accepts string
+	// Prefer, if set, is the version to install if the machine's is not accepted.
+	Prefer string
+	Source string
+}
+
+// Tool is a program that can be installed from conda-forge for one project.
+type Tool struct {
+	// Package is its name there, and Ask a shell line whose output holds its version before any other number.
+	Package, Ask string
+	// Series counts the numbers of a version that name a line of releases: 1 for Node.js 22, 2 for Python 3.12.
+	Series int
+	// Step is the distance between the lines that are worth installing, if that is not 1.
+	Step int
+	// Alone leaves out the packages that it depends on.
+	Alone bool
+	// Beside, if set, is a folder in $HUGINN_DEPS/tools for a further version, which is not put on PATH.
+	Beside string
+	// Env holds NAME=value pairs for an installed one, where $PREFIX is its folder.
+	Env []string
+}

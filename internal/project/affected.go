@@ -1,0 +1,75 @@
+package project
+
+import (
+	"path"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+)
+
+// Affected gives the folders of the workspace members that changed files can affect: those that hold one, and those
+// that depend on them. A file outside the members of a workspace can affect them all, unless it is prose.
+func (p *Project) Affected(changed []string) map[string]bool {
+	affected := map[string]bool{}
+	for _, part := range p.Parts {
+		var queue []string
+		for _, file := range changed {
+			queue = append(queue, holders(part, file)...)
+		}
+		users := map[string][]string{}
+		for _, member := range part.Packages {
+			for _, used := range member.Uses {
+				users[used] = append(users[used], member.Dir)
+			}
+		}
+		seen := map[string]bool{}
+		for ; len(queue) > 0; queue = queue[1:] {
+			dir := queue[0]
+			if !seen[dir] {
+				seen[dir], affected[dir] = true, true
+				queue = append(queue, users[dir]...)
+			}
+		}
+	}
+	return affected
+}
+
+// holders are the folders of the members that a file directly belongs to.
+func holders(part lang.Part, file string) (dirs []string) {
+	innermost := ""
+	for _, member := range part.Packages {
+		dirs = append(dirs, member.Dir)
+		if member.Dir != part.Dir && lang.Within(member.Dir, file) && len(member.Dir) > len(innermost) {
+			innermost = member.Dir
+		}
+	}
+	switch {
+	case innermost != "":
+		return []string{innermost}
+	case Classify(file) == Prose:
+		return nil
+	case isCode(file) && slices.Contains(dirs, part.Dir) && lang.Within(part.Dir, file):
+		return []string{part.Dir}
+	}
+	return dirs
+}
+
+func isCode(file string) bool {
+	class := Classify(file)
+	return (class == Source || class == TestCode) && slices.Contains(known.Files().Code, path.Ext(file))
+}
+
+// Narrow limits a suite to the affected members of its workspace, and reports whether it has any.
+func Narrow(suite lang.Suite, affected map[string]bool) (lang.Suite, bool) {
+	only := slices.DeleteFunc(slices.Clone(suite.Packages), func(member lang.Package) bool { return !affected[member.Dir] })
+	if len(only) == len(suite.Packages) {
+		return suite, true
+	}
+	suite.Only = only
+	if suite.Else != nil {
+		other, _ := Narrow(*suite.Else, affected)
+		suite.Else = &other
+	}
+	return suite, len(only) > 0
+}

@@ -1,0 +1,349 @@
+package project
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+)
+
+// maxCommandsPerScript bounds how many runs of a test runner in one script are kept. The others are held in reserve.
+const maxCommandsPerScript = 6
+
+// declaration is the commands of one script, target or job, in their order.
+type declaration struct {
+	source   string
+	commands []command
+}
+
+// declarations is all that a project says about itself outside its manifests.
+type declarations struct {
+	*expander
+	jobs  []job
+	tasks map[string][]declaration
+}
+
+var testTargets = []string{"test", "tests", "check", "test-unit", "unit-test", "unittest", "unit"}
+
+// tasksIn gives the targets of make and just, in a folder and then at the root, whose names say that they test.
+func (d *declarations) tasksIn(dir string) []declaration {
+	found, read := d.tasks[dir]
+	if read {
+		return found
+	}
+	for _, program := range []string{"make", "just"} {
+		for _, target := range testTargets {
+			scripts, has := d.task(lang.Command{Dir: dir, Words: []string{program, target}})
+			if has && len(scripts) > 0 {
+				line := program + " " + target
+				commands := d.expand(lang.Script{Dir: dir, Text: line, Source: scripts[0].Source})
+				found = append(found, declaration{scripts[0].Source, commands})
+			}
+		}
+	}
+	if dir != "." {
+		found = append(found, d.tasksIn(".")...)
+	}
+	d.tasks[dir] = found
+	return found
+}
+
+// declared is lang.Declared for one toolchain.
+type declared struct {
+	*declarations
+	toolchain *lang.Toolchain
+}
+
+// owns reports whether a command is the toolchain's, and for the project in a folder.
+func (d declared) owns(dir string, c command) bool {
+	at := c.Dir
+	if c.role == lang.Tests {
+		at = c.suite.Dir
+	}
+	return c.toolchain == d.toolchain && lang.Within(dir, at) && lang.Within(d.tree.Nearest(at, d.toolchain.Files.Manifests...), dir)
+}
+
+// tests lists the places of the commands that run a project's tests.
+func (d declared) tests(dir string, in declaration) (places []int) {
+	for i, c := range in.commands {
+		if c.role == lang.Tests && d.owns(dir, c) {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+func (d declared) expandAll(scripts []lang.Script) (all []declaration) {
+	for _, script := range scripts {
+		all = append(all, declaration{script.Source, d.expand(script)})
+	}
+	return all
+}
+
+// firstWithTests looks among a toolchain's own scripts, and then among the tasks. It is empty if none has any.
+func (d declared) firstWithTests(dir string, own []declaration) declaration {
+	for _, one := range slices.Concat(own, d.tasksIn(dir)) {
+		if d.tests(dir, one) != nil {
+			return one
+		}
+	}
+	return declaration{}
+}
+
+var sideJob = regexp.MustCompile(
+	`(?i)e2e|integration|cov|miri|loom|msrv|minim|min.version|types|nightly|bench|fuzz|wasm|cross|san\b|sanitiz|valgrind|browser|` +
+		`docs?\b|lint|example|codeql|smoke|experimental|downstream|no.?std|compat|legacy|\bold\b|bun\b|deno|setup-steps|devcontainer`,
+)
+
+var plainTestJob = regexp.MustCompile(`(?i)job (unit[-_]?)?tests?$`)
+
+// testJob finds the job that runs the most of a project's tests, and the place of the command that does.
+func (d declared) testJob(dir string) (best declaration, place int) {
+	bestScore := 0
+	for _, j := range d.jobs {
+		for _, i := range d.tests(dir, j.declaration) {
+			score := j.score(i)
+			if best.commands == nil || score > bestScore {
+				best, place, bestScore = j.declaration, i, score
+			}
+		}
+	}
+	return best, place
+}
+
+// score rates the test command at a place. Of two that run as much, the one that needs less before it is the better.
+func (j job) score(place int) int {
+	score := 20*j.commands[place].suite.Breadth - 200*len(sideJob.FindAllString(j.source, -1))
+	if plainTestJob.MatchString(j.source) {
+		score += 10
+	}
+	before := j.commands[:place]
+	return score - min(len(steps(before, lang.Builds))+len(steps(before, lang.Installs)), 9)
+}
+
+// isSpecial reports whether a job's test command is for some purpose other than running the ordinary tests.
+func (in declaration) isSpecial(place int, ordinary *lang.Suite) bool {
+	const muchLess = 3
+	_, name, _ := strings.Cut(in.source, ", job ")
+	return in.commands[place].suite.Breadth <= ordinary.Breadth-muchLess || sideJob.MatchString(name) && !strings.Contains(name, "test")
+}
+
+func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite) []lang.Suite {
+	own := d.expandAll(scripts)
+	ci, place := d.testJob(dir)
+	var suites []lang.Suite
+	script := d.firstWithTests(dir, own)
+	if script.commands != nil {
+		suites = d.scriptSuites(dir, script)
+	} else if ci.commands != nil && (fallback == nil || !ci.isSpecial(place, fallback)) {
+		suites = []lang.Suite{completed(d.tree, ci.commands[place].suite, ci.commands[:place])}
+		suites[0].Checks = steps(ci.commands, lang.Checks)
+	}
+	if fallback != nil {
+		fallback = new(*fallback)
+		fallback.Source, fallback.Dir = lang.Default, dir
+		suites = withFallback(suites, fallback)
+	}
+	plain, found := firstPlainScript(dir, scripts, own)
+	if found {
+		if len(suites) > 0 {
+			plain.Else = &suites[0]
+		}
+		suites = []lang.Suite{plain}
+	}
+	for i := range suites {
+		asInCI(&suites[i], ci.commands[:min(place+1, len(ci.commands))])
+	}
+	for _, other := range append(own, ci) {
+		for _, suite := range d.scriptSuites(dir, other) {
+			suite.Reserve = true
+			suites = append(suites, suite)
+		}
+	}
+	return distinctSuites(suites)
+}
+
+func (d declared) scriptSuites(dir string, script declaration) []lang.Suite {
+	return suitesAt(d.tree, script.commands, d.tests(dir, script))
+}
+
+// suitesAt makes a suite of the test command at each place. What comes before one builds for it, and the rest are checks.
+func suitesAt(tree *lang.Tree, commands []command, places []int) (suites []lang.Suite) {
+	broadest := slices.Clone(places)
+	slices.SortStableFunc(broadest, func(a, b int) int { return commands[b].suite.Breadth - commands[a].suite.Breadth })
+	for _, place := range places {
+		suite := commands[place].suite
+		suite.Build = steps(commands[:place], lang.Builds)
+		suite.Reserve = slices.Index(broadest, place) >= maxCommandsPerScript
+		if place == broadest[0] {
+			after := commands[places[len(places)-1]:]
+			suite.Checks = slices.Concat(steps(commands, lang.Checks), steps(after, lang.Builds))
+		}
+		suites = append(suites, completed(tree, suite, commands[:place]))
+	}
+	return suites
+}
+
+// completed lets a suite's runner read the commands that come before it.
+func completed(tree *lang.Tree, suite lang.Suite, before []command) lang.Suite {
+	complete := known.Runner(suite.Runner).Complete
+	if complete == nil {
+		return suite
+	}
+	var earlier []lang.Command
+	for _, c := range before {
+		earlier = append(earlier, c.Command)
+	}
+	return complete(tree, suite, earlier)
+}
+
+func withFallback(suites []lang.Suite, fallback *lang.Suite) []lang.Suite {
+	if len(suites) == 0 {
+		return []lang.Suite{*fallback}
+	}
+	if len(fallback.Build) == 0 {
+		fallback.Build = suites[0].Build
+	}
+	suites[0].Else = fallback
+	if SameSuite(suites[0], *fallback) {
+		suites[0].Else = fallback.Else
+	}
+	return suites
+}
+
+// firstPlainScript makes one test of the first script, if that is named test, does some work and starts no known runner.
+func firstPlainScript(dir string, scripts []lang.Script, expanded []declaration) (lang.Suite, bool) {
+	if len(scripts) == 0 || scripts[0].Name != "test" {
+		return lang.Suite{}, false
+	}
+	return plainSuite(dir, expanded[0])
+}
+
+// plainSuite is a suite with nothing but an exit code. It runs the script's commands, so a change cannot replace them.
+func plainSuite(dir string, script declaration) (lang.Suite, bool) {
+	work := steps(script.commands, lang.Builds)
+	if has(script.commands, lang.Tests) || work == nil || endsUnusable(script.commands) {
+		return lang.Suite{}, false
+	}
+	var lines []string
+	for _, step := range work {
+		switch {
+		case step.Dir != dir:
+			lines = append(lines, `(cd "$HUGINN_ROOT" && `+lang.FromRoot(step.Dir, step.Line)+")")
+		case len(work) > 1 && strings.ContainsAny(step.Line, ";|\n"):
+			lines = append(lines, "("+step.Line+")")
+		default:
+			lines = append(lines, step.Line)
+		}
+	}
+	suite := lang.Suite{Runner: generic.Exit, Dir: dir, Command: strings.Join(lines, " && "), Source: work[len(work)-1].Source}
+	suite.Checks = steps(script.commands, lang.Checks)
+	return suite, true
+}
+
+// endsUnusable reports whether a script's last work cannot be run, so that the rest only prepares for it.
+func endsUnusable(commands []command) bool {
+	for _, c := range slices.Backward(commands) {
+		if c.role == lang.Builds || c.role == lang.Unusable {
+			return c.role == lang.Unusable
+		}
+	}
+	return false
+}
+
+// asInCI gives a suite what CI builds before its test command, which is the last of these, and its variables if it is the same.
+func asInCI(suite *lang.Suite, ci []command) {
+	if len(ci) == 0 {
+		return
+	}
+	test := ci[len(ci)-1].suite
+	if test.Command == suite.Command && test.Dir == suite.Dir && test.Source == suite.Source && isSubset(suite.Env, test.Env) {
+		suite.Env = test.Env
+	}
+	onlyInCI := slices.DeleteFunc(steps(ci, lang.Builds), func(step lang.Step) bool {
+		return slices.ContainsFunc(suite.Build, func(own lang.Step) bool { return own.Dir == step.Dir && strings.HasSuffix(step.Line, own.Line) })
+	})
+	suite.Build = slices.Concat(onlyInCI, suite.Build)
+	if suite.Else != nil {
+		suite.Else = new(*suite.Else)
+		asInCI(suite.Else, ci)
+	}
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
+}
+
+func steps(commands []command, role lang.Role) (found []lang.Step) {
+	for _, c := range commands {
+		if c.role == role {
+			found = append(found, c.Step())
+		}
+	}
+	return found
+}
+
+// SameSuite reports whether two suites run the same command in the same place.
+func SameSuite(a, b lang.Suite) bool {
+	return a.Runner == b.Runner && a.Dir == b.Dir && a.Line() == b.Line()
+}
+
+// distinctSuites keeps the first of each. One in reserve must differ from the others in more than its variables.
+func distinctSuites(suites []lang.Suite) (kept []lang.Suite) {
+	for _, suite := range suites {
+		repeats := slices.ContainsFunc(kept, func(earlier lang.Suite) bool {
+			if suite.Reserve {
+				earlier.Env = suite.Env
+			}
+			return SameSuite(earlier, suite)
+		})
+		if !repeats {
+			kept = append(kept, suite)
+		}
+	}
+	return kept
+}
+
+func (d declared) Installs(dir string, scripts []lang.Script) (installs []lang.Command) {
+	ci, _ := d.testJob(dir)
+	places := []declaration{d.firstWithTests(dir, d.expandAll(scripts)), ci}
+	for _, j := range d.jobs {
+		// A job that runs the tests of a workspace's members installs at its root.
+		testsBelow := ci.commands == nil && strings.Contains(strings.ToLower(j.source), "test") && !sideJob.MatchString(j.source)
+		if j.setsUp || testsBelow {
+			places = append(places, j.declaration)
+		}
+	}
+	seen := map[string]bool{}
+	for _, place := range places {
+		for _, c := range place.commands {
+			line := c.Dir + " " + strings.Join(c.Words, " ")
+			if c.role == lang.Installs && d.owns(dir, c) && !seen[line] {
+				seen[line] = true
+				installs = append(installs, c.Command)
+			}
+		}
+	}
+	return installs
+}
+
+func (d declared) Steps(script lang.Script, role lang.Role) []lang.Step {
+	return steps(d.expand(script), role)
+}
+
+func (d declared) Inputs(name string) []string {
+	var ofTests, ofAll []string
+	for _, j := range d.jobs {
+		ofAll = append(ofAll, j.inputs[name]...)
+		if has(j.commands, lang.Tests) {
+			ofTests = append(ofTests, j.inputs[name]...)
+		}
+	}
+	if ofTests != nil {
+		return lang.Distinct(ofTests)
+	}
+	return lang.Distinct(ofAll)
+}

@@ -1,0 +1,98 @@
+package setup
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// recipe is the part of a project that decides what is installed, and how it is then found.
+type recipe struct {
+	Parts []lang.Part
+	// Setup runs after the parts.
+	Setup []lang.Step
+	// Inputs are the digests of the files and submodules that the steps read.
+	Inputs map[string]string
+
+	unreadable []string
+}
+
+func readRecipe(tree *gitops.Tree, settings config.Repository) (recipe, error) {
+	p, err := project.Read(tree, settings)
+	if err != nil {
+		return recipe{}, err
+	}
+	r := recipe{Setup: p.Setup, Inputs: p.Inputs, unreadable: p.Unreadable}
+	maps.Copy(r.Inputs, tree.Submodules())
+	for _, part := range p.Parts {
+		r.Parts = append(
+			r.Parts,
+			lang.Part{Dir: part.Dir, Needs: part.Needs, Prepare: part.Prepare, Install: part.Install, Env: part.Env, Path: part.Path},
+		)
+	}
+	return r, nil
+}
+
+// key names what the recipe installs on a machine.
+func (r recipe) key(machine string) string {
+	encoded, _ := json.Marshal(r) // strings cannot fail
+	return fmt.Sprintf("%x", sha256.Sum256(append(encoded, machine...)))[:24]
+}
+
+// empty reports whether there is nothing to install, and no version to look at. has tells which programs the machine offers.
+func (r recipe) empty(has func(program string) bool) bool {
+	for _, need := range r.needs() {
+		program, _, _ := strings.Cut(need.Tool.Ask, " ")
+		if need.Accepts != "" || !has(program) {
+			return false
+		}
+	}
+	return r.steps() == 0
+}
+
+// steps counts the installs.
+func (r recipe) steps() int {
+	count := len(r.Setup)
+	for _, part := range r.Parts {
+		count += len(part.Install)
+	}
+	return count
+}
+
+func (r recipe) needs() (all []lang.Need) {
+	for _, part := range r.Parts {
+		all = append(all, part.Needs...)
+	}
+	return all
+}
+
+func (r recipe) environment() (env, path []string) {
+	for _, part := range r.Parts {
+		env = append(env, part.Env...)
+		for _, dir := range part.Path {
+			if !slices.Contains(path, dir) && len(path) < maxPath {
+				path = append(path, dir)
+			}
+		}
+	}
+	return env, path
+}
+
+// maxPath keeps PATH short in a repository of many projects. A command also finds the programs of its own folder.
+const maxPath = 30
+
+// variables writes a repository's env in an order that does not vary.
+func variables(env map[string]string) (pairs []string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		pairs = append(pairs, name+"="+env[name])
+	}
+	return pairs
+}

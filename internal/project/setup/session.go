@@ -1,0 +1,189 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/sandbox/proxy"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// timeLimit bounds one command of a set-up.
+const timeLimit = 20 * time.Minute
+
+// session is one set-up while it runs.
+type session struct {
+	*Installer
+	sandbox   *sandbox.Sandbox
+	deps      *installed
+	commit    string
+	gate      *proxy.Proxy
+	workspace *gitops.Workspace
+	box       *sandbox.Box
+
+	// prepared holds the steps that several parts share, once they have run.
+	prepared map[[2]string]bool
+	// builders are the steps that were seen to add files of the project's own to the work tree.
+	builders []builder
+}
+
+func (i *Installer) install(ctx context.Context, deps *installed, commit string, rules proxy.Rules) (err error) {
+	s := &session{Installer: i, sandbox: i.Machine.Sandbox, deps: deps, commit: commit, gate: proxy.New(rules), prepared: map[[2]string]bool{}}
+	s.workspace, err = i.Mirror.Checkout(ctx, filepath.Join(deps.dir, "checkout"), commit)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = s.workspace.Remove() }()
+	if err := s.reopen(); err != nil {
+		return err
+	}
+	if err := s.provideTools(ctx); err != nil {
+		return err
+	}
+	err = s.runAll(ctx)
+	var refused []string
+	deps.Hosts, refused = s.gate.Hosts()
+	if len(refused) > 0 {
+		s.note("The set-up was not allowed to reach %s.", strings.Join(refused, ", "))
+	}
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok {
+		failed.Output = strings.Join(slices.Concat(deps.recipe.unreadable, []string{failed.Output}, deps.Notes), "\n")
+	}
+	if err != nil {
+		return err
+	}
+	deps.Products, err = keep(ctx, s.workspace, s.box)
+	if err != nil {
+		return err
+	}
+	return s.findBuilds(ctx)
+}
+
+// reopen gives the commands that follow the tools that have been installed.
+func (s *session) reopen() (err error) {
+	options := s.options(*s.deps)
+	options.Deps.Write = true
+	s.box, err = s.sandbox.Open(s.workspace, options)
+	return err
+}
+
+// runAll fails if nothing could be installed. Where one of several parts fails, the others' tests can still run.
+func (s *session) runAll(ctx context.Context) error {
+	var failures []*sandbox.SetupError
+	anyInstalled := false
+	for _, part := range s.deps.recipe.Parts {
+		err := s.runPart(ctx, part)
+		failed, ok := errors.AsType[*sandbox.SetupError](err)
+		if ok {
+			failures = append(failures, failed)
+		} else if err != nil {
+			return err
+		} else if len(part.Install) > 0 {
+			anyInstalled = true
+		}
+	}
+	if len(failures) > 0 && !anyInstalled {
+		return failures[0]
+	}
+	for _, failed := range failures {
+		s.deps.Partial = true
+		s.noteFailure(failed)
+	}
+	for _, step := range s.deps.recipe.Setup {
+		if err := s.runInstall(ctx, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) runPart(ctx context.Context, part lang.Part) error {
+	for _, step := range part.Prepare {
+		key := [2]string{step.Dir, step.Line}
+		if s.prepared[key] {
+			continue
+		}
+		s.prepared[key] = true
+		if err := s.run(ctx, step, func(string) {}); err != nil {
+			return err
+		}
+	}
+	for _, step := range part.Install {
+		if err := s.runInstall(ctx, step); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) runInstall(ctx context.Context, step lang.Step) error {
+	if err := s.run(ctx, step, s.progress); err != nil {
+		return err
+	}
+	return s.observe(ctx, step)
+}
+
+// run tries a step's lines in turn. The first one's failure is the one that is told.
+func (s *session) run(ctx context.Context, step lang.Step, announce func(line string)) error {
+	var first *sandbox.SetupError
+	for _, line := range append([]string{step.Line}, step.Else...) {
+		announce(line)
+		said, worked, err := s.shell(ctx, step.Dir, line, s.gate)
+		switch {
+		case err != nil:
+			return err
+		case worked && first != nil:
+			s.note("`%s` failed, so `%s` was used. %s", text.Line(first.Command, 200), text.Line(line, 200), lang.FirstError(first.Output))
+			return nil
+		case worked:
+			return nil
+		case first == nil:
+			first = &sandbox.SetupError{Command: lang.FromRoot(step.Dir, line), Output: said}
+		}
+	}
+	if step.Optional {
+		s.noteFailure(first)
+		return nil
+	}
+	return first
+}
+
+// shell runs a line with the network that the gate allows.
+func (s *session) shell(ctx context.Context, dir, line string, gate http.Handler) (said string, worked bool, err error) {
+	var output text.Ends
+	command := sandbox.Command{Args: sandbox.Shell(line), Dir: dir, Stdout: &output, Stderr: &output, Timeout: timeLimit, Proxy: gate}
+	if gate != nil {
+		online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
+		command.Env = slices.Concat(s.box.Expand(online), s.Machine.registries.Env)
+	}
+	result, err := s.box.Run(ctx, command)
+	if result.TimedOut {
+		fmt.Fprintf(&output, "\nIt was killed after %v.", timeLimit)
+	}
+	return text.Cut(text.Terminal(output.String()), lang.MaxOutput), err == nil && result.ExitCode == 0, err
+}
+
+func (s *session) progress(doing string) {
+	if s.Progress != nil {
+		s.Progress(text.Line(doing, 200))
+	}
+}
+
+func (s *session) note(format string, args ...any) {
+	s.deps.Notes = append(s.deps.Notes, strings.TrimSpace(fmt.Sprintf(format, args...)))
+}
+
+func (s *session) noteFailure(failed *sandbox.SetupError) {
+	s.note("The set-up went on although `%s` failed. %s", text.Line(failed.Command, 200), lang.FirstError(failed.Output))
+}
