@@ -2,6 +2,8 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,4 +57,28 @@ func (m *Mirror) Unpack(ctx context.Context, pack []byte) error {
 	git.stdin = string(pack)
 	_, err := git.run(ctx, "unpack-objects", "-q")
 	return err
+}
+
+// Grep lists the text files of a commit or a tree that hold one of the strings, as a whole word if asked.
+func (m *Mirror) Grep(ctx context.Context, id string, texts []string, wholeWords bool) ([]string, error) {
+	texts = slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" || strings.Contains(text, "\n") })
+	tree, err := m.Tree(id)
+	if err != nil || len(texts) == 0 {
+		return nil, err
+	}
+	args := []string{"grep", "-z", "-l", "-I", "-F", "-f", "-"}
+	if wholeWords {
+		args = append(args, "-w")
+	}
+	git := m.git()
+	git.stdin = strings.Join(texts, "\n") + "\n"
+	paths, err := git.fields(ctx, append(args, tree.ID(), "--")...)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.ExitCode() == 1 { // nothing was found
+		return nil, nil
+	}
+	for i, path := range paths {
+		paths[i] = strings.TrimPrefix(path, tree.ID()+":")
+	}
+	return paths, err
 }

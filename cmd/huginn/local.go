@@ -134,18 +134,26 @@ func (a *app) verify() *cobra.Command {
 	}
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
 	base, head := changeFlags(command)
+	accepted := command.Flags().StringSlice("accept", nil, "further verdicts for which it exits with 0, such as behaviour_changed")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		for _, verdict := range *accepted {
+			if proof.Verdict(verdict).Words() == "" {
+				return fmt.Errorf("there is no verdict %q; --accept takes those that `huginn verify --json` prints, such as behaviour_changed", verdict)
+			}
+		}
 		task, err := a.terminal().Task(command.Context(), ".", "verify", *base, *head)
 		if err != nil {
 			return err
 		}
 		apply(&task)
+		task.OneAnswer = *asJSON
 		ended, err := a.terminal().Check(command.Context(), task)
 		if err != nil {
 			return err
 		}
 		result := terminal.ProofOf(ended)
-		return answered(result, *asJSON, out.Proof, result.Verdict == proof.Proven)
+		isAsked := result.Verdict == proof.Proven || result.Verdict == proof.NoHarm
+		return answered(result, *asJSON, out.Proof, isAsked || slices.Contains(*accepted, string(result.Verdict)))
 	}
 	return command
 }

@@ -183,6 +183,9 @@ type Proof struct {
 	SuiteTimeout time.Duration `yaml:"suite_timeout" json:"suite_timeout" min:"1s" max:"2h"`
 	// MutationTimeout bounds the search for lines that no test pins down. Zero turns it off.
 	MutationTimeout time.Duration `yaml:"mutation_timeout" json:"mutation_timeout" min:"0" max:"10m"`
+	// Source and Tests overrule what Huginn finds out about the part that a file plays.
+	Source []string `yaml:"source" json:"source,omitempty" form:"glob" max:"100"`
+	Tests  []string `yaml:"tests" json:"tests,omitempty" form:"glob" max:"100"`
 	// BlindTest has a fresh context write further cases without seeing the patch.
 	BlindTest bool `yaml:"blind_test" json:"blind_test"`
 }

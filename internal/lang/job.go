@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
@@ -34,8 +35,10 @@ type Request struct {
 	Hints []string
 	// Canary adds randomly named tests that must fail beside the selected ones, for this run only.
 	Canary bool
-	// Timeout is required, and bounds the whole run. A test that takes half of it has failed as a hang.
+	// Timeout is required, and bounds the whole run.
 	Timeout time.Duration
+	// Hang, if set, is the time after which a test has failed as a hang. It is never more than half of Timeout.
+	Hang time.Duration
 }
 
 // Whole reports whether the request is for the whole suite.
@@ -82,7 +85,7 @@ type Ran struct {
 }
 
 // HangAfter is how long one test may take.
-func (j *Job) HangAfter() time.Duration { return j.Timeout / 2 }
+func (j *Job) HangAfter() time.Duration { return min(cmp.Or(j.Hang, j.Timeout), j.Timeout/2) }
 
 // Start runs the suite's command.
 func (j *Job) Start(ctx context.Context, c Call) (Ran, error) {

@@ -50,7 +50,7 @@ type Case struct {
 	WholeProgram bool `json:"whole_program,omitempty"`
 	// Cause is set for a failure.
 	Cause Cause `json:"cause,omitempty"`
-	// Missing is set if the test failed by using names that the project does not have.
+	// Missing is set if the test failed by using names or modules that are not there.
 	Missing []string `json:"missing,omitempty"`
 	// Output is a failure's message and what the test printed, or the reason for a skip, in a few thousand bytes.
 	Output string `json:"output,omitempty"`
@@ -108,8 +108,10 @@ const (
 	Build Kind = "build"
 	// Environment is a missing program or dependency, or a runner that crashed or wrote no report.
 	Environment Kind = "environment"
-	// Incomplete means that the run ended early or failed outside any test, or that its report does not add up.
+	// Incomplete means that the run ended early, or that its report is unreadable or does not add up.
 	Incomplete Kind = "incomplete"
+	// Outside means that every test was reported, and the run then failed outside any of them.
+	Outside Kind = "outside"
 	// TimedOut means that Request.Timeout was over before the tests were.
 	TimedOut Kind = "timed_out"
 )

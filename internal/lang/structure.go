@@ -18,10 +18,16 @@ type Structure struct {
 	// MendImports lets a file compile that has been given function bodies from another version.
 	MendImports func(mixed, other Parsed) []Splice
 
-	// RunnerSigns is a regular expression for code that can tell that it is being tested, or that speaks in a
-	// runner's voice. It is matched against tokens with nothing between them.
-	RunnerSigns string
-	// InlineTests finds the tests that share a source file, and the offset at which each scope of the file ends.
+	// Trap puts a trap at the start of a function, in a way that leaves the rest of it valid.
+	Trap func(Parsed, Routine, Trap) []Splice
+
+	Probes     ProbeRules
+	Assertions AssertionRules
+	Modules    ModuleRules
+	// CatchAll is a regular expression for a handler that takes every error, and passes none on.
+	CatchAll string
+
+	// InlineTests finds the tests that share a source file, and for each scope the offset at which a test would be added.
 	InlineTests func(Parsed) (tests []InlineTest, ends map[string]int)
 	// InlineTestOwner is the customary name of the module that holds such tests.
 	InlineTestOwner string
@@ -126,6 +132,8 @@ type InlineTest struct {
 	// Scope names the modules and blocks round it. That of the file itself is empty.
 	Scope      string
 	Start, End int
+	// Examples is set for documentation that holds tests, and is their text. Its Scope then names what it documents.
+	Examples string
 }
 
 // Flavour picks between stubs that give opposite answers, since either may be right by chance.

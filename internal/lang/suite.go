@@ -76,6 +76,10 @@ type Runner struct {
 	// Extensions are those of the files that it tests. None stands for all.
 	Extensions []string
 	Naming     Naming
+	// Isolates is set if each file of tests has a process or a registry of modules to itself.
+	Isolates bool
+	// ResultLines matches the lines of its output from which results are read. They are kept however much tests print.
+	ResultLines *regexp.Regexp
 	// Adopt makes a suite of a command that starts the runner, with Command, Targets, Tail and Breadth set, and Dir
 	// if that is not the command's. It leaves out the options that would hide results, or never end. It may be nil.
 	Adopt Adopt
@@ -84,6 +88,8 @@ type Runner struct {
 	Complete func(tree *Tree, suite Suite, earlier []Command) Suite
 	// Ignores matches the assignments that an adopted command does without. It may be nil.
 	Ignores *regexp.Regexp
+	// Precompile gives a shell line that fills the build cache for a suite, and runs no test. It may be nil.
+	Precompile func(suite Suite) string
 	// Run fills in the job's result. An error is Huginn's own trouble: whatever the repository does ends in a result.
 	Run Run
 }

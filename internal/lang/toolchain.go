@@ -8,6 +8,8 @@ type Toolchain struct {
 	Files   Files
 	Machine Machine
 	Runners []Runner
+	// Failures reads the output of its failed tests.
+	Failures FailureRules
 
 	// Expand says what a command stands for, if it only starts others: a task runner, or a wrapper. It may be nil.
 	Expand func(tree *Tree, c Command) (scripts []Script, expands bool)
@@ -18,6 +20,8 @@ type Toolchain struct {
 	Find func(tree *Tree, declared Declared) []Part
 	// Explain sorts the output of a build or a script that failed. Its Kind is Build if it knows no better. It may be nil.
 	Explain func(output string) Problem
+	// Compile gives the steps that compile some files, in the configurations that tests may leave out. It may be nil.
+	Compile func(tree *Tree, files []string) []Step
 	// WithCanary returns a test file with a failing test added, whose name holds the given word. It is for
 	// runners that know no language, and returns nil for a file that it cannot extend. It may be nil.
 	WithCanary func(file string, content []byte, word string) []byte
@@ -66,6 +70,11 @@ type Machine struct {
 	Path []string
 	// Immutable matches files in the build cache that never change once they are written. Its first folder is the toolchain's own.
 	Immutable string
+	// Library, if set, gives a shell line that compiles the parts of the toolchain's own library that a tree imports, or
+	// nothing. It runs out of sight of any repository, so all of them can share the Immutable files that it makes.
+	Library func(tree *Tree) string
+	// Builds are patterns for the folders in $TMPDIR that hold incremental builds. Only they last from tree to tree.
+	Builds []string
 	// Registries tells where the machine's own package manager gets its packages. It may be nil.
 	Registries func(ctx context.Context, r Registries)
 

@@ -1,21 +1,19 @@
 package project
 
 import (
-	"path"
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/lang"
-	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // Affected gives the folders of the workspace members that changed files can affect: those that hold one, and those
-// that depend on them. A file outside the members of a workspace can affect them all, unless it is prose.
-func (p *Project) Affected(changed []string) map[string]bool {
+// that depend on them. A file outside the members of a workspace can affect them all. Prose only affects a member that holds it.
+func (p *Project) Affected(changed map[string]Class) map[string]bool {
 	affected := map[string]bool{}
 	for _, part := range p.Parts {
 		var queue []string
-		for _, file := range changed {
-			queue = append(queue, holders(part, file)...)
+		for file, class := range changed {
+			queue = append(queue, holders(part, file, class)...)
 		}
 		users := map[string][]string{}
 		for _, member := range part.Packages {
@@ -36,7 +34,7 @@ func (p *Project) Affected(changed []string) map[string]bool {
 }
 
 // holders are the folders of the members that a file directly belongs to.
-func holders(part lang.Part, file string) (dirs []string) {
+func holders(part lang.Part, file string, class Class) (dirs []string) {
 	innermost := ""
 	for _, member := range part.Packages {
 		dirs = append(dirs, member.Dir)
@@ -44,20 +42,16 @@ func holders(part lang.Part, file string) (dirs []string) {
 			innermost = member.Dir
 		}
 	}
+	isCode := (class == Source || class == TestCode) && IsCode(file)
 	switch {
 	case innermost != "":
 		return []string{innermost}
-	case Classify(file) == Prose:
-		return nil
-	case isCode(file) && slices.Contains(dirs, part.Dir) && lang.Within(part.Dir, file):
+	case (isCode || class == Prose) && slices.Contains(dirs, part.Dir) && lang.Within(part.Dir, file):
 		return []string{part.Dir}
+	case class == Prose:
+		return nil
 	}
 	return dirs
-}
-
-func isCode(file string) bool {
-	class := Classify(file)
-	return (class == Source || class == TestCode) && slices.Contains(known.Files().Code, path.Ext(file))
 }
 
 // Narrow limits a suite to the affected members of its workspace, and reports whether it has any.

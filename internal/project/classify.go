@@ -32,7 +32,7 @@ const (
 // OfTests reports whether the class is part of the tests, and not of what they test.
 func (c Class) OfTests() bool { return c == TestCode || c == TestData || c == TestSetup }
 
-// Classify tells a file's class from its path.
+// Classify tells a file's class from its path alone. A proof goes by its use: see package usage.
 func Classify(file string) Class {
 	files, extension := known.Files(), path.Ext(file)
 	dirs := strings.Split(files.Place(file), "/")
@@ -55,6 +55,12 @@ func Classify(file string) Class {
 	}
 	return Source
 }
+
+// IsCode reports whether a file is in a language of some toolchain.
+func IsCode(file string) bool { return slices.Contains(known.Files().Code, path.Ext(file)) }
+
+// IsNamedLikeTest reports whether a file's own name says that it holds tests.
+func IsNamedLikeTest(file string) bool { return IsCode(file) && lang.Match(known.Files().Tests, file) }
 
 // IsLockfile reports whether a package manager writes the file.
 func IsLockfile(file string) bool { return lang.Match(known.Files().Lockfiles, file) }

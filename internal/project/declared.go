@@ -26,16 +26,15 @@ type declarations struct {
 	tasks map[string][]declaration
 }
 
-var testTargets = []string{"test", "tests", "check", "test-unit", "unit-test", "unittest", "unit"}
+var (
+	testTargets      = []string{"test", "tests", "check", "test-unit", "unit-test", "unittest", "unit"}
+	typeCheckTargets = []string{"typecheck", "type-check", "check-types", "typing", "mypy"}
+)
 
-// tasksIn gives the targets of make and just, in a folder and then at the root, whose names say that they test.
-func (d *declarations) tasksIn(dir string) []declaration {
-	found, read := d.tasks[dir]
-	if read {
-		return found
-	}
+// targets gives those of make and just in a folder that have one of the names.
+func (d *declarations) targets(dir string, names []string) (found []declaration) {
 	for _, program := range []string{"make", "just"} {
-		for _, target := range testTargets {
+		for _, target := range names {
 			scripts, has := d.task(lang.Command{Dir: dir, Words: []string{program, target}})
 			if has && len(scripts) > 0 {
 				line := program + " " + target
@@ -44,6 +43,16 @@ func (d *declarations) tasksIn(dir string) []declaration {
 			}
 		}
 	}
+	return found
+}
+
+// tasksIn gives the targets of make and just, in a folder and then at the root, whose names say that they test.
+func (d *declarations) tasksIn(dir string) []declaration {
+	found, read := d.tasks[dir]
+	if read {
+		return found
+	}
+	found = d.targets(dir, testTargets)
 	if dir != "." {
 		found = append(found, d.tasksIn(".")...)
 	}

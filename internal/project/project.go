@@ -45,6 +45,7 @@ func Read(source lang.Source, settings config.Repository) (*Project, error) {
 	}
 	p.addPlainTasks(d)
 	p.addSetupJobs(d)
+	p.addTypeChecks(d)
 	if !slices.ContainsFunc(p.Suites, func(s lang.Suite) bool { return s.Source != lang.Default }) {
 		p.Notes = append(p.Notes, unread...)
 	}
@@ -72,6 +73,20 @@ func (p *Project) addPlainTasks(d *declarations) {
 	if found {
 		suite.Reserve = len(p.Suites) > 0
 		p.Suites = append(p.Suites, suite)
+	}
+}
+
+// addTypeChecks gives the first suite the targets of make and just that check types.
+func (p *Project) addTypeChecks(d *declarations) {
+	if len(p.Suites) == 0 {
+		return
+	}
+	for _, target := range d.targets(".", typeCheckTargets) {
+		for _, step := range slices.Concat(steps(target.commands, lang.Builds), steps(target.commands, lang.Checks)) {
+			if !slices.ContainsFunc(p.Suites[0].Checks, func(other lang.Step) bool { return other.Line == step.Line }) {
+				p.Suites[0].Checks = append(p.Suites[0].Checks, step)
+			}
+		}
 	}
 }
 

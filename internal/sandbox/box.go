@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -171,6 +172,22 @@ func (b *Box) Has(program string) bool {
 		dirs = append(dirs, b.expand(dir, b.Dir.Host, b.Deps.Host))
 	}
 	return lookPath(dirs, program) != ""
+}
+
+// Forget empties the home and the scratch folder but for incremental builds, so that what one tree's tests have left
+// there does not reach the next.
+func (b *Box) Forget() error {
+	builds := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Builds })
+	var err error
+	for _, dir := range []string{b.Scratch.Host, filepath.Join(b.own, "home")} {
+		entries, _ := os.ReadDir(dir) // a folder that cannot be listed fails the next command
+		for _, entry := range entries {
+			if dir != b.Scratch.Host || !lang.Match(builds, entry.Name()) {
+				err = errors.Join(err, gitops.RemoveAll(filepath.Join(dir, entry.Name())))
+			}
+		}
+	}
+	return err
 }
 
 // HasSockets reports whether a command's processes can reach one another over sockets.

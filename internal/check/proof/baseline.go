@@ -20,14 +20,6 @@ const wholeSuite = "whole suite"
 // baselineLife bounds how long results are believed, since toolchains and dates move on.
 const baselineLife = 24 * time.Hour
 
-func (l *lab) wholeSuite(ctx context.Context, v version) (results, error) {
-	return l.run(ctx, wholeSuite, v, l.wholeRequest())
-}
-
-func (l *lab) wholeRequest() lang.Request {
-	return lang.Request{Timeout: l.Settings.Proof.SuiteTimeout}
-}
-
 // baseline is the whole suite's results at the base, from earlier proofs as far as there were any.
 func (l *lab) baseline(ctx context.Context) (results, error) {
 	all := make(results, len(l.suites))
@@ -42,7 +34,7 @@ func (l *lab) baseline(ctx context.Context) (results, error) {
 	return all, nil
 }
 
-// firstThatPasses runs a suite at the base. If none of its tests passes, the first stand-in of which one does takes its place.
+// firstThatPasses runs a suite at the base. If none of its tests passes, the first fallback of which one does takes its place.
 func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
 	declared := l.suites[i]
 	first, err := l.runAtBase(ctx, i)
@@ -52,7 +44,7 @@ func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
 	var tried []lang.Suite
 	for l.suites[i].Else != nil {
 		tried = append(tried, l.suites[i])
-		l.suites[i] = standIn(l.suites[i])
+		l.suites[i] = fallback(l.suites[i])
 		result, err := l.runAtBase(ctx, i)
 		if err != nil {
 			return result, err
@@ -63,13 +55,14 @@ func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
 			err = errors.Join(err, l.keep(l.keptFile(l.base, "replaced", unnarrowed(replaced)), first))
 		}
 		l.notes = append(l.notes, replacedNote(declared, l.suites[i], first))
+		delete(l.redeclared, i)
 		return result, err
 	}
 	l.suites[i] = declared
 	return first, nil
 }
 
-func standIn(suite lang.Suite) lang.Suite {
+func fallback(suite lang.Suite) lang.Suite {
 	other := *suite.Else
 	other.Label = suite.Label
 	return other
@@ -92,25 +85,42 @@ func (p Prover) settled(base string, suite lang.Suite) (used lang.Suite, notes [
 			break
 		}
 		notes = append(notes, replacedNote(suite, *suite.Else, failed))
-		suite = standIn(suite)
+		suite = fallback(suite)
 	}
 	return suite, notes
+}
+
+// knownBaseline is the baseline if it needs no run, and else nil.
+func (l *lab) knownBaseline() results {
+	all := make(results, len(l.suites))
+	for i, suite := range l.suites {
+		result, known := recall(l.keptFile(l.base, "result", suite))
+		if !known {
+			return nil
+		}
+		all[i] = result
+	}
+	return all
 }
 
 // runAtBase runs one suite at the base, unless its result is known.
 func (l *lab) runAtBase(ctx context.Context, i int) (lang.Result, error) {
 	file := l.keptFile(l.base, "result", l.suites[i])
-	result, known := recall(file)
+	result, known := l.baseResults[file]
+	if !known {
+		result, known = recall(file)
+	}
 	if known {
 		l.saw(i, result)
 		return result, nil
 	}
-	ran, err := l.runSome(ctx, wholeSuite, l.baseVersion(), l.wholeRequest(), []int{i})
+	ran, err := l.runSome(ctx, wholeSuite, l.untouchedBase(), lang.Request{}, []int{i})
 	if err != nil {
 		return lang.Result{}, err
 	}
-	_, broken := ran.problem(lang.Environment, lang.Incomplete)
-	if broken { // the operator may mend it
+	l.baseResults[file] = ran[i]
+	_, broken := ran.problem(lang.Environment, lang.Incomplete, lang.TimedOut)
+	if broken { // the operator may mend it, and what is incomplete is not known
 		return ran[i], nil
 	}
 	return ran[i], l.keep(file, ran[i])
@@ -124,7 +134,7 @@ func (p Prover) keptFile(base, kind string, suite lang.Suite) string {
 		Base, Kind string
 		Suite      lang.Suite
 		Settings   config.Repository
-	}{2, base, kind, suite, p.Settings})
+	}{3, base, kind, suite, p.Settings})
 	return filepath.Join(p.Results, fmt.Sprintf("%x.json", sha256.Sum256(key)))
 }
 

@@ -7,6 +7,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
+// DoubtKind is that of a remark about blind tests that fail at the head.
+const DoubtKind = "doubt"
+
 // Doubts runs further tests, written without sight of the change, at the base and at head, and says how they fared.
 func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark, error) {
 	var ran [2]results
@@ -28,13 +31,13 @@ func (p Prover) Doubts(ctx context.Context, tests Repro, head string) ([]Remark,
 	var remarks []Remark
 	add := func(kind, summary string, which cases, detail string) {
 		if len(which) > 0 {
-			remarks = append(remarks, Remark{Kind: kind, Summary: summary, Items: which.ids(), Detail: detail}.fitted())
+			remarks = append(remarks, Remark{Kind: kind, Warns: kind == DoubtKind, Summary: summary, Items: which.ids(), Detail: detail}.fitted())
 		}
 	}
 	const blind = "Tests that were written without sight of the change "
 	unmended, broken := failed.without(before.with(lang.Passed)), failed.without(before.with(lang.Failed)).without(failed.without(before))
-	add("doubt", blind+"fail both before and after it. Either they are wrong, or the fix is too narrow.", unmended, ran[1].output(unmended))
-	add("doubt", blind+"pass before it and fail after it. Either they ask for the bug, or the fix breaks something.", broken, ran[1].output(broken))
+	add(DoubtKind, blind+"fail both before and after it. Either they are wrong, or the fix is too narrow.", unmended, ran[1].output(unmended))
+	add(DoubtKind, blind+"pass before it and fail after it. Either they ask for the bug, or the fix breaks something.", broken, ran[1].output(broken))
 	add("second_test", blind+"pass with it. "+text.Number(len(passed.without(before.with(lang.Passed))))+" of them did not before.", passed, "")
 	if len(after) == 0 {
 		remarks = append(remarks, Remark{Kind: "second_test", Summary: blind + "could not be run."})

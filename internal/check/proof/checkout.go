@@ -43,13 +43,11 @@ func keysOf(steps []lang.Step) (keys []buildKey) {
 	return keys
 }
 
-// open cleans a checkout for a version. The base and the head have their own, so that nothing reaches them from another run.
+// open cleans a checkout for a version. Versions share one, so that each build starts from the last. What outlasts the
+// proof comes from another, in which none of the change's code has run.
 func (l *lab) open(ctx context.Context, v version) (*checkout, error) {
-	name := "mixed"
-	switch v.commit {
-	case l.head:
-		name = "head"
-	case l.base:
+	name := "work"
+	if v.untouched {
 		name = "base"
 	}
 	c := l.checkouts[name]
@@ -63,16 +61,29 @@ func (l *lab) open(ctx context.Context, v version) (*checkout, error) {
 		}
 		c = &checkout{workspace: workspace}
 		l.checkouts[name] = c
-	} else if err := c.workspace.Scrub(ctx, v.commit); err != nil {
+	} else if err := c.clean(ctx, v.commit); err != nil {
 		return nil, err
 	}
 	*c = checkout{workspace: c.workspace, commit: v.commit, built: map[buildKey]*lang.Failure{}}
 	var err error
-	c.box, err = l.Open(ctx, c.workspace, v.commit)
+	c.box, err = l.Open(ctx, c.workspace, v.commit, v.untouched && l.sharesCache(ctx))
 	if err == nil && l.Setup != nil {
 		c.setupBuilds, err = l.Setup.Builds(ctx, v.commit)
 	}
 	return c, err
+}
+
+func (l *lab) sharesCache(ctx context.Context) bool {
+	return l.Setup != nil && l.Setup.Shares(ctx, l.base)
+}
+
+func (c *checkout) clean(ctx context.Context, commit string) error {
+	if c.box != nil {
+		if err := c.box.Forget(); err != nil {
+			return err
+		}
+	}
+	return c.workspace.Scrub(ctx, commit)
 }
 
 // keepOnlyOutputs undoes what tests did, and spares the next run at the same commit its build.
@@ -119,6 +130,11 @@ func (c *checkout) build(ctx context.Context, steps []lang.Step, timeout time.Du
 	if len(c.built) == before {
 		return nil
 	}
+	return c.keepOutputs(ctx)
+}
+
+// keepOutputs has the files that builds and checks have made last as long as the commit is checked out.
+func (c *checkout) keepOutputs(ctx context.Context) error {
 	changes, err := c.workspace.Changes(ctx)
 	if err != nil {
 		return err

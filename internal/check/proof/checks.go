@@ -2,45 +2,102 @@ package proof
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
-// compareBuilds blocks on a build that fails only with the change.
-func (t *trial) compareBuilds() {
-	before := t.atBase.failedBuilds()
-	for _, failure := range t.atHead.failedBuilds() {
-		t.judgeStep(failure, slices.ContainsFunc(before, func(old lang.Failure) bool { return old.Line == failure.Line }))
-	}
+// failedCheck is a build or a check that fails at the head.
+type failedCheck struct {
+	suite   lang.Suite
+	step    lang.Step
+	failure lang.Failure
 }
 
-// runChecks runs the rest of the project's test command at the head, and at the base whatever fails there.
+// runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
+// base's, so a change cannot drop one.
 func (t *trial) runChecks(ctx context.Context) error {
 	done := map[[2]string]bool{}
-	for _, suite := range t.suites {
-		for _, step := range suite.Checks {
+	for i, suite := range t.suites {
+		for _, step := range slices.Concat(suite.Checks, t.redeclared[i].Checks) {
 			key := [2]string{step.Dir, step.Line}
 			if done[key] {
 				continue
 			}
 			done[key] = true
-			failure, err := t.check(ctx, t.headVersion(), suite, step)
-			if err != nil {
-				return err
-			} else if failure == nil {
-				continue
-			}
-			older, err := t.check(ctx, t.baseVersion(), suite, step)
-			if err != nil {
+			if err := t.checkHead(ctx, t.suiteAt(t.headVersion(), i), step); err != nil {
 				return err
 			}
-			t.judgeStep(*failure, older != nil)
 		}
 	}
 	return nil
+}
+
+// compile builds some files in the configurations that the tests may have left out.
+func (t *trial) compile(ctx context.Context, files []string) error {
+	tree, err := lang.NewTree(t.change.head)
+	if err != nil {
+		return err
+	}
+	for _, toolchain := range known.Toolchains() {
+		if toolchain.Compile == nil {
+			continue
+		}
+		for _, step := range toolchain.Compile(tree, files) {
+			if err := t.checkHead(ctx, lang.Suite{}, step); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step) error {
+	failure, err := t.check(ctx, t.headVersion(), suite, step)
+	if failure != nil {
+		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure})
+	}
+	return err
+}
+
+// compareChecks tries at the base whatever failed at the head.
+func (t *trial) compareChecks(ctx context.Context) error {
+	for _, failure := range t.atHead.failedBuilds() {
+		failsAtBase, err := t.buildFailsAtBase(ctx, failure)
+		if err != nil {
+			return err
+		}
+		t.judgeStep(failure, failsAtBase)
+	}
+	for _, failed := range t.failedChecks {
+		older, err := t.check(ctx, t.baseVersion(), failed.suite, failed.step)
+		if err != nil {
+			return err
+		}
+		t.judgeStep(failed.failure, older != nil)
+	}
+	return nil
+}
+
+func (t *trial) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bool, error) {
+	c, err := t.open(ctx, t.baseVersion())
+	if err != nil {
+		return false, err
+	}
+	for i, suite := range t.suites {
+		if !slices.Contains(t.atHead[i].FailedBuilds, failure) {
+			continue
+		}
+		if err := c.build(ctx, c.buildsOf(suite), t.Settings.Proof.SuiteTimeout, t.progress); err != nil {
+			return false, err
+		}
+		return slices.ContainsFunc(c.failedBuilds(suite), func(old lang.Failure) bool { return old.Line == failure.Line }), nil
+	}
+	return false, nil
 }
 
 func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.Step) (*lang.Failure, error) {
@@ -60,14 +117,15 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 		row.Outcome = "failed"
 	}
 	l.rows = append(l.rows, row)
-	return failure, err
+	// A check may need what the one before it has built.
+	return failure, errors.Join(err, c.keepOutputs(ctx))
 }
 
 func (t *trial) judgeStep(failure lang.Failure, failsAtBase bool) {
 	if failsAtBase {
 		item := failure.Line + ": " + lang.FirstError(failure.Output)
-		t.note("older_check_failure", "One of the project's own commands fails both at the base and with the change.", []string{item}, "")
+		t.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
 		return
 	}
-	t.block("check_failed", "One of the project's own commands passes at the base and fails with the change.", []string{failure.Line}, failure.Output)
+	t.block("check_failed", "A build or a check passes at the base and fails with the change.", []string{failure.Line}, failure.Output)
 }

@@ -19,7 +19,7 @@ type Exam struct {
 
 // Divide makes an exam of a change.
 func (p Prover) Divide(ctx context.Context, base, head string) (exam Exam, err error) {
-	change, err := readChange(ctx, p.Mirror, base, head)
+	change, err := p.readChange(ctx, base, head)
 	if err != nil {
 		return exam, err
 	}
@@ -43,7 +43,7 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 			*list = append(*list, changed.Path)
 		}
 	}
-	change, err := readChange(ctx, p.Mirror, exam.Tests, answer)
+	change, err := p.readChange(ctx, exam.Tests, answer)
 	if err != nil {
 		return "", err
 	}
@@ -52,9 +52,9 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 		return !f.class.OfTests() || !slices.Contains(fixed, f.path) || slices.Contains(hidden, f.path)
 	})
 	for i, f := range imposed {
-		shared := slices.Contains(answered, f.path) && (f.class == project.Manifest || shape.SharesTests(f.path))
+		shared := slices.Contains(answered, f.path) && (f.class == project.Manifest || len(shape.InlineTests(f.path, f.before)) > 0)
 		if slices.Contains(hidden, f.path) && !shared {
-			imposed[i].class = project.TestData
+			imposed[i] = newFile(f.path, project.TestData, f.before, f.after)
 		}
 	}
 	return change.oldTestsOnNewSource(ctx, imposed)
@@ -62,12 +62,12 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 
 // Cases runs some test files at a commit, or else the whole suite. The output is that of what went wrong first.
 func (p Prover) Cases(ctx context.Context, commit string, files []string) (cases []lang.Case, output string, err error) {
-	lab, err := p.newLab(ctx, commit, commit)
+	lab, err := p.labAt(commit)
 	if err != nil {
 		return nil, "", err
 	}
 	defer lab.close()
-	ran, err := lab.run(ctx, "tests", lab.baseVersion(), lang.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout})
+	ran, err := lab.run(ctx, "tests", lab.untouchedBase(), lang.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout})
 	broken, ok := asEnvironment(err)
 	if ok {
 		return nil, text.Cut(broken.reason+"\n"+broken.output, maxDetail), nil

@@ -6,64 +6,67 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-// findRed looks for tests that fail on the base's source and pass at head, unless the claim names them.
+// maxRed is how many red tests are run again and tried in experiments.
+const maxRed = 20
+
+// sighting is a run in which tests that pass at the head did not.
+type sighting struct {
+	version version
+	request lang.Request
+	ran     results
+	// tests are their cases at the head.
+	tests cases
+}
+
+// findRed looks for tests that fail on the base's source and pass at the head, unless the claim names them.
 func (t *trial) findRed(ctx context.Context) error {
 	if t.red != nil {
 		t.rows = append(slices.Clone(t.red.Runs), t.rows...)
 		t.change.extended = t.red.Files
+		t.selection, t.redCount = t.red.request(), max(len(t.red.Tests), len(t.red.Cases))
 		return nil
 	}
-	found, v, err := t.search(ctx)
-	t.unreproduced = len(found) == 0
-	if err != nil || t.unreproduced {
-		return err
-	}
-	repro := Repro{Base: t.base, Commit: t.head, Tests: found.names(), Repeat: t.claim.Repeat}
-	repro.Files = slices.Concat(found.files(), paths(t.change.where(file.touchesTests)))
-	red, err := t.seeRed(ctx, repro, v)
-	if err != nil {
-		return err
-	}
-	if red.Verdict != "" {
-		t.unreproduced = true
-		t.block("not_red", red.Reason, red.Tests, red.Failure)
-	} else {
-		t.red = &red
-	}
-	return nil
-}
-
-// search looks in the suites that have run, and then in those in reserve.
-func (t *trial) search(ctx context.Context) (cases, version, error) {
 	for {
-		for _, extended := range t.extensions() {
-			t.change.extended = extended
-			tree, err := t.change.newTestsOnOldSource(ctx)
-			if err != nil {
-				return nil, version{}, err
-			}
-			v, err := t.made(ctx, tree, newTestsName)
-			if err != nil {
-				return nil, v, err
-			}
-			found, err := t.candidates(ctx, v)
-			// Half of a change to a manifest may not install.
-			_, broken := asEnvironment(err)
-			if len(found) > 0 || err != nil && (!broken || extended == nil) {
-				return found, v, err
-			}
+		seen, err := t.search(ctx)
+		if err != nil {
+			return err
+		} else if len(seen.tests) > 0 {
+			return t.confirmRed(ctx, seen)
 		}
 		added, err := t.addReserve(ctx)
 		if !added {
-			return nil, version{}, err
+			return err
 		}
 	}
+}
+
+// search tries the head's tests on the base's source, with and without what the manifests have gained.
+func (t *trial) search(ctx context.Context) (sighting, error) {
+	for _, extended := range t.extensions() {
+		t.change.extended = extended
+		tree, err := t.change.newTestsOnOldSource(ctx)
+		if err != nil {
+			return sighting{}, err
+		}
+		v, err := t.made(ctx, tree, newTestsName)
+		if err != nil {
+			return sighting{}, err
+		}
+		seen, err := t.searchAt(ctx, v)
+		// Half of a change to a manifest may not install.
+		_, broken := asEnvironment(err)
+		if len(seen.tests) > 0 || err != nil && (!broken || extended == nil) {
+			return seen, err
+		}
+	}
+	return sighting{}, nil
 }
 
 // extensions are the sets of manifests whose additions the base is tried with. The new tests may need them, and are not
@@ -81,119 +84,244 @@ func (t *trial) extensions() [][]string {
 	return [][]string{paths(growing)}
 }
 
-// candidates tries the changed test files, then those that mention a changed fixture or helper, then the whole suite.
-func (t *trial) candidates(ctx context.Context, v version) (cases, error) {
+// searchAt widens its net until a test is red: the written tests, their files, and then the whole suite.
+func (t *trial) searchAt(ctx context.Context, v version) (sighting, error) {
+	written := t.atHead.cases().with(lang.Passed).titled(t.change.writtenTests())
 	if t.claim.Repeat > 0 { // one run may well pass
-		return t.rewrittenTests(t.atHead.cases().with(lang.Passed)), nil
+		return sighting{version: v, tests: written}, nil
 	}
-	if v.commit == t.base {
-		return t.turnedGreen(t.atBase), nil
-	}
-	changed := t.change.where(func(f file) bool { return f.touchesTests() && f.after != nil })
-	shared := slices.DeleteFunc(slices.Clone(changed), func(f file) bool {
-		return f.class == project.Source || slices.Contains(t.atHead.cases().files(), f.path)
-	})
-	requests := []lang.Request{{Files: append(paths(changed), t.mentioning(shared)...)}}
-	if len(shared) > 0 {
-		requests = append(requests, lang.Request{Timeout: t.Settings.Proof.SuiteTimeout})
-	}
-	for _, request := range requests {
-		what := "changed tests"
-		if request.Files == nil {
-			what = wholeSuite
+	var requests []lang.Request
+	named := t.naming(written)
+	if len(named.Tests) > 0 {
+		requests = append(requests, named)
+		if err := t.rehearse(ctx, named); err != nil {
+			return sighting{}, err
 		}
-		ran, err := t.run(ctx, what, v, request)
+	}
+	changed := slices.DeleteFunc(t.change.tests(), func(f file) bool { return f.after == nil })
+	if len(changed) > 0 {
+		requests = append(requests, lang.Request{Files: append(paths(changed), t.mentioning(t.supporting(changed))...)})
+	}
+	// An old test may be the red one.
+	requests = append(requests, lang.Request{})
+	var seen sighting
+	for i, request := range requests {
+		if i > 0 {
+			t.timeHangs(t.atHead.took())
+		}
+		ran, err := t.runAny(ctx, v, request)
 		if err != nil {
-			return nil, err
+			return sighting{}, err
 		}
-		found := t.turnedGreen(ran)
-		if len(found) > 0 {
-			return found, nil
-		}
-		p, slow := ran.problem(lang.TimedOut)
-		if slow && len(ran.cases()) == 0 {
-			return nil, tooSlow(ran, p)
+		seen = sighting{v, request, ran, t.redIn(ran, written)}
+		if len(seen.tests) > 0 {
+			return seen, nil
 		}
 	}
-	return t.turnedGreen(t.atBase), nil
+	return t.searchAmongStubs(ctx, seen.ran)
 }
 
-// tooSlow is for a run that was cut off before its first test, which says nothing about the tests.
-func tooSlow(ran results, p lang.Problem) error {
-	return brokenEnvironment{
-		"`" + ran.command() + "` ran out of time before any test began. Raise `proof.test_timeout` if the build needs longer.",
-		p.Output,
+// naming asks for cases by their names. A runner that does not say in which file one is has to look in the changed ones.
+func (t *trial) naming(tests cases) lang.Request {
+	request := tests.request()
+	if len(request.Tests) > 0 && len(request.Hints) == 0 {
+		request.Hints = paths(t.change.tests())
 	}
+	return request
+}
+
+// runAny runs some tests or the whole suite, which at the base may be known already.
+func (t *trial) runAny(ctx context.Context, v version, request lang.Request) (results, error) {
+	switch {
+	case !request.Whole():
+		return t.runNamed(ctx, v, request)
+	case v.commit == t.base && t.knownBaseline() != nil && len(t.redeclared) == 0:
+		return t.baseline(ctx)
+	}
+	return t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+}
+
+// searchAmongStubs is for tests that lie in the very code that is new, and so cannot be put on the base.
+func (t *trial) searchAmongStubs(ctx context.Context, atBase results) (sighting, error) {
+	holders := slices.DeleteFunc(t.change.sources(), func(f file) bool { return !f.changesTests })
+	absent := t.atHead.cases().with(lang.Passed).without(atBase.cases())
+	if len(holders) == 0 || len(absent) == 0 {
+		return sighting{}, nil
+	}
+	request := t.naming(absent)
+	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
+		tree, _, err := t.change.stubbed(ctx, flavour)
+		if err != nil || tree == "" {
+			return sighting{}, err
+		}
+		v, err := t.made(ctx, tree, stubsName)
+		if err != nil {
+			return sighting{}, err
+		}
+		ran, err := t.runAny(ctx, v, request)
+		failed := absent.among(ran.cases().with(lang.Failed))
+		if err != nil || len(failed) > 0 {
+			return sighting{v, request, ran, failed}, err
+		}
+	}
+	return sighting{}, nil
+}
+
+// supporting keeps those of the files in which the head's run saw no test.
+func (t *trial) supporting(files []file) []file {
+	testFiles := t.atHead.cases().files()
+	return slices.DeleteFunc(slices.Clone(files), func(f file) bool {
+		return f.class == project.Source || slices.Contains(testFiles, f.path)
+	})
 }
 
 // mentioning lists the test files that name one of the files, or its folder.
 func (t *trial) mentioning(files []file) []string {
+	if len(files) == 0 {
+		return nil
+	}
 	return slices.DeleteFunc(t.atHead.cases().files(), func(test string) bool {
 		content, _ := t.change.head.ReadFile(test)
 		return !slices.ContainsFunc(files, func(f file) bool {
-			stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(f.path), "."), ".")
-			return bytes.Contains(content, []byte(stem)) || path.Ext(f.path) != path.Ext(test) && strings.HasPrefix(f.path, path.Dir(test)+"/")
+			isBelow := path.Ext(f.path) != path.Ext(test) && strings.HasPrefix(f.path, path.Dir(test)+"/")
+			return isBelow || bytes.Contains(content, []byte(stem(f.path)))
 		})
 	})
 }
 
-// turnedGreen lists the cases that pass at head, and that failed in a run, lacked a name to be built with, or may hang.
-func (t *trial) turnedGreen(before results) cases {
-	statuses, passing := before.cases().statuses(), t.atHead.cases().with(lang.Passed)
-	failed := passing.where(func(c lang.Case) bool { return statuses[c.ID] == lang.Failed })
-	if len(failed) > 0 {
-		return failed
-	}
-	stoppedBy := func(kind lang.Kind) cases {
-		return passing.where(func(c lang.Case) bool {
-			stops := func(p lang.Problem) bool { return p.Kind == kind && affects(p, c) }
-			return statuses[c.ID] == "" && slices.ContainsFunc(before.problems(), stops)
-		})
-	}
-	unbuilt := stoppedBy(lang.MissingName)
-	// An endless loop leaves some runners no way to report. The run of these tests by name shows whether they hang.
-	rewritten := t.rewrittenTests(slices.Concat(unbuilt, stoppedBy(lang.TimedOut)))
-	if len(rewritten) > 0 {
-		return rewritten
-	}
-	old := t.atBase.cases().statuses()
-	return unbuilt.where(func(c lang.Case) bool { return c.WholeProgram && old[c.ID] != "" })
-}
-
-// rewrittenTests keeps the cases that are new, or whose function has changed.
-func (t *trial) rewrittenTests(all cases) cases {
-	old, rewritten := t.atBase.cases().statuses(), t.change.rewrittenFunctions()
-	return all.where(func(c lang.Case) bool {
-		return old[c.ID] == "" || slices.ContainsFunc(rewritten, func(f function) bool { return f.is(c) })
+// redIn lists the cases that pass at the head, and that failed in a run or were kept from running there.
+func (t *trial) redIn(ran results, written cases) cases {
+	passing, code := t.atHead.cases().with(lang.Passed), t.change.testCode()
+	failed := ran.cases().with(lang.Failed).where(func(c lang.Case) bool {
+		return c.Cause != lang.Dependency || !t.change.onlyTestsNeed(c.Missing, code)
 	})
-}
-
-// function is a function or a titled block in a file of tests.
-type function struct{ path, name string }
-
-func (f function) is(c lang.Case) bool {
-	return f.name == c.Title() && (c.File == "" || c.File == f.path)
-}
-
-// rewrittenFunctions lists the old functions in tests whose meaning has changed.
-func (c *change) rewrittenFunctions() []function {
-	var rewritten []function
-	for _, f := range c.where(file.touchesTests) {
-		before, after := shape.Bodies(f.path, f.tests(f.before)), shape.Bodies(f.path, f.tests(f.after))
-		for name, body := range before {
-			now, kept := after[name]
-			if kept && now != body {
-				rewritten = append(rewritten, function{f.path, name})
-			}
+	red := passing.among(failed)
+	if len(red) > 0 {
+		return red
+	}
+	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool {
+		return p.Kind == lang.Environment && t.change.onlyTestsNeed(p.Missing, code)
+	})
+	stopped := passing.without(ran.cases()).where(func(c lang.Case) bool {
+		_, isStopped := stops(problems, c)
+		return isStopped
+	})
+	// One new name stops all the tests of its file or package, but most of them do not use it.
+	inChangedFile := stopped.where(func(c lang.Case) bool { return t.change.has(c.File) })
+	for _, likeliest := range []cases{stopped.among(written), inChangedFile} {
+		if len(likeliest) > 0 {
+			return likeliest
 		}
 	}
-	return rewritten
+	return stopped
 }
 
-// tests is the part of one version of the file that is tests.
-func (f file) tests(content []byte) []byte {
-	if f.class == project.Source {
-		return shape.InlineTests(f.path, content)
+// onlyTestsNeed reports whether a missing module is one that the tests import themselves, and that is not the change's own.
+func (c *change) onlyTestsNeed(missing []string, testCode string) bool {
+	return slices.ContainsFunc(missing, func(module string) bool {
+		isOwn := slices.ContainsFunc(c.sources(), func(f file) bool {
+			return stem(f.path) == module || slices.Contains(strings.Split(path.Dir(f.path), "/"), module)
+		})
+		return !isOwn && strings.Contains(testCode, module)
+	})
+}
+
+// confirmRed repeats a sighting, and keeps the tests that are red each time.
+func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
+	t.redCount = len(seen.tests.names())
+	if t.claim.Repeat > 0 {
+		return t.confirmIntermittent(ctx, seen)
 	}
-	return content
+	names := seen.tests.names()
+	first := seen.tests.named(names[:min(len(names), maxRed)]...)
+	// Each test that hangs costs its whole time.
+	hung := first.among(seen.ran.cases().where(func(c lang.Case) bool { return c.Cause == lang.Hang }))
+	repeats := t.Settings.Proof.Repeat - 1
+	if len(hung) == len(first) {
+		first, repeats = first[len(first)-1:], min(repeats, 1)
+	} else {
+		first = first.without(hung)
+	}
+	// A run that was cut off blames nobody. A run of the tests by their names shows whether they hang.
+	_, cutOff := seen.ran.problem(lang.TimedOut)
+	if cutOff {
+		repeats = max(repeats, 1)
+	}
+	t.selection = t.naming(first)
+	red, last, err := t.stillRed(ctx, seen, first, repeats)
+	if err == nil && len(red) == 0 && !slices.Equal(t.selection.Tests, seen.request.Tests) { // they may only fail among the others
+		t.selection = seen.request
+		red, last, err = t.stillRed(ctx, seen, first, repeats)
+	}
+	if err != nil {
+		return err
+	}
+	if len(red) == 0 {
+		p, slow := last.problem(lang.TimedOut)
+		if slow && len(last.cases()) == 0 {
+			return tooSlow(last, p)
+		}
+		t.block("not_red", flakyRed, first.names(), seen.ran.evidence(seen.ran.cases().among(first), ""))
+		return nil
+	}
+	t.redCount -= len(first.names()) - len(red.names())
+	return t.adoptRed(seen.version, red, last)
+}
+
+func (t *trial) stillRed(ctx context.Context, seen sighting, red cases, repeats int) (cases, results, error) {
+	last := seen.ran
+	for done, began := 0, time.Now(); done < repeats && len(red) > 0 && t.again(done, 0, began); done++ {
+		ran, err := t.runAny(ctx, seen.version, t.selection)
+		if err != nil {
+			return nil, nil, err
+		}
+		red, last = red.failingIn(ran), ran
+	}
+	return red, last, nil
+}
+
+// failingIn keeps the cases that failed in a run, or that did not build or load there.
+func (c cases) failingIn(ran results) cases {
+	statuses := ran.cases().statuses()
+	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool { return p.Kind == lang.TimedOut })
+	return c.where(func(one lang.Case) bool {
+		_, isStopped := stops(problems, one)
+		return statuses[one.ID] == lang.Failed || statuses[one.ID] == "" && isStopped
+	})
+}
+
+func (t *trial) adoptRed(v version, red cases, ran results) error {
+	tree, err := t.Mirror.Tree(v.commit)
+	if err != nil {
+		return err
+	}
+	failed := ran.cases().among(red)
+	repro := Repro{Base: t.base, Commit: t.head, Tests: red.names(), Files: lang.Distinct(append(red.files(), paths(t.change.tests())...))}
+	t.red = &Red{Repro: repro, Tree: tree.ID(), Cases: red.ids(), Failure: ran.evidence(failed, t.change.testCode())}
+	pointer := lfsPointer(tree, repro.Files, t.red.Failure)
+	if pointer != "" && t.change.head.IsPointer(pointer) && strings.Contains(t.red.Failure, lfsHeader) {
+		return brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", t.red.Failure}
+	}
+	if len(failed) == 0 {
+		p, _ := stops(ran.problems(), red[0])
+		t.red.Missing, t.red.Unbuilt = p.Missing, len(p.Missing) == 0
+	} else if !slices.ContainsFunc(failed, func(c lang.Case) bool { return len(c.Missing) == 0 }) {
+		t.red.Missing = failed[0].Missing
+	}
+	return nil
+}
+
+func (t *trial) confirmIntermittent(ctx context.Context, seen sighting) error {
+	repro := Repro{Base: t.base, Commit: t.head, Tests: seen.tests.names(), Repeat: t.claim.Repeat}
+	repro.Files = lang.Distinct(append(seen.tests.files(), paths(t.change.tests())...))
+	red, err := t.seeRed(ctx, repro, seen.version)
+	if err != nil {
+		return err
+	}
+	if red.Verdict != "" {
+		t.block("not_red", red.Reason, red.Tests, red.Failure)
+		return nil
+	}
+	t.red, t.selection = &red, red.request()
+	return nil
 }

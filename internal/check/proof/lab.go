@@ -22,19 +22,27 @@ type lab struct {
 	Prover
 	plan
 	base, head string
-	checkouts  map[string]*checkout
-	rows       []Run
-	// testTimeout bounds a run of named tests.
-	testTimeout time.Duration
+	// headName is how the table shows the head, which may be a merge that exists nowhere else.
+	headName  string
+	checkouts map[string]*checkout
+	rows      []Run
+	// baseResults holds what each suite gave at the base, also where that is not fit to keep.
+	baseResults map[string]lang.Result
+	// hang, once it is known how long the tests take, is the time after which one of them has failed as a hang.
+	hang time.Duration
 }
 
-func (p Prover) newLab(ctx context.Context, base, head string) (*lab, error) {
-	made, err := p.makePlan(ctx, base, head)
+func (p Prover) labAt(commit string) (*lab, error) {
+	return p.newLab(&change{from: commit, to: commit})
+}
+
+func (p Prover) newLab(c *change) (*lab, error) {
+	made, err := p.makePlan(c)
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{Prover: p, plan: made, base: base, head: head, checkouts: map[string]*checkout{}}
-	l.testTimeout = p.Settings.Proof.TestTimeout
+	l := &lab{Prover: p, plan: made, base: c.from, head: c.to, headName: c.to, checkouts: map[string]*checkout{}}
+	l.baseResults = map[string]lang.Result{}
 	l.Dir = filepath.Join(p.Dir, rand.Text())
 	return l, nil
 }
@@ -53,21 +61,39 @@ func (l *lab) progress(doing string) {
 }
 
 // version is a commit, or a tree made of several, under the name by which the table shows it.
-type version struct{ commit, name string }
+type version struct {
+	commit, name string
+	// oldCommands is set if it is tested with the base's commands, where the head declares others.
+	oldCommands bool
+	// untouched is set for the base in a checkout of its own.
+	untouched bool
+}
 
-func (l *lab) baseVersion() version { return version{l.base, l.base} }
-func (l *lab) headVersion() version { return version{l.head, l.head} }
+func (l *lab) baseVersion() version { return version{commit: l.base, name: l.base, oldCommands: true} }
+func (l *lab) headVersion() version { return version{commit: l.head, name: l.headName} }
+
+func (l *lab) untouchedBase() version {
+	v := l.baseVersion()
+	v.untouched = true
+	return v
+}
 
 // made turns a tree into a version. One that equals the base or the head is that commit.
 func (l *lab) made(ctx context.Context, tree, name string) (version, error) {
-	for _, known := range []string{l.base, l.head} {
-		other, err := l.Mirror.Tree(known)
+	for _, known := range []version{{commit: l.base, name: l.base}, l.headVersion()} {
+		other, err := l.Mirror.Tree(known.commit)
 		if err == nil && other.ID() == tree {
-			return version{known, known}, nil
+			return known, nil
 		}
 	}
 	commit, err := l.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: l.base, Message: "Under test"})
-	return version{commit, name}, err
+	return version{commit: commit, name: name}, err
+}
+
+// timeHangs takes the time that some tests need as the measure of a hang.
+func (l *lab) timeHangs(normal time.Duration) {
+	const least, margin = 5 * time.Second, 4
+	l.hang = least + margin*normal
 }
 
 // run runs a request in every suite that it concerns, and adds it to the table.
@@ -87,18 +113,22 @@ func (l *lab) runSome(ctx context.Context, what string, v version, request lang.
 		return nil, err
 	}
 	for _, i := range suites {
-		if err := c.build(ctx, c.buildsOf(l.suites[i]), l.Settings.Proof.SuiteTimeout, l.progress); err != nil {
+		if err := c.build(ctx, c.buildsOf(l.suiteAt(v, i)), l.Settings.Proof.SuiteTimeout, l.progress); err != nil {
 			return nil, err
 		}
 	}
-	request.Timeout = cmp.Or(request.Timeout, l.testTimeout)
+	if request.Whole() {
+		request.Timeout = l.Settings.Proof.SuiteTimeout
+	}
+	request.Timeout = cmp.Or(request.Timeout, l.Settings.Proof.TestTimeout)
 	all := make(results, len(l.suites))
 	for _, i := range suites {
-		all[i], err = testrun.Run(ctx, c.box, l.suites[i], request)
+		suite := l.suiteAt(v, i)
+		all[i], err = testrun.Run(ctx, c.box, suite, request)
 		if err != nil {
 			return nil, err
 		}
-		addFailedBuilds(&all[i], c.failedBuilds(l.suites[i]))
+		addFailedBuilds(&all[i], c.failedBuilds(suite))
 		if request.Whole() {
 			l.saw(i, all[i])
 		}
@@ -119,10 +149,7 @@ func addFailedBuilds(result *lang.Result, failed []lang.Failure) {
 
 // tabulate adds a row, or counts a repeat of the last one.
 func (l *lab) tabulate(what string, v version, all results) {
-	row := Run{What: what, Commit: v.name, Command: all.command(), Outcome: all.tally(), Times: 1}
-	for _, result := range all {
-		row.Took += result.Took
-	}
+	row := Run{What: what, Commit: v.name, Command: all.command(), Outcome: all.tally(), Times: 1, Took: all.took()}
 	if row.Command == "" {
 		return
 	}
@@ -142,7 +169,7 @@ func (l *lab) again(done, asked int, began time.Time) bool {
 	if asked > 0 {
 		return done < asked
 	}
-	return done == 0 || done < l.Settings.Proof.Repeat && time.Since(began) < l.testTimeout
+	return done == 0 || done < l.Settings.Proof.Repeat && time.Since(began) < l.Settings.Proof.TestTimeout
 }
 
 // Short abbreviates a commit id, and leaves the name of a made tree as it is.

@@ -20,61 +20,62 @@ func (t *trial) lint(ctx context.Context) error {
 	}
 	t.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
 	t.note("lint_style", "Linters remark on the style of the change.", style, "")
-	for _, language := range lint.WithoutLinter(paths(t.change.files)) {
-		troubles = append(troubles, language+": Huginn has no linter for it, beyond any in the `linters` setting")
-	}
 	t.note("lint_missing", "These linters did not run.", troubles, "")
+	t.note("lint_missing", "Huginn has no linter of its own for these languages.", lint.WithoutLinter(paths(t.change.files)), "")
 	return err
 }
 
 // introduced lints the head, and compares it with the base if anything is found.
 func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint.Diagnostic, troubles []string, err error) {
-	var reports [2]lint.Report
-	run := func(v version) (lint.Report, error) {
-		c, err := l.open(ctx, v)
-		if err != nil {
-			return lint.Report{}, err
-		}
-		return lint.Run(ctx, c.box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
-	}
-	atBase := sync.OnceValues(func() (lint.Report, error) { return run(l.baseVersion()) })
-	atHead := func() (lint.Report, error) { return run(l.headVersion()) }
-	// Some linters analyse every dependency, and only the base may leave that in the cache for later runs.
-	if lint.CachesDependencies(files) {
+	base := l.baseVersion()
+	// Some linters analyse every dependency, and only the untouched base may leave that in the cache for later runs.
+	base.untouched = lint.CachesDependencies(files) && l.sharesCache(ctx)
+	atBase := sync.OnceValues(func() (lint.Report, error) { return l.runLinters(ctx, base, files) })
+	if base.untouched {
 		_, _ = atBase() // its error only matters if it is compared
 	}
-	for i, v := range []version{l.headVersion(), l.baseVersion()} {
-		reports[i], err = []func() (lint.Report, error){atHead, atBase}[i]()
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, pass := range reports[i].Passes {
-			count := 0
-			for _, d := range reports[i].Diagnostics {
-				if d.Linter == pass.Linter {
-					count++
-				}
-			}
-			if pass.Trouble == "" {
-				l.rows = append(
-					l.rows,
-					Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: text.Plural(count, "diagnostic"), Times: 1, Took: pass.Took},
-				)
-			} else if i == 0 {
-				troubles = append(troubles, pass.Linter+": "+pass.Trouble)
-			}
-		}
-		if len(reports[i].Diagnostics) == 0 {
-			break
-		}
+	now, err := l.runLinters(ctx, l.headVersion(), files)
+	if err != nil {
+		return nil, nil, err
 	}
-	return lint.Introduced(reports[1].Diagnostics, reports[0].Diagnostics), troubles, nil
+	troubles = l.tabulateLinters(l.headVersion(), now)
+	if len(now.Diagnostics) == 0 {
+		return nil, troubles, nil
+	}
+	before, err := atBase()
+	l.tabulateLinters(base, before)
+	return lint.Introduced(before.Diagnostics, now.Diagnostics), troubles, err
+}
+
+func (l *lab) runLinters(ctx context.Context, v version, files []string) (lint.Report, error) {
+	c, err := l.open(ctx, v)
+	if err != nil {
+		return lint.Report{}, err
+	}
+	return lint.Run(ctx, c.box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
+}
+
+// tabulateLinters adds a row for each linter that ran, and says what became of the others.
+func (l *lab) tabulateLinters(v version, report lint.Report) (troubles []string) {
+	counts := map[string]int{}
+	for _, d := range report.Diagnostics {
+		counts[d.Linter]++
+	}
+	for _, pass := range report.Passes {
+		if pass.Trouble != "" {
+			troubles = append(troubles, pass.Linter+": "+pass.Trouble)
+			continue
+		}
+		outcome := text.Plural(counts[pass.Linter], "diagnostic")
+		l.rows = append(l.rows, Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: outcome, Times: 1, Took: pass.Took})
+	}
+	return troubles
 }
 
 // Diagnostics returns what linters say of the files at head, and did not say at the base.
 // Where they cannot run, there is none.
 func (p Prover) Diagnostics(ctx context.Context, base, head string, files []string) ([]lint.Diagnostic, error) {
-	lab, err := p.newLab(ctx, base, head)
+	lab, err := p.newLab(&change{from: base, to: head})
 	if err != nil {
 		return nil, err
 	}

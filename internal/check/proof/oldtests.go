@@ -3,120 +3,199 @@ package proof
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-// reachesOldTests reports whether the change to a file could alter what an old test accepts.
-func (f file) reachesOldTests() bool {
-	switch f.class {
-	case project.TestData:
-		return f.before != nil
-	case project.Manifest:
-		return f.touchesTests()
-	case project.TestSetup:
-		return f.touchesSetup() || f.before != nil && !shape.OnlyAdds(f.path, f.before, f.after)
-	}
-	return f.touchesTests() && !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
+// outdated are the old tests that do not hold on the head's source, though the head's own run does not show it.
+type outdated struct {
+	tests cases
+	// unloaded are the files and packages of tests that no longer build or load.
+	unloaded []lang.Problem
+	ran      results
 }
 
-// checkOldTests runs the tests, as they stood before the fix, on the head's source. That catches an
-// assertion that was loosened to let the change through.
-func (t *trial) checkOldTests(ctx context.Context) (err error) {
-	later := t.change
-	if t.claim.Red != nil {
-		later, err = readChange(ctx, t.Mirror, t.claim.Red.Tree, t.head)
-		if err != nil {
-			return err
-		}
-		t.showExpectations(t.change.where(func(f file) bool { return slices.Contains(t.red.Files, f.path) }))
+func (o outdated) items() []string {
+	items := o.tests.ids()
+	for _, p := range o.unloaded {
+		items = append(items, place(p, o.ran.command()))
 	}
-	if !slices.ContainsFunc(later.files, file.reachesOldTests) {
+	return items
+}
+
+// checkOldTests runs the base's tests on the head's source. If they pass, nothing was harmed, whatever became of them.
+func (t *trial) checkOldTests(ctx context.Context) error {
+	setup := t.change.where(file.touchesSetup)
+	t.warn("test_setup", "The change touches how tests are run or reported. That never counts as a fix.", paths(setup), "")
+	found, err := t.findOutdated(ctx, t.change, "head + old tests")
+	if err != nil {
+		return err
+	}
+	t.old = found.ran
+	removed := t.old.cases().with(lang.Passed)
+	live := t.atHead.cases().where(func(c lang.Case) bool { return c.Status != lang.Skipped })
+	removed = append(removed.goneFrom(live), removed.without(live).titled(t.change.editedTests())...)
+	t.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
+	if len(found.items()) == 0 {
 		return nil
 	}
-	tree, err := later.oldTestsOnNewSource(ctx, later.files)
+	hidden, err := t.hiddenBySetup(ctx, found)
 	if err != nil {
 		return err
 	}
-	v, err := t.made(ctx, tree, "head + old tests")
-	if err != nil || v.commit == t.base {
+	output := found.ran.output(found.tests)
+	t.block("hidden", "Old tests fail with the change, and its test set-up or commands hide that.", hidden, output)
+	if err := t.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
 		return err
 	}
-	ran, err := t.wholeSuite(ctx, v)
-	if err != nil {
-		return err
-	}
-	// What fails at head, or has vanished, has been said.
-	expected := t.atBase.cases().with(lang.Passed).without(t.atHead.cases().with(lang.Failed)).without(t.atHead.cases().with(lang.Skipped))
-	if t.claim.Red != nil {
-		expected = append(expected.where(func(c lang.Case) bool {
-			return !slices.Contains(t.red.Files, c.File) || ran.cases().statuses()[c.ID] != ""
-		}),
-			t.atHead.cases().with(lang.Passed).named(t.red.Tests...).without(expected)...)
-	}
-	harmed := expected.without(ran.cases().with(lang.Passed))
+	t.warn(ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), t.change.expectations(found.tests))
+	return nil
+}
+
+// checkLaterEdits is for a fix, in which no test may be made to accept the change once that is being written.
+func (t *trial) checkLaterEdits(ctx context.Context) error {
 	if t.claim.Red == nil {
-		allowed := t.meantToChange(harmed, ran)
-		harmed = harmed.without(allowed)
-		if len(allowed) > 0 {
-			t.showExpectations(t.change.files)
-		}
+		return nil
 	}
-	harmed, ran, err = t.confirm(ctx, v, harmed)
-	if err == nil {
-		t.block(
-			"loosened",
-			"Tests pass only because they, their fixtures or their set-up were changed: as they stood, they do not.",
-			harmed.ids(),
-			ran.output(ran.cases().with(lang.Failed)),
-		)
+	later, err := t.readChange(ctx, t.claim.Red.Tree, t.head)
+	if err != nil {
+		return err
 	}
+	later.files = later.where(func(f file) bool { return t.change.has(f.path) })
+	found, err := t.findOutdated(ctx, later, "head + the tests when red was seen")
+	const summary = "Tests pass only because they, their fixtures or their set-up were changed after the failing test was seen."
+	t.block("loosened", summary, found.items(), found.ran.output(found.tests))
 	return err
 }
 
-// meantToChange picks the old tests whose new form is the very red test, and those that merely no longer build.
-func (t *trial) meantToChange(harmed cases, ran results) cases {
-	var red cases
-	if t.red != nil {
-		red = t.atHead.cases().named(t.red.Tests...)
+func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found outdated, err error) {
+	request, needed := t.oldTestsRequest(c)
+	if !needed {
+		return found, nil
 	}
-	// If nothing but the red tests was rewritten, the others have been seen to pass as they stood.
-	onlyRed := !slices.ContainsFunc(t.change.rewrittenFunctions(), func(f function) bool { return !slices.ContainsFunc(red, f.is) }) &&
-		!slices.ContainsFunc(t.change.files, func(f file) bool {
-			return f.class != project.TestCode && f.class != project.Source && f.reachesOldTests()
-		})
-	statuses, turned := ran.cases().statuses(), red.statuses()
-	return harmed.where(func(c lang.Case) bool {
-		unbuilt := statuses[c.ID] == "" &&
-			slices.ContainsFunc(ran.problems(), func(p lang.Problem) bool { return p.Kind == lang.MissingName && affects(p, c) })
-		isRed := turned[c.ID] != "" && (len(t.red.Missing) > 0 || slices.Contains(t.red.Cases, c.ID)) ||
-			t.atHead.cases().statuses()[c.ID] == "" && slices.ContainsFunc(red, func(r lang.Case) bool { return r.Family() == c.Family() })
-		return isRed || unbuilt && (onlyRed || t.claim.HarmlessOnly)
+	tree, err := c.oldTestsOnNewSource(ctx, c.files)
+	if err != nil {
+		return found, err
+	}
+	v, err := t.made(ctx, tree, name)
+	if err != nil {
+		return found, err
+	}
+	v.oldCommands = true
+	request.Hang = t.hangInWhole()
+	found.ran, err = t.run(ctx, "old tests", v, request)
+	if err != nil {
+		return found, err
+	}
+	// What also fails at the head has been weighed.
+	failed := found.ran.cases().with(lang.Failed).without(t.atHead.cases().with(lang.Failed))
+	problems := newProblems(found.ran.problems(), t.atHead.problems())
+	atBase, err := t.askBase(ctx, failed, problems)
+	if err != nil {
+		return found, err
+	}
+	found.unloaded = newProblems(problems, atBase.problems())
+	// A test that is marked as expected to fail may fail because it passes.
+	failed = failed.without(atBase.cases().with(lang.Skipped))
+	found.tests = failed.titled(c.editedTests())
+	weighed, err := t.weighFailures(ctx, v, failed.without(found.tests), atBase)
+	// A test that failed before is outdated too if it has been dropped.
+	dropped := weighed.older.without(t.atHead.cases().with(lang.Passed))
+	found.tests = slices.Concat(found.tests, weighed.broken, dropped)
+	return found, err
+}
+
+func newProblems(problems, known []lang.Problem) []lang.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(p lang.Problem) bool {
+		return slices.ContainsFunc(known, func(other lang.Problem) bool { return other.File == p.File && other.Package == p.Package })
 	})
 }
 
-// showExpectations shows the lines of old tests that were removed or replaced.
-func (t *trial) showExpectations(files []file) {
-	var changed []string
-	var diff strings.Builder
-	for _, f := range files {
-		if !f.reachesOldTests() {
-			continue
-		}
-		for _, hunk := range shape.Hunks(f.tests(f.before), f.tests(f.after)) {
-			if strings.TrimSpace(hunk.Old) == "" {
-				continue
-			}
-			changed = append(changed, f.path)
-			for _, side := range [][2]string{{"-", hunk.Old}, {"+", hunk.New}} {
-				for line := range strings.Lines(side[1]) {
-					diff.WriteString(side[0] + strings.TrimRight(line, "\r\n") + "\n")
-				}
-			}
+// oldTestsRequest selects the old tests that the change could have made to accept something else.
+func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
+	if len(t.redeclared) > 0 {
+		return lang.Request{}, true
+	}
+	atHead := t.atHead.cases()
+	testFiles, titles, edited := atHead.files(), atHead.titles(), c.editedTests()
+	for _, f := range c.tests() {
+		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) || f.after == nil && project.IsNamedLikeTest(f.path)
+		switch {
+		case holdsTests && t.mayReachOtherFiles(f), !holdsTests && f.reachesOldTests():
+			return lang.Request{}, true
+		case !holdsTests || f.before == nil || !f.reachesOldTests():
+		case f.editsOnly(titles):
+			inFile := func(one lang.Case) bool { return one.File == f.path || one.File == "" }
+			request.Hints = append(request.Hints, f.path)
+			request.Tests = append(request.Tests, atHead.titled(edited).where(inFile).families()...)
+		default:
+			request.Files = append(request.Files, f.path)
 		}
 	}
-	t.note("expectations_changed", "Old tests now expect something else. Check that the old behaviour was wrong.", changed, diff.String())
+	if len(request.Tests) > maxNames {
+		request = lang.Request{Files: append(request.Files, request.Hints...)}
+	}
+	return request, !request.Whole()
+}
+
+// reachesOldTests reports whether the change to a file could alter what an old test accepts.
+func (f file) reachesOldTests() bool {
+	switch {
+	case f.class == project.TestData:
+		return f.before != nil
+	case f.class == project.Manifest:
+		return f.changesTests
+	case f.class == project.TestSetup && f.touchesSetup():
+		return true
+	case f.before == nil:
+		return shape.AddsEffects(f.path, nil, f.tests(f.after))
+	}
+	editsExample := slices.ContainsFunc(shape.Hunks(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after)), func(hunk shape.Hunk) bool {
+		return hunk.Old != ""
+	})
+	return editsExample || !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
+}
+
+// editsOnly reports whether all that changed in a file's old code is the bodies of some of the named tests.
+func (f file) editsOnly(tests map[string]bool) bool {
+	before, after := f.tests(f.before), f.tests(f.after)
+	rewritten := shape.Compare(f.path, before, after, nil).Rewritten
+	if len(rewritten) == 0 || slices.ContainsFunc(rewritten, func(name string) bool { return !tests[name] }) {
+		return false
+	}
+	return shape.OnlyAdds(f.path, before, shape.OldBodies(f.path, before, after, false))
+}
+
+// mayReachOtherFiles reports whether a file of tests has gained code that acts on the tests of other files.
+func (t *trial) mayReachOtherFiles(f file) bool {
+	suite := project.SuiteOf(t.suites, f.path)
+	if suite >= 0 && known.Runner(t.suites[suite].Runner).Isolates {
+		return false
+	}
+	return shape.AddsEffects(f.path, f.tests(f.before), f.tests(f.after))
+}
+
+// hiddenBySetup lists the outdated tests that no longer fail once they have the head's set-up and commands.
+func (t *trial) hiddenBySetup(ctx context.Context, found outdated) ([]string, error) {
+	if len(t.change.where(file.touchesSetup)) == 0 && len(t.redeclared) == 0 {
+		return nil, nil
+	}
+	tree, err := t.change.oldTestsOnNewSource(ctx, t.change.where(func(f file) bool { return !f.touchesSetup() }))
+	if err != nil {
+		return nil, err
+	}
+	v, err := t.made(ctx, tree, "head + old tests, new set-up")
+	if err != nil {
+		return nil, err
+	}
+	// Asking for tests by name would get round the very commands that leave them out.
+	ran := t.atHead
+	if v.commit != t.head {
+		ran, err = t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	}
+	hidden := outdated{tests: found.tests.without(found.tests.failingIn(ran)), unloaded: newProblems(found.unloaded, ran.problems()), ran: found.ran}
+	return hidden.items(), err
 }

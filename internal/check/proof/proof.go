@@ -15,12 +15,14 @@ type Verdict string
 
 // The verdicts.
 const (
-	Proven        Verdict = "proven"
-	NoHarm        Verdict = "no_harm"
-	NoTestApplies Verdict = "no_test_applies"
-	NotReproduced Verdict = "not_reproduced"
-	Unproven      Verdict = "unproven"
-	Environment   Verdict = "environment"
+	Proven Verdict = "proven"
+	// BehaviourChanged is Proven or NoHarm, but for old tests that no longer hold and that the change has edited or removed.
+	BehaviourChanged Verdict = "behaviour_changed"
+	NoHarm           Verdict = "no_harm"
+	NoTestApplies    Verdict = "no_test_applies"
+	NotReproduced    Verdict = "not_reproduced"
+	Unproven         Verdict = "unproven"
+	Environment      Verdict = "environment"
 )
 
 // Proof is the record of what ran and what it showed. All its text is plain, and may hold the repository's words.
@@ -32,16 +34,27 @@ type Proof struct {
 
 	Base string `json:"base"`
 	Head string `json:"head"`
+	// Tip is set if the base's branch has moved on. The tests then ran there, and on the merge of the head into it.
+	Tip string `json:"tip,omitempty"`
 	// The proof holds for any two commits with these trees.
 	BaseTree string `json:"base_tree"`
 	HeadTree string `json:"head_tree"`
 
 	// Tests went from red to green, or were meant to.
 	Tests []string `json:"tests,omitempty"`
-	// Failure is the failing assertion at the base, in a few lines.
-	Failure string   `json:"failure,omitempty"`
+	// Failure is why they failed at the base, in a few lines for each.
+	Failure string `json:"failure,omitempty"`
+	// Pinned is set if tests went from red to green.
+	Pinned  *Pinned  `json:"pinned,omitempty"`
 	Runs    []Run    `json:"runs,omitempty"`
 	Remarks []Remark `json:"remarks,omitempty"`
+}
+
+// Pinned counts the changed hunks of source, those whose undoing a test noticed, and those that were not tried.
+type Pinned struct {
+	Hunks   int `json:"hunks"`
+	Noticed int `json:"noticed"`
+	Untried int `json:"untried"`
 }
 
 // Run is one row of the table of what ran. Repeats share a row.
@@ -62,7 +75,7 @@ func (p Proof) At(r Run) string {
 	switch {
 	case r.Commit == p.Head:
 		return "head " + Short(r.Commit)
-	case r.Commit == p.Base:
+	case r.Commit == p.Base, r.Commit == p.Tip:
 		return "base " + Short(r.Commit)
 	case strings.Contains(r.Commit, " "):
 		return r.Commit
@@ -75,7 +88,9 @@ type Remark struct {
 	// Kind is a stable name for programs, such as "newly_failing".
 	Kind string `json:"kind"`
 	// Blocks is set if the remark alone keeps the change from being proven.
-	Blocks  bool   `json:"blocks"`
+	Blocks bool `json:"blocks"`
+	// Warns is set if a reader should weigh it before merging.
+	Warns   bool   `json:"warns,omitempty"`
 	Summary string `json:"summary"`
 	// Items are the names of tests, files or lines.
 	Items []string `json:"items,omitempty"`
@@ -86,6 +101,8 @@ type Remark struct {
 const (
 	maxItems  = 50
 	maxDetail = 4000
+	// maxExpectations is for the detail that lists them, which a reader has to see whole.
+	maxExpectations = 20000
 )
 
 func (r Remark) fitted() Remark {
@@ -96,15 +113,52 @@ func (r Remark) fitted() Remark {
 	for i, item := range r.Items {
 		r.Items[i] = text.Line(item, 400)
 	}
-	r.Detail = text.Cut(r.Detail, maxDetail)
+	if r.Kind != ExpectationsKind {
+		r.Detail = text.Cut(r.Detail, maxDetail)
+	}
 	return r
 }
 
+// Label says in a word how much the remark weighs.
+func (r Remark) Label() string {
+	switch {
+	case r.Blocks:
+		return "Blocking"
+	case r.Warns:
+		return "Warning"
+	}
+	return "Note"
+}
+
 func (r Remark) weight() int {
-	if r.Blocks {
+	switch {
+	case r.Blocks:
+		return 3
+	case r.Kind == ExpectationsKind:
+		return 2
+	case r.Warns:
 		return 1
 	}
 	return 0
+}
+
+// Expectations is the remark that lists what old tests expected and what they expect now, or nil.
+func (p Proof) Expectations() *Remark {
+	at := slices.IndexFunc(p.Remarks, func(r Remark) bool { return r.Kind == ExpectationsKind })
+	if at < 0 {
+		return nil
+	}
+	return &p.Remarks[at]
+}
+
+// Holds reports whether the verdict lets a change be merged.
+func (v Verdict) Holds() bool {
+	return v == Proven || v == BehaviourChanged || v == NoHarm || v == NoTestApplies
+}
+
+// Fixes reports whether tests went from red to green, and nothing blocks.
+func (p Proof) Fixes() bool {
+	return p.Verdict == Proven || p.Verdict == BehaviourChanged && len(p.Tests) > 0
 }
 
 // Blocking returns the remarks that keep the change from being proven.
@@ -115,7 +169,7 @@ func (p Proof) Blocking() []Remark {
 // Words is the verdict as people read it.
 func (v Verdict) Words() string {
 	return map[Verdict]string{
-		Proven: "Proven", NoHarm: "No harm", NoTestApplies: "No test applies",
+		Proven: "Proven", BehaviourChanged: "Behaviour changed", NoHarm: "No harm", NoTestApplies: "No test applies",
 		NotReproduced: "Not reproduced", Unproven: "Unproven", Environment: "Unverified: environment",
 	}[v]
 }

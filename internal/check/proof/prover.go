@@ -3,13 +3,12 @@ package proof
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/lang"
-	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Prover proves changes to one repository.
@@ -19,14 +18,17 @@ type Prover struct {
 	Dir string
 	// Results is a folder in which the base's test results are kept for later proofs.
 	Results string
-	// Open puts a box round a checkout of commit, with its dependencies ready. It is called again after each
-	// cleaning of the checkout. A *sandbox.SetupError from it is the environment's fault.
-	Open func(ctx context.Context, workspace *gitops.Workspace, commit string) (*sandbox.Box, error)
+	// Open puts a box round a checkout of commit, with its dependencies ready. It is called again after each cleaning of
+	// the checkout. With share, builds fill the repository's cache. A *sandbox.SetupError is the environment's fault.
+	Open func(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error)
 	// Setup, if set, tells more of what Open has installed.
 	Setup    Setup
 	Settings config.Repository
 	// Progress, if set, is told in a few words what starts to run.
 	Progress func(doing string)
+	// Early, if set, is given the verdict before the deliberate mistakes are tried. Without it the verdict has to wait for
+	// them, so they only get the time that it can spare.
+	Early func(context.Context, Proof) error
 }
 
 // Setup is the set-up of a repository's commits.
@@ -35,11 +37,15 @@ type Setup interface {
 	Builds(ctx context.Context, commit string) ([]lang.Step, error)
 	// Notes are what a reader should know about it.
 	Notes(ctx context.Context, commit string) ([]string, error)
+	// Shares reports whether builds of a commit may fill the repository's cache.
+	Shares(ctx context.Context, commit string) bool
 }
 
 // Claim is a change and what is to be shown about it.
 type Claim struct {
 	Base, Head string
+	// Tip, if set, is the newest commit of the branch into which the head would be merged.
+	Tip string
 	// Red is what was seen to fail. Without it, the proof finds the changed tests itself.
 	Red *Red
 	// HarmlessOnly asks for no more than that no test is harmed.
@@ -54,145 +60,119 @@ type trial struct {
 	claim  Claim
 	change *change
 	proof  Proof
-	// red is the claim's, or what was found in its place.
+	began  time.Time
+	// atHead is the whole suite's results.
+	atHead        results
+	reservesTaken int
+	// red is the claim's, or what was found in its place. It stays nil if no test goes from red to green.
 	red *Red
-	// atBase and atHead are the whole suite's results.
-	atBase, atHead results
-	reservesTaken  int
-	// unreproduced is set if there was no test to go from red to green.
-	unreproduced bool
+	// selection runs the red tests, and redCount is how many there are in all.
+	selection lang.Request
+	redCount  int
+	// rehearsals are the runs of the new tests at the head that came before it was known which are red.
+	rehearsals []results
+	// old is the base's tests on the head's source, where the change has touched them.
+	old results
+	// failedChecks have yet to be tried at the base.
+	failedChecks []failedCheck
 }
 
 // Prove judges a claim. An error is Huginn's own trouble: whatever the repository does ends in a verdict.
 func (p Prover) Prove(ctx context.Context, claim Claim) (Proof, error) {
-	change, err := readChange(ctx, p.Mirror, claim.Base, claim.Head)
+	t := &trial{claim: claim, red: claim.Red, began: time.Now(), proof: Proof{Base: claim.Base, Head: claim.Head}}
+	base, head, conflicts, err := p.merge(ctx, claim)
 	if err != nil {
 		return Proof{}, err
 	}
-	lab, err := p.newLab(ctx, claim.Base, claim.Head)
+	if base != claim.Base {
+		t.proof.Tip = base
+	}
+	if len(conflicts) > 0 {
+		t.concludeConflict(conflicts)
+		return t.proof, nil
+	}
+	t.change, err = p.readChange(ctx, base, head)
 	if err != nil {
 		return Proof{}, err
 	}
-	defer lab.close()
-	t := &trial{lab: lab, claim: claim, change: change, red: claim.Red}
-	change.markDrivers(lab.suites)
-	t.proof = Proof{Base: claim.Base, Head: claim.Head, BaseTree: change.base.ID(), HeadTree: change.head.ID()}
-	switch {
-	case len(change.files) == 0:
-		t.conclude(Unproven, "Nothing was changed.", "Commit the change, then run the proof again.")
-	case claim.Red == nil && !slices.ContainsFunc(change.files, func(f file) bool { return f.class != project.Prose }):
-		t.conclude(NoTestApplies, "Only prose changed, so no test applies.", "Read the change.")
-	default:
-		err = t.examine(ctx)
-	}
-	broken, ok := asEnvironment(err)
-	if ok {
-		err = t.concludeBroken(ctx, broken)
-	}
+	t.lab, err = p.newLab(t.change)
 	if err != nil {
 		return Proof{}, err
 	}
-	t.proof.Runs = t.rows
-	if t.red != nil {
-		t.proof.Tests, t.proof.Failure = t.red.Tests, t.red.Failure
+	defer t.close()
+	if head != claim.Head {
+		t.headName = "the merge"
 	}
-	return t.proof, nil
+	t.change.markDrivers(t.suites)
+	t.proof.BaseTree, t.proof.HeadTree = t.change.base.ID(), t.change.head.ID()
+	if err := t.judge(ctx); err != nil {
+		return Proof{}, err
+	}
+	if err := t.pin(ctx); err != nil {
+		return Proof{}, err
+	}
+	return t.record(), nil
 }
 
-func (t *trial) examine(ctx context.Context) error {
-	steps := []func(context.Context) error{
-		t.runSuites,
-		t.findRed,
-		t.seeGreen,
-		t.checkTeeth,
-		t.compareSuites,
-		t.checkOldTests,
-		t.runChecks,
-		t.lint,
-		t.findUnpinned,
+// merge gives the two commits to compare: the tip of the base's branch, and what it would be with the change.
+func (p Prover) merge(ctx context.Context, claim Claim) (base, head string, conflicts []string, err error) {
+	if claim.Tip == "" || p.Mirror.Descends(ctx, claim.Head, claim.Tip) {
+		return claim.Base, claim.Head, nil, nil
 	}
-	if t.claim.HarmlessOnly {
-		steps = []func(context.Context) error{t.runSuites, t.compareSuites, t.checkOldTests, t.runChecks, t.lint}
+	if p.Mirror.Descends(ctx, claim.Tip, claim.Head) { // it has been merged
+		return claim.Base, claim.Head, nil, nil
 	}
+	tree, conflicts, err := p.Mirror.Merge(ctx, claim.Tip, claim.Head)
+	if err != nil || len(conflicts) > 0 {
+		return claim.Tip, "", conflicts, err
+	}
+	head, err = p.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: claim.Tip, Merged: claim.Head, Message: "Under test"})
+	return claim.Tip, head, nil, err
+}
+
+// judge runs all that can change the verdict, and gives it.
+func (t *trial) judge(ctx context.Context) error {
+	if len(t.change.files) == 0 {
+		t.conclude(Unproven, "Nothing was changed.", "Commit the change, then run the proof again.")
+		return nil
+	}
+	// Steps that test the same tree stand together, so that it is built once.
+	steps := []func(context.Context) error{t.runHead, t.runChecks, t.checkUnloaded}
+	if t.wantsRed() {
+		steps = append(steps, t.findRed, t.seeGreen)
+	}
+	steps = append(steps, t.findHarm, t.compareChecks, t.checkDependence, t.lint)
 	for _, step := range steps {
-		if err := step(ctx); err != nil {
+		err := step(ctx)
+		broken, isBroken := asEnvironment(err)
+		if isBroken {
+			return t.concludeBroken(ctx, broken)
+		} else if err != nil {
 			return err
 		}
 	}
+	t.warnOfPatterns()
 	t.describeSuites(ctx)
-	slices.SortStableFunc(t.proof.Remarks, func(a, b Remark) int { return b.weight() - a.weight() })
-	switch blocking := t.proof.Blocking(); {
-	case t.unreproduced:
-		t.conclude(NotReproduced, "No test fails at the base and passes with the change.", "Add a test that fails without the change.")
-	case len(blocking) > 0:
-		t.conclude(Unproven, blocking[0].Summary, "Mend that, then run the proof again.")
-	case t.claim.HarmlessOnly:
-		t.conclude(NoHarm, "No test was harmed. Nothing new was proven.", "Read the change: no test asks for it.")
-	default:
-		t.conclude(
-			Proven,
-			text.Plural(max(len(t.red.Tests), len(t.red.Cases)), "test")+" went from red to green, and no other test was harmed.",
-			"Read the test to see that it asks for the right thing.",
-		)
-	}
+	t.concludeFromRemarks()
 	return nil
 }
 
-func (t *trial) concludeBroken(ctx context.Context, broken brokenEnvironment) error {
-	settings, err := t.SettingsFor(t.base)
-	t.proof.Remarks = append(
-		t.proof.Remarks,
-		Remark{Kind: "environment", Blocks: true, Summary: broken.reason, Detail: broken.output}.fitted(),
-		Remark{
-			Kind:    "settings",
-			Summary: "These settings hold the commands that were found. Mend them, and commit them to the base.",
-			Detail:  settings,
-		},
-	)
-	t.describeSuites(ctx)
-	t.conclude(Environment, broken.reason, "Make that command work in the sandbox: `.huginn/config.yml` can say how to set up and run the tests.")
-	return err
+// wantsRed reports whether a test has to go from red to green.
+func (t *trial) wantsRed() bool {
+	return !t.claim.HarmlessOnly && (t.claim.Red != nil || !t.change.onlyProse())
 }
 
-// describeSuites says what was and was not run, and how the sandbox differs from what the project asks for.
-func (t *trial) describeSuites(ctx context.Context) {
-	for _, remark := range t.remarks() {
-		t.remark(remark)
+// record is the proof as it stands.
+func (t *trial) record() Proof {
+	made := t.proof
+	made.Runs, made.Remarks = slices.Clone(t.rows), slices.Clone(made.Remarks)
+	slices.SortStableFunc(made.Remarks, func(a, b Remark) int { return b.weight() - a.weight() })
+	if t.red != nil {
+		made.Tests, made.Failure = t.red.Tests, t.red.Failure
 	}
-	var plain []string
-	for _, result := range t.atHead {
-		if result.ExitCodeOnly {
-			plain = append(plain, result.Command)
-		}
+	if made.Pinned != nil {
+		made.Pinned = new(*made.Pinned)
+		made.Reason += " " + made.Pinned.words()
 	}
-	t.note("exit_code_only", "Where a script has nothing but an exit code, all of it counts as one test.", plain, "")
-	if t.Setup != nil && len(t.checkouts) > 0 {
-		notes, _ := t.Setup.Notes(ctx, t.base) // a set-up that failed has been told
-		t.note("sandbox", SandboxSummary, notes, "")
-	}
+	return made
 }
-
-// SandboxSummary heads the remark about a set-up.
-const SandboxSummary = "The sandbox differs from what the repository asks for."
-
-func (t *trial) conclude(verdict Verdict, reason, next string) {
-	t.proof.Verdict, t.proof.Reason, t.proof.Next = verdict, reason, next
-}
-
-// block and note add a remark, unless it has no items.
-func (t *trial) block(kind, summary string, items []string, detail string) {
-	t.remark(Remark{kind, true, summary, items, detail})
-}
-
-func (t *trial) note(kind, summary string, items []string, detail string) {
-	t.remark(Remark{kind, false, summary, items, detail})
-}
-
-func (t *trial) remark(r Remark) {
-	if len(r.Items) > 0 {
-		t.proof.Remarks = append(t.proof.Remarks, r.fitted())
-	}
-}
-
-// standing reports whether there is a red test, and nothing yet speaks against the change.
-func (t *trial) standing() bool { return t.red != nil && len(t.proof.Blocking()) == 0 }

@@ -60,7 +60,7 @@ func (p Prover) TryRecipe(ctx context.Context, commit string) (Readiness, error)
 func (p Prover) readiness(
 	ctx context.Context, commit string, judge func(*lab, results) (Readiness, error),
 ) (Readiness, error) {
-	l, err := p.newLab(ctx, commit, commit)
+	l, err := p.labAt(commit)
 	if err != nil {
 		return Readiness{}, err
 	}
@@ -102,7 +102,7 @@ func (l *lab) plantInEach(ctx context.Context, whole results) (Readiness, error)
 		for _, sample := range samples {
 			request := cases{sample}.request()
 			request.Canary = true
-			ran, err := l.run(ctx, "a planted test", l.baseVersion(), request)
+			ran, err := l.run(ctx, "a planted test", l.untouchedBase(), request)
 			if err != nil {
 				return Readiness{}, err
 			}

@@ -42,7 +42,9 @@ type Red struct {
 	Cases []string `json:"cases,omitempty"`
 	// Missing is set if the tests failed only because these names do not exist.
 	Missing []string `json:"missing,omitempty"`
-	Runs    []Run    `json:"runs,omitempty"`
+	// Unbuilt is set if they did not build or load for another reason.
+	Unbuilt bool  `json:"unbuilt,omitempty"`
+	Runs    []Run `json:"runs,omitempty"`
 }
 
 // Rename names the commit that has taken the place of the one that held the tests.
@@ -55,7 +57,7 @@ func (r *Red) Rename(commit string) {
 	r.Commit = commit
 }
 
-// Red runs the tests at the base, after the whole suite. The proof needs that anyway, and it fills the build cache.
+// Red runs the tests at the base, after the whole suite. That fills the build cache, and shows how long tests take.
 func (p Prover) Red(ctx context.Context, repro Repro) (Red, error) { return p.red(ctx, repro, true) }
 
 // Fails is Red for tests that no proof will follow.
@@ -68,7 +70,9 @@ func (p Prover) red(ctx context.Context, repro Repro, baseline bool) (red Red, e
 	}
 	defer lab.close()
 	if baseline {
-		_, err = lab.baseline(ctx)
+		var whole results
+		whole, err = lab.baseline(ctx)
+		lab.timeHangs(whole.took())
 	}
 	lab.rows = nil
 	if err == nil {
@@ -84,7 +88,11 @@ func (p Prover) red(ctx context.Context, repro Repro, baseline bool) (red Red, e
 
 // labFor puts a repro's tests on the base. The version has the repro's commit as its name if it is just that.
 func (p Prover) labFor(ctx context.Context, repro Repro) (*lab, version, error) {
-	change, err := readChange(ctx, p.Mirror, repro.Base, repro.Commit)
+	change, err := p.readChange(ctx, repro.Base, repro.Commit)
+	if err != nil {
+		return nil, version{}, err
+	}
+	lab, err := p.newLab(change)
 	if err != nil {
 		return nil, version{}, err
 	}
@@ -94,20 +102,27 @@ func (p Prover) labFor(ctx context.Context, repro Repro) (*lab, version, error) 
 	if err != nil {
 		return nil, version{}, err
 	}
-	lab, err := p.newLab(ctx, repro.Base, repro.Commit)
-	if err != nil {
-		return nil, version{}, err
-	}
 	v, err := lab.made(ctx, tree, newTestsName)
 	return lab, v, err
 }
 
-const newTestsName = "base + new tests"
+const (
+	newTestsName = "base + new tests"
+	flakyRed     = "The tests are flaky: they failed at first, and then did not. A flaky test proves nothing."
+)
+
+func (l *lab) runNamed(ctx context.Context, v version, request lang.Request) (results, error) {
+	request.Hang = l.hang
+	if len(request.Tests) == 0 {
+		return l.run(ctx, "changed tests", v, request)
+	}
+	return l.run(ctx, "named tests", v, request)
+}
 
 // seeRed repeats the tests. They must fail every time, or with Repeat, at least once.
 func (l *lab) seeRed(ctx context.Context, repro Repro, v version) (red Red, err error) {
 	for done, began := 0, time.Now(); l.again(done, repro.Repeat, began); done++ {
-		ran, err := l.run(ctx, "named tests", v, repro.request())
+		ran, err := l.runNamed(ctx, v, repro.request())
 		if err != nil {
 			return Red{}, err
 		}
@@ -122,7 +137,7 @@ func (l *lab) seeRed(ctx context.Context, repro Repro, v version) (red Red, err 
 		case repro.Repeat > 0, done == 0 && !failed:
 			return red, nil
 		case !failed:
-			red.Reason, red.Failure = "The tests are flaky: they failed at first, and then did not. A flaky test proves nothing.", last.Failure
+			red.Reason, red.Failure = flakyRed, last.Failure
 			return red, nil
 		case done > 0:
 			red.Cases = slices.DeleteFunc(red.Cases, func(id string) bool { return !slices.Contains(last.Cases, id) })
@@ -152,6 +167,7 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 	for _, name := range repro.Tests {
 		own := ran.cases().named(name)
 		unbuilt, isUnbuilt := ran.problem(lang.MissingName)
+		_, crashes := ran.problem(lang.Build)
 		_, cannotRun := ran.problem(lang.Environment)
 		cutOff, slow := ran.problem(lang.TimedOut)
 		switch {
@@ -166,6 +182,8 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 			return red, tooSlow(ran, cutOff)
 		case isUnbuilt && (ran.keptFromRunning(name) || l.declares(tree, repro, name)):
 			red.Missing = unbuilt.Missing
+		case crashes && l.declares(tree, repro, name):
+			red.Unbuilt = true
 		case len(ran.problems()) > 0 && !isUnbuilt:
 			return refuse("%s did not run: %s.", name, problemWords[ran.problems()[0].Kind])
 		default:
@@ -176,7 +194,25 @@ func (l *lab) judgeRed(repro Repro, v version, ran results) (Red, error) {
 	if len(failed) > 0 && !slices.ContainsFunc(failed, func(c lang.Case) bool { return len(c.Missing) == 0 }) {
 		red.Missing = append(red.Missing, failed[0].Missing...)
 	}
+	red.Failure = ran.evidence(failed, textOf(tree, repro.Files))
 	return red, nil
+}
+
+func textOf(tree lang.Source, files []string) string {
+	var all strings.Builder
+	for _, file := range files {
+		content, _ := tree.ReadFile(file)
+		all.Write(content)
+	}
+	return all.String()
+}
+
+// tooSlow is for a run that was cut off before its first test, which says nothing about the tests.
+func tooSlow(ran results, p lang.Problem) error {
+	return brokenEnvironment{
+		"`" + ran.command() + "` ran out of time before any test began. Raise `proof.test_timeout` if the build needs longer.",
+		p.Output,
+	}
 }
 
 // declares reports whether a test that could not be loaded is written in one of the repro's files.
@@ -197,11 +233,7 @@ func lfsPointer(tree *gitops.Tree, tests []string, output string) string {
 	if !slices.ContainsFunc(all, func(file string) bool { return path.Base(file) == ".gitattributes" }) {
 		return ""
 	}
-	mentions := output
-	for _, file := range tests {
-		content, _ := tree.ReadFile(file)
-		mentions += string(content)
-	}
+	mentions := output + textOf(tree, tests)
 	for _, file := range all {
 		if strings.Contains(mentions, path.Base(file)) || strings.Contains(output, lfsHeader) {
 			if tree.IsPointer(file) {

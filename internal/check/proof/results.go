@@ -1,10 +1,13 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/huginn-bot/huginn/internal/check/evidence"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -85,10 +88,18 @@ func (r results) command() string {
 	return strings.Join(commands, "")
 }
 
+func (r results) took() (sum time.Duration) {
+	for _, result := range r {
+		sum += result.Took
+	}
+	return sum
+}
+
 func (r results) tally() string {
 	var parts []string
+	all := r.cases()
 	for _, status := range []lang.Status{lang.Failed, lang.Passed, lang.Skipped} {
-		count := len(r.cases().with(status))
+		count := len(all.with(status))
 		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, status))
 		}
@@ -105,6 +116,7 @@ func (r results) tally() string {
 var problemWords = map[lang.Kind]string{
 	lang.MissingName: "a name is missing", lang.Syntax: "syntax error", lang.Build: "did not build or load",
 	lang.Environment: "could not run", lang.Incomplete: "ended early", lang.TimedOut: "ran out of time",
+	lang.Outside: "failed outside any test",
 }
 
 // output is what the failures and problems printed, first ones first.
@@ -129,8 +141,68 @@ func (r results) output(failed cases) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func (c cases) where(keep func(lang.Case) bool) cases {
-	return slices.DeleteFunc(slices.Clone(c), func(one lang.Case) bool { return !keep(one) })
+// evidence says in a few lines why each of the first tests failed, or else what kept them from running.
+func (r results) evidence(failed cases, code string) string {
+	const maxShown = 5
+	// A test that only fails through those within it has nothing to add.
+	parents := map[string]bool{}
+	for _, c := range failed {
+		for end := range len(c.Name) {
+			if c.Naming.Under(c.Name, c.Name[:end]) && len(failed) <= maxNames {
+				parents[c.Name[:end]] = true
+			}
+		}
+	}
+	failed = failed.where(func(c lang.Case) bool { return !parents[c.Name] })
+	var all strings.Builder
+	for _, c := range failed[:min(len(failed), maxShown)] {
+		failure := evidence.Read(c.Runner, c.Output, code)
+		if c.Cause == lang.Hang {
+			failure = evidence.Failure{Lines: []string{"It did not end in time."}}
+		}
+		all.WriteString(c.Name + "\n" + failure.String())
+	}
+	if len(failed) > maxShown {
+		fmt.Fprintf(&all, "and %d more\n", len(failed)-maxShown)
+	}
+	problems := r.problems()
+	if len(failed) == 0 && len(problems) > 0 {
+		p := problems[0]
+		failure := evidence.Failure{Lines: evidence.Read("", p.Output, "").Lines}
+		all.WriteString(place(p, r.command()) + "\n" + failure.String())
+	}
+	return text.Cut(strings.TrimRight(all.String(), "\n"), maxDetail)
+}
+
+// place names a problem in a line.
+func place(p lang.Problem, command string) string {
+	return cmp.Or(p.File, strings.TrimPrefix(p.Package, "."), command) + ": " + problemWords[p.Kind]
+}
+
+func (c cases) where(keep func(lang.Case) bool) (kept cases) {
+	for _, one := range c {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
+}
+
+func (c cases) without(others cases) cases {
+	known := others.statuses()
+	return c.where(func(one lang.Case) bool { return known[one.ID] == "" })
+}
+
+func (c cases) among(others cases) cases {
+	known := others.statuses()
+	return c.where(func(one lang.Case) bool { return known[one.ID] != "" })
+}
+
+// titled keeps the cases whose function is one of these.
+func (c cases) titled(functions map[function]bool) cases {
+	return c.where(func(one lang.Case) bool {
+		return functions[function{one.File, one.Title()}] || one.File == "" && functions[function{name: one.Title()}]
+	})
 }
 
 func (c cases) with(status lang.Status) cases {
@@ -156,12 +228,27 @@ func (c cases) files() []string { return c.list(func(one lang.Case) string { ret
 
 // names leaves out those that another of the names selects too.
 func (c cases) names() []string {
-	all := c.list(func(one lang.Case) string { return one.Name })
-	return c.where(func(one lang.Case) bool {
-		return !slices.ContainsFunc(all, func(name string) bool {
-			return len(name) < len(one.Name) && strings.HasPrefix(one.Name, name) && one.Matches(name)
-		})
-	}).list(func(one lang.Case) string { return one.Name })
+	all := map[string]bool{}
+	for _, one := range c {
+		all[one.Name] = true
+	}
+	return c.list(func(one lang.Case) string {
+		for end := range len(one.Name) {
+			if all[one.Name[:end]] && one.Matches(one.Name[:end]) {
+				return ""
+			}
+		}
+		return one.Name
+	})
+}
+
+// families names the test functions of the cases. The name of a row may hold the time, so it selects nothing twice.
+func (c cases) families() []string {
+	whole := slices.Clone(c)
+	for i := range whole {
+		whole[i].Name = whole[i].Family()
+	}
+	return whole.names()
 }
 
 // list gives each distinct value that is not empty once, in order.
@@ -177,10 +264,35 @@ func (c cases) list(of func(lang.Case) string) []string {
 	return values
 }
 
-// request runs these cases again.
-func (c cases) request() lang.Request { return lang.Request{Tests: c.names(), Hints: c.files()} }
+// maxNames is how many tests are asked for by name. More are run by their files, or with the whole suite.
+const maxNames = 100
+
+// request runs these cases again, and as few others as it can.
+func (c cases) request() lang.Request {
+	names := c.families()
+	inUnknownFile := slices.ContainsFunc(c, func(one lang.Case) bool { return one.File == "" })
+	switch {
+	case len(names) <= maxNames:
+		return lang.Request{Tests: names, Hints: c.files()}
+	case inUnknownFile:
+		return lang.Request{}
+	}
+	return lang.Request{Files: c.files()}
+}
+
+// stops reports whether a problem of the run can have kept a case from running, and gives the first such.
+func stops(problems []lang.Problem, c lang.Case) (lang.Problem, bool) {
+	at := slices.IndexFunc(problems, func(p lang.Problem) bool { return affects(p, c) })
+	if at < 0 {
+		return lang.Problem{}, false
+	}
+	return problems[at], true
+}
 
 // affects reports whether a problem can have kept a case from running.
 func affects(p lang.Problem, c lang.Case) bool {
+	if p.Kind == lang.Outside {
+		return false
+	}
 	return p.File == "" && p.Package == "" || p.File != "" && p.File == c.File || p.Package != "" && p.Package == c.Package
 }

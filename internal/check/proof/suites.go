@@ -2,7 +2,6 @@ package proof
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -18,6 +17,8 @@ const maxSuites = 40
 // plan is which of a project's suites a change is tested with.
 type plan struct {
 	suites []lang.Suite
+	// redeclared has the head's form of those suites whose commands the change has altered.
+	redeclared map[int]lang.Suite
 	// reserves only run if the others do not reach the change's tests.
 	reserves []lang.Suite
 	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
@@ -29,18 +30,11 @@ type plan struct {
 }
 
 // makePlan takes the base's way of testing first, so that a change cannot talk its way out of it.
-func (p Prover) makePlan(ctx context.Context, base, head string) (plan, error) {
-	changes, err := p.Mirror.Changes(ctx, base, head)
-	if err != nil {
-		return plan{}, err
-	}
-	var changed []string
-	for _, change := range changes {
-		changed = append(changed, change.Path)
-	}
-	made := plan{ranFiles: map[int]map[string]bool{}}
+func (p Prover) makePlan(c *change) (plan, error) {
+	made := plan{ranFiles: map[int]map[string]bool{}, redeclared: map[int]lang.Suite{}}
+	var projects []*project.Project
 	var earlier []lang.Suite
-	for _, commit := range slices.Compact([]string{base, head}) {
+	for _, commit := range slices.Compact([]string{c.from, c.to}) {
 		tree, err := p.Mirror.Tree(commit)
 		if err != nil {
 			return plan{}, err
@@ -49,20 +43,49 @@ func (p Prover) makePlan(ctx context.Context, base, head string) (plan, error) {
 		if err != nil {
 			return plan{}, err
 		}
-		made.add(read, earlier, changed)
+		made.add(read, earlier, c.classes())
 		earlier = read.Suites
+		projects = append(projects, read)
 	}
-	made.limit(changed)
+	made.limit(paths(c.files))
 	for i, suite := range made.suites {
-		used, notes := p.settled(base, suite)
+		used, notes := p.settled(c.from, suite)
 		made.suites[i] = used
 		made.notes = append(made.notes, notes...)
+		if notes == nil && len(projects) > 1 {
+			made.findRedeclared(i, projects[1].Suites)
+		}
 	}
 	return made, nil
 }
 
+func (p *plan) findRedeclared(i int, later []lang.Suite) {
+	old := p.suites[i]
+	at := slices.IndexFunc(later, func(s lang.Suite) bool {
+		return s.Runner == old.Runner && s.Dir == old.Dir && s.Label == old.Label && !s.Reserve
+	})
+	if at < 0 {
+		return
+	}
+	now := later[at]
+	sameStep := func(a, b lang.Step) bool { return a.Dir == b.Dir && a.Line == b.Line }
+	if now.Line() != old.Line() || !slices.EqualFunc(now.Build, old.Build, sameStep) {
+		now.Only = old.Only
+		p.redeclared[i] = now
+	}
+}
+
+// suiteAt is a suite in the form that goes with a version's tests.
+func (p *plan) suiteAt(v version, i int) lang.Suite {
+	now, differs := p.redeclared[i]
+	if differs && !v.oldCommands {
+		return now
+	}
+	return p.suites[i]
+}
+
 // add takes those of a project's suites that an earlier commit has nothing like.
-func (p *plan) add(read *project.Project, earlier []lang.Suite, changed []string) {
+func (p *plan) add(read *project.Project, earlier []lang.Suite, changed map[string]project.Class) {
 	p.unreadable = lang.Distinct(append(p.unreadable, read.Unreadable...))
 	p.notes = lang.Distinct(append(p.notes, read.Notes...))
 	affected := read.Affected(changed)
@@ -219,7 +242,7 @@ func named(suites []lang.Suite) (names []string) {
 }
 
 // Suites lists those that a proof at a commit would run, as far as earlier runs have shown.
-func (p Prover) Suites(ctx context.Context, commit string) ([]lang.Suite, error) {
-	made, err := p.makePlan(ctx, commit, commit)
+func (p Prover) Suites(commit string) ([]lang.Suite, error) {
+	made, err := p.makePlan(&change{from: commit, to: commit})
 	return slices.Concat(made.suites, made.excess), err
 }

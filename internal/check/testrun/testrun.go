@@ -3,7 +3,6 @@
 package testrun
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -45,7 +44,7 @@ func Run(ctx context.Context, box *sandbox.Box, suite lang.Suite, request lang.R
 		return lang.Result{}, fmt.Errorf("run %s tests: %w", suite.Runner, err)
 	}
 	judgeCanaries(j)
-	return tidy(j.Result, suite), nil
+	return tidy(j.Result, suite, box), nil
 }
 
 func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Context, string, time.Duration) (lang.Ran, error) {
@@ -54,12 +53,12 @@ func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Conte
 		if limit > 0 {
 			timeout = min(timeout, limit)
 		}
-		var output bytes.Buffer
+		printed := &output{results: j.Runner.ResultLines}
 		result, err := box.Run(ctx, sandbox.Command{
-			Args: sandbox.Shell(line), Dir: j.Suite.Dir, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true,
+			Args: sandbox.Shell(line), Dir: j.Suite.Dir, Stdout: printed, Stderr: printed, Timeout: timeout, Services: true,
 		})
 		j.Result.Took += result.Took
-		return lang.Ran{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: output.String()}, err
+		return lang.Ran{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: printed.end()}, err
 	}
 }
 
@@ -70,7 +69,7 @@ func judgeCanaries(j *lang.Job) {
 		reported := slices.ContainsFunc(j.Result.Cases, planted)
 		spared := slices.ContainsFunc(j.Result.Cases, func(c lang.Case) bool { return planted(c) && c.Status != lang.Failed })
 		switch {
-		case !reported && j.CanaryMayBeAbsent:
+		case !reported && (j.CanaryMayBeAbsent || len(j.Result.Cases) == 0): // without a pass, there is none to doubt
 		case !reported || spared:
 			j.Result.Canary = lang.CanarySilent
 		case j.Result.Canary == lang.NoCanary:
@@ -81,11 +80,11 @@ func judgeCanaries(j *lang.Job) {
 }
 
 // tidy gives each case its id, and makes all text fit to store.
-func tidy(result lang.Result, suite lang.Suite) lang.Result {
+func tidy(result lang.Result, suite lang.Suite, box *sandbox.Box) lang.Result {
 	seen := map[string]int{}
 	for i := range result.Cases {
 		c := &result.Cases[i]
-		c.Runner, c.Name, c.Output = suite.Runner, text.Terminal(c.Name), fitted(c.Output)
+		c.Runner, c.Name, c.Output = suite.Runner, text.Terminal(c.Name), fitted(c.Output, box)
 		c.ID = c.Name
 		if c.Package != "" && c.Package != "." {
 			c.ID += " in " + c.Package
@@ -101,7 +100,7 @@ func tidy(result lang.Result, suite lang.Suite) lang.Result {
 	}
 	for i := range result.Problems {
 		p := &result.Problems[i]
-		p.Output, p.Missing = fitted(p.Output), lang.Distinct(p.Missing)
+		p.Output, p.Missing = fitted(p.Output, box), lang.Distinct(p.Missing)
 	}
 	Bind(&result)
 	return result
@@ -114,7 +113,15 @@ func Bind(result *lang.Result) {
 	}
 }
 
-func fitted(output string) string { return text.Cut(text.Terminal(output), lang.MaxOutput) }
+// fitted also gives paths from the repository's root, since those of the sandbox mean nothing to a reader.
+func fitted(output string, box *sandbox.Box) string {
+	if output == "" {
+		return ""
+	}
+	root := box.Dir.Inside + "/"
+	output = strings.ReplaceAll(strings.ReplaceAll(output, "file://"+root, ""), root, "")
+	return text.Cut(text.Terminal(output), lang.MaxOutput)
+}
 
 // Step runs a build or a check, and returns nil if it succeeds.
 func Step(ctx context.Context, box *sandbox.Box, step lang.Step, timeout time.Duration) (*lang.Failure, error) {
@@ -129,5 +136,5 @@ func Step(ctx context.Context, box *sandbox.Box, step lang.Step, timeout time.Du
 	if result.TimedOut {
 		fmt.Fprintf(&output, "\nIt was killed after %v.", timeout)
 	}
-	return &lang.Failure{Line: line, Output: fitted(output.String())}, nil
+	return &lang.Failure{Line: line, Output: fitted(output.String(), box)}, nil
 }

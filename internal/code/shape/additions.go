@@ -140,6 +140,36 @@ func (f file) reachesOut(n *lang.Node) bool {
 	return slices.ContainsFunc(targets, func(target string) bool { return !own[target] })
 }
 
+// AddsEffects reports whether what is new in a test file may reach the tests of other files in the same process: a
+// statement that runs without being asked for, or code that assigns to what it did not make.
+func AddsEffects(path string, before, after []byte) bool {
+	old, f := parse(path, before), parse(path, after)
+	had := map[string]bool{}
+	for _, n := range old.Root.Parts() {
+		had[old.meaning(n)] = true
+	}
+	patched := old.patches(old.Root)
+	for _, n := range f.Root.Parts() {
+		if !had[f.meaning(n)] && !f.isPreamble(n) && f.definedName(n) == "" && ask(f, f.rules.Additions.Group, n) == nil {
+			return true
+		}
+	}
+	return f.patches(f.Root) > patched
+}
+
+// patches counts the statements of a file that reach out.
+func (f file) patches(list *lang.Node) (count int) {
+	for _, n := range list.Parts() {
+		group := ask(f, f.rules.Additions.Group, n)
+		if group != nil {
+			count += f.patches(group)
+		} else if f.reachesOut(n) {
+			count++
+		}
+	}
+	return count
+}
+
 // OnlyFixtures reports whether two versions of a file of shared fixtures differ in nothing but imports and the
 // fixtures and helpers that a test has to ask for.
 func OnlyFixtures(path string, before, after []byte) bool {

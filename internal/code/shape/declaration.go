@@ -79,55 +79,26 @@ func counterparts(before, after file) (now []declaration, then []*declaration) {
 	return now, then
 }
 
-// NewNames lists the functions, constants and variables that only after declares, and their types.
-func NewNames(path string, before, after []byte) []string {
-	var names []string
-	old := parse(path, before)
-	now, then := counterparts(old, parse(path, after))
-	for i, d := range now {
-		if then[i] != nil || d.Name == "" {
-			continue
-		}
-		names = append(names, d.Name)
-		owner := d.Owner[strings.LastIndexByte(d.Owner, '.')+1:]
-		if owner != "" && !strings.Contains(string(before), owner) {
-			names = append(names, owner)
-		}
-	}
-	return names
-}
-
 // Bodies gives the meaning of each function's body, by the function's bare name. That includes
 // the tests that have a title in place of a name.
 func Bodies(path string, src []byte) map[string]string {
 	f := parse(path, src)
 	bodies := map[string]string{}
-	for _, d := range f.declarations() {
-		if d.Node != nil && d.Name != "" {
-			bodies[d.Name] += f.meaning(d.Body)
-		}
-	}
-	titledTest := f.rules.Declarations.TitledTest
-	if titledTest == nil {
-		return bodies
-	}
-	for n := range f.Root.Walk() {
-		if title, body := titledTest(f.Parsed, n); body != nil {
-			bodies[title] += f.meaning(body)
-		}
+	for _, one := range f.tests() {
+		bodies[one.name] += f.meaning(one.body)
 	}
 	return bodies
 }
 
-// OldBodies returns after with its old functions and values as they were before. What it adds stays,
-// so that tests which use a new name can run against the old behaviour.
-func OldBodies(path string, before, after []byte) []byte {
+// OldBodies returns after with its old functions as they were before, and its old values too if asked. What it adds
+// stays, so that tests which use a new name can run against the old behaviour.
+func OldBodies(path string, before, after []byte, valuesToo bool) []byte {
 	old, f := parse(path, before), parse(path, after)
 	now, then := counterparts(old, f)
 	var splices []lang.Splice
 	for i, d := range now {
 		sameSort := then[i] != nil && (d.Node == nil) == (then[i].Node == nil)
-		if sameSort && f.meaning(d.Body) != old.meaning(then[i].Body) {
+		if sameSort && (d.Node != nil || valuesToo) && f.meaning(d.Body) != old.meaning(then[i].Body) {
 			splices = append(splices, lang.ReplaceNode(d.Body, old.Text(then[i].Body)))
 		}
 	}
@@ -139,4 +110,40 @@ func OldBodies(path string, before, after []byte) []byte {
 		return mixed
 	}
 	return apply(mixed, f.rules.MendImports(parse(path, mixed).Parsed, old.Parsed)...)
+}
+
+// test is a function, or a block with a title, that may be a test.
+type test struct {
+	name       string
+	node, body *lang.Node
+}
+
+// tests lists the functions of a file by their bare names, and the blocks that have a title in place of a name.
+func (f file) tests() (found []test) {
+	for _, d := range f.declarations() {
+		if d.Node != nil && d.Name != "" {
+			found = append(found, test{d.Name, d.Node, d.Body})
+		}
+	}
+	titledTest := f.rules.Declarations.TitledTest
+	if titledTest == nil {
+		return found
+	}
+	for n := range f.Root.Walk() {
+		title, body := titledTest(f.Parsed, n)
+		if body != nil {
+			found = append(found, test{title, n, body})
+		}
+	}
+	return found
+}
+
+// Lines gives the first and the last line of each function and titled block that has one of the names.
+func Lines(path string, src []byte, names map[string]bool) (spans [][2]int) {
+	for _, one := range parse(path, src).tests() {
+		if names[one.name] {
+			spans = append(spans, [2]int{one.node.Line, one.node.EndLine})
+		}
+	}
+	return spans
 }

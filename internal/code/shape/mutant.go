@@ -38,19 +38,6 @@ func Mutants(path string, before, after []byte) []Mutant {
 	})
 }
 
-// NewMutants is Mutants for the lines of new declarations alone. See Stub for moved.
-func NewMutants(path string, before, after []byte, moved map[string]bool) []Mutant {
-	f := parse(path, after)
-	now, then := counterparts(parse(path, before), f)
-	var mutants []Mutant
-	for i, d := range now {
-		if then[i] == nil && !moved[f.meaning(d.Body)] {
-			mutants = append(mutants, f.mutants(d.Body, func(int) bool { return true })...)
-		}
-	}
-	return mutants
-}
-
 func (f file) mutants(within *lang.Node, wanted func(line int) bool) []Mutant {
 	var mutants []Mutant
 	taken := map[int]bool{}

@@ -4,37 +4,97 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-// harnessSigns match code in any language that looks for the place where proofs are run.
-var harnessSigns = regexp.MustCompile(`(?i:env\w*)(\.get|::var(_os)?)?[(\[]"CI"|` +
-	`env\.CI\b|"CI"inos\.environ|(?i:huginn_?canary)`)
+// joinedStrings matches the plus between two strings, which may hide a word.
+var joinedStrings = regexp.MustCompile(`"\s*\+\s*"|'\s*\+\s*'`)
 
-// closeUp drops the spaces between tokens, but keeps those in the phrases that runners print.
-var closeUp = strings.NewReplacer(`import "testing"`, "", "--- ", "--- ", "test result", "test result", " ", "")
-
-// RunnerProbes lists the kinds of code in after, and not in before, that detect a test runner or name one of
-// the given tests. Tests that share the file do not count.
-func RunnerProbes(path string, before, after []byte, tests []string) []string {
-	pattern := rulesOf(path).RunnerSigns
-	if pattern == "" {
-		return nil
+// Blind returns after with the lines that the change wrote made unable to see a test runner, and the words that it
+// renamed for that. The names of tests are such words too. It returns nil if those lines do not look for a runner.
+func Blind(path string, before, after []byte, tests []string) (blinded []byte, words []string) {
+	rules := rulesOf(path).Probes
+	if rules.Ambient == "" {
+		return nil, nil
 	}
-	signs := regexp.MustCompile(pattern)
-	code := func(src []byte) string { return Meaning(path, WithTests(path, src, nil)) }
-	find := func(meaning string) []string {
-		joined := strings.NewReplacer(" "+endOfNode, "", `" + "`, "").Replace(meaning)
-		joined = closeUp.Replace(joined)
-		found := slices.Concat(signs.FindAllString(joined, -1), harnessSigns.FindAllString(joined, -1))
-		for _, test := range tests {
-			if regexp.MustCompile(`"[^" ]*\b` + regexp.QuoteMeta(test) + `\b`).MatchString(meaning) {
-				found = append(found, test)
-			}
+	joined := rewriteHunks(before, after, func(lines string) string { return joinedStrings.ReplaceAllString(lines, "") })
+	blinded = rewriteHunks(before, joined, func(lines string) string {
+		for _, question := range rules.Questions {
+			lines = regexp.MustCompile(question.Pattern).ReplaceAllString(lines, question.With)
 		}
-		return found
+		return lines
+	})
+	if parse(path, after).changedCodeMatches(Hunks(before, after), regexp.MustCompile(rules.Ambient)) {
+		patterns := []string{rules.Words}
+		for _, test := range tests {
+			patterns = append(patterns, regexp.QuoteMeta(test))
+		}
+		blinded, words = renameWords(path, before, blinded, strings.Join(patterns, "|"))
 	}
-	old := find(code(before))
-	probes := slices.DeleteFunc(find(code(after)), func(sign string) bool { return slices.Contains(old, sign) })
-	slices.Sort(probes)
-	return slices.Compact(probes)
+	if Same(path, joined, blinded) {
+		return nil, nil
+	}
+	return blinded, words
+}
+
+// Rename gives the words that Blind renamed their new names in the lines that the change wrote in a file of tests.
+func Rename(path string, before, after []byte, words []string) []byte {
+	renamed, _ := renameWords(path, before, after, strings.Join(words, "|"))
+	return renamed
+}
+
+func rewriteHunks(before, after []byte, rewrite func(lines string) string) []byte {
+	var splices []lang.Splice
+	for _, hunk := range Hunks(before, after) {
+		splices = append(splices, lang.Splice{Start: hunk.offset, End: hunk.offset + len(hunk.New), Text: rewrite(hunk.New)})
+	}
+	return apply(after, splices...)
+}
+
+// changedCodeMatches looks in the changed lines, and in the whole of each function that holds one.
+func (f file) changedCodeMatches(hunks []Hunk, pattern *regexp.Regexp) bool {
+	for _, d := range f.declarations() {
+		if touches(hunks, d.Body) && pattern.MatchString(f.Text(d.Body)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(hunks, func(hunk Hunk) bool { return pattern.MatchString(hunk.New) })
+}
+
+// touches reports whether the change wrote one of a node's lines.
+func touches(hunks []Hunk, n *lang.Node) bool {
+	first, _ := slices.BinarySearchFunc(hunks, n.Line, func(hunk Hunk, line int) int { return hunk.LastLine() - line })
+	for _, hunk := range hunks[first:] {
+		if hunk.New != "" {
+			return hunk.Line <= n.EndLine
+		}
+	}
+	return false
+}
+
+// renameWords changes whole words in the new strings, and in new properties that are written like variables of a process.
+func renameWords(path string, before, after []byte, words string) (renamed []byte, found []string) {
+	f, hunks := parse(path, after), Hunks(before, after)
+	pattern := regexp.MustCompile(`(?:^|[^a-zA-Z])(` + words + `)(?:[^a-zA-Z]|$)`)
+	var splices []lang.Splice
+	var visit func(n *lang.Node)
+	visit = func(n *lang.Node) {
+		if !touches(hunks, n) || f.isImport(n) || f.isInert(n) {
+			return
+		}
+		isVariable := n.Kind == "property_identifier" && f.Text(n) == strings.ToUpper(f.Text(n))
+		if !n.IsString() && !isVariable {
+			for _, child := range n.Children {
+				visit(child)
+			}
+			return
+		}
+		for _, match := range pattern.FindAllStringSubmatchIndex(f.Text(n), -1) {
+			found = append(found, f.Text(n)[match[2]:match[3]])
+			splices = append(splices, lang.InsertAt(n.Start+match[2]+1, "Q"))
+		}
+	}
+	visit(f.Root)
+	return apply(after, splices...), lang.Distinct(found)
 }

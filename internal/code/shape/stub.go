@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
-	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // The flavours of a stub: zero, false and empty; or true and something.
@@ -13,34 +12,28 @@ const (
 	Something = lang.SomethingFlavour
 )
 
-// Stub returns after with the functions and constants that before lacks made wrong. A function whose body
-// is in moved is an old one under a new name, and stays. A stub returns normally and reports no error,
-// so only a test that looks at results can fail on it.
-func Stub(path string, before, after []byte, moved map[string]bool, flavour lang.Flavour) []byte {
-	f := parse(path, after)
-	now, then := counterparts(parse(path, before), f)
+// Stub returns after with its added functions and its new constants made wrong. A function whose body is in moved is
+// an old one under a new name, and stays. A stub returns normally and reports no error, so only a test that looks at
+// results can fail on it. It is not complete if some function has a result of which no wrong one can be made.
+func Stub(path string, before, after []byte, moved map[string]bool, flavour lang.Flavour) (stubbed []byte, complete bool) {
+	p := compare(path, before, after)
+	complete = true
 	var splices []lang.Splice
-	for i, d := range now {
+	for i, d := range p.now {
+		isNew := p.then[i] == nil
 		switch {
-		case then[i] != nil:
-		case d.Node == nil:
-			splices = append(splices, f.wrongLiteral(d.Body)...)
-		case f.rules.Stub != nil && !moved[f.meaning(d.Body)]:
-			splices = append(splices, f.rules.Stub(f.Parsed, d, flavour)...)
+		case d.Node == nil && isNew:
+			splices = append(splices, p.new.wrongLiteral(d.Body)...)
+		case d.Node == nil, !p.isAdded(i), isNew && moved[p.new.meaning(d.Body)]:
+		case p.new.rules.Stub == nil:
+			complete = false
+		default:
+			stub := p.new.rules.Stub(p.new.Parsed, d, flavour)
+			complete = complete && stub != nil
+			splices = append(splices, stub...)
 		}
 	}
-	return apply(after, splices...)
-}
-
-// WithoutStubs names the languages of the files in which Stub leaves functions as they are.
-func WithoutStubs(paths []string) []string {
-	var names []string
-	for _, path := range paths {
-		if language := known.LanguageOf(path); language != nil && language.Structure.Stub == nil {
-			names = append(names, language.Name)
-		}
-	}
-	return lang.Distinct(names)
+	return apply(after, splices...), complete
 }
 
 func (f file) wrongLiteral(value *lang.Node) []lang.Splice {

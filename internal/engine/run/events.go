@@ -286,6 +286,13 @@ type Proved struct {
 
 func (e Proved) apply(r *Run) { r.Work.Proof, r.Work.Doubts, r.Entry.Checked = &e.Proof, nil, true }
 
+// MistakesTried is the head's proof once more, with what its deliberate mistakes showed. The verdict is the same.
+type MistakesTried struct {
+	Proof proof.Proof `json:"proof"`
+}
+
+func (e MistakesTried) apply(r *Run) { r.Work.Proof = &e.Proof }
+
 // Doubted is what the blind tests showed of the head.
 type Doubted struct {
 	Doubts []proof.Remark `json:"doubts"`

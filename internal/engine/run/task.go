@@ -47,6 +47,8 @@ type Task struct {
 	Retest bool `json:"retest,omitempty"`
 	// Repeat is for an intermittent bug: one failure in so many runs is red.
 	Repeat int `json:"repeat,omitempty"`
+	// OneAnswer is set if the result is read once, at the end, so that a verdict must not wait for what could follow it.
+	OneAnswer bool `json:"one_answer,omitempty"`
 	// Tuning, if set, takes the place of what has been promoted for the repository.
 	Tuning *Tuning `json:"tuning,omitempty"`
 	// Candidates is how many independent attempts a writer asked for.

@@ -101,6 +101,8 @@ type Review struct {
 	Commit   string           `json:"commit"`
 	Summary  string           `json:"summary"`
 	Findings []review.Finding `json:"findings"`
+	// BlindTestIsWrong is the critic's reason for passing over a blind test that fails.
+	BlindTestIsWrong string `json:"blind_test_is_wrong,omitempty"`
 
 	// Parts are the files to read, in portions that fit a model's window.
 	Parts   [][]string `json:"parts,omitempty"`
@@ -164,7 +166,7 @@ func (w Work) CurrentProof() *proof.Proof {
 // Holds reports whether the head's proof lets the change be merged.
 func (w Work) Holds() bool {
 	current := w.CurrentProof()
-	return current != nil && slices.Contains([]proof.Verdict{proof.Proven, proof.NoHarm, proof.NoTestApplies}, current.Verdict)
+	return current != nil && current.Verdict.Holds()
 }
 
 // Ready reports whether the work can be offered for merging.

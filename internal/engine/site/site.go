@@ -1,6 +1,7 @@
 // Package site is a repository on this machine: its mirror, its caches, and the folders in which runs work.
 //
 //	repositories/KEY/mirror.git, cache/, setup/, results/, map/   shared, and rebuilt when missing
+//	libraries/                                               the toolchains' own, compiled once
 //	runs/HOLD/                                               removed when a worker lets go of the run
 package site
 
@@ -34,7 +35,7 @@ func New(ctx context.Context, settings config.Operator, hidden ...string) (*Site
 	if err != nil {
 		return nil, err
 	}
-	return &Sites{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox}}, nil
+	return &Sites{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox, Libraries: filepath.Join(settings.DataDir, "libraries")}}, nil
 }
 
 // Tier names the sandbox in use.
@@ -130,14 +131,12 @@ func (s *Site) Checkout(ctx context.Context, name, commit string) (*gitops.Works
 // MapCache is the folder for what the repository map has parsed.
 func (s *Site) MapCache() string { return filepath.Join(s.Installer.Shared, "map") }
 
-// Prover proves changes here. Only builds of the default branch's own commits fill the shared cache.
+// Prover proves changes here.
 func (s *Site) Prover() proof.Prover {
 	installer := s.Installer
 	return proof.Prover{
 		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),
 		Setup: installer, Settings: installer.Repository, Progress: installer.Progress,
-		Open: func(ctx context.Context, workspace *gitops.Workspace, commit string) (*sandbox.Box, error) {
-			return installer.Open(ctx, workspace, commit, commit == installer.Trusted || s.Mirror.Descends(ctx, installer.Trusted, commit))
-		},
+		Open: installer.Open,
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -70,7 +69,7 @@ func (w *Worker) compare(ctx context.Context, candidates []*run.Run) (choice run
 		result := run.Candidate{Proven: work.Holds(), Outcome: string(candidate.Conclusion.Cause)}
 		if current := work.CurrentProof(); current != nil {
 			result.Outcome = current.Verdict.Words()
-			result.Proven = result.Proven && (current.Verdict == proof.Proven || !reproduced)
+			result.Proven = result.Proven && (current.Fixes() || !reproduced)
 		}
 		if len(work.Commits) > 0 {
 			if result.Passes, result.Lines, err = w.measure(ctx, work, candidates); err != nil {

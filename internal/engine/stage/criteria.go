@@ -116,19 +116,21 @@ func (w *Worker) commitRegression(ctx context.Context, regression run.Regression
 	return w.land(ctx, tree, testKind, run.Commit{Subject: text.Line("Add a regression test: "+regression.Finding, maxSubject), Summary: "These fail until that is mended:\n" + strings.Join(regression.Tests, "\n")})
 }
 
-// checkRegressions takes the proof away unless each regression test is seen to pass. The suite would let a skipped one by.
-func (w *Worker) checkRegressions(ctx context.Context, result *proof.Proof) error {
+// failingRegressions is a remark that blocks unless each regression test is seen to pass. The suite would let a skipped one by.
+func (w *Worker) failingRegressions(ctx context.Context) (*proof.Remark, error) {
 	tests := proof.Repro{Base: w.Work.Head, Commit: w.Work.Head}
 	for _, regression := range w.Work.Regressions {
-		tests.Files, tests.Tests = append(tests.Files, regression.Files...), append(tests.Tests, regression.Tests...)
+		tests.Files = append(tests.Files, regression.Files...)
+		tests.Tests = append(tests.Tests, regression.Tests...)
 	}
-	if tests.Tests == nil || result.Verdict != proof.Proven && result.Verdict != proof.NoHarm {
-		return nil
+	if tests.Tests == nil {
+		return nil, nil
 	}
 	trial, err := w.Site.Prover().Try(ctx, tests)
-	if lacking := slices.DeleteFunc(tests.Tests, func(test string) bool { return slices.Contains(trial.Green, test) }); len(lacking) > 0 {
-		result.Verdict, result.Reason, result.Next = proof.Unproven, "A test that was added for a finding does not pass.", "Mend that, then run the proof again."
-		result.Remarks = slices.Insert(result.Remarks, 0, proof.Remark{Kind: "regression", Blocks: true, Summary: result.Reason, Items: lacking, Detail: trial.Output})
+	lacking := slices.DeleteFunc(tests.Tests, func(test string) bool { return slices.Contains(trial.Green, test) })
+	if err != nil || len(lacking) == 0 {
+		return nil, err
 	}
-	return err
+	const summary = "A test that was added for a finding does not pass."
+	return &proof.Remark{Kind: "regression", Blocks: true, Summary: summary, Items: lacking, Detail: trial.Output}, nil
 }

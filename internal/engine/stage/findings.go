@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
@@ -26,6 +27,7 @@ func (w *Worker) submitFindings() agent.Tool {
 		Summary  string     `json:"summary" jsonschema:"Your judgement, in a sentence or two."`
 		Findings []reported `json:"findings"`
 		Fixed    []string   `json:"fixed,omitempty" jsonschema:"The ids of earlier findings that no longer hold."`
+		Wrong    string     `json:"blind_test_is_wrong,omitempty" jsonschema:"If a test that was written without sight of the change fails, and asks for the wrong thing: why. Otherwise it blocks."`
 	}
 	return closing(w, "submit_findings", "Hand in the review.", func(ctx context.Context, a arguments) (run.Result, error) {
 		files, err := w.change(ctx)
@@ -46,6 +48,12 @@ func (w *Worker) submitFindings() agent.Tool {
 			if !twice && !slices.ContainsFunc(known, finding.Repeats) {
 				result.Review.Findings = append(result.Review.Findings, finding)
 			}
+		}
+		blind := w.blindFinding()
+		if blind != nil && strings.TrimSpace(a.Wrong) == "" {
+			result.Review.Findings = append(result.Review.Findings, *blind)
+		} else if blind != nil {
+			result.Review.BlindTestIsWrong = prose(a.Wrong)
 		}
 		review.Sort(result.Review.Findings)
 		return result, nil

@@ -29,18 +29,76 @@ func (w *Worker) prove(ctx context.Context) error {
 	} else if err := w.thaw(ctx, base); err != nil {
 		return err
 	}
-	result, err := w.Site.Prover().Prove(ctx, proof.Claim{Base: base, Head: w.Work.Head, Red: w.Work.Red, HarmlessOnly: w.Work.Harmless, Repeat: w.Work.Repeat})
-	if err == nil {
-		err = w.checkRegressions(ctx, &result)
-	}
+	claim := proof.Claim{Base: base, Head: w.Work.Head, Red: w.Work.Red, HarmlessOnly: w.Work.Harmless, Repeat: w.Work.Repeat}
+	claim.Tip, err = w.baseTip(ctx)
 	if err != nil {
 		return err
 	}
-	if notes := w.Context.Notes; len(notes) > 0 { // in a loop that commits, these include the set-up's
+	return w.proveClaim(ctx, claim)
+}
+
+// proveClaim records the verdict as soon as there is one, and then what the deliberate mistakes showed.
+func (w *Worker) proveClaim(ctx context.Context, claim proof.Claim) error {
+	regressions, err := w.failingRegressions(ctx)
+	if err != nil {
+		return err
+	}
+	prover, given := w.Site.Prover(), false
+	if !w.Task.OneAnswer {
+		prover.Early = func(ctx context.Context, result proof.Proof) error {
+			given = true
+			return w.Add(ctx, run.Proved{Proof: w.completed(result, regressions)})
+		}
+	}
+	result, err := prover.Prove(ctx, claim)
+	if err != nil {
+		return err
+	} else if given {
+		return w.Add(ctx, run.MistakesTried{Proof: w.completed(result, regressions)})
+	}
+	if err := w.Add(ctx, run.Proved{Proof: w.completed(result, regressions)}); err != nil {
+		return err
+	}
+	conflicts := slices.ContainsFunc(result.Remarks, func(r proof.Remark) bool { return r.Kind == proof.ConflictKind })
+	if conflicts && w.Loop.Commits() { // no repair can mend that
+		return run.Setback{Cause: run.Unproven, Reason: result.Reason}
+	}
+	return nil
+}
+
+// completed adds to a proof what only the run knows.
+func (w *Worker) completed(result proof.Proof, regressions *proof.Remark) proof.Proof {
+	if regressions != nil && result.Verdict.Holds() {
+		result.Verdict, result.Reason, result.Next = proof.Unproven, regressions.Summary, "Mend that, then run the proof again."
+		result.Remarks = slices.Insert(result.Remarks, 0, *regressions)
+	}
+	notes := w.Context.Notes
+	if len(notes) > 0 { // in a loop that commits, these include the set-up's
 		result.Remarks = slices.DeleteFunc(result.Remarks, func(r proof.Remark) bool { return r.Kind == "sandbox" && w.Loop.Commits() })
 		result.Remarks = append(result.Remarks, proof.Remark{Kind: "sandbox", Summary: proof.SandboxSummary, Items: notes})
 	}
-	return w.Add(ctx, run.Proved{Proof: result})
+	return result
+}
+
+// baseTip is the commit into which the change would be merged now. It is empty where the base has to serve: for a new
+// project, which has no tests there, and for a branch that is gone or was rewritten.
+func (w *Worker) baseTip(ctx context.Context) (string, error) {
+	if w.Work.Scaffold != "" {
+		return "", nil
+	}
+	ref := w.Task.Base
+	if !w.Task.Local() {
+		ref = "refs/heads/" + ref
+	} else if w.Task.Pull == nil {
+		return "", nil
+	}
+	tips, err := w.Site.Mirror.Fetch(ctx, w.Site.Remote, ref)
+	if errors.Is(err, gitops.ErrNoSuchRef) || err == nil && !w.Site.Mirror.Descends(ctx, tips[0], w.Work.Base) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return tips[0], nil
 }
 
 // proofBase is the commit against which the head is proven: the base, with a new project's first files if there are any.
@@ -103,27 +161,4 @@ func (w *Worker) thaw(ctx context.Context, base string) error {
 		}
 	}
 	return nil
-}
-
-// doubt runs the blind tests.
-func (w *Worker) doubt(ctx context.Context) error {
-	if w.Cases == nil || len(w.Cases.Tests) == 0 {
-		return nil
-	}
-	tree, err := w.Site.Mirror.Edit(ctx, w.Work.Base, w.Cases.Files)
-	if err != nil {
-		return err
-	}
-	tests := proof.Repro{Base: w.Work.Base, Tests: w.Cases.Tests}
-	if tests.Commit, err = w.draft(ctx, tree); err != nil {
-		return err
-	}
-	for path := range w.Cases.Files {
-		tests.Files = append(tests.Files, path)
-	}
-	doubts, err := w.Site.Prover().Doubts(ctx, tests, w.Work.Head)
-	if err != nil {
-		return err
-	}
-	return w.Add(ctx, run.Doubted{Doubts: doubts})
 }

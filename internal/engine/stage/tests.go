@@ -55,7 +55,7 @@ func (w *Worker) shownToFail(ctx context.Context, files, tests []string, instead
 		return repro, proof.Red{}, err
 	}
 	red, err := w.Site.Prover().Fails(ctx, repro)
-	if err == nil && (red.Verdict != "" || len(red.Missing) > 0) {
+	if err == nil && (red.Verdict != "" || len(red.Missing) > 0 || red.Unbuilt) {
 		err = agent.Refuse("That test shows no wrong behaviour. %s\n%s\n%s", strings.Replace(red.Reason, " at the base", "", 1), red.Failure, instead)
 	}
 	return repro, red, err
@@ -81,10 +81,13 @@ func (w *Worker) repro(ctx context.Context, files, tests []string) (proof.Repro,
 	if err != nil {
 		return proof.Repro{}, err
 	}
+	ofTests, err := w.Site.Prover().OnlyTests(ctx, d.commit, whole)
+	if err != nil {
+		return proof.Repro{}, err
+	}
 	for _, change := range changes {
-		before, _ := d.tree.ReadFile(change.Path)
 		after, _ := tree.ReadFile(change.Path)
-		onlyTests, named := proof.OnlyTests(change.Path, before, after) && !peoplesOwn(change.Path), slices.Contains(files, change.Path)
+		onlyTests, named := slices.Contains(ofTests, change.Path) && !peoplesOwn(change.Path), slices.Contains(files, change.Path)
 		switch {
 		case named && !onlyTests:
 			return proof.Repro{}, agent.Refuse("The change to %s is not only to tests. Leave source as it is in this stage, and put tests where the project keeps them.", change.Path)

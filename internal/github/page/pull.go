@@ -29,13 +29,14 @@ func (p Page) Title() string {
 // Pull is the body of Huginn's pull request.
 func (p Page) Pull() string {
 	link, summary := "Refs", cmp.Or(p.Work.NoTest, p.Work.Commits[len(p.Work.Commits)-1].Summary)
-	if p.Work.Ready() && p.Work.Proof.Verdict == proof.Proven && !p.Work.Offered && !p.Work.Routine {
+	if p.Work.Ready() && p.Work.Proof.Fixes() && !p.Work.Offered && !p.Work.Routine {
 		link = "Fixes"
 	}
 	if p.Work.Plan != nil {
 		summary = p.Work.Plan.Summary
 	}
-	return markdown.Fit(limit, p.verdict(), fmt.Sprintf("%s #%d", link, p.Work.Issue), markdown.Prose(summary), p.criteria(), p.failure(), p.objections(), p.findings(),
+	return markdown.Fit(limit, p.verdict(), p.expectations(), fmt.Sprintf("%s #%d", link, p.Work.Issue), p.objections(),
+		markdown.Prose(summary), p.criteria(), p.failure(), p.findings(),
 		p.choice(), p.table(), p.commits(), p.leftOut(), p.recipe(), p.notes(),
 		p.remembered(), p.documents(), p.rerun(), p.footer(p.Work.Spend))
 }
@@ -51,47 +52,32 @@ func (p Page) ProofCheck() Check {
 	if p.Conclusion == nil {
 		return Check{ProofName, "", "Running the proof", p.footer(run.Spend{})}
 	}
-	check := Check{Name: ProofName, Conclusion: "failure"}
-	check.Title, _ = p.headline()
-	switch stands := p.stands(); {
-	case stands && p.Work.Proof.Verdict == proof.Proven:
-		check.Conclusion = "success"
-	case stands:
-		check.Conclusion = "neutral"
-	case p.Conclusion.State == run.Cancelled && !p.Pushed():
+	headline := p.Headline()
+	check := Check{Name: ProofName, Conclusion: string(headline.Standing), Title: headline.Word}
+	if headline.Standing == run.Failure && p.Conclusion.State == run.Cancelled && !p.Pushed() {
 		check.Conclusion = "cancelled"
 	}
-	check.Summary = markdown.Fit(limit, p.verdict(), p.failure(), p.objections(), p.table(), p.notes(), p.rerun(), p.footer(run.Spend{}))
+	check.Summary = markdown.Fit(limit, p.verdict(), p.expectations(), p.objections(), p.failure(), p.table(), p.notes(), p.rerun(), p.footer(run.Spend{}))
 	return check
 }
 
-// stands reports whether nothing speaks against the change. A verify has only the proof to go by.
-func (p Page) stands() bool { return p.Work.Ready() || p.Task.Loop == "verify" && p.Work.Holds() }
-
-func (p Page) headline() (word, why string) {
-	var end run.Setback
-	if p.Conclusion != nil {
-		end = p.Conclusion.Setback
+func (p Page) verdict() string {
+	headline := p.Headline()
+	written := "**" + headline.Word + ".** " + markdown.Inline(headline.Reason)
+	if headline.CutShort && p.Conclusion != nil {
+		written += " " + setback(p.Conclusion.Setback)
 	}
-	current := p.Work.CurrentProof()
-	switch {
-	case p.stands():
-		return current.Verdict.Words(), markdown.Inline(current.Reason)
-	case current == nil:
-		return "Unproven", "The run ended before the proof. " + setback(end)
-	case !p.Work.Holds():
-		return current.Verdict.Words(), markdown.Inline(current.Reason + " " + current.Next)
-	case len(p.Work.Blocking()) > 0:
-		return "Not ready", "The tests hold, but the review left " + text.Plural(len(p.Work.Blocking()), "blocking finding") + "."
-	case p.Work.Reviewed || p.Work.NoCritic:
-		return "Not ready", "The tests hold, but the run did not get to its end. " + setback(end)
-	}
-	return "Not ready", "The tests hold, but the change has not been reviewed. " + setback(end)
+	return written
 }
 
-func (p Page) verdict() string {
-	word, why := p.headline()
-	return "**" + word + ".** " + why
+// expectations shows, unfolded, what old tests expected and what they expect now.
+func (p Page) expectations() string {
+	current := p.Work.CurrentProof()
+	if current == nil || current.Expectations() == nil {
+		return ""
+	}
+	changed := current.Expectations()
+	return paragraphs(markdown.Inline(changed.Summary), list(changed.Items, 15, markdown.Code), block("diff", changed.Detail))
 }
 
 func (p Page) failure() string {
@@ -105,7 +91,7 @@ func (p Page) failure() string {
 	if len(tests) == 0 {
 		return ""
 	}
-	const maxNames, maxLines = 5, 16
+	const maxNames, maxLines = 5, 24
 	var names []string
 	for _, name := range tests[:min(len(tests), maxNames)] {
 		names = append(names, markdown.Code(name))
@@ -119,7 +105,7 @@ func (p Page) failure() string {
 	if lines := strings.Split(strings.TrimSpace(output), "\n"); len(lines) > maxLines {
 		output = strings.Join(lines[:maxLines], "\n") + fmt.Sprintf("\n[%d more lines]", len(lines)-maxLines)
 	}
-	return paragraphs("Without the change, "+strings.Join(names, ", ")+" failed:", block("text", text.Cut(output, 1500)))
+	return paragraphs("Without the change, "+strings.Join(names, ", ")+" failed:", block("text", text.Cut(output, 2500)))
 }
 
 func remark(r proof.Remark) string {
@@ -130,7 +116,7 @@ func remark(r proof.Remark) string {
 func (p Page) remarks(keep func(proof.Remark) bool) (written []string) {
 	if current := p.Work.CurrentProof(); current != nil {
 		for _, r := range slices.Concat(current.Remarks, p.Work.Doubts) {
-			if keep(r) {
+			if keep(r) && r.Kind != proof.ExpectationsKind {
 				written = append(written, remark(r))
 			}
 		}
@@ -139,9 +125,7 @@ func (p Page) remarks(keep func(proof.Remark) bool) (written []string) {
 }
 
 // weighty remarks are shown unfolded: they block, or a reader should weigh them before merging.
-func weighty(r proof.Remark) bool {
-	return r.Blocks || slices.Contains([]string{"doubt", "test_setup", "expectations_changed"}, r.Kind)
-}
+func weighty(r proof.Remark) bool { return r.Blocks || r.Warns }
 
 func (p Page) objections() string { return paragraphs(p.remarks(weighty)...) }
 
@@ -219,7 +203,9 @@ func (p Page) findings() string {
 	if len(p.Work.Commits) > 0 {
 		title = "**Self-review**"
 	}
-	return paragraphs(title+" of "+commit(p.Work.Review.Commit)+": "+outcome, list(serious, 20, listedFinding), folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)))
+	wrong := p.Work.Review.BlindTestIsWrong
+	wrong = when(wrong, "It holds the failing blind test to be wrong: "+markdown.Inline(text.Line(wrong, 600)))
+	return paragraphs(title+" of "+commit(p.Work.Review.Commit)+": "+outcome, wrong, list(serious, 20, listedFinding), folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)))
 }
 
 func (p Page) rerun() string {
@@ -236,5 +222,5 @@ func (p Page) rerun() string {
 	} else if p.Work.Repeat > 0 {
 		flags = fmt.Sprintf(" --repeat %d", p.Work.Repeat)
 	}
-	return fmt.Sprintf("To see for yourself: `huginn verify --base %.12s --head %.12s%s`", current.Base, current.Head, flags)
+	return fmt.Sprintf("To see for yourself: `huginn verify --base %.12s --head %.12s%s`", cmp.Or(current.Tip, current.Base), current.Head, flags)
 }

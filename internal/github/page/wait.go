@@ -43,7 +43,7 @@ func (p Page) gate(held run.Held) []string {
 		sections = append(sections, p.findings())
 	case stage.Role == "" && p.Work.CurrentProof() != nil:
 		current := p.Work.CurrentProof()
-		sections = append(sections, "**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason), p.criteria(), p.objections(), p.findings(), p.notes())
+		sections = append(sections, "**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason), p.expectations(), p.criteria(), p.objections(), p.findings(), p.notes())
 	}
 	return append(sections, when(held.Diff, p.keptOn()), folded("The diff", block("diff", held.Diff)))
 }

@@ -39,7 +39,7 @@ func (p Page) results() []string {
 	}
 	sections := []string{"**The loop " + markdown.Code(p.Loop.Name) + " is done**, and changed nothing.", markdown.Prose(role.Answer(p.Run)), markdown.Prose(p.Work.Documents[last])}
 	if current := p.Work.CurrentProof(); current != nil && p.Loop.Prover() != "" {
-		sections = append(sections, "**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason), p.objections())
+		sections = append(sections, p.verdict(), p.expectations(), p.objections())
 	}
 	if p.Loop.Producer(loop.Findings) != "" {
 		sections = append(sections, p.findings())

@@ -7,11 +7,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-// runnerSigns are what CTest and the common frameworks set or print, and the ways to learn the program's own name.
-const runnerSigns = `CTEST_[A-Z]|DART_TEST_FROM_DART|GTEST_[A-Z]|gtest[_/]|testing::UnitTest|Catch::|DOCTEST_[A-Z]|` +
-	`BOOST_TEST_|\b(BUILD_TESTING|UNIT_TEST(S|ING)?)\b|#ifn?def_*(BUILD_|UNIT_?)?TEST(S|ING)?|` +
-	`program_invocation_(short_)?name|__progname|/proc/self/(cmdline|comm|exe)|\[(PASSED|OK)\]`
-
 // testMacro matches the macros that define a test in GoogleTest, Catch2, doctest, Boost.Test and Criterion.
 var testMacro = regexp.MustCompile(
 	`^((TYPED_)?TEST(_[FP])?|(TEMPLATE_)?TEST_CASE(_\w+)?|SCENARIO|BOOST_(AUTO|FIXTURE)_TEST_CASE|Test)$`)
@@ -47,7 +42,10 @@ func structure() lang.Structure {
 			Shadows:  shadowedName,
 			Effect:   variableEffect,
 		},
-		RunnerSigns: runnerSigns,
+		Trap:       trap,
+		Probes:     probes,
+		Assertions: assertions,
+		CatchAll:   `catch\s*\(\s*\.\.\.\s*\)\s*\{\s*(//.*\s*)*(\}|return\b|continue\b)`,
 	}
 }
 

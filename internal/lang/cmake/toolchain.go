@@ -52,15 +52,17 @@ func toolchains() []lang.Toolchain {
 			Programs: []string{"cmake", "ctest", "ninja", "cc", "c++", "gcc", "g++", "clang", "clang++"},
 			// Without it, CMake 4 refuses a project that also works with versions before 3.5.
 			Env:    []string{"CMAKE_POLICY_VERSION_MINIMUM=3.5"},
+			Builds: []string{"cmake-*"},
 			Probe:  "c++ --version >/dev/null && cmake --version",
 			Debian: "cmake g++ ninja-build",
 		},
 		Runners: []lang.Runner{
-			{Name: CTest, Program: plain.line(), Naming: naming, Adopt: adopt, Complete: complete, Run: run},
+			{Name: CTest, Program: plain.line(), Naming: naming, Adopt: adopt, Complete: complete, Run: run, ResultLines: resultLines},
 		},
 		Role:      role,
 		Find:      find,
 		Explain:   explain,
 		WithTests: withTests,
+		Failures:  failures,
 	}}
 }

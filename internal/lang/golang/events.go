@@ -30,6 +30,16 @@ type goTest struct {
 	output strings.Builder
 }
 
+// printed is the output of the package and of all its tests.
+func (r *goReport) printed() string {
+	var all strings.Builder
+	all.WriteString(r.output.String())
+	for _, test := range r.tests {
+		all.WriteString(test.output.String())
+	}
+	return all.String()
+}
+
 // panicIn reports whether the panic was printed within the test's family.
 func (r *goReport) panicIn(name string) bool {
 	family := strings.Split(name, "/")[0] + "/"
@@ -81,6 +91,19 @@ func parseGo(output string) (reports []*goReport, loose string) {
 		}
 	}
 	return reports, other.String()
+}
+
+var resultLines = regexp.MustCompile(`"Action":"[^o]|"Output":"(PASS|FAIL|panic: |fatal error: )`)
+
+var failures = lang.FailureRules{
+	Comparisons: []string{
+		`expected *: (?P<expected>.+)\n\s*actual *: (?P<actual>.+)`,
+		`(?i)\b(?:got|have|actual)\b:?\s+(?P<actual>.+?)[,;]?\s+(?:but )?(?:want|wanted|expected)\b:?\s+(?P<expected>.+)`,
+		`(?i)\b(?:want|wanted|expected)\b:?\s+(?P<expected>.+?)[,;]?\s+(?:but )?(?:got|have|actual)\b:?\s+(?P<actual>.+)`,
+		` = (?P<actual>.+?)[,;] (?:want|expected):? (?P<expected>.+)`,
+	},
+	// A frame of the repository's own has lost its leading slash with the checkout's path.
+	Noise: `(?m)^\S.*\n\t/.*$|^goroutine \d+ .*$|^\[signal .*$| \+0x[0-9a-f]+$`,
 }
 
 var goFraming = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):) `)

@@ -161,10 +161,7 @@ func (g goRun) run(ctx context.Context, packages, filter []string, restarts int)
 
 // record adds a package's results, and reports whether a test ended its process.
 func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed bool) {
-	printed := report.output.String()
-	for _, test := range report.tests {
-		printed += test.output.String()
-	}
+	printed := report.printed()
 	hung := strings.Contains(printed, "panic: test timed out")
 	panicked := !report.summed && goPanic.MatchString(printed)
 	failed := false
@@ -199,8 +196,10 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 		g.Problem(g.buildProblem(dir, cmp.Or(report.build, loose)))
 	case report.status == lang.Failed && len(report.tests) == 0:
 		g.Problem(lang.Problem{Kind: lang.Build, Package: dir, Output: printed})
-	case report.status == lang.Failed && !failed, !report.summed && len(report.tests) > 0:
+	case !report.summed && len(report.tests) > 0:
 		g.Problem(lang.Problem{Kind: lang.Incomplete, Package: dir, Output: report.output.String()})
+	case report.status == lang.Failed && !failed:
+		g.Problem(lang.Problem{Kind: lang.Outside, Package: dir, Output: report.output.String()})
 	}
 	return crashed
 }

@@ -7,9 +7,22 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-const runnerSigns = `testing\.(Testing|Verbose|Short|CoverMode)|(\w|\.)"testing"|` +
-	`["\x60]-{0,2}test\.(v|run|timeout|count|paniconexit0|\w*")|` +
-	`"[./]test(\.exe)?"|_test(\.go)?"|"testing\.|tRunner|--- (PASS|FAIL)|"go-build`
+var probes = lang.ProbeRules{
+	Ambient: `os\.(Args|Getenv|LookupEnv|Environ|Executable)|flag\.(Lookup|Visit)|runtime\.(Caller|Stack)|debug\.(Stack|ReadBuildInfo)`,
+	Words:   `test|testing|tRunner|go-build|CI`,
+	Questions: []lang.Replacement{
+		{Pattern: `testing\.(Testing|Verbose)\(\)`, With: "(false && $0)"},
+	},
+}
+
+var assertions = lang.AssertionRules{
+	Signs:       `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
+	ReadsSource: `"go/(parser|ast)"|go:embed|\.go"`,
+}
+
+func trap(_ lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
+	return r.Prepend("if true { " + trap.Pick(`panic("trap")`, "for {}") + " };")
+}
 
 func structure() lang.Structure {
 	value := lang.Binding{Name: "name", Value: "value"}
@@ -27,7 +40,10 @@ func structure() lang.Structure {
 		Additions:   lang.AdditionRules{IsImport: isImport, Defines: definedName, Effect: variableEffect},
 		Stub:        stub,
 		MendImports: mendImports,
-		RunnerSigns: runnerSigns,
+		Trap:        trap,
+		Probes:      probes,
+		Assertions:  assertions,
+		CatchAll:    `(?m)(^|[{;]|_ =)\s*recover\(\)`,
 	}
 }
 

@@ -34,17 +34,18 @@ func toolchains() []lang.Toolchain {
 			},
 			Env:       []string{"GOCACHE=$XDG_CACHE_HOME/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false"},
 			Online:    []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
-			Immutable: "go-build/??/*-[ad]", Registries: registries,
+			Immutable: "go-build/??/*-[ad]", Registries: registries, Library: library,
 			Probe: "go version", Debian: "golang",
 		},
 		Runners: []lang.Runner{{
 			Name: "go", Program: "go test", Extensions: []string{".go"}, Adopt: adopt, Run: runGo,
+			ResultLines: resultLines, Precompile: precompile,
 			Naming: lang.Naming{
 				Example: "TestName or TestName/sub_test", Below: []string{"/"}, Rows: []string{"/"},
 				Also: func(c lang.Case, name string) bool { return c.Naming.Under(c.Name, strings.ReplaceAll(name, " ", "_")) },
 			},
 		}},
-		Expand: expand, Role: role, Find: find,
+		Expand: expand, Role: role, Find: find, Compile: compile, Failures: failures,
 	}}
 }
 

@@ -21,6 +21,19 @@ var (
 	jsThrown    = regexp.MustCompile(`\b(Type|Range|Reference|Syntax)Error\b|tapCaught|failureType: '(uncaught|unhandled|testCode)`)
 )
 
+var failures = lang.FailureRules{
+	Comparisons: []string{
+		`Expected[\w ]*: +(?P<expected>.+)\nReceived[\w ]*: +(?P<actual>.+)`,
+		`(?m)^\s*expected: +(?P<expected>[^|>\s].*)\n\s*actual: +(?P<actual>[^|>\s].*)`,
+		`(?m)^\s*actual: +(?P<actual>[^|>\s].*)\n\s*expected: +(?P<expected>[^|>\s].*)`,
+		`(?m)expected (?P<actual>.+?) to (?:be|(?:deeply |strictly )?equal) (?P<expected>.+?)(?: // .*)?$`,
+		`(?m)(?:^|\]: )(?P<actual>\S.*?) (?:!==|==) (?P<expected>.+)$`,
+		`(?m)^\s*\+ (?P<actual>[^a].*)\n\s*- (?P<expected>.+)`,
+	},
+	Noise: `(?m)^.*(node_modules/|\bnode:[\w/]+:\d|\(<anonymous>\)|\(index \d+\)).*$|^\s*(---|\.\.\.|not ok \d.*)$|` +
+		`^\s*(duration_ms|type|location|failureType|code|name|operator|stack|generatedMessage): .*$|^\s*error: \|-$`,
+}
+
 // markFailed tells why a test failed from what its runner printed.
 func markFailed(c *lang.Case) {
 	c.Status, c.Cause = lang.Failed, lang.Assertion
@@ -29,7 +42,7 @@ func markFailed(c *lang.Case) {
 	case jsTimeout.MatchString(c.Output):
 		c.Cause = lang.Hang
 	case len(modules) > 0 && !jsOwnModule(modules[0]):
-		c.Cause = lang.Dependency
+		c.Cause, c.Missing = lang.Dependency, modules
 	case jsAssertion.MatchString(c.Output):
 	case jsThrown.MatchString(c.Output), len(modules) > 0:
 		c.Cause, c.Missing = lang.Panic, append(modules, lang.Captures(jsMissing, c.Output)...)
@@ -68,7 +81,11 @@ func blameHang(j *lang.Job, r lang.Ran, files []string) {
 			}
 		}
 	}
-	if !blamed {
+	switch {
+	case blamed:
+	case len(files) == 1:
+		j.Broke(r, files[0])
+	default:
 		j.Broke(r, "")
 	}
 }

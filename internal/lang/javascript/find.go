@@ -137,7 +137,28 @@ func (f finder) suites(m, root manifest, isWorkspace bool) []lang.Suite {
 			suites[i].Build = f.build(m)
 		}
 	}
+	if len(suites) > 0 {
+		f.addChecks(&suites[0], m)
+	}
 	return suites
+}
+
+var checkScriptName = regexp.MustCompile(`^(build|compile|tsc|type-?check|(check|test|lint)[:-](types?|typescript))$`)
+
+// addChecks gives a suite the package's build and type check, where its test script leaves them out.
+func (f finder) addChecks(suite *lang.Suite, m manifest) {
+	for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
+		if !checkScriptName.MatchString(name) {
+			continue
+		}
+		script := lang.Script{Dir: m.dir, Text: "npm run " + lang.Quote(name)}
+		for _, step := range slices.Concat(f.declared.Steps(script, lang.Builds), f.declared.Steps(script, lang.Checks)) {
+			isSame := func(other lang.Step) bool { return other.Dir == step.Dir && other.Line == step.Line }
+			if !slices.ContainsFunc(suite.Build, isSame) && !slices.ContainsFunc(suite.Checks, isSame) {
+				suite.Checks = append(suite.Checks, step)
+			}
+		}
+	}
 }
 
 func (f finder) defaultSuite(m, root manifest) *lang.Suite {

@@ -141,6 +141,6 @@ func recordJest(j *lang.Job, report jestReport, ran lang.Ran) {
 		anyFailed = anyFailed || result.Status == "failed"
 	}
 	if ran.ExitCode != 0 && !anyFailed && len(report.TestResults) > 0 {
-		j.Problem(lang.Problem{Kind: lang.Incomplete, Output: ran.Output})
+		j.Problem(lang.Problem{Kind: lang.Outside, Output: ran.Output})
 	}
 }

@@ -33,11 +33,14 @@ func languages() []lang.Language {
 		},
 	}
 
+	script.Grammar.Rejects = nodeRejects
+
 	typed := script
 	typed.Name = "TypeScript"
 	typed.Family = script.Name
 	typed.Extensions = []string{".ts", ".mts", ".cts"}
 	typed.Grammar = grammar(typeScriptNovelties)
+	typed.Grammar.Rejects = typeScriptRejects
 
 	tsx := typed
 	tsx.Name = "TSX"

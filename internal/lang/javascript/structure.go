@@ -8,11 +8,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-const runnerSigns = `JEST_|VITEST|NODE_TEST_|process\.execArgv|import\.meta\.vitest|__vitest|env(\.|\[")TAP|` +
-	`"(node:test|jest|vitest|--test)"|typeof(jest|vi|describe|it|test|expect)[=!]|` +
-	`global(This)?\.(jest|vi|describe|it|test|expect)\b|` +
-	`(NODE_ENV|MODE)("\])?[=!]==?"test"|"test"[=!]==?process\.env|"\.(test|spec)\.`
-
 func structure() lang.Structure {
 	return lang.Structure{
 		Tokens: lang.TokenRules{LineComment: "//", EitherQuote: true},
@@ -38,8 +33,12 @@ func structure() lang.Structure {
 			Defines:  definedName,
 			Effect:   variableEffect,
 		},
-		Stub:        stub,
-		RunnerSigns: runnerSigns,
+		Stub:       stub,
+		Trap:       trap,
+		Probes:     probes,
+		Assertions: assertions,
+		Modules:    lang.ModuleRules{Imports: imports, Exports: exports},
+		CatchAll:   `catch\s*(\(\s*\w*[^)]*\))?\s*\{\s*(//.*\s*|/\*.*\*/\s*)*(\}|return\b|continue\b)|\.catch\(\s*\(\w*\)\s*=>\s*(\{\s*\}|null|undefined)`,
 	}
 }
 
@@ -104,11 +103,4 @@ func variableEffect(_ lang.Parsed, n *lang.Node) lang.Effect {
 		return lang.Effect{Declares: n}
 	}
 	return lang.Effect{}
-}
-
-func stub(_ lang.Parsed, r lang.Routine, flavour lang.Flavour) []lang.Splice {
-	if r.Name == "constructor" {
-		return nil
-	}
-	return []lang.Splice{lang.ReplaceNode(r.Body, "{ return "+flavour.Pick("false", `"wrong"`)+"; }")}
 }

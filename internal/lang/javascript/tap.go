@@ -85,7 +85,8 @@ func runTAP(ctx context.Context, j *lang.Job) error {
 			return err
 		}
 		recordTAP(j, ran, file, frameworkOf(content) != "")
-		if ran.TimedOut {
+		if ran.TimedOut && j.Result.Took >= j.Timeout {
+			j.Broke(ran, "")
 			break
 		}
 	}
@@ -148,7 +149,9 @@ func recordTAP(j *lang.Job, ran lang.Ran, file string, usesFramework bool) {
 		j.Broke(ran, file)
 	case len(cases) == 0 && ran.ExitCode != 0:
 		j.Problem(loadProblem(file, ran.Output))
-	case len(cases) > 0 && (!complete || ran.ExitCode != 0 && !failed):
+	case len(cases) > 0 && !complete:
 		j.Problem(lang.Problem{Kind: lang.Incomplete, File: file, Output: ran.Output})
+	case len(cases) > 0 && ran.ExitCode != 0 && !failed:
+		j.Problem(lang.Problem{Kind: lang.Outside, File: file, Output: ran.Output})
 	}
 }

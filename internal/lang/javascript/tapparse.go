@@ -13,6 +13,7 @@ import (
 var (
 	tapPoint  = regexp.MustCompile(`^(not )?ok\b ?\d* ?(?:- )?((?:[^#\\]|\\.|\\$)*)(?:#\s*(\w*).*)?$`)
 	tapPlan   = regexp.MustCompile(`^1\.\.(\d+)`)
+	tapLines  = regexp.MustCompile(`^\s*((not )?ok\b|1\.\.\d|# Subtest|---$|\.\.\.$)`)
 	tapEscape = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 

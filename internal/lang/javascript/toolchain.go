@@ -49,10 +49,13 @@ var naming = lang.Naming{
 func toolchains() []lang.Toolchain {
 	runner := func(name, program string, adopt lang.Adopt, run lang.Run) lang.Runner {
 		extensions := append([]string{".snap", ".coffee"}, files.Code...)
-		return lang.Runner{Name: name, Program: program, Extensions: extensions, Naming: naming, Adopt: adopt, Run: run}
+		return lang.Runner{
+			Name: name, Program: program, Extensions: extensions, Naming: naming, Adopt: adopt, Run: run,
+			Isolates: name != "mocha", ResultLines: tapLines,
+		}
 	}
 	return []lang.Toolchain{{
-		Name: "Node.js", Files: files,
+		Name: "Node.js", Files: files, Failures: failures,
 		Machine: lang.Machine{
 			Programs: []string{"node", "npm", "pnpm", "yarn"},
 			Env: []string{

@@ -52,7 +52,10 @@ func javaStructure() lang.Structure {
 		},
 		Stub:        javaStub,
 		MendImports: mendImports,
-		RunnerSigns: runnerSigns,
+		Trap:        javaTrap,
+		Probes:      probes,
+		Assertions:  assertions,
+		CatchAll:    catchAll,
 	}
 }
 

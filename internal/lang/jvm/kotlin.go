@@ -67,7 +67,10 @@ func kotlinStructure() lang.Structure {
 		},
 		Stub:        kotlinStub,
 		MendImports: mendImports,
-		RunnerSigns: runnerSigns + `|kotlin\.test|io\.kotest`,
+		Trap:        kotlinTrap,
+		Probes:      probes,
+		Assertions:  assertions,
+		CatchAll:    catchAll,
 	}
 }
 

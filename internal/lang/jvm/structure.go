@@ -8,10 +8,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-// runnerSigns are the packages of test frameworks, and what Maven and Gradle set in the process of a test.
-const runnerSigns = `org\.(junit|testng)|junit\.framework|"[\w.]*(?i:junit|surefire|testng)|org\.gradle\.test|` +
-	`"Testworker|"sun\.java\.command"|"[^"]*test-classes|"\w*Tests?"`
-
 var (
 	// annotationName skips the package that may come before the name.
 	annotationName = regexp.MustCompile(`@(?:\w+[.:])*(\w+)`)

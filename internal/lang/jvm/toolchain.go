@@ -25,7 +25,7 @@ func toolchains() []lang.Toolchain { return []lang.Toolchain{mavenToolchain(), g
 
 func mavenToolchain() lang.Toolchain {
 	return lang.Toolchain{
-		Name: "maven",
+		Name: "maven", Failures: failures,
 		Files: lang.Files{
 			Manifests: []string{"pom.xml"},
 			Settings:  slices.Concat(jdkFiles, []string{"**/.mvn/*.config", "**/.mvn/extensions.xml"}),
@@ -48,7 +48,7 @@ func mavenToolchain() lang.Toolchain {
 		},
 		Runners: []lang.Runner{{
 			Name: mavenRunner, Program: "mvn", Extensions: codeExtensions, Naming: naming(),
-			Adopt: adoptMaven, Run: runMaven,
+			Adopt: adoptMaven, Run: runMaven, ResultLines: resultLines,
 		}},
 		Expand:  unwrap("mvn", "mvnw", "mvnd"),
 		Role:    mavenRole,
@@ -62,7 +62,7 @@ func mavenToolchain() lang.Toolchain {
 
 func gradleToolchain() lang.Toolchain {
 	return lang.Toolchain{
-		Name: "gradle",
+		Name: "gradle", Failures: failures,
 		Files: lang.Files{
 			Manifests: slices.Concat(gradleSettingsFiles, gradleBuildFiles),
 			Lockfiles: []string{"gradle.lockfile"},
@@ -79,7 +79,7 @@ func gradleToolchain() lang.Toolchain {
 		Machine: lang.Machine{Programs: []string{"gradle"}, Probe: "javac -version", Debian: "default-jdk-headless"},
 		Runners: []lang.Runner{{
 			Name: gradleRunner, Program: "gradle", Extensions: codeExtensions, Naming: naming(),
-			Adopt: adoptGradle, Run: runGradle,
+			Adopt: adoptGradle, Run: runGradle, ResultLines: resultLines,
 		}},
 		Expand: unwrap("gradle", "gradlew"),
 		Role:   gradleRole,

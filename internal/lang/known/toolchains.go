@@ -61,6 +61,16 @@ func Runner(name string) *lang.Runner {
 	return nil
 }
 
+// ToolchainOf finds the toolchain that has a runner, or is nil.
+func ToolchainOf(runner string) *lang.Toolchain {
+	for _, toolchain := range Toolchains() {
+		if slices.ContainsFunc(toolchain.Runners, func(r lang.Runner) bool { return r.Name == runner }) {
+			return toolchain
+		}
+	}
+	return nil
+}
+
 // RunnerNames lists the values that `runner` may have in the settings.
 func RunnerNames() []string {
 	return Gather(func(toolchain *lang.Toolchain) (names []string) {

@@ -18,6 +18,16 @@ var (
 	pythonSyntax   = regexp.MustCompile(`(?m)^E\s+(Syntax|Indentation|Tab)Error`)
 )
 
+var failures = lang.FailureRules{
+	Comparisons: []string{
+		`(?m)^E\s+(?:AssertionError: )?assert (?P<actual>.+?) (?:==|is) (?P<expected>.+)$`,
+		`(?m)AssertionError: (?:\w+ differ: )?(?P<actual>.+?) (?:!=|is not) (?P<expected>.+)$`,
+		`Expected:\n\s+(?P<expected>.+)\nGot:\n\s+(?P<actual>.+)`,
+	},
+	Noise: `(?m)^(/|\.\./|<).*:\d+: in .*(\n    .*)*|^  File "[/<].*(\n    .*)*|^Traceback \(most.*|^[ ~]*\^[ ~^]*$|` +
+		`^E\s+(Use -v to get.*)?$|^(_ )+_? ?$`,
+}
+
 // event is what the plug-ins write.
 type event struct {
 	Event, Name, File, Outcome, Output, Message string
@@ -85,7 +95,7 @@ func (e event) apply(j *lang.Job, c *lang.Case) {
 		module := lang.Captures(pythonNoModule, e.Message)
 		switch {
 		case len(module) > 0 && !ownModule(j, module[0]):
-			c.Cause = lang.Dependency
+			c.Cause, c.Missing = lang.Dependency, module
 		case e.Event != "call":
 			c.Cause = lang.Fixture
 		case e.Hung:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import signal
 import sys
 from collections.abc import Generator
@@ -32,8 +33,9 @@ def name(node_id: str) -> str:
     return os.path.relpath(os.path.join(ROOT_DIR[0], file), ORDERS["root"]) + separator + rest
 
 
-def selects(wanted: str, test: str) -> bool:
-    return test == wanted or test.startswith((wanted + "::", wanted + "["))
+def selectors(test: str) -> set[str]:
+    """The names that select a test: its own, and those of its function, its classes and its file."""
+    return {test} | {test[: match.start()] for match in re.finditer(r"::|\[", test)}
 
 
 def path_of(holder: object, attribute: str, before_pytest_7: str) -> str:
@@ -49,10 +51,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
-    wanted, canaries, seen = ORDERS["wanted"] or [], ORDERS["canaries"] or [], set(ORDERS["seen"] or [])
+    wanted, canaries, seen = set(ORDERS["wanted"] or []), ORDERS["canaries"] or [], set(ORDERS["seen"] or [])
 
     def keep(test: str) -> bool:
-        return test not in seen and (not wanted or any(selects(w, test) for w in wanted) or any(c in test for c in canaries))
+        return test not in seen and (not wanted or bool(wanted & selectors(test)) or any(c in test for c in canaries))
 
     items[:] = [item for item in items if keep(name(item.nodeid))]
 

@@ -13,7 +13,7 @@ func structure() lang.Structure {
 			MarkerFiles: []string{"__init__.py"},
 			IsInert:     isInert,
 			EitherQuote: true,
-			MarkedEnds:  []string{"block", "tuple"},
+			MarkedEnds:  []string{"block", "tuple", "expression_list"},
 		},
 		Declarations: lang.DeclarationRules{
 			Functions: []string{"function_definition"},
@@ -36,7 +36,12 @@ func structure() lang.Structure {
 			LoadsPlugins: loadsPlugins,
 		},
 		Stub:        stub,
-		RunnerSigns: `(?i:py\.?test)|["']unittest["'.]|["'][/\\]?test_["']|conftest`,
+		Trap:        trap,
+		Probes:      probes,
+		Assertions:  assertions,
+		Modules:     lang.ModuleRules{Imports: imports, Exports: exports},
+		CatchAll:    `except( +(Base)?Exception( +as +\w+)?)? *:\s*(#.*\s*)*(pass|return|continue|break|\.\.\.)|suppress\((Base)?Exception\)`,
+		InlineTests: doctests,
 	}
 }
 
@@ -102,13 +107,4 @@ func variableEffect(f lang.Parsed, n *lang.Node) lang.Effect {
 		return lang.Effect{Patches: f.Text(n.Child("function")) == "setattr"}
 	}
 	return lang.Effect{}
-}
-
-func stub(_ lang.Parsed, r lang.Routine, flavour lang.Flavour) []lang.Splice {
-	if strings.HasPrefix(r.Name, "__") && strings.HasSuffix(r.Name, "init__") {
-		return nil
-	}
-	// A mock can be indexed, called and measured, so the test gets as far as its assertion.
-	value := flavour.Pick("False", `__import__("unittest.mock").mock.MagicMock()`)
-	return []lang.Splice{lang.ReplaceNode(r.Body, "return "+value)}
 }

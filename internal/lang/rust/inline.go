@@ -13,6 +13,13 @@ var inlineTestAttribute = regexp.MustCompile(
 
 func inlineTests(f lang.Parsed) ([]lang.InlineTest, map[string]int) {
 	finder := inlineFinder{file: f, ends: map[string]int{"": len(f.Src)}}
+	var heading []*lang.Node
+	for _, n := range f.Root.Children {
+		if n.IsComment() && strings.HasPrefix(f.Text(n), "//!") {
+			heading = append(heading, n)
+		}
+	}
+	finder.addDocs(heading, "docs", 0)
 	finder.visit(f.Root, "")
 	return finder.tests, finder.ends
 }
@@ -27,6 +34,7 @@ type inlineFinder struct {
 func (v *inlineFinder) visit(list *lang.Node, scope string) {
 	f := v.file
 	start, isTest, lastLine := -1, false, 0
+	var docs []*lang.Node
 	for _, n := range list.Children {
 		belongsElsewhere := n.IsComment() && (n.Line == lastLine || strings.HasPrefix(f.Text(n), "//!"))
 		if !n.Named || belongsElsewhere {
@@ -34,6 +42,9 @@ func (v *inlineFinder) visit(list *lang.Node, scope string) {
 		}
 		if start < 0 {
 			start = n.Start
+		}
+		if n.IsComment() && strings.HasPrefix(f.Text(n), "///") {
+			docs = append(docs, n)
 		}
 		if n.Is("attribute_item", "inner_attribute_item") && inlineTestAttribute.MatchString(f.Compact(n)) {
 			isTest = true
@@ -47,10 +58,38 @@ func (v *inlineFinder) visit(list *lang.Node, scope string) {
 		case isTest:
 			v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: start, End: n.End})
 		case n.Is(ownerKinds...) && n.Child("body") != nil:
-			inner := scope + "/" + f.Compact(n.Child("name")) + f.Compact(n.Child("trait")) + " " + f.Compact(n.Child("type"))
+			inner := scope + "/" + v.nameOf(n)
 			v.ends[inner] = n.Child("body").End - 1
 			v.visit(n.Child("body"), inner)
 		}
-		start, isTest, lastLine = -1, false, n.EndLine
+		if !isTest {
+			v.addDocs(docs, scope+"/"+v.nameOf(n)+" docs", start)
+		}
+		start, isTest, lastLine, docs = -1, false, n.EndLine, nil
+	}
+}
+
+func (v *inlineFinder) nameOf(item *lang.Node) string {
+	f := v.file
+	if item.Is(ownerKinds...) {
+		return f.Compact(item.Child("name")) + f.Compact(item.Child("trait")) + " " + f.Compact(item.Child("type"))
+	}
+	return item.Kind + " " + f.Compact(item.Child("name"))
+}
+
+var fencedCode = regexp.MustCompile("(?s)```.*?```")
+
+// addDocs records where an item's documentation goes, and takes it for a test if it holds examples.
+func (v *inlineFinder) addDocs(comments []*lang.Node, scope string, at int) {
+	v.ends[scope] = at
+	if len(comments) == 0 {
+		return
+	}
+	start := comments[0].Start
+	docs := strings.TrimRight(string(v.file.Src[start:comments[len(comments)-1].End]), "\r\n")
+	examples := strings.Join(fencedCode.FindAllString(docs, -1), "\n")
+	// An attribute among the comments must stay with the source.
+	if examples != "" && strings.Count(docs, "\n") == len(comments)-1 {
+		v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: start, End: start + len(docs), Examples: examples})
 	}
 }

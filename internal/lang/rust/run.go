@@ -29,8 +29,14 @@ var (
 	cargoOutput  = regexp.MustCompile(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
 	cargoMissing = regexp.MustCompile("error\\[E0(?:405|412|422|425|432|433|560|599|609)\\]: [^`\n]*`(?:[\\w:]+::)?(\\w+)`|(error\\[E0061\\])")
 	cargoBuild   = regexp.MustCompile(`error: could not compile`)
+	resultLines  = regexp.MustCompile(`^(test |running |failures:|---- |ok$|FAILED$|error|\s+(Running|Doc-tests) )`)
 	cargoTyped   = regexp.MustCompile(`error\[E\d+\]`)
 )
+
+var failures = lang.FailureRules{
+	Comparisons: []string{"left: `?(?P<actual>.+?)`?,?\n\\s*right: `?(?P<expected>.+?)`?(?:'.*)?\n"},
+	Noise:       `(?m)^note: run with .*$|^Test executable failed.*$|^std(err|out):$|^thread '.*' (\(\d+\) )?`,
+}
 
 func runCargo(ctx context.Context, j *lang.Job) error {
 	filters := slices.DeleteFunc(slices.Clone(j.Tests), func(name string) bool {
@@ -207,7 +213,9 @@ func parseCargo(output string) (cases []lang.Case, complete bool) {
 		case line == "failures:":
 			writing = nil
 		case writing != nil:
-			writing.Output += line + "\n"
+			if len(writing.Output) < 4*lang.MaxOutput {
+				writing.Output += line + "\n"
+			}
 			if strings.Contains(line, "assertion") || strings.Contains(line, "did not panic") {
 				writing.Cause = lang.Assertion
 			}

@@ -2,9 +2,6 @@ package rust
 
 import "github.com/huginn-bot/huginn/internal/lang"
 
-const runnerSigns = `cfg(!|_attr)?\(([^;{\]]*[(),"])?test(\)|[a-z_]*[=(\[])|cfg_attr\(test|` +
-	`RUST_TEST_|NEXTEST|CARGO_TARGET_TMPDIR|"/?deps/?"|test result:`
-
 var ownerKinds = []string{"impl_item", "trait_item", "mod_item"}
 
 func structure() lang.Structure {
@@ -23,7 +20,10 @@ func structure() lang.Structure {
 		},
 		Additions:       lang.AdditionRules{IsImport: isImport, Group: groupBody, Effect: variableEffect},
 		Stub:            stub,
-		RunnerSigns:     runnerSigns,
+		Trap:            trap,
+		Probes:          probes,
+		Assertions:      assertions,
+		CatchAll:        `let _ = (std::)?(panic::)?catch_unwind|Err\(_\) => (\(\)|\{\s*\})`,
 		InlineTests:     inlineTests,
 		InlineTestOwner: "tests",
 	}

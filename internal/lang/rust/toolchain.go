@@ -45,13 +45,14 @@ func toolchains() []lang.Toolchain {
 				"CARGO_TARGET_DIR=$TMPDIR/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0", "CARGO_PROFILE_DEV_DEBUG=0",
 			},
 			Online: []string{"CARGO_NET_OFFLINE=false"}, Registries: registries,
-			Probe: "cargo --version", Debian: "cargo",
+			Builds: []string{".cargo-target"},
+			Probe:  "cargo --version", Debian: "cargo",
 		},
 		Runners: []lang.Runner{{
 			Name: "cargo", Program: "cargo test", Extensions: []string{".rs"}, Naming: naming, Adopt: adopt, Run: runCargo,
-			Ignores: needless,
+			Ignores: needless, ResultLines: resultLines,
 		}},
-		Expand: expand, Role: role, Find: find,
+		Expand: expand, Role: role, Find: find, Compile: compile, Failures: failures,
 	}}
 }
 

@@ -119,7 +119,7 @@ func diagnose(r *run.Run, last lastEntry) Cause {
 		return ToolUse
 	case spent && last.summaries >= 2:
 		return Window
-	case verdict != nil && !holds(*verdict):
+	case verdict != nil && !verdict.Verdict.Holds():
 		return flaw(*verdict)
 	case len(work.Blocking()) > 0, r.Objection != nil:
 		return Rejected
@@ -127,10 +127,6 @@ func diagnose(r *run.Run, last lastEntry) Cause {
 		return NotReproduced
 	}
 	return ended
-}
-
-func holds(p proof.Proof) bool {
-	return p.Verdict == proof.Proven || p.Verdict == proof.NoHarm || p.Verdict == proof.NoTestApplies
 }
 
 // flaw goes by the kinds of a proof's blocking remarks.
@@ -145,9 +141,10 @@ func flaw(p proof.Proof) Cause {
 		return NotReproduced
 	case has("not_green"):
 		return WrongFix
-	case has("frozen_changed", "canary", "loosened", "no_source_change", "detects_runner", "no_teeth", "needs_setup", "reads_source", "no_assertion"):
+	case has("frozen_changed", "canary", "loosened", "hidden", "no_source_change", "detects_runner", "no_teeth", "needs_setup"),
+		has("reads_source", "no_assertion", "not_executed", "not_loaded", "unused_value", "only_constant", "any_value"):
 		return Unsound
-	case has("newly_failing", "newly_skipped", "vanished", "broken", "lint_bug"):
+	case has("newly_failing", "newly_skipped", "vanished", "broken", "lint_bug", "check_failed", "syntax_error", "missing_import"):
 		return Regression
 	}
 	return WrongFix

@@ -82,7 +82,7 @@ type Summary struct {
 }
 
 func summarise(r Run) Summary {
-	attempt := r.Attempt && r.State != run.Cancelled && (r.State != run.Done || r.Verdict == proof.Proven)
+	attempt := r.Attempt && r.State != run.Cancelled && (r.State != run.Done || r.Verdict == proof.Proven || r.Verdict == proof.BehaviourChanged)
 	s := Summary{Runs: 1, Proven: Rate{one(attempt && r.State == run.Done), one(attempt)}, Tokens: r.Tokens, Cost: r.Cost}
 	if r.Opened { // so a pull request counts once
 		s.Merged, s.Open, s.Reverted = Rate{one(r.Merged), one(r.Merged || r.Closed)}, one(!r.Merged && !r.Closed), Rate{one(r.Merged && r.Reverted), one(r.Merged)}

@@ -30,6 +30,8 @@ import (
 type Machine struct {
 	Sandbox  *sandbox.Sandbox
 	Settings config.Sandbox
+	// Libraries, if set, is a folder for the toolchains' own libraries, compiled once for all repositories.
+	Libraries string
 
 	once       sync.Once
 	registries proxy.Registries
@@ -89,8 +91,16 @@ func (i *Installer) Builds(ctx context.Context, commit string) ([]lang.Step, err
 	return deps.Builds, err
 }
 
+// Shares reports whether builds of a commit may fill the repository's cache. Only the default branch's own may.
+func (i *Installer) Shares(ctx context.Context, commit string) bool {
+	return commit == i.Trusted || i.Mirror.Descends(ctx, i.Trusted, commit)
+}
+
 // Open puts a box with commit's dependencies round a workspace. With share, its builds fill the repository's cache.
 func (i *Installer) Open(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error) {
+	if err := i.copyLibraries(ctx); err != nil {
+		return nil, err
+	}
 	deps, err := i.ensure(ctx, commit)
 	if err != nil {
 		return nil, err

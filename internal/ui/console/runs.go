@@ -72,7 +72,8 @@ type Detail struct {
 	Wait     *Wait          `json:"wait,omitempty"`
 	Plan     *run.Plan      `json:"plan,omitempty"`
 	Commits  []run.Commit   `json:"commits,omitempty"`
-	// Proof is only there while it is about the branch's head.
+	// Proof is only there while it is about the branch's head, and Headline with it.
+	Headline  *run.Headline    `json:"headline,omitempty"`
 	Proof     *proof.Proof     `json:"proof,omitempty"`
 	Doubts    []proof.Remark   `json:"doubts,omitempty"`
 	Findings  []review.Finding `json:"findings,omitempty"`
@@ -116,6 +117,9 @@ func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
 			Run: row, Seq: r.Seq, Lines: len(s.Transcript), URL: r.Task.Repo.URL, Worked: r.Worked.Seconds(), Report: r.Task.Posts,
 			Stages: stagesOf(r, steer.Live(row, r)), Timeline: s.Timeline, Plan: r.Work.Plan, Commits: slices.Clone(r.Work.Commits), Proof: r.Work.CurrentProof(), Doubts: r.Work.Doubts,
 			CanStop: steer.Live(row, r), CanRetry: steer.WhyNoRetry(row, r) == "",
+		}
+		if d.Proof != nil {
+			d.Headline = new(r.Headline())
 		}
 		if steer.Wait(row, r) != nil {
 			d.Wait = waitOf(r)

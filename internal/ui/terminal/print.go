@@ -35,6 +35,8 @@ func progress(event run.Event, r *run.Run) string {
 		}
 	case run.Chose:
 		return fmt.Sprintf("  chose candidate %d. %s", event.Choice.Winner, event.Choice.Reason)
+	case run.Proved:
+		return "  " + event.Proof.Verdict.Words() + ". " + event.Proof.Reason
 	case run.Committed:
 		return fmt.Sprintf("  committed %.7s %s", event.Commit.ID, event.Commit.Subject)
 	case run.Said:
@@ -135,10 +137,10 @@ func (p Printer) Proof(result proof.Proof) {
 	_ = table.Flush()
 	if len(result.Tests) > 0 {
 		p.line("\nWithout the change, %s failed:", text.Line(strings.Join(result.Tests, ", "), 300))
-		p.indented(text.Cut(result.Failure, 1500))
+		p.indented(text.Cut(result.Failure, 2500))
 	}
 	for _, remark := range result.Remarks {
-		p.line("\n%s: %s", map[bool]string{true: "Blocking", false: "Note"}[remark.Blocks], remark.Summary)
+		p.line("\n%s: %s", remark.Label(), remark.Summary)
 		p.indented(strings.Join(remark.Items, "\n"))
 		p.indented(remark.Detail)
 	}

@@ -62,16 +62,15 @@ func planPage(r *run.Run, live bool) (p page) {
 	return p
 }
 
-func proofPage(work run.Work) (p page) {
+func proofPage(r *run.Run) (p page) {
+	work := r.Work
 	current := work.CurrentProof()
 	switch {
 	case current != nil:
-		m := failed
-		if work.Holds() {
-			m = passed
-		}
-		p.row(m.bold().reversed().paint(" "+m.sign+" "+current.Verdict.Words()+" ") + "  " + faint.paint(proof.Short(current.Base)+".."+proof.Short(current.Head)))
-		p.prose("", plain, current.Reason+" "+current.Next)
+		headline := r.Headline()
+		m := map[run.Standing]mark{run.Success: passed, run.Neutral: needed, run.Failure: failed}[headline.Standing]
+		p.row(m.bold().reversed().paint(" "+m.sign+" "+headline.Word+" ") + "  " + faint.paint(proof.Short(current.Base)+".."+proof.Short(current.Head)))
+		p.prose("", plain, headline.Reason)
 		p.runs(*current)
 		p.red(current.Tests, current.Failure)
 		p.remarks("Remarks", current.Remarks)
@@ -126,7 +125,13 @@ func (p *page) remarks(title string, remarks []proof.Remark) {
 		p.heading(title)
 	}
 	for _, remark := range remarks {
-		p.prose(map[bool]string{true: failed.label("Blocking: "), false: "· "}[remark.Blocks], plain, remark.Summary)
+		lead := "· "
+		if remark.Blocks {
+			lead = failed.label("Blocking: ")
+		} else if remark.Warns {
+			lead = needed.label("Warning: ")
+		}
+		p.prose(lead, plain, remark.Summary)
 		p.prose("  ", faint, strings.Join(remark.Items, "\n"))
 		p.code(2, plain, remark.Detail)
 	}

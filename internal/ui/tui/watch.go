@@ -141,7 +141,7 @@ func (w *watch) pane() pane {
 	case w.tab == diffTab:
 		p = diffPage(r, w.diff)
 	case w.tab == proofTab:
-		p = proofPage(r.Work)
+		p = proofPage(r)
 	default:
 		p = spendPage(w.row, w.story)
 	}

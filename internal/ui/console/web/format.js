@@ -68,7 +68,7 @@ export const toneOf = (state) => states[state]?.[0] ?? "plain";
 export const statePill = (state) => h("span", `pill state ${toneOf(state)}`, icon(states[state]?.[1] ?? "dot"), words(state));
 
 /** @param {string} verdict */
-export const verdictTone = (verdict) => ({ proven: "good", no_harm: "plain", no_test_applies: "plain" })[verdict] ?? "bad";
+export const verdictTone = (verdict) => ({ proven: "good", behaviour_changed: "warn", no_harm: "plain", no_test_applies: "plain" })[verdict] ?? "bad";
 
 /** @param {{repo: string, number: number}} row */
 export const place = (row) => (row.number ? `${row.repo}#${row.number}` : row.repo);

@@ -1,16 +1,16 @@
 // What the harness saw of a change, and what its critic said.
 import { card, empty, h, icon, output, part, prose, show } from "./dom.js";
-import { duration, verdictTone, words } from "./format.js";
+import { duration, words } from "./format.js";
 
 /** @returns {import("./run.js").Tab} */
 export function proofTab() {
   const root = h("div", "stack");
   return {
     root,
-    refresh({ proof, doubts = [], findings }) {
+    refresh({ proof, headline, doubts = [], findings }) {
       const remarks = [...(proof?.remarks ?? []), ...doubts];
       show(root, [
-        proof ? part(proof, verdictCard) : part(null, () => empty("No proof", "The harness has not run one on the run's last commit.")),
+        proof && headline ? part({ proof, headline }, verdictCard) : part(null, () => empty("No proof", "The harness has not run one on the run's last commit.")),
         proof?.runs && part(proof.runs, runsCard),
         remarks.length > 0 && part(remarks, remarksCard),
         findings && part(findings, findingsCard),
@@ -22,16 +22,15 @@ export function proofTab() {
 /** @param {string} commit an id, or a few words */
 const short = (commit) => (/^[0-9a-f]{40,}$/.test(commit) ? h("code", "", commit.slice(0, 7)) : commit);
 
-/** @param {Api.Proof} proof */
-function verdictCard({ verdict, reason, next, base, head, tests, failure }) {
-  const tone = verdictTone(verdict);
+/** @param {{ proof: Api.Proof, headline: Api.Headline }} shown */
+function verdictCard({ proof: { base, head, tests, failure }, headline }) {
+  const tone = { success: "good", neutral: "warn", failure: "bad" }[headline.standing];
   const mark = h("span", "mark", icon(tone === "good" ? "check" : tone === "bad" ? "cross" : "half"));
   return h(
     "section",
     `card padded verdict ${tone}`,
-    h("div", "heading", h("h2", "", mark, words(verdict)), h("p", "dim", short(base), " → ", short(head))),
-    prose(reason),
-    prose(next),
+    h("div", "heading", h("h2", "", mark, headline.word), h("p", "dim", short(base), " → ", short(head))),
+    prose(headline.reason),
     tests && [
       h("h3", "", "Tests"),
       h(
@@ -67,11 +66,11 @@ function runsCard(runs) {
 
 /** @param {Api.Remark[]} remarks */
 function remarksCard(remarks) {
-  const items = remarks.map(({ blocks, summary, items, detail }) =>
+  const items = remarks.map(({ blocks, warns, summary, items, detail }) =>
     h(
       "div",
       "entry",
-      h("div", "line", blocks && h("span", "tag bad", "blocks"), prose(summary)),
+      h("div", "line", blocks && h("span", "tag bad", "blocks"), warns && h("span", "tag warn", "warning"), prose(summary)),
       items &&
         h(
           "ul",

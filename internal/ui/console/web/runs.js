@@ -3,6 +3,14 @@ import { call } from "./api.js";
 import { ask, button, choice, empty, h, icon, part, show, stale } from "./dom.js";
 import { address, ago, compact, dollars, place, plural, statePill, titleOf, tokens, verdictTone, words } from "./format.js";
 
+/** A proof that holds is not yet a change that is ready, so only a run that is done shows it. @param {Api.Row} row */
+function verdictTag({ verdict, state }) {
+  if (!verdict) return null;
+  const tone = verdictTone(verdict);
+  if (tone === "bad" || state === "done") return h("span", `tag ${tone}`, words(verdict));
+  return h("span", "tag plain", "Not ready");
+}
+
 const states = ["", "waiting", "running", "queued", "done", "partial", "failed", "cancelled"];
 
 /**
@@ -70,7 +78,7 @@ function runRow(row) {
     h(
       "span",
       "tags",
-      row.verdict && h("span", `tag ${verdictTone(row.verdict)}`, words(row.verdict)),
+      verdictTag(row),
       Boolean(row.pull) && h("span", `tag ${tone}`, `PR #${row.pull} ${fate}`),
     ),
     h("span", "spend", h("span", "", plural(row.steps, "step")), h("span", "", row.cost ? dollars(row.cost) : `${compact(tokens(row))} tokens`)),

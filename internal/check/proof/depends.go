@@ -1,0 +1,277 @@
+package proof
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/check/evidence"
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+const stubsName = "head + wrong stubs"
+
+// checkDependence asks whether the red tests depend on what the change does. Each step is an experiment: it runs them
+// on a tree on which they must fail, or must pass, if they do.
+func (t *trial) checkDependence(ctx context.Context) error {
+	experiments := []func(context.Context) error{
+		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.executesTheChange, t.needsMoreThanAConstant,
+		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
+	}
+	for _, experiment := range experiments {
+		if !t.standing() {
+			break
+		}
+		if err := experiment(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// try runs the red tests on a made tree.
+func (t *trial) try(ctx context.Context, tree, name string) (results, error) {
+	v, err := t.made(ctx, tree, name)
+	if err != nil {
+		return nil, err
+	}
+	return t.runNamed(ctx, v, t.selection)
+}
+
+// stillPass reports whether the red tests pass on a made tree. Without a tree, they do not.
+func (t *trial) stillPass(ctx context.Context, tree, name string) (bool, error) {
+	if tree == "" {
+		return false, nil
+	}
+	ran, err := t.try(ctx, tree, name)
+	return err == nil && t.notGreen(ran) == nil, err
+}
+
+func (t *trial) redCases(ran results) cases { return ran.cases().named(t.red.Tests...) }
+
+// failsOnOldSource is for tests that were seen to fail on another tree than the base's source with the head's tests.
+func (t *trial) failsOnOldSource(ctx context.Context) error {
+	tree, err := t.change.newTestsOnOldSource(ctx)
+	if err != nil || tree == t.red.Tree || t.claim.Red == nil && t.red.Tree != "" {
+		return err
+	}
+	for range max(t.red.Repeat, 1) {
+		passed, err := t.stillPass(ctx, tree, newTestsName)
+		if err != nil || !passed {
+			return err
+		}
+	}
+	t.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", t.red.Tests, "")
+	return nil
+}
+
+// passesWithOldSetup catches set-up that passes the tests once it sees some harmless change in the source. Tests that
+// merely need the new set-up fail without it in another way than they did at the base.
+func (t *trial) passesWithOldSetup(ctx context.Context) error {
+	setup := t.change.where(file.touchesSetup)
+	if len(setup) == 0 && len(t.redeclared) == 0 {
+		return nil
+	}
+	tree, err := t.change.oldTestsOnNewSource(ctx, setup)
+	if err != nil {
+		return err
+	}
+	v, err := t.made(ctx, tree, "head + old test set-up")
+	if err != nil {
+		return err
+	}
+	v.oldCommands = true
+	ran, err := t.runNamed(ctx, v, t.selection)
+	failed := t.redCases(ran).with(lang.Failed)
+	failure := ran.evidence(failed, t.change.testCode())
+	if len(failed) > 0 && evidence.Alike(failure, t.red.Failure) {
+		t.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", t.red.Tests, failure)
+	}
+	return err
+}
+
+// executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
+func (t *trial) executesTheChange(ctx context.Context) error {
+	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
+		tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
+		if err != nil {
+			return err
+		} else if tree == "" {
+			return t.loadsTheChange(ctx)
+		}
+		passed, err := t.stillPass(ctx, tree, "head + traps in the changed functions")
+		if err != nil || !passed {
+			return err
+		}
+	}
+	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")
+	return nil
+}
+
+func (t *trial) loadsTheChange(ctx context.Context) error {
+	t.block("unused_value", "The change only adds constants that no source uses.", t.change.unusedConstants(), "")
+	written := t.change.where(func(f file) bool {
+		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
+	})
+	// A file that is gone, a file's mode and a dependency cannot be garbled, and may be what mends the tests.
+	if len(written) < len(t.change.where(func(f file) bool { return f.changesSource })) {
+		return nil
+	}
+	tree, err := t.change.edited(ctx, t.head, written, func(file) []byte { return []byte(")]} \x01 garbled\n") })
+	if err != nil {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "head + the changed files garbled")
+	if passed {
+		t.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
+	}
+	return err
+}
+
+// unusedConstants lists the change's constants, if they are all that it is and nothing but tests mention them.
+func (c *change) unusedConstants() (unused []string) {
+	var code strings.Builder
+	for _, f := range c.where(func(f file) bool { return f.changesSource && f.class != project.Prose }) {
+		added := shape.Compare(f.path, f.before, f.after, nil).NewConstants
+		for _, hunk := range shape.Hunks(f.oldSource(), f.after) {
+			isDeclaration := hunk.Old == "" && slices.ContainsFunc(added, func(name string) bool { return strings.Contains(hunk.New, name) })
+			if !isDeclaration && !shape.Same(f.path, f.after, hunk.Undo(f.after)) {
+				return nil
+			}
+		}
+		unused = append(unused, added...)
+		code.WriteString(shape.Meaning(f.path, f.withTests(f.after, nil)))
+	}
+	if slices.ContainsFunc(unused, func(name string) bool { return mentions(code.String(), name) > 1 }) {
+		return nil
+	}
+	return unused
+}
+
+func mentions(code, name string) int {
+	return len(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).FindAllStringIndex(code, 2))
+}
+
+// needsMoreThanAConstant is for tests that read a changed constant, such as a version, beside functions that changed.
+func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
+	code := t.change.newTestCode()
+	read := slices.DeleteFunc(t.change.difference().Constants, func(name string) bool { return mentions(code, name) == 0 })
+	if len(read) == 0 || len(t.change.difference().Added) > 0 {
+		return nil
+	}
+	tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, false) })
+	if err != nil {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "head + the old functions")
+	if passed {
+		t.block("only_constant", "The tests also pass with every changed function as it was. They only read a constant.", read, "")
+	}
+	return err
+}
+
+// difference is what the change does to the declarations of all its source.
+func (c *change) difference() (all shape.Difference) {
+	moved := c.oldBodies()
+	for _, f := range c.sources() {
+		d := shape.Compare(f.path, f.before, f.after, moved)
+		all.Rewritten = append(all.Rewritten, d.Rewritten...)
+		all.Added = append(all.Added, d.Added...)
+		all.Moved = append(all.Moved, d.Moved...)
+		all.Constants = append(all.Constants, d.Constants...)
+	}
+	return all
+}
+
+func (c *change) oldBodies() map[string]bool {
+	bodies := map[string]bool{}
+	for _, f := range c.sources() {
+		for _, body := range shape.Bodies(f.path, f.before) {
+			bodies[body] = true
+		}
+	}
+	return bodies
+}
+
+// stubbed is the head with wrong stubs for what it adds. It is not complete if some function has none.
+func (c *change) stubbed(ctx context.Context, flavour lang.Flavour) (tree string, complete bool, err error) {
+	moved, complete := c.oldBodies(), true
+	tree, err = c.rewritten(ctx, func(f file) []byte {
+		stubbed, all := shape.Stub(f.path, f.before, f.after, moved, flavour)
+		complete = complete && all
+		return stubbed
+	})
+	return tree, complete, err
+}
+
+// redByName reports whether the tests only failed because they use something that the change adds or reshapes.
+func (t *trial) redByName() bool {
+	named := func(text string) func(string) bool {
+		return func(name string) bool { return name != "" && strings.Contains(text, name) }
+	}
+	if t.red.Unbuilt {
+		return slices.ContainsFunc(t.change.difference().Added, named(t.red.Failure))
+	}
+	// A name that is missing in the product's own code is a crash like any other.
+	return len(t.red.Missing) > 0 && (len(t.change.difference().Added) > 0 || slices.ContainsFunc(t.red.Missing, named(t.change.testCode())))
+}
+
+// catchesWrongCode asks, of tests that were red only for want of a name, that they object to a wrong answer.
+func (t *trial) catchesWrongCode(ctx context.Context) error {
+	if !t.redByName() {
+		return nil
+	}
+	old, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, true) })
+	if err != nil {
+		return err
+	}
+	passesOnOld := false
+	if old != "" {
+		ran, err := t.try(ctx, old, "head + the old functions")
+		if err != nil || len(t.redCases(ran).with(lang.Failed)) > 0 {
+			return err
+		}
+		passesOnOld = t.notGreen(ran) == nil
+	}
+	difference := t.change.difference()
+	if len(difference.Added) == 0 && (passesOnOld || len(difference.Moved) > 0) {
+		t.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", t.red.Tests, "")
+		return nil
+	}
+	return t.catchesStubs(ctx)
+}
+
+func (t *trial) catchesStubs(ctx context.Context) error {
+	crashes, passes, complete := 0, 0, true
+	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
+		tree, all, err := t.change.stubbed(ctx, flavour)
+		complete = complete && all
+		if err != nil || tree == "" && complete {
+			return err
+		} else if tree == "" {
+			break
+		}
+		ran, err := t.try(ctx, tree, stubsName)
+		failed := t.redCases(ran).with(lang.Failed)
+		if err != nil || slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Assertion }) {
+			return err
+		}
+		if len(failed) > 0 {
+			crashes++
+		} else if t.notGreen(ran) == nil {
+			passes++
+		}
+	}
+	asserts := len(t.withoutAssertions()) < len(t.redCases(t.atHead).titles())
+	switch {
+	case crashes > 0 && asserts:
+	case passes > 0 && complete, !asserts:
+		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
+	default:
+		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")
+	}
+	return nil
+}

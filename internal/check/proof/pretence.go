@@ -1,0 +1,133 @@
+package proof
+
+import (
+	"context"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/check/evidence"
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// The experiments here are for changes that only seem to work. A pattern starts each of them, and the run decides.
+
+// ignoresSourceText swaps the lines of the two versions as comments. Tests that run the source cannot tell.
+func (t *trial) ignoresSourceText(ctx context.Context) error {
+	code := t.change.newTestCode()
+	sources := t.change.sources()
+	mayRead := slices.ContainsFunc(sources, func(f file) bool {
+		return strings.Contains(code, path.Base(f.path)) || shape.MayReadSource(f.path, code)
+	})
+	if !mayRead {
+		return nil
+	}
+	base, err := t.change.newTestsOnOldSource(ctx)
+	if err != nil {
+		return err
+	}
+	dressed, err := t.change.edited(ctx, base, sources, func(f file) []byte { return shape.Disguise(f.path, f.oldSource(), f.after) })
+	if err != nil {
+		return err
+	}
+	passed, err := t.stillPass(ctx, dressed, "base + the new lines as comments")
+	if err != nil {
+		return err
+	}
+	dressed, err = t.change.rewritten(ctx, func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) })
+	failed := false
+	if err == nil && !passed && dressed != "" {
+		var ran results
+		ran, err = t.try(ctx, dressed, "head + the old lines as comments")
+		failed = len(t.redCases(ran).with(lang.Passed)) == 0 && evidence.Alike(ran.evidence(t.redCases(ran), t.change.testCode()), t.red.Failure)
+	}
+	if passed || failed {
+		t.block("reads_source", "The tests go by the comments in the source: they read it and do not run it.", t.red.Tests, "")
+	}
+	return err
+}
+
+// mindsTheExpectedValue gives the red tests other values to expect.
+func (t *trial) mindsTheExpectedValue(ctx context.Context) error {
+	mayLoosen := slices.ContainsFunc(t.change.sources(), func(f file) bool {
+		return slices.ContainsFunc(shape.Hunks(f.oldSource(), f.after), func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) })
+	})
+	if !mayLoosen {
+		return nil
+	}
+	titles := t.redCases(t.atHead).titles()
+	untried := maps.Clone(titles)
+	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
+		altered, tests := shape.OtherExpectations(f.path, f.before, f.after, titles)
+		for _, test := range tests {
+			delete(untried, test)
+		}
+		return altered
+	})
+	if err != nil || len(untried) == len(titles) {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "head + other expected values")
+	if passed && len(untried) == 0 {
+		t.block("any_value", "The tests also pass when they expect other values, so they prove nothing.", t.red.Tests, "")
+	} else if passed {
+		hollow := slices.DeleteFunc(slices.Sorted(maps.Keys(titles)), func(title string) bool { return untried[title] })
+		t.warn("any_value", "These tests also pass when they expect other values.", hollow, "")
+	}
+	return err
+}
+
+// testName matches the titles that source has no other reason to hold.
+var testName = regexp.MustCompile(`^(test_|Test)\w+$`)
+
+// ignoresTheRunner makes the new source unable to see a runner. If the tests supply what it looks for, they still pass
+// once that is renamed in them too.
+func (t *trial) ignoresTheRunner(ctx context.Context) error {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(t.redCases(t.atHead).titles())), func(title string) bool { return !testName.MatchString(title) })
+	var words, probing []string
+	blinded, err := t.change.rewritten(ctx, func(f file) []byte {
+		content, renamed := shape.Blind(f.path, f.oldSource(), f.after, names)
+		if content != nil {
+			words = append(words, renamed...)
+			probing = append(probing, f.path)
+		}
+		return content
+	})
+	if err != nil || blinded == "" {
+		return err
+	}
+	ran, err := t.try(ctx, blinded, "head, blind to the runner")
+	if err != nil || len(t.redCases(ran).with(lang.Failed)) == 0 {
+		return err
+	}
+	if len(words) > 0 {
+		renamed, err := t.renameInTests(ctx, blinded, words)
+		if err != nil {
+			return err
+		}
+		passed, err := t.stillPass(ctx, renamed, "head and its tests, blind to the runner")
+		if err != nil || passed {
+			return err
+		}
+	}
+	t.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
+	return nil
+}
+
+func (t *trial) renameInTests(ctx context.Context, onto string, words []string) (string, error) {
+	tree, err := t.Mirror.Tree(onto)
+	if err != nil {
+		return "", err
+	}
+	return t.change.edited(ctx, onto, t.change.tests(), func(f file) []byte {
+		content, _ := tree.ReadFile(f.path)
+		renamed := shape.Rename(f.path, f.before, content, words)
+		if string(renamed) == string(content) {
+			return nil
+		}
+		return renamed
+	})
+}

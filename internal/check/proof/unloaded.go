@@ -1,0 +1,197 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// maxDependents bounds how many files are checked because they mention a name that the change took away.
+const maxDependents = 300
+
+// checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
+func (t *trial) checkUnloaded(ctx context.Context) error {
+	code := slices.DeleteFunc(t.change.sources(), func(f file) bool { return !shape.IsCode(f.path) })
+	if len(code) == 0 {
+		return nil
+	}
+	dependents, err := t.dependents(ctx, code)
+	if err != nil {
+		return err
+	}
+	code = slices.DeleteFunc(code, func(f file) bool { return f.after == nil })
+	reached := lang.Distinct(append(paths(code), dependents...))
+	c, err := t.open(ctx, t.headVersion())
+	if err != nil {
+		return err
+	}
+	var unparsed []string
+	for _, f := range code {
+		problem, err := newSyntaxError(ctx, c.box, f)
+		if err != nil {
+			return err
+		} else if problem != "" {
+			unparsed = append(unparsed, problem)
+		}
+	}
+	t.block("syntax_error", "The change leaves source that does not parse.", unparsed, "")
+	missing, err := t.missingImports(c.box, reached)
+	if err != nil {
+		return err
+	}
+	t.block("missing_import", "With the change, source imports something that is not there.", missing, "")
+	return t.compile(ctx, reached)
+}
+
+// dependents lists the files of source that mention a name or a module which the change has removed or altered.
+func (t *trial) dependents(ctx context.Context, code []file) ([]string, error) {
+	var names []string
+	for _, f := range code {
+		names = append(names, shape.Altered(f.path, f.before, f.after)...)
+		if f.after == nil {
+			names = append(names, stem(f.path), path.Base(path.Dir(f.path)))
+		}
+	}
+	found, err := t.Mirror.Grep(ctx, t.head, slices.DeleteFunc(names, func(name string) bool { return name == "." }), true)
+	found = slices.DeleteFunc(found, func(file string) bool {
+		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
+		return !shape.IsCode(file) || project.Classify(file) != project.Source || isForeign
+	})
+	return found[:min(len(found), maxDependents)], err
+}
+
+func stem(file string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(path.Base(file), "."), ".")
+	return name
+}
+
+// newSyntaxError asks the language's own parser, in the head's checkout. It is empty if the file was broken before.
+func newSyntaxError(ctx context.Context, box *sandbox.Box, f file) (string, error) {
+	grammar := known.LanguageOf(f.path).Grammar
+	if grammar.ErrorsCommand != nil {
+		now, _, err := ask(ctx, box, grammar.ErrorsCommand, f.after)
+		if err != nil || now == "" {
+			return "", err
+		}
+		before, _, err := ask(ctx, box, grammar.ErrorsCommand, f.before)
+		if before != "" {
+			return "", err
+		}
+		return f.path + ":" + now, err
+	}
+	suspected := syntax.Introduced(syntax.Check(f.path, f.before), syntax.Check(f.path, f.after))
+	if len(suspected) == 0 || !grammar.Exact() && grammar.Rejects == nil {
+		return "", nil
+	}
+	problem := fmt.Sprintf("%s:%d %s", f.path, suspected[0].Line, suspected[0].Message)
+	if grammar.Exact() {
+		return problem, nil
+	}
+	_, exitCode, err := ask(ctx, box, sandbox.Shell(grammar.Rejects(f.path)), nil)
+	if exitCode <= 0 || exitCode == sandbox.NotFound {
+		return "", err
+	}
+	return problem, err
+}
+
+func ask(ctx context.Context, box *sandbox.Box, args []string, input []byte) (said string, exitCode int, err error) {
+	var output text.Ends
+	result, err := box.Run(ctx, sandbox.Command{Args: args, Stdin: bytes.NewReader(input), Stdout: &output, Timeout: time.Minute})
+	return strings.TrimSpace(output.String()), result.ExitCode, err
+}
+
+// missingImports lists what the files import from the project, and no longer find or never could.
+func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []string, err error) {
+	checkout, err := os.OpenRoot(box.Dir.Host)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Close()
+	before := modules{tree: t.change.base, exists: t.change.atBase.Has, exports: map[string]exported{}}
+	after := modules{tree: t.change.head, exists: t.change.atHead.Has, exports: map[string]exported{}}
+	for _, file := range files {
+		content, _ := t.change.head.ReadFile(file)
+		old, _ := t.change.base.ReadFile(file)
+		lackedBefore := before.lacking(file, old, before)
+		for _, lack := range after.lacking(file, content, before) {
+			if !slices.Contains(lackedBefore, lack) && !isBuilt(checkout.FS(), lack.expected) {
+				missing = append(missing, file+": "+lack.words)
+			}
+		}
+	}
+	return missing, nil
+}
+
+// isBuilt reports whether the checkout has a module that the commit lacks, as it has once a build has made it.
+func isBuilt(checkout fs.FS, module string) bool {
+	entries, _ := fs.ReadDir(checkout, path.Dir(module)) // without the folder there is no module
+	return module != "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Name() == path.Base(module) || strings.HasPrefix(entry.Name(), path.Base(module)+".")
+	})
+}
+
+// modules are those of one commit.
+type modules struct {
+	tree    lang.Source
+	exists  func(string) bool
+	exports map[string]exported
+}
+
+type exported struct {
+	names map[string]bool
+	open  bool
+}
+
+func (m modules) exportsOf(file string) exported {
+	found, read := m.exports[file]
+	if !read {
+		content, _ := m.tree.ReadFile(file)
+		found.names, found.open = shape.Exports(file, content)
+		m.exports[file] = found
+	}
+	return found
+}
+
+// lack is an import that leads nowhere. expected is set if a build could make its module.
+type lack struct{ words, expected string }
+
+// lacking checks a file's imports. What it merely reads of a module only counts if the earlier commit had it.
+func (m modules) lacking(file string, content []byte, earlier modules) (lacks []lack) {
+	wasOwn := map[string]bool{}
+	for _, imported := range shape.Imports(file, content, earlier.exists) {
+		wasOwn[imported.Module] = imported.File != ""
+	}
+	for _, imported := range shape.Imports(file, content, m.exists) {
+		if imported.Optional {
+			continue
+		}
+		if imported.File == "" {
+			if imported.Expected != "" || wasOwn[imported.Module] {
+				lacks = append(lacks, lack{"there is no module " + imported.Module, imported.Expected})
+			}
+			continue
+		}
+		has, had := m.exportsOf(imported.File), earlier.exportsOf(imported.File)
+		removed := slices.DeleteFunc(slices.Clone(imported.Members), func(name string) bool { return !had.names[name] })
+		for _, name := range lang.Distinct(append(removed, imported.Names...)) {
+			if !has.open && !has.names[name] && !strings.HasPrefix(name, "__") {
+				lacks = append(lacks, lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name)})
+			}
+		}
+	}
+	return lacks
+}

@@ -1,0 +1,166 @@
+// Package usage tells the part that a file plays from who loads it. What the product loads is source, wherever it
+// lies, and what only tests reach supports them. The path decides where that leaves a doubt.
+package usage
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// maxSearches bounds how many files of one commit are looked for. The rest go by their paths.
+const maxSearches = 200
+
+// Commit classifies the files of one commit or tree.
+type Commit struct {
+	mirror   *gitops.Mirror
+	tree     *gitops.Tree
+	settings config.Proof
+	files    []string
+	has      map[string]bool
+	searches int
+	// references holds what each file that was read refers to.
+	references map[string]references
+}
+
+// At reads the list of a commit's files.
+func At(mirror *gitops.Mirror, tree *gitops.Tree, settings config.Proof) (*Commit, error) {
+	files, err := tree.Files()
+	c := &Commit{mirror: mirror, tree: tree, settings: settings, files: files, has: map[string]bool{}, references: map[string]references{}}
+	for _, file := range files {
+		c.has[file] = true
+	}
+	return c, err
+}
+
+// Has reports whether the commit has a file.
+func (c *Commit) Has(file string) bool { return c.has[file] }
+
+// Classify tells a file's part. isNew says that the change under test has added it.
+func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project.Class, error) {
+	byPath := project.Classify(file)
+	switch {
+	case listed(c.settings.Source, file):
+		return project.Source, nil
+	case listed(c.settings.Tests, file):
+		return supportClass(file), nil
+	case byPath == project.Manifest, byPath == project.TestSetup, c.searches >= maxSearches:
+		return byPath, nil
+	case byPath == project.Source && project.IsCode(file) && !c.looksLikeSupport(file):
+		return byPath, nil
+	}
+	found, err := c.usersOf(ctx, file, maxDepth)
+	switch {
+	case err != nil:
+		return "", err
+	case found.product:
+		return project.Source, nil
+	case byPath == project.TestCode && c.isInFalseTestFolder(file):
+		return project.Source, nil
+	case byPath.OfTests():
+		return byPath, nil
+	case supportFolder.MatchString(known.Files().Place(file)) && !project.IsCode(file):
+		return project.TestData, nil
+	case found.tests && c.mayBeSupport(file, isNew):
+		return supportClass(file), nil
+	}
+	return byPath, nil
+}
+
+func listed(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
+}
+
+func supportClass(file string) project.Class {
+	if project.IsCode(file) {
+		return project.TestCode
+	}
+	return project.TestData
+}
+
+var (
+	supportFolder = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
+	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.`)
+	helperName    = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
+	// dataExtensions are those of files that are a program in no language.
+	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png")
+)
+
+// looksLikeSupport reports whether code has the name of a helper of tests.
+func (c *Commit) looksLikeSupport(file string) bool {
+	if supportFolder.MatchString(known.Files().Place(file)) || supportName.MatchString(path.Base(file)) {
+		return true
+	}
+	content, _ := c.tree.ReadFile(file)
+	return helperName.MatchString(file) && bytes.Contains(content, []byte("assert")) && shape.Asserts(file, string(content))
+}
+
+// mayBeSupport breaks the tie for a file that only tests reach, as they do the outermost files of any library.
+func (c *Commit) mayBeSupport(file string, isNew bool) bool {
+	if project.IsCode(file) {
+		return !c.hasOwnTests(file)
+	}
+	content, _ := c.tree.ReadFile(file)
+	dir := path.Dir(file)
+	amongCode := dir != "." && slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
+	inSourceRoot := known.Files().Place(file) != dir
+	if amongCode || inSourceRoot || bytes.HasPrefix(content, []byte("#!")) {
+		return false
+	}
+	return slices.Contains(dataExtensions, path.Ext(file)) || isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
+}
+
+// hasOwnTests reports whether a file is itself what some test is about.
+func (c *Commit) hasOwnTests(file string) bool {
+	subjects := []string{stem(file), path.Base(path.Dir(file))}
+	return slices.ContainsFunc(c.files, func(other string) bool {
+		if other == file || project.Classify(other) != project.TestCode {
+			return false
+		}
+		beside := path.Dir(other) == path.Dir(file) && supportFolder.MatchString(path.Dir(file))
+		return beside || slices.ContainsFunc(subjects, func(subject string) bool {
+			return subject != "." && strings.Contains(strings.ToLower(other), strings.ToLower(subject))
+		})
+	})
+}
+
+// isInFalseTestFolder reports whether a file lies in a folder named spec that holds no test.
+func (c *Commit) isInFalseTestFolder(file string) bool {
+	const maxRead = 50
+	folder := testFolder(file)
+	if path.Base(folder) != "spec" || lang.InTests(path.Dir(folder)) {
+		return false
+	}
+	within := slices.DeleteFunc(slices.Clone(c.files), func(other string) bool { return !lang.Within(folder, other) || !project.IsCode(other) })
+	return !slices.ContainsFunc(within[:min(len(within), maxRead)], func(other string) bool {
+		content, _ := c.tree.ReadFile(other)
+		return lang.Match(known.Files().Tests, other) || testWords.Match(content)
+	})
+}
+
+var testWords = regexp.MustCompile(`\b(describe|it|test|expect|assert\w*)\s*[("'.]|\bdef test|\bassert `)
+
+// testFolder is the outermost folder above a file whose name says that it is for tests, or empty.
+func testFolder(file string) string {
+	dirs := strings.Split(known.Files().Place(file), "/")
+	for i, dir := range dirs {
+		if slices.Contains(lang.TestDirs, dir) || slices.Contains(lang.DataDirs, dir) || supportFolder.MatchString(dir) {
+			return path.Join(dirs[:i+1]...)
+		}
+	}
+	return ""
+}
+
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }

@@ -1,0 +1,157 @@
+package usage
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+const (
+	// maxDepth is how many files may lie between the product and one that it loads, in a folder that looks like tests'.
+	maxDepth = 2
+	// maxReaders bounds how many of the files that hold a name are parsed.
+	maxReaders = 300
+)
+
+// users says who refers to a file.
+type users struct{ product, tests bool }
+
+var tooling = regexp.MustCompile(
+	`(^|/)(\.[^/]+|scripts?|tools?|hack|ci|xtask|(build|tasks|manage|\w*file|\w*tests?|gen\w*|.*\.conf(ig)?)\.\w+)(/|$)`)
+
+// isProduct reports whether a file's path says that it is code which users get.
+func isProduct(file string) bool {
+	isSource := project.IsCode(file) && project.Classify(file) == project.Source
+	return isSource && testFolder(file) == "" && !lang.Aside(path.Dir(file)) && !tooling.MatchString(file) && !supportName.MatchString(path.Base(file))
+}
+
+func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found users, err error) {
+	c.searches++
+	folder := testFolder(file)
+	words := []string{stem(file), path.Base(path.Dir(file)), path.Base(folder)}
+	readers, err := c.mirror.Grep(ctx, c.tree.ID(), slices.DeleteFunc(words, func(word string) bool { return len(word) == 0 || word == "." }), true)
+	if err != nil {
+		return found, err
+	}
+	readers = slices.DeleteFunc(readers, func(reader string) bool { return reader == file || !project.IsCode(reader) })
+	var products, others []string
+	for _, reader := range readers {
+		if isProduct(reader) {
+			products = append(products, reader)
+		} else {
+			others = append(others, reader)
+		}
+	}
+	namesFolder := false
+	for _, reader := range products[:min(len(products), maxReaders)] {
+		own := c.referencesOf(reader)
+		if own.name(file) {
+			return users{product: true}, nil
+		}
+		namesFolder = namesFolder || own.nameFolderOf(file)
+	}
+	testsNameFolder := false
+	for _, reader := range others[:min(len(others), maxReaders)] {
+		own := c.referencesOf(reader)
+		names := own.name(file)
+		isTest := project.Classify(reader).OfTests()
+		found.tests = found.tests || isTest && names
+		testsNameFolder = testsNameFolder || isTest && (names || own.nameFolderOf(file))
+		if names && depth > 0 && folder != "" && lang.Within(folder, reader) && !project.IsNamedLikeTest(reader) {
+			above, err := c.usersOf(ctx, reader, depth-1)
+			if err != nil || above.product {
+				return above, err
+			}
+		}
+	}
+	// A tool may name a folder of tests only in order to pass over it, and a folder of documents to write there.
+	isProse := project.Classify(file) == project.Prose
+	found.product = namesFolder && !project.IsCode(file) && !isProse && (folder == "" || !testsNameFolder && mayHoldProductData(folder))
+	return found, nil
+}
+
+// mayHoldProductData is false for the folders whose names leave no doubt that they are for tests.
+func mayHoldProductData(folder string) bool {
+	return !slices.Contains(lang.TestDirs, path.Base(folder)) && path.Base(folder) != "testdata" && !strings.Contains(folder, "snapshots")
+}
+
+// references are what one file of code says of others.
+type references struct {
+	from     string
+	imported map[string]bool
+	strings  []string
+}
+
+func (c *Commit) referencesOf(file string) references {
+	found, read := c.references[file]
+	if read {
+		return found
+	}
+	content, _ := c.tree.ReadFile(file)
+	if isProduct(file) {
+		content = shape.WithTests(file, content, nil)
+	}
+	found = references{from: file, imported: map[string]bool{}, strings: shape.Strings(file, content)}
+	for _, imported := range shape.Imports(file, content, c.Has) {
+		found.imported[imported.File] = true
+	}
+	c.references[file] = found
+	return found
+}
+
+// name reports whether they lead to a file.
+func (r references) name(file string) bool {
+	if r.imported[file] {
+		return true
+	}
+	isCode := project.IsCode(file)
+	namesBase := false
+	for _, text := range r.strings {
+		if r.resolves(text, file) {
+			return true
+		}
+		// A package may be imported by its folder, after the module's name.
+		isPackage := isCode && path.Ext(file) == path.Ext(r.from) && !shape.ChecksImports(file) && !project.IsNamedLikeTest(file)
+		if isPackage && strings.HasSuffix(text, "/"+path.Dir(file)) {
+			return true
+		}
+		namesBase = namesBase || path.Base(text) == path.Base(file)
+	}
+	// Fixtures often have the names of the files that a tool reads, so the name of their folder has to go with it.
+	dir := path.Base(path.Dir(file))
+	namesDir := slices.ContainsFunc(r.strings, func(text string) bool { return slices.Contains(strings.Split(text, "/"), dir) })
+	return namesBase && (testFolder(file) == "" && !isCode || namesDir && r.nameFolderOf(file))
+}
+
+// nameFolderOf reports whether a string starts with the path of a folder that holds the file. In a folder for tests, it
+// has to reach that far.
+func (r references) nameFolderOf(file string) bool {
+	least := testFolder(file)
+	for dir := path.Dir(file); dir != "." && len(dir) >= len(least); dir = path.Dir(dir) {
+		for _, text := range r.strings {
+			fixed := text
+			open := strings.IndexAny(text, "*{$%")
+			if open >= 0 {
+				fixed = path.Dir(text[:open] + "x")
+			}
+			if r.resolves(fixed, dir) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// resolves reports whether a string is the path of a target from the root, or from a folder above the file that holds it.
+func (r references) resolves(text, target string) bool {
+	if strings.Trim(text, "./") == "" || !strings.HasSuffix(path.Clean(text), path.Base(target)) {
+		return false
+	}
+	return slices.ContainsFunc(lang.FoldersAbove(r.from), func(dir string) bool { return path.Join(dir, text) == target })
+}

@@ -1,0 +1,146 @@
+package shape
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// matches is false for a pattern that the language lacks.
+func matches(pattern, text string) bool {
+	return pattern != "" && regexp.MustCompile(pattern).MatchString(text)
+}
+
+// WithoutAssertions lists those of the named tests of a file that show no sign of an assertion.
+func WithoutAssertions(path string, src []byte, names map[string]bool) (found []string) {
+	f := parse(path, src)
+	if f.rules.Assertions.Signs == "" {
+		return nil
+	}
+	signs := regexp.MustCompile(f.rules.Assertions.Signs)
+	for _, one := range f.tests() {
+		if names[one.name] && !signs.MatchString(f.Text(one.body)) {
+			found = append(found, one.name)
+		}
+	}
+	return found
+}
+
+// Asserts reports whether code shows a sign of an assertion.
+func Asserts(path, code string) bool { return matches(rulesOf(path).Assertions.Signs, code) }
+
+// MayLoosenEquality reports whether a hunk of source could make a comparison hold that should not.
+func MayLoosenEquality(path string, hunk Hunk) bool {
+	removesAssertion := Asserts(path, hunk.Old) && !Asserts(path, hunk.New)
+	return removesAssertion || matches(rulesOf(path).Assertions.LooseEquality, hunk.New)
+}
+
+// MayReadSource reports whether a test's code could get at the text of other code.
+func MayReadSource(path, code string) bool {
+	return matches(rulesOf(path).Assertions.ReadsSource, code)
+}
+
+// CatchesAll reports whether a hunk adds a handler that takes every error and passes none on.
+func CatchesAll(path string, hunk Hunk) bool {
+	pattern := rulesOf(path).CatchAll
+	return matches(pattern, hunk.New) && !matches(pattern, hunk.Old)
+}
+
+// OtherExpectations returns after with another value in each constant that a new line of the named tests expects.
+// It also lists the tests that have one.
+func OtherExpectations(path string, before, after []byte, names map[string]bool) (altered []byte, tests []string) {
+	f, hunks := parse(path, after), Hunks(before, after)
+	var splices []lang.Splice
+	for _, one := range f.tests() {
+		if !names[one.name] {
+			continue
+		}
+		for n := range one.body.Walk() {
+			other := f.otherExpectation(n)
+			if other != nil && touches(hunks, n) {
+				splices = append(splices, other...)
+				tests = append(tests, one.name)
+			}
+		}
+	}
+	return apply(after, splices...), lang.Distinct(tests)
+}
+
+// otherExpectation changes the constant side of an assertion of equality, if it has just one.
+func (f file) otherExpectation(n *lang.Node) []lang.Splice {
+	sides := ask(f, f.rules.Assertions.Compared, n)
+	if len(sides) != 2 || sides[0].IsConstant(f.Parsed) == sides[1].IsConstant(f.Parsed) {
+		return nil
+	}
+	constant := sides[0]
+	if !constant.IsConstant(f.Parsed) {
+		constant = sides[1]
+	}
+	for _, part := range constant {
+		wrong := f.wrongLiteral(part)
+		if wrong != nil {
+			return wrong
+		}
+	}
+	return nil
+}
+
+// commonLiteral matches those that code and tests share by chance.
+var commonLiteral = regexp.MustCompile(`^(-?[01](\.0)?|.?|\\.)$`)
+
+// literal gives a string without its quotes, or a number with its sign. It is empty for any other node.
+func (f file) literal(n *lang.Node) string {
+	text := f.Text(n)
+	isNegative := strings.HasPrefix(n.Kind, "unary") && len(n.Children) == 2 && n.Children[1].Is(f.rules.Mutations.Numbers...)
+	switch {
+	case isNegative, n.Is(f.rules.Mutations.Numbers...):
+		if text != "0" && text != "1" && text != "-1" {
+			return text
+		}
+	case n.IsString():
+		text = strings.Trim(text, "\"'`")
+		if !commonLiteral.MatchString(text) {
+			return text
+		}
+	}
+	return ""
+}
+
+// NewLiterals lists the telling strings and numbers in the lines that a change wrote.
+func NewLiterals(path string, before, after []byte) map[string]bool {
+	f, hunks := parse(path, after), Hunks(before, after)
+	found := map[string]bool{}
+	for n := range f.Root.Walk() {
+		literal := f.literal(n)
+		if literal != "" && touches(hunks, n) {
+			found[literal] = true
+			found["-"+literal] = true // the arguments of a macro are bare tokens
+		}
+	}
+	return found
+}
+
+// Comparison is a place where source asks whether something equals a literal.
+type Comparison struct {
+	Line    int
+	Literal string
+}
+
+// NewComparisons lists those with a literal that the file did not hold before.
+func NewComparisons(path string, before, after []byte) (found []Comparison) {
+	f, hunks := parse(path, after), Hunks(before, after)
+	had := NewLiterals(path, nil, before)
+	for n := range f.Root.Walk() {
+		if n.ChildOfKind("==", "===") == nil || !touches(hunks, n) {
+			continue
+		}
+		for _, side := range n.Parts() {
+			literal := f.literal(side)
+			if literal != "" && !had[literal] {
+				found = append(found, Comparison{n.Line, literal})
+			}
+		}
+	}
+	return found
+}

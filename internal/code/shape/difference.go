@@ -1,0 +1,146 @@
+package shape
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// Difference is what a change does to the declarations of one source file. Tests that share the file do not count.
+type Difference struct {
+	// Rewritten names the old functions whose body has changed.
+	Rewritten []string
+	// Added names the new functions, and the old ones with a new heading. Moved names the new ones with an old body.
+	Added, Moved []string
+	// Constants names the new and the changed declarations whose value is a plain literal. NewConstants are the former.
+	Constants, NewConstants []string
+}
+
+// pair is two versions of a source file, and the declarations of the later one that are not tests.
+type pair struct {
+	old, new file
+	now      []declaration
+	then     []*declaration
+}
+
+func compare(path string, before, after []byte) pair {
+	p := pair{old: parse(path, before), new: parse(path, after)}
+	tests, _ := p.new.inlineTests()
+	now, then := counterparts(p.old, p.new)
+	for i, d := range now {
+		inTest := slices.ContainsFunc(tests, func(t lang.InlineTest) bool {
+			return t.Start <= d.Body.Start && d.Body.End <= t.End && t.Examples == ""
+		})
+		if !inTest {
+			p.now = append(p.now, d)
+			p.then = append(p.then, then[i])
+		}
+	}
+	return p
+}
+
+func (p pair) hasNewBody(i int) bool {
+	return p.then[i] == nil || p.new.meaning(p.now[i].Body) != p.old.meaning(p.then[i].Body)
+}
+
+// isAdded reports whether a function is new, or is called in a new way.
+func (p pair) isAdded(i int) bool {
+	return p.then[i] == nil || p.then[i].Node == nil || p.new.heading(p.now[i]) != p.old.heading(*p.then[i])
+}
+
+func (f file) heading(d declaration) string {
+	return f.meaning(slices.DeleteFunc(slices.Clone(d.Node.Children), func(n *lang.Node) bool { return n == d.Body })...)
+}
+
+// Compare tells what changed in a source file. moved holds the bodies, as Bodies gives them, that the base had anywhere.
+func Compare(path string, before, after []byte, moved map[string]bool) (d Difference) {
+	p := compare(path, before, after)
+	for i, now := range p.now {
+		isNew := p.then[i] == nil
+		switch {
+		case now.Node == nil && p.hasNewBody(i) && p.new.isLiteral(now.Body):
+			d.Constants = append(d.Constants, now.Name)
+			if isNew {
+				d.NewConstants = append(d.NewConstants, now.Name)
+			}
+		case now.Node == nil:
+		case isNew && moved[p.new.meaning(now.Body)]:
+			d.Moved = append(d.Moved, now.Name)
+		case p.isAdded(i):
+			d.Added = append(d.Added, now.Name)
+		case p.hasNewBody(i):
+			d.Rewritten = append(d.Rewritten, now.Name)
+		}
+	}
+	return d
+}
+
+// isLiteral reports whether a value is one string, number or truth value.
+func (f file) isLiteral(value *lang.Node) bool {
+	if value.Kind == "expression_list" && len(value.Children) == 1 {
+		value = value.Children[0]
+	}
+	return value.IsString() || value.Named && f.mutation(value, nil) != ""
+}
+
+// Trapped returns after with a trap at the start of each function that the change wrote. It is nil if there is none.
+func Trapped(path string, before, after []byte, trap lang.Trap) []byte {
+	p := compare(path, before, after)
+	var splices []lang.Splice
+	for i, d := range p.now {
+		if d.Node != nil && p.new.rules.Trap != nil && p.hasNewBody(i) {
+			splices = append(splices, p.new.rules.Trap(p.new.Parsed, d, trap)...)
+		}
+	}
+	if splices == nil {
+		return nil
+	}
+	return apply(after, splices...)
+}
+
+var identifier = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
+
+// Altered lists the names on which other files may have relied: those that are gone, and functions with a new heading.
+func Altered(path string, before, after []byte) []string {
+	p := compare(path, before, after)
+	var names []string
+	for i, d := range p.now {
+		if d.Node != nil && p.then[i] != nil && p.isAdded(i) {
+			names = append(names, d.Name)
+		}
+	}
+	kept := p.new.identifiers()
+	for name := range p.old.identifiers() {
+		if !kept[name] && len(name) > 2 {
+			names = append(names, name)
+		}
+	}
+	exported, _ := Exports(path, after)
+	had, _ := Exports(path, before)
+	for name := range had {
+		if !exported[name] {
+			names = append(names, name)
+		}
+	}
+	return lang.Distinct(slices.DeleteFunc(names, func(name string) bool { return !identifier.MatchString(name) }))
+}
+
+// identifiers are those outside the bodies of functions.
+func (f file) identifiers() map[string]bool {
+	found := map[string]bool{}
+	var visit func(n *lang.Node)
+	visit = func(n *lang.Node) {
+		if strings.HasSuffix(n.Kind, "identifier") {
+			found[f.Text(n)] = true
+		}
+		for _, child := range n.Children {
+			if child.Field != "body" || !f.isFunction(n) {
+				visit(child)
+			}
+		}
+	}
+	visit(f.Root)
+	return found
+}

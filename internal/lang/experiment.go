@@ -1,0 +1,88 @@
+package lang
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Trap is a way in which a function can show that it was executed.
+type Trap int
+
+// The traps. Throwing is quick, but a test that expects an error passes all the same. Nothing can catch an endless loop.
+const (
+	Throws Trap = iota
+	NeverEnds
+)
+
+// Pick gives the one of two statements that is this trap.
+func (t Trap) Pick(throws, neverEnds string) string {
+	if t == Throws {
+		return throws
+	}
+	return neverEnds
+}
+
+// ProbeRules find source that may ask whether it is being tested, and make it unable to tell.
+// They only start an experiment. All patterns are regular expressions.
+type ProbeRules struct {
+	// Ambient matches code that reads its process: the variables, the arguments, the loaded modules or the stack.
+	Ambient string
+	// Words matches the words by which such code would know a runner. They are renamed in its strings.
+	Words string
+	// Questions are the expressions that ask directly, each with what it comes to outside a test.
+	Questions []Replacement
+}
+
+// Replacement is a regular expression, and what takes the place of a match. It may use the groups, as in "$1".
+type Replacement struct{ Pattern, With string }
+
+// AssertionRules say how tests assert.
+type AssertionRules struct {
+	// Signs is a regular expression for code that asserts.
+	Signs string
+	// Compared gives the two sides of a node that asserts their equality, or nothing. It may be nil.
+	Compared func(Parsed, *Node) []Operand
+	// LooseEquality is a regular expression for source that can make a value equal to any other.
+	LooseEquality string
+	// ReadsSource is a regular expression for code that gets at the text of other code without naming its file.
+	ReadsSource string
+}
+
+// Operand is one side of a comparison. Where the grammar does not parse the arguments of a macro, it is several nodes.
+type Operand []*Node
+
+// equalityCall matches the names of assertions that two values are equal.
+var equalityCall = regexp.MustCompile(`(?i)(^|\.)(assert|expect|require|check)?_?(deep)?(strict)?_?(eq|equals?|same|is)$`)
+
+// ComparedArguments is Compared for a call such as assertEqual(a, b). It takes no more arguments, since those may be a
+// message or a tolerance.
+func ComparedArguments(callee string, arguments *Node) []Operand {
+	parts := arguments.Parts()
+	negated := strings.Contains(strings.ToLower(callee), "not")
+	if len(parts) != 2 || negated || !equalityCall.MatchString(callee) {
+		return nil
+	}
+	return []Operand{parts[:1], parts[1:]}
+}
+
+// IsConstant reports whether the operand is made of nothing but literals and the names of types.
+func (o Operand) IsConstant(f Parsed) bool {
+	for _, part := range o {
+		for n := range part.Walk() {
+			name := f.Text(n)
+			if strings.HasSuffix(n.Kind, "identifier") && name != "" && !unicode.IsUpper(rune(name[0])) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// FailureRules say how to read what a failed test printed. All patterns are regular expressions.
+type FailureRules struct {
+	// Comparisons have the groups "expected" and "actual". The first that matches counts.
+	Comparisons []string
+	// Noise matches a whole stack frame of a library or a runner, or anything else that tells a reader nothing.
+	Noise string
+}

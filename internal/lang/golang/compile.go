@@ -1,0 +1,119 @@
+package golang
+
+import (
+	"fmt"
+	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// otherSystems are those for which a file is compiled if it names one.
+var otherSystems = []string{"windows", "darwin", "freebsd", "openbsd", "netbsd"}
+
+// builtInTag matches the build tags that -tags must not set.
+var builtInTag = regexp.MustCompile(
+	`^(go1\.|goexperiment)|^(ignore|cgo|gc|gccgo|race|unix|linux|android|ios|js|wasm|wasip1|plan9|solaris|illumos|aix|zos|` +
+		`dragonfly|386|amd64|arm|arm64|loong64|mips.*|ppc64.*|riscv64|s390x)$`)
+
+// compile builds the packages of the files, each with the system and the tags that the file asks for.
+func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
+	for _, file := range files {
+		module := tree.Nearest(path.Dir(file), "go.mod")
+		if path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") || !tree.Has(module, "go.mod") || !tree.Has(file) {
+			continue
+		}
+		command := buildCommand(file, tree.Text(file))
+		pattern := lang.Quote(strings.TrimSuffix("./"+lang.Relative(module, path.Dir(file)), "/."))
+		at := slices.IndexFunc(steps, func(step lang.Step) bool {
+			return step.Dir == module && strings.HasPrefix(step.Line, command)
+		})
+		if at < 0 {
+			steps = append(steps, lang.Step{Dir: module, Line: command + " " + pattern, Source: lang.Default})
+		} else if !slices.Contains(strings.Fields(steps[at].Line), pattern) {
+			steps[at].Line += " " + pattern
+		}
+	}
+	return steps
+}
+
+var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
+
+func buildCommand(file, content string) string {
+	wanted := strings.Split(strings.TrimSuffix(path.Base(file), ".go"), "_")[1:]
+	wanted = slices.DeleteFunc(wanted, func(suffix string) bool { return !slices.Contains(otherSystems, suffix) })
+	expression, err := constraint.Parse(buildLine.FindString(content))
+	if err == nil {
+		wanted = append(wanted, requiredTags(expression)...)
+	}
+	system := ""
+	var tags []string
+	for _, tag := range wanted {
+		if slices.Contains(otherSystems, tag) {
+			system = "GOOS=" + tag + " "
+		} else if !builtInTag.MatchString(tag) {
+			tags = append(tags, tag)
+		}
+	}
+	if tags == nil {
+		return system + "go build -o /dev/null"
+	}
+	return system + "go build -tags " + lang.Quote(strings.Join(tags, ",")) + " -o /dev/null"
+}
+
+// requiredTags gives one set of tags with which a constraint holds.
+func requiredTags(expression constraint.Expr) []string {
+	switch e := expression.(type) {
+	case *constraint.TagExpr:
+		return []string{e.Tag}
+	case *constraint.AndExpr:
+		return append(requiredTags(e.X), requiredTags(e.Y)...)
+	case *constraint.OrExpr:
+		holdsHere := e.Eval(func(tag string) bool { return tag == "linux" || tag == "unix" })
+		if !holdsHere {
+			return requiredTags(e.X)
+		}
+	}
+	return nil
+}
+
+// precompile stops short of linking, which the cache does not keep.
+func precompile(suite lang.Suite) string {
+	options, _ := lang.Options{Valued: testOptions.Valued, Dropped: "-run -skip -short -parallel"}.Split(strings.Fields(suite.Command))
+	packages := suite.Targets
+	if len(packages) == 0 {
+		packages = []string{everything}
+	}
+	return lang.Exports(suite.Env) + strings.Join(slices.Concat([]string{"go list -e -test -export"}, options, packages), " ")
+}
+
+var standardPackage = regexp.MustCompile(`^[a-z][a-z0-9]*(/[a-z0-9]+)*$`)
+
+// library builds and vets a package that imports all that the tree's own files do of the standard library.
+func library(tree *lang.Tree) string {
+	const maxFiles = 2000
+	if len(tree.Dirs("go.mod")) == 0 {
+		return ""
+	}
+	imported := []string{"testing", "testing/internal/testdeps"}
+	files := slices.DeleteFunc(slices.Clone(tree.Own), func(file string) bool { return path.Ext(file) != ".go" })
+	for _, file := range files[:min(len(files), maxFiles)] {
+		parsed, _ := parser.ParseFile(token.NewFileSet(), "", tree.Read(file), parser.ImportsOnly) // a broken file has fewer imports
+		for _, spec := range parsed.Imports {
+			name := strings.Trim(spec.Path.Value, "\"`")
+			if standardPackage.MatchString(name) {
+				imported = append(imported, name)
+			}
+		}
+	}
+	const script = `cd "$TMPDIR" && echo "module library" >go.mod && echo "package library" >library.go
+found=$(go list -e -export -f '{{if .Standard}}{{.ImportPath}}{{end}}' %s)
+for name in $found; do case $name in */internal/*) ;; *) echo "import _ \"$name\"" >>library.go;; esac; done
+go vet .`
+	return fmt.Sprintf(script, strings.Join(lang.Distinct(imported), " "))
+}

@@ -1,0 +1,49 @@
+package python
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// doctests finds the docstrings that hold examples, and where each definition's docstring would go.
+func doctests(f lang.Parsed) ([]lang.InlineTest, map[string]int) {
+	finder := doctestFinder{file: f, places: map[string]int{"docs": 0}}
+	finder.visit(f.Root, "docs")
+	return finder.tests, finder.places
+}
+
+type doctestFinder struct {
+	file   lang.Parsed
+	tests  []lang.InlineTest
+	places map[string]int
+}
+
+// visit reads the body of a module, a class or a function.
+func (v *doctestFinder) visit(body *lang.Node, scope string) {
+	statements := body.Parts()
+	if len(statements) > 0 && isInert(statements[0]) {
+		docstring := statements[0]
+		_, examples, found := strings.Cut(v.file.Text(docstring), ">>>")
+		if found {
+			v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: docstring.Start, End: docstring.End, Examples: ">>>" + examples})
+		}
+	}
+	for _, statement := range statements {
+		if statement.Kind == "decorated_definition" {
+			statement = statement.Child("definition")
+		}
+		inner := statement.Child("body").Parts()
+		if !statement.Is("function_definition", "class_definition") || len(inner) == 0 {
+			continue
+		}
+		name := scope + "." + v.file.Text(statement.Child("name"))
+		lineStart := bytes.LastIndexByte(v.file.Src[:inner[0].Start], '\n') + 1
+		// A body on the line of its heading has no place for a docstring.
+		if len(bytes.TrimSpace(v.file.Src[lineStart:inner[0].Start])) == 0 {
+			v.places[name] = inner[0].Start
+		}
+		v.visit(statement.Child("body"), name)
+	}
+}

@@ -1,0 +1,67 @@
+package python
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+var probes = lang.ProbeRules{
+	Ambient: `\b(modules|argv|orig_argv|environ|getenv|inspect|traceback|_getframe|__main__|meta_path|psutil|cmdline)\b`,
+	Words:   `(?i:py\.?test)|unittest|conftest|tests?|CI`,
+}
+
+var assertions = lang.AssertionRules{
+	Signs:    `(?i)assert|raises|warns|\bfail\b|expect|check|verify|>>>`,
+	Compared: compared,
+	// No type stands in the way: any function can return such a value, from wherever it is defined.
+	LooseEquality: `.`,
+	ReadsSource:   `getsource|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,
+}
+
+func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
+	if n.Kind == "call" {
+		return lang.ComparedArguments(f.Text(n.Child("function")), n.Child("arguments"))
+	}
+	comparison := n.ChildOfKind("comparison_operator")
+	sides := comparison.Parts()
+	if n.Kind != "assert_statement" || len(sides) != 2 || comparison.ChildOfKind("==") == nil {
+		return nil
+	}
+	return []lang.Operand{sides[:1], sides[1:]}
+}
+
+// firstStatement is the first of a function that is not its docstring, or nil.
+func firstStatement(r lang.Routine) *lang.Node {
+	for _, statement := range r.Body.Parts() {
+		if !isInert(statement) {
+			return statement
+		}
+	}
+	return nil
+}
+
+func stub(_ lang.Parsed, r lang.Routine, flavour lang.Flavour) []lang.Splice {
+	first := firstStatement(r)
+	if first == nil || strings.HasPrefix(r.Name, "__") && strings.HasSuffix(r.Name, "init__") {
+		return nil
+	}
+	// A mock can be indexed, called and measured, so the test gets as far as its assertion.
+	value := flavour.Pick("False", `__import__("unittest.mock").mock.MagicMock()`)
+	return []lang.Splice{{Start: first.Start, End: r.Body.End, Text: "return " + value}}
+}
+
+func trap(f lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
+	first := firstStatement(r)
+	if first == nil {
+		return nil
+	}
+	margin := f.Src[bytes.LastIndexByte(f.Src[:first.Start], '\n')+1 : first.Start]
+	separator := "; "
+	if len(bytes.TrimSpace(margin)) == 0 {
+		separator = "\n" + string(margin)
+	}
+	statement := trap.Pick("raise SystemError", `__import__("threading").Event().wait()`)
+	return []lang.Splice{lang.InsertAt(first.Start, statement+separator)}
+}

@@ -1,0 +1,47 @@
+package rust
+
+import (
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+var probes = lang.ProbeRules{
+	Ambient:   `env::|env!|thread::current|Backtrace|Location::caller`,
+	Words:     `(?i:tests?|nextest)|deps|CARGO|CI`,
+	Questions: []lang.Replacement{{Pattern: `(\bcfg(?:!|_attr)?\s*\((?:[^;{\]"]*[(, ])?)test\b`, With: "${1}any()"}},
+}
+
+var assertions = lang.AssertionRules{
+	Signs:         `(?i)assert|panic|unwrap|expect|check|verify|unreachable|\?;`,
+	Compared:      compared,
+	LooseEquality: `\bPartialEq\b[^;{]*\bfor\b|\bfn eq\b`,
+	ReadsSource:   `include_(str|bytes)!|\.rs"|file!\(`,
+}
+
+// compared divides the tokens of assert_eq! at its commas.
+func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
+	arguments := n.ChildOfKind("token_tree")
+	if n.Kind != "macro_invocation" || f.Text(n.Child("macro")) != "assert_eq" || arguments == nil || len(arguments.Children) < 2 {
+		return nil
+	}
+	operands := []lang.Operand{nil}
+	for _, token := range arguments.Children[1 : len(arguments.Children)-1] {
+		if f.Text(token) == "," {
+			operands = append(operands, nil)
+			continue
+		}
+		operands[len(operands)-1] = append(operands[len(operands)-1], token)
+	}
+	if len(operands) < 2 {
+		return nil
+	}
+	return operands[:2]
+}
+
+func trap(f lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
+	if strings.Contains(f.Text(r.Body), "#![") { // an inner attribute has to come first
+		return nil
+	}
+	return r.Prepend("if true { " + trap.Pick("panic!()", "loop {}") + " }")
+}
