@@ -43,7 +43,7 @@ func Read(runner, output, code string) Failure {
 	}
 	for line := range strings.Lines(output) {
 		line = text.Line(line, maxLine)
-		if line != "" && !valueLine.MatchString(line) {
+		if line != "" && !startsValue.MatchString(line) && !f.repeats(line) {
 			f.Lines = append(f.Lines, line)
 		}
 	}
@@ -62,8 +62,20 @@ func rulesFor(runner string) (all []lang.FailureRules) {
 	return all
 }
 
-// valueLine matches a line that only starts a value.
-var valueLine = regexp.MustCompile(`^\w+: [|>]-?$`)
+var (
+	startsValue = regexp.MustCompile(`^\w+: [|>]-?$`)
+	labelsValue = regexp.MustCompile(`(?i)^(E )?(expected|actual|received|got|want|left|right|[-+?])(\W|$)`)
+	namesPlace  = regexp.MustCompile(`\.\w+(:|", line )\d+`)
+)
+
+// repeats reports whether a line says no more than the two values do.
+func (f Failure) repeats(line string) bool {
+	if f.Expected == "" || namesPlace.MatchString(line) {
+		return false
+	}
+	hasBoth := strings.Contains(line, f.Expected) && strings.Contains(line, f.Actual) && strings.Contains(line, "Error")
+	return line == f.Expected || line == f.Actual || hasBoth || labelsValue.MatchString(line)
+}
 
 func values(rules lang.FailureRules, output string) (expected, actual string) {
 	for _, comparison := range rules.Comparisons {

@@ -30,7 +30,6 @@ func (l *lab) baseline(ctx context.Context) (results, error) {
 		}
 		all[i] = result
 	}
-	l.tabulate(wholeSuite, l.baseVersion(), all)
 	return all, nil
 }
 
@@ -107,23 +106,25 @@ func (l *lab) knownBaseline() results {
 func (l *lab) runAtBase(ctx context.Context, i int) (lang.Result, error) {
 	file := l.keptFile(l.base, "result", l.suites[i])
 	result, known := l.baseResults[file]
-	if !known {
-		result, known = recall(file)
-	}
 	if known {
-		l.saw(i, result)
 		return result, nil
 	}
-	ran, err := l.runSome(ctx, wholeSuite, l.untouchedBase(), lang.Request{}, []int{i})
-	if err != nil {
-		return lang.Result{}, err
+	result, known = recall(file)
+	if !known {
+		ran, err := l.runSome(ctx, wholeSuite, l.untouchedBase(), lang.Request{Hang: l.hangInWhole()}, []int{i})
+		if err != nil {
+			return lang.Result{}, err
+		}
+		result = ran[i]
 	}
-	l.baseResults[file] = ran[i]
-	_, broken := ran.problem(lang.Environment, lang.Incomplete, lang.TimedOut)
-	if broken { // the operator may mend it, and what is incomplete is not known
-		return ran[i], nil
+	l.saw(i, result)
+	l.baseResults[file] = result
+	l.tabulate(wholeSuite, l.baseVersion(), results{result})
+	_, incomplete := results{result}.problem(lang.Environment, lang.Incomplete, lang.TimedOut)
+	if known || incomplete {
+		return result, nil
 	}
-	return ran[i], l.keep(file, ran[i])
+	return result, l.keep(file, result)
 }
 
 // keptFile is where something that is known of a suite at the base is kept.

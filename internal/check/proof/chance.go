@@ -50,12 +50,6 @@ func failsAlike(a, b lang.Case) bool {
 	return evidence.Alike(evidence.Read(a.Runner, a.Output, "").String(), evidence.Read(b.Runner, b.Output, "").String())
 }
 
-// hangInWhole is the measure of a hang for tests of which only the whole suite's time is known.
-func (t *trial) hangInWhole() time.Duration {
-	const least, margin = 30 * time.Second, 4
-	return least + margin*t.atHead.took()
-}
-
 // ruleOutChance repeats a request at a version and at the base, until each suspect is seen to fail at the one alone,
 // or at both, or at neither. It takes several runs at a time, since each change of tree may need a build.
 func (t *trial) ruleOutChance(ctx context.Context, v version, request lang.Request, suspects cases, seen tally, sorted *failures) error {

@@ -93,6 +93,9 @@ func (t *trial) passesWithOldSetup(ctx context.Context) error {
 	return err
 }
 
+// expectsError matches a test that may pass whatever error it gets.
+var expectsError = regexp.MustCompile(`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`)
+
 // executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
 func (t *trial) executesTheChange(ctx context.Context) error {
 	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
@@ -102,9 +105,14 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 		} else if tree == "" {
 			return t.loadsTheChange(ctx)
 		}
-		passed, err := t.stillPass(ctx, tree, "head + traps in the changed functions")
-		if err != nil || !passed {
+		ran, err := t.try(ctx, tree, "head + traps in the changed functions")
+		if err != nil || t.notGreen(ran) != nil {
 			return err
+		}
+		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
+		othersAreTrapped := len(ran.cases().with(lang.Failed)) > 0
+		if othersAreTrapped && !expectsError.MatchString(t.change.newTestCode()) {
+			break
 		}
 	}
 	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")

@@ -107,7 +107,7 @@ func (t *trial) searchAt(ctx context.Context, v version) (sighting, error) {
 	var seen sighting
 	for i, request := range requests {
 		if i > 0 {
-			t.timeHangs(t.atHead.took())
+			t.timeHangs(t.wholeTime)
 		}
 		ran, err := t.runAny(ctx, v, request)
 		if err != nil {

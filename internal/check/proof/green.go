@@ -58,7 +58,7 @@ func (t *trial) seeGreen(ctx context.Context) (err error) {
 	}
 	runs := t.rehearsals
 	if runs == nil || len(runs[0].cases().named(t.red.Tests...).names()) < len(t.red.Tests) {
-		t.timeHangs(t.atHead.took())
+		t.timeHangs(t.wholeTime)
 		named := t.red.request()
 		runs, err = t.repeatAtHead(ctx, named, t.red.Repeat)
 		if err != nil {
@@ -92,7 +92,7 @@ func (t *trial) seeGreen(ctx context.Context) (err error) {
 // seeGreenAmongOthers is for tests that passed in the whole suite and fail alone. They may build on those before them.
 func (t *trial) seeGreenAmongOthers(ctx context.Context, lacking []string, output string) error {
 	t.selection = lang.Request{Files: t.red.Files, Tests: t.red.Tests}
-	t.timeHangs(t.atHead.took())
+	t.timeHangs(t.wholeTime)
 	runs, err := t.repeatAtHead(ctx, t.selection, t.red.Repeat)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ func (t *trial) findHarm(ctx context.Context) error {
 		failed = failed.without(failed.named(t.red.Tests...))
 	}
 	skipped := atHead.with(lang.Skipped)
-	atBase, err := t.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(t.change.addedTests()))), t.atHead.problems())
+	atBase, err := t.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(t.change.addedTests()))), t.atHead.problems(), lang.Request{})
 	if err != nil {
 		return err
 	}
@@ -41,20 +41,22 @@ func (t *trial) findHarm(ctx context.Context) error {
 	return t.findVanished(ctx)
 }
 
-// askBase runs at the base the tests that are in doubt, and as few others as it can.
-func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Problem) (results, error) {
+// askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.
+func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Problem, from lang.Request) (results, error) {
 	if len(doubted)+len(problems) == 0 {
 		return make(results, len(t.suites)), nil
 	}
 	request := doubted.request()
-	if len(doubted) > 0 && request.Whole() || t.knownBaseline() != nil {
-		return t.baseline(ctx)
-	}
+	isWider := len(doubted) > 0 && request.Whole()
 	for _, p := range problems {
-		if p.File == "" || p.Package != "" {
-			return t.baseline(ctx)
-		}
+		isWider = isWider || p.File == "" || p.Package != ""
 		request.Files = append(request.Files, p.File)
+	}
+	if isWider {
+		request = from
+	}
+	if request.Whole() || t.knownBaseline() != nil {
+		return t.baseline(ctx)
 	}
 	request.Hang = t.hangInWhole()
 	return t.run(ctx, "tests in doubt", t.baseVersion(), request)

@@ -37,7 +37,8 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 		}
 	}
 	err = t.requireAPass(ctx, atBase)
-	t.timeHangs(t.atHead.took())
+	t.wholeTime = t.atHead.took()
+	t.timeHangs(t.wholeTime)
 	return err
 }
 
@@ -73,7 +74,6 @@ func (t *trial) tryFallbacks(ctx context.Context, i int) (lang.Result, error) {
 	if err != nil {
 		return atBase, err
 	}
-	t.tabulate(wholeSuite, t.baseVersion(), results{atBase})
 	if t.suites[i].Line() == declared {
 		return atBase, nil
 	}

@@ -30,6 +30,8 @@ type lab struct {
 	baseResults map[string]lang.Result
 	// hang, once it is known how long the tests take, is the time after which one of them has failed as a hang.
 	hang time.Duration
+	// wholeTime is how long the whole suite took at the head, once it has run.
+	wholeTime time.Duration
 }
 
 func (p Prover) labAt(commit string) (*lab, error) {
@@ -94,6 +96,15 @@ func (l *lab) made(ctx context.Context, tree, name string) (version, error) {
 func (l *lab) timeHangs(normal time.Duration) {
 	const least, margin = 5 * time.Second, 4
 	l.hang = least + margin*normal
+}
+
+// hangInWhole is the measure of a hang for tests of which only the whole suite's time is known.
+func (l *lab) hangInWhole() time.Duration {
+	const least, margin = 30 * time.Second, 4
+	if l.wholeTime == 0 {
+		return 0
+	}
+	return least + margin*l.wholeTime
 }
 
 // run runs a request in every suite that it concerns, and adds it to the table.

@@ -93,7 +93,7 @@ func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found
 	// What also fails at the head has been weighed.
 	failed := found.ran.cases().with(lang.Failed).without(t.atHead.cases().with(lang.Failed))
 	problems := newProblems(found.ran.problems(), t.atHead.problems())
-	atBase, err := t.askBase(ctx, failed, problems)
+	atBase, err := t.askBase(ctx, failed, problems, request)
 	if err != nil {
 		return found, err
 	}

@@ -176,7 +176,10 @@ func (r results) evidence(failed cases, code string) string {
 
 // place names a problem in a line.
 func place(p lang.Problem, command string) string {
-	return cmp.Or(p.File, strings.TrimPrefix(p.Package, "."), command) + ": " + problemWords[p.Kind]
+	if p.File == "" && p.Package == "." {
+		return "the root package: " + problemWords[p.Kind]
+	}
+	return cmp.Or(p.File, p.Package, command) + ": " + problemWords[p.Kind]
 }
 
 func (c cases) where(keep func(lang.Case) bool) (kept cases) {

@@ -58,7 +58,7 @@ func (t *trial) pin(ctx context.Context) error {
 // timeForMistakes keeps a verdict that has to wait for them within twice the time of the project's own tests.
 func (t *trial) timeForMistakes() time.Duration {
 	const quickSuite = 5 * time.Second
-	suite := t.atHead.took()
+	suite := t.wholeTime
 	if t.Early != nil || suite < quickSuite {
 		return t.Settings.Proof.MutationTimeout
 	}

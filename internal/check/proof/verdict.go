@@ -16,10 +16,13 @@ const (
 func (t *trial) concludeFromRemarks() {
 	blocking := t.proof.Blocking()
 	changed := t.proof.Expectations() != nil
+	const noRed = "No test fails at the base and passes with the change."
 	const checkExpectations = "Check that each old expectation was wrong."
 	switch {
+	case t.wantsRed() && t.red == nil && len(blocking) > 0:
+		t.conclude(NotReproduced, noRed+" "+blocking[0].Summary, "Mend that, then run the proof again.")
 	case t.wantsRed() && t.red == nil:
-		t.conclude(NotReproduced, "No test fails at the base and passes with the change.", "Add a test that fails without the change.")
+		t.conclude(NotReproduced, noRed, "Add a test that fails without the change.")
 	case len(blocking) > 0:
 		t.conclude(Unproven, blocking[0].Summary, "Mend that, then run the proof again.")
 	case t.red == nil && t.change.onlyProse():

@@ -1,12 +1,14 @@
 package shape
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/utils/diff"
 	"github.com/sergi/go-diff/diffmatchpatch"
 
+	"github.com/huginn-bot/huginn/internal/code/syntax"
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
@@ -70,9 +72,18 @@ func Disguise(path string, src, other []byte) []byte {
 		inPlace = append(inPlace, lang.InsertAt(hunk.offset, comment.String()))
 		all.WriteString(comment.String())
 	}
+	// A test may read the text of one function, which need not start a line of its own.
+	inFunctions := slices.Clone(inPlace)
+	otherBodies := Bodies(path, other)
+	f := parse(path, src)
+	for _, one := range f.tests() {
+		if otherBodies[one.name] != f.meaning(one.body) {
+			inFunctions = append(inFunctions, lang.InsertAt(one.body.Start, all.String()+indent(src, one.body.Start)))
+		}
+	}
 	// In place, a comment could fall into a string.
-	for _, disguised := range [][]byte{apply(src, inPlace...), []byte(string(src) + "\n" + all.String())} {
-		if Same(path, src, disguised) {
+	for _, disguised := range [][]byte{apply(src, inFunctions...), apply(src, inPlace...), []byte(string(src) + "\n" + all.String())} {
+		if Same(path, src, disguised) && len(syntax.Check(path, disguised)) <= len(syntax.Check(path, src)) {
 			return disguised
 		}
 	}
