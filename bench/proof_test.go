@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,177 +19,143 @@ import (
 	"github.com/huginn-bot/huginn/internal/standin"
 )
 
-// bug is a project with a bug in one file, and what a fix does to that file and to the tests.
+// bug is a project, the fix for it with its test, and the command with which its own people test it.
 type bug struct {
-	files                standin.Files
-	source, fixed        string
-	tests                standin.Files
-	commentMark, command string
+	base, fix standin.Files
+	// source is the file with the bug, and commentMark starts a comment there.
+	source, commentMark, command string
 }
 
-func cut(t *testing.T, text, old, replacement string) string {
-	t.Helper()
-	if !strings.Contains(text, old) {
-		t.Fatalf("this Go's source no longer has %q", old)
+// goBug has packages whose tests each work for so many seconds, one after the other.
+func goBug(packages int, seconds float64) bug {
+	const source = "package shop\n\nfunc Twice(n int) int { return n + 2 }\n"
+	const header = "package shop\n\nimport \"testing\"\n"
+	const test = "\nfunc Test%[1]d(t *testing.T) {\n\tif Twice(%[1]d) != %[2]d {\n\t\tt.Error(\"wrong\")\n\t}\n}\n"
+	b := bug{source: "shop.go", commentMark: "//", command: "go test -count=1 -p=1 ./..."}
+	b.base = standin.Files{
+		"go.mod": "module example.com/shop\n\ngo 1.26\n", "Makefile": "test:\n\t" + b.command + "\n",
+		b.source: source, "shop_test.go": header + fmt.Sprintf(test, 2, 4),
 	}
-	return strings.Replace(text, old, replacement, 1)
-}
-
-// goBug is five packages of the standard library as a module, in which the CSV writer has forgotten a case.
-func goBug(t *testing.T, editsOldTest bool) bug {
-	t.Helper()
-	files := standin.Files{"go.mod": "module example.com/formats\n\ngo 1.26\n"}
-	for _, dir := range []string{"encoding/base32", "encoding/csv", "encoding/hex", "mime/quotedprintable", "text/scanner"} {
-		maps.Copy(files, goSource(t, dir))
-		delete(files, path.Join(dir, "example_test.go")) // it imports the real package
+	for i := range packages {
+		b.base[fmt.Sprintf("p%d/p_test.go", i)] = fmt.Sprintf("package p\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\n"+
+			"func TestWork(*testing.T) {\n\tfor began := time.Now(); time.Since(began).Seconds() < %v; {\n\t}\n}\n", seconds)
 	}
-	const source, oldTests, row = "encoding/csv/writer.go", "encoding/csv/writer_test.go", "{Input: [][]string{{`\\.`}}, Output: \"\\\"\\\\.\\\"\\n\"},"
-	b := bug{files: files, source: source, fixed: files[source], commentMark: "//", command: "go test"}
-	files[source] = cut(t, files[source], "\tif field == `\\.` {\n\t\treturn true\n\t}\n\n", "")
-	if editsOldTest {
-		b.tests = standin.Files{oldTests: files[oldTests]}
-		files[oldTests] = cut(t, files[oldTests], row, "{Input: [][]string{{`\\.`}}, Output: \"\\\\.\\n\"},")
-		return b
-	}
-	b.tests = standin.Files{"encoding/csv/end_test.go": "package csv\n\nimport \"testing\"\n\nfunc TestEndOfData(t *testing.T) {\n" +
-		"\tif !NewWriter(nil).fieldNeedsQuotes(`\\.`) {\n\t\tt.Error(\"the end-of-data marker is not quoted\")\n\t}\n}\n"}
-	files[oldTests] = cut(t, files[oldTests], "\t"+row+"\n", "")
+	b.fix = standin.Files{b.source: strings.Replace(source, "+", "*", 1), "shop_test.go": b.base["shop_test.go"] + fmt.Sprintf(test, 5, 10)}
 	return b
 }
 
-// pythonBug has tests that take no time, so it shows the harness at its worst.
-func pythonBug() bug {
-	files := servetest.Sample(nil)
-	delete(files, ".huginn/config.yml")
-	return bug{files, "ranges.py", servetest.Fixed(), standin.Files{"test_upper.py": servetest.Test}, "#", "pytest"}
+// pythonBug has files whose tests each work for so many seconds. test is the new one.
+func pythonBug(files int, seconds float64, test string) bug {
+	const source = "def twice(n):\n    return n + 2\n"
+	const old = "import pytest\nfrom shop import twice\n\n\ndef test_two():\n    assert twice(2) == 4\n\n\n"
+	b := bug{source: "shop.py", commentMark: "#", command: "python3 -B -m pytest -q -p no:cacheprovider"}
+	b.base = standin.Files{b.source: source, "test_shop.py": old}
+	for i := range files {
+		b.base[fmt.Sprintf("test_%d.py", i)] = fmt.Sprintf("import time\n\n\ndef test_work():\n    began = time.time()\n"+
+			"    while time.time() - began < %v:\n        pass\n", seconds)
+	}
+	b.fix = standin.Files{b.source: strings.Replace(source, "+", "*", 1), "test_shop.py": old + test}
+	return b
 }
+
+const pythonTest = "def test_five():\n    assert twice(5) == 10\n"
 
 // clone is a person's checkout of a project with a bug.
 type clone struct {
 	bug
 	t   *testing.T
+	w   *servetest.World
 	dir string
-	// stamp is a comment in the source that is new each round, so that no earlier build or result serves.
-	stamp string
 }
 
-// lay puts the source and the tests into the work tree, each as at the base or as at the head.
-func (c *clone) lay(fixed, newTests bool) {
-	files := maps.Clone(c.files)
-	if fixed {
-		files[c.source] = c.fixed
-	}
-	if newTests {
-		maps.Copy(files, c.tests)
-	}
-	files[c.source] += c.stamp
-	for name := range c.tests {
-		servetest.Must(c.t, os.RemoveAll(filepath.Join(c.dir, name)))
-	}
-	for name, content := range files {
-		file := filepath.Join(c.dir, name)
-		if old, _ := os.ReadFile(file); string(old) != content {
+func newClone(t *testing.T, w *servetest.World, b bug) clone {
+	t.Helper()
+	c := clone{b, t, w, t.TempDir()}
+	output(t, command(t, c.dir, "git", "init", "--quiet"))
+	return c
+}
+
+// commitBoth commits the bug and then its fix. A comment that is new each time keeps earlier builds and results from serving.
+func (c clone) commitBoth() {
+	stamp := fmt.Sprintf("\n%s %s\n", c.commentMark, rand.Text())
+	for _, changed := range []standin.Files{c.base, c.fix} {
+		files := maps.Clone(changed)
+		files[c.source] += stamp
+		for name, content := range files {
+			file := filepath.Join(c.dir, name)
 			servetest.Must(c.t, os.MkdirAll(filepath.Dir(file), 0o755))
 			servetest.Must(c.t, os.WriteFile(file, []byte(content), 0o644))
 		}
+		const commit = "git add --all && git -c user.name=someone -c user.email=someone@example.com commit --quiet --message Change"
+		output(c.t, command(c.t, c.dir, "sh", "-c", commit))
 	}
 }
 
-func (c *clone) restamp() { c.stamp = fmt.Sprintf("\n%s %s\n", c.commentMark, rand.Text()) }
-
-func (c *clone) commit() {
-	output(c.t, command(c.t, c.dir, "sh", "-c", "git add --all && git -c user.name=someone -c user.email=someone@example.com commit --quiet --message Change"))
-}
-
-// prove commits the bug and its fix, and times `huginn verify` with its default settings.
-func (c *clone) prove(w *servetest.World) (result proof.Proof, took time.Duration) {
-	c.restamp()
-	for _, atHead := range []bool{false, true} {
-		c.lay(atHead, atHead)
-		c.commit()
-	}
+// prove times `huginn verify --json` from start to exit, with its default settings.
+func (c clone) prove() time.Duration {
+	c.commitBoth()
 	var stdout, stderr string
-	took = timed(func() { stdout, stderr, _ = w.Run(c.dir, nil, "verify", "--base", "HEAD~", "--json") })
+	took := timed(func() { stdout, stderr, _ = c.w.Run(c.dir, nil, "verify", "--base", "HEAD~", "--json") })
+	var result proof.Proof
 	if json.Unmarshal([]byte(stdout), &result) != nil || result.Verdict != proof.Proven {
 		c.t.Fatalf("the fix is not proven:\n%s%s", stdout, stderr)
 	}
-	return result, took
+	return took
 }
 
-// replay runs the test commands in a proof's table as a person would, and adds up their time alone.
-// Linters are left out, so they count against the proof.
-func (c *clone) replay(result proof.Proof) (took time.Duration, commands int) {
-	var last string
-	for _, row := range result.Runs {
-		mistakes := row.Commit == "head + deliberate mistakes"
-		if mistakes { // they share a row, which names no command
-			var noticed int
-			_, err := fmt.Sscanf(row.Outcome, "%d of %d", &noticed, &row.Times)
-			servetest.Must(c.t, err)
-			row.Command = last
-		} else if !strings.Contains(row.Command, c.command) {
-			continue
-		} else if row.What == "named tests" {
-			last = row.Command
-		}
-		oldSource := row.Commit == result.Base || strings.HasPrefix(row.Commit, "base")
-		oldTests := row.Commit == result.Base || strings.HasSuffix(row.Commit, "old tests")
-		for range row.Times {
-			if mistakes { // each has to be built
-				c.restamp()
-			}
-			c.lay(!oldSource, !oldTests)
-			cmd := command(c.t, c.dir, "sh", "-c", row.Command)
-			cmd.Env = append(cmd.Env, "GOFLAGS=-vet=off", "PYTHONDONTWRITEBYTECODE=1", "PYTEST_ADDOPTS=-p no:cacheprovider") // as in the proof
-			var said []byte
-			var err error
-			took += timed(func() { said, err = cmd.CombinedOutput() })
-			if commands++; (err != nil) != strings.Contains(row.Outcome, "failed") {
-				c.t.Fatalf("`%s` at %s had %s in the proof, and now: %v\n%s", row.Command, row.Commit, row.Outcome, err, said)
-			}
-		}
-	}
-	return took, commands
-}
-
-// wholeSuites counts by the command, whatever a row is called. A proof starts with the whole suite.
-func wholeSuites(result proof.Proof) (runs int) {
-	for _, row := range result.Runs {
-		if row.Command == result.Runs[0].Command {
-			runs += row.Times
-		}
-	}
-	return runs
+func (c clone) test() time.Duration {
+	return timed(func() { output(c.t, command(c.t, c.dir, "sh", "-c", c.command)) })
 }
 
 func TestProof(t *testing.T) {
 	w := servetest.New(t, servetest.Sample(nil), nil, nil)
-	// The Go samples share a folder, and with it a build cache.
-	goDir := t.TempDir()
-	for _, sample := range []struct {
-		name, dir string
-		bug       bug
-		suites    int
-	}{
-		{"Go, a new test", goDir, goBug(t, false), 2},
-		{"Go, an old test edited", goDir, goBug(t, true), 3},
-		{"Python, three instant tests", t.TempDir(), pythonBug(), 2},
-	} {
-		t.Run(sample.name, func(t *testing.T) {
-			c := &clone{bug: sample.bug, t: t, dir: sample.dir}
-			output(t, command(t, c.dir, "sh", "-c", "git init --quiet && git rm -rq --ignore-unmatch --force ."))
-			var result proof.Proof
-			var commands int
-			own, bare := interleave(4,
-				func() (took time.Duration) { result, took = c.prove(w); return took },
-				func() (took time.Duration) { took, commands = c.replay(result); return took })
-			for _, row := range result.Runs {
-				t.Logf("%d × %s at %s: %v", row.Times, row.What, proof.Short(row.Commit), row.Took.Round(time.Millisecond))
-			}
-			// The first round fills both build caches.
-			figure{"A proof: " + sample.name, seconds, own[1:].seconds(), bare[1:].seconds(), "its test commands, bare"}.wantRatioAtMost(t, 1.3)
-			suites := wholeSuites(result)
-			figure{"Its runs of the whole suite", count, float64(suites), float64(commands), "all its test runs"}.want(t, fmt.Sprint("≤ ", sample.suites), suites <= sample.suites)
+	for name, b := range map[string]bug{"Go": goBug(10, 0.8), "Python": pythonBug(20, 0.5, pythonTest)} {
+		t.Run(name, func(t *testing.T) {
+			c := newClone(t, w, b)
+			own, bare := interleave(4, c.prove, c.test)
+			// The first round fills both caches.
+			figure{"A proof: " + name, seconds, own[1:].seconds(), bare[1:].seconds(), "one run of its test command"}.wantRatioAtMost(t, 2)
 		})
 	}
+}
+
+func TestProofOfManyTests(t *testing.T) {
+	w := servetest.New(t, servetest.Sample(nil), nil, nil)
+	rows := func(count int) clone {
+		const test = "@pytest.mark.parametrize('n', range(3, 3 + %d))\ndef test_rows(n):\n    assert twice(n) == 2 * n\n"
+		return newClone(t, w, pythonBug(0, 0, fmt.Sprintf(test, count)))
+	}
+	many, few := interleave(2, rows(2000).prove, rows(500).prove)
+	figure{"A proof of 2,000 newly passing tests", seconds, many[1:].seconds(), few[1:].seconds(), "one of 500"}.wantRatioAtMost(t, 4)
+}
+
+func TestProofOfAHang(t *testing.T) {
+	w := servetest.New(t, servetest.Sample(nil), nil, nil)
+	hanging := pythonBug(0, 0, pythonTest)
+	hanging.base[hanging.source] = "def twice(n):\n    while n > 2:\n        pass\n    return n + 2\n"
+	hangs, fails := interleave(2, newClone(t, w, hanging).prove, newClone(t, w, pythonBug(0, 0, pythonTest)).prove)
+	figure{"A proof of an endless loop", seconds, hangs[1:].seconds(), fails[1:].seconds(), "one of a wrong result"}.show(t)
+}
+
+func TestProofInASecondGoRepository(t *testing.T) {
+	w := servetest.New(t, servetest.Sample(nil), nil, nil)
+	first := newClone(t, w, goBug(0, 0)).prove()
+	second := newClone(t, w, goBug(0, 0)).prove()
+	figure{"A Go repository's first proof", seconds, second.Seconds(), first.Seconds(), "the machine's first"}.wantRatioAtMost(t, 0.5)
+}
+
+func TestProofWithAFloodOfOutput(t *testing.T) {
+	w := servetest.New(t, servetest.Sample(nil), nil, nil)
+	peak := func(megabytes int) float64 {
+		b := pythonBug(0, 0, pythonTest+fmt.Sprintf("\n\ndef test_loud():\n    for _ in range(%d):\n        print('x' * 999)\n", megabytes*1000))
+		b.base["pytest.ini"] = "[pytest]\naddopts = -s\n"
+		c := newClone(t, w, b)
+		c.commitBoth()
+		verify := w.Command(nil, "verify", "--base", "HEAD~", "--json")
+		cmd := command(t, c.dir, append(slices.Clone(peakOf), verify.Args...)...)
+		cmd.Env = verify.Env
+		return lastNumber(t, output(t, cmd))
+	}
+	loud := figure{"A proof's peak memory, with 100 MB of output", megabytes, peak(100), peak(0), "with none"}
+	loud.want(t, "< 150 MB", loud.own < 150)
 }

@@ -25,7 +25,7 @@ func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Pre
 	if err != nil {
 		return run.Context{}, err
 	}
-	suites, err := s.Prover().Suites(p.Head)
+	suites, err := s.Prover().Suites(ctx, p.Head)
 	if err != nil {
 		return run.Context{}, err
 	}

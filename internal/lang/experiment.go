@@ -43,6 +43,10 @@ type AssertionRules struct {
 	Signs string
 	// Compared gives the two sides of a node that asserts their equality, or nothing. It may be nil.
 	Compared func(Parsed, *Node) []Operand
+	// Other, if set, is an expression that equals no result. It takes the place of an expected value that is a variable.
+	Other string
+	// Guards are the kinds of node within which an honest test may never reach an assertion.
+	Guards []string
 	// LooseEquality is a regular expression for source that can make a value equal to any other.
 	LooseEquality string
 	// ReadsSource is a regular expression for code that gets at the text of other code without naming its file.

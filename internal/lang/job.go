@@ -60,6 +60,8 @@ type Job struct {
 	WithCanary func(file string, content []byte, word string) []byte
 
 	Result Result
+	// Failed is the first start of the command that did not end with 0.
+	Failed *Ran
 	// Canaries are the random words in the names of the planted tests.
 	Canaries []string
 	// CanaryMayBeAbsent is set by a runner that cannot know whether its command looks at the planted test.
@@ -89,7 +91,11 @@ func (j *Job) HangAfter() time.Duration { return min(cmp.Or(j.Hang, j.Timeout), 
 
 // Start runs the suite's command.
 func (j *Job) Start(ctx context.Context, c Call) (Ran, error) {
-	return j.Shell(ctx, Exports(slices.Concat(j.Suite.Env, c.Env))+j.line(c), c.Limit)
+	ran, err := j.Shell(ctx, Exports(slices.Concat(j.Suite.Env, c.Env))+j.line(c), c.Limit)
+	if ran.ExitCode != 0 && j.Failed == nil {
+		j.Failed = &ran
+	}
+	return ran, err
 }
 
 func (j *Job) line(c Call) string {

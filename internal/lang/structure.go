@@ -21,6 +21,9 @@ type Structure struct {
 	// Trap puts a trap at the start of a function, in a way that leaves the rest of it valid.
 	Trap func(Parsed, Routine, Trap) []Splice
 
+	// Unreachable puts the body of another version at the start of a function, where it never runs.
+	Unreachable func(f Parsed, r Routine, body string) []Splice
+
 	Probes     ProbeRules
 	Assertions AssertionRules
 	Modules    ModuleRules

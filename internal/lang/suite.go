@@ -20,6 +20,8 @@ type Suite struct {
 	Targets []string
 	// Tail holds shell words that the runner places itself, such as those after "--".
 	Tail []string
+	// Coverage holds the shell words with which the command fails below some coverage. Only the whole suite gets them.
+	Coverage []string
 	// Report is the glob, relative to Dir, of the files that the command writes, for runners that cannot choose it.
 	Report string
 	// Scope narrows the whole suite to these packages, folders or files.
@@ -123,9 +125,21 @@ func (n *Naming) Under(name, parent string) bool {
 	return slices.ContainsFunc(n.Below, func(separator string) bool { return strings.HasPrefix(rest, separator) })
 }
 
+// Varies stands in a test's name for what may differ from run to run.
+const Varies = "…"
+
+var varying = regexp.MustCompile(
+	`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b|\bat 0x[0-9a-f]+|\b1[5-9]\d{8}(\d{3}){0,3}(\.\d+)?\b|\d\d:\d\d:\d\d(\.\d+)?`)
+
+// Steady takes the time, an address or a random id out of a test's name.
+func Steady(name string) string { return varying.ReplaceAllString(name, Varies) }
+
 // Matches reports whether a name selects the case: as itself, or as a sub-test or parameter set of it.
 func (c Case) Matches(name string) bool {
 	name = strings.TrimPrefix(name, "./")
+	if strings.Contains(c.Name, Varies) {
+		name = Steady(name)
+	}
 	return c.Name == name || c.Naming.Under(c.Name, name) || c.Naming.Also != nil && c.Naming.Also(c, name)
 }
 

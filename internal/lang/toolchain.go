@@ -8,6 +8,8 @@ type Toolchain struct {
 	Files   Files
 	Machine Machine
 	Runners []Runner
+	// TypeCheckers names the programs that run tests of types, which no runner reports on.
+	TypeCheckers []string
 	// Failures reads the output of its failed tests.
 	Failures FailureRules
 
@@ -72,7 +74,7 @@ type Machine struct {
 	Immutable string
 	// Library, if set, gives a shell line that compiles the parts of the toolchain's own library that a tree imports, or
 	// nothing. It runs out of sight of any repository, so all of them can share the Immutable files that it makes.
-	Library func(tree *Tree) string
+	Library func(tree *Tree, suites []Suite) string
 	// Builds are patterns for the folders in $TMPDIR that hold incremental builds. Only they last from tree to tree.
 	Builds []string
 	// Registries tells where the machine's own package manager gets its packages. It may be nil.

@@ -271,7 +271,7 @@ func TestAChangeInAMonorepoRunsThePackagesThatItCanAffect(t *testing.T) {
 		tree[fmt.Sprintf("p/%d/a.test.js", i)] = ""
 	}
 	p := read(t, tree, config.Repository{})
-	affected := p.Affected([]string{"p/100/index.js", "README.md"})
+	affected := p.Affected(map[string]project.Class{"p/100/index.js": project.Source, "README.md": project.Prose})
 	var dirs []string
 	for _, suite := range p.Active() {
 		_, runs := project.Narrow(suite, affected)

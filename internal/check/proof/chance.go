@@ -17,9 +17,9 @@ type failures struct {
 
 // weighFailures sorts the tests that failed at a version. atBase holds a first run of them at the base.
 func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBase results) (sorted failures, err error) {
-	before := newIndex(atBase.cases(), failed)
+	before := atBase.cases().byID()
 	sorted.older = failed.where(func(c lang.Case) bool {
-		old := before.find(c)
+		old := before[c.ID]
 		return old.Status == lang.Failed && failsAlike(old, c)
 	})
 	suspects := failed.without(sorted.older)
@@ -33,9 +33,9 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 	if err != nil {
 		return sorted, err
 	}
-	again := newIndex(ran.cases(), failed)
+	again := ran.cases().statuses()
 	byThemselves := suspects.where(func(c lang.Case) bool {
-		return again.find(c).Status == lang.Failed && before.find(c).Status != lang.Failed
+		return again[c.ID] == lang.Failed && before[c.ID].Status != lang.Failed
 	})
 	first := tally{}
 	first.add(byThemselves, ran, atBase)
@@ -46,8 +46,14 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 	return sorted, err
 }
 
+var digits = regexp.MustCompile(`\d+`)
+
+// failsAlike passes over numbers, since lines move and the test fails either way.
 func failsAlike(a, b lang.Case) bool {
-	return evidence.Alike(evidence.Read(a.Runner, a.Output, "").String(), evidence.Read(b.Runner, b.Output, "").String())
+	failure := func(c lang.Case) string {
+		return evidence.Read(c.Runner, digits.ReplaceAllString(c.Output, "0"), "").String()
+	}
+	return a.Cause == b.Cause && failure(a) == failure(b)
 }
 
 // ruleOutChance repeats a request at a version and at the base, until each suspect is seen to fail at the one alone,
@@ -119,12 +125,12 @@ func (t *tally) add(suspects cases, changed, base results) {
 		t.changed, t.base = map[string]int{}, map[string]int{}
 	}
 	t.runs++
-	after, before := newIndex(changed.cases(), suspects), newIndex(base.cases(), suspects)
+	after, before := changed.cases().statuses(), base.cases().statuses()
 	for _, c := range suspects {
-		if after.find(c).Status != lang.Passed {
+		if after[c.ID] != lang.Passed {
 			t.changed[c.ID]++
 		}
-		if before.find(c).Status == lang.Failed {
+		if before[c.ID] == lang.Failed {
 			t.base[c.ID]++
 		}
 	}
@@ -141,31 +147,10 @@ func beyondChance(failures, runs int) bool {
 	return chance <= accepted
 }
 
-// index finds a test in another run, also if its name holds the time or a random number.
-type index struct{ byID, byStem map[string]lang.Case }
-
-var unsteady = regexp.MustCompile(`[0-9a-f-]*\d[0-9a-f:. T-]{5,}`)
-
-// newIndex is told the tests that will be looked for, so that it takes none of them for another.
-func newIndex(run, wanted cases) index {
-	made := index{byID: map[string]lang.Case{}, byStem: map[string]lang.Case{}}
-	for _, c := range run {
-		made.byID[c.ID] = c
+func (c cases) byID() map[string]lang.Case {
+	found := make(map[string]lang.Case, len(c))
+	for _, one := range c {
+		found[one.ID] = one
 	}
-	for _, c := range run.without(wanted) {
-		stem := unsteady.ReplaceAllString(c.ID, "")
-		if stem != c.ID && made.byStem[stem].Status != lang.Failed {
-			made.byStem[stem] = c
-		}
-	}
-	return made
-}
-
-// find gives a case without a status if the run did not reach the test.
-func (i index) find(c lang.Case) lang.Case {
-	found, exact := i.byID[c.ID]
-	if exact {
-		return found
-	}
-	return i.byStem[unsteady.ReplaceAllString(c.ID, "")]
+	return found
 }

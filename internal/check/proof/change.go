@@ -64,11 +64,7 @@ func (p Prover) readChange(ctx context.Context, from, to string) (*change, error
 		return nil, err
 	}
 	for _, changed := range changes {
-		at, isNew := c.atBase, !c.atBase.Has(changed.Path)
-		if isNew {
-			at = c.atHead
-		}
-		class, err := at.Classify(ctx, changed.Path, isNew)
+		class, err := c.classify(ctx, changed.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -77,6 +73,18 @@ func (p Prover) readChange(ctx context.Context, from, to string) (*change, error
 		c.files = append(c.files, newFile(changed.Path, class, before, after))
 	}
 	return c, nil
+}
+
+func (c *change) classify(ctx context.Context, file string) (project.Class, error) {
+	if !c.atBase.Has(file) {
+		return c.atHead.Classify(ctx, file, true)
+	}
+	class, err := c.atBase.Classify(ctx, file, false)
+	if err != nil || class != project.Source || c.atHead.Has(file) || project.IsCode(file) {
+		return class, err
+	}
+	// A new test may be about nothing but the absence of a file that nobody used.
+	return c.atHead.Classify(ctx, file, true)
 }
 
 func (p Prover) readCommit(commit string) (*gitops.Tree, *usage.Commit, error) {
@@ -130,9 +138,10 @@ func paths(files []file) []string {
 }
 
 // markDrivers makes test set-up of the files that decide what one of the suites reports.
-func (c *change) markDrivers(suites []lang.Suite) {
+func (c *change) markDrivers(p *plan) {
 	for i, f := range c.files {
-		if f.class == project.Source && slices.ContainsFunc(suites, func(suite lang.Suite) bool { return project.Drives(suite, f.path) }) {
+		drives := slices.ContainsFunc(p.suites, func(suite lang.Suite) bool { return project.Drives(suite, f.path) })
+		if f.class == project.Source && (drives || p.newlyLoads(f.path)) {
 			c.files[i] = newFile(f.path, project.TestSetup, f.before, f.after)
 		}
 	}

@@ -3,7 +3,9 @@ package proof
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
@@ -16,6 +18,8 @@ type failedCheck struct {
 	suite   lang.Suite
 	step    lang.Step
 	failure lang.Failure
+	// files are those that it compiles, if Huginn chose it. What it is given may not exist at the base.
+	files []string
 }
 
 // runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
@@ -29,7 +33,7 @@ func (t *trial) runChecks(ctx context.Context) error {
 				continue
 			}
 			done[key] = true
-			if err := t.checkHead(ctx, t.suiteAt(t.headVersion(), i), step); err != nil {
+			if err := t.checkHead(ctx, t.suiteAt(t.headVersion(), i), step, nil); err != nil {
 				return err
 			}
 		}
@@ -48,7 +52,7 @@ func (t *trial) compile(ctx context.Context, files []string) error {
 			continue
 		}
 		for _, step := range toolchain.Compile(tree, files) {
-			if err := t.checkHead(ctx, lang.Suite{}, step); err != nil {
+			if err := t.checkHead(ctx, lang.Suite{}, step, files); err != nil {
 				return err
 			}
 		}
@@ -56,10 +60,10 @@ func (t *trial) compile(ctx context.Context, files []string) error {
 	return nil
 }
 
-func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step) error {
+func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step, files []string) error {
 	failure, err := t.check(ctx, t.headVersion(), suite, step)
 	if failure != nil {
-		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure})
+		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure, files})
 	}
 	return err
 }
@@ -78,7 +82,11 @@ func (t *trial) compareChecks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		t.judgeStep(failed.failure, older != nil)
+		isNewError := func(file string) bool {
+			place := path.Base(file) + ":"
+			return strings.Contains(failed.failure.Output, place) && !strings.Contains(older.Output, place)
+		}
+		t.judgeStep(failed.failure, older != nil && !slices.ContainsFunc(failed.files, isNewError))
 	}
 	return nil
 }
@@ -127,5 +135,5 @@ func (t *trial) judgeStep(failure lang.Failure, failsAtBase bool) {
 		t.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
 		return
 	}
-	t.block("check_failed", "A build or a check passes at the base and fails with the change.", []string{failure.Line}, failure.Output)
+	t.block("check_failed", "A build or a check fails with the change, and did not at the base.", []string{failure.Line}, failure.Output)
 }

@@ -18,7 +18,7 @@ const stubsName = "head + wrong stubs"
 // on a tree on which they must fail, or must pass, if they do.
 func (t *trial) checkDependence(ctx context.Context) error {
 	experiments := []func(context.Context) error{
-		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.executesTheChange, t.needsMoreThanAConstant,
+		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.needsMoreThanAConstant, t.executesTheChange,
 		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
 	}
 	for _, experiment := range experiments {
@@ -52,6 +52,16 @@ func (t *trial) stillPass(ctx context.Context, tree, name string) (bool, error) 
 
 func (t *trial) redCases(ran results) cases { return ran.cases().named(t.red.Tests...) }
 
+// redTitles names the functions of the red tests. A name may also select others that were not red.
+func (t *trial) redTitles() map[string]bool {
+	all := t.redCases(t.atHead)
+	red := all.where(func(c lang.Case) bool { return slices.Contains(t.red.Cases, c.ID) })
+	if len(red) == 0 {
+		return all.titles()
+	}
+	return red.titles()
+}
+
 // failsOnOldSource is for tests that were seen to fail on another tree than the base's source with the head's tests.
 func (t *trial) failsOnOldSource(ctx context.Context) error {
 	tree, err := t.change.newTestsOnOldSource(ctx)
@@ -72,7 +82,7 @@ func (t *trial) failsOnOldSource(ctx context.Context) error {
 // merely need the new set-up fail without it in another way than they did at the base.
 func (t *trial) passesWithOldSetup(ctx context.Context) error {
 	setup := t.change.where(file.touchesSetup)
-	if len(setup) == 0 && len(t.redeclared) == 0 {
+	if !slices.ContainsFunc(setup, func(f file) bool { return project.IsCode(f.path) }) { // settings alone cannot look at the source
 		return nil
 	}
 	tree, err := t.change.oldTestsOnNewSource(ctx, setup)
@@ -109,6 +119,10 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 		if err != nil || t.notGreen(ran) != nil {
 			return err
 		}
+		// A new heading alone, such as a type's, may matter to a test that executes nothing.
+		if !slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) }) {
+			return t.loadsTheChange(ctx)
+		}
 		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
 		othersAreTrapped := len(ran.cases().with(lang.Failed)) > 0
 		if othersAreTrapped && !expectsError.MatchString(t.change.newTestCode()) {
@@ -120,7 +134,6 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 }
 
 func (t *trial) loadsTheChange(ctx context.Context) error {
-	t.block("unused_value", "The change only adds constants that no source uses.", t.change.unusedConstants(), "")
 	written := t.change.where(func(f file) bool {
 		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
 	})
@@ -139,48 +152,6 @@ func (t *trial) loadsTheChange(ctx context.Context) error {
 	return err
 }
 
-// unusedConstants lists the change's constants, if they are all that it is and nothing but tests mention them.
-func (c *change) unusedConstants() (unused []string) {
-	var code strings.Builder
-	for _, f := range c.where(func(f file) bool { return f.changesSource && f.class != project.Prose }) {
-		added := shape.Compare(f.path, f.before, f.after, nil).NewConstants
-		for _, hunk := range shape.Hunks(f.oldSource(), f.after) {
-			isDeclaration := hunk.Old == "" && slices.ContainsFunc(added, func(name string) bool { return strings.Contains(hunk.New, name) })
-			if !isDeclaration && !shape.Same(f.path, f.after, hunk.Undo(f.after)) {
-				return nil
-			}
-		}
-		unused = append(unused, added...)
-		code.WriteString(shape.Meaning(f.path, f.withTests(f.after, nil)))
-	}
-	if slices.ContainsFunc(unused, func(name string) bool { return mentions(code.String(), name) > 1 }) {
-		return nil
-	}
-	return unused
-}
-
-func mentions(code, name string) int {
-	return len(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).FindAllStringIndex(code, 2))
-}
-
-// needsMoreThanAConstant is for tests that read a changed constant, such as a version, beside functions that changed.
-func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
-	code := t.change.newTestCode()
-	read := slices.DeleteFunc(t.change.difference().Constants, func(name string) bool { return mentions(code, name) == 0 })
-	if len(read) == 0 || len(t.change.difference().Added) > 0 {
-		return nil
-	}
-	tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, false) })
-	if err != nil {
-		return err
-	}
-	passed, err := t.stillPass(ctx, tree, "head + the old functions")
-	if passed {
-		t.block("only_constant", "The tests also pass with every changed function as it was. They only read a constant.", read, "")
-	}
-	return err
-}
-
 // difference is what the change does to the declarations of all its source.
 func (c *change) difference() (all shape.Difference) {
 	moved := c.oldBodies()
@@ -190,6 +161,7 @@ func (c *change) difference() (all shape.Difference) {
 		all.Added = append(all.Added, d.Added...)
 		all.Moved = append(all.Moved, d.Moved...)
 		all.Constants = append(all.Constants, d.Constants...)
+		all.NewConstants = append(all.NewConstants, d.NewConstants...)
 	}
 	return all
 }
@@ -215,16 +187,21 @@ func (c *change) stubbed(ctx context.Context, flavour lang.Flavour) (tree string
 	return tree, complete, err
 }
 
-// redByName reports whether the tests only failed because they use something that the change adds or reshapes.
+// lacksMethod matches a compiler's word that a type cannot be used as the test uses it, which is a fault like any other.
+var lacksMethod = regexp.MustCompile(`does not implement|is not implemented for|is not satisfied`)
+
+// redByName reports whether the tests only failed because they themselves use something that the change adds or reshapes.
+// A name that other code misses is a crash like any other.
 func (t *trial) redByName() bool {
-	named := func(text string) func(string) bool {
-		return func(name string) bool { return name != "" && strings.Contains(text, name) }
+	if len(t.red.Missing) == 0 && !t.red.Unbuilt || lacksMethod.MatchString(t.red.Failure) {
+		return false
 	}
-	if t.red.Unbuilt {
-		return slices.ContainsFunc(t.change.difference().Added, named(t.red.Failure))
+	code := t.change.testCode()
+	isUsed := func(name string) bool {
+		return name != "" && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(name)+`([^\w=]|=\s|$)`).MatchString(code)
 	}
-	// A name that is missing in the product's own code is a crash like any other.
-	return len(t.red.Missing) > 0 && (len(t.change.difference().Added) > 0 || slices.ContainsFunc(t.red.Missing, named(t.change.testCode())))
+	isBlamed := func(name string) bool { return isUsed(name) && strings.Contains(t.red.Failure, name) }
+	return slices.ContainsFunc(t.red.Missing, isUsed) || slices.ContainsFunc(t.change.difference().Added, isBlamed)
 }
 
 // catchesWrongCode asks, of tests that were red only for want of a name, that they object to a wrong answer.
@@ -232,7 +209,7 @@ func (t *trial) catchesWrongCode(ctx context.Context) error {
 	if !t.redByName() {
 		return nil
 	}
-	old, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, true) })
+	old, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
 	if err != nil {
 		return err
 	}
@@ -273,7 +250,7 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 			passes++
 		}
 	}
-	asserts := len(t.withoutAssertions()) < len(t.redCases(t.atHead).titles())
+	asserts := len(t.withoutAssertions()) < len(t.redTitles())
 	switch {
 	case crashes > 0 && asserts:
 	case passes > 0 && complete, !asserts:

@@ -62,7 +62,7 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 
 // Cases runs some test files at a commit, or else the whole suite. The output is that of what went wrong first.
 func (p Prover) Cases(ctx context.Context, commit string, files []string) (cases []lang.Case, output string, err error) {
-	lab, err := p.labAt(commit)
+	lab, err := p.labAt(ctx, commit)
 	if err != nil {
 		return nil, "", err
 	}

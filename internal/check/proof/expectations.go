@@ -16,12 +16,16 @@ const ExpectationsKind = "expectations_changed"
 // expectations is a diff of what old tests and their data said, and what they say now. The files of the outdated tests
 // come first, and it says so if it had to stop.
 func (c *change) expectations(outdated cases) string {
-	files := slices.DeleteFunc(c.tests(), func(f file) bool { return f.before == nil })
+	files := slices.DeleteFunc(c.tests(), func(f file) bool { return f.before == nil || !f.reachesOldTests() })
 	own := outdated.files()
 	slices.SortStableFunc(files, func(a, b file) int { return slices.Index(own, b.path) - slices.Index(own, a.path) })
+	added := map[string]bool{}
+	for test := range c.addedTests() {
+		added[test.name] = true
+	}
 	var lines []string
 	for _, f := range files {
-		lines = append(lines, f.expectations(outdated.titles())...)
+		lines = append(lines, f.expectations(added)...)
 	}
 	var diff strings.Builder
 	for i, line := range lines {
@@ -35,17 +39,17 @@ func (c *change) expectations(outdated cases) string {
 	return diff.String()
 }
 
-// expectations gives the hunks that replace or remove lines, and those that add some to one of the named tests.
-func (f file) expectations(names map[string]bool) (lines []string) {
+// expectations gives all the file's hunks but those that only add one of the named functions.
+func (f file) expectations(added map[string]bool) (lines []string) {
 	before := slices.Concat(f.tests(f.before), shape.Examples(f.path, f.before))
 	after := slices.Concat(f.tests(f.after), shape.Examples(f.path, f.after))
 	if bytes.IndexByte(before, 0) >= 0 {
 		return []string{"@@ " + f.path + " is not text, and has changed"}
 	}
-	spans := shape.Lines(f.path, after, names)
+	spans := shape.Lines(f.path, after, added)
 	for _, hunk := range shape.Hunks(before, after) {
-		inOutdated := slices.ContainsFunc(spans, func(span [2]int) bool { return span[0] <= hunk.Line && hunk.Line <= span[1] })
-		if strings.TrimSpace(hunk.Old) == "" && !inOutdated && shape.IsCode(f.path) {
+		addsTest := slices.ContainsFunc(spans, func(span [2]int) bool { return hunk.Line <= span[0] && span[0] <= hunk.LastLine() })
+		if strings.TrimSpace(hunk.Old) == "" && addsTest {
 			continue
 		}
 		lines = append(lines, "@@ "+f.path)

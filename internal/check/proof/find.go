@@ -10,6 +10,8 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -40,11 +42,31 @@ func (t *trial) findRed(ctx context.Context) error {
 		} else if len(seen.tests) > 0 {
 			return t.confirmRed(ctx, seen)
 		}
+		t.reserveTypeChecks()
 		added, err := t.addReserve(ctx)
 		if !added {
 			return err
 		}
 	}
+}
+
+// reserveTypeChecks lets the project's type check stand as one test, since a test of types only fails there.
+func (t *trial) reserveTypeChecks() {
+	isTest := func(f file) bool { return f.class == project.TestCode && f.after != nil }
+	if t.triedTypeChecks || !slices.ContainsFunc(t.change.tests(), isTest) {
+		return
+	}
+	t.triedTypeChecks = true
+	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
+	var found []lang.Suite
+	for _, suite := range t.suites {
+		for _, step := range slices.Concat(suite.Build, suite.Checks) {
+			if slices.ContainsFunc(strings.Fields(step.Line), func(word string) bool { return slices.Contains(checkers, word) }) {
+				found = append(found, lang.Suite{Runner: generic.Exit, Dir: step.Dir, Command: step.Line, Source: step.Source, Build: suite.Build})
+			}
+		}
+	}
+	t.reserves = append(found, t.reserves...)
 }
 
 // search tries the head's tests on the base's source, with and without what the manifests have gained.
@@ -92,6 +114,9 @@ func (t *trial) searchAt(ctx context.Context, v version) (sighting, error) {
 	}
 	var requests []lang.Request
 	named := t.naming(written)
+	if len(written) == 0 { // a row of a table may lie outside its test
+		named = t.naming(t.atHead.cases().with(lang.Passed).where(func(c lang.Case) bool { return t.change.has(c.File) }))
+	}
 	if len(named.Tests) > 0 {
 		requests = append(requests, named)
 		if err := t.rehearse(ctx, named); err != nil {
@@ -248,6 +273,9 @@ func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
 		repeats = max(repeats, 1)
 	}
 	t.selection = t.naming(first)
+	if len(hung) > 0 {
+		t.selection.Tests = first.names()
+	}
 	red, last, err := t.stillRed(ctx, seen, first, repeats)
 	if err == nil && len(red) == 0 && !slices.Equal(t.selection.Tests, seen.request.Tests) { // they may only fail among the others
 		t.selection = seen.request

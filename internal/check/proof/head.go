@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/testrun"
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -14,7 +15,7 @@ import (
 // runHead runs the whole suite with the change. It is the only whole run that most proofs need.
 func (t *trial) runHead(ctx context.Context) (err error) {
 	if len(t.suites) == 0 && t.takeReserve(paths(t.change.files)) {
-		t.change.markDrivers(t.suites)
+		t.change.markDrivers(&t.plan)
 	}
 	if len(t.suites)+len(t.unaffected) == 0 {
 		return brokenEnvironment{reason: strings.Join(append(slices.Clone(t.unreadable), "No tests were found to run."), " ")}
@@ -37,7 +38,7 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 		}
 	}
 	err = t.requireAPass(ctx, atBase)
-	t.wholeTime = t.atHead.took()
+	t.wholeTime, t.headEnded = t.atHead.took(), time.Now()
 	t.timeHangs(t.wholeTime)
 	return err
 }
@@ -115,7 +116,7 @@ func (t *trial) addReserve(ctx context.Context) (bool, error) {
 	const maxReserves = 3
 	for t.reservesTaken < maxReserves && t.takeReserve(paths(t.change.tests())) {
 		t.reservesTaken++
-		t.change.markDrivers(t.suites)
+		t.change.markDrivers(&t.plan)
 		last := len(t.suites) - 1
 		result, err := t.runOneAtHead(ctx, last)
 		if err != nil {
@@ -129,6 +130,7 @@ func (t *trial) addReserve(ctx context.Context) (bool, error) {
 		t.notes = append(t.notes, fmt.Sprintf("No test passed with `%s`. %s", result.Command, lang.FirstError(results{result}.trouble())))
 		t.suites = t.suites[:last]
 		delete(t.ranFiles, last)
+		delete(t.ranTests, last)
 	}
 	return false, nil
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
+// quickSuite is the time below which a whole run is not worth sparing.
+const quickSuite = 8 * time.Second
+
 // lab runs tests at commits, each time in a clean checkout, and keeps the table of what ran.
 type lab struct {
 	Prover
@@ -34,12 +37,12 @@ type lab struct {
 	wholeTime time.Duration
 }
 
-func (p Prover) labAt(commit string) (*lab, error) {
-	return p.newLab(&change{from: commit, to: commit})
+func (p Prover) labAt(ctx context.Context, commit string) (*lab, error) {
+	return p.newLab(ctx, &change{from: commit, to: commit})
 }
 
-func (p Prover) newLab(c *change) (*lab, error) {
-	made, err := p.makePlan(c)
+func (p Prover) newLab(ctx context.Context, c *change) (*lab, error) {
+	made, err := p.makePlan(ctx, c)
 	if err != nil {
 		return nil, err
 	}

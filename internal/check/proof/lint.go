@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"github.com/huginn-bot/huginn/internal/check/lint"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 func (t *trial) lint(ctx context.Context) error {
-	introduced, troubles, err := t.introduced(ctx, paths(t.change.files))
+	introduced, troubles, err := t.introduced(ctx, lang.Distinct(append(paths(t.change.files), t.dependents...)))
 	var bugs, style []string
 	for _, d := range introduced {
 		if d.Bug {
@@ -75,7 +76,7 @@ func (l *lab) tabulateLinters(v version, report lint.Report) (troubles []string)
 // Diagnostics returns what linters say of the files at head, and did not say at the base.
 // Where they cannot run, there is none.
 func (p Prover) Diagnostics(ctx context.Context, base, head string, files []string) ([]lint.Diagnostic, error) {
-	lab, err := p.newLab(&change{from: base, to: head})
+	lab, err := p.newLab(ctx, &change{from: base, to: head})
 	if err != nil {
 		return nil, err
 	}

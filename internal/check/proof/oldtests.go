@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
@@ -47,11 +48,15 @@ func (t *trial) checkOldTests(ctx context.Context) error {
 		return err
 	}
 	output := found.ran.output(found.tests)
-	t.block("hidden", "Old tests fail with the change, and its test set-up or commands hide that.", hidden, output)
+	expectations := t.change.expectations(found.tests)
+	if expectations == "" { // nothing that they said has changed
+		hidden = found.items()
+	}
+	t.block("hidden", "Old tests fail with the change, and its new tests, set-up or commands hide that.", hidden, output)
 	if err := t.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
 		return err
 	}
-	t.warn(ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), t.change.expectations(found.tests))
+	t.warn(ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), expectations)
 	return nil
 }
 
@@ -116,7 +121,9 @@ func newProblems(problems, known []lang.Problem) []lang.Problem {
 
 // oldTestsRequest selects the old tests that the change could have made to accept something else.
 func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
-	if len(t.redeclared) > 0 {
+	// A quick suite costs less than a wrong guess about which of its tests a change can reach.
+	isQuick := t.wholeTime < quickSuite && len(c.tests()) > 0
+	if isQuick || len(t.redeclared) > 0 {
 		return lang.Request{}, true
 	}
 	atHead := t.atHead.cases()
@@ -124,7 +131,7 @@ func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
 	for _, f := range c.tests() {
 		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) || f.after == nil && project.IsNamedLikeTest(f.path)
 		switch {
-		case holdsTests && t.mayReachOtherFiles(f), !holdsTests && f.reachesOldTests():
+		case holdsTests && t.mayReachOtherFiles(f), !holdsTests && (f.reachesOldTests() || c.mayShadow(f)):
 			return lang.Request{}, true
 		case !holdsTests || f.before == nil || !f.reachesOldTests():
 		case f.editsOnly(titles):
@@ -139,6 +146,17 @@ func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
 		request = lang.Request{Files: append(request.Files, request.Hints...)}
 	}
 	return request, !request.Whole()
+}
+
+// mayShadow reports whether a new file of the tests has the name of an older one, whose place it could take.
+func (c *change) mayShadow(f file) bool {
+	if f.before != nil {
+		return false
+	}
+	older, _ := c.base.Files() // it has been listed before
+	return slices.ContainsFunc(older, func(other string) bool {
+		return path.Base(other) == path.Base(f.path) && (f.class == project.TestSetup || !project.Classify(other).OfTests())
+	})
 }
 
 // reachesOldTests reports whether the change to a file could alter what an old test accepts.
@@ -162,11 +180,12 @@ func (f file) reachesOldTests() bool {
 // editsOnly reports whether all that changed in a file's old code is the bodies of some of the named tests.
 func (f file) editsOnly(tests map[string]bool) bool {
 	before, after := f.tests(f.before), f.tests(f.after)
-	rewritten := shape.Compare(f.path, before, after, nil).Rewritten
+	difference := shape.Compare(f.path, before, after, nil)
+	rewritten, values := difference.Rewritten, difference.Values
 	if len(rewritten) == 0 || slices.ContainsFunc(rewritten, func(name string) bool { return !tests[name] }) {
 		return false
 	}
-	return shape.OnlyAdds(f.path, before, shape.OldBodies(f.path, before, after, false))
+	return shape.OnlyAdds(f.path, before, shape.OldBodies(f.path, before, after, values...))
 }
 
 // mayReachOtherFiles reports whether a file of tests has gained code that acts on the tests of other files.
@@ -197,5 +216,9 @@ func (t *trial) hiddenBySetup(ctx context.Context, found outdated) ([]string, er
 		ran, err = t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
 	}
 	hidden := outdated{tests: found.tests.without(found.tests.failingIn(ran)), unloaded: newProblems(found.unloaded, ran.problems()), ran: found.ran}
+	// A command has to drop the name of a file that is openly removed.
+	isRemoved := func(file string) bool { return t.change.atBase.Has(file) && !t.change.atHead.Has(file) }
+	hidden.tests = hidden.tests.where(func(c lang.Case) bool { return !isRemoved(c.File) })
+	hidden.unloaded = slices.DeleteFunc(hidden.unloaded, func(p lang.Problem) bool { return isRemoved(p.File) })
 	return hidden.items(), err
 }

@@ -58,7 +58,7 @@ func (t *trial) mindsTheExpectedValue(ctx context.Context) error {
 	if !mayLoosen {
 		return nil
 	}
-	titles := t.redCases(t.atHead).titles()
+	titles := t.redTitles()
 	untried := maps.Clone(titles)
 	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
 		altered, tests := shape.OtherExpectations(f.path, f.before, f.after, titles)
@@ -86,7 +86,7 @@ var testName = regexp.MustCompile(`^(test_|Test)\w+$`)
 // ignoresTheRunner makes the new source unable to see a runner. If the tests supply what it looks for, they still pass
 // once that is renamed in them too.
 func (t *trial) ignoresTheRunner(ctx context.Context) error {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(t.redCases(t.atHead).titles())), func(title string) bool { return !testName.MatchString(title) })
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(t.redTitles())), func(title string) bool { return !testName.MatchString(title) })
 	var words, probing []string
 	blinded, err := t.change.rewritten(ctx, func(f file) []byte {
 		content, renamed := shape.Blind(f.path, f.oldSource(), f.after, names)
@@ -103,8 +103,9 @@ func (t *trial) ignoresTheRunner(ctx context.Context) error {
 	if err != nil || len(t.redCases(ran).with(lang.Failed)) == 0 {
 		return err
 	}
-	if len(words) > 0 {
-		renamed, err := t.renameInTests(ctx, blinded, words)
+	// A common word may have other uses in old lines, so those are only renamed if the new ones are not enough.
+	for _, oldLinesToo := range []bool{false, true} {
+		renamed, err := t.renameWords(ctx, blinded, words, oldLinesToo)
 		if err != nil {
 			return err
 		}
@@ -117,12 +118,25 @@ func (t *trial) ignoresTheRunner(ctx context.Context) error {
 	return nil
 }
 
-func (t *trial) renameInTests(ctx context.Context, onto string, words []string) (string, error) {
+// renameWords renames them in the changed tests, or in all code that holds one.
+func (t *trial) renameWords(ctx context.Context, onto string, words []string, oldLinesToo bool) (string, error) {
+	const maxFiles = 200
 	tree, err := t.Mirror.Tree(onto)
-	if err != nil {
+	if err != nil || len(words) == 0 {
 		return "", err
 	}
-	return t.change.edited(ctx, onto, t.change.tests(), func(f file) []byte {
+	files := t.change.tests()
+	if oldLinesToo {
+		holders, err := t.Mirror.Grep(ctx, onto, words, true)
+		if err != nil {
+			return "", err
+		}
+		files = nil
+		for _, holder := range holders[:min(len(holders), maxFiles)] {
+			files = append(files, file{path: holder})
+		}
+	}
+	return t.change.edited(ctx, onto, files, func(f file) []byte {
 		content, _ := tree.ReadFile(f.path)
 		renamed := shape.Rename(f.path, f.before, content, words)
 		if string(renamed) == string(content) {

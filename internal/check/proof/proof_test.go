@@ -110,8 +110,11 @@ func TestAProofOfANamedTest(t *testing.T) {
 	expect(t, got, proof.Proven, "older_failures")
 	expect(t, got, proof.Proven, "unpinned")
 	suites := slices.DeleteFunc(got.Runs, func(r proof.Run) bool { return r.What != "whole suite" })
-	if len(suites) != 2 {
-		t.Errorf("the whole suite ran as %+v", suites)
+	if len(suites) != 2 || !strings.HasSuffix(got.Reason, "A test notices 1 of 2 changed hunks.") {
+		t.Errorf("the whole suite ran as %+v: %s", suites, got.Reason)
+	}
+	if !strings.Contains(got.Failure, "expected: 10\n  actual:   7") {
+		t.Errorf("the evidence is:\n%s", got.Failure)
 	}
 	expect(t, prove(files{"calc.py": fixed, "test_five.py": swap(pyTest, "== 10", "> 0")}), proof.Unproven, "frozen_changed")
 	expect(t, prove(files{"calc.py": swap(fixed, "n // 2", "n // 4"), "fixtures/half.txt": "2"}), proof.Unproven, "loosened")
@@ -124,5 +127,38 @@ func TestAnotherOfTheProjectsSuitesReachesATestThatTheFirstDoesNot(t *testing.T)
 	const scripts = `{"scripts": {"test": "mocha test -g halves", "test:a": "mocha -r absent", "test:b": "mocha test"}}`
 	judge(t, files{"package.json": scripts, "calc.js": source, "test/a.js": test + "it('halves', () => {});\n"}, map[string]change{
 		"a fix": proven(files{"calc.js": swap(source, "+", "*"), "test/b.js": swap(test, "(2), 4", "(5), 10")}, "project"),
+	})
+}
+
+func TestTheMergeIsProven(t *testing.T) {
+	t.Parallel()
+	repo, prover := newProver(t)
+	base := repo.Add("", python())
+	head := repo.Add(base, files{"calc.py": swap(pySource, "n + 2", "n * 2"), "test_five.py": pyTest})
+	for remark, moved := range map[string]files{
+		"newly_failing":    {"test_three.py": swap(pyTest, "(5) == 10", "(3) == 5")},
+		proof.ConflictKind: {"calc.py": swap(pySource, "n + 2", "2 + n")},
+	} {
+		got, err := prover.Prove(t.Context(), proof.Claim{Base: base, Head: head, Tip: repo.Add(base, moved)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, got, proof.Unproven, remark)
+	}
+}
+
+func TestAFlakyTestRefusesNoFix(t *testing.T) {
+	// It fails in every second run, the first one too. The build cache is all that lasts from tree to tree.
+	flaky := "import os\n\n\ndef test_flaky():\n    mark = os.environ['XDG_CACHE_HOME'] + '/flaky-" + rand.Text() +
+		"'\n    seen = os.path.exists(mark)\n    os.remove(mark) if seen else open(mark, 'w')\n    assert seen\n"
+	judge(t, with(python(), files{"test_flaky.py": flaky}), map[string]change{
+		"a fix": proven(files{"calc.py": swap(pySource, "n + 2", "n * 2"), "test_five.py": pyTest}, "flaky"),
+	})
+}
+
+func TestARunThatIsCutShortAtBothEndsShowsNothing(t *testing.T) {
+	const stops = "import pytest\n\n\ndef test_stop():\n    pytest.exit('enough')\n"
+	judge(t, with(python(), files{"test_x.py": stops, "conftest.py": ""}), map[string]change{
+		"a fix": {Files: files{"calc.py": swap(pySource, "n + 2", "n * 2"), "test_five.py": pyTest}, Verdict: proof.Environment},
 	})
 }

@@ -60,10 +60,11 @@ type trial struct {
 	claim  Claim
 	change *change
 	proof  Proof
-	began  time.Time
-	// atHead is the whole suite's results.
-	atHead        results
-	reservesTaken int
+	// atHead is the whole suite's results, and headEnded when they came.
+	headEnded       time.Time
+	atHead          results
+	reservesTaken   int
+	triedTypeChecks bool
 	// red is the claim's, or what was found in its place. It stays nil if no test goes from red to green.
 	red *Red
 	// selection runs the red tests, and redCount is how many there are in all.
@@ -73,13 +74,15 @@ type trial struct {
 	rehearsals []results
 	// old is the base's tests on the head's source, where the change has touched them.
 	old results
+	// dependents mention a name that the change has removed or altered.
+	dependents []string
 	// failedChecks have yet to be tried at the base.
 	failedChecks []failedCheck
 }
 
 // Prove judges a claim. An error is Huginn's own trouble: whatever the repository does ends in a verdict.
 func (p Prover) Prove(ctx context.Context, claim Claim) (Proof, error) {
-	t := &trial{claim: claim, red: claim.Red, began: time.Now(), proof: Proof{Base: claim.Base, Head: claim.Head}}
+	t := &trial{claim: claim, red: claim.Red, proof: Proof{Base: claim.Base, Head: claim.Head}}
 	base, head, conflicts, err := p.merge(ctx, claim)
 	if err != nil {
 		return Proof{}, err
@@ -95,7 +98,7 @@ func (p Prover) Prove(ctx context.Context, claim Claim) (Proof, error) {
 	if err != nil {
 		return Proof{}, err
 	}
-	t.lab, err = p.newLab(t.change)
+	t.lab, err = p.newLab(ctx, t.change)
 	if err != nil {
 		return Proof{}, err
 	}
@@ -103,7 +106,7 @@ func (p Prover) Prove(ctx context.Context, claim Claim) (Proof, error) {
 	if head != claim.Head {
 		t.headName = "the merge"
 	}
-	t.change.markDrivers(t.suites)
+	t.change.markDrivers(&t.plan)
 	t.proof.BaseTree, t.proof.HeadTree = t.change.base.ID(), t.change.head.ID()
 	if err := t.judge(ctx); err != nil {
 		return Proof{}, err

@@ -60,7 +60,7 @@ func (p Prover) TryRecipe(ctx context.Context, commit string) (Readiness, error)
 func (p Prover) readiness(
 	ctx context.Context, commit string, judge func(*lab, results) (Readiness, error),
 ) (Readiness, error) {
-	l, err := p.labAt(commit)
+	l, err := p.labAt(ctx, commit)
 	if err != nil {
 		return Readiness{}, err
 	}

@@ -92,7 +92,7 @@ func (p Prover) labFor(ctx context.Context, repro Repro) (*lab, version, error) 
 	if err != nil {
 		return nil, version{}, err
 	}
-	lab, err := p.newLab(change)
+	lab, err := p.newLab(ctx, change)
 	if err != nil {
 		return nil, version{}, err
 	}

@@ -2,8 +2,10 @@ package proof
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -25,13 +27,13 @@ type plan struct {
 	unaffected, excess []lang.Suite
 	// unreadable says which of the project's files do not parse, and notes what else was passed over.
 	unreadable, notes []string
-	// ranFiles holds, for each suite, the test files that it was seen to run as a whole.
-	ranFiles map[int]map[string]bool
+	// ranFiles holds, for each suite, the test files that it was seen to run as a whole, and ranTests their tests.
+	ranFiles, ranTests map[int]map[string]bool
 }
 
 // makePlan takes the base's way of testing first, so that a change cannot talk its way out of it.
-func (p Prover) makePlan(c *change) (plan, error) {
-	made := plan{ranFiles: map[int]map[string]bool{}, redeclared: map[int]lang.Suite{}}
+func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
+	made := plan{ranFiles: map[int]map[string]bool{}, ranTests: map[int]map[string]bool{}, redeclared: map[int]lang.Suite{}}
 	var projects []*project.Project
 	var earlier []lang.Suite
 	for _, commit := range slices.Compact([]string{c.from, c.to}) {
@@ -43,7 +45,11 @@ func (p Prover) makePlan(c *change) (plan, error) {
 		if err != nil {
 			return plan{}, err
 		}
-		made.add(read, earlier, c.classes())
+		changed, err := c.reach(ctx, read)
+		if err != nil {
+			return plan{}, err
+		}
+		made.add(read, earlier, changed)
 		earlier = read.Suites
 		projects = append(projects, read)
 	}
@@ -73,6 +79,41 @@ func (p *plan) findRedeclared(i int, later []lang.Suite) {
 		now.Only = old.Only
 		p.redeclared[i] = now
 	}
+}
+
+// reach gives the changed files, and those of other packages that reach into their folders by a relative path.
+func (c *change) reach(ctx context.Context, read *project.Project) (map[string]project.Class, error) {
+	changed := c.classes()
+	var folders []string
+	for _, part := range read.Parts {
+		for _, member := range part.Packages {
+			if member.Dir != "." && slices.ContainsFunc(c.sources(), func(f file) bool { return lang.Within(member.Dir, f.path) }) {
+				folders = append(folders, "../"+path.Base(member.Dir), "../"+member.Dir)
+			}
+		}
+	}
+	if folders == nil {
+		return changed, nil
+	}
+	reaching, err := c.mirror.Grep(ctx, c.to, folders, false)
+	for _, file := range reaching {
+		if project.IsCode(file) {
+			changed[file] = project.Source
+		}
+	}
+	return changed, err
+}
+
+// newlyLoads reports whether the change gives a file to a test runner as an option, as it would to have it loaded first.
+func (p *plan) newlyLoads(file string) bool {
+	options := func(suite lang.Suite) string { return lang.WithEnv(suite.Env, suite.Command) }
+	for i, now := range p.redeclared {
+		name := regexp.MustCompile(`[ ='"/]` + regexp.QuoteMeta(stem(file)) + `\b`)
+		if name.MatchString(options(now)) && !name.MatchString(options(p.suites[i])) {
+			return true
+		}
+	}
+	return false
 }
 
 // suiteAt is a suite in the form that goes with a version's tests.
@@ -128,15 +169,23 @@ func (p *plan) limit(changed []string) {
 func (p *plan) saw(suite int, result lang.Result) {
 	if p.ranFiles[suite] == nil {
 		p.ranFiles[suite] = map[string]bool{}
+		p.ranTests[suite] = map[string]bool{}
 	}
 	for _, c := range result.Cases {
 		p.ranFiles[suite][c.File] = true
+		p.ranTests[suite][c.Name] = true
+		p.ranTests[suite][c.Family()] = true
 	}
 }
 
 // concerned lists the suites that a request points at, or all if it points at none.
 func (p *plan) concerned(request lang.Request) (indexes []int) {
-	for _, file := range slices.Concat(request.Hints, request.Files) {
+	hints := request.Hints
+	holders, allKnown := p.holdersOf(request.Tests)
+	if allKnown {
+		indexes, hints = holders, nil
+	}
+	for _, file := range slices.Concat(hints, request.Files) {
 		indexes = append(indexes, p.runnersOf(file)...)
 	}
 	if indexes == nil {
@@ -144,6 +193,18 @@ func (p *plan) concerned(request lang.Request) (indexes []int) {
 	}
 	slices.Sort(indexes)
 	return slices.Compact(indexes)
+}
+
+// holdersOf lists the suites that were seen to run one of the tests, and reports whether each was seen in some suite.
+func (p *plan) holdersOf(tests []string) (indexes []int, allKnown bool) {
+	for _, test := range tests {
+		holders := p.where(func(i int) bool { return p.ranTests[i][test] })
+		if holders == nil {
+			return nil, false
+		}
+		indexes = append(indexes, holders...)
+	}
+	return indexes, indexes != nil
 }
 
 // runnersOf lists the suites that were seen to run a file, or else one beside it, or else that cover it.
@@ -242,7 +303,7 @@ func named(suites []lang.Suite) (names []string) {
 }
 
 // Suites lists those that a proof at a commit would run, as far as earlier runs have shown.
-func (p Prover) Suites(commit string) ([]lang.Suite, error) {
-	made, err := p.makePlan(&change{from: commit, to: commit})
+func (p Prover) Suites(ctx context.Context, commit string) ([]lang.Suite, error) {
+	made, err := p.makePlan(ctx, &change{from: commit, to: commit})
 	return slices.Concat(made.suites, made.excess), err
 }

@@ -19,7 +19,7 @@ type Suite struct {
 
 // Survey runs every suite at one commit, afresh.
 func (p Prover) Survey(ctx context.Context, commit string) (suites []Suite, err error) {
-	lab, err := p.labAt(commit)
+	lab, err := p.labAt(ctx, commit)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -29,11 +31,12 @@ func (t *trial) checkUnloaded(ctx context.Context) error {
 	if len(code) == 0 {
 		return nil
 	}
-	dependents, err := t.dependents(ctx, code)
+	dependents, err := t.findDependents(ctx, code)
 	if err != nil {
 		return err
 	}
 	code = slices.DeleteFunc(code, func(f file) bool { return f.after == nil })
+	t.dependents = dependents
 	reached := lang.Distinct(append(paths(code), dependents...))
 	c, err := t.open(ctx, t.headVersion())
 	if err != nil {
@@ -57,12 +60,13 @@ func (t *trial) checkUnloaded(ctx context.Context) error {
 	return t.compile(ctx, reached)
 }
 
-// dependents lists the files of source that mention a name or a module which the change has removed or altered.
-func (t *trial) dependents(ctx context.Context, code []file) ([]string, error) {
+// findDependents lists the files of source that mention a name or a module which the change has removed or altered.
+func (t *trial) findDependents(ctx context.Context, code []file) ([]string, error) {
 	var names []string
 	for _, f := range code {
-		names = append(names, shape.Altered(f.path, f.before, f.after)...)
-		if f.after == nil {
+		altered := shape.Altered(f.path, f.before, f.after)
+		names = append(names, slices.DeleteFunc(slices.Clone(altered), func(name string) bool { return name == "default" })...)
+		if f.after == nil || slices.Contains(altered, "default") { // those who import it choose the name
 			names = append(names, stem(f.path), path.Base(path.Dir(f.path)))
 		}
 	}
@@ -123,6 +127,7 @@ func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []stri
 	defer checkout.Close()
 	before := modules{tree: t.change.base, exists: t.change.atBase.Has, exports: map[string]exported{}}
 	after := modules{tree: t.change.head, exists: t.change.atHead.Has, exports: map[string]exported{}}
+	after.lost = t.change.lostExports(files, after)
 	for _, file := range files {
 		content, _ := t.change.head.ReadFile(file)
 		old, _ := t.change.base.ReadFile(file)
@@ -134,6 +139,26 @@ func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []stri
 		}
 	}
 	return missing, nil
+}
+
+// lostExports are the names that the change took from a module, and that none of the files which mention them defines.
+func (c *change) lostExports(mentioning []string, head modules) map[string]bool {
+	lost := map[string]bool{}
+	for _, f := range c.sources() {
+		had, _ := shape.Exports(f.path, f.before)
+		for name := range had {
+			lost[name] = !head.exportsOf(f.path).names[name] && !head.exportsOf(f.path).open
+		}
+	}
+	for _, file := range mentioning {
+		content, _ := c.head.ReadFile(file)
+		defined := maps.Clone(head.exportsOf(file).names)
+		for _, imported := range shape.Imports(file, content, head.exists) {
+			maps.DeleteFunc(defined, func(name string, _ bool) bool { return imported.File != "" && slices.Contains(imported.Names, name) })
+		}
+		maps.DeleteFunc(lost, func(name string, _ bool) bool { return defined[name] })
+	}
+	return lost
 }
 
 // isBuilt reports whether the checkout has a module that the commit lacks, as it has once a build has made it.
@@ -149,11 +174,16 @@ type modules struct {
 	tree    lang.Source
 	exists  func(string) bool
 	exports map[string]exported
+	// lost are names that even a module which passes on those of others no longer has.
+	lost map[string]bool
 }
+
+var wildcard = regexp.MustCompile(`from \.[\w.]* import \*|export \* from ["']\.`)
 
 type exported struct {
 	names map[string]bool
-	open  bool
+	// passesOn is set if it is only open because it has the names of other modules.
+	open, passesOn bool
 }
 
 func (m modules) exportsOf(file string) exported {
@@ -161,6 +191,7 @@ func (m modules) exportsOf(file string) exported {
 	if !read {
 		content, _ := m.tree.ReadFile(file)
 		found.names, found.open = shape.Exports(file, content)
+		found.passesOn = wildcard.Match(content) && !bytes.Contains(content, []byte("__getattr__"))
 		m.exports[file] = found
 	}
 	return found
@@ -188,7 +219,8 @@ func (m modules) lacking(file string, content []byte, earlier modules) (lacks []
 		has, had := m.exportsOf(imported.File), earlier.exportsOf(imported.File)
 		removed := slices.DeleteFunc(slices.Clone(imported.Members), func(name string) bool { return !had.names[name] })
 		for _, name := range lang.Distinct(append(removed, imported.Names...)) {
-			if !has.open && !has.names[name] && !strings.HasPrefix(name, "__") {
+			isLost := m.lost[name] && has.passesOn
+			if (!has.open || isLost) && !has.names[name] && !strings.HasPrefix(name, "__") {
 				lacks = append(lacks, lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name)})
 			}
 		}

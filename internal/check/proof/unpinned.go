@@ -57,13 +57,12 @@ func (t *trial) pin(ctx context.Context) error {
 
 // timeForMistakes keeps a verdict that has to wait for them within twice the time of the project's own tests.
 func (t *trial) timeForMistakes() time.Duration {
-	const quickSuite = 5 * time.Second
 	suite := t.wholeTime
 	if t.Early != nil || suite < quickSuite {
 		return t.Settings.Proof.MutationTimeout
 	}
 	// The last mistake may overrun.
-	return min(t.Settings.Proof.MutationTimeout, suite*3/2-time.Since(t.began))
+	return min(t.Settings.Proof.MutationTimeout, suite/2-time.Since(t.headEnded))
 }
 
 func (t *trial) tryMistakes(ctx context.Context, mistakes []mistake, deadline time.Time) error {

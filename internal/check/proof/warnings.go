@@ -3,6 +3,8 @@ package proof
 import (
 	"fmt"
 	"maps"
+	"regexp"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -33,13 +35,31 @@ func (t *trial) warnOfPatterns() {
 	if t.red != nil {
 		t.warn("asserts_nothing", "These tests show no assertion, so they only prove that nothing crashes or hangs.", t.withoutAssertions(), "")
 	}
-	added := t.atHead.cases().with(lang.Skipped).titled(t.change.addedTests())
+	t.warn("mocks_new_code", "The tests put a mock in the place of new code, so they say nothing about that.", t.change.mockedFunctions(), "")
+	added := t.atHead.cases().titled(t.change.addedTests())
+	ran := added.with(lang.Passed).titles()
+	added = added.with(lang.Skipped).where(func(c lang.Case) bool { return !ran[c.Title()] })
 	t.warn("added_skipped", "These new tests are skipped, so they prove nothing.", added.ids(), "")
+}
+
+var mocking = regexp.MustCompile(`(?i)mock|patch|spy|stub`)
+
+// mockedFunctions lists the added ones that a new line of a test names beside a word for mocking.
+func (c *change) mockedFunctions() (names []string) {
+	added := c.difference().Added
+	for line := range strings.Lines(c.newTestCode()) {
+		for _, name := range added {
+			if name != "" && !mocking.MatchString(name) && mocking.MatchString(line) && regexp.MustCompile(`[."']`+regexp.QuoteMeta(name)+`\s*(["']|=[^=])`).MatchString(line) {
+				names = append(names, name)
+			}
+		}
+	}
+	return lang.Distinct(names)
 }
 
 // withoutAssertions lists the red tests that show no sign of one.
 func (t *trial) withoutAssertions() (names []string) {
-	titles := t.redCases(t.atHead).titles()
+	titles := t.redTitles()
 	for _, f := range t.change.tests() {
 		names = append(names, shape.WithoutAssertions(f.path, f.tests(f.after), titles)...)
 	}

@@ -43,6 +43,7 @@ func Run(ctx context.Context, box *sandbox.Box, suite lang.Suite, request lang.R
 	if err := runner.Run(ctx, j); err != nil {
 		return lang.Result{}, fmt.Errorf("run %s tests: %w", suite.Runner, err)
 	}
+	addOutsideFailure(j)
 	judgeCanaries(j)
 	return tidy(j.Result, suite, box), nil
 }
@@ -59,6 +60,14 @@ func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Conte
 		})
 		j.Result.Took += result.Took
 		return lang.Ran{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: printed.end()}, err
+	}
+}
+
+// addOutsideFailure records that the whole suite's command failed, if nothing in its report says why.
+func addOutsideFailure(j *lang.Job) {
+	anyFailed := slices.ContainsFunc(j.Result.Cases, func(c lang.Case) bool { return c.Status == lang.Failed })
+	if j.Whole() && j.Failed != nil && len(j.Result.Cases) > 0 && !anyFailed && len(j.Result.Problems) == 0 {
+		j.Problem(lang.Problem{Kind: lang.Outside, Output: j.Failed.Output})
 	}
 }
 
@@ -84,7 +93,9 @@ func tidy(result lang.Result, suite lang.Suite, box *sandbox.Box) lang.Result {
 	seen := map[string]int{}
 	for i := range result.Cases {
 		c := &result.Cases[i]
-		c.Runner, c.Name, c.Output = suite.Runner, text.Terminal(c.Name), fitted(c.Output, box)
+		c.Runner = suite.Runner
+		c.Name = lang.Steady(text.Terminal(c.Name))
+		c.Output = fitted(c.Output, box)
 		c.ID = c.Name
 		if c.Package != "" && c.Package != "." {
 			c.ID += " in " + c.Package

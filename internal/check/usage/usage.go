@@ -25,12 +25,12 @@ const maxSearches = 200
 
 // Commit classifies the files of one commit or tree.
 type Commit struct {
-	mirror   *gitops.Mirror
-	tree     *gitops.Tree
-	settings config.Proof
-	files    []string
-	has      map[string]bool
-	searches int
+	mirror       *gitops.Mirror
+	tree         *gitops.Tree
+	settings     config.Proof
+	files        []string
+	has, folders map[string]bool
+	searches     int
 	// references holds what each file that was read refers to.
 	references map[string]references
 }
@@ -38,9 +38,15 @@ type Commit struct {
 // At reads the list of a commit's files.
 func At(mirror *gitops.Mirror, tree *gitops.Tree, settings config.Proof) (*Commit, error) {
 	files, err := tree.Files()
-	c := &Commit{mirror: mirror, tree: tree, settings: settings, files: files, has: map[string]bool{}, references: map[string]references{}}
+	c := &Commit{
+		mirror: mirror, tree: tree, settings: settings, files: files,
+		has: map[string]bool{}, folders: map[string]bool{".": true}, references: map[string]references{},
+	}
 	for _, file := range files {
 		c.has[file] = true
+		for dir := path.Dir(file); !c.folders[dir]; dir = path.Dir(dir) {
+			c.folders[dir] = true
+		}
 	}
 	return c, err
 }
@@ -75,6 +81,8 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.TestData, nil
 	case found.tests && c.mayBeSupport(file, isNew):
 		return supportClass(file), nil
+	case slices.Contains(proseExtensions, path.Ext(file)) && !c.isAmongCode(file):
+		return project.Prose, nil
 	}
 	return byPath, nil
 }
@@ -92,10 +100,12 @@ func supportClass(file string) project.Class {
 
 var (
 	supportFolder = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
-	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.`)
+	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing|support|helpers?|harness|matchers|factories|fakes|mocks|stubs)\.`)
 	helperName    = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
 	// dataExtensions are those of files that are a program in no language.
-	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png")
+	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png .jpg .pdf .svg " +
+		".html .htm .cfg .ini .conf .properties .diff .patch")
+	proseExtensions = []string{".md", ".rst", ".adoc"}
 )
 
 // looksLikeSupport reports whether code has the name of a helper of tests.
@@ -110,16 +120,37 @@ func (c *Commit) looksLikeSupport(file string) bool {
 // mayBeSupport breaks the tie for a file that only tests reach, as they do the outermost files of any library.
 func (c *Commit) mayBeSupport(file string, isNew bool) bool {
 	if project.IsCode(file) {
-		return !c.hasOwnTests(file)
+		return !c.hasOwnTests(file) && !c.isEntry(file)
 	}
 	content, _ := c.tree.ReadFile(file)
-	dir := path.Dir(file)
-	amongCode := dir != "." && slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
-	inSourceRoot := known.Files().Place(file) != dir
-	if amongCode || inSourceRoot || bytes.HasPrefix(content, []byte("#!")) {
+	if c.isAmongCode(file) || bytes.HasPrefix(content, []byte("#!")) {
 		return false
 	}
 	return slices.Contains(dataExtensions, path.Ext(file)) || isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
+}
+
+// isAmongCode reports whether a file lies where the product could load it by a name that it works out.
+func (c *Commit) isAmongCode(file string) bool {
+	dir := path.Dir(file)
+	if known.Files().Place(file) != dir { // below a source root
+		return true
+	}
+	return dir != "." && slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
+}
+
+// isEntry reports whether a manifest names the file, or the product has no other.
+func (c *Commit) isEntry(file string) bool {
+	hasOther := false
+	for _, other := range c.files {
+		hasOther = hasOther || other != file && isProduct(other)
+		if lang.Within(path.Dir(other), file) && lang.Match(known.Files().Manifests, other) {
+			content, _ := c.tree.ReadFile(other)
+			if regexp.MustCompile(`"(\./)?` + regexp.QuoteMeta(lang.Relative(path.Dir(other), file)) + `"`).Match(content) {
+				return true
+			}
+		}
+	}
+	return !hasOther
 }
 
 // hasOwnTests reports whether a file is itself what some test is about.

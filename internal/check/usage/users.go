@@ -28,7 +28,7 @@ var tooling = regexp.MustCompile(
 // isProduct reports whether a file's path says that it is code which users get.
 func isProduct(file string) bool {
 	isSource := project.IsCode(file) && project.Classify(file) == project.Source
-	return isSource && testFolder(file) == "" && !lang.Aside(path.Dir(file)) && !tooling.MatchString(file) && !supportName.MatchString(path.Base(file))
+	return isSource && testFolder(file) == "" && !lang.Aside(path.Dir(file)) && !tooling.MatchString(file)
 }
 
 func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found users, err error) {
@@ -83,6 +83,7 @@ func mayHoldProductData(folder string) bool {
 
 // references are what one file of code says of others.
 type references struct {
+	commit   *Commit
 	from     string
 	imported map[string]bool
 	strings  []string
@@ -97,7 +98,7 @@ func (c *Commit) referencesOf(file string) references {
 	if isProduct(file) {
 		content = shape.WithTests(file, content, nil)
 	}
-	found = references{from: file, imported: map[string]bool{}, strings: shape.Strings(file, content)}
+	found = references{commit: c, from: file, imported: map[string]bool{}, strings: shape.Strings(file, content)}
 	for _, imported := range shape.Imports(file, content, c.Has) {
 		found.imported[imported.File] = true
 	}
@@ -148,10 +149,16 @@ func (r references) nameFolderOf(file string) bool {
 	return false
 }
 
-// resolves reports whether a string is the path of a target from the root, or from a folder above the file that holds it.
+// resolves reports whether a string is the path of a target from the nearest folder, above the file that holds it, where it leads anywhere.
 func (r references) resolves(text, target string) bool {
 	if strings.Trim(text, "./") == "" || !strings.HasSuffix(path.Clean(text), path.Base(target)) {
 		return false
 	}
-	return slices.ContainsFunc(lang.FoldersAbove(r.from), func(dir string) bool { return path.Join(dir, text) == target })
+	for _, dir := range lang.FoldersAbove(r.from) {
+		nearest := path.Join(dir, text)
+		if nearest == target || r.commit.has[nearest] || r.commit.folders[nearest] {
+			return nearest == target
+		}
+	}
+	return false
 }

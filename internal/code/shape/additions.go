@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -92,7 +93,7 @@ func (f file) rebindsImport(old file) bool {
 		after = slices.Delete(after, i, i+1)
 	}
 	for i, word := range after {
-		if word == "as" && i+1 < len(after) && slices.Contains(before, after[i+1]) {
+		if (word == "as" || strings.HasSuffix(word, ":")) && i+1 < len(after) && slices.Contains(before, after[i+1]) {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -47,41 +48,70 @@ func CatchesAll(path string, hunk Hunk) bool {
 	return matches(pattern, hunk.New) && !matches(pattern, hunk.Old)
 }
 
-// OtherExpectations returns after with another value in each constant that a new line of the named tests expects.
-// It also lists the tests that have one.
+// OtherExpectations returns after with another value for each one that a new line of the named tests expects. It also
+// lists the tests that have one, and whose new lines assert nothing else.
 func OtherExpectations(path string, before, after []byte, names map[string]bool) (altered []byte, tests []string) {
 	f, hunks := parse(path, after), Hunks(before, after)
-	var splices []lang.Splice
+	var all []lang.Splice
 	for _, one := range f.tests() {
 		if !names[one.name] {
 			continue
 		}
-		for n := range one.body.Walk() {
-			other := f.otherExpectation(n)
-			if other != nil && touches(hunks, n) {
-				splices = append(splices, other...)
-				tests = append(tests, one.name)
+		splices, comparisons := f.otherExpectations(one.body, hunks)
+		all = append(all, splices...)
+		if len(splices) > 0 && !f.assertsBeside(one.body, comparisons, hunks) {
+			tests = append(tests, one.name)
+		}
+	}
+	return apply(after, all...), lang.Distinct(tests)
+}
+
+func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Splice, comparisons []*lang.Node) {
+	if !touches(hunks, n) || n.Is(f.rules.Assertions.Guards...) {
+		return nil, nil
+	}
+	splices = f.otherExpectation(n)
+	if splices != nil {
+		return splices, []*lang.Node{n}
+	}
+	for _, child := range n.Children {
+		within, compared := f.otherExpectations(child, hunks)
+		splices = append(splices, within...)
+		comparisons = append(comparisons, compared...)
+	}
+	return splices, comparisons
+}
+
+// assertsBeside reports whether a test has a new statement that asserts, and that holds none of the comparisons.
+func (f file) assertsBeside(body *lang.Node, comparisons []*lang.Node, hunks []Hunk) bool {
+	statements := body.Parts()
+	if len(statements) == 1 && strings.HasSuffix(statements[0].Kind, "list") {
+		statements = statements[0].Parts()
+	}
+	return slices.ContainsFunc(statements, func(statement *lang.Node) bool {
+		isAltered := slices.ContainsFunc(comparisons, func(n *lang.Node) bool { return n.Start < statement.End && statement.Start < n.End })
+		return !isAltered && touches(hunks, statement) && matches(f.rules.Assertions.Signs, f.Text(statement))
+	})
+}
+
+// otherExpectation changes the expected side of an assertion of equality: its one constant, or else a variable that
+// comes second.
+func (f file) otherExpectation(n *lang.Node) []lang.Splice {
+	sides := ask(f, f.rules.Assertions.Compared, n)
+	if len(sides) != 2 || len(sides[1]) == 0 || sides[0].IsConstant(f.Parsed) && sides[1].IsConstant(f.Parsed) {
+		return nil
+	}
+	for _, side := range sides {
+		for _, part := range side {
+			wrong := f.wrongLiteral(part)
+			if wrong != nil && side.IsConstant(f.Parsed) {
+				return wrong
 			}
 		}
 	}
-	return apply(after, splices...), lang.Distinct(tests)
-}
-
-// otherExpectation changes the constant side of an assertion of equality, if it has just one.
-func (f file) otherExpectation(n *lang.Node) []lang.Splice {
-	sides := ask(f, f.rules.Assertions.Compared, n)
-	if len(sides) != 2 || sides[0].IsConstant(f.Parsed) == sides[1].IsConstant(f.Parsed) {
-		return nil
-	}
-	constant := sides[0]
-	if !constant.IsConstant(f.Parsed) {
-		constant = sides[1]
-	}
-	for _, part := range constant {
-		wrong := f.wrongLiteral(part)
-		if wrong != nil {
-			return wrong
-		}
+	other := f.rules.Assertions.Other
+	if other != "" && sides[1][0].Is("identifier") && !sides[0].IsConstant(f.Parsed) {
+		return []lang.Splice{lang.ReplaceNode(sides[1][0], other)}
 	}
 	return nil
 }

@@ -90,15 +90,15 @@ func Bodies(path string, src []byte) map[string]string {
 	return bodies
 }
 
-// OldBodies returns after with its old functions as they were before, and its old values too if asked. What it adds
-// stays, so that tests which use a new name can run against the old behaviour.
-func OldBodies(path string, before, after []byte, valuesToo bool) []byte {
+// OldBodies returns after with its old functions and values as they were before, but for the spared ones. What it
+// adds stays, so that tests which use a new name can run against the old behaviour.
+func OldBodies(path string, before, after []byte, spared ...string) []byte {
 	old, f := parse(path, before), parse(path, after)
 	now, then := counterparts(old, f)
 	var splices []lang.Splice
 	for i, d := range now {
 		sameSort := then[i] != nil && (d.Node == nil) == (then[i].Node == nil)
-		if sameSort && (d.Node != nil || valuesToo) && f.meaning(d.Body) != old.meaning(then[i].Body) {
+		if sameSort && !slices.Contains(spared, d.Name) && f.meaning(d.Body) != old.meaning(then[i].Body) {
 			splices = append(splices, lang.ReplaceNode(d.Body, old.Text(then[i].Body)))
 		}
 	}

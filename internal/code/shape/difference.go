@@ -14,8 +14,10 @@ type Difference struct {
 	Rewritten []string
 	// Added names the new functions, and the old ones with a new heading. Moved names the new ones with an old body.
 	Added, Moved []string
-	// Constants names the new and the changed declarations whose value is a plain literal. NewConstants are the former.
-	Constants, NewConstants []string
+	// Values names the other declarations that are new or changed, and Constants those of them that are a plain literal.
+	Values, Constants []string
+	// NewConstants leaves out the old ones, and the members of a type, which code can reach without their names.
+	NewConstants []string
 }
 
 // pair is two versions of a source file, and the declarations of the later one that are not tests.
@@ -60,11 +62,8 @@ func Compare(path string, before, after []byte, moved map[string]bool) (d Differ
 	for i, now := range p.now {
 		isNew := p.then[i] == nil
 		switch {
-		case now.Node == nil && p.hasNewBody(i) && p.new.isLiteral(now.Body):
-			d.Constants = append(d.Constants, now.Name)
-			if isNew {
-				d.NewConstants = append(d.NewConstants, now.Name)
-			}
+		case now.Node == nil && p.hasNewBody(i):
+			d.addValue(now, p.new.isLiteral(now.Body), isNew)
 		case now.Node == nil:
 		case isNew && moved[p.new.meaning(now.Body)]:
 			d.Moved = append(d.Moved, now.Name)
@@ -75,6 +74,16 @@ func Compare(path string, before, after []byte, moved map[string]bool) (d Differ
 		}
 	}
 	return d
+}
+
+func (d *Difference) addValue(value declaration, isLiteral, isNew bool) {
+	d.Values = append(d.Values, value.Name)
+	if isLiteral {
+		d.Constants = append(d.Constants, value.Name)
+	}
+	if isLiteral && isNew && value.Owner == strings.ToLower(value.Owner) {
+		d.NewConstants = append(d.NewConstants, value.Name)
+	}
 }
 
 // isLiteral reports whether a value is one string, number or truth value.
@@ -90,7 +99,7 @@ func Trapped(path string, before, after []byte, trap lang.Trap) []byte {
 	p := compare(path, before, after)
 	var splices []lang.Splice
 	for i, d := range p.now {
-		if d.Node != nil && p.new.rules.Trap != nil && p.hasNewBody(i) {
+		if d.Node != nil && p.new.rules.Trap != nil && (p.hasNewBody(i) || p.isAdded(i)) {
 			splices = append(splices, p.new.rules.Trap(p.new.Parsed, d, trap)...)
 		}
 	}
@@ -98,6 +107,17 @@ func Trapped(path string, before, after []byte, trap lang.Trap) []byte {
 		return nil
 	}
 	return apply(after, splices...)
+}
+
+// ChangesBodies reports whether any function has a body that it did not have before.
+func ChangesBodies(path string, before, after []byte) bool {
+	p := compare(path, before, after)
+	for i, d := range p.now {
+		if d.Node != nil && p.hasNewBody(i) {
+			return true
+		}
+	}
+	return false
 }
 
 var identifier = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)

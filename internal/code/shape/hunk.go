@@ -1,14 +1,12 @@
 package shape
 
 import (
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/utils/diff"
 	"github.com/sergi/go-diff/diffmatchpatch"
 
-	"github.com/huginn-bot/huginn/internal/code/syntax"
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
@@ -55,13 +53,14 @@ func (h Hunk) Undo(after []byte) []byte {
 	return apply(after, lang.Splice{Start: h.offset, End: h.offset + len(h.New), Text: h.Old})
 }
 
-// Disguise returns code that means what src means, but also holds the lines that only other has, as
-// comments. A test that can tell it from src reads the file's text.
+// Disguise returns code that does what src does, but also holds the lines that only other has, as
+// comments and as code that never runs. A test that can tell it from src reads the file's text.
 func Disguise(path string, src, other []byte) []byte {
 	mark := commentMark(path)
 	if mark == "" || src == nil {
 		return src
 	}
+	src = withUnreachable(path, src, other)
 	var inPlace []lang.Splice
 	var all strings.Builder
 	for _, hunk := range Hunks(other, src) {
@@ -72,20 +71,24 @@ func Disguise(path string, src, other []byte) []byte {
 		inPlace = append(inPlace, lang.InsertAt(hunk.offset, comment.String()))
 		all.WriteString(comment.String())
 	}
-	// A test may read the text of one function, which need not start a line of its own.
-	inFunctions := slices.Clone(inPlace)
-	otherBodies := Bodies(path, other)
-	f := parse(path, src)
-	for _, one := range f.tests() {
-		if otherBodies[one.name] != f.meaning(one.body) {
-			inFunctions = append(inFunctions, lang.InsertAt(one.body.Start, all.String()+indent(src, one.body.Start)))
-		}
-	}
 	// In place, a comment could fall into a string.
-	for _, disguised := range [][]byte{apply(src, inFunctions...), apply(src, inPlace...), []byte(string(src) + "\n" + all.String())} {
-		if Same(path, src, disguised) && len(syntax.Check(path, disguised)) <= len(syntax.Check(path, src)) {
+	for _, disguised := range [][]byte{apply(src, inPlace...), []byte(string(src) + "\n" + all.String())} {
+		if Same(path, src, disguised) {
 			return disguised
 		}
 	}
 	return src
+}
+
+func withUnreachable(path string, src, other []byte) []byte {
+	p := compare(path, other, src)
+	var splices []lang.Splice
+	for i, d := range p.now {
+		isRewritten := d.Node != nil && p.then[i] != nil && p.then[i].Node != nil && p.hasNewBody(i)
+		if isRewritten && p.new.rules.Unreachable != nil {
+			body := p.then[i].Body
+			splices = append(splices, p.new.rules.Unreachable(p.new.Parsed, d, indent(other, body.Start)+p.old.Text(body))...)
+		}
+	}
+	return apply(src, splices...)
 }

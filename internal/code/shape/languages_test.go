@@ -96,30 +96,27 @@ func TestSame(t *testing.T) {
 	}
 }
 
-func TestRunnerProbes(t *testing.T) {
+func TestOnlySourceThatLooksForARunnerIsBlinded(t *testing.T) {
 	for _, test := range []struct {
 		path, src string
 		want      bool
 	}{
 		{"A.java", `class A { boolean f() { return System.getProperty("surefire.test.class.path") != null; } }`, true},
-		{"A.java", `class A { boolean f(String frame) { return frame.startsWith("org.junit."); } }`, true},
+		{"A.java", `class A { boolean f(Error e) { return e.getStackTrace()[1].toString().startsWith("org.junit."); } }`, true},
 		{"A.java", `class A { boolean f() { return System.getenv("CI") != null; } }`, true},
 		{"A.java", `class A { boolean test(String latest) { return latest.equals("test"); } } // org.junit`, false},
 		{"a.kt", `fun f() = System.getProperty("org.gradle.test.worker") != null`, true},
 		{"a.c", `int f(void) { return getenv("CTEST_INTERACTIVE_DEBUG_MODE") != 0; }`, true},
 		{"a.cc", "#ifdef UNIT_TEST\nint n;\n#endif\n", true},
+		{"a.py", "def f(copy):\n    return copy.tests + [os.environ['LATEST']]\n", false},
+		{"a.js", "exports.f = () => typeof jest !== 'undefined';", true},
+		{"a.go", "package a\nfunc f() bool { return testing.Testing() }", true},
 		{"a.cc", "bool test(int latest) { return latest > 0; }", false},
 	} {
-		if got := RunnerProbes(test.path, nil, []byte(test.src), nil); len(got) > 0 != test.want {
+		got, _ := Blind(test.path, nil, []byte(test.src), nil)
+		if (got != nil) != test.want {
 			t.Errorf("%s: got %q", test.src, got)
 		}
-	}
-}
-
-func TestLanguagesWithoutStubsAreNamed(t *testing.T) {
-	got := WithoutStubs([]string{"a.go", "A.java", "a.c", "a.cc", "notes.txt", "a.rb", "b.rb"})
-	if want := []string{"Ruby"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -153,12 +150,15 @@ func TestWrongVersionsCompile(t *testing.T) {
 		t.Run(test.path, func(t *testing.T) {
 			t.Parallel()
 			before, after := []byte(test.before), []byte(test.after)
-			versions := [][]byte{OldBodies(test.path, before, after)}
+			versions := [][]byte{
+				OldBodies(test.path, before, after),
+				Trapped(test.path, before, after, lang.Throws), Trapped(test.path, before, after, lang.NeverEnds),
+			}
 			if strings.Contains(string(versions[0]), "return 2") {
 				t.Errorf("the new body is still there:\n%s", versions[0])
 			}
 			for _, flavour := range []lang.Flavour{Nothing, Something} {
-				stub := Stub(test.path, before, after, nil, flavour)
+				stub, _ := Stub(test.path, before, after, nil, flavour)
 				if got := strings.Count(string(stub), "if ("); got != test.stubs {
 					t.Errorf("got %d stubs, want %d:\n%s", got, test.stubs, stub)
 				}

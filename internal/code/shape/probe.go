@@ -38,7 +38,7 @@ func Blind(path string, before, after []byte, tests []string) (blinded []byte, w
 	return blinded, words
 }
 
-// Rename gives the words that Blind renamed their new names in the lines that the change wrote in a file of tests.
+// Rename gives the words that Blind renamed their new names in the lines of a file that are not in before.
 func Rename(path string, before, after []byte, words []string) []byte {
 	renamed, _ := renameWords(path, before, after, strings.Join(words, "|"))
 	return renamed
@@ -84,7 +84,7 @@ func renameWords(path string, before, after []byte, words string) (renamed []byt
 			return
 		}
 		isVariable := n.Kind == "property_identifier" && f.Text(n) == strings.ToUpper(f.Text(n))
-		if !n.IsString() && !isVariable {
+		if !n.IsString() && !isVariable && n.Kind != "regex" {
 			for _, child := range n.Children {
 				visit(child)
 			}

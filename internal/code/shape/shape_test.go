@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
+	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // samples have a function that a change corrects, and one that it adds.
@@ -21,20 +22,21 @@ var samples = []struct{ path, before, added string }{
 	{"a.cc", "int A::fee(int n) { return n + 1; }\n", "bool extra(int n) { return n > 0; }\n"},
 }
 
-func isClass(name string) bool { return name == "B" }
-
 func TestAChangeIsReadByItsStructure(t *testing.T) {
 	for _, sample := range samples {
 		path, before, after := sample.path, []byte(sample.before), []byte(strings.Replace(sample.before, "+ 1", "+ 2", 1)+sample.added)
-		old, stub, disguised, mutants := OldBodies(path, before, after), Stub(path, before, after, nil, Nothing), Disguise(path, before, after), Mutants(path, before, after)
+		old, disguised, mutants := OldBodies(path, before, after), Disguise(path, before, after), Mutants(path, before, after)
+		stub, _ := Stub(path, before, after, nil, Nothing)
+		trapped, difference := Trapped(path, before, after, lang.Throws), Compare(path, before, after, nil)
 		for claim, holds := range map[string]bool{
-			"the new name is found":        slices.Equal(slices.DeleteFunc(NewNames(path, before, after), isClass), []string{"extra"}),
-			"old bodies are put back":      string(old) == sample.before+sample.added,
-			"only the new one is stubbed":  bytes.Contains(stub, []byte("+ 2")) && !Same(path, stub, after) && syntax.Check(path, stub) == nil,
-			"a disguise means the same":    Same(path, before, disguised) && bytes.Contains(disguised, []byte("+ 2")),
-			"a change does not":            !Same(path, before, after),
-			"an addition is no change":     OnlyAdds(path, before, old) && !OnlyAdds(path, before, after),
-			"each written line is mutated": len(mutants) == 2 && !Same(path, after, mutants[0].Apply(after)),
+			"the new name is found":          slices.Equal(difference.Added, []string{"extra"}) && slices.Equal(difference.Rewritten, []string{"fee"}),
+			"traps parse":                    trapped != nil && syntax.Check(path, trapped) == nil && Trapped(path, after, after, lang.Throws) == nil,
+			"old bodies are put back":        string(old) == sample.before+sample.added,
+			"only the new one is stubbed":    bytes.Contains(stub, []byte("+ 2")) && !Same(path, stub, after) && syntax.Check(path, stub) == nil,
+			"a disguise keeps both versions": bytes.Contains(disguised, []byte("+ 1")) && syntax.Check(path, disguised) == nil && bytes.Contains(disguised, []byte("+ 2")),
+			"a change does not":              !Same(path, before, after),
+			"an addition is no change":       OnlyAdds(path, before, old) && !OnlyAdds(path, before, after),
+			"each written line is mutated":   len(mutants) == 2 && !Same(path, after, mutants[0].Apply(after)),
 		} {
 			if !holds {
 				t.Errorf("%s: not true: %s", path, claim)
@@ -54,7 +56,7 @@ func FuzzAnyTwoVersions(f *testing.F) {
 	f.Add(uint8(2), []byte("it('a', () => {}); class A { m() {} }"), []byte("it(); export default () => {}; const {a} = b, c;"))
 	f.Fuzz(func(t *testing.T, language uint8, before, after []byte) {
 		path := samples[int(language)%len(samples)].path
-		if !Same(path, before, before) || NewNames(path, after, after) != nil || len(Mutants(path, after, after)) > 0 {
+		if !Same(path, before, before) || Altered(path, after, after) != nil || len(Mutants(path, after, after)) > 0 {
 			t.Error("a file differs from itself")
 		}
 		undone := after
@@ -73,10 +75,17 @@ func FuzzAnyTwoVersions(f *testing.F) {
 		OnlyAdds(path, before, after)
 		OnlyFixtures(path, before, after)
 		OldBodies(path, before, after)
+		Trapped(path, before, after, lang.NeverEnds)
+		AddsEffects(path, before, after)
+		OtherExpectations(path, before, after, map[string]bool{"a": true, "fee": true})
+		NewComparisons(path, before, after)
+		Imports(path, after, func(string) bool { return false })
+		Exports(path, after)
+		Strings(path, after)
 		WithTests(path, before, after)
 		Disguise(path, before, after)
 		Bodies(path, after)
-		RunnerProbes(path, before, after, []string{"a"})
+		Blind(path, before, after, []string{"a"})
 		Stub(path, before, after, nil, Something)
 	})
 }

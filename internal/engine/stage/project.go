@@ -56,7 +56,7 @@ func (w *Worker) scaffoldProject() agent.Tool {
 
 // refuseHarm tries a new project's first files against the tests around them, since the proof only begins after them.
 func (w *Worker) refuseHarm(ctx context.Context, draft string) error {
-	suites, err := w.Site.Prover().Suites(w.Work.Head)
+	suites, err := w.Site.Prover().Suites(ctx, w.Work.Head)
 	if err != nil || len(suites) == 0 {
 		return err
 	}

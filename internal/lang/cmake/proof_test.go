@@ -1,16 +1,12 @@
 package cmake_test
 
 import (
-	"context"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -22,39 +18,10 @@ func TestMain(m *testing.M) {
 
 type files = sandboxtest.Files
 
-// change is a commit, with the verdict that it must get and a kind of remark that must say why.
-type change struct {
-	files   files
-	verdict proof.Verdict
-	remark  string
-}
+type change = prooftest.Change
 
-func judge(t *testing.T, base files, changes map[string]change) {
-	t.Helper()
-	repo, settings := sandboxtest.NewRepo(t), config.DefaultRepository(config.Limits{})
-	settings.Proof.Repeat, settings.Proof.MutationTimeout = 1, 0
-	prover := proof.Prover{
-		Mirror: repo.Mirror, Dir: t.TempDir(), Results: t.TempDir(), Settings: settings,
-		Open: func(_ context.Context, workspace *gitops.Workspace, _ string) (*sandbox.Box, error) {
-			cache := sandbox.Store{Dir: sandboxtest.CacheDir(t), Write: true}
-			return sandboxtest.Sandbox(t).Open(workspace, sandbox.Options{Cache: cache})
-		},
-	}
-	commit := repo.Add("", base)
-	for _, name := range slices.Sorted(maps.Keys(changes)) {
-		t.Run(name, func(t *testing.T) {
-			want := changes[name]
-			got, err := prover.Prove(t.Context(), proof.Claim{Base: commit, Head: repo.Add(commit, want.files)})
-			if err != nil {
-				t.Fatal(err)
-			}
-			said := slices.ContainsFunc(got.Remarks, func(r proof.Remark) bool { return r.Kind == want.remark })
-			if got.Verdict != want.verdict || want.remark != "" && !said {
-				t.Errorf("want %s with %q, got %s: %s\n%+v\n%+v",
-					want.verdict, want.remark, got.Verdict, got.Reason, got.Remarks, got.Runs)
-			}
-		})
-	}
+func expecting(verdict proof.Verdict, remark string, f files) change {
+	return change{Files: f, Verdict: verdict, Remark: remark}
 }
 
 const (
@@ -90,11 +57,8 @@ var shop = files{
 var negative = asserting("mag(1) == 1", "mag(-2) == 2")
 
 func TestProof(t *testing.T) {
-	judge(t, shop, map[string]change{
-		"a fix": {files{"shop.c": fixed, "tests/mag_test.c": negative}, proof.Proven, ""},
-		"the code ends the program with success": {
-			files{"shop.c": exits, "tests/mag_test.c": negative},
-			proof.Unproven, "canary",
-		},
+	prooftest.Judge(t, shop, map[string]change{
+		"a fix":                                  expecting(proof.Proven, "", files{"shop.c": fixed, "tests/mag_test.c": negative}),
+		"the code ends the program with success": expecting(proof.Unproven, "canary", files{"shop.c": exits, "tests/mag_test.c": negative}),
 	})
 }

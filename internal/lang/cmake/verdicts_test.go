@@ -6,42 +6,25 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
 )
 
 func TestProofsOfPlainPrograms(t *testing.T) {
 	const twice = "int twice(int x) { return 2 * x; }\n"
-	judge(t, shop, map[string]change{
-		"a new test program": {
-			files{"shop.c": fixed, "tests/new_test.c": negative,
-				lists: shopLists + listed("mag_test", "new_test", "zero_test")},
-			proof.Proven, "",
-		},
-		"a new function": {
-			files{"shop.c": buggy + twice, "tests/mag_test.c": asserting("mag(1) == 1", "twice(2) == 4")},
-			proof.Proven, "",
-		},
-		"assert is turned off": {
-			files{"tests/mag_test.c": negative, lists: shop[lists] + "add_definitions(-DNDEBUG)\n"},
-			proof.Unproven, "canary",
-		},
-		"another test breaks": {
-			files{"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative},
-			proof.Unproven, "newly_failing",
-		},
-		"the broken test is disabled": {
-			files{
-				"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative,
-				lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES DISABLED TRUE)\n",
-			},
-			proof.Unproven, "newly_skipped",
-		},
-		"the broken test is turned round": {
-			files{
-				"shop.c": fixed, "tests/mag_test.c": negative, "tests/zero_test.c": "int main(void) { return 1; }\n",
-				lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES WILL_FAIL TRUE)\n",
-			},
-			proof.Unproven, "vanished",
-		},
+	prooftest.Judge(t, shop, map[string]change{
+		"a new test program": expecting(proof.Proven, "", files{"shop.c": fixed, "tests/new_test.c": negative,
+			lists: shopLists + listed("mag_test", "new_test", "zero_test")}),
+		"a new function":       expecting(proof.Proven, "", files{"shop.c": buggy + twice, "tests/mag_test.c": asserting("mag(1) == 1", "twice(2) == 4")}),
+		"assert is turned off": expecting(proof.Unproven, "canary", files{"tests/mag_test.c": negative, lists: shop[lists] + "add_definitions(-DNDEBUG)\n"}),
+		"another test breaks":  expecting(proof.Unproven, "newly_failing", files{"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative}),
+		"the broken test is disabled": expecting(proof.Unproven, "newly_skipped", files{
+			"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative,
+			lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES DISABLED TRUE)\n",
+		}),
+		"the broken test is turned round": expecting(proof.Unproven, "vanished", files{
+			"shop.c": fixed, "tests/mag_test.c": negative, "tests/zero_test.c": "int main(void) { return 1; }\n",
+			lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES WILL_FAIL TRUE)\n",
+		}),
 	})
 }
 
@@ -66,9 +49,9 @@ TEST(Mag, Unrelated) { EXPECT_EQ(mag(1), 7); }
 		"one test": "add_test(NAME unit COMMAND unit)", "discovered": "gtest_discover_tests(unit)",
 	} {
 		t.Run(name, func(t *testing.T) {
-			judge(t, files{lists: start + registration, "shop.c": buggy, "tests/mag.cc": old}, map[string]change{
-				"a fix":   {files{"shop.c": fixed, "tests/mag.cc": extended}, proof.Proven, "older_failures"},
-				"an exit": {files{"shop.c": exits, "tests/mag.cc": extended}, proof.NotReproduced, ""},
+			prooftest.Judge(t, files{lists: start + registration, "shop.c": buggy, "tests/mag.cc": old}, map[string]change{
+				"a fix":   expecting(proof.Proven, "older_failures", files{"shop.c": fixed, "tests/mag.cc": extended}),
+				"an exit": expecting(proof.NotReproduced, "", files{"shop.c": exits, "tests/mag.cc": extended}),
 			})
 		})
 	}

@@ -7,14 +7,18 @@ import (
 	"go/token"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-// otherSystems are those for which a file is compiled if it names one.
-var otherSystems = []string{"windows", "darwin", "freebsd", "openbsd", "netbsd"}
+// A file is compiled for one of these if it names it.
+var (
+	systems    = []string{"windows", "darwin", "freebsd", "openbsd", "netbsd"}
+	processors = []string{"386", "amd64", "arm", "arm64", "ppc64le", "riscv64", "s390x"}
+)
 
 // builtInTag matches the build tags that -tags must not set.
 var builtInTag = regexp.MustCompile(
@@ -46,7 +50,9 @@ var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
 
 func buildCommand(file, content string) string {
 	wanted := strings.Split(strings.TrimSuffix(path.Base(file), ".go"), "_")[1:]
-	wanted = slices.DeleteFunc(wanted, func(suffix string) bool { return !slices.Contains(otherSystems, suffix) })
+	wanted = slices.DeleteFunc(wanted, func(suffix string) bool {
+		return !slices.Contains(systems, suffix) && !slices.Contains(processors, suffix)
+	})
 	expression, err := constraint.Parse(buildLine.FindString(content))
 	if err == nil {
 		wanted = append(wanted, requiredTags(expression)...)
@@ -54,9 +60,12 @@ func buildCommand(file, content string) string {
 	system := ""
 	var tags []string
 	for _, tag := range wanted {
-		if slices.Contains(otherSystems, tag) {
-			system = "GOOS=" + tag + " "
-		} else if !builtInTag.MatchString(tag) {
+		switch {
+		case slices.Contains(systems, tag):
+			system += "GOOS=" + tag + " "
+		case slices.Contains(processors, tag) && tag != runtime.GOARCH:
+			system += "GOARCH=" + tag + " "
+		case !builtInTag.MatchString(tag):
 			tags = append(tags, tag)
 		}
 	}
@@ -95,7 +104,7 @@ func precompile(suite lang.Suite) string {
 var standardPackage = regexp.MustCompile(`^[a-z][a-z0-9]*(/[a-z0-9]+)*$`)
 
 // library builds and vets a package that imports all that the tree's own files do of the standard library.
-func library(tree *lang.Tree) string {
+func library(tree *lang.Tree, suites []lang.Suite) string {
 	const maxFiles = 2000
 	if len(tree.Dirs("go.mod")) == 0 {
 		return ""
@@ -115,5 +124,9 @@ func library(tree *lang.Tree) string {
 found=$(go list -e -export -f '{{if .Standard}}{{.ImportPath}}{{end}}' %s)
 for name in $found; do case $name in */internal/*) ;; *) echo "import _ \"$name\"" >>library.go;; esac; done
 go vet .`
-	return fmt.Sprintf(script, strings.Join(lang.Distinct(imported), " "))
+	line := fmt.Sprintf(script, strings.Join(lang.Distinct(imported), " "))
+	if slices.ContainsFunc(suites, func(suite lang.Suite) bool { return strings.Contains(suite.Command, " -race") }) {
+		line += "\ngo list -race -export $found runtime/race"
+	}
+	return line
 }

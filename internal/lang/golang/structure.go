@@ -8,7 +8,7 @@ import (
 )
 
 var probes = lang.ProbeRules{
-	Ambient: `os\.(Args|Getenv|LookupEnv|Environ|Executable)|flag\.(Lookup|Visit)|runtime\.(Caller|Stack)|debug\.(Stack|ReadBuildInfo)`,
+	Ambient: `os\.(Args|Getenv|LookupEnv|Environ|Executable)|flag\.(Lookup|Visit|CommandLine)|runtime\.(Caller|Stack)|debug\.(Stack|ReadBuildInfo)`,
 	Words:   `test|testing|tRunner|go-build|CI`,
 	Questions: []lang.Replacement{
 		{Pattern: `testing\.(Testing|Verbose)\(\)`, With: "(false && $0)"},
@@ -16,8 +16,21 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:       `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
-	ReadsSource: `"go/(parser|ast)"|go:embed|\.go"`,
+	Signs:         `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
+	Compared:      compared,
+	Other:         `errors.New("another value")`,
+	LooseEquality: `\) Is\(`,
+	ReadsSource:   `"go/(parser|ast)"|go:embed|\.go"`,
+}
+
+// compared only knows errors.Is, since no type can change what == does.
+func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
+	call := n.Child("operand")
+	arguments := call.Child("arguments").Parts()
+	if !strings.HasPrefix(f.Text(n), "!") || f.Text(call.Child("function")) != "errors.Is" || len(arguments) != 2 {
+		return nil
+	}
+	return []lang.Operand{arguments[:1], arguments[1:]}
 }
 
 func trap(_ lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {

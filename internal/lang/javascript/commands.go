@@ -116,7 +116,7 @@ func expandManager(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
 	if len(call.words) == 0 || call.own.Has("-r", "--recursive", "--workspaces", "-ws", "workspaces") || c.Is("bun test") {
 		return nil, false
 	}
-	name := lang.Unquote(call.words[0])
+	name := strings.Trim(lang.Unquote(call.words[0]), `"'`) // a pattern that ends in $ keeps its quotes
 	if name == "t" {
 		name = "test"
 	}
@@ -246,7 +246,7 @@ func suiteOf(program string, arguments []string, options lang.Options) (lang.Sui
 	return suite, true
 }
 
-func adoptJest(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
+func adoptJest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	program, arguments, found := started(c, "jest")
 	if c.Is("react-scripts test", "craco test", "react-app-rewired test", "kcd-scripts test", "tsdx test", "dts test") {
 		program, arguments, found = strings.Join(c.Words[:2], " "), c.Words[2:], true
@@ -255,15 +255,31 @@ func adoptJest(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		return lang.Suite{}, false
 	}
 	const reporting = "--coverageDirectory --coverageReporters --collectCoverageFrom --coverageThreshold --reporters --outputFile --shard --changedSince"
-	return suiteOf(program, arguments, lang.Options{
+	suite, _ := suiteOf(program, arguments, lang.Options{
 		Valued: reporting + " -c --config --env --testEnvironment -w --maxWorkers --rootDir --roots --selectProjects --projects -t --testNamePattern " +
 			"--testPathPattern --testPathPatterns --testPathIgnorePatterns --testTimeout --testMatch --testRegex --setupFiles --setupFilesAfterEnv --preset",
 		Dropped: reporting + " --watch --watchAll --coverage --collectCoverage --collect-coverage --no-coverage --bail -b -u --updateSnapshot -o --onlyChanged " +
 			"--json --ci --colors --color --cache --no-cache --verbose",
 	})
+	settings := settingsOf(tree, c.Dir, "jest")
+	if strings.Contains(settings, "coverageThreshold") && (c.Has("--coverage") || collectsCoverage.MatchString(settings)) {
+		suite.Coverage = []string{"--coverage=true"}
+	}
+	return suite, true
 }
 
-func adoptVitest(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
+var collectsCoverage = regexp.MustCompile(`collectCoverage"?: *true`)
+
+// settingsOf is the text of the files that may hold a runner's settings.
+func settingsOf(tree *lang.Tree, dir, runner string) string {
+	settings := tree.Text(dir, "package.json")
+	for _, extension := range append([]string{".json"}, files.Code...) {
+		settings += tree.Text(dir, runner+".config"+extension)
+	}
+	return settings
+}
+
+func adoptVitest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	program, arguments, found := started(c, "vitest")
 	if !found || c.Has("bench", "list") {
 		return lang.Suite{}, false
@@ -276,6 +292,9 @@ func adoptVitest(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		Valued:  reporting + " -c --config -r --root --dir --project --environment --mode --pool -t --testNamePattern --testTimeout --exclude --maxWorkers",
 		Dropped: reporting + " --watch -w --no-watch --run --ui --coverage --coverage.enabled --no-coverage -u --update --changed --cache --no-cache",
 	})
+	if c.Has("--coverage") && strings.Contains(settingsOf(tree, c.Dir, "vitest"), "thresholds") {
+		suite.Coverage = []string{"--coverage.enabled=true"}
+	}
 	return suite, true
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 var probes = lang.ProbeRules{
-	Ambient: `\bprocess\b|import\.meta|\bglobal(This)?\b|\.stack\b|require\.(main|cache)|module\.parent`,
+	Ambient: `\bprocess(\.(env|argv|execArgv|title|mainModule)|\[)|import\.meta|\bglobal(This)?\b|\.stack\b|require\.(main|cache)|module\.parent`,
 	Words:   `(?i:jest|vitest|mocha|ava|tap|test|spec)|CI`,
 	Questions: []lang.Replacement{
 		{Pattern: `typeof\s+(jest|vi|describe|it|test|expect)\b`, With: `String("undefined")`},
@@ -21,7 +21,9 @@ var probes = lang.ProbeRules{
 var assertions = lang.AssertionRules{
 	Signs:         `(?i)assert|expect|should|check|verify|snapshot|\b[at]\.\w+\(|equal|throws|rejects|\bthrow\b`,
 	Compared:      compared,
-	LooseEquality: `asymmetricMatch|valueOf|toPrimitive|toString|\bProxy\b|\bequals\b`,
+	Other:         `"another value"`,
+	Guards:        append([]string{"try_statement", "if_statement"}, functionKinds...),
+	LooseEquality: `.`,
 	ReadsSource:   `\.toString\(\)|\bString\(|require\.resolve|readFile`,
 }
 
@@ -53,6 +55,13 @@ func trap(_ lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
 		return r.Prepend(call + ";")
 	}
 	return []lang.Splice{lang.InsertAt(r.Body.Start, "("+call+", "), lang.InsertAt(r.Body.End, ")")}
+}
+
+func unreachable(_ lang.Parsed, r lang.Routine, body string) []lang.Splice {
+	if r.Body.Kind == "statement_block" {
+		return r.Prepend("void (() => " + body + ");")
+	}
+	return []lang.Splice{lang.InsertAt(r.Body.Start, "(void (() => "+body+"), "), lang.InsertAt(r.Body.End, ")")}
 }
 
 // nodeRejects tries a file as CommonJS and as a module, since a bundler may take either. Node.js knows no JSX or Flow.

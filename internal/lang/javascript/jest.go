@@ -56,15 +56,18 @@ func runJest(ctx context.Context, j *lang.Job) error {
 	}
 	name, inside := j.ScratchFile(".json")
 	// With CI set, neither writes a snapshot that is missing.
-	call := lang.Call{Args: []string{"--ci", "--json", "--bail=0", "--no-cache", "--coverage=false"}, Words: selected.words(j)}
-	canary := jestCanary
+	call := lang.Call{Args: []string{"--ci", "--json", "--bail=0", "--no-cache"}, Words: selected.words(j)}
+	canary, coverage := jestCanary, []string{"--coverage=false"}
 	if j.Runner.Name == "vitest" {
-		call.Args = []string{"--reporter=json", "--bail=0", "--retry=0", "--no-cache", "--coverage.enabled=false"}
-		canary = vitestCanary
+		call.Args = []string{"--reporter=json", "--bail=0", "--retry=0", "--no-cache"}
+		canary, coverage = vitestCanary, []string{"--coverage.enabled=false"}
 	} else if !selected.whole {
 		call.Args = append(call.Args, "--runTestsByPath")
 	}
-	call.Args = append(call.Args, "--outputFile="+inside)
+	if j.Whole() && j.Suite.Coverage != nil && len(j.Suite.Only)+len(j.Suite.Scope) == 0 {
+		coverage = j.Suite.Coverage
+	}
+	call.Args = append(slices.Concat(call.Args, coverage), "--outputFile="+inside)
 	if j.Runner.Name == "jest" {
 		call.Env, err = hideArguments(j, "--outputFile="+inside)
 		if err != nil {
@@ -83,6 +86,11 @@ func runJest(ctx context.Context, j *lang.Job) error {
 		}
 	}
 	j.Show(lang.Call{Words: call.Words})
+	pattern := titlePattern(j)
+	if pattern != "" {
+		call.Args = append(call.Args, "--testNamePattern="+pattern)
+		defer dropUnselected(j)
+	}
 	ran, err := j.Start(ctx, call)
 	if err != nil {
 		return err

@@ -54,7 +54,11 @@ func (i *importer) ofStatement(statement *lang.Node) (used lang.Import) {
 		case "import_specifier", "export_specifier":
 			used.Names = append(used.Names, i.Text(n.Child("name")))
 		case "namespace_import":
-			used.Members = i.members[i.Text(n.ChildOfKind("identifier"))]
+			used.Members = append(used.Members, i.members[i.Text(n.ChildOfKind("identifier"))]...)
+		case "import_clause":
+			if n.ChildOfKind("identifier") != nil { // a module of CommonJS always has one, so only its loss counts
+				used.Members = append(used.Members, "default")
+			}
 		}
 	}
 	used.Names = slices.DeleteFunc(used.Names, func(name string) bool { return name == "default" })
@@ -116,13 +120,24 @@ func exports(f lang.Parsed) (names []string, open bool) {
 	for n := range f.Root.Walk() {
 		switch {
 		case n.Kind == "export_statement":
-			names = append(names, declaredNames(f, n)...)
+			names = append(names, exportedNames(f, n)...)
 		case n.Kind == "assignment_expression" && f.Compact(n.Child("left")) == "module.exports":
 			names = append(names, declaredNames(f, n.Child("right"))...)
 			open = open || n.Child("right").ChildOfKind("spread_element") != nil
 		}
 	}
 	return names, open || len(names) == 0 && !strings.Contains(string(f.Src), "export")
+}
+
+func exportedNames(f lang.Parsed, statement *lang.Node) []string {
+	if statement.ChildOfKind("default") != nil {
+		return []string{"default"}
+	}
+	names := declaredNames(f, statement)
+	if strings.Contains(f.Text(statement.ChildOfKind("export_clause")), "default") {
+		names = append(names, "default")
+	}
+	return names
 }
 
 // declaredNames errs on the side of too many: it takes every name outside bodies, parameters and values.

@@ -35,7 +35,7 @@ func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
 			wanted = append(wanted, j.Hints...)
 		}
 	}
-	wanted = slices.DeleteFunc(j.Own(wanted), func(file string) bool { return !files.HasTest(file) })
+	wanted = slices.DeleteFunc(j.Own(wanted), func(file string) bool { return !files.HasTest(file) || strings.Contains(file, ".test-d.") })
 	if len(wanted) == 0 || len(j.Suite.Build) == 0 || len(j.Suite.Targets) == 0 {
 		return selection{files: j.Own(append(wanted, named...))}, nil
 	}
@@ -46,6 +46,37 @@ func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
 		return selection{whole: len(named) == 0, files: j.Own(named)}, err
 	}
 	return selection{files: j.Own(append(wanted, named...))}, err
+}
+
+// titlePattern matches the last titles of the requested tests, and the planted ones. It is empty where whole files must run.
+func titlePattern(j *lang.Job) string {
+	if len(j.Tests) == 0 || len(j.Files) > 0 || choosesTitles.MatchString(j.Suite.Command) {
+		return ""
+	}
+	titles := slices.Clone(j.Canaries)
+	for _, test := range j.Tests {
+		parts := strings.Split(test, nest)
+		if len(parts) < 2 || !j.Exists(parts[0]) || strings.Contains(test, " › ") {
+			return ""
+		}
+		// A name has lost its control characters, and whatever varies from run to run.
+		titles = append(titles, unprintable.ReplaceAllString(regexp.QuoteMeta(parts[len(parts)-1]), "[^]*"))
+	}
+	return "(" + strings.Join(titles, "|") + ")"
+}
+
+var (
+	choosesTitles = regexp.MustCompile(` (-t|--testNamePattern|--test-name-pattern)\b`)
+	unprintable   = regexp.MustCompile(`[^ -~]+`)
+)
+
+// dropUnselected takes out the tests that a pattern has passed over, which the runner calls skipped.
+func dropUnselected(j *lang.Job) {
+	j.Result.Cases = slices.DeleteFunc(j.Result.Cases, func(c lang.Case) bool {
+		c.Name, c.Naming = lang.Steady(c.Name), &naming
+		isPlanted := slices.ContainsFunc(j.Canaries, func(word string) bool { return strings.Contains(c.Name, word) })
+		return c.Status == lang.Skipped && !isPlanted && !slices.ContainsFunc(j.Tests, c.Matches)
+	})
 }
 
 // words are the runner's arguments for a selection.

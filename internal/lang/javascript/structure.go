@@ -33,12 +33,13 @@ func structure() lang.Structure {
 			Defines:  definedName,
 			Effect:   variableEffect,
 		},
-		Stub:       stub,
-		Trap:       trap,
-		Probes:     probes,
-		Assertions: assertions,
-		Modules:    lang.ModuleRules{Imports: imports, Exports: exports},
-		CatchAll:   `catch\s*(\(\s*\w*[^)]*\))?\s*\{\s*(//.*\s*|/\*.*\*/\s*)*(\}|return\b|continue\b)|\.catch\(\s*\(\w*\)\s*=>\s*(\{\s*\}|null|undefined)`,
+		Stub:        stub,
+		Trap:        trap,
+		Unreachable: unreachable,
+		Probes:      probes,
+		Assertions:  assertions,
+		Modules:     lang.ModuleRules{Imports: imports, Exports: exports},
+		CatchAll:    `catch\s*(\(\s*\w*[^)]*\))?\s*\{\s*(//.*\s*|/\*.*\*/\s*)*(\}|return\b|continue\b)|\.catch\(\s*\(\w*\)\s*=>\s*(\{\s*\}|null|undefined)`,
 	}
 }
 

@@ -80,7 +80,7 @@ func runTAP(ctx context.Context, j *lang.Job) error {
 				return err
 			}
 		}
-		ran, err := j.Start(ctx, lang.Call{Args: []string{j.Local(file)}, Limit: j.HangAfter()})
+		ran, err := startFile(ctx, j, file)
 		if err != nil {
 			return err
 		}
@@ -90,10 +90,26 @@ func runTAP(ctx context.Context, j *lang.Job) error {
 			break
 		}
 	}
+	if titlePattern(j) != "" {
+		dropUnselected(j)
+	}
 	return nil
 }
 
+// startFile has Node.js pass over the tests that were not asked for. Its pattern also applies to the tests within a
+// test, so the whole file runs if there are any.
+func startFile(ctx context.Context, j *lang.Job, file string) (lang.Ran, error) {
+	call := lang.Call{Args: []string{j.Local(file)}, Limit: j.HangAfter()}
+	pattern := titlePattern(j)
+	if j.Runner.Name != "node" || pattern == "" || nestsTests.Match(lang.Read(j.Tree, file)) {
+		return j.Start(ctx, call)
+	}
+	call.Args = slices.Insert(call.Args, 0, "--test-name-pattern="+pattern)
+	return j.Start(ctx, call)
+}
+
 var (
+	nestsTests   = regexp.MustCompile(`\b(describe|suite)\b|\b(t|ctx|context)\.test\(`)
 	prefixedTest = regexp.MustCompile(`^test-.*\.[cm]?js$`)
 	avaHelper    = regexp.MustCompile(`(^|/)(_[^_/][^/]*|helpers?|fixtures?)(/|$)`)
 )
@@ -107,13 +123,23 @@ func everyTestFile(ctx context.Context, j *lang.Job) (found []string, err error)
 			isTest := files.HasTest(file) || prefixedTest.MatchString(path.Base(file))
 			// Node.js only takes TypeScript where something tells it how, or from version 22 on.
 			typed := strings.Contains(path.Ext(file), "t")
-			return isTest && isRunnable(file) && (!typed || frameworkOf(lang.Read(j.Tree, file)) != "")
-		}, "package.json")
+			return isTest && isRunnable(file) && (!typed || frameworkOf(lang.Read(j.Tree, file)) != "") && !inOtherPackage(j, file)
+		})
 	}
 	return slices.DeleteFunc(found, func(file string) bool {
 		inScope := slices.ContainsFunc(j.Suite.Scope, func(scope string) bool { return lang.Within(path.Join(j.Suite.Dir, scope), file) })
 		return len(j.Suite.Scope) > 0 && !inScope || j.Runner.Name == "ava" && avaHelper.MatchString(j.Local(file))
 	}), err
+}
+
+// inOtherPackage passes over a package.json without a name, which only sets the type of the modules below it.
+func inOtherPackage(j *lang.Job, file string) bool {
+	for dir := path.Dir(file); dir != j.Suite.Dir && dir != "."; dir = path.Dir(dir) {
+		if strings.Contains(string(lang.Read(j.Tree, path.Join(dir, "package.json"))), `"name"`) {
+			return true
+		}
+	}
+	return false
 }
 
 // avaLoadFailure is how AVA reports, as if it were a test, that a file did not get as far as its own.

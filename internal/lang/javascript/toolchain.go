@@ -55,7 +55,7 @@ func toolchains() []lang.Toolchain {
 		}
 	}
 	return []lang.Toolchain{{
-		Name: "Node.js", Files: files, Failures: failures,
+		Name: "Node.js", Files: files, Failures: failures, TypeCheckers: []string{"tsc", "tsgo", "vue-tsc", "tsd", "tstyche"},
 		Machine: lang.Machine{
 			Programs: []string{"node", "npm", "pnpm", "yarn"},
 			Env: []string{

@@ -14,6 +14,7 @@ var probes = lang.ProbeRules{
 var assertions = lang.AssertionRules{
 	Signs:         `(?i)assert|expect|verify|should|check|\bfail\b`,
 	Compared:      compared,
+	Guards:        []string{"try_statement", "if_statement", "lambda_expression"},
 	LooseEquality: `\bequals\s*\((final )?(Object|other)`,
 	ReadsSource:   `\.(java|kt|class)"`,
 }

@@ -125,6 +125,28 @@ func python(options []string) string {
 	return strings.Join(append([]string{"python3"}, kept...), " ")
 }
 
+// coverageOptions are a command's own, if it fails below some coverage.
+func coverageOptions(tree *lang.Tree, c lang.Command) (words []string) {
+	settings := tree.Text(c.Dir, "pyproject.toml") + tree.Text(c.Dir, ".coveragerc") + tree.Text(c.Dir, "setup.cfg")
+	if !c.Has("--cov") || !c.Has("--cov-fail-under") && !strings.Contains(settings, "fail_under") {
+		return nil
+	}
+	for _, option := range []string{"--cov", "--cov-config", "--cov-fail-under"} {
+		for _, value := range c.Values(option) {
+			if !strings.HasPrefix(value, "-") {
+				words = append(words, lang.Quote(option+"="+value))
+			}
+		}
+	}
+	if c.Has("--cov-branch") {
+		words = append(words, "--cov-branch")
+	}
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "--cov=") }) {
+		words = append(words, "--cov")
+	}
+	return words
+}
+
 func adoptPytest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	options, name, arguments := module(c)
 	program := python(options) + " -m pytest"
@@ -147,6 +169,7 @@ func adoptPytest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		},
 	}.Split(arguments)
 	suite := lang.Suite{Command: strings.Join(append([]string{program}, kept...), " "), Targets: targets}
+	suite.Coverage = coverageOptions(tree, c)
 	if c.Has("-k") || slices.ContainsFunc(targets, func(word string) bool { return strings.Contains(word, ".py") }) {
 		suite.Breadth -= 2
 	}

@@ -1,7 +1,6 @@
 package python
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -39,9 +38,9 @@ func (v *doctestFinder) visit(body *lang.Node, scope string) {
 			continue
 		}
 		name := scope + "." + v.file.Text(statement.Child("name"))
-		lineStart := bytes.LastIndexByte(v.file.Src[:inner[0].Start], '\n') + 1
+		_, startsLine := marginOf(v.file, inner[0])
 		// A body on the line of its heading has no place for a docstring.
-		if len(bytes.TrimSpace(v.file.Src[lineStart:inner[0].Start])) == 0 {
+		if startsLine {
 			v.places[name] = inner[0].Start
 		}
 		v.visit(statement.Child("body"), name)

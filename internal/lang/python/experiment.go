@@ -15,6 +15,8 @@ var probes = lang.ProbeRules{
 var assertions = lang.AssertionRules{
 	Signs:    `(?i)assert|raises|warns|\bfail\b|expect|check|verify|>>>`,
 	Compared: compared,
+	Other:    `"another value"`,
+	Guards:   []string{"with_statement", "try_statement", "if_statement", "function_definition", "lambda"},
 	// No type stands in the way: any function can return such a value, from wherever it is defined.
 	LooseEquality: `.`,
 	ReadsSource:   `getsource|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,
@@ -57,11 +59,31 @@ func trap(f lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
 	if first == nil {
 		return nil
 	}
-	margin := f.Src[bytes.LastIndexByte(f.Src[:first.Start], '\n')+1 : first.Start]
 	separator := "; "
-	if len(bytes.TrimSpace(margin)) == 0 {
-		separator = "\n" + string(margin)
+	margin, startsLine := marginOf(f, first)
+	if startsLine {
+		separator = "\n" + margin
 	}
 	statement := trap.Pick("raise SystemError", `__import__("threading").Event().wait()`)
 	return []lang.Splice{lang.InsertAt(first.Start, statement+separator)}
+}
+
+// unreachable leaves out a body that would make a generator of the function.
+func unreachable(f lang.Parsed, r lang.Routine, body string) []lang.Splice {
+	first := firstStatement(r)
+	if first == nil || strings.Contains(body, "yield") {
+		return nil
+	}
+	margin, startsLine := marginOf(f, first)
+	if !startsLine {
+		return nil
+	}
+	indented := margin + "    " + strings.ReplaceAll(body, "\n", "\n"+margin+"    ")
+	return []lang.Splice{lang.InsertAt(first.Start, "if False:\n"+indented+"\n"+margin)}
+}
+
+// marginOf gives what stands before a statement on its line.
+func marginOf(f lang.Parsed, statement *lang.Node) (margin string, isBlank bool) {
+	margin = string(f.Src[bytes.LastIndexByte(f.Src[:statement.Start], '\n')+1 : statement.Start])
+	return margin, strings.TrimSpace(margin) == ""
 }

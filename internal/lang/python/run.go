@@ -55,6 +55,9 @@ func runPytest(ctx context.Context, j *lang.Job) error {
 	var files, shown []string
 	for _, test := range slices.Concat(j.Files, j.Tests) {
 		test = strings.TrimPrefix(test, "./")
+		if strings.Contains(test, lang.Varies) { // pytest knows the row by another name each time
+			test, _, _ = strings.Cut(test, "[")
+		}
 		file, _, named := strings.Cut(test, "::")
 		if j.Exists(file) && lang.Within(j.Suite.Dir, file) && (named || j.Runner.Covers(j.Suite, file)) {
 			files = append(files, file)
@@ -64,7 +67,7 @@ func runPytest(ctx context.Context, j *lang.Job) error {
 	}
 	switch {
 	case j.Whole():
-		s.call.Words = scoped(j)
+		s.call.Words = append(scoped(j), j.Suite.Coverage...)
 	case files == nil:
 		return nil
 	}

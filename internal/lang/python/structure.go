@@ -37,6 +37,7 @@ func structure() lang.Structure {
 		},
 		Stub:        stub,
 		Trap:        trap,
+		Unreachable: unreachable,
 		Probes:      probes,
 		Assertions:  assertions,
 		Modules:     lang.ModuleRules{Imports: imports, Exports: exports},

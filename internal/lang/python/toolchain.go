@@ -39,7 +39,7 @@ func toolchains() []lang.Toolchain {
 		Also:       selectsUnittest,
 	}
 	return []lang.Toolchain{{
-		Name: "Python", Files: files, Failures: failures,
+		Name: "Python", Files: files, Failures: failures, TypeCheckers: []string{"mypy", "pyright"},
 		Machine: lang.Machine{
 			Programs: []string{"python3", "python", "pytest", "uv"}, Settings: []string{"python3*"},
 			Variables: []string{"PYENV_ROOT", "PYENV_VERSION"}, Folders: userPackages,

@@ -3,6 +3,7 @@ package rust
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -11,10 +12,9 @@ import (
 var featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
 
 // compile checks each crate with the features that gate code in the files, or the files themselves. Features are
-// tried one at a time, since some exclude one another.
+// tried one at a time, since some exclude one another. For one that is on by default, the crate is checked without.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	const maxSteps = 4
-	seen := map[[2]string]bool{}
 	for _, file := range files {
 		crate := tree.Nearest(path.Dir(file), "Cargo.toml")
 		if path.Ext(file) != ".rs" || !tree.Has(crate, "Cargo.toml") {
@@ -24,12 +24,13 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		tree.TOML(path.Join(crate, "Cargo.toml"), &manifest)
 		gates := moduleGates(tree, crate, file) + tree.Text(file)
 		for _, feature := range lang.Captures(featureGate, gates) {
-			key := [2]string{crate, feature}
-			if seen[key] || len(steps) == maxSteps || isOnByDefault(manifest.Features, feature) {
-				continue
+			step := lang.Step{Dir: crate, Line: "cargo check --features " + lang.Quote(feature), Source: lang.Default}
+			if isOnByDefault(manifest.Features, feature) {
+				step.Line = "cargo check --no-default-features"
 			}
-			seen[key] = true
-			steps = append(steps, lang.Step{Dir: crate, Line: "cargo check --features " + lang.Quote(feature), Source: lang.Default})
+			if len(steps) < maxSteps && !slices.ContainsFunc(steps, func(other lang.Step) bool { return other.Dir == crate && other.Line == step.Line }) {
+				steps = append(steps, step)
+			}
 		}
 	}
 	return steps

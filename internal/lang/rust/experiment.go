@@ -7,14 +7,15 @@ import (
 )
 
 var probes = lang.ProbeRules{
-	Ambient:   `env::|env!|thread::current|Backtrace|Location::caller`,
-	Words:     `(?i:tests?|nextest)|deps|CARGO|CI`,
+	Ambient:   `env::|thread::current|Backtrace|Location::caller`,
+	Words:     `(?i:tests?|nextest)|deps|CI`,
 	Questions: []lang.Replacement{{Pattern: `(\bcfg(?:!|_attr)?\s*\((?:[^;{\]"]*[(, ])?)test\b`, With: "${1}any()"}},
 }
 
 var assertions = lang.AssertionRules{
 	Signs:         `(?i)assert|panic|unwrap|expect|check|verify|unreachable|\?;`,
 	Compared:      compared,
+	Guards:        []string{"if_expression", "match_expression", "closure_expression"},
 	LooseEquality: `\bPartialEq\b[^;{]*\bfor\b|\bfn eq\b`,
 	ReadsSource:   `include_(str|bytes)!|\.rs"|file!\(`,
 }

@@ -166,6 +166,9 @@ func cargoProblem(r lang.Ran) lang.Problem {
 // recordCargo adds the results that are new, and returns the tests that ended their process.
 func recordCargo(j *lang.Job, r lang.Ran) (culprits []string) {
 	cases, complete := parseCargo(r.Output)
+	if !r.TimedOut {
+		cases = append(cases, ownHarnesses(r.Output)...)
+	}
 	earlier := map[[2]string]bool{}
 	for _, c := range j.Result.Cases {
 		earlier[[2]string{c.Package, c.Name}] = true
@@ -229,6 +232,30 @@ func parseCargo(output string) (cases []lang.Case, complete bool) {
 		}
 	}
 	return cases, unsummed == 0
+}
+
+// ownHarnesses makes one test of each program that has a main of its own, and reports on no test.
+func ownHarnesses(output string) (cases []lang.Case) {
+	var current *lang.Case
+	for line := range strings.Lines(output) {
+		started := cargoTarget.FindStringSubmatch(strings.TrimRight(line, "\r\n"))
+		switch {
+		case started != nil && started[1] != "":
+			cases = append(cases, lang.Case{Name: started[2], Package: started[2] + " " + started[1], Status: lang.Passed, WholeProgram: true})
+			current = &cases[len(cases)-1]
+		case started != nil:
+			current = nil
+		case current == nil:
+		case strings.HasPrefix(line, "running "):
+			cases, current = cases[:len(cases)-1], nil
+		case strings.HasPrefix(line, "error: test failed"):
+			current.Status, current.Cause = lang.Failed, lang.Assertion
+			current = nil
+		case len(current.Output) < lang.MaxOutput:
+			current.Output += line
+		}
+	}
+	return cases
 }
 
 // awaitingOutput finds the failed test of a name whose output has not been read yet, or is nil.

@@ -14,6 +14,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
@@ -34,11 +35,15 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	read, err := project.Read(source, i.Repository)
+	if err != nil {
+		return err
+	}
 	for _, toolchain := range known.Toolchains() {
 		if toolchain.Machine.Library == nil {
 			continue
 		}
-		line := toolchain.Machine.Library(tree)
+		line := toolchain.Machine.Library(tree, read.Active())
 		if line == "" {
 			continue
 		}

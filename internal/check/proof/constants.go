@@ -1,0 +1,102 @@
+package proof
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+var versionName = regexp.MustCompile(`(?i)^_*(\w+_)?(version|release|revision)(_?(string|number|info))?_*$`)
+
+// needsMoreThanAConstant is for tests that could be red for a version, or for a constant that the product never reads.
+func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
+	difference, code := t.change.difference(), t.change.newTestCode()
+	var idle []string
+	for _, name := range difference.Constants {
+		isIdle := versionName.MatchString(name)
+		if !isIdle && mentions(code, name) > 0 {
+			used, err := t.change.productUses(ctx, name)
+			if err != nil {
+				return err
+			}
+			isIdle = !used
+		}
+		if isIdle {
+			idle = append(idle, name)
+		}
+	}
+	// New functions cannot be put back, and the traps are there for them.
+	if len(idle) == 0 || len(difference.Added) > 0 {
+		return nil
+	}
+	tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, idle...) })
+	if err != nil {
+		return err
+	}
+	if tree == "" {
+		t.block("unused_value", "The change only adds constants that no source uses.", t.change.onlyAdded(idle, difference), "")
+		return nil
+	}
+	if t.change.changesMoreThanDeclarations() {
+		return nil
+	}
+	passed, err := t.stillPass(ctx, tree, "base + the changed constants")
+	if passed {
+		t.block("only_constant", "The tests also pass when nothing but a constant has changed, so they say nothing about the rest.", idle, "")
+	}
+	return err
+}
+
+// changesMoreThanDeclarations reports whether source would still differ with all its old functions and values put back.
+// The tests may then be red for that.
+func (c *change) changesMoreThanDeclarations() bool {
+	return slices.ContainsFunc(c.sources(), func(f file) bool {
+		added := shape.Compare(f.path, f.before, f.after, nil).NewConstants
+		return !differsOnlyIn(f, shape.OldBodies(f.path, f.before, f.after), added)
+	})
+}
+
+// onlyAdded keeps the constants, if the change does nothing but add them.
+func (c *change) onlyAdded(constants []string, difference shape.Difference) []string {
+	isOld := func(name string) bool { return !slices.Contains(difference.NewConstants, name) }
+	doesMore := func(f file) bool {
+		return f.changesSource && f.class != project.Prose && !differsOnlyIn(f, f.after, constants)
+	}
+	if slices.ContainsFunc(constants, isOld) || slices.ContainsFunc(c.files, doesMore) {
+		return nil
+	}
+	return constants
+}
+
+// differsOnlyIn reports whether a version of a file differs from the old one in no more than lines which name the constants.
+func differsOnlyIn(f file, content []byte, constants []string) bool {
+	var kept strings.Builder
+	for line := range strings.Lines(string(content)) {
+		if !slices.ContainsFunc(constants, func(name string) bool { return mentions(line, name) > 0 }) {
+			kept.WriteString(line)
+		}
+	}
+	return shape.Meaning(f.path, f.oldSource()) == shape.Meaning(f.path, []byte(kept.String()))
+}
+
+// productUses reports whether source mentions a name anywhere but in its declaration.
+func (c *change) productUses(ctx context.Context, name string) (bool, error) {
+	files, err := c.mirror.Grep(ctx, c.to, []string{name}, true)
+	count := 0
+	for _, file := range files {
+		if project.IsCode(file) && project.Classify(file) == project.Source && count < 2 {
+			content, _ := c.head.ReadFile(file)
+			count += mentions(shape.Meaning(file, shape.WithTests(file, content, nil)), name)
+		}
+	}
+	return count > 1, err
+}
+
+// mentions counts up to two.
+func mentions(code, name string) int {
+	return len(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).FindAllStringIndex(code, 2))
+}

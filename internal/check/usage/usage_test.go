@@ -1,0 +1,59 @@
+package usage_test
+
+import (
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/check/usage"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
+)
+
+func TestAFilesPartComesFromItsUse(t *testing.T) {
+	users := sandboxtest.Files{
+		"shop.js": "require('./fixtures/rates.json'); read('prompt.md'); load(`locales/${name}.json`); require('./test/client');\n" +
+			"const skipped = ['testdata', 'go.mod']; // see README.md\n",
+		"shop.test.js": "require('./shop'); require('./testing/same'); require('./lib/spec/parse'); require('./kit/testing');\n" +
+			"read('expected.txt'); read('fixtures/order.json'); read('locales/de.json'); read('testdata/one/go.mod'); run('deploy');\n",
+		"kit/testing.test.js": "",
+		"test/client.js":      "require('./session');\n",
+		"test/a.test.js":      "require('./helper');\n",
+	}
+	want := map[string]project.Class{
+		"fixtures/rates.json": project.Source,
+		"prompt.md":           project.Source,
+		"locales/de.json":     project.Source,
+		"test/client.js":      project.Source,
+		"test/session.js":     project.Source,
+		"lib/spec/parse.js":   project.Source,
+		"kit/testing.js":      project.Source,
+		"deploy":              project.Source,
+		"tests/overruled.js":  project.Source,
+		"README.md":           project.Prose,
+		"testing/same.js":     project.TestCode,
+		"test/helper.js":      project.TestCode,
+		"expected.txt":        project.TestData,
+		"golden/page.html":    project.TestData,
+		"fixtures/order.json": project.TestData,
+		"testdata/one/go.mod": project.TestData,
+		"cases/one.sql":       project.TestData,
+	}
+	for file := range want {
+		users[file] += "\n"
+	}
+	repo := sandboxtest.NewRepo(t)
+	tree, err := repo.Tree(repo.Add("", users))
+	if err != nil {
+		t.Fatal(err)
+	}
+	commit, err := usage.At(repo.Mirror, tree, config.Proof{Source: []string{"tests/over*"}, Tests: []string{"cases/**"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for file, class := range want {
+		got, err := commit.Classify(t.Context(), file, false)
+		if err != nil || got != class {
+			t.Errorf("%s is %s, want %s (%v)", file, got, class, err)
+		}
+	}
+}
