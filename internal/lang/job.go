@@ -67,7 +67,9 @@ type Job struct {
 	// CanaryMayBeAbsent is set by a runner that cannot know whether its command looks at the planted test.
 	CanaryMayBeAbsent bool
 
-	undo []func()
+	// planted has the file of each canary that Plant has written.
+	planted map[string]string
+	undo    []func()
 }
 
 // Call is one start of the suite's command.
@@ -209,7 +211,17 @@ func (j *Job) Plant(file, source string) (string, error) {
 	name := RandomName()
 	added := "\n" + strings.ReplaceAll(source, "NAME", name) + "\n"
 	j.Canaries = append(j.Canaries, name)
+	if j.planted == nil {
+		j.planted = map[string]string{}
+	}
+	j.planted[name] = file
 	return name, j.Overwrite(file, append(Read(j.Tree, file), added...))
+}
+
+// LostCanary reports whether the run has written a planted test's file anew, as a build does that generates its tests.
+func (j *Job) LostCanary(word string) bool {
+	file, isPlanted := j.planted[word]
+	return isPlanted && !strings.Contains(string(Read(j.Tree, file)), word)
 }
 
 // Overwrite gives a file of the checkout another content until the job ends.

@@ -79,6 +79,7 @@ func judgeCanaries(j *lang.Job) {
 		spared := slices.ContainsFunc(j.Result.Cases, func(c lang.Case) bool { return planted(c) && c.Status != lang.Failed })
 		switch {
 		case !reported && (j.CanaryMayBeAbsent || len(j.Result.Cases) == 0): // without a pass, there is none to doubt
+		case !reported && j.LostCanary(word):
 		case !reported || spared:
 			j.Result.Canary = lang.CanarySilent
 		case j.Result.Canary == lang.NoCanary:
