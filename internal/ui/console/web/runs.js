@@ -75,12 +75,7 @@ function runRow(row) {
         facts.map((fact) => fact && h("span", "", fact)),
       ),
     ),
-    h(
-      "span",
-      "tags",
-      verdictTag(row),
-      Boolean(row.pull) && h("span", `tag ${tone}`, `PR #${row.pull} ${fate}`),
-    ),
+    h("span", "tags", verdictTag(row), Boolean(row.pull) && h("span", `tag ${tone}`, `PR #${row.pull} ${fate}`)),
     h("span", "spend", h("span", "", plural(row.steps, "step")), h("span", "", row.cost ? dollars(row.cost) : `${compact(tokens(row))} tokens`)),
     ago(row.created_at),
   );
