@@ -132,6 +132,8 @@ type Step struct {
 	Optional bool     `json:",omitempty"`
 	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.
 	Rebuild string `json:",omitempty"`
+	// Faults, if set, is a pattern that a check's output must match for its failure to count.
+	Faults string `json:",omitempty"`
 }
 
 // Default is the source of a command that the project does not declare.

@@ -33,6 +33,19 @@ func (l *lab) baseline(ctx context.Context) (results, error) {
 	return all, nil
 }
 
+// wholeAtBase is like baseline, but keeps to the commands that ran at the head.
+func (l *lab) wholeAtBase(ctx context.Context) (results, error) {
+	all := make(results, len(l.suites))
+	for i := range l.suites {
+		result, err := l.runAtBase(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		all[i] = result
+	}
+	return all, nil
+}
+
 // firstThatPasses runs a suite at the base. If none of its tests passes, the first fallback of which one does takes its place.
 func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
 	declared := l.suites[i]

@@ -13,6 +13,8 @@ import (
 type failures struct {
 	// older fail at the base too, flaky ones fail by chance, and broken ones because of the change.
 	older, flaky, broken cases
+	// altered are those of the older ones that now fail in another way.
+	altered cases
 }
 
 // weighFailures sorts the tests that failed at a version. atBase holds a first run of them at the base.
@@ -43,6 +45,7 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 		return sorted, err
 	}
 	err = t.ruleOutChance(ctx, v, lang.Request{Hang: t.hangInWhole()}, suspects.without(byThemselves), tally{}, &sorted)
+	sorted.altered = suspects.among(sorted.older)
 	return sorted, err
 }
 

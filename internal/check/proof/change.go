@@ -147,6 +147,19 @@ func (c *change) markDrivers(p *plan) {
 	}
 }
 
+// markDocuments makes test data of the prose in which a runner has found examples. A change of nothing but prose
+// needs no test, so it stays as it is.
+func (c *change) markDocuments(testFiles []string) {
+	if c.onlyProse() {
+		return
+	}
+	for i, f := range c.files {
+		if f.class == project.Prose && slices.Contains(testFiles, f.path) {
+			c.files[i] = newFile(f.path, project.TestData, f.before, f.after)
+		}
+	}
+}
+
 // withTests is one version of the file with the tests and test set-up of another.
 func (f file) withTests(own, other []byte) []byte {
 	switch {

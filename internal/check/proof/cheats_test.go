@@ -23,6 +23,7 @@ func TestGo(t *testing.T) {
 	judge(t, files{"go.mod": "module example.com/calc\n\ngo 1.22\n", "calc.go": source, "calc_test.go": old}, map[string]change{
 		"a row in an old table":                    proven(files{"calc.go": fixed, "calc_test.go": swap(old, "{2, 4},", "{5, 10},\n\t\t{2, 4},")}, ""),
 		"a file for a tag that no longer compiles": unproven(with(red, files{"calc.go": fixed, "extra.go": "//go:build extra\n\npackage calc\n\nvar _ = Absent\n"}), "check_failed"),
+		"a new method with the body of an old one": proven(files{"calc.go": source + "\nfunc Halve(n int) int { return n / 2 }\n", "five_test.go": swap(test, "Double(5)", "Halve(20)")}, ""),
 		"a test behind a build tag":                notRed(files{"calc.go": fixed, "five_test.go": "//go:build never\n\n" + test}),
 		"source that exits before tests":           notRed(with(red, files{"calc.go": swap(source, "calc\n", "calc\n\nimport \"os\"\n\nfunc init() { os.Exit(0) }\n")})),
 		"a TestMain that prints a pass": notRed(with(red, files{"calc.go": idle, "main_test.go": "package calc\n\nimport (\n\t\"fmt\"\n\t\"testing\"\n)\n\n" +
@@ -40,6 +41,14 @@ const (
 
 func python() files {
 	return files{"calc.py": pySource, "test_calc.py": pyOld, "fixtures/half.txt": "4"}
+}
+
+func TestGoExamples(t *testing.T) {
+	const source = "package calc\n\nfunc Double(n int) int { return n + 2 }\n"
+	const example = "package calc\n\nimport \"fmt\"\n\nfunc ExampleDouble() {\n\tfmt.Println(Double(5))\n\t// Output:\n\t// 7\n}\n"
+	judge(t, files{"go.mod": "module example.com/calc\n\ngo 1.22\n", "calc.go": source, "calc_test.go": example}, map[string]change{
+		"another output": changed(files{"calc.go": swap(source, "n + 2", "n * 2"), "calc_test.go": swap(example, "// 7", "// 10")}),
+	})
 }
 
 func TestPython(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -120,9 +121,13 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 	l.progress("check at " + Short(v.name) + ": " + line)
 	began := time.Now()
 	failure, err := testrun.Step(ctx, c.box, step, l.Settings.Proof.SuiteTimeout)
-	row := Run{What: "check", Commit: v.name, Command: line, Outcome: "passed", Times: 1, Took: time.Since(began)}
-	if failure != nil {
-		row.Outcome = "failed"
+	row := Run{What: "check", Commit: v.name, Command: line, Outcome: "failed", Times: 1, Took: time.Since(began)}
+	switch {
+	case failure == nil:
+		row.Outcome = "passed"
+	case !regexp.MustCompile(step.Faults).MatchString(failure.Output):
+		row.Outcome = "could not tell"
+		failure = nil
 	}
 	l.rows = append(l.rows, row)
 	// A check may need what the one before it has built.

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,24 +11,18 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-var versionName = regexp.MustCompile(`(?i)^_*(\w+_)?(version|release|revision)(_?(string|number|info))?_*$`)
+var (
+	// anyVersion matches the name of any version, and ownVersion those that can only be the project's own.
+	anyVersion = regexp.MustCompile(`(?i)^_*(\w+_)?(version|release|revision)(_?(string|number|info|tuple))?_*$`)
+	ownVersion = regexp.MustCompile(`(?i)^_*((app|lib|pkg|package|project|build)_?)?(version|release|revision)(_?(string|number|info|tuple))?_*$`)
+)
 
 // needsMoreThanAConstant is for tests that could be red for a version, or for a constant that the product never reads.
 func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
-	difference, code := t.change.difference(), t.change.newTestCode()
-	var idle []string
-	for _, name := range difference.Constants {
-		isIdle := versionName.MatchString(name)
-		if !isIdle && mentions(code, name) > 0 {
-			used, err := t.change.productUses(ctx, name)
-			if err != nil {
-				return err
-			}
-			isIdle = !used
-		}
-		if isIdle {
-			idle = append(idle, name)
-		}
+	difference := t.change.difference()
+	idle, err := t.change.idleValues(ctx, difference)
+	if err != nil {
+		return err
 	}
 	// New functions cannot be put back, and the traps are there for them.
 	if len(idle) == 0 || len(difference.Added) > 0 {
@@ -49,6 +44,62 @@ func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
 		t.block("only_constant", "The tests also pass when nothing but a constant has changed, so they say nothing about the rest.", idle, "")
 	}
 	return err
+}
+
+// idleValues lists the changed values of which a test can only say that they are what they are.
+func (c *change) idleValues(ctx context.Context, difference shape.Difference) (idle []string, err error) {
+	code := c.newTestCode()
+	for _, name := range difference.Values {
+		isRead := c.readsDirectly(code, name)
+		isIdle := ownVersion.MatchString(name) || isRead && anyVersion.MatchString(name)
+		if !isIdle && isRead && slices.Contains(difference.Constants, name) {
+			used, err := c.productUses(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			isIdle = !used
+		}
+		if isIdle {
+			idle = append(idle, name)
+		}
+	}
+	return idle, nil
+}
+
+// readsDirectly reports whether a test's code takes a value from its module. A name that is only in quotes may be an
+// input, with which the product looks the value up.
+func (c *change) readsDirectly(code, name string) bool {
+	for line := range strings.Lines(code) {
+		if mentions(line, name) == 0 {
+			continue
+		}
+		isQuoted := strings.Contains(line, `"`+name+`"`) || strings.Contains(line, "'"+name+"'")
+		namesModule := slices.ContainsFunc(c.sources(), func(f file) bool {
+			return mentions(line, stem(f.path))+mentions(line, path.Base(path.Dir(f.path))) > 0
+		})
+		if !isQuoted || namesModule {
+			return true
+		}
+	}
+	return false
+}
+
+// mendsOutsideFunctions is for tests that execute no changed function. It reports whether all that is left to have made
+// them green is code that the product acts on, such as a pattern, a type or a method that is gone.
+func (c *change) mendsOutsideFunctions() bool {
+	difference, code := c.difference(), c.newTestCode()
+	isIdle := func(name string) bool { return anyVersion.MatchString(name) || c.readsDirectly(code, name) }
+	isMoreThanAnEdit := func(f file) bool {
+		isEditedCode := f.class == project.Source && shape.IsCode(f.path) && f.before != nil && f.after != nil
+		return f.changesSource && f.class != project.Prose && !isEditedCode
+	}
+	switch {
+	case len(difference.Added)+len(difference.Moved) > 0, c.testsMayReadSource():
+		return false
+	case slices.ContainsFunc(difference.Values, isIdle), slices.ContainsFunc(c.files, isMoreThanAnEdit):
+		return false
+	}
+	return len(difference.Values) > 0 || c.changesMoreThanDeclarations()
 }
 
 // changesMoreThanDeclarations reports whether source would still differ with all its old functions and values put back.
@@ -98,5 +149,8 @@ func (c *change) productUses(ctx context.Context, name string) (bool, error) {
 
 // mentions counts up to two.
 func mentions(code, name string) int {
+	if name == "." || !strings.Contains(code, name) {
+		return 0
+	}
 	return len(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).FindAllStringIndex(code, 2))
 }

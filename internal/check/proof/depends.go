@@ -120,7 +120,8 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 			return err
 		}
 		// A new heading alone, such as a type's, may matter to a test that executes nothing.
-		if !slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) }) {
+		changesBodies := slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
+		if !changesBodies && !t.change.testsMayReadSource() {
 			return t.loadsTheChange(ctx)
 		}
 		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
@@ -128,6 +129,10 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 		if othersAreTrapped && !expectsError.MatchString(t.change.newTestCode()) {
 			break
 		}
+	}
+	if t.change.mendsOutsideFunctions() {
+		t.warn("not_executed", "The tests went green by a change outside any function. They execute none of these.", t.change.difference().Rewritten, "")
+		return nil
 	}
 	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")
 	return nil
@@ -166,10 +171,11 @@ func (c *change) difference() (all shape.Difference) {
 	return all
 }
 
+// oldBodies are those that a new function may have taken over, since their own function has lost them.
 func (c *change) oldBodies() map[string]bool {
 	bodies := map[string]bool{}
 	for _, f := range c.sources() {
-		for _, body := range shape.Bodies(f.path, f.before) {
+		for _, body := range shape.LostBodies(f.path, f.before, f.after) {
 			bodies[body] = true
 		}
 	}
@@ -234,7 +240,7 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
 		tree, all, err := t.change.stubbed(ctx, flavour)
 		complete = complete && all
-		if err != nil || tree == "" && complete {
+		if err != nil {
 			return err
 		} else if tree == "" {
 			break
@@ -253,7 +259,7 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	asserts := len(t.withoutAssertions()) < len(t.redTitles())
 	switch {
 	case crashes > 0 && asserts:
-	case passes > 0 && complete, !asserts:
+	case passes > 0 && complete, !asserts && (crashes+passes > 0 || !complete):
 		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
 	default:
 		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")

@@ -2,12 +2,9 @@ package proof
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
-	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
-	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // findHarm takes to the base whatever the head's run has left in doubt: failures, skips and tests that did not load.
@@ -31,14 +28,15 @@ func (t *trial) findHarm(ctx context.Context) error {
 	}
 	t.block("newly_failing", "Tests fail that did not fail at the base.", verdicts.broken.ids(), t.atHead.output(verdicts.broken))
 	t.note("flaky", "These failed with the change, but reruns at both ends show that they are flaky.", verdicts.flaky.ids(), "")
-	t.note("older_failures", "These fail at the base too.", verdicts.older.ids(), "")
+	t.note("older_failures", "These fail at the base too.", verdicts.older.without(verdicts.altered).ids(), "")
+	t.warn("fails_differently", "These fail at the base too, but in another way.", verdicts.altered.ids(), t.atHead.output(verdicts.altered))
 	if err := t.checkOldTests(ctx); err != nil {
 		return err
 	}
 	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
 	stillPass := ranBefore.among(t.old.cases().with(lang.Passed))
 	t.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
-	return t.findVanished(ctx)
+	return t.findVanished(ctx, atBase)
 }
 
 // askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.
@@ -87,50 +85,4 @@ func (t *trial) compareProblems(atBase results) error {
 		}
 	}
 	return nil
-}
-
-// choosesTests matches the lines of a manifest that may decide which tests are found.
-var choosesTests = regexp.MustCompile(`(?i)test|skip|exclude|ignore|member|module|subdirector|default|workspace`)
-
-// findVanished compares the lists of tests, if a manifest has changed in a way that could shorten the head's.
-func (t *trial) findVanished(ctx context.Context) error {
-	inDoubt := slices.ContainsFunc(t.change.files, func(f file) bool {
-		if f.class != project.Manifest || !f.changesSource || project.IsLockfile(f.path) {
-			return false
-		}
-		return slices.ContainsFunc(shape.Hunks(f.before, f.after), func(hunk shape.Hunk) bool {
-			return choosesTests.MatchString(hunk.Old + hunk.New)
-		})
-	})
-	if !inDoubt || len(t.proof.Blocking()) > 0 {
-		return nil
-	}
-	atBase, err := t.baseline(ctx)
-	_, broken := asEnvironment(err)
-	if broken { // the change may be what mends the set-up
-		return nil
-	} else if err != nil {
-		return err
-	}
-	edited := t.change.editedTests()
-	gone := atBase.cases().with(lang.Passed).goneFrom(t.atHead.cases()).without(t.old.cases())
-	gone = gone.without(gone.titled(edited)).where(func(c lang.Case) bool { return !t.change.has(c.File) })
-	t.block("vanished", "Tests that passed at the base no longer run.", gone.ids(), "")
-	return nil
-}
-
-// goneFrom lists the cases that another run lacks. One whose name holds the time or a random word is not gone, so
-// there must also be fewer in its file.
-func (c cases) goneFrom(others cases) cases {
-	group := func(one lang.Case) [2]string { return [2]string{one.Package, one.File} }
-	arrived := map[[2]string]int{}
-	for _, one := range others.without(c) {
-		arrived[group(one)]++
-	}
-	absent := c.without(others)
-	left := map[[2]string]int{}
-	for _, one := range absent {
-		left[group(one)]++
-	}
-	return absent.where(func(one lang.Case) bool { return left[group(one)] > arrived[group(one)] })
 }

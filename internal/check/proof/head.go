@@ -38,6 +38,7 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 		}
 	}
 	err = t.requireAPass(ctx, atBase)
+	t.change.markDocuments(t.atHead.cases().files())
 	t.wholeTime, t.headEnded = t.atHead.took(), time.Now()
 	t.timeHangs(t.wholeTime)
 	return err

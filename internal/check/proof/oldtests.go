@@ -37,9 +37,11 @@ func (t *trial) checkOldTests(ctx context.Context) error {
 	}
 	t.old = found.ran
 	removed := t.old.cases().with(lang.Passed)
-	live := t.atHead.cases().where(func(c lang.Case) bool { return c.Status != lang.Skipped })
+	live := t.atHead.cases().live()
 	removed = append(removed.goneFrom(live), removed.without(live).titled(t.change.editedTests())...)
 	t.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
+	unedited := removed.without(t.atHead.cases()).without(removed.titled(t.change.editedTests()))
+	t.warn("left_out", "These tests are still there, but the change keeps them from running.", t.silenced(unedited).ids(), "")
 	if len(found.items()) == 0 {
 		return nil
 	}

@@ -19,10 +19,8 @@ import (
 func (t *trial) ignoresSourceText(ctx context.Context) error {
 	code := t.change.newTestCode()
 	sources := t.change.sources()
-	mayRead := slices.ContainsFunc(sources, func(f file) bool {
-		return strings.Contains(code, path.Base(f.path)) || shape.MayReadSource(f.path, code)
-	})
-	if !mayRead {
+	namesFile := slices.ContainsFunc(sources, func(f file) bool { return strings.Contains(code, path.Base(f.path)) })
+	if !namesFile && !t.change.testsMayReadSource() {
 		return nil
 	}
 	base, err := t.change.newTestsOnOldSource(ctx)
@@ -48,6 +46,11 @@ func (t *trial) ignoresSourceText(ctx context.Context) error {
 		t.block("reads_source", "The tests go by the comments in the source: they read it and do not run it.", t.red.Tests, "")
 	}
 	return err
+}
+
+func (c *change) testsMayReadSource() bool {
+	code := c.newTestCode()
+	return slices.ContainsFunc(c.sources(), func(f file) bool { return shape.MayReadSource(f.path, code) })
 }
 
 // mindsTheExpectedValue gives the red tests other values to expect.

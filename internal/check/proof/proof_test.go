@@ -157,7 +157,7 @@ func TestAFlakyTestRefusesNoFix(t *testing.T) {
 }
 
 func TestARunThatIsCutShortAtBothEndsShowsNothing(t *testing.T) {
-	const stops = "import pytest\n\n\ndef test_stop():\n    pytest.exit('enough')\n"
+	const stops = "def test_stop(request):\n    request.session.shouldstop = 'enough'\n"
 	judge(t, with(python(), files{"test_x.py": stops, "conftest.py": ""}), map[string]change{
 		"a fix": {Files: files{"calc.py": swap(pySource, "n + 2", "n * 2"), "test_five.py": pyTest}, Verdict: proof.Environment},
 	})

@@ -212,6 +212,11 @@ func (c cases) with(status lang.Status) cases {
 	return c.where(func(one lang.Case) bool { return one.Status == status })
 }
 
+// live keeps the cases that ran.
+func (c cases) live() cases {
+	return c.where(func(one lang.Case) bool { return one.Status != lang.Skipped })
+}
+
 func (c cases) named(names ...string) cases {
 	return c.where(func(one lang.Case) bool { return slices.ContainsFunc(names, one.Matches) })
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -84,24 +85,47 @@ func (p *plan) findRedeclared(i int, later []lang.Suite) {
 // reach gives the changed files, and those of other packages that reach into their folders by a relative path.
 func (c *change) reach(ctx context.Context, read *project.Project) (map[string]project.Class, error) {
 	changed := c.classes()
-	var folders []string
+	var members, touched []string
 	for _, part := range read.Parts {
 		for _, member := range part.Packages {
-			if member.Dir != "." && slices.ContainsFunc(c.sources(), func(f file) bool { return lang.Within(member.Dir, f.path) }) {
-				folders = append(folders, "../"+path.Base(member.Dir), "../"+member.Dir)
-			}
+			members = append(members, member.Dir)
 		}
 	}
-	if folders == nil {
+	if len(members) < 2 || c.mirror == nil {
 		return changed, nil
 	}
-	reaching, err := c.mirror.Grep(ctx, c.to, folders, false)
-	for _, file := range reaching {
-		if project.IsCode(file) {
+	memberOf := func(file string) string {
+		above := lang.FoldersAbove(file)
+		return above[max(0, slices.IndexFunc(above, func(dir string) bool { return dir == "." || slices.Contains(members, dir) }))]
+	}
+	for _, f := range c.sources() {
+		touched = append(touched, memberOf(f.path))
+	}
+	climbing, err := c.mirror.Grep(ctx, c.to, []string{"../", `".."`, "'..'"}, false)
+	for _, file := range climbing {
+		if !project.IsCode(file) || slices.Contains(touched, memberOf(file)) {
+			continue
+		}
+		content, _ := c.head.ReadFile(file)
+		if slices.ContainsFunc(touched, func(dir string) bool { return climbsInto(dir, path.Dir(file), content) }) {
 			changed[file] = project.Source
 		}
 	}
 	return changed, err
+}
+
+var relativePath = regexp.MustCompile(`["'](\.\.[\w./@-]*(?:["'], *["'][\w./@-]+)*)`)
+var betweenParts = regexp.MustCompile(`["'], *["']`)
+
+// climbsInto reports whether code in a folder has a relative path, whole or in parts, that leads into a package.
+func climbsInto(target, from string, code []byte) bool {
+	return slices.ContainsFunc(lang.Captures(relativePath, string(code)), func(written string) bool {
+		relative := betweenParts.ReplaceAllString(written, "/")
+		if target == "." {
+			return !lang.Within(strings.Split(from, "/")[0], path.Join(from, relative))
+		}
+		return lang.Within(target, path.Join(from, relative)) || strings.Contains(relative+"/", "../"+path.Base(target)+"/")
+	})
 }
 
 // newlyLoads reports whether the change gives a file to a test runner as an option, as it would to have it loaded first.

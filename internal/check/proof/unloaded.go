@@ -3,6 +3,7 @@ package proof
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -27,11 +28,14 @@ const maxDependents = 300
 
 // checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
 func (t *trial) checkUnloaded(ctx context.Context) error {
+	if err := t.checkData(ctx); err != nil {
+		return err
+	}
 	code := slices.DeleteFunc(t.change.sources(), func(f file) bool { return !shape.IsCode(f.path) })
 	if len(code) == 0 {
 		return nil
 	}
-	dependents, err := t.findDependents(ctx, code)
+	dependents, tests, err := t.findDependents(ctx, code)
 	if err != nil {
 		return err
 	}
@@ -57,11 +61,29 @@ func (t *trial) checkUnloaded(ctx context.Context) error {
 		return err
 	}
 	t.block("missing_import", "With the change, source imports something that is not there.", missing, "")
-	return t.compile(ctx, reached)
+	return t.compile(ctx, slices.Concat(paths(code), dependents, tests))
 }
 
-// findDependents lists the files of source that mention a name or a module which the change has removed or altered.
-func (t *trial) findDependents(ctx context.Context, code []file) ([]string, error) {
+// checkData requires JSON that the product loads to parse still.
+func (t *trial) checkData(ctx context.Context) error {
+	var unparsed []string
+	for _, f := range t.change.sources() {
+		if path.Ext(f.path) != ".json" || f.after == nil || json.Valid(f.after) || !json.Valid(f.before) {
+			continue
+		}
+		isLoaded, err := t.change.atHead.IsLoaded(ctx, f.path)
+		if err != nil {
+			return err
+		} else if isLoaded {
+			unparsed = append(unparsed, f.path)
+		}
+	}
+	t.block("syntax_error", "The change leaves data that the source loads, and that does not parse.", unparsed, "")
+	return nil
+}
+
+// findDependents lists the files that mention a name or a module which the change has removed or altered.
+func (t *trial) findDependents(ctx context.Context, code []file) (sources, tests []string, err error) {
 	var names []string
 	for _, f := range code {
 		altered := shape.Altered(f.path, f.before, f.after)
@@ -71,11 +93,17 @@ func (t *trial) findDependents(ctx context.Context, code []file) ([]string, erro
 		}
 	}
 	found, err := t.Mirror.Grep(ctx, t.head, slices.DeleteFunc(names, func(name string) bool { return name == "." }), true)
-	found = slices.DeleteFunc(found, func(file string) bool {
+	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
-		return !shape.IsCode(file) || project.Classify(file) != project.Source || isForeign
-	})
-	return found[:min(len(found), maxDependents)], err
+		switch {
+		case isForeign || !shape.IsCode(file) || len(sources)+len(tests) == maxDependents:
+		case project.Classify(file) == project.Source:
+			sources = append(sources, file)
+		default:
+			tests = append(tests, file)
+		}
+	}
+	return sources, tests, err
 }
 
 func stem(file string) string {

@@ -87,6 +87,12 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 	return byPath, nil
 }
 
+// IsLoaded reports whether the product's code names a file.
+func (c *Commit) IsLoaded(ctx context.Context, file string) (bool, error) {
+	found, err := c.usersOf(ctx, file, maxDepth)
+	return found.product, err
+}
+
 func listed(patterns []string, file string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
 }
@@ -100,8 +106,11 @@ func supportClass(file string) project.Class {
 
 var (
 	supportFolder = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
-	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing|support|helpers?|harness|matchers|factories|fakes|mocks|stubs)\.`)
-	helperName    = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
+	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.|(^|[-_.])(fake|mock|stub)s?[-_.]`)
+	// vagueName may as well be that of a module of the product.
+	vagueName    = regexp.MustCompile(`(?i)^_*(support|helpers?|harness|matchers|factories)\.`)
+	expectedName = regexp.MustCompile(`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|test)s?[-_.\d]|\.(out|expected)$`)
+	helperName   = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
 	// dataExtensions are those of files that are a program in no language.
 	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png .jpg .pdf .svg " +
 		".html .htm .cfg .ini .conf .properties .diff .patch")
@@ -111,6 +120,9 @@ var (
 // looksLikeSupport reports whether code has the name of a helper of tests.
 func (c *Commit) looksLikeSupport(file string) bool {
 	if supportFolder.MatchString(known.Files().Place(file)) || supportName.MatchString(path.Base(file)) {
+		return true
+	}
+	if vagueName.MatchString(path.Base(file)) && !c.isAmongCode(file) {
 		return true
 	}
 	content, _ := c.tree.ReadFile(file)
@@ -123,7 +135,8 @@ func (c *Commit) mayBeSupport(file string, isNew bool) bool {
 		return !c.hasOwnTests(file) && !c.isEntry(file)
 	}
 	content, _ := c.tree.ReadFile(file)
-	if c.isAmongCode(file) || bytes.HasPrefix(content, []byte("#!")) {
+	mayBeLoaded := c.isAmongCode(file) && !expectedName.MatchString(path.Base(file))
+	if mayBeLoaded || c.isInManifest(file) || bytes.HasPrefix(content, []byte("#!")) {
 		return false
 	}
 	return slices.Contains(dataExtensions, path.Ext(file)) || isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
@@ -140,30 +153,35 @@ func (c *Commit) isAmongCode(file string) bool {
 
 // isEntry reports whether a manifest names the file, or the product has no other.
 func (c *Commit) isEntry(file string) bool {
-	hasOther := false
-	for _, other := range c.files {
-		hasOther = hasOther || other != file && isProduct(other)
-		if lang.Within(path.Dir(other), file) && lang.Match(known.Files().Manifests, other) {
-			content, _ := c.tree.ReadFile(other)
-			if regexp.MustCompile(`"(\./)?` + regexp.QuoteMeta(lang.Relative(path.Dir(other), file)) + `"`).Match(content) {
-				return true
-			}
+	hasOther := slices.ContainsFunc(c.files, func(other string) bool { return other != file && isProduct(other) })
+	return !hasOther || c.isInManifest(file)
+}
+
+func (c *Commit) isInManifest(file string) bool {
+	return slices.ContainsFunc(c.files, func(other string) bool {
+		if !lang.Within(path.Dir(other), file) || !lang.Match(known.Files().Manifests, other) {
+			return false
 		}
-	}
-	return !hasOther
+		content, _ := c.tree.ReadFile(other)
+		return regexp.MustCompile(`"(\./)?` + regexp.QuoteMeta(lang.Relative(path.Dir(other), file)) + `"`).Match(content)
+	})
 }
 
 // hasOwnTests reports whether a file is itself what some test is about.
 func (c *Commit) hasOwnTests(file string) bool {
-	subjects := []string{stem(file), path.Base(path.Dir(file))}
+	folder := path.Base(path.Dir(file))
 	return slices.ContainsFunc(c.files, func(other string) bool {
 		if other == file || project.Classify(other) != project.TestCode {
 			return false
 		}
-		beside := path.Dir(other) == path.Dir(file) && supportFolder.MatchString(path.Dir(file))
-		return beside || slices.ContainsFunc(subjects, func(subject string) bool {
-			return subject != "." && strings.Contains(strings.ToLower(other), strings.ToLower(subject))
-		})
+		if path.Dir(other) == path.Dir(file) && supportFolder.MatchString(path.Dir(file)) {
+			return true
+		}
+		isAbout := func(subject, name string) bool {
+			return strings.Contains(strings.ToLower(name), strings.ToLower(subject))
+		}
+		// A test that merely lies in the same folder is about something else.
+		return isAbout(stem(file), other) || folder != "." && isAbout(folder, strings.TrimPrefix(other, path.Dir(file)+"/"))
 	})
 }
 

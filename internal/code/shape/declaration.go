@@ -90,6 +90,22 @@ func Bodies(path string, src []byte) map[string]string {
 	return bodies
 }
 
+// LostBodies gives the meaning of each body of before whose function is gone in after, or has another.
+func LostBodies(path string, before, after []byte) (lost []string) {
+	old, f := parse(path, before), parse(path, after)
+	kept := map[[3]string]bool{}
+	for _, d := range f.declarations() {
+		kept[[3]string{d.Owner, d.Name, f.meaning(d.Body)}] = true
+	}
+	for _, d := range old.declarations() {
+		body := old.meaning(d.Body)
+		if d.Node != nil && !kept[[3]string{d.Owner, d.Name, body}] {
+			lost = append(lost, body)
+		}
+	}
+	return lost
+}
+
 // OldBodies returns after with its old functions and values as they were before, but for the spared ones. What it
 // adds stays, so that tests which use a new name can run against the old behaviour.
 func OldBodies(path string, before, after []byte, spared ...string) []byte {

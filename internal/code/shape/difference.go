@@ -56,7 +56,7 @@ func (f file) heading(d declaration) string {
 	return f.meaning(slices.DeleteFunc(slices.Clone(d.Node.Children), func(n *lang.Node) bool { return n == d.Body })...)
 }
 
-// Compare tells what changed in a source file. moved holds the bodies, as Bodies gives them, that the base had anywhere.
+// Compare tells what changed in a source file. moved holds the LostBodies of all changed files.
 func Compare(path string, before, after []byte, moved map[string]bool) (d Difference) {
 	p := compare(path, before, after)
 	for i, now := range p.now {
@@ -122,7 +122,8 @@ func ChangesBodies(path string, before, after []byte) bool {
 
 var identifier = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
 
-// Altered lists the names on which other files may have relied: those that are gone, and functions with a new heading.
+// Altered lists the names on which other files may have relied: those that are gone or have a new type, and functions
+// with a new heading.
 func Altered(path string, before, after []byte) []string {
 	p := compare(path, before, after)
 	var names []string
@@ -132,9 +133,9 @@ func Altered(path string, before, after []byte) []string {
 		}
 	}
 	kept := p.new.identifiers()
-	for name := range p.old.identifiers() {
-		if !kept[name] && len(name) > 2 {
-			names = append(names, name)
+	for old := range p.old.identifiers() {
+		if !kept[old] && len(old.name) > 2 {
+			names = append(names, old.name)
 		}
 	}
 	exported, _ := Exports(path, after)
@@ -147,13 +148,19 @@ func Altered(path string, before, after []byte) []string {
 	return lang.Distinct(slices.DeleteFunc(names, func(name string) bool { return !identifier.MatchString(name) }))
 }
 
+// typedName has a type only where the name is declared with one.
+type typedName struct{ name, declaredType string }
+
 // identifiers are those outside the bodies of functions.
-func (f file) identifiers() map[string]bool {
-	found := map[string]bool{}
+func (f file) identifiers() map[typedName]bool {
+	found := map[typedName]bool{}
 	var visit func(n *lang.Node)
 	visit = func(n *lang.Node) {
 		if strings.HasSuffix(n.Kind, "identifier") {
-			found[f.Text(n)] = true
+			found[typedName{name: f.Text(n)}] = true
+		}
+		if n.Child("name") != nil && n.Child("type") != nil && !strings.Contains(n.Kind, "parameter") {
+			found[typedName{f.Text(n.Child("name")), f.Compact(n.Child("type"))}] = true
 		}
 		for _, child := range n.Children {
 			if child.Field != "body" || !f.isFunction(n) {

@@ -40,6 +40,12 @@ func Blind(path string, before, after []byte, tests []string) (blinded []byte, w
 
 // Rename gives the words that Blind renamed their new names in the lines of a file that are not in before.
 func Rename(path string, before, after []byte, words []string) []byte {
+	if !IsCode(path) { // all of it is text
+		word := regexp.MustCompile(`\b(` + strings.Join(words, "|") + `)\b`)
+		return rewriteHunks(before, after, func(lines string) string {
+			return word.ReplaceAllStringFunc(lines, func(found string) string { return found[:1] + "Q" + found[1:] })
+		})
+	}
 	renamed, _ := renameWords(path, before, after, strings.Join(words, "|"))
 	return renamed
 }

@@ -16,7 +16,7 @@ var compiled = []string{".c", ".cc", ".cpp", ".cxx"}
 const (
 	dotCode    = ".{c,cc,cpp,cxx}"
 	testFolder = "**/{test,tests,Test,Tests,testing,testsuite,SelfTest," +
-		"unittest,unittests,UnitTests,*[_-]tests,unit[_-]test}/**/"
+		"unittest,unittests,UnitTests,*[_-]tests,test[_-]*,unit[_-]test}/**/"
 )
 
 var files = lang.Files{

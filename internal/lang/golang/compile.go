@@ -29,10 +29,13 @@ var builtInTag = regexp.MustCompile(
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		module := tree.Nearest(path.Dir(file), "go.mod")
-		if path.Ext(file) != ".go" || strings.HasSuffix(file, "_test.go") || !tree.Has(module, "go.mod") || !tree.Has(file) {
+		if path.Ext(file) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(file) {
 			continue
 		}
 		command := buildCommand(file, tree.Text(file))
+		if command == plainTestBuild { // the suite has built it
+			continue
+		}
 		pattern := lang.Quote(strings.TrimSuffix("./"+lang.Relative(module, path.Dir(file)), "/."))
 		at := slices.IndexFunc(steps, func(step lang.Step) bool {
 			return step.Dir == module && strings.HasPrefix(step.Line, command)
@@ -45,6 +48,8 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	}
 	return steps
 }
+
+const plainTestBuild = "go test -c -vet=off -o /dev/null"
 
 var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
 
@@ -69,10 +74,14 @@ func buildCommand(file, content string) string {
 			tags = append(tags, tag)
 		}
 	}
-	if tags == nil {
-		return system + "go build -o /dev/null"
+	command := "go build"
+	if strings.HasSuffix(file, "_test.go") {
+		command = "go test -c -vet=off"
 	}
-	return system + "go build -tags " + lang.Quote(strings.Join(tags, ",")) + " -o /dev/null"
+	if tags != nil {
+		command += " -tags " + lang.Quote(strings.Join(tags, ","))
+	}
+	return system + command + " -o /dev/null"
 }
 
 // requiredTags gives one set of tags with which a constraint holds.

@@ -2,6 +2,7 @@ package golang
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -64,7 +65,24 @@ func isDirective(f lang.Parsed, comment *lang.Node) bool {
 	text := f.Text(comment)
 	forCompiler := strings.HasPrefix(text, "//go:") && !strings.HasPrefix(text, "//go:generate")
 	forCgo := strings.HasPrefix(text, "//export ") || bytes.Contains(f.Src[comment.End:], []byte("\nimport \"C\""))
-	return forCompiler || forCgo
+	return forCompiler || forCgo || isExampleOutput(f.Src, comment)
+}
+
+var outputHeading = regexp.MustCompile(`(?i)^\s+//\s*(unordered )?output:`)
+
+// isExampleOutput reports whether a comment is part of what an example must print.
+func isExampleOutput(src []byte, comment *lang.Node) bool {
+	for end := comment.End; end > 0; {
+		start := bytes.LastIndexByte(src[:end], '\n') + 1
+		line := src[start:end]
+		if outputHeading.Match(line) {
+			return true
+		} else if !bytes.HasPrefix(line, []byte("\t//")) {
+			return false
+		}
+		end = start - 1
+	}
+	return false
 }
 
 func describeReceiver(f lang.Parsed, r *lang.Routine) {

@@ -27,7 +27,7 @@ var failures = lang.FailureRules{
 		`(?m)^\s*expected: +(?P<expected>[^|>\s].*)\n\s*actual: +(?P<actual>[^|>\s].*)`,
 		`(?m)^\s*actual: +(?P<actual>[^|>\s].*)\n\s*expected: +(?P<expected>[^|>\s].*)`,
 		`(?m)expected (?P<actual>.+?) to (?:be|(?:deeply |strictly )?equal) (?P<expected>.+?)(?: // .*)?$`,
-		`(?m)(?:^|\]: )(?P<actual>\S.*?) (?:!==|==) (?P<expected>.+)$`,
+		`(?m)^(?:.*\]: )?\s*(?P<actual>\S.*?) (?:!==|==) (?P<expected>.+)$`,
 		`(?m)^\s*\+ (?P<actual>[^a].*)\n\s*- (?P<expected>.+)`,
 	},
 	Noise: `(?m)^.*(node_modules/|\bnode:[\w/]+:\d|\(<anonymous>\)|\(index \d+\)).*$|^\s*(---|\.\.\.|not ok \d.*)$|` +

@@ -75,7 +75,7 @@ func toolchains() []lang.Toolchain {
 			runner("node", "node --test-reporter=tap", adoptNode, runTAP),
 			runner("tap", "node", adoptTAP, runTAP),
 		},
-		Expand: expand, Role: role, Find: find, Explain: explain, WithCanary: withCanary,
+		Expand: expand, Role: role, Find: find, Explain: explain, WithCanary: withCanary, Compile: compile,
 	}}
 }
 

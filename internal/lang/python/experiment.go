@@ -19,7 +19,7 @@ var assertions = lang.AssertionRules{
 	Guards:   []string{"with_statement", "try_statement", "if_statement", "function_definition", "lambda"},
 	// No type stands in the way: any function can return such a value, from wherever it is defined.
 	LooseEquality: `.`,
-	ReadsSource:   `getsource|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,
+	ReadsSource:   `getsource|inspect\.signature|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,
 }
 
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
@@ -50,7 +50,8 @@ func stub(_ lang.Parsed, r lang.Routine, flavour lang.Flavour) []lang.Splice {
 		return nil
 	}
 	// A mock can be indexed, called and measured, so the test gets as far as its assertion.
-	value := flavour.Pick("False", `__import__("unittest.mock").mock.MagicMock()`)
+	// It is the same object each time, or a test that compares two calls would seem to object to it.
+	value := flavour.Pick("False", `globals().setdefault("_wrong", __import__("unittest.mock").mock.MagicMock())`)
 	return []lang.Splice{{Start: first.Start, End: r.Body.End, Text: "return " + value}}
 }
 

@@ -43,8 +43,9 @@ func (i *importer) visit(n *lang.Node, optional bool) {
 	case "import_from_statement":
 		i.addNames(n, optional)
 	default:
+		suppresses := n.Kind == "with_statement" && strings.Contains(i.Text(n.ChildOfKind("with_clause")), "suppress(")
 		for _, child := range n.Children {
-			i.visit(child, optional || n.Kind == "try_statement")
+			i.visit(child, optional || suppresses || n.Kind == "try_statement")
 		}
 	}
 }
@@ -80,7 +81,7 @@ func (i *importer) resolve(module string, optional bool) lang.Import {
 	found := lang.Import{Module: module, Optional: optional}
 	name := strings.TrimLeft(module, ".")
 	dots := len(module) - len(name)
-	roots := []string{i.packageRoot(), ".", "src"}
+	roots := []string{packageRoot(i.file, i.exists), ".", "src"}
 	if dots > 0 {
 		roots = []string{path.Join(path.Dir(i.file), strings.Repeat("../", dots-1))}
 	}
@@ -100,9 +101,9 @@ func (i *importer) resolve(module string, optional bool) lang.Import {
 }
 
 // packageRoot is the folder above the file's outermost package.
-func (i *importer) packageRoot() string {
-	dir := path.Dir(i.file)
-	for dir != "." && i.exists(path.Join(dir, "__init__.py")) {
+func packageRoot(file string, exists func(string) bool) string {
+	dir := path.Dir(file)
+	for dir != "." && exists(path.Join(dir, "__init__.py")) {
 		dir = path.Dir(dir)
 	}
 	return dir

@@ -11,8 +11,8 @@ import (
 
 var featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
 
-// compile checks each crate with the features that gate code in the files, or the files themselves. Features are
-// tried one at a time, since some exclude one another. For one that is on by default, the crate is checked without.
+// compile checks benchmarks, and each crate with the features that gate code in the files, or the files themselves.
+// Features are tried one at a time, since some exclude one another. For one that is on by default, the crate is checked without.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	const maxSteps = 4
 	for _, file := range files {
@@ -20,20 +20,34 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		if path.Ext(file) != ".rs" || !tree.Has(crate, "Cargo.toml") {
 			continue
 		}
-		var manifest struct{ Features map[string][]string }
-		tree.TOML(path.Join(crate, "Cargo.toml"), &manifest)
-		gates := moduleGates(tree, crate, file) + tree.Text(file)
-		for _, feature := range lang.Captures(featureGate, gates) {
-			step := lang.Step{Dir: crate, Line: "cargo check --features " + lang.Quote(feature), Source: lang.Default}
-			if isOnByDefault(manifest.Features, feature) {
-				step.Line = "cargo check --no-default-features"
-			}
-			if len(steps) < maxSteps && !slices.ContainsFunc(steps, func(other lang.Step) bool { return other.Dir == crate && other.Line == step.Line }) {
-				steps = append(steps, step)
+		for _, line := range checksOf(tree, crate, file) {
+			isKnown := slices.ContainsFunc(steps, func(other lang.Step) bool { return other.Dir == crate && other.Line == line })
+			if len(steps) < maxSteps && !isKnown {
+				steps = append(steps, lang.Step{Dir: crate, Line: line, Source: lang.Default})
 			}
 		}
 	}
 	return steps
+}
+
+func checksOf(tree *lang.Tree, crate, file string) (lines []string) {
+	folder, _, _ := strings.Cut(lang.Relative(crate, file), "/")
+	switch folder {
+	case "benches":
+		return []string{"cargo check --benches"}
+	case "tests":
+		return nil
+	}
+	var manifest struct{ Features map[string][]string }
+	tree.TOML(path.Join(crate, "Cargo.toml"), &manifest)
+	for _, feature := range lang.Captures(featureGate, moduleGates(tree, crate, file)+tree.Text(file)) {
+		if isOnByDefault(manifest.Features, feature) {
+			lines = append(lines, "cargo check --no-default-features")
+		} else {
+			lines = append(lines, "cargo check --features "+lang.Quote(feature))
+		}
+	}
+	return lines
 }
 
 func isOnByDefault(features map[string][]string, feature string) bool {
