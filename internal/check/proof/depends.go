@@ -165,6 +165,7 @@ func (c *change) difference() (all shape.Difference) {
 		all.Rewritten = append(all.Rewritten, d.Rewritten...)
 		all.Added = append(all.Added, d.Added...)
 		all.Moved = append(all.Moved, d.Moved...)
+		all.Values = append(all.Values, d.Values...)
 		all.Constants = append(all.Constants, d.Constants...)
 		all.NewConstants = append(all.NewConstants, d.NewConstants...)
 	}

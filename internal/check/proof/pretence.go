@@ -11,6 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/evidence"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // The experiments here are for changes that only seem to work. A pattern starts each of them, and the run decides.
@@ -134,6 +135,8 @@ func (t *trial) renameWords(ctx context.Context, onto string, words []string, ol
 		if err != nil {
 			return "", err
 		}
+		// What the set-up supplies to every test is as good as a sign of the runner.
+		holders = slices.DeleteFunc(holders, func(holder string) bool { return project.Classify(holder) == project.TestSetup })
 		files = nil
 		for _, holder := range holders[:min(len(holders), maxFiles)] {
 			files = append(files, file{path: holder})

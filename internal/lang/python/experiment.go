@@ -9,7 +9,7 @@ import (
 
 var probes = lang.ProbeRules{
 	Ambient: `\b(modules|argv|orig_argv|environ|getenv|inspect|traceback|_getframe|__main__|meta_path|psutil|cmdline)\b`,
-	Words:   `(?i:py\.?test)|unittest|conftest|tests?|CI`,
+	Words:   `(?i:py\.?test)|unittest|conftest|testing|tests?|CI`,
 }
 
 var assertions = lang.AssertionRules{

@@ -23,7 +23,8 @@ var naming = lang.Naming{
 
 // needless matches variables that only slow a build, or that let any compiler that is newer than the project stop it.
 // Warnings are the linter's to report.
-var needless = regexp.MustCompile(`^CARGO_(PROFILE_\w+_DEBUG|INCREMENTAL)=|^RUSTC_WRAPPER=|^RUST(DOC)?FLAGS=['"]?(-D|--deny)[ =]?warnings['"]?$`)
+var needless = regexp.MustCompile(`^CARGO_(PROFILE_\w+_DEBUG|INCREMENTAL)=|^(RUSTC_WRAPPER|LLVM_PROFILE_FILE)=|` +
+	`^RUST(DOC)?FLAGS=['"]?((-D|--deny)[ =]?warnings|-C ?instrument-coverage)['"]?$`)
 
 func toolchains() []lang.Toolchain {
 	return []lang.Toolchain{{
