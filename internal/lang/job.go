@@ -33,6 +33,8 @@ type Request struct {
 	Files []string
 	// Hints are files in which Tests are looked for first.
 	Hints []string
+	// Packages, if set, are all those in which Tests were seen to run. A runner may spare itself the others.
+	Packages []string
 	// Canary adds randomly named tests that must fail beside the selected ones, for this run only.
 	Canary bool
 	// Timeout is required, and bounds the whole run.

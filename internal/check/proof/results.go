@@ -281,7 +281,8 @@ func (c cases) request() lang.Request {
 	inUnknownFile := slices.ContainsFunc(c, func(one lang.Case) bool { return one.File == "" })
 	switch {
 	case len(names) <= maxNames:
-		return lang.Request{Tests: names, Hints: c.files()}
+		packages := c.list(func(one lang.Case) string { return one.Package })
+		return lang.Request{Tests: names, Hints: c.files(), Packages: packages}
 	case inUnknownFile:
 		return lang.Request{}
 	}

@@ -3,6 +3,7 @@ package proof
 import (
 	"bytes"
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	passed, live := atBase.cases().with(lang.Passed), t.atHead.cases().live()
 	absent := passed.without(t.atHead.cases()).without(t.old.cases().live())
 	absent = absent.without(absent.titled(t.change.editedTests()))
-	absent = absent.where(func(c lang.Case) bool { return !t.change.has(c.File) })
+	absent = absent.where(func(c lang.Case) bool { return !t.change.holds(c) })
 
 	silenced := t.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
@@ -47,6 +48,13 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	const summary = "These old tests are gone, since the change has removed the inputs from which they were made."
 	t.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), maxItems)], "\n-"))
 	return nil
+}
+
+// holds reports whether a test lies in a changed file. Some runners only give the file in the test's name.
+func (c *change) holds(test lang.Case) bool {
+	return slices.ContainsFunc(c.files, func(f file) bool {
+		return f.path == test.File || test.File == "" && strings.Contains(test.Name, path.Base(f.path)+" ")
+	})
 }
 
 // silenced keeps the tests that the head still declares in their file, and that it does not run.

@@ -1,6 +1,7 @@
 package rust
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,6 +58,20 @@ func TestAWorkspaceIsNarrowedByLeavingMembersOut(t *testing.T) {
 	} {
 		if got := strings.ReplaceAll(strings.Join(selected(suite), " "), "'", ""); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestNamedTestsOnlyBuildTheirOwnPrograms(t *testing.T) {
+	for want, programs := range map[string][]string{
+		"--workspace --lib":                    {"shop src/lib.rs"},
+		"--workspace --test=by[_-]price --lib": {"core/by_price tests/by-price.rs", "core/shop src/lib.rs"},
+		"--workspace --doc":                    {"Doc-tests shop"},
+		"":                                     {"Doc-tests shop", "shop src/lib.rs"},
+	} {
+		got := strings.Fields(strings.ReplaceAll(strings.Join(narrowed([]string{"--workspace", "--tests"}, programs), " "), "'", ""))
+		if !slices.Equal(lang.Distinct(got), lang.Distinct(strings.Fields(want))) {
+			t.Errorf("%q gives %q, want %s", programs, got, want)
 		}
 	}
 }

@@ -57,13 +57,9 @@ func runCargo(ctx context.Context, j *lang.Job) error {
 	if err := plantCanaries(j, filters); err != nil {
 		return err
 	}
-	build := slices.Concat(selection, []string{"--color=never", "--no-fail-fast"})
-	if !slices.Contains(selection, "--doc") { // doctests are only built as they run
-		r, err := j.Start(ctx, lang.Call{Words: append(slices.Clone(build), "--no-run")})
-		if err != nil || r.ExitCode != 0 {
-			j.Problem(cargoProblem(r))
-			return err
-		}
+	build, built, err := buildTests(ctx, j, selection)
+	if !built {
+		return err
 	}
 	// One thread makes the runner name each test before it starts, so that a crash or a hang has an owner.
 	args := slices.Concat(build, []string{"--", "--test-threads=1", "--color=never"}, j.Suite.Tail, quoted(filters), j.Canaries)
@@ -87,31 +83,28 @@ func runCargo(ctx context.Context, j *lang.Job) error {
 	return nil
 }
 
-// selected gives the words that choose a suite's packages and targets.
-func selected(suite lang.Suite) []string {
-	if len(suite.Scope) > 0 {
-		words, _ := lang.Options{Valued: targetOptions, Dropped: "--workspace --exclude -p --package"}.Split(suite.Targets)
-		for _, crate := range suite.Scope {
-			words = append(words, lang.Quote("--package="+crate))
+// buildTests builds as few test programs as it can, and gives the words that run them.
+func buildTests(ctx context.Context, j *lang.Job, selection []string) (words []string, built bool, err error) {
+	choices := [][]string{selection}
+	narrow := narrowed(selection, j.Packages)
+	if narrow != nil && len(j.Files) == 0 && len(j.Canaries) < 2 {
+		choices = [][]string{narrow, selection}
+	}
+	var r lang.Ran
+	for _, choice := range choices {
+		words = slices.Concat(choice, []string{"--color=never", "--no-fail-fast"})
+		if slices.Contains(choice, "--doc") { // doctests are only built as they run
+			return words, true, nil
 		}
-		return words
-	}
-	words := slices.Clone(suite.Targets)
-	if len(words) == 0 {
-		words = []string{"--workspace"}
-	}
-	// A feature may be one that only a member that is left out has.
-	namesFeatures := strings.Contains(suite.Command, "--features") || strings.Contains(suite.Command, " -F")
-	if len(suite.Only) == 0 || namesFeatures || !slices.Contains(words, "--workspace") {
-		return words
-	}
-	// --package would refuse a member whose name is also that of a dependency.
-	for _, member := range suite.Packages {
-		if !slices.ContainsFunc(suite.Only, func(affected lang.Package) bool { return affected.Dir == member.Dir }) {
-			words = append(words, lang.Quote("--exclude="+member.Name))
+		r, err = j.Start(ctx, lang.Call{Words: append(slices.Clone(words), "--no-run")})
+		if err != nil || r.ExitCode == 0 {
+			return words, err == nil, err
+		} else if !noSuchTarget.MatchString(r.Output) { // another tree may lack the program
+			break
 		}
 	}
-	return words
+	j.Problem(cargoProblem(r))
+	return nil, false, nil
 }
 
 func quoted(values []string) (words []string) {
