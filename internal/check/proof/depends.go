@@ -12,7 +12,10 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-const stubsName = "head + wrong stubs"
+const (
+	stubsName = "head + wrong stubs"
+	trapsName = "head + traps in the changed functions"
+)
 
 // checkDependence asks whether the red tests depend on what the change does. Each step is an experiment: it runs them
 // on a tree on which they must fail, or must pass, if they do.
@@ -115,9 +118,15 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 		} else if tree == "" {
 			return t.loadsTheChange(ctx)
 		}
-		ran, err := t.try(ctx, tree, "head + traps in the changed functions")
+		ran, err := t.try(ctx, tree, trapsName)
 		if err != nil || t.notGreen(ran) != nil {
 			return err
+		}
+		if trap == lang.Throws {
+			trapped, err := t.trapsOtherRed(ctx, tree)
+			if err != nil || trapped {
+				return err
+			}
 		}
 		// A new heading alone, such as a type's, may matter to a test that executes nothing.
 		changesBodies := slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
@@ -136,6 +145,20 @@ func (t *trial) executesTheChange(ctx context.Context) error {
 	}
 	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")
 	return nil
+}
+
+// trapsOtherRed reports whether a trap stops one of the red tests that the experiments otherwise leave out.
+func (t *trial) trapsOtherRed(ctx context.Context, tree string) (bool, error) {
+	if len(t.otherRed) == 0 {
+		return false, nil
+	}
+	v, err := t.made(ctx, tree, trapsName)
+	if err != nil {
+		return false, err
+	}
+	t.timeHangs(t.wholeTime)
+	ran, err := t.runAny(ctx, v, t.naming(t.otherRed))
+	return len(t.otherRed.failingIn(ran)) > 0, err
 }
 
 func (t *trial) loadsTheChange(ctx context.Context) error {

@@ -232,13 +232,19 @@ func (t *trial) redIn(ran results, written cases) cases {
 		return isStopped
 	})
 	// One new name stops all the tests of its file or package, but most of them do not use it.
-	inChangedFile := stopped.where(func(c lang.Case) bool { return t.change.has(c.File) })
+	inChangedFile := stopped.where(func(c lang.Case) bool { return t.change.has(c.File) || c.File == "" && t.change.namesModule(c) })
 	for _, likeliest := range []cases{stopped.among(written), inChangedFile} {
 		if len(likeliest) > 0 {
 			return likeliest
 		}
 	}
 	return stopped
+}
+
+// namesModule reports whether a test's name or its package's has that of a file in which tests changed.
+func (c *change) namesModule(test lang.Case) bool {
+	words := strings.FieldsFunc(test.Name+" "+test.Package, func(r rune) bool { return strings.ContainsRune(" ./:", r) })
+	return slices.ContainsFunc(c.tests(), func(f file) bool { return slices.Contains(words, stem(f.path)) })
 }
 
 // onlyTestsNeed reports whether a missing module is one that the tests import themselves, and that is not the change's own.
@@ -257,8 +263,8 @@ func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
 	if t.claim.Repeat > 0 {
 		return t.confirmIntermittent(ctx, seen)
 	}
-	names := seen.tests.names()
-	first := seen.tests.named(names[:min(len(names), maxRed)]...)
+	first := seen.tests.sample(maxRed)
+	t.otherRed = seen.tests.without(first)
 	// Each test that hangs costs its whole time.
 	hung := first.among(seen.ran.cases().where(func(c lang.Case) bool { return c.Cause == lang.Hang }))
 	repeats := t.Settings.Proof.Repeat - 1

@@ -70,6 +70,8 @@ type trial struct {
 	// selection runs the red tests, and redCount is how many there are in all.
 	selection lang.Request
 	redCount  int
+	// otherRed were seen to be red once, and are too many to run again.
+	otherRed cases
 	// rehearsals are the runs of the new tests at the head that came before it was known which are red.
 	rehearsals []results
 	// old is the base's tests on the head's source, where the change has touched them.

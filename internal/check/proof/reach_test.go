@@ -35,7 +35,9 @@ func TestHarmThatNoTestReports(t *testing.T) {
 
 func TestWhatTheRedTestDependsOn(t *testing.T) {
 	judge(t, shop(), map[string]change{
-		"a pattern beside a tidied function":  proven(shopChange("calc.is_code('ab')", "[a-z]", "[a-z]+", "n + 2", "2 + n"), "not_executed"),
+		"a pattern beside a tidied function": proven(shopChange("calc.is_code('ab')", "[a-z]", "[a-z]+", "n + 2", "2 + n"), "not_executed"),
+		"the last of many red tests": proven(with(shopChange("True", "n + 2", "n * 2", "SILVER = 10", "SILVER = 11"), files{"test_new.py": shopHeader +
+			"@pytest.mark.parametrize('n', range(25))\ndef test_a(n):\n    assert calc.SILVER == 11\n\n\ndef test_z():\n    assert calc.double(5) == 10\n"}), ""),
 		"a constant that is looked up":        proven(shopChange("calc.discount('GOLD') == 20", "SILVER = 10", "SILVER = 10\nGOLD = 20"), ""),
 		"a version in parts":                  unproven(shopChange("calc.double(2) == 4 and calc.VERSION == (1, 1)", "(1, 0)", "(1, 1)", "n + 2", "2 + n"), "only_constant"),
 		"a parameter that is only inspected":  unproven(shopChange("'step' in inspect.signature(calc.double).parameters", "double(n)", "double(n, step=2)"), "not_executed"),

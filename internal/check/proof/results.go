@@ -250,6 +250,26 @@ func (c cases) names() []string {
 	})
 }
 
+// sample keeps the cases of at most so many names. It takes one row of each test function before a second of any.
+func (c cases) sample(most int) cases {
+	families := map[string]string{}
+	for _, one := range c {
+		families[one.Name] = one.Family()
+	}
+	var firsts, others []string
+	seen := map[string]bool{}
+	for _, name := range c.names() {
+		if seen[families[name]] {
+			others = append(others, name)
+		} else {
+			firsts = append(firsts, name)
+		}
+		seen[families[name]] = true
+	}
+	names := append(firsts, others...)
+	return c.named(names[:min(len(names), most)]...)
+}
+
 // families names the test functions of the cases. The name of a row may hold the time, so it selects nothing twice.
 func (c cases) families() []string {
 	whole := slices.Clone(c)

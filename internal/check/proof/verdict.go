@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"slices"
 
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -21,6 +22,8 @@ func (t *trial) concludeFromRemarks() {
 	switch {
 	case t.wantsRed() && t.red == nil && len(blocking) > 0:
 		t.conclude(NotReproduced, noRed+" "+blocking[0].Summary, "Mend that, then run the proof again.")
+	case t.wantsRed() && t.red == nil && slices.ContainsFunc(t.proof.Remarks, func(r Remark) bool { return r.Kind == addedSkippedKind }):
+		t.conclude(NotReproduced, noRed+" Some new tests were skipped.", "Make them run, with the tool or the setting that they ask for.")
 	case t.wantsRed() && t.red == nil:
 		t.conclude(NotReproduced, noRed, "Add a test that fails without the change.")
 	case len(blocking) > 0:

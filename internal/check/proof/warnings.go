@@ -10,6 +10,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
+const addedSkippedKind = "added_skipped"
+
 // warnOfPatterns points a reader at what no run can settle.
 func (t *trial) warnOfPatterns() {
 	tested := map[string]bool{}
@@ -39,7 +41,7 @@ func (t *trial) warnOfPatterns() {
 	added := t.atHead.cases().titled(t.change.addedTests())
 	ran := added.with(lang.Passed).titles()
 	added = added.with(lang.Skipped).where(func(c lang.Case) bool { return !ran[c.Title()] })
-	t.warn("added_skipped", "These new tests are skipped, so they prove nothing.", added.ids(), "")
+	t.warn(addedSkippedKind, "These new tests are skipped, so they prove nothing.", added.ids(), "")
 }
 
 var mocking = regexp.MustCompile(`(?i)mock|patch|spy|stub`)

@@ -60,6 +60,12 @@ func (c *jdkChoice) follow(tree *lang.Tree, dir string, declared lang.Declared) 
 		tested = append(tested, majorVersion(lines[len(lines)-1]))
 	}
 	c.keep("the java-version of its workflows", func(version int) bool { return slices.Contains(tested, version) })
+	// Of those that are known to work, the newest skips the fewest tests.
+	newest := slices.Max(c.versions)
+	if slices.Contains(tested, newest) && !slices.Contains(c.versions, jdkVersions[0]) {
+		others := slices.DeleteFunc(slices.Clone(c.versions), func(version int) bool { return version == newest })
+		c.versions = append([]int{newest}, others...)
+	}
 }
 
 // needs gives the JDK that runs the build, and beside it those that the build asks for by their exact version.
