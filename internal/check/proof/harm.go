@@ -62,6 +62,7 @@ func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Prob
 
 // compareProblems blocks on what only the change keeps from running. A run that is cut short at both ends shows nothing.
 func (t *trial) compareProblems(atBase results) error {
+	var notRun []string
 	for i, result := range t.atHead {
 		for _, p := range result.Problems {
 			where := []string{place(p, result.Command)}
@@ -80,9 +81,10 @@ func (t *trial) compareProblems(atBase results) error {
 			case p.Kind == lang.Outside:
 				t.note("older_failures", "This fails at the base too.", where, p.Output)
 			default:
-				t.warn("not_run", "Some tests were not run, neither at the base nor with the change.", where, "")
+				notRun = append(notRun, where...)
 			}
 		}
 	}
+	t.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, "")
 	return nil
 }

@@ -52,6 +52,20 @@ func TestExamplesInProse(t *testing.T) {
 	})
 }
 
+func TestOneFileThatListsTheTests(t *testing.T) {
+	const test = "import test from 'node:test';\nimport assert from 'node:assert';\nimport { double } from '../calc.js';\n" +
+		"test('double', async (t) => {\n  await t.test('two', () => assert.equal(double(2), 4));\n});\n"
+	judge(t, files{
+		"package.json": `{"type": "module", "scripts": {"test": "node test/index.js"}}`, "calc.js": "export const double = (n) => n + 2;\n",
+		"test/index.js": "import './calc.js';\n", "test/calc.js": test,
+	}, map[string]change{
+		"a fix that breaks one": unproven(files{
+			"calc.js":      "export const double = (n) => n + 5;\n",
+			"test/calc.js": test + "test('five', () => assert.equal(double(5), 10));\n",
+		}, "newly_failing"),
+	})
+}
+
 func TestModulesThatNoTestLoads(t *testing.T) {
 	const header = "import { test } from 'node:test';\nimport assert from 'node:assert';\nimport { double } from './calc.js';\n"
 	const cli = "import rates from './rates.json' with { type: 'json' };\nconst first = rates;\n"

@@ -402,5 +402,25 @@ func frameworkOfScript(tree *lang.Tree, c lang.Command) string {
 	if !tree.Has(c.Dir, file) {
 		file += ".js"
 	}
-	return frameworkOf(tree.Read(c.Dir, file))
+	const maxDepth = 3
+	return frameworkBehind(tree, path.Join(c.Dir, file), maxDepth)
+}
+
+// bareImport matches an import of a file for its effects alone, as in a list of tests.
+var bareImport = regexp.MustCompile(`(?m)^(?:import |await import\(|require\()["'](\.[^"']+)["']`)
+
+// frameworkBehind names the test module of a file, or of the first that it lists.
+func frameworkBehind(tree *lang.Tree, file string, depth int) string {
+	const maxListed = 5
+	framework := frameworkOf(tree.Read(file))
+	listed := lang.Captures(bareImport, tree.Text(file))
+	for _, module := range listed[:min(len(listed), maxListed)] {
+		for _, suffix := range []string{"", ".js", "/index.js"} {
+			other := path.Join(path.Dir(file), module+suffix)
+			if framework == "" && depth > 0 && tree.Has(other) {
+				framework = frameworkBehind(tree, other, depth-1)
+			}
+		}
+	}
+	return framework
 }

@@ -101,7 +101,9 @@ func runTAP(ctx context.Context, j *lang.Job) error {
 func startFile(ctx context.Context, j *lang.Job, file string) (lang.Ran, error) {
 	call := lang.Call{Args: []string{j.Local(file)}, Limit: j.HangAfter()}
 	pattern := titlePattern(j)
-	if j.Runner.Name != "node" || pattern == "" || nestsTests.Match(lang.Read(j.Tree, file)) {
+	content := lang.Read(j.Tree, file)
+	mayNest := nestsTests.Match(content) || bareImport.Match(content)
+	if j.Runner.Name != "node" || pattern == "" || mayNest {
 		return j.Start(ctx, call)
 	}
 	call.Args = slices.Insert(call.Args, 0, "--test-name-pattern="+pattern)
