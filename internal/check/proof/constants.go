@@ -74,10 +74,11 @@ func (c *change) readsDirectly(code, name string) bool {
 			continue
 		}
 		isQuoted := strings.Contains(line, `"`+name+`"`) || strings.Contains(line, "'"+name+"'")
-		namesModule := slices.ContainsFunc(c.sources(), func(f file) bool {
-			return mentions(line, stem(f.path))+mentions(line, path.Base(path.Dir(f.path))) > 0
+		passesModule := slices.ContainsFunc(c.sources(), func(f file) bool {
+			module := regexp.QuoteMeta(stem(f.path)) + "|" + regexp.QuoteMeta(path.Base(path.Dir(f.path)))
+			return regexp.MustCompile(`\b(` + module + `)([,)\[]|\.__|\s*$)`).MatchString(line)
 		})
-		if !isQuoted || namesModule {
+		if !isQuoted || passesModule {
 			return true
 		}
 	}
@@ -149,7 +150,7 @@ func (c *change) productUses(ctx context.Context, name string) (bool, error) {
 
 // mentions counts up to two.
 func mentions(code, name string) int {
-	if name == "." || !strings.Contains(code, name) {
+	if !strings.Contains(code, name) {
 		return 0
 	}
 	return len(regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`\b`).FindAllStringIndex(code, 2))
