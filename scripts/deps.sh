@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly go_version=1.26
-readonly golangci_version=2.15.0
+readonly golangci_version=2.12.2
 readonly gopls_version=0.20.0
 readonly delve_version=1.26.0
 
@@ -104,30 +104,37 @@ node_tools() {
 	cp scripts/tools/package.json .tools/node_modules/.installed
 }
 
-golangci_lint() {
-	[[ $(.tools/bin/golangci-lint version --short 2>/dev/null) == "$golangci_version" ]] && return
-	echo "Installing into .tools with go: golangci-lint $golangci_version (a few minutes, the first time)"
-	GOBIN=$PWD/.tools/bin go install -ldflags='-s -w' "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version" 2>&1 |
-		sed '/^go: downloading /d'
-}
-
-# conda-forge's builds take seconds, and compiling takes minutes.
-go_tools() {
-	local pins=("gopls=$gopls_version" "delve=$delve_version") program
-	[[ $(cat .tools/go/installed 2>/dev/null) == "${pins[*]}" ]] && return
-	rm -rf .tools/go
+# go_programs FOLDER "PINS" "MODULES" installs conda-forge's builds, which take seconds, or else compiles, which takes minutes.
+go_programs() {
+	local folder=.tools/$1 pins modules module
+	read -ra pins <<<"$2"
+	read -ra modules <<<"$3"
+	[[ $(cat "$folder/installed" 2>/dev/null) == "${pins[*]}" ]] && return
+	rm -rf "$folder"
 	if has micromamba; then
 		echo "Installing into .tools with micromamba: ${pins[*]}"
-		micromamba create --quiet --yes --prefix "$PWD/.tools/go" --override-channels --channel conda-forge "${pins[@]}" || rm -rf .tools/go
+		# Two at once would wait for the same cache.
+		flock .tools/micromamba.lock micromamba create --quiet --yes --prefix "$PWD/$folder" --override-channels --channel conda-forge "${pins[@]}" ||
+			rm -rf "$folder"
 	fi
-	if [[ ! -d .tools/go ]]; then
+	if [[ ! -d $folder ]]; then
 		echo "Installing into .tools with go: ${pins[*]} (a few minutes, the first time)"
-		for program in "golang.org/x/tools/gopls@v$gopls_version" "github.com/go-delve/delve/cmd/dlv@v$delve_version"; do
-			GOBIN=$PWD/.tools/go/bin go install "$program" 2>&1 | sed '/^go: downloading /d'
+		for module in "${modules[@]}"; do
+			GOBIN=$PWD/$folder/bin go install "$module" 2>&1 | sed '/^go: downloading /d'
 		done
 	fi
+	echo "${pins[*]}" >"$folder/installed"
+}
+
+golangci_lint() {
+	go_programs lint "golangci-lint=$golangci_version" "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+	link lint/bin golangci-lint
+}
+
+go_tools() {
+	go_programs go "gopls=$gopls_version delve=$delve_version" \
+		"golang.org/x/tools/gopls@v$gopls_version github.com/go-delve/delve/cmd/dlv@v$delve_version"
 	link go/bin dlv gopls
-	echo "${pins[*]}" >.tools/go/installed
 }
 
 install_tools() {
