@@ -114,8 +114,8 @@ func with(t table, keys []string, value any) table {
 	return changed
 }
 
-// WithAdditions returns a manifest with what a later version adds to it, and nothing that the later one changes or
-// removes. So the base can run a test that needs a new dependency, and still has its own versions of the old ones.
+// WithAdditions returns a manifest with what a later version adds to it, and with that one's versions of what is only
+// for development. So the base can run a test that needs a dependency, and still has its own versions of the product's.
 func WithAdditions(file string, manifest, later []byte) []byte {
 	format, isTable := formats[path.Ext(file)]
 	switch {
@@ -135,6 +135,7 @@ func WithAdditions(file string, manifest, later []byte) []byte {
 
 var (
 	dependencyKey  = regexp.MustCompile(`(?i)dependenc`)
+	neverShipped   = regexp.MustCompile(`(?i)^(dev.?dependencies|dependency-groups)$`)
 	dependencyName = regexp.MustCompile(`^[\w.-]*`)
 )
 
@@ -151,6 +152,10 @@ func withDependencies(own, other table, listed bool) table {
 		switch {
 		case own[key] == nil && inList:
 			merged[key] = added
+		case neverShipped.MatchString(key) && isTable && wasTable:
+			upgraded := maps.Clone(ownTable)
+			maps.Copy(upgraded, addedTable)
+			merged[key] = upgraded
 		case isTable && (wasTable || own[key] == nil):
 			inner := withDependencies(ownTable, addedTable, inList)
 			if len(inner) > 0 {
