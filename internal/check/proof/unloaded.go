@@ -23,7 +23,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// maxDependents bounds how many files are checked because they mention a name that the change took away.
+// maxDependents bounds how many files of source, and how many of tests, are checked because they mention a name that the change took away.
 const maxDependents = 300
 
 // checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
@@ -96,14 +96,14 @@ func (t *trial) findDependents(ctx context.Context, code []file) (sources, tests
 	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
 		switch {
-		case isForeign || !shape.IsCode(file) || len(sources)+len(tests) == maxDependents:
+		case isForeign || !shape.IsCode(file):
 		case project.Classify(file) == project.Source:
 			sources = append(sources, file)
 		default:
 			tests = append(tests, file)
 		}
 	}
-	return sources, tests, err
+	return sources[:min(len(sources), maxDependents)], tests[:min(len(tests), maxDependents)], err
 }
 
 func stem(file string) string {
