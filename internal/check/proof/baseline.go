@@ -22,22 +22,13 @@ const baselineLife = 24 * time.Hour
 
 // baseline is the whole suite's results at the base, from earlier proofs as far as there were any.
 func (l *lab) baseline(ctx context.Context) (results, error) {
-	all := make(results, len(l.suites))
-	for i := range l.suites {
-		result, err := l.firstThatPasses(ctx, i)
-		if err != nil {
-			return nil, err
-		}
-		all[i] = result
-	}
-	return all, nil
+	return l.eachSuite(ctx, l.firstThatPasses)
 }
 
-// wholeAtBase is like baseline, but keeps to the commands that ran at the head.
-func (l *lab) wholeAtBase(ctx context.Context) (results, error) {
+func (l *lab) eachSuite(ctx context.Context, run func(ctx context.Context, suite int) (lang.Result, error)) (results, error) {
 	all := make(results, len(l.suites))
 	for i := range l.suites {
-		result, err := l.runAtBase(ctx, i)
+		result, err := run(ctx, i)
 		if err != nil {
 			return nil, err
 		}

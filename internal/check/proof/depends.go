@@ -281,9 +281,10 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 		}
 	}
 	asserts := len(t.withoutAssertions()) < len(t.redTitles())
+	nothingTried := complete && crashes+passes == 0
 	switch {
 	case crashes > 0 && asserts:
-	case passes > 0 && complete, !asserts && (crashes+passes > 0 || !complete):
+	case passes > 0 && complete, !asserts && !nothingTried:
 		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
 	default:
 		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")

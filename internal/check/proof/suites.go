@@ -91,7 +91,7 @@ func (c *change) reach(ctx context.Context, read *project.Project) (map[string]p
 			members = append(members, member.Dir)
 		}
 	}
-	if len(members) < 2 || c.mirror == nil {
+	if len(members) < 2 || len(c.sources()) == 0 {
 		return changed, nil
 	}
 	memberOf := func(file string) string {

@@ -22,7 +22,7 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	atBase := asked
 	if t.wholeTime < quickSuite || t.knownBaseline() != nil || t.change.mayChooseTests() {
 		var err error
-		atBase, err = t.wholeAtBase(ctx)
+		atBase, err = t.eachSuite(ctx, t.runAtBase) // a fallback could name its tests in another way than the head's run
 		_, broken := asEnvironment(err)
 		if broken { // the change may be what mends the set-up
 			return nil
@@ -33,7 +33,7 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	passed, live := atBase.cases().with(lang.Passed), t.atHead.cases().live()
 	absent := passed.without(t.atHead.cases()).without(t.old.cases().live())
 	absent = absent.without(absent.titled(t.change.editedTests()))
-	absent = absent.where(func(c lang.Case) bool { return !t.change.holds(c) })
+	absent = absent.where(func(c lang.Case) bool { return !t.change.touchesFileOf(c) })
 
 	silenced := t.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
@@ -50,8 +50,8 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	return nil
 }
 
-// holds reports whether a test lies in a changed file. Some runners only give the file in the test's name.
-func (c *change) holds(test lang.Case) bool {
+// touchesFileOf reports whether a test lies in a changed file. Some runners only give the file in the test's name.
+func (c *change) touchesFileOf(test lang.Case) bool {
 	return slices.ContainsFunc(c.files, func(f file) bool {
 		return f.path == test.File || test.File == "" && strings.Contains(test.Name, path.Base(f.path)+" ")
 	})
