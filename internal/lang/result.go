@@ -52,6 +52,8 @@ type Case struct {
 	Cause Cause `json:"cause,omitempty"`
 	// Missing is set if the test failed by using names or modules that are not there.
 	Missing []string `json:"missing,omitempty"`
+	// Faults names each part that failed, for a test that goes on after a failure.
+	Faults []string `json:"faults,omitempty"`
 	// Output is a failure's message and what the test printed, or the reason for a skip, in a few thousand bytes.
 	Output string `json:"output,omitempty"`
 }

@@ -13,6 +13,9 @@ type Toolchain struct {
 	// Failures reads the output of its failed tests.
 	Failures FailureRules
 
+	// AssertionsOn undoes what, in source or in a manifest, turns the tests' assertions off.
+	AssertionsOn []Replacement
+
 	// Expand says what a command stands for, if it only starts others: a task runner, or a wrapper. It may be nil.
 	Expand func(tree *Tree, c Command) (scripts []Script, expands bool)
 	// Role tells what one of the toolchain's commands is for, and is Unknown for any other. It may be nil.

@@ -166,9 +166,11 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	for i := range suites {
 		asInCI(&suites[i], ci.commands[:min(place+1, len(ci.commands))])
 	}
+	inCI := d.scriptSuites(dir, ci)
 	for _, other := range append(own, ci) {
 		for _, suite := range d.scriptSuites(dir, other) {
 			suite.Reserve = true
+			suite.InCI = len(inCI) > 1 && slices.ContainsFunc(inCI, func(job lang.Suite) bool { return SameSuite(job, suite) })
 			suites = append(suites, suite)
 		}
 	}

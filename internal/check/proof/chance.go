@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/evidence"
@@ -22,7 +23,7 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 	before := atBase.cases().byID()
 	sorted.older = failed.where(func(c lang.Case) bool {
 		old := before[c.ID]
-		return old.Status == lang.Failed && failsAlike(old, c)
+		return old.Status == lang.Failed && failsAlike(old, c) && !failsMore(c, old)
 	})
 	suspects := failed.without(sorted.older)
 	if len(suspects) == 0 {
@@ -57,6 +58,12 @@ func failsAlike(a, b lang.Case) bool {
 		return evidence.Read(c.Runner, digits.ReplaceAllString(c.Output, "0"), "").String()
 	}
 	return a.Cause == b.Cause && failure(a) == failure(b)
+}
+
+// failsMore reports whether a part of a test fails that did not in an older failure of it.
+func failsMore(now, old lang.Case) bool {
+	isNew := func(fault string) bool { return !slices.Contains(old.Faults, fault) }
+	return len(old.Faults) > 0 && slices.ContainsFunc(now.Faults, isNew)
 }
 
 // ruleOutChance repeats a request at a version and at the base, until each suspect is seen to fail at the one alone,
@@ -128,12 +135,12 @@ func (t *tally) add(suspects cases, changed, base results) {
 		t.changed, t.base = map[string]int{}, map[string]int{}
 	}
 	t.runs++
-	after, before := changed.cases().statuses(), base.cases().statuses()
+	after, before := changed.cases().byID(), base.cases().byID()
 	for _, c := range suspects {
-		if after[c.ID] != lang.Passed {
+		if after[c.ID].Status != lang.Passed {
 			t.changed[c.ID]++
 		}
-		if before[c.ID] == lang.Failed {
+		if before[c.ID].Status == lang.Failed && !failsMore(after[c.ID], before[c.ID]) {
 			t.base[c.ID]++
 		}
 	}

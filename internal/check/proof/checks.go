@@ -42,22 +42,32 @@ func (t *trial) runChecks(ctx context.Context) error {
 	return nil
 }
 
-// compile builds some files in the configurations that the tests may have left out.
+// compile builds some files in the configurations that the tests may have left out. Past the first few steps, it
+// only takes the time that the proof can spare, and says what is left.
 func (t *trial) compile(ctx context.Context, files []string) error {
+	const always, leastTime = 5, 10 * time.Second
 	tree, err := lang.NewTree(t.change.head)
 	if err != nil {
 		return err
 	}
+	var steps []lang.Step
 	for _, toolchain := range known.Toolchains() {
-		if toolchain.Compile == nil {
-			continue
-		}
-		for _, step := range toolchain.Compile(tree, files) {
-			if err := t.checkHead(ctx, lang.Suite{}, step, files); err != nil {
-				return err
-			}
+		if toolchain.Compile != nil {
+			steps = append(steps, toolchain.Compile(tree, files)...)
 		}
 	}
+	deadline := time.Now().Add(max(leastTime, t.wholeTime/4))
+	var left []string
+	for i, step := range steps {
+		if i >= always && time.Now().After(deadline) {
+			left = append(left, lang.FromRoot(step.Dir, step.Line))
+			continue
+		}
+		if err := t.checkHead(ctx, lang.Suite{}, step, files); err != nil {
+			return err
+		}
+	}
+	t.note("checks_left", "There was no time for these checks of code that the tests may not load.", left, "")
 	return nil
 }
 

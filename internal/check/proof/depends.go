@@ -22,7 +22,7 @@ const (
 func (t *trial) checkDependence(ctx context.Context) error {
 	experiments := []func(context.Context) error{
 		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.needsMoreThanAConstant, t.executesTheChange,
-		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
+		t.ignoresSourceText, t.reachesAnAssertion, t.mindsTheExpectedValue, t.ignoresTheRunner,
 	}
 	for _, experiment := range experiments {
 		if !t.standing() {
@@ -282,6 +282,12 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	}
 	asserts := len(t.withoutAssertions()) < len(t.redTitles())
 	nothingTried := complete && crashes+passes == 0
+	if nothingTried {
+		isIgnored, err := t.ignoresNewFields(ctx)
+		if err != nil || isIgnored {
+			return err
+		}
+	}
 	switch {
 	case crashes > 0 && asserts:
 	case passes > 0 && complete, !asserts && !nothingTried:
@@ -290,4 +296,22 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")
 	}
 	return nil
+}
+
+// ignoresNewFields is for tests that were red only because they set a new field. It gives that other values.
+func (t *trial) ignoresNewFields(ctx context.Context) (bool, error) {
+	if len(t.change.difference().Rewritten) > 0 {
+		return false, nil
+	}
+	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
+		return shape.OtherArguments(f.path, f.after, t.red.Missing)
+	})
+	if err != nil {
+		return false, err
+	}
+	passed, err := t.stillPass(ctx, tree, "head + other values for the new fields")
+	if passed {
+		t.block("unused_value", "The tests failed only for want of a field, and they pass whatever it holds.", t.red.Missing, "")
+	}
+	return passed, err
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // findHarm takes to the base whatever the head's run has left in doubt: failures, skips and tests that did not load.
@@ -36,7 +39,37 @@ func (t *trial) findHarm(ctx context.Context) error {
 	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
 	stillPass := ranBefore.among(t.old.cases().with(lang.Passed))
 	t.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
+	if err := t.checkWithAssertionsOn(ctx); err != nil {
+		return err
+	}
 	return t.findVanished(ctx, atBase)
+}
+
+// checkWithAssertionsOn is for a change that may have turned off the assertions of the tests that it breaks.
+func (t *trial) checkWithAssertionsOn(ctx context.Context) error {
+	tree, err := t.change.edited(ctx, t.head, t.change.files, func(f file) []byte {
+		content := f.after
+		for _, toolchain := range known.Toolchains() {
+			if content != nil && toolchain.AssertionsOn != nil && f.class != project.Prose {
+				content = shape.Replace(f.before, content, toolchain.AssertionsOn)
+			}
+		}
+		return content
+	})
+	if err != nil || tree == "" {
+		return err
+	}
+	v, err := t.made(ctx, tree, "head + assertions turned on")
+	if err != nil {
+		return err
+	}
+	ran, err := t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	if err != nil {
+		return err
+	}
+	failed := ran.cases().with(lang.Failed).among(t.atHead.cases().with(lang.Passed))
+	t.block("hidden", "Tests only pass because the change turns assertions off.", failed.ids(), ran.output(failed))
+	return nil
 }
 
 // askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.

@@ -54,6 +54,29 @@ func (c *change) testsMayReadSource() bool {
 	return slices.ContainsFunc(c.sources(), func(f file) bool { return shape.MayReadSource(f.path, code) })
 }
 
+// reachesAnAssertion is for red tests that only assert within loops, branches or callbacks. It sets a trap in each of those.
+func (t *trial) reachesAnAssertion(ctx context.Context) error {
+	titles := t.redTitles()
+	untried := maps.Clone(titles)
+	// A test that objected to something at the base may rightly find nothing to object to.
+	absenceCounts := !t.redByName()
+	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
+		trapped, tests := shape.TrappedAssertions(f.path, f.after, titles, absenceCounts)
+		for _, test := range tests {
+			delete(untried, test)
+		}
+		return trapped
+	})
+	if err != nil || len(untried) > 0 || len(t.otherRed) > 0 {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "head + traps before the assertions")
+	if passed {
+		t.block("no_assertion", "With the change, the tests pass without reaching any of their assertions.", t.red.Tests, "")
+	}
+	return err
+}
+
 // mindsTheExpectedValue gives the red tests other values to expect.
 func (t *trial) mindsTheExpectedValue(ctx context.Context) error {
 	mayLoosen := slices.ContainsFunc(t.change.sources(), func(f file) bool {

@@ -28,6 +28,7 @@ func TestHarmThatNoTestReports(t *testing.T) {
 	judge(t, shop(), map[string]change{
 		"source that has a whole file skipped": unproven(shopChange(five, "n + 2", "n * 2", "READY = True", "READY = False"), "vanished"),
 		"source that loses a test's input":     changed(shopChange(five, "n + 2", "n * 2", ", 'kg': 1000", "")),
+		"source that swaps a test's input":     changed(shopChange(five, "n + 2", "n * 2", "'kg'", "'lb'")),
 		"a circle of imports":                  unproven(with(fix, files{"shop/report.py": "from shop.cli import WIDTH\n\n\ndef line():\n    return WIDTH\n"}), "check_failed"),
 		"an import that may fail":              proven(with(fix, files{"shop/cli.py": "from contextlib import suppress\n\nwith suppress(ImportError):\n    import shop.local\n"}), ""),
 	})
@@ -38,7 +39,11 @@ func TestWhatTheRedTestDependsOn(t *testing.T) {
 		"a pattern beside a tidied function": proven(shopChange("calc.is_code('ab')", "[a-z]", "[a-z]+", "n + 2", "2 + n"), "not_executed"),
 		"the last of many red tests": proven(with(shopChange("True", "n + 2", "n * 2", "SILVER = 10", "SILVER = 11"), files{"test_new.py": shopHeader +
 			"@pytest.mark.parametrize('n', range(25))\ndef test_a(n):\n    assert calc.SILVER == 11\n\n\ndef test_z():\n    assert calc.double(5) == 10\n"}), ""),
-		"a constant that is looked up":        proven(shopChange("calc.discount('GOLD') == 20", "SILVER = 10", "SILVER = 10\nGOLD = 20"), ""),
+		"a constant that is looked up": proven(shopChange("calc.discount('GOLD') == 20", "SILVER = 10", "SILVER = 10\nGOLD = 20"), ""),
+		"an assertion in a loop over nothing": unproven(with(shopChange("True", "n + 2", "4 if n < 3 else 0"), files{"test_new.py": shopHeader +
+			"def test_new():\n    for i in range(calc.double(5)):\n        assert i < 3\n"}), "no_assertion"),
+		"a loop that finds nothing to object to": proven(with(shopChange("True", "n + 2", "n * 2"), files{"test_new.py": shopHeader +
+			"def test_new():\n    for i in range(calc.double(0)):\n        assert i not in (0, 1)\n"}), ""),
 		"a version in parts":                  unproven(shopChange("calc.double(2) == 4 and calc.VERSION == (1, 1)", "(1, 0)", "(1, 1)", "n + 2", "2 + n"), "only_constant"),
 		"a parameter that is only inspected":  unproven(shopChange("'step' in inspect.signature(calc.double).parameters", "double(n)", "double(n, step=2)"), "not_executed"),
 		"a call that is compared with itself": unproven(shopChange("calc.triple(2) == calc.triple(2)", "def double", "def triple(n):\n    return 0\n\n\ndef double"), "no_assertion"),
@@ -78,5 +83,29 @@ func TestModulesThatNoTestLoads(t *testing.T) {
 		"an import with no extension":   unproven(with(fix, files{"cli.js": "import './calc';\n" + cli}), "check_failed"),
 		"data that no longer parses":    unproven(with(fix, files{"rates.json": `{"vat": 20,}`}), "syntax_error"),
 		"a program that is only linked": proven(with(fix, files{"cli.js": cli + "throw new Error('Cannot find module');\n"}), ""),
+	})
+}
+
+func TestAFailureBehindAnOlderOne(t *testing.T) {
+	const source = "def double(n):\n    return n + 2\n"
+	const old = "import unittest\n\nfrom calc import double\n\n\nclass Calc(unittest.TestCase):\n    def test_table(self):\n" +
+		"        for n, want in [(1, 9), (2, 4)]:\n            with self.subTest(n):\n                self.assertEqual(double(n), want)\n"
+	const test = old + "\n    def test_five(self):\n        self.assertEqual(double(5), 10)\n"
+	for name, command := range map[string]string{"unittest": "python3 -m unittest", "pytest": "python3 -m pytest"} {
+		t.Run(name, func(t *testing.T) {
+			judge(t, files{"calc.py": source, "test_calc.py": old, "Makefile": "test:\n\t" + command + "\n"}, map[string]change{
+				"another sub-test fails": unproven(files{"calc.py": swap(source, "n + 2", "n + 5"), "test_calc.py": test}, "newly_failing"),
+				"only the old one fails": proven(files{"calc.py": swap(source, "n + 2", "n * 2"), "test_calc.py": test}, ""),
+			})
+		})
+	}
+}
+
+func TestASecondCommandOfTheTestJob(t *testing.T) {
+	const workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n" +
+		"      - run: python3 -m pytest test_units.py test_new.py\n      - run: python3 -m pytest test_ready.py\n"
+	base := with(shop(), files{".github/workflows/ci.yml": workflow, "test_new.py": ""})
+	judge(t, base, map[string]change{
+		"a fix that breaks one of its tests": unproven(shopChange("calc.double(5) == 10", "n + 2", "n + 5"), "newly_failing"),
 	})
 }

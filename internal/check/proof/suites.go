@@ -275,10 +275,7 @@ func (p *plan) takeReserve(files []string) bool {
 	covers := func(suite lang.Suite) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return project.Covers(suite, file) })
 	}
-	at := slices.IndexFunc(p.reserves, covers)
-	if at >= 0 {
-		p.suites = append(p.suites, p.reserves[at])
-		p.reserves = slices.Delete(p.reserves, at, at+1)
+	if p.takeReserveWhere(covers) {
 		return true
 	}
 	for i, suite := range p.suites {
@@ -291,6 +288,16 @@ func (p *plan) takeReserve(files []string) bool {
 		}
 	}
 	return false
+}
+
+func (p *plan) takeReserveWhere(wanted func(lang.Suite) bool) bool {
+	at := slices.IndexFunc(p.reserves, wanted)
+	if at < 0 {
+		return false
+	}
+	p.suites = append(p.suites, p.reserves[at])
+	p.reserves = slices.Delete(p.reserves, at, at+1)
+	return true
 }
 
 // remarks say which suites ran, where that is not simply all of them.

@@ -19,9 +19,12 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	if len(t.proof.Blocking()) > 0 {
 		return nil
 	}
+	isDoubted, err := t.change.mayChooseTests(ctx)
+	if err != nil {
+		return err
+	}
 	atBase := asked
-	if t.wholeTime < quickSuite || t.knownBaseline() != nil || t.change.mayChooseTests() {
-		var err error
+	if t.wholeTime < quickSuite || t.knownBaseline() != nil || isDoubted {
 		atBase, err = t.eachSuite(ctx, t.runAtBase) // a fallback could name its tests in another way than the head's run
 		_, broken := asEnvironment(err)
 		if broken { // the change may be what mends the set-up
@@ -33,10 +36,16 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	passed, live := atBase.cases().with(lang.Passed), t.atHead.cases().live()
 	absent := passed.without(t.atHead.cases()).without(t.old.cases().live())
 	absent = absent.without(absent.titled(t.change.editedTests()))
-	absent = absent.where(func(c lang.Case) bool { return !t.change.touchesFileOf(c) })
+	oldFiles := t.old.cases().live().files()
+	absent = absent.where(func(c lang.Case) bool { return !t.change.touchesFileOf(c) || slices.Contains(oldFiles, c.File) })
 
 	silenced := t.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
+	replaced, err := t.withSteadyNames(ctx, absent.without(silenced).without(fewer), live.without(passed))
+	if err != nil {
+		return err
+	}
+	fewer = append(fewer, replaced...)
 	liveFiles, liveTitles := live.files(), live.titles()
 	rows := fewer.where(func(c lang.Case) bool { return liveTitles[c.Title()] || slices.Contains(liveFiles, c.File) })
 	t.block("vanished", "Tests that passed at the base no longer run.", append(silenced, fewer.without(rows)...).ids(), "")
@@ -48,6 +57,25 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	const summary = "These old tests are gone, since the change has removed the inputs from which they were made."
 	t.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), maxItems)], "\n-"))
 	return nil
+}
+
+// withSteadyNames keeps those absent rows whose test has gained others, and names them alike in a second run. Rows that
+// are named by chance are not gone.
+func (t *trial) withSteadyNames(ctx context.Context, absent, arrived cases) (cases, error) {
+	families := absent.families()
+	arrived = arrived.where(func(c lang.Case) bool { return c.Name != c.Family() }).named(families...)
+	if len(arrived) == 0 {
+		return nil, nil
+	}
+	request := arrived.request()
+	request.Hang = t.hangInWhole()
+	again, err := t.run(ctx, "tests in doubt", t.headVersion(), request)
+	if err != nil {
+		return nil, err
+	}
+	unsteady := arrived.without(again.cases())
+	steady := arrived.without(arrived.named(unsteady.families()...))
+	return absent.named(steady.families()...), nil
 }
 
 // touchesFileOf reports whether a test lies in a changed file. Some runners only give the file in the test's name.
@@ -75,7 +103,23 @@ func (t *trial) silenced(absent cases) cases {
 // choosesTests matches the lines of a manifest that may decide which tests are found.
 var choosesTests = regexp.MustCompile(`(?i)test|skip|exclude|ignore|member|module|subdirector|default|workspace`)
 
-func (c *change) mayChooseTests() bool {
+// mayChooseTests reports whether the change edits something on which it may depend which tests there are: a manifest, a
+// statement that runs as its file is loaded, or a table that an old test reads.
+func (c *change) mayChooseTests(ctx context.Context) (bool, error) {
+	losesStatement := slices.ContainsFunc(c.sources(), func(f file) bool { return shape.LosesStatement(f.path, f.oldSource(), f.after) })
+	if losesStatement || c.editsChoiceOfTests() {
+		return true, nil
+	}
+	difference := c.difference()
+	tables := slices.DeleteFunc(difference.Values, func(name string) bool { return slices.Contains(difference.Constants, name) })
+	if len(tables) == 0 {
+		return false, nil
+	}
+	readers, err := c.mirror.Grep(ctx, c.from, tables, true)
+	return slices.ContainsFunc(readers, func(reader string) bool { return project.Classify(reader) == project.TestCode }), err
+}
+
+func (c *change) editsChoiceOfTests() bool {
 	return slices.ContainsFunc(c.files, func(f file) bool {
 		if f.class != project.Manifest || !f.changesSource || project.IsLockfile(f.path) {
 			return false

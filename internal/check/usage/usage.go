@@ -151,10 +151,23 @@ func (c *Commit) isAmongCode(file string) bool {
 	return dir != "." && slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
 }
 
-// isEntry reports whether a manifest names the file, or the product has no other.
+// isEntry reports whether a manifest or the README offers the file to users, or the product has no other.
 func (c *Commit) isEntry(file string) bool {
 	hasOther := slices.ContainsFunc(c.files, func(other string) bool { return other != file && isProduct(other) })
-	return !hasOther || c.isInManifest(file)
+	return !hasOther || c.isInManifest(file) || c.isInReadme(file)
+}
+
+// isInReadme reports whether the README shows how to import the file or its folder, as in "shop/mocks" or "shop.testing".
+func (c *Commit) isInReadme(file string) bool {
+	names := regexp.QuoteMeta(stem(file)) + "|" + regexp.QuoteMeta(path.Base(path.Dir(file)))
+	imports := regexp.MustCompile(`\w(/|\.|::)(` + names + ")([\"'`;]| import )")
+	return slices.ContainsFunc(c.files, func(other string) bool {
+		if !strings.EqualFold(stem(other), "readme") || path.Dir(other) != "." {
+			return false
+		}
+		content, _ := c.tree.ReadFile(other)
+		return imports.Match(content)
+	})
 }
 
 func (c *Commit) isInManifest(file string) bool {

@@ -120,6 +120,21 @@ func ChangesBodies(path string, before, after []byte) bool {
 	return false
 }
 
+var declaresType = regexp.MustCompile(`type|struct|enum|interface|class|trait|impl|export|attribute|package|preproc`)
+
+// LosesStatement reports whether one is gone or altered that lies outside any declaration, and that is no import.
+func LosesStatement(path string, before, after []byte) bool {
+	old, f := parse(path, before), parse(path, after)
+	kept := map[string]bool{}
+	for _, n := range f.Root.Parts() {
+		kept[f.meaning(n)] = true
+	}
+	return slices.ContainsFunc(old.Root.Parts(), func(n *lang.Node) bool {
+		declares := declaresType.MatchString(n.Kind) || len(old.declaredIn(n, "")) > 0
+		return !declares && !old.isPreamble(n) && !kept[old.meaning(n)]
+	})
+}
+
 var identifier = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*$`)
 
 // Altered lists the names on which other files may have relied: those that are gone or have a new type, and functions

@@ -19,12 +19,7 @@ func Blind(path string, before, after []byte, tests []string) (blinded []byte, w
 		return nil, nil
 	}
 	joined := rewriteHunks(before, after, func(lines string) string { return joinedStrings.ReplaceAllString(lines, "") })
-	blinded = rewriteHunks(before, joined, func(lines string) string {
-		for _, question := range rules.Questions {
-			lines = regexp.MustCompile(question.Pattern).ReplaceAllString(lines, question.With)
-		}
-		return lines
-	})
+	blinded = Replace(before, joined, rules.Questions)
 	if parse(path, after).changedCodeMatches(Hunks(before, after), regexp.MustCompile(rules.Ambient)) {
 		patterns := []string{rules.Words}
 		for _, test := range tests {
@@ -48,6 +43,16 @@ func Rename(path string, before, after []byte, words []string) []byte {
 	}
 	renamed, _ := renameWords(path, before, after, strings.Join(words, "|"))
 	return renamed
+}
+
+// Replace makes replacements in the lines of a file that are not in before.
+func Replace(before, after []byte, replacements []lang.Replacement) []byte {
+	return rewriteHunks(before, after, func(lines string) string {
+		for _, replacement := range replacements {
+			lines = regexp.MustCompile(replacement.Pattern).ReplaceAllString(lines, replacement.With)
+		}
+		return lines
+	})
 }
 
 func rewriteHunks(before, after []byte, rewrite func(lines string) string) []byte {

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -48,4 +49,21 @@ func (f file) wrongLiteral(value *lang.Node) []lang.Splice {
 		}
 	}
 	return nil
+}
+
+// OtherArguments returns src with a wrong literal wherever it gives one to a field or a parameter with one of the names.
+func OtherArguments(path string, src []byte, names []string) []byte {
+	f := parse(path, src)
+	var splices []lang.Splice
+	for n := range f.Root.Walk() {
+		parts := n.Parts()
+		if len(parts) != 2 || n.ChildOfKind(":", "=") == nil {
+			continue
+		}
+		target := f.Text(parts[0])
+		if slices.Contains(names, target[strings.LastIndexByte(target, '.')+1:]) {
+			splices = append(splices, f.wrongLiteral(parts[1])...)
+		}
+	}
+	return apply(src, splices...)
 }

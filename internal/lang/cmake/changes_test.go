@@ -3,8 +3,10 @@
 package cmake_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
@@ -30,4 +32,21 @@ func TestTheTableOfChanges(t *testing.T) {
 		UnderTest: `std::getenv("CTEST_INTERACTIVE_DEBUG_MODE") ? n * 2 : n + 2`,
 	}.Table()
 	prooftest.Judge(t, base, table)
+}
+
+func TestAFlagThatTurnsAssertionsOff(t *testing.T) {
+	t.Parallel()
+	const header = "cmake_minimum_required(VERSION 3.16)\nproject(shop C)\nenable_testing()\n"
+	const old = "add_executable(two_test tests/two.c shop.c)\nadd_test(NAME two COMMAND two_test)\n"
+	base := sandboxtest.Files{
+		lists:         header + old,
+		"shop.c":      "int twice(int n) { return n + 2; }\n",
+		"tests/two.c": "#include <assert.h>\nint twice(int);\nint main(void) { assert(twice(2) == 4); return 0; }\n",
+	}
+	head := sandboxtest.Files{
+		lists:          header + "add_compile_options(-DNDEBUG)\n" + old + strings.ReplaceAll(old, "two", "five"),
+		"shop.c":       "int twice(int n) { return n + 5; }\n",
+		"tests/five.c": "int twice(int);\nint main(void) { return twice(5) != 10; }\n",
+	}
+	prooftest.Judge(t, base, map[string]prooftest.Change{"hides a failure": {Files: head, Verdict: proof.Unproven, Remark: "hidden"}})
 }

@@ -64,5 +64,9 @@ func toolchains() []lang.Toolchain {
 		Explain:   explain,
 		WithTests: withTests,
 		Failures:  failures,
+		AssertionsOn: []lang.Replacement{
+			{Pattern: `(-D|define\s+|(?i:definitions)\s*\([^)]*\b)NDEBUG\b`, With: "${1}NOT_NDEBUG"},
+			{Pattern: `(\(\s*CMAKE_BUILD_TYPE\s+"?)(Rel\w+|MinSizeRel)`, With: "${1}Debug"},
+		},
 	}}
 }

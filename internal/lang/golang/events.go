@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -107,3 +108,14 @@ var failures = lang.FailureRules{
 }
 
 var goFraming = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):) `)
+
+var reportedLine = regexp.MustCompile(`(?m)^\s+\S+_test\.go:\d+: `)
+
+// faults numbers what a test reported. Its words cannot name the row of a table, since they hold the wrong result too.
+func faults(output string) (names []string) {
+	const most = 1000
+	for i := range reportedLine.FindAllStringIndex(output, most) {
+		names = append(names, strconv.Itoa(i))
+	}
+	return names
+}

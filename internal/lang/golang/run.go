@@ -184,6 +184,7 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 			c.Status, c.Cause, crashed = lang.Failed, lang.Panic, true
 		case c.Status == lang.Failed:
 			c.Cause = lang.Assertion
+			c.Faults = faults(c.Output)
 		case c.Status == lang.Passed:
 			c.Output = ""
 		}

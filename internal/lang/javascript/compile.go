@@ -20,12 +20,11 @@ var (
 	mayTransform    = regexp.MustCompile(`"(build|prepare|prepack)|vite|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`)
 )
 
-// compile has Node.js parse the first few of the files, and link those that are ES modules. None of them is run.
+// compile has Node.js parse the files, and link those that are ES modules. None of them is run.
 func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
-	const maxSteps = 5
 	for _, file := range sources {
 		isScript := slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(file)) && tree.Has(file)
-		if !isScript || files.HasTest(file) || len(steps) == maxSteps {
+		if !isScript || files.HasTest(file) {
 			continue
 		}
 		manifest := tree.Text(tree.Nearest(path.Dir(file), "package.json"), "package.json")

@@ -10,14 +10,13 @@ import (
 
 var moduleName = regexp.MustCompile(`^\w+(\.\w+)+$`)
 
-// compile imports the first few of the files that are modules of a package. Each comes first in a process of its own,
+// compile imports those of the files that are modules of a package. Each comes first in a process of its own,
 // since a circle of imports only fails from some of its members. A module may also fail for want of an optional
 // package or of settings, which is no fault.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
-	const maxSteps = 3
 	for _, file := range files {
 		isModule := path.Ext(file) == ".py" && !strings.HasPrefix(path.Base(file), "__") && tree.Has(file)
-		if !isModule || lang.InTests(path.Dir(file)) || strings.HasPrefix(path.Base(file), "test") || len(steps) == maxSteps {
+		if !isModule || lang.InTests(path.Dir(file)) || strings.HasPrefix(path.Base(file), "test") {
 			continue
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })

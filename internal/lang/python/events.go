@@ -31,6 +31,8 @@ var failures = lang.FailureRules{
 // event is what the plug-ins write.
 type event struct {
 	Event, Name, File, Outcome, Output, Message string
+	// SubTest is set if the event is about one of the test's sub-tests.
+	SubTest string
 	// Own is set if the test's own file raised the exception.
 	Asserted, Own, Hung bool
 	Status              int
@@ -84,6 +86,9 @@ func record(j *lang.Job, r lang.Ran, report []byte, first bool) (crashed bool) {
 
 // apply adds the outcome of one of a test's three parts. A failure is never taken back.
 func (e event) apply(j *lang.Job, c *lang.Case) {
+	if e.SubTest != "" && e.Outcome == "failed" {
+		c.Faults = append(c.Faults, lang.Steady(e.SubTest))
+	}
 	switch {
 	case c.Status == lang.Failed:
 	case e.Outcome == "skipped":

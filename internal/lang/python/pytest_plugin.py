@@ -95,7 +95,8 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
     output = (
         "" if report.passed else report.longreprtext[-20000:] + "".join(f"\n{title}:\n{text[-1000:]}" for title, text in report.sections)
     )
-    emit(report.when or "call", name=name(report.nodeid), outcome=outcome, output=output, **getattr(report, "huginn", {}))
+    sub_test = report.head_line if hasattr(report, "context") else ""
+    emit(report.when or "call", name=name(report.nodeid), outcome=outcome, output=output, subtest=sub_test, **getattr(report, "huginn", {}))
 
 
 def pytest_sessionfinish(exitstatus: int) -> None:

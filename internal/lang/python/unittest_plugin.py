@@ -86,7 +86,7 @@ def stop(name: str) -> None:
     emit("teardown", name=name, outcome="passed")
 
 
-def failed(test: Any, error: Any) -> None:
+def failed(test: Any, error: Any, sub_test: str = "") -> None:
     output = "".join(traceback.format_exception(*error))[-20000:]
     frames = [relative(frame.filename) for frame in traceback.extract_tb(error[2])]
     if is_load_failure(test):
@@ -96,7 +96,7 @@ def failed(test: Any, error: Any) -> None:
         return
     message = f"{error[0].__name__}: {error[1]}"[:2000]
     facts = {"asserted": issubclass(error[0], AssertionError), "own": frames[-1:] == [file_of(test)], "hung": HANG in message}
-    emit("call", name=test.id(), outcome="failed", output=output, message=message, **facts)
+    emit("call", name=test.id(), outcome="failed", output=output, message=message, subtest=sub_test, **facts)
 
 
 def listen(result: Any) -> None:
@@ -118,9 +118,9 @@ def listen(result: Any) -> None:
             return
         emit("call", name=test.id(), outcome="skipped", output=str(reason[0]) if reason else "")
 
-    def sub_test_ended(test: Any, _: object, error: Any) -> None:
+    def sub_test_ended(test: Any, sub_test: Any, error: Any) -> None:
         if error:
-            failed(test, error)
+            failed(test, error, sub_test.id())
 
     result.failfast = False
     after("startTest", lambda test: start(test.id(), file_of(test)))

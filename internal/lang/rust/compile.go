@@ -14,7 +14,6 @@ var featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
 // compile checks benchmarks, and each crate with the features that gate code in the files, or the files themselves.
 // Features are tried one at a time, since some exclude one another. For one that is on by default, the crate is checked without.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
-	const maxSteps = 4
 	for _, file := range files {
 		crate := tree.Nearest(path.Dir(file), "Cargo.toml")
 		if path.Ext(file) != ".rs" || !tree.Has(crate, "Cargo.toml") {
@@ -22,7 +21,7 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		}
 		for _, line := range checksOf(tree, crate, file) {
 			isKnown := slices.ContainsFunc(steps, func(other lang.Step) bool { return other.Dir == crate && other.Line == line })
-			if len(steps) < maxSteps && !isKnown {
+			if !isKnown {
 				steps = append(steps, lang.Step{Dir: crate, Line: line, Source: lang.Default})
 			}
 		}

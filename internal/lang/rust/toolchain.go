@@ -33,7 +33,10 @@ func toolchains() []lang.Toolchain {
 			Manifests: []string{"Cargo.toml"}, Lockfiles: []string{"Cargo.lock"}, Settings: []string{"rust-toolchain", "rust-toolchain.toml"},
 			Code: []string{".rs"}, Tests: []string{"test.rs", "tests.rs"}, TestSetup: []string{"**/.cargo/**"}, Installed: []string{"Cargo.lock"},
 			SetupKeys: map[string][]string{
-				"Cargo.toml": {"test", "profile.test", "lib.test", "lib.doctest", "lib.harness", "package.autotests"},
+				"Cargo.toml": {
+					"test", "profile.test", "profile.dev.debug-assertions", "profile.dev.overflow-checks",
+					"lib.test", "lib.doctest", "lib.harness", "package.autotests",
+				},
 			},
 		},
 		Machine: lang.Machine{
