@@ -201,7 +201,7 @@ func TestBlindTestsAndBlockingFindingsReachThoseWhoNeedThem(t *testing.T) {
 	w.Ask("@huginn fix")
 	pull := w.Proven(1)
 	holds(t, lastShown(t, w, "review/1"), "the fix is too narrow", "test_blind.py")
-	holds(t, lastShown(t, w, "repair/1"), "BLOCKING P1", "Only nine is cut")
+	holds(t, lastShown(t, w, "repair/1"), "BLOCKING P1", "Only nine is cut", "written without sight of the change fails with it")
 	holds(t, pull.Body, "The bounds may be swapped", "without sight of the change pass with it")
 	same(t, "the blind test on the branch", w.Read(pull.Head.SHA, "test_blind.py"), standin.Gone)
 }

@@ -39,6 +39,8 @@ func TestFixVerifyAndReviewInAClone(t *testing.T) {
 		holds(t, printed, `"verdict": "`+want+`"`)
 		same(t, "success", code == 0, want == "proven")
 	}
+	_, _, code = w.Run(clone, bare, "verify", "--base", "trunk", "--head", outcome.Branch+"~", "--accept", "not_reproduced")
+	same(t, "the exit code for an accepted verdict", code, 0)
 
 	w.Model.Answer(script{"review": {Findings(finding("P1", "ranges.py", 2, "Swapped \u00e9 bounds", ""))}}.Play)
 	for format, want := range map[string]string{"text": "ranges.py:2: P1 Swapped", "json": `"severity": "P1"`, "sarif": `"startLine": 2`} {
