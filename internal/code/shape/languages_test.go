@@ -68,7 +68,7 @@ func TestOnlyAdds(t *testing.T) {
 
 func TestBodiesAreNamedAsRunnersNameTests(t *testing.T) {
 	for path, want := range map[string]string{
-		"ATest.java": "pos", "ATest.kt": "is positive", "gtest.cc": "Mag.Pos", "catch.cc": "is positive",
+		"ATest.java": "pos", "ATest.kt": "is positive", "gtest.cc": "Pos", "catch.cc": "is positive",
 	} {
 		if got := slices.Collect(maps.Keys(Bodies(path, testFile(path, "", "")))); !slices.Equal(got, []string{want}) {
 			t.Errorf("%s has %q, want %q", path, got, want)

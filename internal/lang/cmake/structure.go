@@ -96,16 +96,23 @@ func innerDeclarator(n *lang.Node, kind string) *lang.Node {
 	return n
 }
 
-// describeFunction names a test as its framework does, such as Suite.Name, and a method without its class.
+// nameTest gives a test the title that its case has in a report, which lacks the suite.
+func nameTest(r *lang.Routine, title string) {
+	dot := strings.LastIndexByte(title, '.')
+	r.Owner += title[:dot+1]
+	r.Name = title[dot+1:]
+}
+
+// describeFunction names a test without its suite, and a method without its class.
 func describeFunction(f lang.Parsed, r *lang.Routine) {
 	if r.Node.Kind == macroTestKind {
-		r.Name = macroTitle(f, r.Node.Child("name").Child("arguments"))
+		nameTest(r, macroTitle(f, r.Node.Child("name").Child("arguments")))
 		return
 	}
 	parameters := innerDeclarator(r.Node, "function_declarator").Child("parameters")
 	r.Name = f.Compact(innerDeclarator(r.Node, ""))
 	if isMacroTest(f, r.Node) {
-		r.Name = macroTitle(f, parameters)
+		nameTest(r, macroTitle(f, parameters))
 		return
 	}
 	r.Overload = f.Compact(parameters)
@@ -147,7 +154,7 @@ func definedName(f lang.Parsed, n *lang.Node) string {
 		r := lang.Routine{Node: n}
 		describeFunction(f, &r)
 		if isMacroTest(f, n) {
-			return r.Name
+			return r.Owner + r.Name
 		}
 		if r.Name == "main" || r.Owner != "" || n.Holds("attribute_specifier", "attribute_declaration") {
 			return ""
