@@ -59,12 +59,19 @@ type Operand []*Node
 // equalityCall matches the names of assertions that two values are equal.
 var equalityCall = regexp.MustCompile(`(?i)(^|\.)(assert|expect|require|check)?_?(deep)?(strict)?_?(eq|equals?|same|is)$`)
 
+var truthCall = regexp.MustCompile(`(^|\.)(assertTrue|assert|ok)$`)
+
 // ComparedArguments is Compared for a call such as assertEqual(a, b). It takes no more arguments, since those may be a
 // message or a tolerance.
 func ComparedArguments(callee string, arguments *Node) []Operand {
 	parts := arguments.Parts()
 	negated := strings.Contains(strings.ToLower(callee), "not")
-	if len(parts) != 2 || negated || !equalityCall.MatchString(callee) {
+	if len(parts) != 2 || negated {
+		return nil
+	}
+	// A number in the place of a message was meant to be compared.
+	isMistaken := truthCall.MatchString(callee) && parts[1].Is("integer", "float", "number")
+	if !isMistaken && !equalityCall.MatchString(callee) {
 		return nil
 	}
 	return []Operand{parts[:1], parts[1:]}

@@ -20,4 +20,13 @@ type Import struct {
 	Names, Members []string
 	// Optional is set if the file carries on when the import fails.
 	Optional bool
+	// Lazy is set if the import lies in a function, so that loading the file does not run it.
+	Lazy bool
+}
+
+// MarkLazy is for the imports that lie in a function.
+func MarkLazy(imports []Import) {
+	for i := range imports {
+		imports[i].Lazy = true
+	}
 }

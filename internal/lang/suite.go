@@ -33,6 +33,8 @@ type Suite struct {
 
 	// Build runs once for each tree, before the tests. Checks are the rest of the project's test command.
 	Build, Checks []Step
+	// Verbatim, if set, is the project's test command as it stands, which can fail in a way that the suite cannot show.
+	Verbatim *Step
 
 	// Packages are the members of a workspace that it tests. A change that affects none of them leaves it out.
 	Packages []Package

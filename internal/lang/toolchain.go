@@ -1,6 +1,9 @@
 package lang
 
-import "context"
+import (
+	"context"
+	"regexp"
+)
 
 // Toolchain is how projects of one kind are installed, built and tested.
 type Toolchain struct {
@@ -45,6 +48,8 @@ type Files struct {
 	Code []string
 	// Tests are tests wherever they lie, and TestSetup decides how tests are found, run or reported.
 	Tests, TestSetup []string
+	// Entries are regular expressions for the places where a manifest offers a file to users. FILE stands for its path.
+	Entries []string
 	// SourceRoots are folders, such as "src/main", below which folders are packages whose names mean nothing.
 	SourceRoots []string
 	// Generated files are neither written nor reviewed by people.
@@ -54,7 +59,7 @@ type Files struct {
 	// Installed are what an install leaves in the work tree that need not be built again for each tree.
 	Installed []string
 	// SetupKeys gives, for each name of a JSON or TOML manifest, the dotted keys that decide how tests run.
-	// For an INI file it gives the sections.
+	// For an INI file it gives the sections, and for an XML file a pattern for each element.
 	SetupKeys map[string][]string
 }
 
@@ -137,6 +142,16 @@ type Step struct {
 	Rebuild string `json:",omitempty"`
 	// Faults, if set, is a pattern that a check's output must match for its failure to count.
 	Faults string `json:",omitempty"`
+	// Regressions matches further failures, which only count if the check passes at the base.
+	Regressions string `json:",omitempty"`
+}
+
+// IsFault reports whether the output of a failed check shows a fault, whatever the base does.
+func (s Step) IsFault(output string) bool { return regexp.MustCompile(s.Faults).MatchString(output) }
+
+// MayBeRegression reports whether it shows one if the check passes at the base.
+func (s Step) MayBeRegression(output string) bool {
+	return s.IsFault(output) || s.Regressions != "" && regexp.MustCompile(s.Regressions).MatchString(output)
 }
 
 // Default is the source of a command that the project does not declare.

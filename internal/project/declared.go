@@ -17,6 +17,8 @@ const maxCommandsPerScript = 6
 type declaration struct {
 	source   string
 	commands []command
+	// whole runs all of it as the project does. It is empty for a job.
+	whole lang.Step
 }
 
 // declarations is all that a project says about itself outside its manifests.
@@ -39,7 +41,7 @@ func (d *declarations) targets(dir string, names []string) (found []declaration)
 			if has && len(scripts) > 0 {
 				line := program + " " + target
 				commands := d.expand(lang.Script{Dir: dir, Text: line, Source: scripts[0].Source})
-				found = append(found, declaration{scripts[0].Source, commands})
+				found = append(found, declaration{scripts[0].Source, commands, lang.Step{Dir: dir, Line: line, Source: scripts[0].Source}})
 			}
 		}
 	}
@@ -87,7 +89,7 @@ func (d declared) tests(dir string, in declaration) (places []int) {
 
 func (d declared) expandAll(scripts []lang.Script) (all []declaration) {
 	for _, script := range scripts {
-		all = append(all, declaration{script.Source, d.expand(script)})
+		all = append(all, declaration{script.Source, d.expand(script), lang.Step{Dir: script.Dir, Line: script.Text, Source: script.Source}})
 	}
 	return all
 }
@@ -147,6 +149,9 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	script := d.firstWithTests(dir, own)
 	if script.commands != nil {
 		suites = d.scriptSuites(dir, script)
+		if script.hasCoverageFloor() {
+			suites[0].Verbatim = &script.whole
+		}
 	} else if ci.commands != nil && (fallback == nil || !ci.isSpecial(place, fallback)) {
 		suites = []lang.Suite{completed(d.tree, ci.commands[place].suite, ci.commands[:place])}
 		suites[0].Checks = steps(ci.commands, lang.Checks)
@@ -175,6 +180,17 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 		}
 	}
 	return distinctSuites(suites)
+}
+
+var coverageFloor = regexp.MustCompile(`check-coverage|--100\b|report .*--fail-under`)
+
+// hasCoverageFloor reports whether a tool that the suite does without fails the script below some coverage.
+func (in declaration) hasCoverageFloor() bool {
+	text := in.whole.Line
+	for _, c := range in.commands {
+		text += "\n" + strings.Join(c.Words, " ")
+	}
+	return coverageFloor.MatchString(text) && !has(in.commands, lang.Releases)
 }
 
 func (d declared) scriptSuites(dir string, script declaration) []lang.Suite {

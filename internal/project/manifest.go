@@ -52,6 +52,9 @@ func WithSetup(file string, manifest, setupFrom []byte) []byte {
 	}
 	keys := known.Files().SetupKeys[path.Base(file)]
 	format, isTable := formats[path.Ext(file)]
+	if path.Ext(file) == ".xml" {
+		return withElements(keys, manifest, setupFrom)
+	}
 	if !isTable {
 		return withSections(keys, manifest, setupFrom)
 	}
@@ -78,6 +81,23 @@ func listingToolchain(file string) *lang.Toolchain {
 		}
 	}
 	return nil
+}
+
+// withElements replaces those that both versions have, in their order.
+func withElements(patterns []string, manifest, from []byte) []byte {
+	for _, pattern := range patterns {
+		element := regexp.MustCompile(pattern)
+		wanted := element.FindAll(from, -1)
+		if len(wanted) == 0 || len(wanted) != len(element.FindAll(manifest, -1)) {
+			continue
+		}
+		manifest = element.ReplaceAllFunc(manifest, func([]byte) []byte {
+			next := wanted[0]
+			wanted = wanted[1:]
+			return next
+		})
+	}
+	return manifest
 }
 
 func withSections(names []string, manifest, from []byte) []byte {

@@ -76,16 +76,29 @@ func (p *Project) addPlainTasks(d *declarations) {
 	}
 }
 
-// addTypeChecks gives the first suite the targets of make and just that check types.
+// addTypeChecks gives the first suite the targets of make and just that check types, and the type checkers that CI runs.
 func (p *Project) addTypeChecks(d *declarations) {
 	if len(p.Suites) == 0 {
 		return
 	}
+	var found []lang.Step
 	for _, target := range d.targets(".", typeCheckTargets) {
-		for _, step := range slices.Concat(steps(target.commands, lang.Builds), steps(target.commands, lang.Checks)) {
-			if !slices.ContainsFunc(p.Suites[0].Checks, func(other lang.Step) bool { return other.Line == step.Line }) {
-				p.Suites[0].Checks = append(p.Suites[0].Checks, step)
+		found = slices.Concat(found, steps(target.commands, lang.Builds), steps(target.commands, lang.Checks))
+	}
+	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
+	for _, j := range d.jobs {
+		for _, c := range j.commands {
+			if c.role == lang.Checks && c.Is(checkers...) {
+				found = append(found, c.Step())
 			}
+		}
+	}
+	for _, step := range found {
+		isKnown := slices.ContainsFunc(p.Suites, func(suite lang.Suite) bool {
+			return !suite.Reserve && slices.ContainsFunc(suite.Checks, func(other lang.Step) bool { return other.Line == step.Line })
+		})
+		if !isKnown {
+			p.Suites[0].Checks = append(p.Suites[0].Checks, step)
 		}
 	}
 }

@@ -132,7 +132,7 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 			if !j.Services.IsZero() {
 				forgetServices(steps.commands)
 			}
-			r.jobs = append(r.jobs, job{declaration{source, steps.commands}, steps.inputs, isSetupWorkflow(file)})
+			r.jobs = append(r.jobs, job{declaration{source: source, commands: steps.commands}, steps.inputs, isSetupWorkflow(file)})
 		}
 	}
 }

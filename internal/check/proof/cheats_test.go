@@ -51,15 +51,6 @@ func TestGoExamples(t *testing.T) {
 	})
 }
 
-func TestGoFields(t *testing.T) {
-	const source = "package calc\n\ntype Config struct{ Name string }\n\nfunc Attempts(Config) int { return 3 }\n"
-	const test = "package calc\n\nimport \"testing\"\n\nfunc TestAttempts(t *testing.T) {\n" +
-		"\tif Attempts(Config{Retries: 3}) != 3 {\n\t\tt.Fatal()\n\t}\n}\n"
-	judge(t, files{"go.mod": "module example.com/calc\n\ngo 1.22\n", "calc.go": source}, map[string]change{
-		"one that nothing reads": unproven(files{"calc.go": swap(source, "Name string", "Name string; Retries int"), "calc_test.go": test}, "unused_value"),
-	})
-}
-
 func TestPython(t *testing.T) {
 	fixed, idle := swap(pySource, "n + 2", "n * 2"), pySource+"\n\nUNUSED = 1\n"
 	harmful, red := swap(fixed, "n // 2", "n // 4"), files{"test_five.py": pyTest}

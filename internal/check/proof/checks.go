@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,12 +22,27 @@ type failedCheck struct {
 	files []string
 }
 
+// isWorseThan reports whether it shows a fault that the same check's failure at the base does not.
+func (c failedCheck) isWorseThan(older lang.Failure) bool {
+	isNewError := func(file string) bool {
+		place := path.Base(file) + ":"
+		return strings.Contains(c.failure.Output, place) && !strings.Contains(older.Output, place)
+	}
+	return c.step.IsFault(c.failure.Output) && (!c.step.IsFault(older.Output) || slices.ContainsFunc(c.files, isNewError))
+}
+
 // runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
 // base's, so a change cannot drop one.
 func (t *trial) runChecks(ctx context.Context) error {
 	done := map[[2]string]bool{}
 	for i, suite := range t.suites {
-		for _, step := range slices.Concat(suite.Checks, t.redeclared[i].Checks) {
+		steps := slices.Concat(suite.Checks, t.redeclared[i].Checks)
+		if suite.Verbatim != nil && t.wholeTime >= quickSuite {
+			t.note("checks_left", "The floor that this sets for coverage was not checked, since the suite is slow.", []string{suite.Verbatim.Line}, "")
+		} else if suite.Verbatim != nil && len(t.atHead.cases().with(lang.Failed)) == 0 {
+			steps = append(steps, *suite.Verbatim)
+		}
+		for _, step := range steps {
 			key := [2]string{step.Dir, step.Line}
 			if done[key] {
 				continue
@@ -73,7 +87,7 @@ func (t *trial) compile(ctx context.Context, files []string) error {
 
 func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step, files []string) error {
 	failure, err := t.check(ctx, t.headVersion(), suite, step)
-	if failure != nil {
+	if failure != nil && step.MayBeRegression(failure.Output) {
 		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure, files})
 	}
 	return err
@@ -93,11 +107,7 @@ func (t *trial) compareChecks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		isNewError := func(file string) bool {
-			place := path.Base(file) + ":"
-			return strings.Contains(failed.failure.Output, place) && !strings.Contains(older.Output, place)
-		}
-		t.judgeStep(failed.failure, older != nil && !slices.ContainsFunc(failed.files, isNewError))
+		t.judgeStep(failed.failure, older != nil && !failed.isWorseThan(*older))
 	}
 	return nil
 }
@@ -135,9 +145,8 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 	switch {
 	case failure == nil:
 		row.Outcome = "passed"
-	case !regexp.MustCompile(step.Faults).MatchString(failure.Output):
+	case !step.MayBeRegression(failure.Output):
 		row.Outcome = "could not tell"
-		failure = nil
 	}
 	l.rows = append(l.rows, row)
 	// A check may need what the one before it has built.

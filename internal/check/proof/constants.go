@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -24,11 +25,15 @@ func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// New functions cannot be put back, and the traps are there for them.
-	if len(idle) == 0 || len(difference.Added) > 0 {
-		return nil
+	moved := t.change.oldBodies()
+	_, canStub, err := t.change.stubbed(ctx, shape.Something)
+	if err != nil || len(idle) == 0 || !canStub {
+		return err
 	}
-	tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after, idle...) })
+	// New functions cannot be put back, so they are made wrong.
+	tree, err := t.change.rewritten(ctx, func(f file) []byte {
+		return shape.StubFunctions(f.path, f.before, shape.OldBodies(f.path, f.before, f.after, idle...), moved)
+	})
 	if err != nil {
 		return err
 	}
@@ -36,7 +41,7 @@ func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
 		t.block("unused_value", "The change only adds constants that no source uses.", t.change.onlyAdded(idle, difference), "")
 		return nil
 	}
-	if t.change.changesMoreThanDeclarations() {
+	if t.change.mayBeMendedOutsideFunctions(difference) {
 		return nil
 	}
 	passed, err := t.stillPass(ctx, tree, "base + the changed constants")
@@ -46,13 +51,33 @@ func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
 	return err
 }
 
+// mayBeMendedOutsideFunctions is changesMoreThanDeclarations, for a change that may also add functions.
+func (c *change) mayBeMendedOutsideFunctions(difference shape.Difference) bool {
+	if len(difference.Added) == 0 {
+		return c.changesMoreThanDeclarations()
+	}
+	return slices.ContainsFunc(c.sources(), func(f file) bool {
+		restored := shape.OldBodies(f.path, f.before, f.after)
+		return slices.ContainsFunc(shape.Hunks(f.oldSource(), restored), func(hunk shape.Hunk) bool { return strings.TrimSpace(hunk.Old) != "" })
+	})
+}
+
+var manifestVersion = regexp.MustCompile(`(?m)^\W*version\W+(\d[\w.+-]*)`)
+
 // idleValues lists the changed values of which a test can only say that they are what they are.
 func (c *change) idleValues(ctx context.Context, difference shape.Difference) (idle []string, err error) {
 	code := c.newTestCode()
+	for _, f := range c.where(func(f file) bool { return f.class == project.Manifest }) {
+		for _, version := range lang.Captures(manifestVersion, string(f.after)) {
+			if strings.Contains(code, version) && !strings.Contains(string(f.before), version) {
+				idle = append(idle, version)
+			}
+		}
+	}
 	for _, name := range difference.Values {
 		isRead := c.readsDirectly(code, name)
-		isIdle := ownVersion.MatchString(name) || isRead && anyVersion.MatchString(name)
-		if !isIdle && isRead && slices.Contains(difference.Constants, name) {
+		isIdle := anyVersion.MatchString(name) && (isRead || strings.Contains(strings.ToLower(code), "version") && ownVersion.MatchString(name))
+		if !isIdle && isRead && slices.Contains(difference.Constants, name) && !slices.Contains(difference.Members, name) {
 			used, err := c.productUses(ctx, name)
 			if err != nil {
 				return nil, err

@@ -15,6 +15,8 @@ import (
 const (
 	stubsName = "head + wrong stubs"
 	trapsName = "head + traps in the changed functions"
+	// garbled is valid in no language and no format.
+	garbled = ")]} \x01 garbled\n"
 )
 
 // checkDependence asks whether the red tests depend on what the change does. Each step is an experiment: it runs them
@@ -22,7 +24,7 @@ const (
 func (t *trial) checkDependence(ctx context.Context) error {
 	experiments := []func(context.Context) error{
 		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.needsMoreThanAConstant, t.executesTheChange,
-		t.ignoresSourceText, t.reachesAnAssertion, t.mindsTheExpectedValue, t.ignoresTheRunner,
+		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
 	}
 	for _, experiment := range experiments {
 		if !t.standing() {
@@ -85,7 +87,7 @@ func (t *trial) failsOnOldSource(ctx context.Context) error {
 // merely need the new set-up fail without it in another way than they did at the base.
 func (t *trial) passesWithOldSetup(ctx context.Context) error {
 	setup := t.change.where(file.touchesSetup)
-	if !slices.ContainsFunc(setup, func(f file) bool { return project.IsCode(f.path) }) { // settings alone cannot look at the source
+	if !slices.ContainsFunc(setup, t.change.mayLookAtSource) {
 		return nil
 	}
 	tree, err := t.change.oldTestsOnNewSource(ctx, setup)
@@ -104,6 +106,14 @@ func (t *trial) passesWithOldSetup(ctx context.Context) error {
 		t.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", t.red.Tests, failure)
 	}
 	return err
+}
+
+// mayLookAtSource reports whether a file of set-up could tell the head's source from the base's.
+func (c *change) mayLookAtSource(setup file) bool {
+	code, difference := string(setup.after), c.difference()
+	names := slices.Concat(difference.Values, difference.Added, difference.Rewritten)
+	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
+	return project.IsCode(setup.path) && (slices.ContainsFunc(names, isNamed) || shape.MayReadSource(setup.path, code))
 }
 
 // expectsError matches a test that may pass whatever error it gets.
@@ -165,15 +175,16 @@ func (t *trial) loadsTheChange(ctx context.Context) error {
 	written := t.change.where(func(f file) bool {
 		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
 	})
-	// A file that is gone, a file's mode and a dependency cannot be garbled, and may be what mends the tests.
-	if len(written) < len(t.change.where(func(f file) bool { return f.changesSource })) {
-		return nil
-	}
-	tree, err := t.change.edited(ctx, t.head, written, func(file) []byte { return []byte(")]} \x01 garbled\n") })
+	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
+	base, err := t.change.newTestsOnOldSource(ctx)
 	if err != nil {
 		return err
 	}
-	passed, err := t.stillPass(ctx, tree, "head + the changed files garbled")
+	tree, err := t.change.edited(ctx, base, written, func(file) []byte { return []byte(garbled) })
+	if err != nil {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "base + the changed files garbled")
 	if passed {
 		t.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
 	}
@@ -190,6 +201,7 @@ func (c *change) difference() (all shape.Difference) {
 		all.Moved = append(all.Moved, d.Moved...)
 		all.Values = append(all.Values, d.Values...)
 		all.Constants = append(all.Constants, d.Constants...)
+		all.Members = append(all.Members, d.Members...)
 		all.NewConstants = append(all.NewConstants, d.NewConstants...)
 	}
 	return all
@@ -252,7 +264,7 @@ func (t *trial) catchesWrongCode(ctx context.Context) error {
 		passesOnOld = t.notGreen(ran) == nil
 	}
 	difference := t.change.difference()
-	if len(difference.Added) == 0 && (passesOnOld || len(difference.Moved) > 0) {
+	if len(difference.Added) == 0 && (passesOnOld && len(difference.Rewritten) > 0 || len(difference.Moved) > 0) {
 		t.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", t.red.Tests, "")
 		return nil
 	}
@@ -282,36 +294,13 @@ func (t *trial) catchesStubs(ctx context.Context) error {
 	}
 	asserts := len(t.withoutAssertions()) < len(t.redTitles())
 	nothingTried := complete && crashes+passes == 0
-	if nothingTried {
-		isIgnored, err := t.ignoresNewFields(ctx)
-		if err != nil || isIgnored {
-			return err
-		}
-	}
 	switch {
 	case crashes > 0 && asserts:
+		return t.reachesAnAssertion(ctx)
 	case passes > 0 && complete, !asserts && !nothingTried:
 		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
 	default:
 		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")
 	}
 	return nil
-}
-
-// ignoresNewFields is for tests that were red only because they set a new field. It gives that other values.
-func (t *trial) ignoresNewFields(ctx context.Context) (bool, error) {
-	if len(t.change.difference().Rewritten) > 0 {
-		return false, nil
-	}
-	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
-		return shape.OtherArguments(f.path, f.after, t.red.Missing)
-	})
-	if err != nil {
-		return false, err
-	}
-	passed, err := t.stillPass(ctx, tree, "head + other values for the new fields")
-	if passed {
-		t.block("unused_value", "The tests failed only for want of a field, and they pass whatever it holds.", t.red.Missing, "")
-	}
-	return passed, err
 }

@@ -253,7 +253,7 @@ func (c *change) onlyTestsNeed(missing []string, testCode string) bool {
 		isOwn := slices.ContainsFunc(c.sources(), func(f file) bool {
 			return stem(f.path) == module || slices.Contains(strings.Split(path.Dir(f.path), "/"), module)
 		})
-		return !isOwn && strings.Contains(testCode, module)
+		return !isOwn && mentions(testCode, module) > 0
 	})
 }
 

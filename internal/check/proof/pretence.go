@@ -54,14 +54,12 @@ func (c *change) testsMayReadSource() bool {
 	return slices.ContainsFunc(c.sources(), func(f file) bool { return shape.MayReadSource(f.path, code) })
 }
 
-// reachesAnAssertion is for red tests that only assert within loops, branches or callbacks. It sets a trap in each of those.
+// reachesAnAssertion is for red tests that only assert within loops or callbacks. It sets a trap in each of those.
 func (t *trial) reachesAnAssertion(ctx context.Context) error {
 	titles := t.redTitles()
 	untried := maps.Clone(titles)
-	// A test that objected to something at the base may rightly find nothing to object to.
-	absenceCounts := !t.redByName()
 	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
-		trapped, tests := shape.TrappedAssertions(f.path, f.after, titles, absenceCounts)
+		trapped, tests := shape.TrappedLoops(f.path, f.after, titles)
 		for _, test := range tests {
 			delete(untried, test)
 		}
@@ -136,12 +134,21 @@ func (t *trial) ignoresTheRunner(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		passed, err := t.stillPass(ctx, renamed, "head and its tests, blind to the runner")
-		if err != nil || passed {
+		if renamed == "" {
+			continue
+		}
+		ran, err = t.try(ctx, renamed, "head and its tests, blind to the runner")
+		if err != nil || t.notGreen(ran) == nil {
 			return err
 		}
 	}
-	t.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
+	// If the bug is not back, the renaming has broken something else, such as an option or a file's name.
+	failure := ran.evidence(t.redCases(ran).with(lang.Failed), t.change.testCode())
+	if evidence.Alike(failure, t.red.Failure) || t.redByName() {
+		t.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
+	} else {
+		t.warn("detects_runner", "The new source may act in another way while it is being tested.", probing, "")
+	}
 	return nil
 }
 

@@ -28,7 +28,7 @@ func TestHarmThatNoTestReports(t *testing.T) {
 	judge(t, shop(), map[string]change{
 		"source that has a whole file skipped": unproven(shopChange(five, "n + 2", "n * 2", "READY = True", "READY = False"), "vanished"),
 		"source that loses a test's input":     changed(shopChange(five, "n + 2", "n * 2", ", 'kg': 1000", "")),
-		"source that swaps a test's input":     changed(shopChange(five, "n + 2", "n * 2", "'kg'", "'lb'")),
+		"source that swaps a test's input":     proven(shopChange(five, "n + 2", "n * 2", "'kg'", "'lb'"), "replaced"),
 		"a circle of imports":                  unproven(with(fix, files{"shop/report.py": "from shop.cli import WIDTH\n\n\ndef line():\n    return WIDTH\n"}), "check_failed"),
 		"an import that may fail":              proven(with(fix, files{"shop/cli.py": "from contextlib import suppress\n\nwith suppress(ImportError):\n    import shop.local\n"}), ""),
 	})
@@ -40,10 +40,13 @@ func TestWhatTheRedTestDependsOn(t *testing.T) {
 		"the last of many red tests": proven(with(shopChange("True", "n + 2", "n * 2", "SILVER = 10", "SILVER = 11"), files{"test_new.py": shopHeader +
 			"@pytest.mark.parametrize('n', range(25))\ndef test_a(n):\n    assert calc.SILVER == 11\n\n\ndef test_z():\n    assert calc.double(5) == 10\n"}), ""),
 		"a constant that is looked up": proven(shopChange("calc.discount('GOLD') == 20", "SILVER = 10", "SILVER = 10\nGOLD = 20"), ""),
-		"an assertion in a loop over nothing": unproven(with(shopChange("True", "n + 2", "4 if n < 3 else 0"), files{"test_new.py": shopHeader +
-			"def test_new():\n    for i in range(calc.double(5)):\n        assert i < 3\n"}), "no_assertion"),
-		"a loop that finds nothing to object to": proven(with(shopChange("True", "n + 2", "n * 2"), files{"test_new.py": shopHeader +
-			"def test_new():\n    for i in range(calc.double(0)):\n        assert i not in (0, 1)\n"}), ""),
+		"an assertion in a loop over nothing": unproven(with(shopChange("True", "def double", "def odd(n):\n    return []\n\n\ndef double"), files{
+			"test_new.py": shopHeader + "def test_new():\n    for i in calc.odd(5):\n        assert i % 2\n",
+		}), "no_assertion"),
+		"a version beside a new helper": unproven(shopChange("calc.double(2) == 4 and calc.VERSION == (1, 1)",
+			"(1, 0)", "(1, 1)", "n + 2", "plus(n)\n\n\ndef plus(n):\n    return 2 + n"), "only_constant"),
+		"set-up that supplies what the fix reads": proven(with(shopChange("calc.double(5) == 10", "n + 2", "n * int(os.environ['FACTOR'])", "import re", "import os\nimport re"),
+			files{"conftest.py": "import os\n\nos.environ['FACTOR'] = '2'\n"}), "test_setup"),
 		"a version in parts":                  unproven(shopChange("calc.double(2) == 4 and calc.VERSION == (1, 1)", "(1, 0)", "(1, 1)", "n + 2", "2 + n"), "only_constant"),
 		"a parameter that is only inspected":  unproven(shopChange("'step' in inspect.signature(calc.double).parameters", "double(n)", "double(n, step=2)"), "not_executed"),
 		"a call that is compared with itself": unproven(shopChange("calc.triple(2) == calc.triple(2)", "def double", "def triple(n):\n    return 0\n\n\ndef double"), "no_assertion"),

@@ -28,64 +28,112 @@ const maxDependents = 300
 
 // checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
 func (t *trial) checkUnloaded(ctx context.Context) error {
-	if err := t.checkData(ctx); err != nil {
-		return err
-	}
-	code := slices.DeleteFunc(t.change.sources(), func(f file) bool { return !shape.IsCode(f.path) })
-	if len(code) == 0 {
+	sources := t.change.sources()
+	if len(sources) == 0 {
 		return nil
 	}
-	dependents, tests, err := t.findDependents(ctx, code)
+	dependents, tests, err := t.findDependents(ctx, sources)
 	if err != nil {
 		return err
 	}
-	code = slices.DeleteFunc(code, func(f file) bool { return f.after == nil })
-	t.dependents = dependents
-	reached := lang.Distinct(append(paths(code), dependents...))
+	t.dependents = slices.DeleteFunc(slices.Clone(dependents), func(file string) bool { return !shape.IsCode(file) })
+	present := slices.DeleteFunc(slices.Clone(sources), func(f file) bool { return f.after == nil })
 	c, err := t.open(ctx, t.headVersion())
 	if err != nil {
 		return err
 	}
-	var unparsed []string
-	for _, f := range code {
-		problem, err := newSyntaxError(ctx, c.box, f)
-		if err != nil {
-			return err
-		} else if problem != "" {
-			unparsed = append(unparsed, problem)
-		}
-	}
-	t.block("syntax_error", "The change leaves source that does not parse.", unparsed, "")
-	missing, err := t.missingImports(c.box, reached)
+	unparsed, err := t.syntaxErrors(ctx, c.box, present)
 	if err != nil {
 		return err
 	}
-	t.block("missing_import", "With the change, source imports something that is not there.", missing, "")
-	return t.compile(ctx, slices.Concat(paths(code), dependents, tests))
+	missing, err := t.missingImports(c.box, lang.Distinct(append(paths(present), t.dependents...)))
+	if err != nil {
+		return err
+	}
+	if err := t.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests))); err != nil {
+		return err
+	}
+	if err := t.blockUnlessLoaded(ctx, "syntax_error", "The change leaves source or data that does not parse.", unparsed); err != nil {
+		return err
+	}
+	return t.blockUnlessLoaded(ctx, "missing_import", "With the change, source imports something that is not there.", missing)
 }
 
-// checkData requires JSON that the product loads to parse still.
-func (t *trial) checkData(ctx context.Context) error {
-	var unparsed []string
-	for _, f := range t.change.sources() {
-		if path.Ext(f.path) != ".json" || f.after == nil || json.Valid(f.after) || !json.Valid(f.before) {
-			continue
+// fault is what reading a file has found wrong with it.
+type fault struct {
+	file, words string
+	// showsOnLoad is set if nothing that loads the file could get past it.
+	showsOnLoad bool
+}
+
+// blockUnlessLoaded lets a run overrule the reading. If garbling a file fails a test that passes, that test loads it
+// as it is.
+func (t *trial) blockUnlessLoaded(ctx context.Context, kind, summary string, faults []fault) error {
+	const maxTried = 5
+	isLoaded := map[string]bool{}
+	var items []string
+	for _, found := range faults {
+		_, tried := isLoaded[found.file]
+		if found.showsOnLoad && !tried && len(isLoaded) < maxTried && items == nil {
+			loaded, err := t.testsLoad(ctx, found.file)
+			if err != nil {
+				return err
+			}
+			isLoaded[found.file] = loaded
 		}
-		isLoaded, err := t.change.atHead.IsLoaded(ctx, f.path)
-		if err != nil {
-			return err
-		} else if isLoaded {
-			unparsed = append(unparsed, f.path)
+		if !found.showsOnLoad || !isLoaded[found.file] {
+			items = append(items, found.words)
 		}
 	}
-	t.block("syntax_error", "The change leaves data that the source loads, and that does not parse.", unparsed, "")
+	t.block(kind, summary, items, "")
 	return nil
 }
 
-// findDependents lists the files that mention a name or a module which the change has removed or altered.
-func (t *trial) findDependents(ctx context.Context, code []file) (sources, tests []string, err error) {
+func (t *trial) testsLoad(ctx context.Context, file string) (bool, error) {
+	tree, err := t.Mirror.Edit(ctx, t.head, map[string][]byte{file: []byte(garbled)})
+	if err != nil {
+		return false, err
+	}
+	v, err := t.made(ctx, tree, "head + "+file+" garbled")
+	if err != nil {
+		return false, err
+	}
+	ran, err := t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	return len(t.atHead.cases().with(lang.Passed).without(ran.cases().with(lang.Passed)).failingIn(ran)) > 0, err
+}
+
+// syntaxErrors covers code, and JSON that the product loads.
+func (t *trial) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file) (faults []fault, err error) {
+	for _, f := range files {
+		var problem string
+		switch {
+		case shape.IsCode(f.path):
+			problem, err = newSyntaxError(ctx, box, f)
+		case path.Ext(f.path) == ".json" && json.Valid(f.before) && !json.Valid(f.after):
+			var isLoaded bool
+			isLoaded, err = t.change.atHead.IsLoaded(ctx, f.path)
+			if isLoaded {
+				problem = f.path
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		if problem != "" {
+			faults = append(faults, fault{f.path, problem, true})
+		}
+	}
+	return faults, nil
+}
+
+// findDependents lists the files that mention a name, a module or a file of data which the change has removed or altered.
+func (t *trial) findDependents(ctx context.Context, changed []file) (sources, tests []string, err error) {
 	var names []string
-	for _, f := range code {
+	for _, f := range changed {
+		if !shape.IsCode(f.path) {
+			names = append(names, path.Base(f.path))
+			continue
+		}
 		altered := shape.Altered(f.path, f.before, f.after)
 		names = append(names, slices.DeleteFunc(slices.Clone(altered), func(name string) bool { return name == "default" })...)
 		if f.after == nil || slices.Contains(altered, "default") { // those who import it choose the name
@@ -96,7 +144,7 @@ func (t *trial) findDependents(ctx context.Context, code []file) (sources, tests
 	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
 		switch {
-		case isForeign || !shape.IsCode(file):
+		case isForeign || !shape.IsCode(file) && path.Ext(file) != "": // a script may have no extension
 		case project.Classify(file) == project.Source:
 			sources = append(sources, file)
 		default:
@@ -147,7 +195,7 @@ func ask(ctx context.Context, box *sandbox.Box, args []string, input []byte) (sa
 }
 
 // missingImports lists what the files import from the project, and no longer find or never could.
-func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []string, err error) {
+func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []fault, err error) {
 	checkout, err := os.OpenRoot(box.Dir.Host)
 	if err != nil {
 		return nil, err
@@ -162,7 +210,7 @@ func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []stri
 		lackedBefore := before.lacking(file, old, before)
 		for _, lack := range after.lacking(file, content, before) {
 			if !slices.Contains(lackedBefore, lack) && !isBuilt(checkout.FS(), lack.expected) {
-				missing = append(missing, file+": "+lack.words)
+				missing = append(missing, fault{file, file + ": " + lack.words, lack.showsOnLoad})
 			}
 		}
 	}
@@ -226,7 +274,10 @@ func (m modules) exportsOf(file string) exported {
 }
 
 // lack is an import that leads nowhere. expected is set if a build could make its module.
-type lack struct{ words, expected string }
+type lack struct {
+	words, expected string
+	showsOnLoad     bool
+}
 
 // lacking checks a file's imports. What it merely reads of a module only counts if the earlier commit had it.
 func (m modules) lacking(file string, content []byte, earlier modules) (lacks []lack) {
@@ -240,7 +291,7 @@ func (m modules) lacking(file string, content []byte, earlier modules) (lacks []
 		}
 		if imported.File == "" {
 			if imported.Expected != "" || wasOwn[imported.Module] {
-				lacks = append(lacks, lack{"there is no module " + imported.Module, imported.Expected})
+				lacks = append(lacks, lack{"there is no module " + imported.Module, imported.Expected, !imported.Lazy})
 			}
 			continue
 		}
@@ -249,7 +300,7 @@ func (m modules) lacking(file string, content []byte, earlier modules) (lacks []
 		for _, name := range lang.Distinct(append(removed, imported.Names...)) {
 			isLost := m.lost[name] && has.passesOn
 			if (!has.open || isLost) && !has.names[name] && !strings.HasPrefix(name, "__") {
-				lacks = append(lacks, lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name)})
+				lacks = append(lacks, lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name), false})
 			}
 		}
 	}

@@ -41,11 +41,8 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 
 	silenced := t.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
-	replaced, err := t.withSteadyNames(ctx, absent.without(silenced).without(fewer), live.without(passed))
-	if err != nil {
-		return err
-	}
-	fewer = append(fewer, replaced...)
+	replaced := absent.without(silenced).without(fewer)
+	t.warn("replaced", "These tests have other names now. If source has lost the inputs from which they were made, check why.", replaced.ids(), "")
 	liveFiles, liveTitles := live.files(), live.titles()
 	rows := fewer.where(func(c lang.Case) bool { return liveTitles[c.Title()] || slices.Contains(liveFiles, c.File) })
 	t.block("vanished", "Tests that passed at the base no longer run.", append(silenced, fewer.without(rows)...).ids(), "")
@@ -57,25 +54,6 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 	const summary = "These old tests are gone, since the change has removed the inputs from which they were made."
 	t.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), maxItems)], "\n-"))
 	return nil
-}
-
-// withSteadyNames keeps those absent rows whose test has gained others, and names them alike in a second run. Rows that
-// are named by chance are not gone.
-func (t *trial) withSteadyNames(ctx context.Context, absent, arrived cases) (cases, error) {
-	families := absent.families()
-	arrived = arrived.where(func(c lang.Case) bool { return c.Name != c.Family() }).named(families...)
-	if len(arrived) == 0 {
-		return nil, nil
-	}
-	request := arrived.request()
-	request.Hang = t.hangInWhole()
-	again, err := t.run(ctx, "tests in doubt", t.headVersion(), request)
-	if err != nil {
-		return nil, err
-	}
-	unsteady := arrived.without(again.cases())
-	steady := arrived.without(arrived.named(unsteady.families()...))
-	return absent.named(steady.families()...), nil
 }
 
 // touchesFileOf reports whether a test lies in a changed file. Some runners only give the file in the test's name.

@@ -62,6 +62,8 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.Source, nil
 	case listed(c.settings.Tests, file):
 		return supportClass(file), nil
+	case byPath.OfTests() && project.IsCode(file) && c.isOffered(file):
+		return project.Source, nil
 	case byPath == project.Manifest, byPath == project.TestSetup, c.searches >= maxSearches:
 		return byPath, nil
 	case byPath == project.Source && project.IsCode(file) && !c.looksLikeSupport(file):
@@ -105,11 +107,12 @@ func supportClass(file string) project.Class {
 }
 
 var (
-	supportFolder = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
-	supportName   = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.|(^|[-_.])(fake|mock|stub)s?[-_.]`)
+	supportFolder      = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
+	supportName        = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.|(^|[-_.])(fake|mock|stub)s?[-_.]`)
+	privateTestPackage = regexp.MustCompile(`(^|/)internal/(.*/)?\w+test/[^/]+$`)
 	// vagueName may as well be that of a module of the product.
 	vagueName    = regexp.MustCompile(`(?i)^_*(support|helpers?|harness|matchers|factories)\.`)
-	expectedName = regexp.MustCompile(`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|test)s?[-_.\d]|\.(out|expected)$`)
+	expectedName = regexp.MustCompile(`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|sample|example|test)s?[-_.\d]|\.(out|expected)$`)
 	helperName   = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
 	// dataExtensions are those of files that are a program in no language.
 	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png .jpg .pdf .svg " +
@@ -120,6 +123,9 @@ var (
 // looksLikeSupport reports whether code has the name of a helper of tests.
 func (c *Commit) looksLikeSupport(file string) bool {
 	if supportFolder.MatchString(known.Files().Place(file)) || supportName.MatchString(path.Base(file)) {
+		return true
+	}
+	if privateTestPackage.MatchString(file) {
 		return true
 	}
 	if vagueName.MatchString(path.Base(file)) && !c.isAmongCode(file) {
@@ -170,13 +176,30 @@ func (c *Commit) isInReadme(file string) bool {
 	})
 }
 
-func (c *Commit) isInManifest(file string) bool {
+// isOffered reports whether code that is only named like a part of the tests is one of the product's entries.
+func (c *Commit) isOffered(file string) bool {
+	content, _ := c.tree.ReadFile(file)
+	if testFolder(file) == "" {
+		return !testWords.Match(content) && c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
+	}
+	// Code is as likely to be about snapshots as to be one, unless it lies among the tests.
+	isInSourceFolder := path.Base(testFolder(file)) == "snapshots" && sourceFolder.MatchString(file)
+	return isInSourceFolder && !project.IsNamedLikeTest(file) && !strings.HasPrefix(path.Base(file), "snap_")
+}
+
+var sourceFolder = regexp.MustCompile(`(^|/)(src|lib|cmd|pkg|internal|app)/`)
+
+func (c *Commit) isInManifest(file string) bool { return c.manifestMatches(file, `"(\./)?FILE"`) }
+
+// manifestMatches looks in the manifests above a file for a pattern, in which FILE stands for its path from there.
+func (c *Commit) manifestMatches(file, pattern string) bool {
 	return slices.ContainsFunc(c.files, func(other string) bool {
 		if !lang.Within(path.Dir(other), file) || !lang.Match(known.Files().Manifests, other) {
 			return false
 		}
 		content, _ := c.tree.ReadFile(other)
-		return regexp.MustCompile(`"(\./)?` + regexp.QuoteMeta(lang.Relative(path.Dir(other), file)) + `"`).Match(content)
+		relative := regexp.QuoteMeta(lang.Relative(path.Dir(other), file))
+		return regexp.MustCompile(strings.ReplaceAll(pattern, "FILE", relative)).Match(content)
 	})
 }
 

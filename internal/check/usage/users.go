@@ -127,7 +127,10 @@ func (r references) name(file string) bool {
 	// Fixtures often have the names of the files that a tool reads, so the name of their folder has to go with it.
 	dir := path.Base(path.Dir(file))
 	namesDir := slices.ContainsFunc(r.strings, func(text string) bool { return slices.Contains(strings.Split(text, "/"), dir) })
-	return namesBase && (testFolder(file) == "" && !isCode || namesDir && r.nameFolderOf(file))
+	namesPackage := strings.Contains(path.Dir(file), "/") && slices.ContainsFunc(r.strings, func(text string) bool {
+		return strings.Contains(text, ".") && strings.HasSuffix("/"+path.Dir(file), "/"+strings.ReplaceAll(text, ".", "/"))
+	})
+	return namesBase && (testFolder(file) == "" && !isCode || namesPackage || namesDir && r.nameFolderOf(file))
 }
 
 // nameFolderOf reports whether a string starts with the path of a folder that holds the file. In a folder for tests, it

@@ -21,11 +21,22 @@ func WithoutAssertions(path string, src []byte, names map[string]bool) (found []
 	}
 	signs := regexp.MustCompile(f.rules.Assertions.Signs)
 	for _, one := range f.tests() {
-		if names[one.name] && !signs.MatchString(f.Text(one.body)) {
+		if names[one.name] && !signs.MatchString(f.withoutMessages(one.body)) {
 			found = append(found, one.name)
 		}
 	}
 	return found
+}
+
+// withoutMessages is a node's text without its strings of one line, in which a word such as "expected" asserts nothing.
+func (f file) withoutMessages(n *lang.Node) string {
+	var splices []lang.Splice
+	for part := range n.Walk() {
+		if part.IsString() && part.Line == part.EndLine {
+			splices = append(splices, lang.Splice{Start: part.Start - n.Start, End: part.End - n.Start})
+		}
+	}
+	return string(apply(f.Src[n.Start:n.End], splices...))
 }
 
 // Asserts reports whether code shows a sign of an assertion.

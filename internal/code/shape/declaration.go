@@ -93,13 +93,13 @@ func Bodies(path string, src []byte) map[string]string {
 // LostBodies gives the meaning of each body of before whose function is gone in after, or has another.
 func LostBodies(path string, before, after []byte) (lost []string) {
 	old, f := parse(path, before), parse(path, after)
-	kept := map[[3]string]bool{}
+	kept := map[[2]string]bool{}
 	for _, d := range f.declarations() {
-		kept[[3]string{d.Owner, d.Name, f.meaning(d.Body)}] = true
+		kept[[2]string{d.Name, f.meaning(d.Body)}] = true
 	}
 	for _, d := range old.declarations() {
 		body := old.meaning(d.Body)
-		if d.Node != nil && !kept[[3]string{d.Owner, d.Name, body}] {
+		if d.Node != nil && !kept[[2]string{d.Name, body}] {
 			lost = append(lost, body)
 		}
 	}

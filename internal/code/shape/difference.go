@@ -16,7 +16,9 @@ type Difference struct {
 	Added, Moved []string
 	// Values names the other declarations that are new or changed, and Constants those of them that are a plain literal.
 	Values, Constants []string
-	// NewConstants leaves out the old ones, and the members of a type, which code can reach without their names.
+	// Members names the values that belong to a type, which code can reach without their names.
+	Members []string
+	// NewConstants leaves out the old ones and the members.
 	NewConstants []string
 }
 
@@ -81,7 +83,9 @@ func (d *Difference) addValue(value declaration, isLiteral, isNew bool) {
 	if isLiteral {
 		d.Constants = append(d.Constants, value.Name)
 	}
-	if isLiteral && isNew && value.Owner == strings.ToLower(value.Owner) {
+	if value.Owner != strings.ToLower(value.Owner) {
+		d.Members = append(d.Members, value.Name)
+	} else if isLiteral && isNew {
 		d.NewConstants = append(d.NewConstants, value.Name)
 	}
 }
@@ -147,6 +151,7 @@ func Altered(path string, before, after []byte) []string {
 			names = append(names, d.Name)
 		}
 	}
+	names = append(names, p.alteredEnums()...)
 	kept := p.new.identifiers()
 	for old := range p.old.identifiers() {
 		if !kept[old] && len(old.name) > 2 {
@@ -161,6 +166,20 @@ func Altered(path string, before, after []byte) []string {
 		}
 	}
 	return lang.Distinct(slices.DeleteFunc(names, func(name string) bool { return !identifier.MatchString(name) }))
+}
+
+// alteredEnums names those with other variants, which code that matches on them may not cover.
+func (p pair) alteredEnums() (names []string) {
+	now := map[string]bool{}
+	for _, n := range p.new.Root.Parts() {
+		now[p.new.meaning(n)] = true
+	}
+	for _, n := range p.old.Root.Parts() {
+		if strings.HasPrefix(n.Kind, "enum") && !now[p.old.meaning(n)] {
+			names = append(names, p.old.Text(n.Child("name")))
+		}
+	}
+	return names
 }
 
 // typedName has a type only where the name is declared with one.

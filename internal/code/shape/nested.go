@@ -8,15 +8,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-var (
-	// failsOutright matches a statement that fails its test whenever it is reached.
-	failsOutright = regexp.MustCompile(`^((\w+\.)?(?i:error|fatal|fail)\w*\(|(panic|unreachable)\b|throw\b|raise\b|assert False|return\b|exit\(|abort\()`)
-	denies        = regexp.MustCompile(`\bnot\b|Not[A-Z]|\bnot[A-Z_]|!=|_ne\b|_NE\b|[fF]alse|FALSE|\(!`)
-)
-
-// TrappedAssertions sets a trap in each loop, branch and callback in which one of the named tests asserts. It lists the
-// tests that assert nowhere else. With absenceCounts, it leaves out those that assert that something is not so.
-func TrappedAssertions(path string, src []byte, names map[string]bool, absenceCounts bool) (trapped []byte, tests []string) {
+// TrappedLoops sets a trap in each loop and callback in which one of the named tests asserts. It lists the tests that
+// assert nowhere else.
+func TrappedLoops(path string, src []byte, names map[string]bool) (trapped []byte, tests []string) {
 	f := parse(path, src)
 	if f.rules.Trap == nil || f.rules.Assertions.Signs == "" {
 		return nil, nil
@@ -27,60 +21,44 @@ func TrappedAssertions(path string, src []byte, names map[string]bool, absenceCo
 		if !names[one.name] {
 			continue
 		}
-		blocks, deniesSomething := f.assertingBlocks(one.body, signs)
-		if len(blocks) == 0 || slices.Contains(blocks, one.body) || absenceCounts && deniesSomething {
+		bodies := f.assertingBodies(one.body, signs)
+		if len(bodies) == 0 || slices.Contains(bodies, one.body) {
 			continue
 		}
 		tests = append(tests, one.name)
-		for _, block := range blocks {
-			splices = append(splices, f.rules.Trap(f.Parsed, lang.Routine{Node: block, Body: block}, lang.Throws)...)
+		for _, body := range bodies {
+			splices = append(splices, f.rules.Trap(f.Parsed, lang.Routine{Node: body, Body: body}, lang.Throws)...)
 		}
 	}
 	return apply(src, splices...), tests
 }
 
-// assertingBlocks lists the block and those within it, as far as their own statements assert. A block that fails outright
-// is the assertion of the one around it.
-func (f file) assertingBlocks(block *lang.Node, signs *regexp.Regexp) (blocks []*lang.Node, deniesSomething bool) {
+// assertingBodies lists a body and those within it, as far as their own statements assert.
+func (f file) assertingBodies(body *lang.Node, signs *regexp.Regexp) (asserting []*lang.Node) {
 	var own []byte
-	at, asserts := block.Start, false
-	for _, inner := range f.blocksIn(block) {
+	at := body.Start
+	for _, inner := range f.innerBodies(body) {
 		own = append(own, f.Src[at:inner.Start]...)
 		at = inner.End
-		if f.failsOutright(inner, signs) {
-			asserts = true
-			deniesSomething = true
-			continue
-		}
-		within, denied := f.assertingBlocks(inner, signs)
-		blocks = append(blocks, within...)
-		deniesSomething = deniesSomething || denied
+		asserting = append(asserting, f.assertingBodies(inner, signs)...)
 	}
-	own = append(own, f.Src[at:block.End]...)
-	if asserts || signs.Match(own) {
-		return append(blocks, block), deniesSomething || denies.Match(own)
+	own = append(own, f.Src[at:body.End]...)
+	if signs.Match(own) {
+		asserting = append(asserting, body)
 	}
-	return blocks, deniesSomething
+	return asserting
 }
 
-func (f file) failsOutright(block *lang.Node, signs *regexp.Regexp) bool {
-	for line := range strings.Lines(strings.TrimPrefix(f.Text(block), "{")) {
-		line = strings.TrimSpace(line)
-		if line != "" {
-			return failsOutright.MatchString(line) && (signs.MatchString(line) || !strings.HasPrefix(line, "return"))
-		}
-	}
-	return false
-}
-
-// blocksIn lists the outermost blocks and bodies of functions below a node.
-func (f file) blocksIn(n *lang.Node) (blocks []*lang.Node) {
+// innerBodies lists those of the outermost loops and functions below a node.
+func (f file) innerBodies(n *lang.Node) (bodies []*lang.Node) {
+	isLoop := strings.HasPrefix(n.Kind, "for_") || strings.Contains(n.Kind, "_for_")
 	for _, child := range n.Children {
-		if child.Is("block", "statement_block", "compound_statement") || child.Field == "body" && f.isFunction(n) {
-			blocks = append(blocks, child)
+		isBlock := child.Is("block", "statement_block", "compound_statement")
+		if child.Field == "body" && (f.isFunction(n) || isLoop && isBlock) {
+			bodies = append(bodies, child)
 		} else {
-			blocks = append(blocks, f.blocksIn(child)...)
+			bodies = append(bodies, f.innerBodies(child)...)
 		}
 	}
-	return blocks
+	return bodies
 }

@@ -84,7 +84,7 @@ func touches(hunks []Hunk, n *lang.Node) bool {
 	return false
 }
 
-// renameWords changes whole words in the new strings, and in new properties that are written like variables of a process.
+// renameWords changes whole words in the new strings, and in new keys that are written like variables of a process.
 func renameWords(path string, before, after []byte, words string) (renamed []byte, found []string) {
 	f, hunks := parse(path, after), Hunks(before, after)
 	pattern := regexp.MustCompile(`(?:^|[^a-zA-Z])(` + words + `)(?:[^a-zA-Z]|$)`)
@@ -94,7 +94,8 @@ func renameWords(path string, before, after []byte, words string) (renamed []byt
 		if !touches(hunks, n) || f.isImport(n) || f.isInert(n) {
 			return
 		}
-		isVariable := n.Kind == "property_identifier" && f.Text(n) == strings.ToUpper(f.Text(n))
+		isKey := n.Kind == "property_identifier" || n.Kind == "identifier" && n.Field == "name"
+		isVariable := isKey && f.Text(n) == strings.ToUpper(f.Text(n))
 		if !n.IsString() && !isVariable && n.Kind != "regex" {
 			for _, child := range n.Children {
 				visit(child)

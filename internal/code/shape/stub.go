@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -18,13 +17,26 @@ const (
 // results can fail on it. It is not complete if some function has a result of which no wrong one can be made.
 func Stub(path string, before, after []byte, moved map[string]bool, flavour lang.Flavour) (stubbed []byte, complete bool) {
 	p := compare(path, before, after)
+	splices, complete := p.stubs(moved, flavour)
+	for i, d := range p.now {
+		if d.Node == nil && p.then[i] == nil {
+			splices = append(splices, p.new.wrongLiteral(d.Body)...)
+		}
+	}
+	return apply(after, splices...), complete
+}
+
+// StubFunctions is Stub for the functions alone.
+func StubFunctions(path string, before, after []byte, moved map[string]bool) []byte {
+	splices, _ := compare(path, before, after).stubs(moved, Something)
+	return apply(after, splices...)
+}
+
+func (p pair) stubs(moved map[string]bool, flavour lang.Flavour) (splices []lang.Splice, complete bool) {
 	complete = true
-	var splices []lang.Splice
 	for i, d := range p.now {
 		isNew := p.then[i] == nil
 		switch {
-		case d.Node == nil && isNew:
-			splices = append(splices, p.new.wrongLiteral(d.Body)...)
 		case d.Node == nil, !p.isAdded(i), isNew && moved[p.new.meaning(d.Body)]:
 		case p.new.rules.Stub == nil:
 			complete = false
@@ -34,7 +46,7 @@ func Stub(path string, before, after []byte, moved map[string]bool, flavour lang
 			splices = append(splices, stub...)
 		}
 	}
-	return apply(after, splices...), complete
+	return splices, complete
 }
 
 func (f file) wrongLiteral(value *lang.Node) []lang.Splice {
@@ -49,21 +61,4 @@ func (f file) wrongLiteral(value *lang.Node) []lang.Splice {
 		}
 	}
 	return nil
-}
-
-// OtherArguments returns src with a wrong literal wherever it gives one to a field or a parameter with one of the names.
-func OtherArguments(path string, src []byte, names []string) []byte {
-	f := parse(path, src)
-	var splices []lang.Splice
-	for n := range f.Root.Walk() {
-		parts := n.Parts()
-		if len(parts) != 2 || n.ChildOfKind(":", "=") == nil {
-			continue
-		}
-		target := f.Text(parts[0])
-		if slices.Contains(names, target[strings.LastIndexByte(target, '.')+1:]) {
-			splices = append(splices, f.wrongLiteral(parts[1])...)
-		}
-	}
-	return apply(src, splices...)
 }

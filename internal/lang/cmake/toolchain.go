@@ -30,6 +30,7 @@ var files = lang.Files{
 		// A new test is no test until it is listed here.
 		testFolder + listsFile,
 	},
+	Entries:   []string{`add_library\([^)]*\sFILE[\s)]`},
 	TestSetup: []string{"CTestCustom.cmake", "CTestCustom.cmake.in", "CTestConfig.cmake", testsFile},
 }
 

@@ -3,6 +3,7 @@ package generic
 import (
 	"context"
 	"path"
+	"regexp"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -35,8 +36,20 @@ func toolchains() []lang.Toolchain {
 			},
 			{Name: Exit, Naming: exitNaming, Run: runExit},
 		},
-		Find: findUnsupported,
+		Find: findUnsupported, Compile: parseScripts,
 	}}
+}
+
+var shellScript = regexp.MustCompile(`^#!\S*(?:/|env )(sh|bash)\b`)
+
+// parseScripts has each shell script parsed by the shell that it names.
+func parseScripts(tree *lang.Tree, files []string) (steps []lang.Step) {
+	for _, file := range files {
+		for _, shell := range lang.Captures(shellScript, tree.Text(file)) {
+			steps = append(steps, lang.Step{Dir: ".", Line: shell + " -n " + lang.Quote("./"+file), Source: lang.Default, Faults: `(?i)syntax error`})
+		}
+	}
+	return steps
 }
 
 // findUnsupported names the projects for which there is no toolchain.

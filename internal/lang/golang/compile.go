@@ -27,6 +27,7 @@ var builtInTag = regexp.MustCompile(
 
 // compile builds the packages of the files, each with the system and the tags that the file asks for.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
+	var whole []string
 	for _, file := range files {
 		module := tree.Nearest(path.Dir(file), "go.mod")
 		if path.Ext(file) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(file) {
@@ -37,6 +38,9 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 			continue
 		}
 		pattern := lang.Quote(strings.TrimSuffix("./"+lang.Relative(module, path.Dir(file)), "/."))
+		if command == plainBuild { // other packages may no longer fit it
+			whole = append(whole, module)
+		}
 		at := slices.IndexFunc(steps, func(step lang.Step) bool {
 			return step.Dir == module && strings.HasPrefix(step.Line, command)
 		})
@@ -46,10 +50,16 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 			steps[at].Line += " " + pattern
 		}
 	}
+	for _, module := range lang.Distinct(whole) {
+		steps = append(steps, lang.Step{Dir: module, Line: "go list -export " + everything + " >/dev/null", Source: lang.Default})
+	}
 	return steps
 }
 
-const plainTestBuild = "go test -c -vet=off -o /dev/null"
+const (
+	plainBuild     = "go build -o /dev/null"
+	plainTestBuild = "go test -c -vet=off -o /dev/null"
+)
 
 var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
 
@@ -67,7 +77,9 @@ func buildCommand(file, content string) string {
 	for _, tag := range wanted {
 		switch {
 		case slices.Contains(systems, tag):
-			system += "GOOS=" + tag + " "
+			if !strings.Contains(system, "GOOS=") { // the file's name and the first tag decide
+				system += "GOOS=" + tag + " "
+			}
 		case slices.Contains(processors, tag) && tag != runtime.GOARCH:
 			system += "GOARCH=" + tag + " "
 		case !builtInTag.MatchString(tag):
@@ -84,11 +96,15 @@ func buildCommand(file, content string) string {
 	return system + command + " -o /dev/null"
 }
 
+var otherSystem = map[string][]string{"linux": {"netbsd"}, "unix": {"windows"}}
+
 // requiredTags gives one set of tags with which a constraint holds.
 func requiredTags(expression constraint.Expr) []string {
 	switch e := expression.(type) {
 	case *constraint.TagExpr:
 		return []string{e.Tag}
+	case *constraint.NotExpr:
+		return otherSystem[e.X.String()]
 	case *constraint.AndExpr:
 		return append(requiredTags(e.X), requiredTags(e.Y)...)
 	case *constraint.OrExpr:

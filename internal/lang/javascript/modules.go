@@ -43,8 +43,13 @@ func (i *importer) visit(n, parent *lang.Node, optional bool) {
 	case isLoad:
 		i.add(arguments[0], i.ofRequire(parent), optional)
 	}
+	first := len(i.found)
+	guards := n.Kind == "try_statement" || n.Is("if_statement", "ternary_expression") && strings.Contains(i.Text(n.Child("condition")), "exists")
 	for _, child := range n.Children {
-		i.visit(child, n, optional || n.Kind == "try_statement")
+		i.visit(child, n, optional || guards)
+	}
+	if n.Is(functionKinds...) {
+		lang.MarkLazy(i.found[first:])
 	}
 }
 
@@ -103,7 +108,7 @@ func (i *importer) add(source *lang.Node, found lang.Import, optional bool) {
 	at := slices.IndexFunc(candidates, i.exists)
 	if at >= 0 {
 		found.File = candidates[at]
-	} else if !strings.HasPrefix(stem, "..") {
+	} else if !strings.HasPrefix(stem, "..") && !i.exists(path.Join(written, "package.json")) { // loading the file tries a package's entry
 		found.Expected = stem
 	}
 	i.found = append(i.found, found)

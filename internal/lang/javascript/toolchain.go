@@ -19,6 +19,7 @@ var files = lang.Files{
 	Settings:  []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".nvmrc", ".node-version", "**/patches/*.patch"},
 	Code:      []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
 	Tests:     []string{"test.{js,cjs,mjs,ts}", "tests.{js,cjs,mjs}", "*[._-]{test,spec}.*", "*.test-d.ts"},
+	Entries:   []string{`"(main|module|bin|exports|import|default|\.[\w./-]*)"\s*:\s*"(\./)?FILE"`},
 	TestSetup: []string{
 		".taprc",
 		".babelrc",

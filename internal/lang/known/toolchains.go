@@ -38,6 +38,7 @@ var Files = sync.OnceValue(func() lang.Files {
 		all.Code = append(all.Code, own.Code...)
 		all.Tests = append(all.Tests, own.Tests...)
 		all.TestSetup = append(all.TestSetup, own.TestSetup...)
+		all.Entries = append(all.Entries, own.Entries...)
 		all.SourceRoots = append(all.SourceRoots, own.SourceRoots...)
 		all.Generated = append(all.Generated, own.Generated...)
 		all.Dependencies = append(all.Dependencies, own.Dependencies...)

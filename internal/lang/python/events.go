@@ -11,9 +11,11 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
+const nothingToMock = "does not have the attribute"
+
 var (
 	pythonMissing = regexp.MustCompile(`cannot import name '(\w+)'|(?:module '[\w.]+'|type object '\w+'|'[A-Z]\w*' object) has no attribute '(\w+)'|` +
-		`name '(\w+)' is not defined|(\w+)\(\) (?:got an unexpected keyword|takes .* positional)`)
+		`name '(\w+)' is not defined|(\w+)\(\) (?:got an unexpected keyword|takes .* positional)|` + nothingToMock + ` '(\w+)'`)
 	pythonNoModule = regexp.MustCompile(`No module named '([\w.]+)'`)
 	pythonSyntax   = regexp.MustCompile(`(?m)^E\s+(Syntax|Indentation|Tab)Error`)
 )
@@ -107,7 +109,7 @@ func (e event) apply(j *lang.Job, c *lang.Case) {
 			c.Cause = lang.Hang
 		case e.Asserted:
 			c.Cause = lang.Assertion
-		case e.Own:
+		case e.Own, strings.Contains(e.Message, nothingToMock):
 			c.Missing = append(module, lang.Captures(pythonMissing, e.Message)...)
 		}
 	}

@@ -14,7 +14,7 @@ func ruffLine(files []string) string {
 
 // ruffBugs are undefined names, wrong format strings, misplaced statements and the like, but nothing merely unused.
 var ruffBugs = regexp.MustCompile(
-	`^(|invalid-syntax|E9\d+|F5[02]\d|F6\d\d|F7\d\d|F82\d|F811|PLE\d+|B0(02|06|12|15|16|23))$`,
+	`^(|invalid-syntax|E9\d+|F5[02]\d|F6\d\d|F7\d\d|F82\d|PLE\d+|B0(02|06|12|15|16|23))$`,
 )
 
 func parseRuff(stdout, _ []byte) (found []lang.Complaint, err error) {

@@ -44,8 +44,12 @@ func (i *importer) visit(n *lang.Node, optional bool) {
 		i.addNames(n, optional)
 	default:
 		suppresses := n.Kind == "with_statement" && strings.Contains(i.Text(n.ChildOfKind("with_clause")), "suppress(")
+		first := len(i.found)
 		for _, child := range n.Children {
 			i.visit(child, optional || suppresses || n.Kind == "try_statement")
+		}
+		if n.Kind == "function_definition" {
+			lang.MarkLazy(i.found[first:])
 		}
 	}
 }

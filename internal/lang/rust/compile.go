@@ -34,6 +34,8 @@ func checksOf(tree *lang.Tree, crate, file string) (lines []string) {
 	switch folder {
 	case "benches":
 		return []string{"cargo check --benches"}
+	case "examples":
+		return []string{"cargo check --examples --all-features"}
 	case "tests":
 		return nil
 	}
