@@ -1,7 +1,9 @@
 package gitops
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -18,7 +20,7 @@ type Clone struct {
 func FindClone(ctx context.Context, dir string) (Clone, error) {
 	top, err := Clone{dir}.ask(ctx, "rev-parse", "--show-toplevel")
 	if err != nil {
-		return Clone{}, fmt.Errorf("%s is not in a git work tree: %w", dir, err)
+		return Clone{}, fmt.Errorf("%s is not in a git work tree that git can read: %w", dir, err)
 	}
 	return Clone{top}, nil
 }
@@ -26,8 +28,10 @@ func FindClone(ctx context.Context, dir string) (Clone, error) {
 // Resolve gives the commit that a revision such as HEAD or origin/main names.
 func (c Clone) Resolve(ctx context.Context, revision string) (string, error) {
 	commit, err := c.ask(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
-	if err != nil {
+	if answersNo(err) {
 		return "", fmt.Errorf("%q names no commit in %s", revision, c.Dir)
+	} else if err != nil {
+		return "", fmt.Errorf("look up %q in %s: %w", revision, c.Dir, err)
 	}
 	return commit, nil
 }
@@ -59,5 +63,8 @@ func (c Clone) tell(ctx context.Context, input string, args ...string) (string, 
 	git := exec.CommandContext(ctx, "git", args...)
 	git.Dir, git.Stdin = c.Dir, strings.NewReader(input)
 	out, err := git.Output()
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && len(exit.Stderr) > 0 {
+		err = fmt.Errorf("%s (%w)", bytes.TrimSpace(exit.Stderr), err)
+	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }

@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/sys/unix"
 )
@@ -95,8 +93,8 @@ func (c Clone) present(ctx context.Context, hidden []string) (files []string, mo
 	folders := map[string]bool{".": true}
 	return slices.DeleteFunc(slices.Compact(files), func(name string) bool {
 		file := filepath.Join(c.Dir, name)
-		info, err := os.Lstat(file) // a Tree cannot read a name with a control character
-		if err != nil || strings.ContainsFunc(name, unicode.IsControl) || !c.isFolder(path.Dir(name), folders) || slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
+		info, err := os.Lstat(file)
+		if err != nil || !c.isFolder(path.Dir(name), folders) || slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
 			return true
 		}
 		return info.Mode()&fs.ModeSymlink == 0 && (!info.Mode().IsRegular() || info.Size() > maxFileSize || unix.Access(file, unix.R_OK) != nil)
@@ -122,7 +120,7 @@ func (c Clone) Ignores(ctx context.Context, paths []string) ([]string, error) {
 		input.WriteString("./" + name + "\x00") // a leading colon would be a pattern's
 	}
 	out, err := c.tell(ctx, input.String(), "check-ignore", "-z", "--stdin")
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 { // none is
+	if answersNo(err) {
 		return nil, nil
 	}
 	ignored := names(out)

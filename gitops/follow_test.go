@@ -35,11 +35,11 @@ func TestAWorkspaceFollowsAWorkTreeByteForByte(t *testing.T) {
 		}
 		return strings.Join(paths, " ")
 	}
-	same(t, "the files", follow(), ".gitattributes .gitignore elsewhere/a lib new é run.bat swap/a")
+	same(t, "the files", follow(), ".gitattributes .gitignore Icon\r elsewhere/a lib new é run.bat swap/a")
 
 	write(t, workspace.Dir(), files{"run.bat": "rejected", "stray": "x"})
 	sh(t, dir, "rm -r swap lib new*; git commit -qm more; echo b > elsewhere/a")
-	same(t, "the files", follow(), ".gitattributes .gitignore elsewhere/a run.bat")
+	same(t, "the files", follow(), ".gitattributes .gitignore Icon\r elsewhere/a run.bat")
 	same(t, "a stray file", read(workspace.Dir(), "stray"), "absent")
 
 	for _, paths := range [][]string{{"a.log", ":odd", "own", "kept"}, {"kept"}} {

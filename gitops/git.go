@@ -8,6 +8,7 @@ package gitops
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -67,6 +68,12 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 		err = fmt.Errorf("git %s: %w", args[0], err)
 	}
 	return stdout.String(), err
+}
+
+// answersNo reports whether an error is git's way of saying no, or that it found nothing. Any other is a failure to look.
+func answersNo(err error) bool {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	return exited && exit.ExitCode() == 1
 }
 
 // line runs a command that prints one line.

@@ -2,11 +2,13 @@ package gitops
 
 import (
 	"context"
-	"errors"
-	"os/exec"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Has reports whether the mirror holds a commit.
@@ -15,10 +17,37 @@ func (m *Mirror) Has(commit string) bool {
 	return err == nil
 }
 
-// Descends reports whether commit is ancestor, or has it in its history.
-func (m *Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
+// IsAncestor reports whether commit is ancestor, or has it in its history.
+func (m *Mirror) IsAncestor(ctx context.Context, ancestor, commit string) (bool, error) {
 	_, err := m.git().run(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
-	return err == nil
+	if answersNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Descends reports whether commit is known to be ancestor, or to have it in its history. It is also false if git fails,
+// so use IsAncestor wherever a no has consequences.
+func (m *Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
+	descends, _ := m.IsAncestor(ctx, ancestor, commit)
+	return descends
+}
+
+// ReadCommit describes a commit that the mirror holds.
+func (m *Mirror) ReadCommit(id string) (Commit, error) {
+	stored, err := object.GetCommit(m.objects(), plumbing.NewHash(id))
+	if err != nil {
+		return Commit{}, fmt.Errorf("read the commit %.12s from the mirror: %w", id, err)
+	}
+	author := stored.Author
+	commit := Commit{Tree: stored.TreeHash.String(), Message: stored.Message, Author: Author{author.Name, author.Email}, Time: author.When}
+	if len(stored.ParentHashes) > 0 {
+		commit.Parent = stored.ParentHashes[0].String()
+	}
+	if len(stored.ParentHashes) > 1 {
+		commit.Merged = stored.ParentHashes[1].String()
+	}
+	return commit, nil
 }
 
 // Merge merges two commits into a tree. The files that conflict are in it with conflict markers.
@@ -73,8 +102,7 @@ func (m *Mirror) Grep(ctx context.Context, id string, texts []string, wholeWords
 	git := m.git()
 	git.stdin = strings.Join(texts, "\n") + "\n"
 	paths, err := git.fields(ctx, append(args, tree.ID(), "--")...)
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	if exited && exit.ExitCode() == 1 { // nothing was found
+	if answersNo(err) {
 		return nil, nil
 	}
 	for i, path := range paths {

@@ -120,13 +120,16 @@ func (m *Mirror) Diff(ctx context.Context, from, to string, paths ...string) (st
 	return m.git().run(ctx, append(args, paths...)...)
 }
 
-// MergeBase is the newest commit that both commits descend from.
+// ErrUnrelated means that two commits have no ancestor in common.
+var ErrUnrelated = errors.New("no common history here (a shallow clone needs `git fetch --unshallow`)")
+
+// MergeBase is the newest commit that both commits descend from. If there is none, the error is ErrUnrelated.
 func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
 	base, err := m.git().line(ctx, "merge-base", "--end-of-options", a, b)
-	if err != nil {
-		return "", fmt.Errorf("%.12s and %.12s have no common history here (a shallow clone needs `git fetch --unshallow`): %w", a, b, err)
+	if answersNo(err) {
+		return "", fmt.Errorf("%.12s and %.12s have %w", a, b, ErrUnrelated)
 	}
-	return base, nil
+	return base, err
 }
 
 // Author is who a commit is by. The zero value is Huginn.

@@ -17,23 +17,39 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 // maxFileSize is the largest file that Tree.ReadFile holds in memory.
 const maxFileSize = 32 << 20
 
+// maxDepth is git's own limit on folders within folders.
+const maxDepth = 2048
+
+// ErrTooLarge is the error of a file that is there, but that Tree.ReadFile does not read.
+var ErrTooLarge = fmt.Errorf("it is larger than %d MB", maxFileSize>>20)
+
 // Tree reads the files of one commit or tree without checking them out. It is for one goroutine.
+//
+// It walks the folders itself, since go-git refuses names that git stores, such as those with a control character.
 type Tree struct {
-	root   *object.Tree
-	mirror *Mirror
+	root    *object.Tree
+	mirror  *Mirror
+	objects storer.EncodedObjectStorer
+	// folders holds the entries of those that have been looked into, by name.
+	folders map[plumbing.Hash]map[string]object.TreeEntry
+}
+
+func (m *Mirror) objects() storer.EncodedObjectStorer {
+	options := filesystem.Options{LargeObjectThreshold: maxFileSize}
+	return filesystem.NewStorageWithOptions(osfs.New(m.dir), cache.NewObjectLRU(8*cache.MiByte), options)
 }
 
 // Tree opens a commit or a tree by its full id.
 func (m *Mirror) Tree(id string) (*Tree, error) {
-	storage := filesystem.NewStorageWithOptions(osfs.New(m.dir), cache.NewObjectLRU(8*cache.MiByte),
-		filesystem.Options{LargeObjectThreshold: maxFileSize})
-	found, err := object.GetObject(storage, plumbing.NewHash(id))
+	objects := m.objects()
+	found, err := object.GetObject(objects, plumbing.NewHash(id))
 	if commit, ok := found.(*object.Commit); ok && err == nil {
 		found, err = commit.Tree()
 	}
@@ -44,7 +60,39 @@ func (m *Mirror) Tree(id string) (*Tree, error) {
 	if !ok {
 		return nil, fmt.Errorf("%.12s is neither a commit nor a tree", id)
 	}
-	return &Tree{root, m}, nil
+	return &Tree{root, m, objects, map[plumbing.Hash]map[string]object.TreeEntry{}}, nil
+}
+
+// find gives the entry at a path, whose mode is filemode.Empty if there is none.
+func (t *Tree) find(path string) (object.TreeEntry, error) {
+	entry := object.TreeEntry{Mode: filemode.Dir, Hash: t.root.Hash}
+	for name := range strings.SplitSeq(path, "/") {
+		if entry.Mode != filemode.Dir {
+			return object.TreeEntry{}, nil
+		}
+		entries, err := t.folder(entry.Hash)
+		if err != nil {
+			return object.TreeEntry{}, fmt.Errorf("look for %s: %w", path, err)
+		}
+		entry = entries[name]
+	}
+	return entry, nil
+}
+
+func (t *Tree) folder(id plumbing.Hash) (map[string]object.TreeEntry, error) {
+	if entries, known := t.folders[id]; known {
+		return entries, nil
+	}
+	folder, err := object.GetTree(t.objects, id)
+	if err != nil {
+		return nil, err
+	}
+	entries := make(map[string]object.TreeEntry, len(folder.Entries))
+	for _, entry := range folder.Entries {
+		entries[entry.Name] = entry
+	}
+	t.folders[id] = entries
+	return entries, nil
 }
 
 // ID is the tree's own id. Two commits with the same files share it.
@@ -52,16 +100,18 @@ func (t *Tree) ID() string { return t.root.Hash.String() }
 
 // ReadFile returns a file's bytes as they are stored, or fs.ErrNotExist. A symbolic link reads as its target's name.
 func (t *Tree) ReadFile(path string) ([]byte, error) {
-	entry, err := t.root.FindEntry(path)
-	if err != nil || !entry.Mode.IsFile() {
+	entry, err := t.find(path)
+	if err != nil {
+		return nil, err
+	} else if !entry.Mode.IsFile() {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrNotExist}
 	}
-	file, err := t.root.TreeEntryFile(entry)
+	file, err := object.GetBlob(t.objects, entry.Hash)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	if file.Size > maxFileSize {
-		return nil, fmt.Errorf("read %s: it is larger than %d MB", path, maxFileSize>>20)
+		return nil, fmt.Errorf("read %s: %w", path, ErrTooLarge)
 	}
 	content, err := file.Reader()
 	if err != nil {
@@ -73,7 +123,7 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 
 // Mode is a file's mode as git writes it, such as 100644, or empty if there is no such file.
 func (t *Tree) Mode(path string) string {
-	entry, err := t.root.FindEntry(path)
+	entry, err := t.find(path)
 	if err != nil || !entry.Mode.IsFile() {
 		return ""
 	}
@@ -91,7 +141,7 @@ func (t *Tree) IsPointer(path string) bool {
 func (t *Tree) Submodules() map[string]string {
 	commits := map[string]string{}
 	for path := range t.moduleAddresses() {
-		if entry, err := t.root.FindEntry(path); err == nil && entry.Mode == filemode.Submodule {
+		if entry, err := t.find(path); err == nil && entry.Mode == filemode.Submodule {
 			commits[path] = entry.Hash.String()
 		}
 	}
@@ -112,20 +162,34 @@ func (t *Tree) moduleAddresses() map[string]string {
 
 // Files lists every file and symbolic link.
 func (t *Tree) Files() ([]string, error) {
-	walker := object.NewTreeWalker(t.root, true, nil)
-	defer walker.Close()
-	var paths []string
-	for {
-		path, entry, err := walker.Next()
-		if errors.Is(err, io.EOF) {
-			return paths, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("list the files of %.12s: %w", t.ID(), err)
-		}
+	paths, err := t.appendFiles(nil, "", t.root)
+	if err != nil {
+		return nil, fmt.Errorf("list the files of %.12s: %w", t.ID(), err)
+	}
+	return paths, nil
+}
+
+func (t *Tree) appendFiles(paths []string, prefix string, folder *object.Tree) ([]string, error) {
+	if strings.Count(prefix, "/") > maxDepth {
+		return nil, fmt.Errorf("its folders are more than %d deep", maxDepth)
+	}
+	for _, entry := range folder.Entries {
 		if entry.Mode.IsFile() {
-			paths = append(paths, path)
+			paths = append(paths, prefix+entry.Name)
+		}
+		if entry.Mode != filemode.Dir {
+			continue
+		}
+		inner, err := object.GetTree(t.objects, entry.Hash)
+		if err != nil {
+			return nil, fmt.Errorf("read the folder %s: %w", prefix+entry.Name, err)
+		}
+		paths, err = t.appendFiles(paths, prefix+entry.Name+"/", inner)
+		if err != nil {
+			return nil, err
 		}
 	}
+	return paths, nil
 }
 
 // Graft returns the tree of onto with the given files as they are in from, where they may be absent.
@@ -136,9 +200,11 @@ func (m *Mirror) Graft(ctx context.Context, onto, from string, paths []string) (
 	}
 	var entries strings.Builder
 	for _, path := range paths {
-		entry, err := source.root.FindEntry(path)
-		if err != nil || entry.Mode == filemode.Dir {
-			entry = &object.TreeEntry{}
+		entry, err := source.find(path)
+		if err != nil {
+			return "", err
+		} else if entry.Mode == filemode.Dir {
+			entry = object.TreeEntry{}
 		}
 		entries.WriteString(indexEntry(entry.Mode, entry.Hash.String(), path))
 	}
@@ -159,8 +225,12 @@ func (m *Mirror) Edit(ctx context.Context, onto string, files map[string][]byte)
 		if err != nil {
 			return "", err
 		}
+		old, err := target.find(path)
+		if err != nil {
+			return "", err
+		}
 		mode := filemode.Regular
-		if old, err := target.root.FindEntry(path); err == nil && old.Mode == filemode.Executable {
+		if old.Mode == filemode.Executable {
 			mode = old.Mode
 		}
 		entries.WriteString(indexEntry(mode, blob, path))

@@ -102,7 +102,10 @@ func (w *Workspace) Changes(ctx context.Context) ([]Change, error) {
 			changes = append(changes, Change{entry[len("XY "):], changeKind(entry[1])})
 		}
 	}
-	return changes, err
+	if err != nil {
+		return nil, err
+	}
+	return w.withoutUntouched(ctx, changes)
 }
 
 // Files lists the files that are tracked, or new and not ignored.
@@ -125,7 +128,7 @@ func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
 func (w *Workspace) Exclude(paths []string) error {
 	var patterns strings.Builder
 	for _, path := range paths {
-		patterns.WriteString("/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace(path) + "\n")
+		patterns.WriteString("/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "[\r]").Replace(path) + "\n")
 	}
 	info := filepath.Join(w.root, "git", "info")
 	return errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), []byte(patterns.String()), 0o644))
