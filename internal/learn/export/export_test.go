@@ -185,6 +185,7 @@ func TestSecretsAreMaskedAndCodeIsNot(t *testing.T) {
 func TestCredentialsAreMaskedAsPeopleWriteThem(t *testing.T) {
 	for form, secret := range map[string]string{
 		"postgres://app:%s@db/app":           "s3cret",
+		"it printed %s, and stopped":         "shp" + "at_" + "0f3a9c7e1b5d2468ace013579bdf8642",
 		"amqp://app:%s@queue":                "%21guest",
 		"aws_secret_access_key = %s\n":       "madeUpMadeUp/K7MadeUp/madeUpMadeUpMadeUp",
 		"password: %s\n":                     "hunter2hunter2",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
 // masking hides the operator's secrets, of which some may be newer than a journal, and those that a run came across.
@@ -68,9 +69,13 @@ var (
 	keyLine        = regexp.MustCompile(`[A-Za-z0-9+/]{40,}=*|[A-Za-z0-9+/]{8,}=+`)
 )
 
-// credentials finds other people's by their shapes. What is found once is hidden wherever the run repeats it.
+// credentials finds other people's by their shapes. A model learns what it is trained on, so beside the known shapes
+// this takes looser ones, which would hide too much in a post. What is found once is hidden wherever the run repeats it.
 func credentials(all []conversation) (found []string) {
 	look := func(said string) {
+		for _, match := range credential.Find(said) {
+			found = append(found, match.Value)
+		}
 		for _, shape := range credentialShapes {
 			for _, match := range shape.FindAllStringSubmatch(said, -1) {
 				found = append(found, match[len(match)-1])

@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
 // version is that of every message. Within one, a message only gains fields.
@@ -88,7 +89,8 @@ type result struct {
 const maxReason = 4000
 
 func resultOf(job string, row store.Row) result {
-	row.Settings, row.Reason = nil, text.Cut(row.Reason, maxReason)
+	row.Settings, row.Reason = nil, text.Cut(credential.Mask(row.Reason), maxReason)
+	row.Title = credential.Mask(row.Title)
 	r := result{Version: version, Job: job, Status: accepted, Run: &row}
 	if row.State.Over() {
 		r.Status = finished

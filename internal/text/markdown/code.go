@@ -1,5 +1,6 @@
 // Package markdown makes untrusted text inert for GitHub. What it returns notifies nobody, refers
-// to and closes no issue, loads nothing, and cannot break out of the place where it is put.
+// to and closes no issue, loads nothing, shows no credential of a known shape, and cannot break out of
+// the place where it is put.
 //
 // Hidden markers must start with "<!-- huginn": that is the one string altered even inside code.
 package markdown
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
 const zeroWidthSpace = "\u200B"
@@ -41,7 +43,7 @@ func Block(language, s string) string {
 	if !languageName.MatchString(language) {
 		language = ""
 	}
-	s = verbatim(strings.TrimSuffix(text.Terminal(s), "\n"))
+	s = verbatim(strings.TrimSuffix(postable(s), "\n"))
 	fence := strings.Repeat("`", max(3, longestRun(s, '`')+1))
 	if s == "" {
 		return fence + language + "\n" + fence
@@ -67,7 +69,10 @@ func verbatim(s string) string {
 	return markerStart.ReplaceAllString(s, "<"+zeroWidthSpace+"$1")
 }
 
-func oneLine(s string) string { return strings.ReplaceAll(text.Terminal(s), "\n", " ") }
+// postable is the first step for every text: nothing in it steers a terminal, and its credentials are masked.
+func postable(s string) string { return credential.Mask(text.Terminal(s)) }
+
+func oneLine(s string) string { return strings.ReplaceAll(postable(s), "\n", " ") }
 
 func escapeMark(mark string) string {
 	if entity, found := entities[mark]; found {

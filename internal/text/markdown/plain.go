@@ -3,8 +3,6 @@ package markdown
 import (
 	"regexp"
 	"strings"
-
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // plainRules put a look-alike in the place of each character that GitHub, git or CI acts on.
@@ -27,7 +25,7 @@ var plainRules = []struct {
 // Plain is s for a title or a commit message, where there is no code span to hide in. It mentions
 // nobody, refers to no issue, forges no trailer and skips no CI. Its lines are kept.
 func Plain(s string) string {
-	s = strings.TrimSpace(text.Terminal(s))
+	s = strings.TrimSpace(postable(s))
 	for _, rule := range plainRules {
 		// One pass misses a match that shares a character with the one before.
 		for rule.pattern.MatchString(s) {

@@ -33,7 +33,7 @@ var activeLanguages = []string{"suggestion", "mermaid", "math", "geojson", "topo
 //
 // The result is written afresh from the parsed text, so nothing in it is left open.
 func Prose(s string) string {
-	src := []byte(text.Terminal(strings.TrimPrefix(s, "\uFEFF")) + "\n")
+	src := []byte(postable(strings.TrimPrefix(s, "\uFEFF")) + "\n")
 	return blocks(proseParser.Parse(source.NewReader(src)), src)
 }
 

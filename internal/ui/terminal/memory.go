@@ -16,6 +16,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/learn/skill"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
 // Known is what `huginn memory` prints of one repository.
@@ -94,6 +95,7 @@ func (p Printer) ExportSkills(all []Known, dir string) error {
 		p.line("No skill has been learnt yet.")
 	}
 	for _, s := range skills {
+		s.Description, s.Body = credential.Mask(s.Description), credential.Mask(s.Body)
 		if s.Retired {
 			p.line("Left out %s, which is retired.", s.Name)
 		} else if file, err := s.Export(dir); errors.Is(err, fs.ErrExist) {

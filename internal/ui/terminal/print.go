@@ -17,6 +17,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/review"
 )
 
@@ -67,11 +68,14 @@ func (p Printer) indented(content string) {
 	}
 }
 
-// JSON prints a value for programs.
+// JSON prints a value for programs, which may well publish it, so credentials are masked.
 func JSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	data, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s\n", credential.MaskJSON(data))
+	return err
 }
 
 // Outcome is what `huginn fix --json` prints.
