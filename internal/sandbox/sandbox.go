@@ -48,9 +48,15 @@ type Sandbox struct {
 	sockets bool
 }
 
-// New finds the first tier that the settings allow and that works. It never falls back on none.
+// New finds the first tier that the settings allow and that works. It never falls back on none, nor as root on Landlock.
 // The hidden paths are kept out of sight even if they lie beside a toolchain.
 func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandbox, error) {
+	return choose(ctx, settings, os.Geteuid() == 0, hidden)
+}
+
+var errLandlockAsRoot = errors.New("it is not used as root, since a command could change the mode of any of root's files; install bubblewrap, or run Huginn as an account that owns nothing else")
+
+func choose(ctx context.Context, settings config.Sandbox, asRoot bool, hidden []string) (*Sandbox, error) {
 	names := []string{settings.Tier}
 	if settings.Tier == "auto" {
 		names = []string{Bubblewrap, Landlock, Container}
@@ -58,6 +64,10 @@ func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandb
 	surveyed := survey(ctx, os.Getenv, hidden)
 	var errs []error
 	for _, name := range names {
+		if name == Landlock && asRoot && settings.Tier == "auto" {
+			errs = append(errs, fmt.Errorf("- %s: %w", name, errLandlockAsRoot))
+			continue
+		}
 		tiers := map[string]tier{Bubblewrap: new(bubblewrap), Landlock: new(landlockTier), Container: new(container), None: unconfined{}}
 		s := &Sandbox{Tier: name, tier: tiers[name], settings: settings, machine: surveyed}
 		err := s.tier.probe(ctx, s)

@@ -54,6 +54,9 @@ func (d *Doctor) sandbox(ctx context.Context) {
 		return
 	case d.sites.Tier() == sandbox.None:
 		d.found("sandbox", Warning, "none: a repository's code runs with all your rights", "Unset HUGINN_SANDBOX_TIER, and install bubblewrap.")
+	case d.sites.Tier() == sandbox.Landlock:
+		d.found("sandbox", Warning, "landlock: a repository's code can change the mode and the times of any file that this account owns",
+			"Install bubblewrap, unless this account is Huginn's alone and is not root.")
 	default:
 		d.found("sandbox", OK, d.sites.Tier(), "")
 	}
