@@ -105,12 +105,17 @@ type ringing struct {
 func (ringing) Kind() string { return "chore.v1" }
 
 func (s *Store) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
+	byRun, err := priorities(ctx, tx, jobs)
+	if err != nil {
+		return err
+	}
 	params := make([]river.InsertManyParams, len(jobs))
 	for i, job := range jobs {
 		params[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: errands, MaxAttempts: 1}}
 		switch job.Chore {
 		case Drive:
 			params[i].InsertOpts.Queue = runs
+			params[i].InsertOpts.Priority = byRun[job.Key]
 		case Learn:
 			params[i].InsertOpts.Queue = lessons
 		}
@@ -118,7 +123,7 @@ func (s *Store) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
 	if len(params) == 0 {
 		return nil
 	}
-	_, err := s.bell.InsertManyTx(ctx, tx, params)
+	_, err = s.bell.InsertManyTx(ctx, tx, params)
 	return err
 }
 

@@ -105,7 +105,12 @@ func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, held *
 			WHERE this.id = $1 AND this.number > 0 AND other.driven AND other.lease_until > now()`, w.id).Scan(&thread, &repository, &installation)
 		if err != nil {
 			return err
-		} else if thread > 0 || reached(repository, caps.RepositoryWorkers) || reached(installation, caps.InstallationWorkers) {
+		}
+		keptInRepository, keptInInstallation, err := reservedPlaces(ctx, tx, w.id)
+		if err != nil {
+			return err
+		}
+		if thread > 0 || reached(repository+keptInRepository, caps.RepositoryWorkers) || reached(installation+keptInInstallation, caps.InstallationWorkers) {
 			return Later(time.Second)
 		}
 	}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// isShort holds for a run that only looks at something, while a person waits for its answer.
+const isShort = `loop IN ('review', 'verify', 'ask')`
+
+// priorities gives River's for each run among the jobs, of which 1 is the first. Short runs go first, then those that
+// a person has answered, and then new work.
+func priorities(ctx context.Context, tx pgx.Tx, jobs []ringing) (map[string]int, error) {
+	var ids []string
+	for _, job := range jobs {
+		if job.Chore == Drive {
+			ids = append(ids, job.Key)
+		}
+	}
+	byRun := map[string]int{}
+	if ids == nil {
+		return byRun, nil
+	}
+	var id string
+	var priority int
+	rows, _ := tx.Query(ctx, `SELECT id, CASE WHEN `+isShort+` THEN 1 WHEN heard > 0 THEN 2 ELSE 3 END FROM runs WHERE id = ANY($1)`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, &priority}, func() error {
+		byRun[id] = priority
+		return nil
+	})
+	return byRun, err
+}
+
+// reservedPlaces is how many places under the caps, none or one, a longer run has to leave to a short run that is ready
+// for one. Runs that a cap has put off come back in any order, so River's priorities do not reach them.
+func reservedPlaces(ctx context.Context, tx pgx.Tx, id string) (inRepository, inInstallation int, err error) {
+	err = tx.QueryRow(ctx, `
+		WITH this AS (SELECT installation, repo_id FROM runs WHERE id = $1 AND number > 0 AND NOT `+isShort+`),
+		ready AS (
+			SELECT short.repo_id = this.repo_id AS beside
+			FROM chores JOIN runs short ON short.id = chores.key JOIN this USING (installation)
+			WHERE kind = $2 AND failures = 0 AND due_at <= now() + $3 AND `+isShort+` AND NOT resting AND NOT EXISTS (
+				SELECT FROM runs busy WHERE busy.driven AND busy.lease_until > now() AND (busy.repo_id, busy.number) = (short.repo_id, short.number)))
+		SELECT least(count(*) FILTER (WHERE beside), 1), least(count(*), 1) FROM ready`, id, Drive, leaseTime).Scan(&inRepository, &inInstallation)
+	return inRepository, inInstallation, err
+}

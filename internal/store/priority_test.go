@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/store/pgtest"
+)
+
+// queue starts a run of each loop, on threads of one repository, and gives their ids.
+func queue(t *testing.T, loops ...string) (s *Store, ids []string) {
+	t.Helper()
+	s, err := Open(t.Context(), config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	for i, loop := range loops {
+		id, err := s.Start(t.Context(), run.NewID(), run.Task{Loop: loop, Number: i + 1, Repo: run.Repo{ID: 5, Installation: 1}}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ids = append(ids, id)
+	}
+	return s, ids
+}
+
+func TestAReviewBehindThirtyFixesGoesFirst(t *testing.T) {
+	s, ids := queue(t, append(slices.Repeat([]string{"fix"}, 30), "review")...)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	driven := make(chan string, len(ids))
+	err := s.Work(ctx, 1, func(_ context.Context, chore Chore) error {
+		if chore.Kind == Drive {
+			driven <- chore.Key
+			stop()
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if first := slices.Index(ids, <-driven); first != 30 {
+		t.Errorf("the run at place %d went first", first)
+	}
+}
+
+func TestAFixLeavesTheLastPlaceUnderACapToAReview(t *testing.T) {
+	for _, caps := range []config.Caps{{RepositoryWorkers: 1}, {InstallationWorkers: 1}} {
+		s, ids := queue(t, "fix", "review")
+		fix, review := ids[0], ids[1]
+		finish := func(ctx context.Context, held Held) error { return held.Add(ctx, run.Concluded{State: run.Done}) }
+		if _, putOff := Postponed(s.Drive(t.Context(), fix, caps, finish)); !putOff {
+			t.Errorf("with %+v, the fix took the place", caps)
+		}
+		for _, id := range []string{review, fix} {
+			if err := s.Drive(t.Context(), id, caps, finish); err != nil {
+				t.Errorf("with %+v, in its turn: %v", caps, err)
+			}
+		}
+	}
+}
