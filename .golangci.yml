@@ -67,7 +67,7 @@ linters:
             - { pkg: github.com/nats-io, desc: only internal/serve/nats knows NATS }
 
         # Imports point down this list, so each rule denies the layers above it:
-        #   ui, serve, github, store, learn, engine, tool, check, code, project, model,
+        #   ui, serve, github, permit, store, learn, engine, tool, check, code, project, model,
         #   sandbox and config, lang, standin, the public packages.
         # Tests may reach up, to run against the real thing.
         serve-layer:
@@ -79,8 +79,8 @@ linters:
           deny:
             - *ui
             - &serve { pkg: github.com/huginn-bot/huginn/internal/serve, desc: imports point down }
-        store-layer:
-          files: ["**/internal/store/**", "!$test"]
+        permit-store-layer:
+          files: ["**/internal/permit/**", "**/internal/store/**", "!$test"]
           deny:
             - *ui
             - *serve

@@ -19,5 +19,4 @@ default_events:
   - pull_request
   - pull_request_review
   - pull_request_review_comment
-  - pull_request_review_thread
   - push # schedules, and reverts

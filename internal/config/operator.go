@@ -50,8 +50,8 @@ type GitHub struct {
 	APIURL string `yaml:"api_url" json:"api_url,omitempty"`
 	// Handle is the name that follows @ in a command.
 	Handle string `yaml:"handle" json:"handle" form:"handle"`
-	// Accounts, if set, are the only owners whose installations are served.
-	Accounts []string `yaml:"accounts" json:"accounts,omitempty" form:"handle"`
+	// Accounts are those whose installations are served, with * for anyone. Without any, it is the App's owner.
+	Accounts []string `yaml:"accounts" json:"accounts,omitempty" form:"account"`
 }
 
 // Model is an OpenAI-compatible server and the model to ask for.

@@ -38,8 +38,9 @@ type Repository struct {
 	Image string `yaml:"image" json:"image,omitempty" form:"image"`
 
 	// Protected paths are only pushed with approval, as is everything if Push is "approved".
+	// With "auto", so is code from a stranger's words that CI would run with secrets.
 	Protected   []string `yaml:"protected" json:"protected,omitempty" form:"glob" max:"100"`
-	Push        string   `yaml:"push" json:"push" oneof:"auto approved"`
+	Push        string   `yaml:"push" json:"push" oneof:"auto approved always"`
 	Countersign bool     `yaml:"countersign" json:"countersign,omitempty"`
 	Commit      Commit   `yaml:"commit" json:"commit"`
 

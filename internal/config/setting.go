@@ -240,6 +240,7 @@ var forms = map[string]struct {
 }{
 	"address": {"host:port, such as 127.0.0.1:8080", isAddress},
 	"handle":  {"a GitHub name without its @, such as huginn", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$`).MatchString},
+	"account": {"a GitHub name without its @, or * for anyone", regexp.MustCompile(`^(?:\*|[A-Za-z0-9][A-Za-z0-9_-]{0,38})$`).MatchString},
 	"url":     {"an http or https URL, such as http://127.0.0.1:11434/v1", isWebURL},
 	"image":   {"the name of a container image, such as golang:1.26", regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString},
 	"glob":    {"a pattern of paths, such as deploy/** or *.sql", doublestar.ValidatePattern},

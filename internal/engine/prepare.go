@@ -43,7 +43,9 @@ func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
 func resume(ctx context.Context, r *run.Run, s *site.Site) error {
 	s.Trust(r.Trusted, r.Settings)
 	commits := []string{r.Trusted, r.Work.Base}
-	if len(r.Packs) == 0 {
+	if r.Withheld != nil {
+		commits = append(commits, r.Withheld.Parent)
+	} else if len(r.Packs) == 0 {
 		commits = append(commits, r.Work.Head)
 	}
 	if r.Merge != nil {
@@ -182,10 +184,10 @@ func findCommits(ctx context.Context, task run.Task, s *site.Site, p *run.Prepar
 		p.Base = p.Head
 		p.Since, err = s.Mirror.MergeBase(ctx, commits[len(commits)-1], p.Head)
 	}
-	if err != nil {
+	if errors.Is(err, gitops.ErrUnrelated) {
 		return run.Setback{Cause: run.Refused, Reason: "The change and its base have no history in common.", Output: err.Error()}
 	}
-	return nil
+	return err
 }
 
 // chooseBranch keeps the branch of earlier runs, or finds a free name, and reads the rules for it.

@@ -203,11 +203,10 @@ func TestSchedulesFireOnceAndNeverOverlap(t *testing.T) {
 	all[".huginn/loops/flaky.yml"] = strings.ReplaceAll(all[".huginn/loops/flaky.yml"], "seq 10", "seq 2")
 	w := Start(t, all, s, nil)
 	w.Worker()
-	for _, title := range []string{"Unlabelled", "First", "Second"} {
-		if number := w.OpenIssue(stranger, title, "Please."); title != "Unlabelled" {
-			w.Label(number, maintainer, "easy")
-		}
-	}
+	w.Label(w.OpenIssue(stranger, "Labelled by a template", "Please."), stranger, "easy")
+	w.Label(w.OpenIssue(stranger, "First", "Please."), maintainer, "easy")
+	w.Label(w.OpenIssue(stranger, "Second", "Please."), maintainer, "easy")
+	w.OpenIssue(stranger, "Unlabelled", "Please.")
 	w.Push(maintainer, "trunk", files{".huginn/loops/oldest.yml": oldest})
 	w.Settle(0)
 	fire := func(name string) {

@@ -111,6 +111,10 @@ func TestFindingsAreFollowedFromPushToPush(t *testing.T) {
 
 	w.Resolve(maintainer, first[2].ID)
 	w.Settle(2)
+	same(t, "the check after a thread is resolved", reviewCheck(w, number), "failure")
+	same(t, "dismissals", w.Count(`SELECT count(*) FROM dismissals`), 1)
+	w.Review(number, maintainer, "commented", standin.Comment{Body: "@huginn dismiss", InReplyTo: first[2].ID})
+	w.Settle(2)
 	same(t, "the check after the last dismissal", reviewCheck(w, number), "success")
 	other := w.OpenPull(colleague, standin.Proposal{Branch: "other", Files: files{"limits.py": "A = 1\nB = 1\nC = 1\n" + limits(50, 90)}})
 	w.Ends(3, run.Done)

@@ -121,7 +121,9 @@ func TestAProgramThatKeepsAskingGetsOneNotice(t *testing.T) {
 
 func TestOtherAccountsAreNotServed(t *testing.T) {
 	t.Parallel()
-	w := Start(t, Sample(nil), nil, Env{"HUGINN_GITHUB_ACCOUNTS": "someone-else"})
+	w := New(t, Sample(nil), nil, nil)
+	w.Hub.With(func() { w.Hub.Owner = "someone-else" })
+	w.Serve(nil)
 	w.Ask("@huginn fix")
 	w.Settle(0)
 	same(t, "writes", len(writes(w)), 0)

@@ -40,6 +40,8 @@ type GitHub struct {
 	URL, Secret string
 	// App is what the App asks for, and Installed what its one installation has accepted. Both are empty until it is registered.
 	App, Installed Grant
+	// Owner, if set, owns the App in place of the account that has the repositories.
+	Owner string
 
 	dir, webhook string
 	// code is what a browser that has registered the App was given.

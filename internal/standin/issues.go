@@ -13,5 +13,12 @@ func (g *GitHub) listRoutes(mux *http.ServeMux) {
 			return issue.State != "open" || label != "" && !slices.Contains(issue.Labels, named{label}) || creator != "" && issue.User.Login != creator
 		}))
 	})
+	route(g, mux, "GET ~/issues/{number}/events", func(c call, _ none) ([]issueEvent, error) {
+		issue, err := c.issue()
+		if err != nil {
+			return nil, err
+		}
+		return page(c, issue.events)
+	})
 	route(g, mux, "POST ~/issues", func(c call, in Issue) (*Issue, error) { return c.addIssue(Bot, in.Title, in.Body), nil })
 }

@@ -45,8 +45,14 @@ func (r *Repo) EditComment(by, body string) {
 func (r *Repo) Label(number int, by, label string) {
 	r.act(func() []delivery {
 		r.issues[number-1].Labels = append(r.issues[number-1].Labels, named{label})
+		r.issues[number-1].events = append(r.issues[number-1].events, issueEvent{"labeled", user(by), named{label}})
 		return []delivery{r.event("issues", by, event{Action: "labeled", Issue: r.issues[number-1], Label: &named{label}})}
 	})
+}
+
+// Edit changes the title and the description of an issue or a pull request.
+func (r *Repo) Edit(number int, title, body string) {
+	r.hub.With(func() { r.issues[number-1].Title, r.issues[number-1].Body = title, body })
 }
 
 // Proposal is a person's pull request.

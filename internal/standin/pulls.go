@@ -36,7 +36,7 @@ func (g *GitHub) pullRoutes(mux *http.ServeMux) {
 	route(g, mux, "PATCH ~/pulls/{number}", func(c call, in newPull) (*Issue, error) {
 		pull, err := c.issue()
 		if err = cmp.Or(err, fits(in.Body)); err == nil {
-			pull.Title, pull.Body = in.Title, in.Body
+			pull.Title, pull.Body = cmp.Or(in.Title, pull.Title), cmp.Or(in.Body, pull.Body)
 		}
 		return pull, err
 	})

@@ -53,6 +53,14 @@ type Issue struct {
 	Base   Side      `json:"base,omitzero"`
 	Draft  bool      `json:"draft"`
 	Merged bool      `json:"merged"`
+
+	events []issueEvent
+}
+
+type issueEvent struct {
+	Event string `json:"event"`
+	Actor User   `json:"actor"`
+	Label named  `json:"label"`
 }
 
 // Side is one end of a pull request.

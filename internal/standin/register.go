@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,7 @@ type app struct {
 	Slug    string `json:"slug,omitempty"`
 	Page    string `json:"html_url"`
 	Account User   `json:"account,omitzero"`
+	Owner   User   `json:"owner,omitzero"`
 	Key     string `json:"pem,omitempty"`
 	Secret  string `json:"webhook_secret,omitempty"`
 	Grant
@@ -28,7 +30,9 @@ type app struct {
 
 // registrationRoutes are the manifest flow, and what the App can ask about itself.
 func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
-	self := func() app { return app{ID: AppID, Slug: "huginn", Page: g.URL + "/github-apps/huginn", Grant: g.App} }
+	self := func() app {
+		return app{ID: AppID, Slug: "huginn", Page: g.URL + "/github-apps/huginn", Owner: user(cmp.Or(g.Owner, "example")), Grant: g.App}
+	}
 	installation := func() app {
 		return app{ID: 1, Page: g.URL + "/settings/installations/1", Account: user("example"), Grant: g.Installed}
 	}

@@ -39,7 +39,16 @@ func (s *Store) Waiting(ctx context.Context) (count int, err error) {
 	return count, err
 }
 
-// Stamp is a text that changes whenever its run does.
+// hasWorker holds while some process does chores. Those elect one of their number, whose term ends soon after it does.
+const hasWorker = `EXISTS (SELECT FROM river_leader WHERE expires_at > now())`
+
+// HasWorker reports whether any process works on the runs that were asked for on GitHub.
+func (s *Store) HasWorker(ctx context.Context) (has bool, err error) {
+	err = s.pool.QueryRow(ctx, `SELECT `+hasWorker).Scan(&has)
+	return has, err
+}
+
+// Stamp is a text that changes whenever its run does, or its inbox, or when the workers come or go.
 type Stamp struct {
 	ID, Text string
 	// Live is set until the run has ended and GitHub shows that.
@@ -49,7 +58,8 @@ type Stamp struct {
 // Stamps are those of the runs that are under way or have just ended, and of the given ones. Indexes find them all.
 func (s *Store) Stamps(ctx context.Context, also []string) ([]Stamp, error) {
 	rows, _ := s.pool.Query(ctx, `
-		SELECT id, concat(updated_at, heard, state, `+abandoned+`), state IN ('queued', 'running', 'waiting')
+		SELECT id, concat(updated_at, heard, state, `+abandoned+`, (SELECT count(*) FROM inbox WHERE run_id = id), `+hasWorker+`),
+			state IN ('queued', 'running', 'waiting')
 		FROM runs WHERE ended_at IS NULL OR ended_at > now() - interval '5 minutes' OR id = ANY($1)`, also)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Stamp])
 }

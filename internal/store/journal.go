@@ -169,7 +169,12 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 }
 
 func (w *writer) Inbox(ctx context.Context, heard int) ([]run.Input, error) {
-	rows, _ := w.store.pool.Query(ctx, `SELECT input FROM inbox WHERE run_id = $1 AND seq > $2 ORDER BY seq`, w.id, heard)
+	return w.store.Inbox(ctx, w.id, heard)
+}
+
+// Inbox lists a run's inputs after the first so many.
+func (s *Store) Inbox(ctx context.Context, id string, heard int) ([]run.Input, error) {
+	rows, _ := s.pool.Query(ctx, `SELECT input FROM inbox WHERE run_id = $1 AND seq > $2 ORDER BY seq`, id, heard)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (input run.Input, err error) {
 		var data []byte
 		if err = row.Scan(&data); err == nil {

@@ -31,6 +31,9 @@ func (e Started) apply(r *Run) {
 	if e.Task.Pull != nil && !e.Task.Pull.Offer {
 		r.Pull, r.Work.Head = e.Task.Number, e.Task.Pull.Head
 	}
+	if e.Task.Continues != nil {
+		r.pushedWork = *e.Task.Continues
+	}
 }
 
 // TakenUp says that a worker has the run. The time before it was nobody's work.
@@ -198,7 +201,9 @@ type Held struct {
 	Tree    string `json:"tree,omitempty"`
 	Command string `json:"command,omitempty"`
 	Reason  string `json:"reason"`
-	// Files and Diff show the change, as far as a comment can.
+	// From, if set, is the commit or tree from which the change leads to Tree.
+	From string `json:"from,omitempty"`
+	// Files and Diff show the change, as far as comments can.
 	Files []string `json:"files,omitempty"`
 	Diff  string   `json:"diff,omitempty"`
 	// Writes, in place of those three, are changes to a person's work tree.
@@ -245,7 +250,7 @@ func (e Scoped) apply(r *Run) {
 	r.relist(loop.Parts, loop.Charges)
 }
 
-// Committed is a commit that the remote has taken.
+// Committed is a commit that the remote has taken, or else that its Pack holds.
 type Committed struct {
 	Commit Commit `json:"commit"`
 	// Cleared is set if the branch now holds something that needs no further approval: an approved change, or people's own.
@@ -256,9 +261,14 @@ type Committed struct {
 	// Pack holds a commit that is not pushed, and Patch all such commits' diff.
 	Pack  []byte `json:"pack,omitempty"`
 	Patch string `json:"patch,omitempty"`
+	// Withheld, if set, says why it is only pushed once a writer has approved the whole change.
+	Withheld []string `json:"withheld,omitempty"`
 }
 
 func (e Committed) apply(r *Run) {
+	if e.Withheld != nil {
+		r.withhold(e.Commit.ID, e.Withheld)
+	}
 	r.Work.Head, r.Work.Reviewed, r.Patch = e.Commit.ID, r.Work.Reviewed && r.Merge != nil && len(r.Merge.Conflicts) == 0, e.Patch
 	r.Entry.Commits, r.Shared = r.Entry.Commits+1, r.Shared || e.Rebased
 	if _, isTest := r.Entry.Result.(Reproduced); isTest || e.Red && r.Work.Red != nil {
@@ -277,6 +287,9 @@ func (e Committed) apply(r *Run) {
 		r.Work.Base, r.Merge = r.Merge.Base, nil
 	}
 	r.Work.Commits = append(r.Work.Commits[:len(r.Work.Commits):len(r.Work.Commits)], e.Commit)
+	if r.Withheld == nil {
+		r.pushedWork = r.Work
+	}
 }
 
 // Proved is the proof of the head.
@@ -310,5 +323,9 @@ func (e Concluded) apply(r *Run) {
 	r.Conclusion, r.Wait, r.Halt, r.rested = &e, nil, nil, r.Seq
 	if r.Pushed() || e.State == Done && r.Loop.Commits() {
 		r.Work.Unfinished = e.State != Done
+	}
+	r.Release = nil
+	if r.Withheld == nil {
+		r.pushedWork = r.Work
 	}
 }

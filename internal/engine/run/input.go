@@ -95,12 +95,19 @@ func (e Heard) apply(r *Run) {
 		r.Halt = &Setback{Cause: Expired, Reason: "Nobody answered in time, so the run has stopped waiting."}
 	case input.Retest != nil && live:
 		r.tell(*input.Retest)
-		r.Wait = nil
+		r.Wait, r.Release = nil, nil
 		r.Retest = cmp.Or(input.Retest.Text, retestAsked)
 	case input.Halt != nil && live:
 		r.Halt = input.Halt
 	case input.Retry != nil && !live && r.Conclusion.State != Done:
 		r.retry(*input.Retry)
+	}
+}
+
+// Foresee has the run stand as it will once it has heard the inputs. It is for a copy that nothing is recorded from.
+func (r *Run) Foresee(inputs []Input) {
+	for _, input := range inputs {
+		Heard{input}.apply(r)
 	}
 }
 
@@ -137,7 +144,11 @@ func (r *Run) decide(decision Decision) {
 		r.Halt = &Setback{Cause: Stopped, Reason: cmp.Or(decision.Author, "A writer") + " rejected the result of the stage " + held.Gate + "."}
 	case !decision.Approved && held.Tree != "":
 		r.Halt = &Setback{Cause: Stopped, Reason: decision.Author + " rejected the change, so it was not pushed."}
-	case !decision.Approved || len(r.Wait.Approvers) >= held.Approvals:
+	case decision.Approved && len(r.Wait.Approvers) < held.Approvals:
+	case r.Release != nil:
+		r.Release.Approved = true
+		r.Wait = nil
+	default:
 		r.Entry.Decided[held.Subject()], r.Wait = decision.Approved, nil
 	}
 }

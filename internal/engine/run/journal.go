@@ -70,6 +70,9 @@ var kinds = map[string]Event{
 
 	"search_began.v1": SearchBegan{},
 	"recipe_tried.v1": RecipeTried{},
+
+	"release_asked.v1": ReleaseAsked{},
+	"released.v1":      Released{},
 }
 
 // Encode makes the record of an event.
@@ -113,7 +116,7 @@ const (
 // News is what kind of news the record is.
 func (r Record) News() News {
 	switch kinds[r.Kind].(type) {
-	case Started, Asked, Assessed, Held, Concluded:
+	case Started, Asked, Assessed, Held, ReleaseAsked, Concluded:
 		return Urgent
 	case Prepared, Entered, Committed:
 		return Progressed

@@ -198,7 +198,7 @@ func (r *Run) Conclude(setback Setback) Concluded {
 		return Concluded{Done, setback}
 	case setback.Cause == Stopped:
 		return Concluded{Cancelled, setback}
-	case r.Pushed():
+	case r.Pushed() && r.Withheld == nil:
 		return Concluded{Partial, setback}
 	}
 	return Concluded{Failed, setback}

@@ -70,6 +70,9 @@ type Run struct {
 	// Packs and Patch hold the commits that are not pushed.
 	Packs [][]byte
 	Patch string
+	// Withheld is set while commits wait for approval, and Release once the work is over and that has been asked for.
+	Withheld *Withheld
+	Release  *Release
 	// Summary is the last that came with a change, and Revision the first such result. Answer is to a question.
 	Summary  string
 	Revision *Finished
@@ -118,6 +121,8 @@ type Run struct {
 	// listed holds the number of visits at which each list was made.
 	listed map[loop.List]int
 	detour *detour
+	// pushedWork is the work before its first withheld commit.
+	pushedWork Work
 }
 
 // Objection is a gate's no, for the stages that are to answer it.

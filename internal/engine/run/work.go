@@ -28,7 +28,7 @@ type Work struct {
 	Red    *proof.Red `json:"red,omitempty"`
 	NoTest string     `json:"no_test,omitempty"`
 	Plan   *Plan      `json:"plan,omitempty"`
-	// Commits are Huginn's own, all pushed.
+	// Commits are Huginn's own. The run that makes them may withhold the latest.
 	Commits []Commit       `json:"commits,omitempty"`
 	Proof   *proof.Proof   `json:"proof,omitempty"`
 	Doubts  []proof.Remark `json:"doubts,omitempty"`

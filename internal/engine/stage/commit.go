@@ -16,6 +16,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
@@ -51,7 +52,7 @@ func (w *Worker) commitTest(ctx context.Context, red proof.Red) error {
 	if err != nil {
 		return err
 	}
-	subject := text.Line("Add a failing test: "+text.Visible(w.Work.Title), maxSubject)
+	subject := text.Line("Add a failing test: "+credential.Mask(text.Visible(w.Work.Title)), maxSubject)
 	if len(w.Work.Commits) > 0 {
 		subject = "Correct the failing test"
 	} else if w.Work.Criteria != nil { // the title is a vague request's
@@ -114,7 +115,7 @@ func (w *Worker) commitChange(ctx context.Context, result run.Finished, complete
 
 // subjectOf is a summary's first sentence.
 func subjectOf(summary string) string {
-	sentence, _, _ := strings.Cut(text.Line(summary, 4*maxSubject), ". ")
+	sentence, _, _ := strings.Cut(text.Line(credential.Mask(summary), 4*maxSubject), ". ")
 	return cmp.Or(text.Line(strings.TrimSuffix(sentence, "."), maxSubject), "Revise the change")
 }
 
@@ -178,14 +179,14 @@ func (w *Worker) withoutForbidden(ctx context.Context, d *desk, whole string, co
 		if !peoplesOwn(path) && !w.frozen(path) {
 			continue
 		}
-		before, _ := d.tree.ReadFile(path)
-		after, _ := now.ReadFile(path)
+		before, beforeErr := contentOf(d.tree, path)
+		after, afterErr := contentOf(now, path)
 		switch allowed := proof.Refreeze(path, before, after); {
 		case peoplesOwn(path):
 			if undone = append(undone, path); after != nil {
 				proposed[path] = after
 			}
-		case bytes.Equal(allowed, before):
+		case beforeErr != nil, afterErr != nil, bytes.Equal(allowed, before):
 			undone = append(undone, path)
 		case !bytes.Equal(allowed, after):
 			refrozen[path] = allowed
@@ -199,7 +200,7 @@ func (w *Worker) withoutForbidden(ctx context.Context, d *desk, whole string, co
 	// A proposal that git cannot store, such as a file in place of a folder, is only named.
 	if wanted, err := mirror.Edit(ctx, d.commit, proposed); err == nil {
 		diff, _ := mirror.Diff(ctx, d.commit, wanted)
-		commit.Proposal = text.Cut(diff, maxProse)
+		commit.Proposal = text.Cut(credential.Mask(diff), maxProse)
 	}
 	tree, err := mirror.Graft(ctx, whole, d.commit, undone)
 	if err != nil {
@@ -220,7 +221,7 @@ func (w *Worker) withPlan(ctx context.Context, tree string, commit run.Commit) (
 	if commit.Phase > 0 {
 		plan = plan.Ticked(commit.Phase, commit.Summary)
 	}
-	return w.Site.Mirror.Edit(ctx, tree, map[string][]byte{planFile: []byte("# Plan\n\n" + role.Plan(*plan))})
+	return w.Site.Mirror.Edit(ctx, tree, map[string][]byte{planFile: []byte("# Plan\n\n" + credential.Mask(role.Plan(*plan)))})
 }
 
 // message writes a commit's message in the repository's form.

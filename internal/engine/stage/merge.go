@@ -17,7 +17,11 @@ func (w *Worker) merge(ctx context.Context) error {
 	}
 	if w.Merge == nil {
 		tips, err := w.Site.Mirror.Fetch(ctx, w.Site.Remote, "refs/heads/"+w.Work.BaseBranch)
-		if err != nil || w.Site.Mirror.Descends(ctx, w.Work.Head, tips[0]) {
+		if err != nil {
+			return err
+		}
+		merged, err := w.Site.Mirror.IsAncestor(ctx, tips[0], w.Work.Head)
+		if err != nil || merged {
 			return err
 		}
 		_, conflicts, err := w.Site.Mirror.Merge(ctx, w.Work.Head, tips[0])
@@ -50,21 +54,21 @@ func (w *Worker) conflicted() *run.Setback {
 
 var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7}) `)
 
-// unresolved lists the files of a merge that still hold conflict markers.
+// unresolved lists the files of a merge that still hold conflict markers, or that cannot be read to see.
 func (w *Worker) unresolved() []string {
-	root, err := os.OpenRoot(w.desk.workspace.Dir())
-	if err != nil {
-		return nil
-	}
-	defer root.Close()
 	if w.Merge == nil {
 		return nil
 	}
+	root, err := os.OpenRoot(w.desk.workspace.Dir())
+	if err != nil {
+		return w.Merge.Conflicts
+	}
+	defer root.Close()
 	return slices.DeleteFunc(slices.Clone(w.Merge.Conflicts), func(path string) bool {
 		if info, err := root.Lstat(path); err != nil || !info.Mode().IsRegular() {
 			return true
 		}
-		content, _ := root.ReadFile(path)
-		return !conflictMarker.Match(content)
+		content, err := root.ReadFile(path)
+		return err == nil && !conflictMarker.Match(content)
 	})
 }

@@ -93,9 +93,13 @@ func (w *Worker) baseTip(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	tips, err := w.Site.Mirror.Fetch(ctx, w.Site.Remote, ref)
-	if errors.Is(err, gitops.ErrNoSuchRef) || err == nil && !w.Site.Mirror.Descends(ctx, tips[0], w.Work.Base) {
+	if errors.Is(err, gitops.ErrNoSuchRef) {
 		return "", nil
 	} else if err != nil {
+		return "", err
+	}
+	kept, err := w.Site.Mirror.IsAncestor(ctx, w.Work.Base, tips[0])
+	if err != nil || !kept {
 		return "", err
 	}
 	return tips[0], nil
@@ -105,10 +109,16 @@ func (w *Worker) baseTip(ctx context.Context) (string, error) {
 // Without what the base has gained since those, the proof would take the credit for other people's fixes.
 func (w *Worker) proofBase(ctx context.Context) (string, error) {
 	mirror, base, scaffold := w.Site.Mirror, w.Work.Base, w.Work.Scaffold
-	if scaffold == "" || !mirror.Descends(ctx, w.Work.Head, scaffold) {
+	if scaffold == "" {
 		return base, nil
-	} else if mirror.Descends(ctx, scaffold, base) {
-		return scaffold, nil
+	}
+	kept, err := mirror.IsAncestor(ctx, scaffold, w.Work.Head)
+	if err != nil || !kept {
+		return base, err
+	}
+	onBase, err := mirror.IsAncestor(ctx, base, scaffold)
+	if err != nil || onBase {
+		return scaffold, err
 	}
 	tree, conflicts, err := mirror.Merge(ctx, base, scaffold)
 	if err != nil || len(conflicts) > 0 {
@@ -128,10 +138,10 @@ func (w *Worker) unproven() *run.Setback {
 
 // catchUp takes in what people have pushed since Huginn's last commit, so that the proof is of the branch as it is.
 func (w *Worker) catchUp(ctx context.Context) error {
-	if !w.Pushed() || w.Unpushed() || w.Task.Local() {
+	if !w.Pushed() || w.Unpushed() || w.Withheld != nil || w.Task.Local() {
 		return nil
 	}
-	tip, err := w.tip(ctx)
+	tip, err := w.tip(ctx, w.Work.Head)
 	if err != nil || tip == w.Work.Head {
 		return err
 	}
@@ -155,8 +165,10 @@ func (w *Worker) thaw(ctx context.Context, base string) error {
 		return err
 	}
 	for _, path := range red.Files {
-		before, _ := then.ReadFile(path)
-		if after, _ := now.ReadFile(path); !bytes.Equal(proof.Refreeze(path, before, after), after) {
+		before, beforeErr := contentOf(then, path)
+		after, afterErr := contentOf(now, path)
+		unread := beforeErr != nil || afterErr != nil
+		if unread || !bytes.Equal(proof.Refreeze(path, before, after), after) {
 			return w.Add(ctx, run.Thawed{})
 		}
 	}

@@ -3,13 +3,10 @@ package stage
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -40,66 +37,28 @@ func (w *Worker) land(ctx context.Context, tree, kind string, record run.Commit)
 	}
 	record.Stage = w.Entry.Stage
 	event := run.Committed{Commit: record, Red: kind == testKind && w.Stage().Produces != loop.Regression}
-	if w.Unpushed() {
-		err = w.keepLocal(ctx, commit, &event)
-	} else if event.Cleared, err = w.clear(ctx, tree); err == nil {
-		err = w.push(ctx, commit, &event)
-	}
-	if err != nil {
+	if err := w.deliver(ctx, commit, &event); err != nil {
 		return err
 	}
 	return w.Add(ctx, event)
 }
 
-func (w *Worker) refuseSecrets(id string, changes []gitops.Change) error {
-	tree, err := w.Site.Mirror.Tree(id)
+// deliver pushes a commit, or else keeps it in its event.
+func (w *Worker) deliver(ctx context.Context, commit gitops.Commit, event *run.Committed) (err error) {
+	if w.Unpushed() {
+		return w.keepLocal(ctx, commit, event)
+	}
+	event.Withheld, err = w.reasonsToWithhold(ctx, commit.Tree)
+	if err != nil {
+		return err
+	} else if event.Withheld != nil {
+		return w.keepLocal(ctx, commit, event)
+	}
+	event.Cleared, err = w.clear(ctx, commit.Tree)
 	if err != nil {
 		return err
 	}
-	for _, path := range pathsOf(changes) {
-		if content, _ := tree.ReadFile(path); w.Masker.Holds(path + "\n" + string(content)) {
-			return run.Setback{Cause: run.Secret, Reason: "The change to " + path + " holds one of Huginn's own secrets, so it was not pushed. Replace that secret."}
-		}
-	}
-	return nil
-}
-
-// clear holds a large or sensitive change back until writers have approved exactly that tree.
-func (w *Worker) clear(ctx context.Context, tree string) (approved bool, err error) {
-	if w.Task.Local() || w.Entry.Decided[run.Held{Tree: tree}.Subject()] {
-		return true, nil
-	}
-	mirror, limits, from := w.Site.Mirror, w.Settings.Run, w.Cleared
-	if w.Merge != nil { // what the base brings along is not Huginn's change
-		if from, _, err = mirror.Merge(ctx, w.Work.Head, w.Merge.Base); err != nil {
-			return false, err
-		}
-	}
-	changes, err := mirror.Changes(ctx, from, tree)
-	lines, countErr := mirror.LinesChanged(ctx, from, tree)
-	if err := errors.Join(err, countErr); err != nil {
-		return false, err
-	}
-	paths := slices.DeleteFunc(pathsOf(changes), func(path string) bool { return path == planFile })
-	held := run.Held{Tree: tree, Files: paths[:min(len(paths), 200)], Approvals: w.approvals()}
-	switch protected := slices.IndexFunc(paths, func(path string) bool { return config.Matches(w.Settings.Protected, path) }); {
-	case len(paths) > limits.MaxFiles:
-		held.Reason = fmt.Sprintf("The change touches %s, and the limit is %d.", text.Plural(len(paths), "file"), limits.MaxFiles)
-	case lines > limits.MaxLines:
-		held.Reason = fmt.Sprintf("The change touches %s, and the limit is %s.", text.Plural(lines, "line"), text.Number(limits.MaxLines))
-	case protected >= 0:
-		held.Reason = "The change touches " + paths[protected] + ", which is protected."
-	case w.Settings.Push == "approved":
-		held.Reason = "Every push to this repository needs approval."
-	default:
-		return w.Merge != nil, nil
-	}
-	diff, err := mirror.Diff(ctx, from, tree)
-	if err != nil {
-		return false, err
-	}
-	held.Diff = text.Cut(diff, maxPatch/2)
-	return false, w.pause(ctx, held)
+	return w.push(ctx, commit, event)
 }
 
 func (w *Worker) keepLocal(ctx context.Context, commit gitops.Commit, event *run.Committed) (err error) {
@@ -116,79 +75,112 @@ func (w *Worker) keepLocal(ctx context.Context, commit gitops.Commit, event *run
 	return err
 }
 
+// maxRaces is how often a push is tried again on top of what people have pushed meanwhile.
+const maxRaces = 3
+
+var errKeepsMoving = errors.New("the branch keeps moving")
+
 // push never overwrites. If people have added commits, it puts its own on top of theirs.
 func (w *Worker) push(ctx context.Context, commit gitops.Commit, event *run.Committed) error {
-	const maxRaces = 3
 	mirror, old := w.Site.Mirror, w.Work.Head
 	if len(w.Work.Commits) == 0 {
 		old = ""
 	}
 	for range maxRaces {
-		id, err := w.insist(ctx, old, commit)
-		if event.Commit.ID = id; errors.Is(err, gitops.ErrRejected) {
-			return run.Setback{Cause: run.Refused, Reason: "The push to " + w.Work.Branch + " was refused.", Output: err.Error()}
-		} else if !errors.Is(err, gitops.ErrBranchMoved) {
+		id, err := mirror.Commit(ctx, commit)
+		if err != nil {
 			return err
 		}
-		if old, err = w.tip(ctx); err != nil {
+		event.Commit.ID, err = w.insist(ctx, old, []string{id})
+		if !errors.Is(err, gitops.ErrBranchMoved) {
 			return err
 		}
-		tree, conflicts, err := mirror.Merge(ctx, old, id)
-		theirs, readErr := mirror.Tree(old)
-		switch err := errors.Join(err, readErr); {
-		case err != nil:
+		old, err = w.tip(ctx, w.Work.Head)
+		if err != nil {
 			return err
-		case len(conflicts) > 0:
-			return run.Setback{Cause: run.Overtaken, Reason: "Someone has pushed to " + w.Work.Branch + ", and Huginn's next commit conflicts with theirs in " + strings.Join(conflicts, ", ") + "."}
-		case tree == theirs.ID() && (commit.Merged == "" || mirror.Descends(ctx, old, commit.Merged)): // an earlier try got through
+		}
+		tree, err := w.mergeWithTheirs(ctx, old, id)
+		if err != nil {
+			return err
+		}
+		arrived, err := w.hasArrived(ctx, old, tree, commit.Merged)
+		if err != nil || arrived {
 			event.Commit.ID = old
-			return nil
+			return err
 		}
-		commit.Tree, commit.Parent, event.Cleared, event.Rebased = tree, old, true, true
+		commit.Tree, commit.Parent = tree, old
+		event.Cleared, event.Rebased = true, true
 	}
-	return errors.New("the branch keeps moving")
+	return errKeepsMoving
+}
+
+// mergeWithTheirs gives the tree that holds both what people have pushed and Huginn's own commit.
+func (w *Worker) mergeWithTheirs(ctx context.Context, theirs, own string) (string, error) {
+	tree, conflicts, err := w.Site.Mirror.Merge(ctx, theirs, own)
+	if len(conflicts) > 0 {
+		reason := "Someone has pushed to " + w.Work.Branch + ", and Huginn's next commit conflicts with theirs in " + strings.Join(conflicts, ", ") + "."
+		return "", run.Setback{Cause: run.Overtaken, Reason: reason}
+	}
+	return tree, err
+}
+
+// hasArrived reports whether an earlier try got through: the tip has the tree, and any commit that was to be merged.
+func (w *Worker) hasArrived(ctx context.Context, tip, tree, merged string) (bool, error) {
+	theirs, err := w.Site.Mirror.Tree(tip)
+	if err != nil || theirs.ID() != tree {
+		return false, err
+	} else if merged == "" {
+		return true, nil
+	}
+	return w.Site.Mirror.IsAncestor(ctx, merged, tip)
 }
 
 // insist is send, but takes no single rejection for an answer. A remote also rejects a push that meets a lock or a
 // fault of its own, or that a dead worker's push of the same commit has overtaken.
-func (w *Worker) insist(ctx context.Context, old string, commit gitops.Commit) (id string, err error) {
+func (w *Worker) insist(ctx context.Context, old string, commits []string) (head string, err error) {
 	for _, wait := range []time.Duration{0, time.Second, 3 * time.Second} {
 		select {
 		case <-ctx.Done():
-			return id, context.Cause(ctx)
+			return "", context.Cause(ctx)
 		case <-time.After(wait):
 		}
-		if id, err = w.send(ctx, old, commit); !errors.Is(err, gitops.ErrRejected) {
-			break
+		head, err = w.send(ctx, old, commits)
+		if !errors.Is(err, gitops.ErrRejected) {
+			return head, err
 		}
 	}
-	return id, err
+	return "", run.Setback{Cause: run.Refused, Reason: "The push to " + w.Work.Branch + " was refused.", Output: err.Error()}
 }
 
-// send gives the commit's id on the remote. Beside an error, that is its id in the mirror.
-func (w *Worker) send(ctx context.Context, old string, commit gitops.Commit) (string, error) {
+// send moves the branch from old to the last of a line of commits, and gives that one's id on the remote.
+func (w *Worker) send(ctx context.Context, old string, commits []string) (string, error) {
 	mirror := w.Site.Mirror
-	id, err := mirror.Commit(ctx, commit)
+	if !w.Signed {
+		head := commits[len(commits)-1]
+		return head, mirror.Push(ctx, w.Site.Remote, w.Work.Branch, old, head)
+	}
+	if err := w.Origin.Sign(ctx, mirror, w.Work.Branch, old, commits); err != nil {
+		return "", err
+	}
+	first, err := mirror.ReadCommit(commits[0])
 	if err != nil {
 		return "", err
-	} else if !w.Signed {
-		return id, mirror.Push(ctx, w.Site.Remote, w.Work.Branch, old, id)
 	}
-	if err := w.Origin.Sign(ctx, mirror, w.Work.Branch, old, commit); err != nil {
-		return id, err
-	}
-	return w.tip(ctx)
+	return w.tip(ctx, first.Parent)
 }
 
-// tip fetches the branch, which must still hold the run's head.
-func (w *Worker) tip(ctx context.Context) (string, error) {
+// tip fetches the branch, which must still hold a commit that the run has built on.
+func (w *Worker) tip(ctx context.Context, builtOn string) (string, error) {
 	tips, err := w.Site.Mirror.Fetch(ctx, w.Site.Remote, "refs/heads/"+w.Work.Branch)
-	switch {
-	case errors.Is(err, gitops.ErrNoSuchRef):
+	if errors.Is(err, gitops.ErrNoSuchRef) {
 		return "", run.Setback{Cause: run.Overtaken, Reason: "Someone has deleted the branch " + w.Work.Branch + "."}
-	case err != nil:
+	} else if err != nil {
 		return "", err
-	case !w.Site.Mirror.Descends(ctx, tips[0], w.Work.Head):
+	}
+	kept, err := w.Site.Mirror.IsAncestor(ctx, builtOn, tips[0])
+	if err != nil {
+		return "", err
+	} else if !kept {
 		return "", run.Setback{Cause: run.Overtaken, Reason: "Someone has rewritten the branch " + w.Work.Branch + ", and Huginn does not overwrite people's work."}
 	}
 	return tips[0], nil

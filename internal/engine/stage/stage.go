@@ -25,8 +25,8 @@ type Origin struct {
 	// Rules reports whether commits on their way from branch to base must be signed. If Huginn may not
 	// push there at all, the error is a run.Setback.
 	Rules func(ctx context.Context, branch, base string) (signed bool, err error)
-	// Sign is Mirror.Push for a commit that the remote makes, and signs, itself.
-	Sign func(ctx context.Context, mirror *gitops.Mirror, branch, old string, commit gitops.Commit) error
+	// Sign is Mirror.Push for a line of commits that the remote makes again, and signs. The branch moves once, to the last.
+	Sign func(ctx context.Context, mirror *gitops.Mirror, branch, old string, commits []string) error
 	// Allowance is a run.Setback once the day's share of the model is used up.
 	Allowance func(ctx context.Context) error
 	// Seat is only set for a chat.
@@ -54,6 +54,18 @@ var ErrPaused = errors.New("the run has paused")
 
 // Advance does the one thing that the journal calls for next. A run.Setback among its errors ends the run.
 func (w *Worker) Advance(ctx context.Context) error {
+	if w.Release != nil && w.Release.Approved {
+		return w.release(ctx)
+	}
+	err := w.followLoop(ctx)
+	ending, ends := errors.AsType[run.Setback](err)
+	if ends && w.Withheld != nil && ending.Cause != run.Refused {
+		return w.askToRelease(ctx, ending)
+	}
+	return err
+}
+
+func (w *Worker) followLoop(ctx context.Context) error {
 	if w.Entry != nil {
 		left, err := w.do(ctx)
 		if err != nil {

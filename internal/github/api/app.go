@@ -35,9 +35,11 @@ type App struct {
 	signer *ghinstallation.AppsTransport
 	client *github.Client
 	masker *text.Masker
+	// accounts are those that the operator lists.
+	accounts []string
 
 	mu     sync.Mutex
-	slug   string
+	known  identity
 	botID  int64
 	gates  map[int64]*gate
 	tokens map[[2]int64]*tokens
@@ -49,7 +51,7 @@ func New(settings config.GitHub, masker *text.Masker) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{ID: settings.AppID, masker: masker, gates: map[int64]*gate{}, tokens: map[[2]int64]*tokens{}}
+	a := &App{ID: settings.AppID, masker: masker, accounts: settings.Accounts, gates: map[int64]*gate{}, tokens: map[[2]int64]*tokens{}}
 	if a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/"); err != nil {
 		return nil, errors.New("HUGINN_GITHUB_API_URL is not a URL")
 	}
@@ -73,26 +75,52 @@ func (a *App) newClient(transport http.RoundTripper) *github.Client {
 	return client
 }
 
-// Slug is the App's name in addresses and mentions.
-func (a *App) Slug(ctx context.Context) (string, error) {
+// identity is the App's name and its owner's, as they were at some time.
+type identity struct {
+	slug, owner string
+	asked       time.Time
+}
+
+// identityAge is how soon Huginn notices that the App or its owner has a new name.
+const identityAge = 15 * time.Minute
+
+func (a *App) identity(ctx context.Context) (identity, error) {
 	a.mu.Lock()
-	slug := a.slug
+	known := a.known
 	a.mu.Unlock()
-	if slug != "" {
-		return slug, nil
+	if time.Since(known.asked) < identityAge {
+		return known, nil
 	}
 	app, _, err := a.client.Apps.Get(ctx, "")
 	if err != nil {
-		return "", fmt.Errorf("ask GitHub about the App: %w", err)
+		return identity{}, fmt.Errorf("ask GitHub about the App: %w", err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.slug = app.GetSlug()
-	return a.slug, nil
+	a.known = identity{slug: app.GetSlug(), owner: app.GetOwner().GetLogin(), asked: time.Now()}
+	return a.known, nil
+}
+
+// Slug is the App's name in addresses and mentions.
+func (a *App) Slug(ctx context.Context) (string, error) {
+	known, err := a.identity(ctx)
+	return known.slug, err
+}
+
+// Serves reports whether an account's installations may use Huginn. Unless the operator lists accounts, only the App's owner's may.
+func (a *App) Serves(ctx context.Context, account string) (bool, error) {
+	if len(a.accounts) > 0 {
+		return slices.ContainsFunc(a.accounts, func(listed string) bool { return listed == "*" || strings.EqualFold(listed, account) }), nil
+	}
+	known, err := a.identity(ctx)
+	return known.owner != "" && strings.EqualFold(known.owner, account), err
 }
 
 // maxAge is how old a missed delivery may be.
 const maxAge = 24 * time.Hour
+
+// ErrMoreDeliveries comes with the newest deliveries, where there are too many to list.
+var ErrMoreDeliveries = errors.New("GitHub has too many recent deliveries to list, so older ones that were missed are not recovered")
 
 // Deliveries lists those of the last day that were tried after a time, oldest first, as GitHub's ids by their GUIDs.
 // With missed, it leaves out those of which an attempt succeeded.
@@ -100,6 +128,7 @@ func (a *App) Deliveries(ctx context.Context, after time.Time, missed bool) (gui
 	const maxPages = 50
 	ids, arrived := map[string]int64{}, map[string]bool{}
 	options := &github.ListCursorOptions{PerPage: pageSize}
+	cutShort := ErrMoreDeliveries
 	for range maxPages {
 		page, response, err := a.client.Apps.ListHookDeliveries(ctx, options)
 		if err != nil {
@@ -116,11 +145,12 @@ func (a *App) Deliveries(ctx context.Context, after time.Time, missed bool) (gui
 			}
 		}
 		if options.Cursor = response.Cursor; options.Cursor == "" || len(recent) < len(page) {
+			cutShort = nil
 			break
 		}
 	}
 	slices.Reverse(guids)
-	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] }), ids, nil
+	return slices.DeleteFunc(guids, func(guid string) bool { return arrived[guid] }), ids, cutShort
 }
 
 // Allowances gives the requests that each installation had left at its last answer.

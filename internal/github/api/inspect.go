@@ -41,14 +41,26 @@ func get[T any](ctx context.Context, a *App, path string) (answer T, err error) 
 	return answer, err
 }
 
+// getAll is get for every page of a list.
+func getAll[T any](ctx context.Context, client *github.Client, path string) ([]T, error) {
+	return All(func(page github.ListOptions) (listed []T, _ *github.Response, _ error) {
+		request, err := client.NewRequest(http.MethodGet, fmt.Sprintf("%s?per_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		response, err := client.Do(ctx, request, &listed)
+		return listed, response, err
+	})
+}
+
 // Registration asks GitHub about the App.
 func (a *App) Registration(ctx context.Context) (Registration, error) {
 	return get[Registration](ctx, a, "app")
 }
 
-// Installations lists the first hundred.
+// Installations lists them all.
 func (a *App) Installations(ctx context.Context) ([]Installation, error) {
-	return get[[]Installation](ctx, a, fmt.Sprint("app/installations?per_page=", pageSize))
+	return getAll[Installation](ctx, a.client, "app/installations")
 }
 
 // Attempt is one try at a delivery.

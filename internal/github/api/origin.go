@@ -1,9 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
@@ -54,13 +57,9 @@ func (r *Repo) rules(ctx context.Context, branch, base string) (signed bool, err
 
 // ruleTypes reads the answer itself, since go-github fails on any rule that is newer than it.
 func (r *Repo) ruleTypes(ctx context.Context, branch string) (types []string, err error) {
-	request, err := r.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d", r.repo.Name, url.PathEscape(branch), pageSize), nil)
-	if err != nil {
-		return nil, err
-	}
-	var rules []struct{ Type string }
+	rules, err := getAll[struct{ Type string }](ctx, r.Client, fmt.Sprintf("repos/%s/rules/branches/%s", r.repo.Name, url.PathEscape(branch)))
 	// Some plans and older servers have no rulesets.
-	if _, err := r.Do(ctx, request, &rules); err != nil && !lasting(Status(err)) {
+	if err != nil && Status(err) != http.StatusForbidden && Status(err) != http.StatusNotFound {
 		return nil, fmt.Errorf("read the rules for %s: %w", branch, err)
 	}
 	for _, rule := range rules {
@@ -69,11 +68,11 @@ func (r *Repo) ruleTypes(ctx context.Context, branch string) (types []string, er
 	return types, nil
 }
 
-// sign has GitHub make the commit. It signs those that name no author.
-func (r *Repo) sign(ctx context.Context, mirror *gitops.Mirror, branch, old string, commit gitops.Commit) error {
-	made, err := r.createCommit(ctx, mirror, commit)
+// sign has GitHub make the commits again. It signs those that name no author.
+func (r *Repo) sign(ctx context.Context, mirror *gitops.Mirror, branch, old string, commits []string) error {
+	head, err := r.createCommits(ctx, mirror, commits)
 	if err == nil {
-		ref := &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: made.SHA}}
+		ref := &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: &head}}
 		if old == "" {
 			_, _, err = r.Git.CreateRef(ctx, r.Owner, r.Name, ref)
 		} else {
@@ -89,19 +88,31 @@ func (r *Repo) sign(ctx context.Context, mirror *gitops.Mirror, branch, old stri
 	return err
 }
 
-func (r *Repo) createCommit(ctx context.Context, mirror *gitops.Mirror, commit gitops.Commit) (*github.Commit, error) {
-	parents := []*github.Commit{{SHA: &commit.Parent}}
-	if commit.Merged != "" {
-		parents = append(parents, &github.Commit{SHA: &commit.Merged})
+// createCommits makes a line of commits, each on top of the one before, and gives the last one's id.
+func (r *Repo) createCommits(ctx context.Context, mirror *gitops.Mirror, ids []string) (head string, err error) {
+	for _, id := range ids {
+		commit, err := mirror.ReadCommit(id)
+		if err != nil {
+			return "", err
+		}
+		tree, err := r.createTree(ctx, mirror, commit.Parent, commit.Tree)
+		if err != nil {
+			return "", err
+		} else if tree != commit.Tree {
+			return "", run.Setback{Cause: run.Refused, Reason: "The files that GitHub would sign are not those that Huginn made."}
+		}
+		parents := []*github.Commit{{SHA: new(cmp.Or(head, commit.Parent))}}
+		if commit.Merged != "" {
+			parents = append(parents, &github.Commit{SHA: &commit.Merged})
+		}
+		wanted := &github.Commit{Message: new(strings.TrimSpace(commit.Message)), Tree: &github.Tree{SHA: &tree}, Parents: parents}
+		made, _, err := r.Git.CreateCommit(ctx, r.Owner, r.Name, wanted, nil)
+		if err != nil {
+			return "", err
+		}
+		head = made.GetSHA()
 	}
-	tree, err := r.createTree(ctx, mirror, commit.Parent, commit.Tree)
-	if err != nil {
-		return nil, err
-	} else if tree != commit.Tree {
-		return nil, run.Setback{Cause: run.Refused, Reason: "The files that GitHub would sign are not those that Huginn made."}
-	}
-	made, _, err := r.Git.CreateCommit(ctx, r.Owner, r.Name, &github.Commit{Message: &commit.Message, Tree: &github.Tree{SHA: &tree}, Parents: parents}, nil)
-	return made, err
+	return head, nil
 }
 
 func (r *Repo) createTree(ctx context.Context, mirror *gitops.Mirror, parent, wanted string) (string, error) {
@@ -121,7 +132,13 @@ func (r *Repo) createTree(ctx context.Context, mirror *gitops.Mirror, parent, wa
 	for _, change := range changes {
 		// An entry without content deletes its path.
 		entry := &github.TreeEntry{Path: &change.Path, Type: new("blob"), Mode: new("100644")}
-		if content, err := after.ReadFile(change.Path); err == nil {
+		content, err := after.ReadFile(change.Path)
+		if errors.Is(err, gitops.ErrTooLarge) {
+			return "", run.Setback{Cause: run.Refused, Reason: "The file " + change.Path + " is too large for a signed commit."}
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		if err == nil {
 			blob, _, err := r.Git.CreateBlob(ctx, r.Owner, r.Name, &github.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
 			if err != nil {
 				return "", err

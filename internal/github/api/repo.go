@@ -65,7 +65,7 @@ func (r *Repo) Writer(ctx context.Context, login string) (bool, error) {
 	return r.writers[login], nil
 }
 
-// All reads every page of a list.
+// All reads every page of a list. One that is too long for that is refused, since a part of it would pass for the whole.
 func All[T any](list func(github.ListOptions) ([]T, *github.Response, error)) (all []T, err error) {
 	const maxPages = 100
 	options := github.ListOptions{PerPage: pageSize}
@@ -74,11 +74,13 @@ func All[T any](list func(github.ListOptions) ([]T, *github.Response, error)) (a
 		if err != nil {
 			return nil, err
 		}
-		if all, options.Page = append(all, page...), response.NextPage; options.Page == 0 {
-			break
+		all = append(all, page...)
+		options.Page = response.NextPage
+		if options.Page == 0 {
+			return all, nil
 		}
 	}
-	return all, nil
+	return nil, run.Setback{Cause: run.Refused, Reason: "A list on GitHub has more than " + text.Plural(len(all), "item") + ", which is more than Huginn reads."}
 }
 
 // Comments lists those of an issue or a pull request.
@@ -93,6 +95,19 @@ func (r *Repo) InlineComments(ctx context.Context, number int) ([]*github.PullRe
 	return All(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
 		return r.PullRequests.ListComments(ctx, r.Owner, r.Name, number, &github.PullRequestListCommentsOptions{ListOptions: page})
 	})
+}
+
+// Labeller is whoever last put a label on an issue, or empty if GitHub does not say.
+func (r *Repo) Labeller(ctx context.Context, number int, label string) (login string, err error) {
+	events, err := All(func(page github.ListOptions) ([]*github.IssueEvent, *github.Response, error) {
+		return r.Issues.ListIssueEvents(ctx, r.Owner, r.Name, number, &page)
+	})
+	for _, event := range events { // the oldest come first
+		if event.GetEvent() == "labeled" && strings.EqualFold(event.GetLabel().GetName(), label) {
+			login = event.GetActor().GetLogin()
+		}
+	}
+	return login, err
 }
 
 // CheckRuns lists a commit's check runs of one name.
@@ -131,7 +146,7 @@ func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repos
 
 // JobLog gives the end of the log of a job of GitHub Actions.
 func (r *Repo) JobLog(ctx context.Context, job int64) (string, error) {
-	const maxRead, maxKept = 32 << 20, 40_000
+	const maxKept = 40_000
 	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	address, _, err := r.Actions.GetWorkflowJobLogs(ctx, r.Owner, r.Name, job, 1)
@@ -150,8 +165,10 @@ func (r *Repo) JobLog(ctx context.Context, job int64) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("download the job's log: %s", response.Status)
 	}
-	log, err := io.ReadAll(io.LimitReader(response.Body, maxRead))
-	return text.Terminal(string(log[max(len(log)-maxKept, 0):])), err
+	var ends text.Ends
+	_, err = io.Copy(&ends, response.Body)
+	log := ends.String()
+	return text.Terminal(log[max(len(log)-maxKept, 0):]), err
 }
 
 // Marker starts each of Huginn's posts, so that it can find them again. It is a stored format.

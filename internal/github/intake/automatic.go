@@ -141,8 +141,10 @@ func (h *hearing) pushedToOwn(ctx context.Context) error {
 		return err
 	case earlier == nil && h.age < time.Minute: // its run has yet to hear its number
 		return store.Later(time.Second)
-	case earlier == nil || earlier.Work.Head == h.Pull.HeadSHA:
+	case earlier == nil || earlier.PushedWork().Head == h.Pull.HeadSHA:
 		return nil
+	case earlier.Withheld != nil && earlier.Conclusion == nil: // if it gets to push, it proves the branch itself
+		return store.Later(time.Minute)
 	}
 	if pull, err := h.latest(ctx); pull == nil {
 		return err
@@ -165,8 +167,9 @@ func (h *hearing) checked(ctx context.Context) error {
 		return errBusy
 	}
 	repairs := slices.DeleteFunc(slices.Clone(h.runs), func(row store.Row) bool { return !row.Automatic || row.Loop != "revise" })
-	ownHead := slices.ContainsFunc(earlier.Work.Commits, func(c run.Commit) bool { return c.ID == h.Check.HeadSHA })
-	if len(repairs) >= maxRepairs || !ownHead || !earlier.Work.Ready() || slices.ContainsFunc(h.runs, live) {
+	work := earlier.PushedWork()
+	ownHead := slices.ContainsFunc(work.Commits, func(c run.Commit) bool { return c.ID == h.Check.HeadSHA })
+	if len(repairs) >= maxRepairs || !ownHead || !work.Ready() || slices.ContainsFunc(h.runs, live) {
 		return nil
 	}
 	h.Pull.HeadSHA = h.Check.HeadSHA
@@ -174,7 +177,7 @@ func (h *hearing) checked(ctx context.Context) error {
 	if pull == nil {
 		return err
 	}
-	atBase, err := h.repo.CheckRuns(ctx, earlier.Work.Base, h.Check.Name)
+	atBase, err := h.repo.CheckRuns(ctx, work.Base, h.Check.Name)
 	if err != nil || slices.ContainsFunc(atBase, func(c *github.CheckRun) bool { return c.GetConclusion() == "failure" }) {
 		return err
 	}

@@ -44,6 +44,9 @@ var verbs = map[string]func(*hearing, context.Context, run.Post) error{
 	"help":      (*hearing).help,
 }
 
+// working are the commands that a run under way takes for further instructions.
+var working = []string{"fix", "change", "implement", "build", "retest"}
+
 func (h *hearing) commented(ctx context.Context) error {
 	if h.Sender.IsBot || time.Since(h.Comment.CreatedAt) > maxAge {
 		return nil
@@ -76,7 +79,10 @@ func (h *hearing) commented(ctx context.Context) error {
 	// While a run listens, a word with more after it is a sentence, and not a slip.
 	slip := text.Suggest(command.Verb, slices.Sorted(maps.Keys(verbs)))
 	saysGo := run.SaysGo(command.Verb + " " + command.Text)
+	wantsWork := slices.Contains(working, command.Verb) || verbs[command.Verb] == nil && len(commands) > 0 && slip == ""
 	switch {
+	case r != nil && r.AwaitsRelease() && wantsWork && h.Name == webhook.IssueComment:
+		return h.unlessTold(ctx, "The work is over, and waits to be pushed. Say "+h.command("approve")+" and ask for changes on its pull request, or say "+h.command("reject")+" and ask anew.")
 	case r != nil && r.Interviewing() && (command.Verb == "approve" || saysGo || run.SaysGo(h.Comment.Body)):
 		return h.tell(ctx, r.ID, run.Input{Go: &whole})
 	case r != nil && r.AtGate() && saysGo: // it may have been meant for the interview, and asks for no change

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -75,8 +74,12 @@ func (in Intake) Handle(ctx context.Context, id string) error {
 		return in.uninstalled(ctx, event)
 	case age > maxAge || event.Thread.Number == 0 && event.Name != webhook.Push || event.InstallationID == 0:
 		return nil
-	case !in.serves(event.Repository.Owner):
-		in.Log.Info("an event was dropped: its account is not in github.accounts", "repo", event.Repository.FullName())
+	}
+	served, err := in.App.Serves(ctx, event.Repository.Owner)
+	if err != nil {
+		return err
+	} else if !served {
+		in.Log.Info("an event was dropped: its account is not served; to serve it, list it in github.accounts", "repo", event.Repository.FullName())
 		return nil
 	}
 	h := &hearing{Intake: in, Event: event, origin: "delivery " + id, age: age, payload: delivery.Payload}
@@ -89,12 +92,6 @@ func (in Intake) Handle(ctx context.Context, id string) error {
 		return nil
 	}
 	return err
-}
-
-// serves reports whether the operator lets an account's installations use Huginn.
-func (in Intake) serves(account string) bool {
-	accounts := in.Settings.GitHub.Accounts
-	return len(accounts) == 0 || slices.ContainsFunc(accounts, func(a string) bool { return strings.EqualFold(a, account) })
 }
 
 func threadLock(repo int64, number int) string { return fmt.Sprintf("hear %d#%d", repo, number) }
@@ -123,8 +120,6 @@ func (h *hearing) hear(ctx context.Context) error {
 	switch h.Name + " " + h.Action {
 	case "issue_comment created", "pull_request_review_comment created", "pull_request_review submitted":
 		return h.commented(ctx)
-	case "pull_request_review_thread resolved":
-		return h.resolved(ctx)
 	case "issues labeled":
 		return h.labelled(ctx)
 	case "issues closed", "issues deleted", "issues transferred", "issues locked", "pull_request locked":
@@ -217,7 +212,9 @@ func (in Intake) uninstalled(ctx context.Context, event webhook.Event) error {
 // Recover stores the deliveries that GitHub has tried since a time, and could not make. When polling, none can have arrived.
 func (in Intake) Recover(ctx context.Context, since time.Time) error {
 	guids, ids, err := in.App.Deliveries(ctx, since, in.Settings.GitHub.Poll == 0)
-	if err != nil {
+	if errors.Is(err, api.ErrMoreDeliveries) {
+		in.Log.Warn(err.Error())
+	} else if err != nil {
 		return err
 	}
 	unseen, err := in.Store.Undelivered(ctx, guids)

@@ -113,10 +113,12 @@ func (h *hearing) locate(ctx context.Context, request Request) error {
 // find checks the account before it makes a token, and again after, since a repository that has moved answers to its old name.
 func (in Intake) find(ctx context.Context, name string) (run.Repo, error) {
 	served := func(name string) error {
-		if owner, _, _ := strings.Cut(name, "/"); !in.serves(owner) {
+		owner, _, _ := strings.Cut(name, "/")
+		isServed, err := in.App.Serves(ctx, owner)
+		if err == nil && !isServed {
 			return refuse("The account %s is not in github.accounts.", owner)
 		}
-		return nil
+		return err
 	}
 	if err := served(name); err != nil {
 		return run.Repo{}, err

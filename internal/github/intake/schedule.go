@@ -74,10 +74,14 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error
 		InstallationID: repo.Installation,
 		Repository:     webhook.Repository{ID: repo.ID, Owner: owner, Name: name, DefaultBranch: repo.DefaultBranch, CloneURL: repo.CloneURL, HTMLURL: repo.URL},
 	}}
+	served, err := in.App.Serves(ctx, owner)
+	if err != nil || !served {
+		return err
+	}
 	last, err := in.Store.LastFiring(ctx, scheduled)
 	routine := scheduled.Schedule.Label == ""
 	// A second pull request for the same finding would be noise.
-	if err != nil || !in.serves(owner) || len(last) > 0 && (live(last[0]) || routine && last[0].Pull != 0 && !last[0].Merged && !last[0].Closed) {
+	if err != nil || len(last) > 0 && (live(last[0]) || routine && last[0].Pull != 0 && !last[0].Merged && !last[0].Closed) {
 		return err
 	}
 	if h.repo, err = in.App.Repo(ctx, repo); err != nil {
@@ -106,27 +110,59 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error
 
 // issueFor finds the issue to work on, or nil if there is none. A loop without a label reports on one of its own.
 func (h *hearing) issueFor(ctx context.Context, scheduled store.Scheduled) (*github.Issue, error) {
-	options, label := github.IssueListByRepoOptions{State: "open", Sort: "created", Direction: "asc", Creator: h.repo.Bot}, scheduled.Schedule.Label
-	if label != "" {
-		options.Creator, options.Labels = "", []string{label}
+	if scheduled.Schedule.Label == "" {
+		return h.ownIssue(ctx, scheduled)
 	}
-	issues, err := api.All(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
-		options.ListOptions = page
-		return h.repo.Issues.ListByRepo(ctx, h.repo.Owner, h.repo.Name, &options)
+	return h.labelledIssue(ctx, scheduled.Schedule.Label)
+}
+
+// openIssues lists those that pass a filter, oldest first.
+func (h *hearing) openIssues(ctx context.Context, filter github.IssueListByRepoOptions) ([]*github.Issue, error) {
+	filter.State, filter.Sort, filter.Direction = "open", "created", "asc"
+	return api.All(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
+		filter.ListOptions = page
+		return h.repo.Issues.ListByRepo(ctx, h.repo.Owner, h.repo.Name, &filter)
 	})
+}
+
+// labelledIssue is the oldest that has had no run, and on which a writer has put the label. Anyone can have a template apply one.
+func (h *hearing) labelledIssue(ctx context.Context, label string) (*github.Issue, error) {
+	issues, err := h.openIssues(ctx, github.IssueListByRepoOptions{Labels: []string{label}})
+	if err != nil {
+		return nil, err
+	}
 	for _, issue := range issues {
-		if name, _ := h.repo.Marked(issue.GetUser().GetLogin(), issue.GetBody(), "schedule"); label == "" && name == scheduled.Loop {
+		had, err := h.Store.HadRun(ctx, h.Repository.ID, issue.GetNumber())
+		if err != nil {
+			return nil, err
+		} else if had || issue.IsPullRequest() || issue.GetLocked() {
+			continue
+		}
+		labeller, err := h.repo.Labeller(ctx, issue.GetNumber(), label)
+		if err != nil {
+			return nil, err
+		}
+		writer, err := h.repo.Writer(ctx, labeller)
+		if err != nil {
+			return nil, err
+		} else if writer {
 			return issue, nil
-		} else if label != "" && !issue.IsPullRequest() && !issue.GetLocked() {
-			if had, err := h.Store.HadRun(ctx, h.Repository.ID, issue.GetNumber()); err != nil {
-				return nil, err
-			} else if !had {
-				return issue, nil
-			}
 		}
 	}
-	if err != nil || label != "" {
+	return nil, nil
+}
+
+// ownIssue finds or opens the one on which a loop reports.
+func (h *hearing) ownIssue(ctx context.Context, scheduled store.Scheduled) (*github.Issue, error) {
+	issues, err := h.openIssues(ctx, github.IssueListByRepoOptions{Creator: h.repo.Bot})
+	if err != nil {
 		return nil, err
+	}
+	for _, issue := range issues {
+		name, _ := h.repo.Marked(issue.GetUser().GetLogin(), issue.GetBody(), "schedule")
+		if name == scheduled.Loop {
+			return issue, nil
+		}
 	}
 	body := fmt.Sprintf("%s\nThe loop %s runs on a schedule, and the comment below shows its latest run. To end that, remove `schedule` from its file in `%s`.",
 		api.Marker("schedule", scheduled.Loop), markdown.Code(scheduled.Loop), shelf.LoopsDir)

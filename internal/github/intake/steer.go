@@ -12,6 +12,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/page"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 	"github.com/huginn-bot/huginn/review"
@@ -70,10 +71,14 @@ func (h *hearing) retry(ctx context.Context, words run.Post) error {
 		return err
 	case r != nil && r.Conclusion != nil && h.busy():
 		return errBusy
-	case r == nil || r.Conclusion == nil || r.Conclusion.State == run.Done:
+	case r == nil:
 		return h.unlessTold(ctx, "There is no run here that ended badly.")
-	case h.runs[0].Merged || h.runs[0].Closed:
-		return h.unlessTold(ctx, "The run's pull request is closed. "+h.command("fix")+" on the issue starts anew.")
+	}
+	refusal, err := permit.Retry(ctx, h.Store, h.runs[0], r)
+	if err != nil {
+		return err
+	} else if refusal != "" {
+		return h.unlessTold(ctx, refusal)
 	}
 	if allowed, err := h.withinCaps(ctx, false); !allowed {
 		return err
@@ -96,16 +101,28 @@ func (h *hearing) decide(ctx context.Context, by run.Post, approved bool) error 
 	} else if blind {
 		return h.unlessTold(ctx, "That was written before the run held this back. Please look at it, and decide again.")
 	}
-	return h.tell(ctx, r.ID, run.Input{Decision: &run.Decision{Wait: r.Wait.Seq, Author: by.Author, Approved: approved, Words: by.Text}})
+	decision := run.Decision{Wait: r.Wait.Seq, Author: by.Author, Approved: approved, Words: by.Text}
+	if done, err := h.carriedOut(ctx); done || err != nil {
+		return err
+	}
+	refusal, err := permit.Decide(ctx, h.Store, r.ID, h.origin, decision)
+	if err != nil {
+		return err
+	} else if refusal != "" {
+		return h.reply(ctx, refusal)
+	}
+	h.acknowledge(ctx)
+	return nil
 }
 
 // unseen reports whether the comment was written before its author could see what a run holds back.
-// A gate has a comment of its own, and the order of two comments needs no clock.
+// A gate and a release have a comment of their own, and the order of two comments needs no clock.
 func (h *hearing) unseen(ctx context.Context, r *run.Run) (bool, error) {
-	if early := h.predates(r.Wait.Since); early || !r.AtGate() {
+	if early := h.predates(r.Wait.Since); early || !r.AtGate() && !r.AwaitsRelease() {
 		return early, nil
 	}
-	key, _ := page.Page{Run: r}.Notice()
+	notices := page.Page{Run: r}.Notices()
+	key := notices[len(notices)-1].Key
 	comments, err := h.repo.Comments(ctx, r.Task.Number)
 	for _, comment := range comments {
 		if found, _ := h.repo.Marked(comment.GetUser().GetLogin(), comment.GetBody(), "notice"); found == key {
@@ -129,19 +146,6 @@ func (h *hearing) dismiss(ctx context.Context, words run.Post) error {
 		return err
 	}
 	return h.reply(ctx, "I know no such finding here. Reply to one with "+h.command("dismiss")+", or give the id beside it.")
-}
-
-// resolved takes a writer's resolving of a thread for a dismissal.
-func (h *hearing) resolved(ctx context.Context) error {
-	id, own := h.repo.Marked(h.Comment.Author.Login, h.Comment.Body, "finding")
-	if !own {
-		return nil
-	}
-	if writer, err := h.byWriter(ctx); !writer {
-		return err
-	}
-	_, err := h.dismissFinding(ctx, id)
-	return err
 }
 
 // dismissFinding tells the latest run that knows the finding, so that its check is written anew.

@@ -50,7 +50,7 @@ func (h *hearing) aboutPull(ctx context.Context, task *run.Task) (complaint stri
 	case err != nil:
 		return "", err
 	case earlier != nil:
-		task.Continues, task.Title, task.Posts = &earlier.Work, earlier.Task.Title, earlier.Task.Posts
+		task.Continues, task.Title, task.Posts = new(earlier.PushedWork()), earlier.Task.Title, earlier.Task.Posts
 		// What writers have asked for so far still holds.
 		for _, remark := range append([]run.Remark{{Post: earlier.Task.Request}}, earlier.Talk...) {
 			if remark.Post.Text != "" {
@@ -142,6 +142,10 @@ func (h *hearing) threads(ctx context.Context, review int64) (threads []run.Thre
 		}
 		if i := slices.IndexFunc(comments, func(c *github.PullRequestComment) bool { return c.GetID() == comment.GetInReplyTo() }); i >= 0 {
 			thread.Answers = run.Post{Author: comments[i].GetUser().GetLogin(), Text: text.Clean(comments[i].GetBody())}
+			thread.Answers.Writer, err = h.repo.Writer(ctx, thread.Answers.Author)
+			if err != nil {
+				return nil, err
+			}
 		}
 		threads = append(threads, thread)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
@@ -37,6 +38,12 @@ func onlyIf(holds bool, section string) string {
 	}
 	return section
 }
+
+// shortened masks credentials before it cuts, since half of one has no shape by which package markdown could know it.
+func shortened(s string, limit int) string { return text.Cut(credential.Mask(s), limit) }
+
+// oneLine is shortened for a single line.
+func oneLine(s string, limit int) string { return text.Line(credential.Mask(s), limit) }
 
 func block(language, content string) string { return when(content, markdown.Block(language, content)) }
 
@@ -87,7 +94,7 @@ func (p Page) footer(spend run.Spend) string {
 
 // setback tells why a run ended as it did.
 func setback(s run.Setback) string {
-	return paragraphs(markdown.Inline(s.Reason), quoted(s.Words), block("text", text.Cut(s.Output, 4000)))
+	return paragraphs(markdown.Inline(s.Reason), quoted(s.Words), block("text", shortened(s.Output, 4000)))
 }
 
 // phases is the plan's progress, with the commit of each phase that is done.

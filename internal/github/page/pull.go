@@ -9,6 +9,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 	"github.com/huginn-bot/huginn/review"
 )
@@ -102,6 +103,7 @@ func (p Page) failure() string {
 	if p.Work.Criteria != nil { // they are listed with those
 		names = []string{"the criteria's tests"}
 	}
+	output = credential.Mask(output)
 	if lines := strings.Split(strings.TrimSpace(output), "\n"); len(lines) > maxLines {
 		output = strings.Join(lines[:maxLines], "\n") + fmt.Sprintf("\n[%d more lines]", len(lines)-maxLines)
 	}
@@ -197,14 +199,14 @@ func (p Page) findings() string {
 	}
 	outcome := text.Plural(len(serious), "finding") + " left open."
 	if len(serious) == 0 {
-		outcome = joined(" ", "no findings.", markdown.Inline(text.Line(p.Work.Review.Summary, 300)))
+		outcome = joined(" ", "no findings.", markdown.Inline(oneLine(p.Work.Review.Summary, 300)))
 	}
 	title := "**Review**"
 	if len(p.Work.Commits) > 0 {
 		title = "**Self-review**"
 	}
 	wrong := p.Work.Review.BlindTestIsWrong
-	wrong = when(wrong, "It holds the failing blind test to be wrong: "+markdown.Inline(text.Line(wrong, 600)))
+	wrong = when(wrong, "It holds the failing blind test to be wrong: "+markdown.Inline(oneLine(wrong, 600)))
 	return paragraphs(title+" of "+commit(p.Work.Review.Commit)+": "+outcome, wrong, list(serious, 20, listedFinding), folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)))
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
@@ -20,6 +20,8 @@ func (p Page) Status(pull int, trouble string) string {
 		sections = p.ended(pull)
 	case p.AtGate():
 		sections = []string{"**Waiting for approval** of the stage " + markdown.Code(p.Entry.Stage) + ", in a comment below.", p.phases()}
+	case p.AwaitsRelease():
+		sections = []string{"**Waiting for approval** of the change, in a comment below. It has not been pushed.", p.phases()}
 	case p.Wait != nil && p.Wait.Round != nil:
 		sections = []string{"**Waiting for answers** to the questions in a comment below."}
 	case p.Wait != nil && p.Wait.Held != nil:
@@ -41,13 +43,17 @@ func (p Page) Doing() string {
 	return markdown.Inline(cmp.Or(doing, "Getting ready"))
 }
 
-func (p Page) held(held run.Held) []string {
-	ask := "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
+// howToDecide tells writers what to say about something that is held back.
+func (p Page) howToDecide(held run.Held) string {
 	if held.Approvals > 1 {
-		ask = fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), held.Approvals, len(p.Wait.Approvers), p.command("reject"))
+		return fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), held.Approvals, len(p.Wait.Approvers), p.command("reject"))
 	}
+	return "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
+}
+
+func (p Page) held(held run.Held) []string {
 	return []string{
-		"**Waiting for approval.** " + markdown.Inline(held.Reason) + when(held.Tree, " It has not been pushed."), block("sh", held.Command), ask,
+		"**Waiting for approval.** " + markdown.Inline(held.Reason) + when(held.Tree, " It has not been pushed."), block("sh", held.Command), p.howToDecide(held),
 		folded("The files", list(held.Files, 200, markdown.Code)), folded("The diff", block("diff", held.Diff)),
 	}
 }
@@ -78,6 +84,9 @@ func (p Page) ended(pull int) []string {
 	headline := cmp.Or(map[run.Cause]string{
 		run.Environment: "Unverified: environment", run.NotReproduced: "Not reproduced", run.Budget: "Out of budget", run.Expired: "Stopped waiting",
 	}[end.Cause], map[run.State]string{run.Partial: "Not finished", run.Failed: "No change made"}[end.State])
+	if p.Withheld != nil {
+		headline = "Not pushed"
+	}
 	if p.Task.Loop == "review" {
 		headline = "The review did not run to its end"
 	}
@@ -96,6 +105,8 @@ func (p Page) answerTo() string {
 func (p Page) keptOn() string {
 	if !p.Pushed() || p.Task.Patches() {
 		return ""
+	} else if p.Withheld != nil {
+		return "The latest commits have not been pushed."
 	}
 	return "The work so far is on " + markdown.Code(p.Work.Branch) + "."
 }
@@ -103,6 +114,9 @@ func (p Page) keptOn() string {
 func (p Page) patch() string {
 	if p.Patch == "" {
 		return "I cannot push to a fork, and the patch does not fit a comment: it is too large, or is not plain text."
+	}
+	if credential.Find(p.Patch) != nil { // masked, it would not apply, or would break the code
+		return "I cannot push to a fork, and I do not post the patch, since it shows what looks like a credential. The console has it."
 	}
 	return "I cannot push to a fork. Save this patch, and use `git apply` on " + commit(p.Work.Base) + ":\n\n" + markdown.Block("diff", p.Patch)
 }
@@ -116,8 +130,10 @@ func (p Page) Reply(position int) string {
 	if position < len(p.Revision.Replies) && strings.TrimSpace(p.Revision.Replies[position]) != "" {
 		said = p.Revision.Replies[position]
 	}
-	if p.Pushed() {
+	if p.Withheld != nil {
+		outcome = "My change has not been pushed."
+	} else if p.Pushed() {
 		outcome = "Pushed " + commit(p.Work.Head) + ". " + p.verdict()
 	}
-	return markdown.Fit(limit, markdown.Prose(text.Cut(said, 4000)), outcome)
+	return markdown.Fit(limit, markdown.Prose(shortened(said, 4000)), outcome)
 }

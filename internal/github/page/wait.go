@@ -10,17 +10,23 @@ import (
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
-// Notice is a comment of its own for a turn in the conversation, since an edit tells nobody. Its key is empty if there is none.
-func (p Page) Notice() (key, body string) {
-	switch key := fmt.Sprintf("%s-%d", p.ID, p.Rested()); {
+// Notice is a comment of its own for a turn in the conversation, since an edit tells nobody.
+type Notice struct{ Key, Body string }
+
+// Notices are those that the run calls for as it stands, in the order in which they are to be posted.
+func (p Page) Notices() []Notice {
+	key := fmt.Sprintf("%s-%d", p.ID, p.Rested())
+	switch {
 	case p.Conclusion != nil && p.Conclusion.Cause == run.Expired:
-		return key, fmt.Sprintf("**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.", p.command("retry"))
+		return []Notice{{key, fmt.Sprintf("**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.", p.command("retry"))}}
 	case p.AtGate():
-		return key, markdown.Fit(limit, p.gate(*p.Wait.Held)...)
+		return []Notice{{key, markdown.Fit(limit, p.gate(*p.Wait.Held)...)}}
+	case p.AwaitsRelease():
+		return p.release(key, *p.Wait.Held)
 	case p.Wait != nil && p.Wait.Round != nil:
-		return key, markdown.Fit(limit, p.questions(*p.Wait.Round)...)
+		return []Notice{{key, markdown.Fit(limit, p.questions(*p.Wait.Round)...)}}
 	}
-	return "", ""
+	return nil
 }
 
 // gate puts what to do first, so that a long artifact cannot push it out.

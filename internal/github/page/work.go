@@ -10,13 +10,12 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
 // document folds one away. Its name is a plain file name.
 func (p Page) document(name loop.Artifact) string {
-	return folded(string(name), markdown.Prose(text.Cut(p.Work.Documents[name], 12_000)))
+	return folded(string(name), markdown.Prose(shortened(p.Work.Documents[name], 12_000)))
 }
 
 func (p Page) documents() string {

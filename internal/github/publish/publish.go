@@ -156,8 +156,10 @@ func (s *showing) showStatus(ctx context.Context, trouble string) error {
 }
 
 func (s *showing) showNotice(ctx context.Context) error {
-	if key, body := s.Notice(); key != "" {
-		return s.comment(ctx, "notice", key, body)
+	for _, notice := range s.Notices() {
+		if err := s.comment(ctx, "notice", notice.Key, notice.Body); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -225,4 +227,6 @@ func (s *showing) showCheck(ctx context.Context) error {
 }
 
 // hasBranch reports whether the run is about commits that Huginn has pushed.
-func (s *showing) hasBranch() bool { return s.Work.Branch != "" && len(s.Work.Commits) > 0 }
+func (s *showing) hasBranch() bool {
+	return s.Work.Branch != "" && len(s.Work.Commits) > 0 && s.Withheld == nil
+}

@@ -24,9 +24,9 @@ func (s *showing) showPull(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	body := api.Marker("pull", s.ID) + "\n" + s.Pull()
+	own := s.Pull()
 	if pull == nil {
-		if pull, err = s.openPull(ctx, body); err != nil {
+		if pull, err = s.openPull(ctx, describe("", s.ID, own)); err != nil {
 			return err
 		}
 	}
@@ -43,8 +43,17 @@ func (s *showing) showPull(ctx context.Context) error {
 			return err
 		}
 	}
-	if title != pull.GetTitle() || body != pull.GetBody() {
-		_, _, err = s.repo.PullRequests.Edit(ctx, s.repo.Owner, s.repo.Name, s.pull, &github.PullRequest{Title: &title, Body: &body})
+	// Only what differs is sent, so that a person's edit of the rest is not undone.
+	var edit github.PullRequest
+	if title != pull.GetTitle() {
+		edit.Title = &title
+	}
+	body := describe(pull.GetBody(), s.ID, own)
+	if body != pull.GetBody() {
+		edit.Body = &body
+	}
+	if edit.Title != nil || edit.Body != nil {
+		_, _, err = s.repo.PullRequests.Edit(ctx, s.repo.Owner, s.repo.Name, s.pull, &edit)
 	}
 	return err
 }
@@ -57,7 +66,8 @@ func (s *showing) findPull(ctx context.Context) (*github.PullRequest, error) {
 	}
 	pulls, _, err := s.repo.PullRequests.List(ctx, s.repo.Owner, s.repo.Name, &github.PullRequestListOptions{State: "all", Head: s.repo.Owner + ":" + s.Work.Branch})
 	for _, pull := range pulls {
-		if id, _ := s.repo.Marked(pull.GetUser().GetLogin(), pull.GetBody(), "pull"); id == s.ID || pull.GetState() == "open" {
+		isOwn := pull.GetUser().GetLogin() == s.repo.Bot && strings.Contains(pull.GetBody(), api.Marker("pull", s.ID))
+		if isOwn || pull.GetState() == "open" {
 			return pull, nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/page"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/review"
 )
 
@@ -45,6 +46,9 @@ func (s *showing) postReview(ctx context.Context) error {
 		}
 		request := &github.PullRequestReviewRequest{CommitID: &s.Work.Head, Event: new("COMMENT"), Body: &body}
 		for _, finding := range inline {
+			if credential.Find(finding.Suggestion) != nil { // one click would commit it with its mask
+				finding.Suggestion = ""
+			}
 			comment := &github.DraftReviewComment{Path: &finding.Path, Line: &finding.Line, Side: new("RIGHT"), Body: new(api.Marker("finding", finding.ID) + "\n" + page.Inline(finding))}
 			if finding.StartLine > 0 {
 				comment.StartLine, comment.StartSide = &finding.StartLine, comment.Side

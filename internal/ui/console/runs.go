@@ -80,6 +80,10 @@ type Detail struct {
 	Documents []Document       `json:"documents,omitempty"`
 	CanStop   bool             `json:"can_stop"`
 	CanRetry  bool             `json:"can_retry"`
+	// Pending says what people have told the run that it has yet to hear.
+	Pending []string `json:"pending,omitempty"`
+	// NoWorker is set if the run needs a worker to go on, and none is running.
+	NoWorker bool `json:"no_worker,omitempty"`
 }
 
 // Stage is one that the run has entered.
@@ -107,6 +111,8 @@ type Wait struct {
 	Product string `json:"product,omitempty"`
 	// NoApproval says why it can only be rejected here.
 	NoApproval string `json:"no_approval,omitempty"`
+	// Decided is set once a decision is pending that ends the wait.
+	Decided bool `json:"decided,omitempty"`
 }
 
 func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
@@ -131,7 +137,8 @@ func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
 		for _, name := range slices.Sorted(maps.Keys(r.Work.Documents)) {
 			d.Documents = append(d.Documents, Document{string(name), r.Work.Documents[name]})
 		}
-		return d, nil
+		err := c.addPending(ctx, &d, row, r)
+		return d, err
 	})
 }
 

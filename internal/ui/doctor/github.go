@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,9 +62,12 @@ func (d *Doctor) permissions(ctx context.Context, registration api.Registration)
 	}
 	var served []string
 	for _, installation := range installations {
-		login, accounts := installation.Account.Login, d.Settings.GitHub.Accounts
+		login := installation.Account.Login
+		isServed, err := d.app.Serves(ctx, login)
 		switch lacking := needs.Lacking(installation.Grant); {
-		case len(accounts) > 0 && !slices.ContainsFunc(accounts, func(a string) bool { return strings.EqualFold(a, login) }):
+		case err != nil:
+			d.found("permissions", Failed, err.Error(), unreachable)
+		case !isServed:
 			d.found("permissions", Warning, login+" has installed the App, and is ignored", "To serve it, add it to github.accounts.")
 		case installation.Suspended != nil:
 			d.found("permissions", Failed, login+" has suspended the App", "An owner can undo that at "+installation.Page)

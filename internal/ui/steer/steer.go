@@ -10,6 +10,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -50,19 +51,7 @@ func WhyNoApproval(held *run.Held) Refusal {
 }
 
 // WhyNoRetry is empty if a run is of the kind that can be taken up. Its thread and the day's caps may still forbid that.
-func WhyNoRetry(row store.Row, r *run.Run) Refusal {
-	switch {
-	case row.Pruned:
-		return "The run's journal has been removed."
-	case r.Task.Local():
-		return "A terminal's run can only be taken up in a terminal."
-	case r.Conclusion == nil || r.Conclusion.State == run.Done:
-		return "The run has not ended badly."
-	case row.Merged || row.Closed:
-		return "The run's pull request is closed."
-	}
-	return ""
-}
+func WhyNoRetry(row store.Row, r *run.Run) Refusal { return Refusal(permit.WhyNoRetry(row, r)) }
 
 // load gives store.ErrNotFound for an unknown id.
 func (s Seat) load(ctx context.Context, id string) (store.Row, *run.Run, error) {
@@ -103,11 +92,16 @@ func (s Seat) Decide(ctx context.Context, id string, d run.Decision) error {
 	case d.Approved && WhyNoApproval(wait.Held) != "":
 		return WhyNoApproval(wait.Held)
 	}
-	if was, decided := wait.Files[d.Path]; decided && was != d.Approved {
-		return Refusal("That file has been decided the other way.")
-	}
 	d.Author, d.Words = s.Name, s.post(d.Words).Text
-	return s.tell(ctx, id, fmt.Sprintf("decision %d %t %t %.500q", d.Wait, d.Approved, d.Rest, d.Path), run.Input{Decision: &d})
+	origin := fmt.Sprintf("seat decision %d %t %t %.500q", d.Wait, d.Approved, d.Rest, d.Path)
+	return refusalOr(permit.Decide(ctx, s.Store, id, origin, d))
+}
+
+func refusalOr(refusal string, err error) error {
+	if refusal != "" {
+		return Refusal(refusal)
+	}
+	return err
 }
 
 // Say answers a run's questions, or tells it something. At a gate, it has the stage revised.
@@ -143,15 +137,9 @@ func (s Seat) Retry(ctx context.Context, id string) error {
 	row, r, err := s.load(ctx, id)
 	if err != nil {
 		return err
-	} else if refusal := WhyNoRetry(row, r); refusal != "" {
-		return refusal
 	}
-	for _, number := range []int{row.Number, cmp.Or(row.Pull, row.Number)} {
-		if thread, err := s.Store.Thread(ctx, r.Task.Repo.ID, number); err != nil {
-			return err
-		} else if len(thread) > 0 && thread[0].ID != id {
-			return Refusal("The run " + thread[0].ID + " has followed this one on its thread.")
-		}
+	if err := refusalOr(permit.Retry(ctx, s.Store, row, r)); err != nil {
+		return err
 	}
 	if reached, err := s.Store.Exhausted(ctx, s.Caps, r.Task.Repo.ID, row.Number, false); err != nil {
 		return err

@@ -75,6 +75,22 @@ func TestSteering(t *testing.T) {
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait}), "nothing back")
 	})
 
+	t.Run("a decision counts before a worker has heard it", func(t *testing.T) {
+		id, wait := begin(10, run.Held{Tree: "tree", Approvals: 1})
+		for range 2 {
+			must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}))
+		}
+		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait}), "decided already")
+		must(t, seat.Stop(ctx, id))
+		if r := play(id); r.Heard != 2 || r.Halt == nil {
+			t.Errorf("it heard %d inputs, and its halt is %v", r.Heard, r.Halt)
+		}
+
+		id, wait = begin(11, run.Held{Tree: "tree", Approvals: 1})
+		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait}))
+		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "ended already")
+	})
+
 	t.Run("a seat is not one of two approvers, but can reject", func(t *testing.T) {
 		id, wait := begin(1, run.Held{Tree: "tree", Approvals: 2})
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "2 different writers")

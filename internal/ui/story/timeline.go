@@ -66,6 +66,10 @@ func describe(event run.Event, r *run.Run) Moment {
 		return Moment{Tone: Person, Title: fmt.Sprintf("Someone moved the branch to %.7s", e.Head)}
 	case run.Committed:
 		return Moment{Title: "Committed: " + e.Commit.Subject, Commit: e.Commit.ID}
+	case run.ReleaseAsked:
+		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Held.Reason}
+	case run.Released:
+		return Moment{Title: "Pushed " + text.Plural(len(e.IDs), "commit")}
 	case run.Proved:
 		return Moment{Tone: goodIf(r.Work.Holds()), Title: e.Proof.Verdict.Words(), Words: e.Proof.Reason}
 	case run.Doubted:

@@ -6,7 +6,7 @@ import { address, ago, compact, dollars, duration, place, plural, statePill, tit
 import { proofTab } from "./proof.js";
 import { timelineTab } from "./timeline.js";
 import { transcriptTab } from "./transcript.js";
-import { waitCard } from "./wait.js";
+import { pendingCard, waitCard } from "./wait.js";
 
 /** @typedef {{root: HTMLElement, refresh: (detail: Api.Detail) => Promise<void> | void, shown?: () => void}} Tab */
 
@@ -30,7 +30,7 @@ export function runPage(id, name, query) {
     shown: () => tab?.shown?.(),
     async refresh() {
       const detail = await call("GET /runs/{id}", { id });
-      const { run, wait, url, stages, can_stop, can_retry } = detail;
+      const { run, wait, url, stages, can_stop, can_retry, pending, no_worker } = detail;
       if (!Object.hasOwn(tabs, name)) name = wait?.kind === "push" || wait?.kind === "writes" ? "changes" : "timeline";
       if (!tab && !run.pruned) root.append((tab = tabs[name](id, query)).root);
       await tab?.refresh(detail);
@@ -39,6 +39,7 @@ export function runPage(id, name, query) {
         part({ id, title: titleOf(run), state: run.state, can_stop, can_retry }, heading),
         part({ id, loop, at: place(run), repo, number, pull, branch, created_at, url }, facts),
         part({ stages, spend: spendOf(detail), waits: Boolean(wait) }, track),
+        (pending || no_worker) && part({ pending, no_worker }, pendingCard),
         wait && part({ id, wait }, waitCard),
         run.pruned ? part(run.reason, pruned) : part({ id, name, held: wait?.kind === "push" || wait?.kind === "writes" }, tabLinks),
       ]);

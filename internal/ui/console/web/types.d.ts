@@ -4,7 +4,7 @@ declare namespace Api {
   type Changes = { files: File[]; note?: string; wait?: number; };
   type Commit = { id: string; left_out?: string[]; phase?: number; proposal?: string; stage: string; subject: string; summary?: string; };
   type Decision = { approved: boolean; path?: string; wait: number; words?: string; };
-  type Detail = { can_retry: boolean; can_stop: boolean; commits?: Commit[]; documents?: Document[]; doubts?: Remark[]; findings?: Finding[]; headline?: Headline; lines: number; plan?: Plan; proof?: Proof; report?: Post[]; run: Row; seq: number; stages?: Stage[]; timeline?: Moment[]; url?: string; wait?: Wait; worked: number; };
+  type Detail = { can_retry: boolean; can_stop: boolean; commits?: Commit[]; documents?: Document[]; doubts?: Remark[]; findings?: Finding[]; headline?: Headline; lines: number; no_worker?: boolean; pending?: string[]; plan?: Plan; proof?: Proof; report?: Post[]; run: Row; seq: number; stages?: Stage[]; timeline?: Moment[]; url?: string; wait?: Wait; worked: number; };
   type Document = { name: string; text: string; };
   type Done = { };
   type Evidence = { failure: string; path: string; test: string; };
@@ -37,7 +37,7 @@ declare namespace Api {
   type Started = { id: string; };
   type TestRun = { command: string; commit: string; outcome: string; times: number; took_ns: number; what: string; };
   type Transcript = { lines: Line[]; total: number; };
-  type Wait = { command?: string; kind: string; no_approval?: string; product?: string; questions?: string[]; reason?: string; seq: number; };
+  type Wait = { command?: string; decided?: boolean; kind: string; no_approval?: string; product?: string; questions?: string[]; reason?: string; seq: number; };
   type Week = { cost: number; cost_per_merged: number; merged: Rate; open: number; proven: Rate; reverted: Rate; runs: number; start: string; tokens: number; tokens_per_merged: number; };
   type Words = { text: string; };
   type Routes = {

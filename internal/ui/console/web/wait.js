@@ -38,6 +38,7 @@ export function decisionButtons(id, wait, { path, suffix = "" }) {
       h("p", "dim", rejections[wait.kind]),
       h("label", "", "Why, if you want to say", h("textarea", { name: "words", rows: 2 })),
     );
+  if (wait.decided) return [];
   return [
     !wait.no_approval && button("accept", [icon("check"), `Accept${suffix}`], () => decide(true)),
     button("reject", [icon("cross"), `Reject${suffix}`], path ? () => decide(false) : confirm),
@@ -80,4 +81,14 @@ export const waitCard = ({ id, wait }) =>
     output(wait.product),
     wait.kind === "questions" && sayForm(id, "Your answer", "Answer"),
     wait.kind === "gate" && sayForm(id, "What should be different?", "Revise"),
+  );
+
+/** @param {{pending?: string[], no_worker?: boolean}} run */
+export const pendingCard = ({ pending = [], no_worker }) =>
+  h(
+    "section",
+    { class: "card padded wait", role: "status" },
+    h("h2", "", no_worker ? "No worker is running" : "The run has yet to hear this"),
+    no_worker && h("p", "dim", "Nothing happens to this run until huginn serve is started."),
+    pending.map((said) => h("p", "", `Pending: ${said}`)),
   );

@@ -1,0 +1,39 @@
+package run
+
+import "testing"
+
+func TestWithheldCommitsOnlyCountOnceTheyArePushed(t *testing.T) {
+	var r Run
+	for _, record := range stored(t, "journal-withheld.jsonl") {
+		must(t, r.Apply(record))
+		if r.Withheld == nil {
+			continue
+		}
+		if state := r.Conclude(Setback{Cause: Expired}).State; state != Failed || r.PushedWork().Commits != nil {
+			t.Errorf("at event %d it would end %s, and pass on %v", r.Seq, state, r.PushedWork().Commits)
+		}
+	}
+	work := r.PushedWork()
+	if state := r.Conclude(r.Release.Ending).State; state != Partial || work.Head != "signed" || work.Commits[0].ID != "signed" || r.Packs != nil {
+		t.Errorf("it would end %s, with %+v", state, work)
+	}
+}
+
+func TestWhoseTextIsFromOutside(t *testing.T) {
+	writer, other := Post{Author: "maintainer", Writer: true, Text: "Fix it."}, Post{Author: "stranger"}
+	for name, test := range map[string]struct {
+		run  *Run
+		want bool
+	}{
+		"writers alone":          {&Run{Task: Task{Posts: []Post{writer}, Threads: []Thread{{Post: writer}}}, Talk: []Remark{{Questions: []string{"Why?"}}}}, false},
+		"a schedule's own issue": {&Run{Task: Task{Posts: []Post{other}}, Work: Work{Routine: true}}, false},
+		"a comment on that":      {&Run{Task: Task{Posts: []Post{other, other}}, Work: Work{Routine: true}}, true},
+		"a title without a body": {&Run{Task: Task{Posts: []Post{other, writer}}}, true},
+		"a thread's start":       {&Run{Task: Task{Threads: []Thread{{Post: writer, Answers: other}}}}, true},
+		"an answer":              {&Run{Talk: []Remark{{Post: other}}}, true},
+	} {
+		if got := test.run.HasOutsideText(); got != test.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
