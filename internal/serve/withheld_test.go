@@ -3,6 +3,7 @@ package serve_test
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
@@ -31,7 +32,7 @@ func TestAStrangersWordsReachCIOnlyAfterOneApproval(t *testing.T) {
 	waiting, err := w.DB.Load(t.Context(), row.ID)
 	Must(t, err)
 
-	w.Service.Kill()
+	Must(t, w.Service.End(syscall.SIGTERM))
 	w.Serve(Env{"HUGINN_DATA_DIR": w.Folder()}) // a machine that has none of the commits
 	w.Comment(issue, maintainer, "@huginn approve")
 	pull := w.Proven(1)

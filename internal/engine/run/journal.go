@@ -48,6 +48,8 @@ var kinds = map[string]Event{
 	"disputed.v1":       Disputed{},
 	"abandoned.v1":      Abandoned{},
 	"committed.v1":      Committed{},
+	"release_asked.v1":  ReleaseAsked{},
+	"released.v1":       Released{},
 	"proved.v1":         Proved{},
 	"mistakes_tried.v1": MistakesTried{},
 	"doubted.v1":        Doubted{},
@@ -70,9 +72,6 @@ var kinds = map[string]Event{
 
 	"search_began.v1": SearchBegan{},
 	"recipe_tried.v1": RecipeTried{},
-
-	"release_asked.v1": ReleaseAsked{},
-	"released.v1":      Released{},
 }
 
 // Encode makes the record of an event.
