@@ -201,8 +201,8 @@ type Held struct {
 	Tree    string `json:"tree,omitempty"`
 	Command string `json:"command,omitempty"`
 	Reason  string `json:"reason"`
-	// From, if set, is the commit or tree from which the change leads to Tree.
-	From string `json:"from,omitempty"`
+	// Before, if set, is the commit or tree from which the change leads to Tree.
+	Before string `json:"before,omitempty"`
 	// Files and Diff show the change, as far as comments can.
 	Files []string `json:"files,omitempty"`
 	Diff  string   `json:"diff,omitempty"`

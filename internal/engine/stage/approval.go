@@ -146,5 +146,5 @@ func (w *Worker) hold(ctx context.Context, from, tree, reason string, maxDiff in
 	}
 	diff, err := w.Site.Mirror.Diff(ctx, from, tree)
 	listed := paths[:min(len(paths), maxListed)]
-	return run.Held{From: from, Tree: tree, Reason: reason, Files: listed, Diff: text.Cut(diff, maxDiff), Approvals: w.approvals()}, err
+	return run.Held{Before: from, Tree: tree, Reason: reason, Files: listed, Diff: text.Cut(diff, maxDiff), Approvals: w.approvals()}, err
 }

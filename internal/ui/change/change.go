@@ -43,8 +43,8 @@ func Held(r *run.Run) Source {
 	}
 	held := r.Wait.Held
 	source := Source{repo: r.Task.Repo, recorded: held.Diff, writes: held.Writes}
-	if held.From != "" {
-		source.from, source.to = held.From, held.Tree
+	if held.Before != "" {
+		source.from, source.to = held.Before, held.Tree
 	} else if held.Gate != "" && held.Diff != "" {
 		source.from, source.to = r.Work.Base, r.Work.Head
 	}
