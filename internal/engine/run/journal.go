@@ -48,6 +48,8 @@ var kinds = map[string]Event{
 	"disputed.v1":       Disputed{},
 	"abandoned.v1":      Abandoned{},
 	"committed.v1":      Committed{},
+	"release_asked.v1":  ReleaseAsked{},
+	"released.v1":       Released{},
 	"proved.v1":         Proved{},
 	"mistakes_tried.v1": MistakesTried{},
 	"doubted.v1":        Doubted{},
@@ -113,7 +115,7 @@ const (
 // News is what kind of news the record is.
 func (r Record) News() News {
 	switch kinds[r.Kind].(type) {
-	case Started, Asked, Assessed, Held, Concluded:
+	case Started, Asked, Assessed, Held, ReleaseAsked, Concluded:
 		return Urgent
 	case Prepared, Entered, Committed:
 		return Progressed
