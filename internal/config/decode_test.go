@@ -61,8 +61,6 @@ var savings = []func(string) string{
 	func(s string) string { return "# settings\n---\n" + s + "---\n# nothing more" },
 	func(s string) string { return inUTF16("\ufeff"+strings.ReplaceAll(s, "\n", "\r\n"), false) },
 	func(s string) string { return inUTF16("\ufeff"+s, true) },
-	func(s string) string { return inUTF16(s, false) },
-	func(s string) string { return inUTF16(s, true) },
 }
 
 func TestWhatIsWrittenIsReadHoweverItIsSaved(t *testing.T) {
@@ -143,6 +141,7 @@ var refusals = map[string][2]string{
 	"tag":             {"name: !grep x", "put the value in quotes"},
 	"bad merge":       {"<<: a", "<< must be followed"},
 	"Latin-1":         {"\nname: caf\xe9", "loop.yml:2: this is not UTF-8"},
+	"unmarked UTF-16": {inUTF16("name: a", false), "loop.yml:1: this is not UTF-8 text, nor UTF-16 with a byte order mark"},
 	"NUL":             {"name: a\x00b", "not UTF-8"},
 	"escaped NUL":     {`name: "a\0b"`, "name must be"},
 	"oversized":       {strings.Repeat("#\n", maxFileBytes), "limit of 256 KiB"},

@@ -8,11 +8,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 const (
@@ -34,30 +33,16 @@ func (p problem) in(file string) error {
 	return fmt.Errorf("%s:%d: %s", file, p.line, p.message)
 }
 
-// plainText undoes what editors do on saving: byte order marks, UTF-16 and other line endings.
+// plainText undoes what editors do on saving: a byte order mark with its encoding, and other line endings.
 func plainText(data []byte) ([]byte, *problem) {
 	if len(data) > maxFileBytes {
 		return nil, &problem{0, fmt.Sprintf("the file is larger than the limit of %d KiB", maxFileBytes>>10)}
 	}
-	var wide encoding.Encoding
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		wide = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		wide = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	decoded, err := text.Decode(data)
+	if bad, failed := errors.AsType[text.EncodingError](err); failed {
+		return nil, &problem{bad.Line, text.EncodingAdvice}
 	}
-	if wide != nil {
-		data, _ = wide.NewDecoder().Bytes(data) // it replaces what it cannot read, and never fails
-	}
-	data = bytes.TrimLeft(data, "\ufeff")
-	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, &problem{i + 1, "this is not UTF-8 text; save the file as UTF-8"}
-		}
-	}
-	return data, nil
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded)), nil
 }
 
 // parse gives the one document in a file, or nil if it is empty.

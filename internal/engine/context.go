@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -16,7 +18,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+func (e *Engine) describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
 	head, err := s.Mirror.Tree(p.Head)
 	if err != nil {
 		return run.Context{}, err
@@ -29,18 +31,47 @@ func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Pre
 	if err != nil {
 		return run.Context{}, err
 	}
-	guidance, _ := trusted.ReadFile("AGENTS.md") // most repositories have none
-	if trusted.Mode("AGENTS.md") == "120000" {
-		guidance, _ = trusted.ReadFile(string(guidance))
+	guidance, unread, err := readGuidance(trusted)
+	if err != nil {
+		return run.Context{}, err
 	}
-	c := run.Context{Guidance: text.Cut(strings.TrimPrefix(string(guidance), "\uFEFF"), 32_000), Layout: role.Layout(files), Testing: project.Describe(suites)}
+	for _, note := range unread {
+		e.log().Warn(note)
+	}
+	c := run.Context{Guidance: text.Cut(guidance, 32_000), Layout: role.Layout(files), Testing: project.Describe(suites)}
 	for _, file := range files {
 		if repomap.Covers(file) {
 			c.SourceFiles++
 		}
 	}
-	c.Notes, err = s.Unfetched(ctx, p.Head)
+	unfetched, err := s.Unfetched(ctx, p.Head)
+	c.Notes = append(unfetched, unread...)
 	return c, err
+}
+
+// readGuidance reads the repository's instructions for models. If they are not text, the run cannot begin.
+// A broken link, or a fault in one folder's instructions, only gives a note.
+func readGuidance(trusted *gitops.Tree) (guidance string, notes []string, err error) {
+	const maxNotes = 10
+	guidance, err = role.Guidance(trusted, ".")
+	if err != nil && !errors.Is(err, role.ErrBrokenLink) {
+		reason := "The repository's " + role.GuidanceFile + " cannot be read. Mend it on the default branch."
+		return "", nil, run.Setback{Cause: run.BadSettings, Reason: reason, Output: err.Error()}
+	}
+	files, err := trusted.Files()
+	if err != nil {
+		return "", nil, err
+	}
+	for _, file := range files {
+		if path.Base(file) != role.GuidanceFile || len(notes) == maxNotes {
+			continue
+		}
+		_, err := role.Guidance(trusted, path.Dir(file))
+		if err != nil {
+			notes = append(notes, "These instructions were not read: "+text.Line(err.Error(), 400)+".")
+		}
+	}
+	return guidance, notes, nil
 }
 
 // chart maps what matters to the task. What it had parsed when its time ran out is kept, so the next run gets further.

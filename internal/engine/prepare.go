@@ -90,7 +90,7 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 		p.Settings = p.Recipe.AddTo(p.Settings)
 		s.Trust(p.Trusted, p.Settings)
 	}
-	if p.Context, err = describe(ctx, s, trusted, p); err != nil {
+	if p.Context, err = e.describe(ctx, s, trusted, p); err != nil {
 		return err
 	}
 	if p.Loop.Speaks() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -22,8 +23,8 @@ type Brief struct {
 	// Test is the diff of the failing test, and Runs is set if the role can run it.
 	Test string
 	Runs bool
-	// Trusted reads a file of the default branch.
-	Trusted func(path string) ([]byte, error)
+	// Trusted is the default branch's files.
+	Trusted *gitops.Tree
 }
 
 // share is a section's limit, in percent of the whole.

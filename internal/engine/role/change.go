@@ -65,8 +65,9 @@ func (b Brief) reviewRules() (rules []string) {
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
-		if guidance, err := b.Trusted(dir + "/AGENTS.md"); err == nil {
-			rules = append(rules, fence("maintainer", dir+"/AGENTS.md", text.Visible(string(guidance)), b.share(5)))
+		guidance, _ := Guidance(b.Trusted, dir) // the run's notes name any that cannot be read
+		if guidance != "" {
+			rules = append(rules, fence("maintainer", path.Join(dir, GuidanceFile), text.Visible(guidance), b.share(5)))
 		}
 	}
 	return rules

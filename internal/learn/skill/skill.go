@@ -2,7 +2,6 @@
 package skill
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -73,7 +72,11 @@ func Parse(data []byte) (Skill, error) {
 	if len(data) > maxFile {
 		return Skill{}, fmt.Errorf("it is larger than %d KB; move the details to files beside it", maxFile>>10)
 	}
-	parts := fence.Split(text.Terminal(string(bytes.TrimPrefix(data, []byte("\uFEFF")))), 3)
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return Skill{}, err
+	}
+	parts := fence.Split(text.Terminal(decoded), 3)
 	if len(parts) < 3 || strings.TrimSpace(parts[0]) != "" {
 		return Skill{}, errors.New("it must start with a name and a description, as YAML between two lines of ---")
 	} else if len(parts[1]) > maxFrontMatter {

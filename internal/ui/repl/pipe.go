@@ -65,7 +65,7 @@ func readAll(ctx context.Context, in io.Reader, silence <-chan time.Time) (strin
 			if len(data) > maxRequest {
 				return "", errTooLarge
 			}
-			return strings.TrimSpace(text.Terminal(strings.TrimPrefix(string(data), "\uFEFF"))), err
+			return strings.TrimSpace(text.Terminal(text.Unmarked(string(data)))), err
 		}
 	}
 }

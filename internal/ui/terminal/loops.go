@@ -91,5 +91,5 @@ func (p Printer) CheckLoops(here shelf.Shelf, files []string) (sound bool) {
 
 // Text prints a file's content.
 func (p Printer) Text(content string) {
-	p.line("%s", strings.TrimRight(strings.TrimPrefix(content, "\uFEFF"), "\r\n"))
+	p.line("%s", strings.TrimRight(text.Unmarked(content), "\r\n"))
 }
