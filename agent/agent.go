@@ -42,6 +42,12 @@ type Agent struct {
 	OnDelta func(text string)
 	// Allow is asked before each request, with a guess at its size in tokens. An error ends the loop.
 	Allow func(ctx context.Context, tokens int) error
+	// OnUsage is told what the request under way has used so far, while its reply arrives. An error cuts
+	// the reply off and ends the loop, as passing MaxTokens does.
+	OnUsage func(used Usage) error
+	// OnLoss is given the cost of each attempt that brought no message, which Record therefore never sees.
+	// It counts towards MaxTokens until Run returns. An error ends the loop.
+	OnLoss func(ctx context.Context, lost Usage) error
 	// Repeatable says whether a call whose result was never recorded may be made again. Otherwise the
 	// model is told that it was interrupted.
 	Repeatable func(call Call) bool
@@ -82,6 +88,8 @@ type conversation struct {
 	specs     []ToolSpec
 	messages  []Message
 	reminders int
+	// lost counts the tokens of attempts that brought no message.
+	lost int
 	// density corrects guesses at size by what the server last counted.
 	density float64
 }
@@ -164,28 +172,6 @@ func (c *conversation) call(ctx context.Context, call Call) (Result, error) {
 		names[i] = spec.Name
 	}
 	return Result{}, Refuse("There is no tool %q. The tools are: %s.", call.Tool, strings.Join(names, ", "))
-}
-
-// ask makes one request. The budgets count the coming prompt too, so that none is passed by a whole request.
-func (c *conversation) ask(ctx context.Context, model Model, request Request) (Message, error) {
-	guess := estimateTokens(request.Messages, request.Tools)
-	tokens := guess
-	for _, message := range c.messages {
-		tokens += message.Usage.Total()
-	}
-	if c.MaxTokens > 0 && tokens > c.MaxTokens {
-		return Message{}, ErrTokenLimit
-	}
-	if c.Allow != nil {
-		if err := c.Allow(ctx, guess); err != nil {
-			return Message{}, err
-		}
-	}
-	reply, err := model.Reply(ctx, request)
-	if reply.Role = RoleAssistant; reply.Usage.Total() == 0 {
-		reply.Usage = Usage{Prompt: guess, Completion: estimateTokens([]Message{reply}, nil)}
-	}
-	return reply, err
 }
 
 func (c *conversation) add(ctx context.Context, messages ...Message) error {

@@ -61,6 +61,7 @@ func (c *conversation) compact(ctx context.Context) error {
 	}
 	old := append([]Message{{Role: RoleUser, Text: summary.Text}}, c.messages[summary.Upto:upto]...)
 	request := Request{Messages: []Message{{Role: RoleSystem, Text: summaryPrompt}, {Role: RoleUser, Text: transcript(old, c.Window*2)}}}
+	request.OnLoss = func(lost Usage) error { return c.lose(ctx, lost) }
 	notes, err := c.ask(ctx, cmp.Or(c.Summarizer, c.Model), request)
 	if err != nil && !errors.Is(err, ErrOverflow) {
 		return fmt.Errorf("summarise the conversation: %w", err)

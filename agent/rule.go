@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"regexp"
@@ -32,7 +33,16 @@ func (c *conversation) reply(ctx context.Context, shown []Message) (Message, err
 	defer cut()
 	var streamed strings.Builder
 	var fired *Rule
-	reply, err := c.ask(streaming, c.Model, Request{Messages: shown, Tools: c.specs, OnDelta: func(text string) {
+	var dropped Usage
+	request := Request{Messages: shown, Tools: c.specs}
+	request.OnLoss = func(lost Usage) error {
+		if fired == nil || ctx.Err() != nil {
+			return c.lose(ctx, lost)
+		}
+		dropped = lost // the reminder carries it
+		return nil
+	}
+	request.OnDelta = func(text string) {
 		if c.OnDelta != nil {
 			c.OnDelta(text)
 		}
@@ -42,7 +52,8 @@ func (c *conversation) reply(ctx context.Context, shown []Message) (Message, err
 				cut()
 			}
 		}
-	}})
+	}
+	reply, err := c.ask(streaming, c.Model, request)
 	if err == nil {
 		c.density = max(1, float64(reply.Usage.Prompt)/float64(estimateTokens(shown, c.specs)))
 		fired = firstMatch(rules, reply)
@@ -51,7 +62,7 @@ func (c *conversation) reply(ctx context.Context, shown []Message) (Message, err
 		return reply, err
 	}
 	text := droppedReply + fired.Reminder
-	return Message{Role: RoleUser, Text: text, Nudge: nudgeRule + fired.Name, Usage: reply.Usage}, nil
+	return Message{Role: RoleUser, Text: text, Nudge: nudgeRule + fired.Name, Usage: cmp.Or(dropped, reply.Usage)}, nil
 }
 
 func (c *conversation) spent(rule Rule) bool {

@@ -88,7 +88,7 @@ func (f File) String() string {
 	} else if f.OldPath != "" {
 		out.WriteString(" (renamed from " + f.OldPath + ")")
 	}
-	if f.Binary {
+	if f.Binary && len(f.Hunks) == 0 {
 		out.WriteString(" (binary)")
 	}
 	out.WriteString("\n")
@@ -104,6 +104,6 @@ func (f File) String() string {
 // Holds reports whether all of a finding's lines lie in one hunk. Only there does GitHub take a comment.
 func (f File) Holds(finding Finding) bool {
 	first := cmp.Or(finding.StartLine, finding.Line)
-	return f.Path == finding.Path && 0 < first && first <= finding.Line &&
+	return !f.Binary && f.Path == finding.Path && 0 < first && first <= finding.Line &&
 		slices.ContainsFunc(f.Hunks, func(h Hunk) bool { return h.First <= first && finding.Line <= h.Last })
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -108,7 +109,7 @@ func (a *app) carryOut(ctx context.Context, task run.Task, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	return answered(terminal.OutcomeOf(ended), asJSON, out.Outcome, ended.Conclusion.State == run.Done)
+	return answered(terminal.OutcomeOf(ended), asJSON, out.Outcome, ended.Conclusion.State == run.Done && ended.Work.Review.Shortfall() == "")
 }
 
 func readReport(args []string) (string, error) {
@@ -120,7 +121,7 @@ func readReport(args []string) (string, error) {
 			return "", cmp.Or(err, errors.New("the report is larger than 1 MB; keep what shows the bug"))
 		}
 	}
-	if report = strings.TrimSpace(text.Clean(strings.TrimPrefix(report, "\uFEFF"))); report == "" {
+	if report = strings.TrimSpace(text.Clean(text.Unmarked(report))); report == "" {
 		return "", errors.New("the report is empty; say what goes wrong and what you expected")
 	}
 	return report, nil
@@ -175,6 +176,13 @@ func (a *app) review() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		var uncommitted []run.Skipped
+		if !command.Flags().Changed("head") {
+			uncommitted, err = terminal.Uncommitted(command.Context(), gitops.Clone{Dir: task.Repo.Name})
+		}
+		if err != nil {
+			return err
+		}
 		task.Request = run.Post{Writer: true, Text: strings.Join(words, " ")}
 		ended, err := a.terminal().Run(command.Context(), task)
 		if err != nil {
@@ -182,12 +190,11 @@ func (a *app) review() *cobra.Command {
 		} else if end := ended.Conclusion; end.State != run.Done {
 			return errors.New(strings.TrimSpace("the review did not run to its end. " + end.Reason + "\n" + end.Words + end.Output))
 		}
-		whole, print := ended.Work.Review, out.Review
-		result := run.Review{Commit: whole.Commit, Summary: whole.Summary, Findings: terminal.Standing(whole.Findings), Skipped: whole.Skipped}
+		result, print := terminal.ReviewOf(ended, uncommitted), out.Review
 		if *format == "sarif" {
-			print = func(result run.Review) { err = terminal.SARIF(os.Stdout, result.Findings) }
+			print = func(result run.Review) { err = terminal.SARIF(os.Stdout, result) }
 		}
-		verdict := answered(result, *asJSON || *format == "json", print, len(ended.Work.Blocking()) == 0)
+		verdict := answered(result, *asJSON || *format == "json", print, terminal.Passes(result))
 		return cmp.Or(err, verdict)
 	}
 	return command

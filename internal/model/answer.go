@@ -18,9 +18,8 @@ type answer struct {
 	// signatures go with the calls of the same index.
 	signatures []json.RawMessage
 	// cut is set if the reply ran into the limit on output.
-	cut   bool
-	usage usage
-	kept  kept
+	cut  bool
+	kept kept
 }
 
 type usage struct{ prompt, cached, completion int }
@@ -42,17 +41,8 @@ func keptBy(model string, message agent.Message) (k kept) {
 
 const cutNotice = "\n[This reply ran into the limit on output, so no call in it was made. Write less at a time.]"
 
-func (a answer) message(model string, profile Profile, request agent.Request, sent int) (agent.Message, error) {
-	if a.usage.prompt+a.usage.completion == 0 {
-		const bytesPerToken = 4
-		written := len(a.text)
-		for _, call := range a.calls {
-			written += len(call.Arguments)
-		}
-		a.usage = usage{prompt: sent / bytesPerToken, completion: written/bytesPerToken + 1}
-	}
-	message := agent.Message{Role: agent.RoleAssistant, Text: withoutThoughts(a.text), Calls: slices.Clone(a.calls)}
-	message.Usage = agent.Usage{Prompt: a.usage.prompt, Completion: a.usage.completion, Cost: profile.cost(a.usage)}
+func (a answer) message(model string, request agent.Request, used agent.Usage) (agent.Message, error) {
+	message := agent.Message{Role: agent.RoleAssistant, Text: withoutThoughts(a.text), Calls: slices.Clone(a.calls), Usage: used}
 	if a.cut {
 		message.Text, message.Calls = message.Text+cutNotice, nil
 	} else if len(a.calls) == 0 {

@@ -14,12 +14,23 @@ import (
 
 // chat is the chat completions API. It gathers one reply.
 type chat struct {
-	content strings.Builder
-	extras  extras
-	calls   []chatCall
-	finish  string
-	usage   usage
+	content, reasoning strings.Builder
+	// reasoningContent is nil unless the server has sent that field.
+	reasoningContent *strings.Builder
+	// extras holds the parts that are not text.
+	extras   extras
+	calls    []*growingCall
+	finish   string
+	progress progress
 }
+
+// growingCall is a call whose arguments are still arriving.
+type growingCall struct {
+	chatCall
+	arguments strings.Builder
+}
+
+func (c *chat) sofar() *progress { return &c.progress }
 
 // extras are the parts of an assistant's message that servers want back as they sent them.
 type extras struct {
@@ -124,8 +135,9 @@ func (c *chat) take(data []byte) (string, error) {
 		return "", &outage{reason: "the reply is not a chat completion: " + text.Line(string(data), 200)}
 	}
 	if u := event.Usage; u != nil {
-		if c.usage = (usage{u.PromptTokens, u.CacheHits, u.CompletionTokens}); u.PromptTokensDetails != nil {
-			c.usage.cached = max(u.CacheHits, u.PromptTokensDetails.CachedTokens)
+		c.progress.counted = usage{u.PromptTokens, u.CacheHits, u.CompletionTokens}
+		if u.PromptTokensDetails != nil {
+			c.progress.counted.cached = max(u.CacheHits, u.PromptTokensDetails.CachedTokens)
 		}
 	}
 	if len(event.Choices) == 0 {
@@ -136,33 +148,49 @@ func (c *chat) take(data []byte) (string, error) {
 		choice.Delta, choice.Finish = *choice.Message, cmp.Or(choice.Finish, "stop")
 	}
 	c.finish = cmp.Or(choice.Finish, c.finish)
+	c.progress.ended = c.finish != ""
 	return c.add(choice.Delta, choice.Message != nil), nil
 }
 
 func (c *chat) add(part chatPart, whole bool) string {
-	c.extras.Reasoning += part.Reasoning
-	c.extras.ReasoningDetails = append(c.extras.ReasoningDetails, part.ReasoningDetails...)
-	if part.ReasoningContent != nil {
-		c.extras.ReasoningContent = new(*cmp.Or(c.extras.ReasoningContent, new("")) + *part.ReasoningContent)
-	}
-	if part.ExtraContent != nil {
-		c.extras.ExtraContent = part.ExtraContent
-	}
+	delta := textOf(part.Content)
+	c.content.WriteString(delta)
+	written := len(delta) + c.addReasoning(part.extras)
 	for _, piece := range part.Calls {
 		at := c.continued(piece)
 		if whole || at < 0 {
-			c.calls = append(c.calls, piece)
-			continue
+			at = len(c.calls)
+			c.calls = append(c.calls, &growingCall{chatCall: piece})
 		}
-		call := &c.calls[at]
-		call.ID, call.Function.Name = cmp.Or(call.ID, piece.ID), cmp.Or(call.Function.Name, piece.Function.Name)
-		if call.Function.Arguments += piece.Function.Arguments; piece.ExtraContent != nil {
+		call := c.calls[at]
+		call.ID = cmp.Or(call.ID, piece.ID)
+		call.Function.Name = cmp.Or(call.Function.Name, piece.Function.Name)
+		call.arguments.WriteString(string(piece.Function.Arguments))
+		if piece.ExtraContent != nil {
 			call.ExtraContent = piece.ExtraContent
 		}
+		written += max(len(piece.Function.Arguments), 1)
 	}
-	delta := textOf(part.Content)
-	c.content.WriteString(delta)
+	c.progress.grow(written)
 	return delta
+}
+
+// addReasoning gives the length of the thoughts that it adds. A server may send the same ones in several fields.
+func (c *chat) addReasoning(part extras) int {
+	c.reasoning.WriteString(part.Reasoning)
+	length := len(part.Reasoning)
+	if part.ReasoningContent != nil {
+		if c.reasoningContent == nil {
+			c.reasoningContent = new(strings.Builder)
+		}
+		c.reasoningContent.WriteString(*part.ReasoningContent)
+		length = max(length, len(*part.ReasoningContent))
+	}
+	c.extras.ReasoningDetails = append(c.extras.ReasoningDetails, part.ReasoningDetails...)
+	if part.ExtraContent != nil {
+		c.extras.ExtraContent = part.ExtraContent
+	}
+	return max(length, len(part.ReasoningDetails))
 }
 
 // continued finds the call that a streamed piece belongs to, or -1. Servers leave out the index, the id or both.
@@ -171,13 +199,21 @@ func (c *chat) continued(piece chatCall) int {
 		switch {
 		case piece.Index != nil && call.Index != nil && *piece.Index != *call.Index:
 		case piece.ID != "" && call.ID != "" && piece.ID != call.ID:
-		case piece.Function.Name != "" && call.Function.Name != "" && json.Valid([]byte(call.Function.Arguments)):
+		case piece.Function.Name != "" && call.Function.Name != "" && call.endsBefore(piece):
 			return -1
 		default:
 			return i
 		}
 	}
 	return -1
+}
+
+// endsBefore reports whether the call is whole, so that a piece must begin another.
+// The quick tests come first, since some servers repeat the name with every piece.
+func (c *growingCall) endsBefore(piece chatCall) bool {
+	arguments := strings.TrimSpace(c.arguments.String())
+	next := strings.TrimSpace(string(piece.Function.Arguments))
+	return strings.HasSuffix(arguments, "}") && (next == "" || next[0] == '{') && json.Valid([]byte(arguments))
 }
 
 // textOf reads content that is a string or a list of parts.
@@ -200,9 +236,13 @@ func (c *chat) result() (answer, error) {
 	case "content_filter":
 		return answer{}, &Failure{"The model's server filtered the reply out."}
 	}
-	a := answer{text: c.content.String(), cut: c.finish == "length", usage: c.usage, kept: kept{Extras: c.extras}}
+	a := answer{text: c.content.String(), cut: c.finish == "length", kept: kept{Extras: c.extras}}
+	a.kept.Extras.Reasoning = c.reasoning.String()
+	if c.reasoningContent != nil {
+		a.kept.Extras.ReasoningContent = new(c.reasoningContent.String())
+	}
 	for _, call := range c.calls {
-		a.calls = append(a.calls, agent.Call{ID: call.ID, Tool: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		a.calls = append(a.calls, agent.Call{ID: call.ID, Tool: call.Function.Name, Arguments: call.arguments.String()})
 		a.signatures = append(a.signatures, call.ExtraContent)
 	}
 	return a, nil

@@ -92,7 +92,7 @@ func (m Model) Reply(ctx context.Context, request agent.Request) (agent.Message,
 		reply, err := m.attempt(ctx, host, request)
 		passing, isPassing := errors.AsType[*outage](err)
 		switch {
-		case ctx.Err() != nil:
+		case err != nil && ctx.Err() != nil:
 			return agent.Message{}, context.Cause(ctx)
 		case !isPassing:
 			host.answered()
@@ -112,6 +112,7 @@ type dialect interface {
 	encode(name string, profile Profile, request agent.Request) ([]byte, error)
 	// take reads a whole body, or one event of a stream, and returns the text that it adds.
 	take(data []byte) (delta string, err error)
+	sofar() *progress
 	result() (answer, error)
 }
 
@@ -128,22 +129,40 @@ func (m Model) attempt(ctx context.Context, host *host, request agent.Request) (
 	if err != nil {
 		return agent.Message{}, fmt.Errorf("write the request: %w", err)
 	}
+	used := func() agent.Usage { return profile.priced(api.sofar().usage(len(body))) }
+	checkBudget := func() error {
+		if request.OnUsage == nil || api.sofar().ended { // a whole reply has been paid for, and is kept
+			return nil
+		}
+		return request.OnUsage(used())
+	}
+	if err := checkBudget(); err != nil {
+		return agent.Message{}, err
+	}
+	began := false
 	err = m.post(ctx, host, api.path(), body, func(data []byte) error {
 		delta, err := api.take(data)
+		if err != nil {
+			return err
+		}
+		began = true
 		if delta != "" && request.OnDelta != nil {
 			request.OnDelta(delta)
 		}
-		return err
+		return checkBudget()
 	})
-	if err != nil {
-		return agent.Message{}, err
+	var reply answer
+	if err == nil {
+		reply, err = api.result()
 	}
-	answer, err := api.result()
-	if err != nil {
-		return agent.Message{}, err
+	switch {
+	case err == nil:
+		m.warnOfTruncation(name, len(body), api.sofar().counted.prompt)
+		return reply.message(name, request, used())
+	case began && request.OnLoss != nil: // a request that the server turned down cost nothing
+		err = cmp.Or(request.OnLoss(used()), err)
 	}
-	m.warnOfTruncation(name, len(body), answer.usage.prompt)
-	return answer.message(name, profile, request, len(body))
+	return agent.Message{}, err
 }
 
 // warnOfTruncation speaks up once if a server counted far fewer tokens than any tokenizer would.

@@ -272,7 +272,7 @@ func FuzzReply(f *testing.F) {
 		if err != nil {
 			return
 		}
-		message, err := answer.message("m", Profile{}, agent.Request{Tools: tools}, 1)
+		message, err := answer.message("m", agent.Request{Tools: tools}, agent.Usage{})
 		if _, encodeErr := api.encode("m", Profile{}, agent.Request{Messages: []agent.Message{message}}); err != nil || encodeErr != nil {
 			t.Errorf("%+v cannot be replayed: %v, %v", message, err, encodeErr)
 		}

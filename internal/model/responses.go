@@ -10,7 +10,12 @@ import (
 )
 
 // responses is OpenAI's Responses API, used without state on the server. It gathers one reply.
-type responses struct{ final *response }
+type responses struct {
+	final    *response
+	progress progress
+}
+
+func (r *responses) sofar() *progress { return &r.progress }
 
 type response struct {
 	Status string
@@ -100,15 +105,30 @@ func (r *responses) take(data []byte) (string, error) {
 	if json.Unmarshal(data, &event) != nil {
 		return "", &outage{reason: "the reply is not a response: " + text.Line(string(data), 200)}
 	}
+	r.progress.grow(len(event.Delta)) // of text, reasoning or arguments
 	switch event.Type {
 	case "response.output_text.delta":
 		return string(event.Delta), nil
 	case "response.completed", "response.incomplete", "response.failed":
-		r.final = event.Response
+		r.end(event.Response)
 	case "":
-		r.final = &event.response
+		r.end(&event.response)
 	}
 	return "", nil
+}
+
+func (r *responses) end(final *response) {
+	r.final = final
+	if final == nil {
+		return
+	}
+	r.progress.ended = true
+	r.progress.counted = usage{final.Usage.Input, final.Usage.Details.Cached, final.Usage.Output}
+	if r.progress.tokens == 0 { // nothing was streamed
+		for _, output := range final.Output {
+			r.progress.grow(len(output))
+		}
+	}
 }
 
 func (r *responses) result() (answer, error) {
@@ -117,8 +137,7 @@ func (r *responses) result() (answer, error) {
 	} else if r.final.Status == "failed" {
 		return answer{}, cmp.Or[error](refusal(http.StatusOK, nil, []byte(`{"error":`+string(r.final.Error)+`}`)), &outage{reason: "the reply failed"})
 	}
-	u := r.final.Usage
-	a := answer{cut: r.final.Status == "incomplete", usage: usage{u.Input, u.Details.Cached, u.Output}, kept: kept{Items: r.final.Output}}
+	a := answer{cut: r.final.Status == "incomplete", kept: kept{Items: r.final.Output}}
 	for _, raw := range r.final.Output {
 		var output struct {
 			Type, Name string

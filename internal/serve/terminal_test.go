@@ -56,6 +56,29 @@ func TestFixVerifyAndReviewInAClone(t *testing.T) {
 	same(t, "the exit code", code, 1)
 }
 
+func TestAReviewOfUncommittedWorkIsNoPass(t *testing.T) {
+	t.Parallel()
+	s := sitDown(t, nil)
+	s.Model.Answer(script{}.Play)
+	s.save("ranges.py", Fixed())
+	for format, want := range map[string][]string{
+		"text":  {"ranges.py: not committed", "Nothing was reviewed."},
+		"sarif": {`"executionSuccessful": false`, `"ruleId": "unread"`},
+	} {
+		printed, _, code := s.Run(s.clone, nil, "review", "--base", "origin/trunk", "--format", format)
+		holds(t, printed, want...)
+		same(t, "the exit code", code, 1)
+	}
+	git(t, s.clone, "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qam", "Clamp")
+	s.save("more.py", "x = 1\n")
+	printed, _, code := s.Run(s.clone, nil, "review", "--base", "origin/trunk")
+	holds(t, printed, "more.py: not committed", "incomplete, with 1 file unread")
+	same(t, "the exit code", code, 1)
+	printed, _, code = s.Run(s.clone, nil, "review", "--base", "origin/trunk", "--head", "HEAD", "--format", "sarif")
+	holds(t, printed, `"executionSuccessful": true`)
+	same(t, "the exit code for the commit alone", code, 0)
+}
+
 func TestAWrongSettingNamesItself(t *testing.T) {
 	t.Parallel()
 	w := New(t, nil, nil, nil)

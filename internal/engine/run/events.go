@@ -150,7 +150,7 @@ func (e Said) apply(r *Run) {
 	r.Work.Spend.add(e.Message)
 }
 
-// Spent is a model's call outside the entry's conversation.
+// Spent is a model's call outside the entry's conversation, or one that brought no reply.
 type Spent struct {
 	Usage agent.Usage `json:"usage"`
 }

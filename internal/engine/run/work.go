@@ -5,6 +5,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
 )
 
@@ -105,8 +106,12 @@ type Review struct {
 	BlindTestIsWrong string `json:"blind_test_is_wrong,omitempty"`
 
 	// Parts are the files to read, in portions that fit a model's window.
-	Parts   [][]string `json:"parts,omitempty"`
-	Skipped []Skipped  `json:"skipped,omitempty"`
+	// A file that is larger than PartSize bytes is listed once for each of its pieces.
+	Parts    [][]string `json:"parts,omitempty"`
+	PartSize int        `json:"part_size,omitempty"`
+	// NothingRead is set if neither this review nor an earlier one has read any of the change.
+	NothingRead bool      `json:"nothing_read,omitempty"`
+	Skipped     []Skipped `json:"skipped,omitempty"`
 	// Seen are the digests of the hunks that this review or earlier ones have read.
 	Seen []string `json:"seen,omitempty"`
 	// Diagnostics are what linters say of the change.
@@ -117,8 +122,36 @@ type Review struct {
 type Skipped struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
-	// ForSize is set if it deserved reading.
+	// Unread is set if it deserved reading, and ForSize if its size was what kept it from that.
+	Unread  bool `json:"unread,omitempty"`
 	ForSize bool `json:"for_size,omitempty"`
+}
+
+// deservedReading also asks ForSize, which is all that earlier releases stored.
+func (s Skipped) deservedReading() bool { return s.Unread || s.ForSize }
+
+// Unread lists the files that deserved reading, and did not get all of it.
+func (r *Review) Unread() []Skipped {
+	return slices.DeleteFunc(slices.Clone(r.Skipped), func(file Skipped) bool { return !file.deservedReading() })
+}
+
+// UnreadFirst lists all the skipped files, in an order that suits a list which may be cut.
+func (r *Review) UnreadFirst() []Skipped {
+	excused := slices.DeleteFunc(slices.Clone(r.Skipped), Skipped.deservedReading)
+	return append(r.Unread(), excused...)
+}
+
+// Shortfall says why the review is no pass, whatever it found. It is empty if all that deserved reading was read.
+func (r *Review) Shortfall() string {
+	switch {
+	case r == nil:
+		return ""
+	case r.NothingRead:
+		return "Nothing was reviewed"
+	case len(r.Unread()) > 0:
+		return "The review is incomplete, with " + text.Plural(len(r.Unread()), "file") + " unread"
+	}
+	return ""
 }
 
 // Charges are the positions of the findings that deserve a second opinion, whether or not they have had it.

@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
@@ -77,7 +78,7 @@ func (w *Worker) converse(ctx context.Context) error {
 func (w *Worker) agent(ctx context.Context, speaker model.Model, tools []agent.Tool, size int) agent.Agent {
 	return agent.Agent{
 		Model: speaker, Summarizer: w.model(ctx, "summary", "compact"), Window: speaker.Profile.Window, Tools: tools,
-		Allow: w.allow, Record: w.recorder(tools), Repeatable: w.repeatable,
+		Allow: w.allow, OnUsage: w.afford, OnLoss: w.charge, Record: w.recorder(tools), Repeatable: w.repeatable,
 		Filter: func(said string) string { return text.Cut(w.Masker.Mask(said), size*5/4) },
 	}
 }
@@ -98,7 +99,7 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 	if err != nil {
 		return role.Brief{}, err
 	}
-	brief := role.Brief{Run: w.Run, Size: size, Trusted: trusted.ReadFile, Runs: w.desk.role.Runs()}
+	brief := role.Brief{Run: w.Run, Size: size, Trusted: trusted, Runs: w.desk.role.Runs()}
 	if shown := role.Shown(w.Run); !slices.Contains(shown, loop.Change) {
 		if red := w.Work.Red; red != nil && slices.Contains(shown, loop.Repro) {
 			brief.Test, err = w.Site.Mirror.Diff(ctx, w.Work.Base, w.Work.Head, red.Files...)
@@ -108,7 +109,7 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 	files, err := w.change(ctx)
 	switch w.Stage().Each {
 	case loop.Parts:
-		brief.Change = w.part(files)
+		brief.Change = scope.Part(*w.Work.Review, w.Entry.Item-1, files, w.seen())
 	case loop.Charges:
 		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path != w.Charge().Path })
 	default:
@@ -180,32 +181,4 @@ func (w *Worker) abandon(ctx context.Context, setback run.Setback) error {
 		setback.Cause, setback.Reason, setback.Output = obstacle.Cause, obstacle.Reason+" "+setback.Reason, obstacle.Output
 	}
 	return w.Add(ctx, run.Abandoned{Setback: setback})
-}
-
-// allow checks the budgets before a call of about so many tokens.
-func (w *Worker) allow(ctx context.Context, tokens int) error {
-	limits := w.Settings.Run
-	switch used, worked := w.Reserve(tokens); {
-	case used.Tokens() > limits.MaxTokens:
-		return spent(text.Plural(limits.MaxTokens, "token"))
-	case limits.MaxCost > 0 && used.Cost >= limits.MaxCost:
-		return spent(fmt.Sprintf("$%.2f", limits.MaxCost))
-	case worked >= limits.MaxTime:
-		return spent(limits.MaxTime.String())
-	case w.Origin.Allowance != nil:
-		return w.Origin.Allowance(ctx)
-	}
-	return nil
-}
-
-// inTime is allow for the checks that need no model, of which a loop could otherwise run thousands.
-func (w *Worker) inTime() error {
-	if _, worked := w.Reserve(0); worked >= w.Settings.Run.MaxTime {
-		return spent(w.Settings.Run.MaxTime.String())
-	}
-	return nil
-}
-
-func spent(limit string) error {
-	return run.Setback{Cause: run.Budget, Reason: "The run reached its limit of " + limit + "."}
 }

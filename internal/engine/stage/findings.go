@@ -8,6 +8,7 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
 )
@@ -73,6 +74,6 @@ func (w *Worker) finding(said reported, files []review.File) (review.Finding, er
 		finding.Suggestion = text.Clean(said.Suggestion)
 	}
 	finding.OnDiff = slices.ContainsFunc(files, func(file review.File) bool { return file.Holds(finding) })
-	content, _ := w.desk.tree.ReadFile(finding.Path) // a finding about a file that is not there is still shown
+	content, _ := scope.Text(w.desk.tree, finding.Path) // a finding about a file that is not there is still shown
 	return finding.Pin(content), err
 }

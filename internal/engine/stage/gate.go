@@ -91,6 +91,9 @@ func (w *Worker) blocked() *run.Setback {
 	if blocking := w.Work.Blocking(); len(blocking) > 0 {
 		return &run.Setback{Cause: run.Blocked, Reason: "The review left " + text.Plural(len(blocking), "blocking finding") + "."}
 	}
+	if shortfall := w.Work.Review.Shortfall(); shortfall != "" {
+		return &run.Setback{Cause: run.Objected, Reason: shortfall + "."}
+	}
 	return nil
 }
 

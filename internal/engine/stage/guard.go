@@ -86,16 +86,18 @@ func (w *Worker) judge(ctx context.Context, command string) error {
 	if err := w.allow(ctx, guess); err != nil {
 		return err
 	}
-	reply, err := w.model(ctx, "summary", "judge").Reply(ctx, agent.Request{Messages: []agent.Message{
-		{Role: agent.RoleSystem, Text: role.Judge}, {Role: agent.RoleUser, Text: w.Masker.Mask(command)},
-	}})
+	reply, err := w.model(ctx, "summary", "judge").Reply(ctx, agent.Request{
+		Messages: []agent.Message{{Role: agent.RoleSystem, Text: role.Judge}, {Role: agent.RoleUser, Text: w.Masker.Mask(command)}},
+		OnUsage:  w.afford,
+		OnLoss:   func(lost agent.Usage) error { return w.charge(ctx, lost) },
+	})
 	if err != nil {
 		return err
 	}
 	if reply.Usage.Total() == 0 {
 		reply.Usage.Prompt = guess
 	}
-	if err := w.Add(ctx, run.Spent{Usage: reply.Usage}); err != nil {
+	if err := w.charge(ctx, reply.Usage); err != nil {
 		return err
 	}
 	if !strings.EqualFold(strings.Trim(reply.Text, " \n\"*."), "allow") {

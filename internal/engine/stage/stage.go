@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
@@ -133,11 +134,7 @@ func (w *Worker) change(ctx context.Context) ([]review.File, error) {
 	if files, known := w.diffs[key]; known {
 		return files, nil
 	}
-	diff, err := w.Site.Mirror.Diff(ctx, key[0], key[1])
-	if err != nil {
-		return nil, err
-	}
-	files, err := review.ParseDiff(diff)
+	files, err := scope.Diff(ctx, w.Site.Mirror, key[0], key[1])
 	if err == nil {
 		w.diffs = map[[2]string][]review.File{key: files}
 	}

@@ -51,14 +51,18 @@ func (p Page) tally() string {
 	if fresh == 0 {
 		first = "No new findings"
 	}
-	return joined(", ", first, count(open, fmt.Sprintf("%d still open", open)), count(fixed, fmt.Sprintf("%d fixed", fixed)), count(nits, text.Plural(nits, "nit")+" not shown"))
+	if fresh == 0 && p.Work.Review != nil && p.Work.Review.NothingRead {
+		first = ""
+	}
+	found := joined(", ", first, count(open, fmt.Sprintf("%d still open", open)), count(fixed, fmt.Sprintf("%d fixed", fixed)), count(nits, text.Plural(nits, "nit")+" not shown"))
+	return joined(". ", p.Work.Review.Shortfall(), found)
 }
 
 // Review is the review's body, with the findings that have no comment of their own.
 func (p Page) Review(unplaced []review.Finding) string {
 	whole := p.Work.Review
 	open := list(p.With(review.Open), 30, func(f review.Finding) string { return heading(f) + " at " + markdown.Code(f.Place()) + id(f) })
-	skipped := list(whole.Skipped, 100, func(s run.Skipped) string { return markdown.Code(s.Path) + ": " + s.Reason })
+	skipped := list(whole.UnreadFirst(), 100, func(s run.Skipped) string { return markdown.Code(s.Path) + ": " + s.Reason })
 	// With many findings, each is cut so that none is lost.
 	for i := range unplaced {
 		unplaced[i].Body = text.Cut(unplaced[i].Body, limit/2/len(unplaced))
@@ -79,7 +83,7 @@ func (p Page) ReviewCheck() Check {
 		return Check{name, "failure", "The review did not run", markdown.Fit(limit, setback(end.Setback), p.command("review")+" starts it again.")}
 	}
 	check := Check{name, "success", p.tally(), p.Review(p.With(review.New))}
-	unread := slices.ContainsFunc(p.Work.Review.Skipped, func(s run.Skipped) bool { return s.ForSize })
+	unread := p.Work.Review.Shortfall() != ""
 	if blocking := len(p.Work.Blocking()) > 0; blocking && p.Settings.Review.Block {
 		check.Conclusion = "failure"
 	} else if blocking || unread {

@@ -60,6 +60,8 @@ func (p Page) ended(pull int) []string {
 	switch {
 	case end.State == run.Done && p.Task.Loop == "ask":
 		return []string{markdown.Prose(cmp.Or(p.Answer, "I found no answer."))}
+	case end.State == run.Done && p.Task.Loop == "review" && p.Work.Review.Shortfall() != "":
+		return []string{"**" + p.tally() + ".**"}
 	case end.State == run.Done && p.Task.Loop == "review":
 		return []string{"**Reviewed.** " + p.tally() + "."}
 	case p.Task.Patches() && p.Pushed():

@@ -59,24 +59,39 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (Lesson, err
 	})
 	var usage agent.Usage
 	var steps int
+	pay := func(used agent.Usage) {
+		usage.Prompt += used.Prompt
+		usage.Completion += used.Completion
+		usage.Cost += used.Cost
+	}
+	afford := func(request agent.Usage) error {
+		if limits.MaxCost > 0 && r.Spend.Cost-r.Granted.Spend.Cost+usage.Cost+request.Cost >= limits.MaxCost {
+			return agent.ErrTokenLimit
+		}
+		return nil
+	}
 	_, err = agent.Agent{
-		Model: l.Model, Tools: []agent.Tool{submit}, MaxSteps: 2, MaxTokens: room, Filter: l.Masker.Mask,
+		Model: l.Model, Tools: []agent.Tool{submit}, MaxSteps: 2, MaxTokens: room, Filter: l.Masker.Mask, OnUsage: afford,
 		Record: func(_ context.Context, said agent.Message) error {
 			if said.Usage.Total() > 0 {
-				usage, steps = agent.Usage{Prompt: usage.Prompt + said.Usage.Prompt, Completion: usage.Completion + said.Usage.Completion, Cost: usage.Cost + said.Usage.Cost}, steps+1
+				pay(said.Usage)
+				steps++
 			}
+			return nil
+		},
+		OnLoss: func(_ context.Context, lost agent.Usage) error {
+			pay(lost)
 			return nil
 		},
 		Allow: func(ctx context.Context, _ int) error {
-			if limits.MaxCost > 0 && r.Spend.Cost-r.Granted.Spend.Cost+usage.Cost >= limits.MaxCost {
-				return agent.ErrTokenLimit
-			} else if l.Allowance != nil {
-				return l.Allowance(ctx)
+			err := afford(agent.Usage{})
+			if err != nil || l.Allowance == nil {
+				return err
 			}
-			return nil
+			return l.Allowance(ctx)
 		},
 	}.Run(ctx, nil, agent.Message{Role: agent.RoleSystem, Text: prompt}, agent.Message{Role: agent.RoleUser, Text: m.brief(skills, min(l.Window*3/2, maxBrief))})
-	if lesson.Steps, lesson.Usage = steps, usage; steps > 0 || errors.Is(err, agent.ErrTokenLimit) || errors.As(err, new(run.Setback)) {
+	if lesson.Steps, lesson.Usage = steps, usage; usage.Total() > 0 || errors.Is(err, agent.ErrTokenLimit) || errors.As(err, new(run.Setback)) {
 		err = nil // what was paid for is kept, and a budget is not worth another try
 	}
 	return lesson, err

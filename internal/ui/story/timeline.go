@@ -68,6 +68,9 @@ func describe(event run.Event, r *run.Run) Moment {
 		return Moment{Title: "Committed: " + e.Commit.Subject, Commit: e.Commit.ID}
 	case run.Proved:
 		return Moment{Tone: goodIf(r.Work.Holds()), Title: e.Proof.Verdict.Words(), Words: e.Proof.Reason}
+	case run.Scoped:
+		unread := joined(e.Review.Unread(), "\n", func(file run.Skipped) string { return file.Path + ": " + file.Reason })
+		return Moment{Tone: Bad, Title: e.Review.Shortfall(), Output: unread}
 	case run.Doubted:
 		if len(e.Doubts) > 0 {
 			return Moment{Tone: Bad, Title: "The blind tests raise doubts", Words: joined(e.Doubts, "\n", func(doubt proof.Remark) string { return doubt.Summary })}

@@ -106,6 +106,7 @@ func (p Printer) Outcome(o Outcome) {
 	}
 	if o.Review != nil {
 		p.Findings(o.Review.Findings)
+		p.unreviewed(*o.Review)
 	}
 	if o.Recipe != nil {
 		p.line("\nThe tests ran with settings that a model found. To make them your own, add them to .huginn/config.yml:")
@@ -168,18 +169,6 @@ func (p Printer) Findings(findings []review.Finding) {
 			p.indented(f.Evidence.Test + "\n" + text.Cut(f.Evidence.Failure, 1500))
 		}
 	}
-}
-
-// Review prints a review that ran to its end.
-func (p Printer) Review(whole run.Review) {
-	p.Findings(whole.Findings)
-	if len(whole.Skipped) > 0 {
-		p.line("\nNot reviewed:")
-	}
-	for _, skipped := range whole.Skipped {
-		p.indented(skipped.Path + ": " + skipped.Reason)
-	}
-	p.line("\n%s, %d blocking. %s", text.Plural(len(Standing(whole.Findings)), "finding"), len(review.Blocking(whole.Findings)), whole.Summary)
 }
 
 // Runs prints the ledger.

@@ -52,10 +52,20 @@ func (t Terminal) Task(ctx context.Context, dir, loop, base, head string) (run.T
 			task.Posts = []run.Post{{Author: "the commit messages", Text: text.Cut(text.Clean(messages), 8000)}}
 		}
 	}
-	if dirty, _ := clone.Dirty(ctx); dirty && head == "HEAD" {
-		t.say("Only commits count: your uncommitted changes are left out.")
+	if head == "HEAD" {
+		t.warnOfUncommitted(ctx, clone)
 	}
 	return task, err
+}
+
+func (t Terminal) warnOfUncommitted(ctx context.Context, clone gitops.Clone) {
+	uncommitted, err := Uncommitted(ctx, clone)
+	switch {
+	case err != nil:
+		t.say("Only commits count. Git could not say whether you have other changes: %v", err)
+	case len(uncommitted) > 0:
+		t.say("Only commits count: your uncommitted changes are left out.")
+	}
 }
 
 func (t Terminal) say(format string, args ...any) {

@@ -141,6 +141,9 @@ func (p *page) review(whole run.Review) {
 	findings := slices.Clone(whole.Findings)
 	review.Sort(findings)
 	p.heading(fmt.Sprintf("Review: %s, %d blocking", text.Plural(len(findings), "finding"), len(review.Blocking(findings))))
+	if shortfall := whole.Shortfall(); shortfall != "" {
+		p.prose("", amber, shortfall+".")
+	}
 	p.prose("", plain, whole.Summary)
 	for _, f := range findings {
 		p.gap()

@@ -1,0 +1,106 @@
+// Package scope decides what a review reads of a change, and in which parts.
+//
+// A file is only excused on evidence: its content, or the repository's settings. Whatever else is not read is reported as unread.
+package scope
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// Diff reads the change between two commits as text.
+// A file that git takes for binary has hunks all the same if a byte order mark says how to read it.
+func Diff(ctx context.Context, mirror *gitops.Mirror, from, to string) ([]review.File, error) {
+	files, err := parsedDiff(ctx, mirror, from, to)
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range files {
+		if file.Binary && !file.Deleted {
+			files[i].Hunks, err = decodedHunks(ctx, mirror, from, to, file)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for h, hunk := range files[i].Hunks {
+			files[i].Hunks[h].Text = text.Clean(hunk.Text) // so that it is measured as it is shown
+		}
+	}
+	return files, nil
+}
+
+func parsedDiff(ctx context.Context, mirror *gitops.Mirror, from, to string) ([]review.File, error) {
+	diff, err := mirror.Diff(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return review.ParseDiff(diff)
+}
+
+// decodedHunks compares a file's versions as UTF-8. It gives none if the new version is not text.
+func decodedHunks(ctx context.Context, mirror *gitops.Mirror, from, to string, file review.File) ([]review.Hunk, error) {
+	base, baseErr := mirror.Tree(from)
+	head, headErr := mirror.Tree(to)
+	if err := errors.Join(baseErr, headErr); err != nil {
+		return nil, err
+	}
+	after, isText := decoded(head, file.Path)
+	if !isText {
+		return nil, nil
+	}
+	before, _ := decoded(base, cmp.Or(file.OldPath, file.Path)) // without an earlier text, all of it is new
+	var trees []string
+	for _, content := range []string{before, after} {
+		tree, err := mirror.Edit(ctx, from, map[string][]byte{file.Path: []byte(content)})
+		if err != nil {
+			return nil, err
+		}
+		trees = append(trees, tree)
+	}
+	files, err := parsedDiff(ctx, mirror, trees[0], trees[1])
+	var hunks []review.Hunk
+	for _, changed := range files {
+		hunks = slices.Concat(hunks, changed.Hunks)
+	}
+	return hunks, err
+}
+
+func decoded(tree *gitops.Tree, name string) (content string, isText bool) {
+	stored, err := tree.ReadFile(name)
+	if err != nil {
+		return "", false
+	}
+	content, err = text.Decode(stored)
+	return content, err == nil
+}
+
+// Text is a file as a review shows it, which is what findings are tied to. It is nil if there is no such file.
+func Text(tree *gitops.Tree, name string) ([]byte, error) {
+	stored, err := tree.ReadFile(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case slices.Contains(stored, 0):
+		return []byte(text.Unmarked(string(stored))), nil
+	}
+	return stored, nil
+}
+
+// Follow carries a finding over to a later commit. It stays open if its file cannot be read there.
+func Follow(finding review.Finding, head *gitops.Tree) review.Finding {
+	content, err := Text(head, finding.Path)
+	if err != nil || slices.Contains(content, 0) {
+		finding.Status = review.Open
+		return finding
+	}
+	return finding.Follow(content)
+}

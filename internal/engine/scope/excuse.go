@@ -1,0 +1,76 @@
+package scope
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/review"
+)
+
+// generatedMark is a comment near the top of a file.
+var generatedMark = regexp.MustCompile(`(?im)^\s*(//|#|/?\*|--|<!--).*(generated.*do not edit|@generated)`)
+
+// skip says why a file is not read. Its Reason is empty if the file is to be read.
+func (c Change) skip(file review.File) run.Skipped {
+	skipped := run.Skipped{Path: file.Path}
+	switch {
+	case config.Matches(c.Skip, file.Path):
+		skipped.Reason = "skipped by the settings"
+	case project.IsLockfile(file.Path):
+		skipped.Reason = "lockfile"
+	case file.Binary && len(file.Hunks) == 0 && c.isUndecodableText(file):
+		skipped.Reason = "not UTF-8 text, nor UTF-16 with a byte order mark"
+		skipped.Unread = true
+	case file.Binary && len(file.Hunks) == 0:
+		skipped.Reason = "binary"
+	case c.isGenerated(file):
+		skipped.Reason = "generated"
+	}
+	return skipped
+}
+
+// isUndecodableText tells source with a NUL in it from a picture or an archive.
+func (c Change) isUndecodableText(file review.File) bool {
+	if file.Deleted {
+		return false
+	}
+	if _, isText := decoded(c.Head, file.Path); isText { // only its encoding or its name has changed
+		return false
+	}
+	content, _ := c.Head.ReadFile(file.Path) // one that is too large goes by its name
+	printable, others := 0, 0
+	for _, b := range content[:min(len(content), 8000)] {
+		switch {
+		case ' ' <= b && b <= '~', '\t' <= b && b <= '\r':
+			printable++
+		case b != 0:
+			others++
+		}
+	}
+	return project.IsCode(file.Path) || printable > 9*others
+}
+
+// isGenerated goes by a file's content. A change cannot excuse an old file by making it look generated.
+func (c Change) isGenerated(file review.File) bool {
+	if file.Deleted {
+		return looksGenerated(c.Base, file.Path)
+	}
+	isNew := c.Base.Mode(file.Path) == "" && file.OldPath == ""
+	return looksGenerated(c.Head, file.Path) && (isNew || looksGenerated(c.Base, cmp.Or(file.OldPath, file.Path)))
+}
+
+// looksGenerated reports whether a file says that it is, or is minified and named like a build's output.
+func looksGenerated(tree *gitops.Tree, name string) bool {
+	const markWithin, minifiedLine = 1000, 500
+	content, _ := Text(tree, name) // one that is too large is not excused
+	if generatedMark.Match(content[:min(len(content), markWithin)]) {
+		return true
+	}
+	lines := bytes.Count(bytes.TrimSpace(content), []byte("\n")) + 1
+	return project.IsGenerated(name) && len(content)/lines > minifiedLine
+}

@@ -1,0 +1,20 @@
+package page
+
+import (
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+)
+
+func TestAReviewThatLeftSourceUnreadSaysSoInItsTitle(t *testing.T) {
+	for want, whole := range map[string]run.Review{
+		"success: No new findings":      {Skipped: []run.Skipped{{Path: "logo.png"}}},
+		"neutral: Nothing was reviewed": {NothingRead: true},
+		"neutral: The review is incomplete, with 2 files unread. No new findings": {Skipped: []run.Skipped{{Unread: true}, {ForSize: true}}},
+	} {
+		check := Page{Run: &run.Run{Conclusion: &run.Concluded{State: run.Done}, Work: run.Work{Review: &whole}}}.ReviewCheck()
+		if got := check.Conclusion + ": " + check.Title; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
