@@ -11,18 +11,28 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-type modelAnswers struct{ URL, Name, Key string }
+type modelAnswers struct {
+	URL, Name, Key string
+	// NoKey is the operator's word that the stored key is to go.
+	NoKey bool
+}
 
 // chooseModel tries the model, and keeps it if it can call a tool or if the operator insists.
 func (w *wizard) chooseModel(r *http.Request) page {
 	if w.settings.GitHub.AppID == 0 || w.findApp(r.Context()) != nil {
 		return w.start(r)
 	}
-	answers := modelAnswers{strings.TrimSuffix(strings.TrimRight(field(r, "url"), "/"), "/chat/completions"), field(r, "name"), field(r, "key")}
+	answers := modelAnswers{Name: field(r, "name"), Key: field(r, "key"), NoKey: field(r, "no_key") != ""}
+	answers.URL = strings.TrimSuffix(strings.TrimRight(field(r, "url"), "/"), "/chat/completions")
 	again := page{Step: "model", Model: answers}
 	wanted, own := w.settings, w.settings.Model
 	sameServer := answers.URL == strings.TrimRight(own.URL, "/")
-	if answers.Key == "" && sameServer { // a stored key is not shown, and goes to no other server
+	// A stored key is not shown, goes to no other server, and is only removed when the operator says so.
+	if answers.Key == "" && !answers.NoKey {
+		if !sameServer && own.APIKey != "" {
+			again.Problem = "The stored key is for another server, so it was not sent. Enter this server's key, or tick that it needs none."
+			return again
+		}
 		answers.Key = own.APIKey
 	}
 	wanted.Model = config.Model{URL: answers.URL, Name: answers.Name, APIKey: answers.Key, Timeout: own.Timeout, Stall: own.Stall, Profiles: own.Profiles}
