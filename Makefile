@@ -25,11 +25,11 @@ demo:
 
 test:
 	@scripts/deps.sh test
-	$(WITH_TOOLS) go test -race -parallel 4 -timeout 40m ./...
+	$(WITH_TOOLS) go run ./scripts/gotest -race -parallel 4 -timeout 40m ./...
 
 test-slow:
 	@scripts/deps.sh test
-	$(WITH_TOOLS) go test -race -timeout 90m -tags slow ./...
+	$(WITH_TOOLS) go run ./scripts/gotest -race -timeout 90m -tags slow ./...
 
 test-live:
 	@scripts/deps.sh demo
