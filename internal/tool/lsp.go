@@ -292,6 +292,9 @@ func (k *Kit) rename() agent.Tool {
 		if len(renaming.Left) > 0 {
 			said += fmt.Sprintf("The old name is still in %s, perhaps as another symbol or as text.\n", enumerate(renaming.Left, maxNamedFiles))
 		}
+		if len(renaming.Unread) > 0 {
+			said += fmt.Sprintf("Too large or unreadable, and so not checked for the old name: %s. Use search.\n", enumerate(renaming.Unread, maxNamedFiles))
+		}
 		return said, nil
 	})
 }

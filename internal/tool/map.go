@@ -17,6 +17,8 @@ const (
 	// mapTokens is the budget of one answer.
 	mapTokens  = 1500
 	mapTimeout = time.Minute
+	// mapGaps keeps a miss from being taken for an absence.
+	mapGaps = "other languages, very large files, and in a huge repository tests and vendored code"
 )
 
 // RepoMap makes a tool that maps the work tree as it is at each call.
@@ -46,8 +48,8 @@ func RepoMap(workspace *gitops.Workspace, cacheDir string) agent.Tool {
 			case len(found.Definitions) > 0:
 				return found.String(), nil
 			case a.Symbol != "":
-				return "", fmt.Errorf("no definition of %.100q was found; use search", a.Symbol)
+				return "", fmt.Errorf("the map has no definition of %.100q. It leaves out %s; use search", a.Symbol, mapGaps)
 			}
-			return "", fmt.Errorf("no definitions were found in %.200q; give a folder or a source file, relative to the repository's root", a.Path)
+			return "", fmt.Errorf("the map has no definitions in %.200q. It leaves out %s; give a folder or a source file, relative to the repository's root", a.Path, mapGaps)
 		})
 }

@@ -81,9 +81,9 @@ func (p pattern) mayMatch(lower []byte) bool {
 	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle []byte) bool { return bytes.Contains(lower, needle) })
 }
 
-// lines yields the numbers of the matching lines. Endings and a byte order mark are no part of a line.
-func (p pattern) lines(content []byte) iter.Seq[int] {
-	return func(yield func(int) bool) {
+// lines yields the matching lines with their numbers. Endings and a byte order mark are no part of a line.
+func (p pattern) lines(content []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
 		content := bytes.TrimPrefix(content, []byte("\ufeff"))
 		lower := lowerASCII(content)
 		if !p.mayMatch(lower) {
@@ -93,7 +93,7 @@ func (p pattern) lines(content []byte) iter.Seq[int] {
 		for line := range bytes.Lines(content) {
 			number++
 			bare := bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
-			if p.mayMatch(lower[:len(bare)]) && p.regexp.Match(bare) && !yield(number) {
+			if p.mayMatch(lower[:len(bare)]) && p.regexp.Match(bare) && !yield(number, bare) {
 				return
 			}
 			lower = lower[len(line):]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/code/anchor"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // pageLines is how many lines are read when no end is given.
@@ -41,7 +42,7 @@ func (k *Kit) readFile() agent.Tool {
 	}
 	return newTool("read_file", "Read a text file. Each line is shown as 42kx|text, where 42kx is the line's anchor for edit_file and not part of the file.",
 		func(ctx context.Context, a arguments) (string, error) {
-			file, content, err := k.load(ctx, a.Path)
+			file, content, err := k.view(ctx, a.Path)
 			if err != nil {
 				return "", err
 			}
@@ -72,18 +73,41 @@ func page(opened *anchor.File, from, to, end int) string {
 	return shown
 }
 
-// load reads a text file that must exist.
+// load reads a text file that must exist, in order to change it.
 func (k *Kit) load(ctx context.Context, given string) (place, []byte, error) {
+	file, content, err := k.loadBytes(ctx, given)
+	if err == nil && isBinary(content) {
+		err = fmt.Errorf("%s is not text that this tool can work on (%d bytes, binary or UTF-16); use run_command", file, len(content))
+	}
+	return file, content, err
+}
+
+// view is load for a file that is only shown, and may therefore be in UTF-16.
+func (k *Kit) view(ctx context.Context, given string) (place, []byte, error) {
+	file, content, err := k.loadBytes(ctx, given)
+	shown := readable(content)
+	if err == nil && isBinary(shown) {
+		err = fmt.Errorf("%s is not text (%d bytes); use run_command", file, len(content))
+	}
+	return file, shown, err
+}
+
+// readable decodes UTF-16, and leaves any other content as it is.
+func readable(content []byte) []byte {
+	if !isBinary(content) {
+		return content
+	}
+	return []byte(text.Unmarked(string(content)))
+}
+
+func (k *Kit) loadBytes(ctx context.Context, given string) (place, []byte, error) {
 	file, err := k.locate(given)
 	if err != nil {
 		return place{}, nil, err
 	}
 	content, err := file.read()
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		err = k.missing(ctx, file)
-	case err == nil && isBinary(content):
-		err = fmt.Errorf("%s is not text (%d bytes, binary or UTF-16); use run_command", file, len(content))
 	}
 	return file, content, err
 }

@@ -2,6 +2,8 @@ package tool
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +44,24 @@ func TestSearchingAndListing(t *testing.T) {
 	d.refuses("list_files", args{"glob": "[a"}, "not a valid glob")
 }
 
+func TestASearchReadsEveryTextAndNamesWhatItDidNot(t *testing.T) {
+	d := open(t, files{"wide.sql": "\xff\xfeD\x00R\x00O\x00P\x00\n\x00", "logo.png": "quince\x00", "small": "a\n"})
+	filler := strings.Repeat("filler\n", maxFileBytes/6)
+	d.must(os.WriteFile(d.host("large"), []byte(filler+strings.Repeat("-", 5000)+"needle\n"), 0o600))
+	d.must(os.Symlink("small", d.host("link")))
+	for _, path := range []string{"", "large"} {
+		d.does("search", args{"pattern": "needle", "path": path}, "large (too large", fmt.Sprintf("%d|…-", maxFileBytes/6+1), "-needle")
+	}
+	d.does("search", args{"pattern": "^DROP$"}, "wide.sql", "|DROP")
+	d.does("read_file", args{"path": "wide.sql"}, "|DROP")
+	d.refuses("replace_text", args{"path": "wide.sql", "old": "DROP", "new": "KEEP"}, "UTF-16")
+	d.does("search", args{"pattern": "quince"}, "No line matches in 3 files", "not searched: link, logo.png")
+	d.refuses("search", args{"pattern": "quince", "path": "logo.png"}, "no file could be searched")
+
+	d.must(os.WriteFile(d.host("large"), []byte(strings.Repeat("-", maxLineBytes+1)), 0o600))
+	d.does("search", args{"pattern": "DROP"}, "|DROP", "could not be searched", "large: it has a line of over")
+}
+
 func TestTheShortcutOfASearchMissesNoLine(t *testing.T) {
 	atoms := rapid.SampledFrom([]string{"a", "B", "k", "s", "é", "É", "\ufffd", "ab", "(?i)", "[Aa]", "(a|Bk)", "(é|)", "b?", "a+", "k*", ".", "^", "$", "|"})
 	lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "A", "b", "B", "k", "\u212a", "s", "ſ", "é", "É", "\xff"}), 0, 4)
@@ -59,7 +79,7 @@ func TestTheShortcutOfASearchMissesNoLine(t *testing.T) {
 				want = append(want, i+1)
 			}
 		}
-		if got := slices.Collect(p.lines([]byte(content))); !slices.Equal(got, want) {
+		if got := slices.Sorted(maps.Keys(maps.Collect(p.lines([]byte(content))))); !slices.Equal(got, want) {
 			t.Fatalf("%s in %q: got %v, want %v", expression, content, got, want)
 		}
 	})

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -20,12 +17,6 @@ const (
 	maxMatches      = 60
 	maxMatchBytes   = 10_000
 )
-
-// hit is a file with the number of its lines that match.
-type hit struct {
-	file  place
-	count int
-}
 
 func (k *Kit) search() agent.Tool {
 	type arguments struct {
@@ -41,11 +32,6 @@ func (k *Kit) search() agent.Tool {
 			if err != nil {
 				return "", err
 			}
-			if names[0] == top.name { // the reason for skipping a file matters when it is the only one
-				if _, _, err := k.load(ctx, a.Path); err != nil {
-					return "", err
-				}
-			}
 			return k.find(ctx, a.Pattern, top, names)
 		})
 }
@@ -53,49 +39,31 @@ func (k *Kit) search() agent.Tool {
 // find also tries the expression as plain text, since models search for total(items) without escaping it.
 func (k *Kit) find(ctx context.Context, expression string, top place, names []string) (string, error) {
 	var invalid error
+	var searched findings
 	for _, attempt := range slices.Compact([]string{expression, regexp.QuoteMeta(expression)}) {
 		p, err := compile(attempt)
 		if err != nil {
 			invalid = err
 			continue
 		}
-		switch hits, err := scan(ctx, p, top, names); {
+		searched, err = scan(ctx, p, top, names)
+		switch {
 		case err != nil:
 			return "", err
-		case len(hits) > 0 && attempt != expression:
-			return "The pattern was taken as plain text.\n" + k.showHits(p, hits), nil
-		case len(hits) > 0:
-			return k.showHits(p, hits), nil
+		case len(searched.hits) > 0 && attempt != expression:
+			return "The pattern was taken as plain text.\n" + searched.failures() + k.showHits(p, searched.hits), nil
+		case len(searched.hits) > 0:
+			return searched.failures() + k.showHits(p, searched.hits), nil
 		}
 	}
 	if invalid != nil {
 		return "", fmt.Errorf("%w. Escape special characters with a backslash; look-around and back-references are not supported", invalid)
 	}
-	return fmt.Sprintf("No line matches in %s.", text.Plural(len(names), "file")), nil
-}
-
-// scan skips links and files that are binary, too large or unreadable.
-func scan(ctx context.Context, p pattern, top place, names []string) ([]hit, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, surveyTimeout, errors.New("the search took too long; narrow it with a path, a glob or a plainer pattern"))
-	defer cancel()
-	hits := make([]hit, len(names))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < len(names) && ctx.Err() == nil; i++ {
-		hits[i].file = place{top.folder, top.scratch, names[i]}
-		group.Go(func() error {
-			if content, err := hits[i].file.read(); err == nil && !isBinary(content) {
-				for range p.lines(content) {
-					hits[i].count++
-				}
-			}
-			return context.Cause(ctx)
-		})
+	unsearched := searched.failures() + searched.omissions()
+	if searched.files == 0 {
+		return "", errors.New("no file could be searched.\n" + unsearched)
 	}
-	if group.Wait() != nil || ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	return slices.DeleteFunc(hits, func(h hit) bool { return h.count == 0 }), nil
+	return fmt.Sprintf("No line matches in %s.\n%s", text.Plural(searched.files, "file"), unsearched), nil
 }
 
 // showHits shares the room among the files, so that one with thousands of matches does not hide the rest.
@@ -117,12 +85,14 @@ func (k *Kit) showHits(p pattern, hits []hit) string {
 			unshown = append(unshown, fmt.Sprintf("%s (%d)", h.file, h.count))
 			continue
 		}
-		content, _ := h.file.read() // it was read a moment ago, and no content has no lines
-		opened, left := k.ledger.Open(h.file.String(), content), h.count
-		fmt.Fprintln(&out, h.file)
-		for number := range p.lines(content) {
-			out.WriteString(opened.Line(number))
-			if shown, left = shown+1, left-1; left > 0 && (h.count-left == perFile || full()) {
+		heading, lines := k.matchingLines(p, h)
+		fmt.Fprintln(&out, heading)
+		left := h.count
+		for _, line := range lines {
+			out.WriteString(line)
+			shown++
+			left--
+			if left > 0 && (h.count-left == perFile || full()) {
 				fmt.Fprintf(&out, "… and %d more in this file\n", left)
 				break
 			}
@@ -135,4 +105,21 @@ func (k *Kit) showHits(p pattern, hits []hit) string {
 		fmt.Fprintf(&out, "Shown: %d of %d lines in %s. To see others, narrow the pattern, path or glob.", shown, total, text.Plural(len(hits), "file"))
 	}
 	return out.String()
+}
+
+// matchingLines gives the first lines of a hit. They have anchors if the file tools can read the file.
+func (k *Kit) matchingLines(p pattern, h hit) (heading string, lines []string) {
+	content, err := h.file.read()
+	if err != nil {
+		return h.file.String() + " (too large for the file tools, so without anchors)", h.excerpts
+	}
+	content = readable(content)
+	opened := k.ledger.Open(h.file.String(), content)
+	for number := range p.lines(content) {
+		lines = append(lines, opened.Line(number))
+		if len(lines) == maxMatches {
+			break
+		}
+	}
+	return h.file.String(), lines
 }

@@ -89,6 +89,8 @@ type Renaming struct {
 	// Left are the sources in which the old name still occurs afterwards, as another symbol's or in a comment or string.
 	// Taken are those of Files in which the new one occurred before.
 	Left, Taken []string
+	// Unread are the sources that could not be looked through for the old name.
+	Unread []string
 }
 
 // Rename works out a renaming, and writes nothing.
@@ -177,7 +179,11 @@ func (s *session) renaming(edit workspaceEdit, from, to string) (Renaming, error
 		if after, changed := r.Files[file]; changed {
 			doc = &document{content: string(after)}
 		}
-		if err == nil && s.kind.Reads(file) && len(occurrences(doc.content, from)) > 0 {
+		switch {
+		case !s.kind.Reads(file):
+		case err != nil:
+			r.Unread = append(r.Unread, file)
+		case len(occurrences(doc.content, from)) > 0:
 			r.Left = append(r.Left, file)
 		}
 	}
