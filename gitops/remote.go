@@ -105,6 +105,7 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		if _, err := m.git().talk(ctx, remote, fetch...); err != nil {
 			return err
 		}
+		m.markUsed(refs)
 		_ = m.updateTags(ctx, remote) // the mirror keeps the tags that it had
 		out, err := m.git().run(ctx, resolve...)
 		commits = strings.Fields(out)

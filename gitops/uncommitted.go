@@ -24,16 +24,23 @@ func (c Clone) Uncommitted(ctx context.Context) (changed, untracked []string, er
 }
 
 // Files lists the paths that are tracked, or new and not ignored. It maps each to whether its owner has told git
-// to overlook changes to it, as skip-worktree and assume-unchanged do.
+// to overlook changes to it, as skip-worktree and assume-unchanged do. Like Follow, it refuses a mass of untracked files.
 func (c Clone) Files(ctx context.Context) (overlooked map[string]bool, err error) {
 	listed, err := c.ask(ctx, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, fmt.Errorf("list the files of %s: %w", c.Dir, err)
 	}
 	overlooked = map[string]bool{}
+	untracked := 0
 	for _, entry := range names(listed) {
 		tag := rune(entry[0])
+		if tag == '?' {
+			untracked++
+		}
 		overlooked[entry[len("T "):]] = tag == 'S' || unicode.IsLower(tag)
+	}
+	if untracked > maxUntracked {
+		return nil, fmt.Errorf("%s has more than %d untracked files; add what does not belong to the project to .gitignore", c.Dir, maxUntracked)
 	}
 	return overlooked, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -14,7 +15,7 @@ import (
 
 func (a *app) addErase(root *cobra.Command) {
 	command := &cobra.Command{
-		Use: "erase", Short: "Delete a repository's memory, promotions and past runs", GroupID: "Operate", Args: cobra.NoArgs,
+		Use: "erase", Short: "Delete a repository's memory, promotions, past runs and copies of its files", GroupID: "Operate", Args: cobra.NoArgs,
 		Example: "  huginn erase --repo acme/shop         count what would go\n  huginn erase --repo acme/shop --yes",
 	}
 	name := command.Flags().String("repo", "", "a repository on GitHub, as owner/name; without it, this clone")
@@ -34,11 +35,18 @@ func (a *app) addErase(root *cobra.Command) {
 		if *meant {
 			out.Text(fmt.Sprintf("Erased from %s: %s.", repo.Name, gone))
 		} else {
-			out.Text(fmt.Sprintf("With --yes, this erases from %s for good: %s.", repo.Name, gone))
+			out.Text(fmt.Sprintf("With --yes, this erases from %s for good: %s, and the copies of its files in the data folder.", repo.Name, gone))
 		}
 		if e.Kept > 0 {
 			out.Text(fmt.Sprintf("Kept: %s, under way, ended within a day, or with an open pull request.", text.Plural(e.Kept, "run")))
 		}
+		if !*meant {
+			return nil
+		}
+		if err := site.Erase(a.settings.DataDir, repo.Origin()); err != nil {
+			return fmt.Errorf("the copies of its files are still in the data folder, so erase again later: %w", err)
+		}
+		out.Text("The copies of its files are gone from the data folder.")
 		return nil
 	})
 	root.AddCommand(command)

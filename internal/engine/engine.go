@@ -71,7 +71,24 @@ func (e *Engine) Begin(j *run.Journal, origin stage.Origin) Shift {
 	servers := &mcp.Servers{Settings: e.Settings.MCP, Repository: j.Task.Repo.Name, Wrap: role.Data, Warn: func(server string, err error) {
 		e.log().Warn("an MCP server cannot be used, so the run goes on without its tools", "run", j.ID, "server", server, "error", err)
 	}}
-	return Shift{e, &stage.Worker{Journal: j, Origin: origin, Models: e.Models, Policy: e.Settings.Sandbox, Servers: servers}}
+	worker := &stage.Worker{Journal: j, Origin: origin, Models: e.Models, Policy: e.Settings.Sandbox, Servers: servers}
+	if origin.Seat != nil {
+		worker.Versions = e.Sites.Versions(j.Task.Repo, j.ID)
+	}
+	return Shift{e, worker}
+}
+
+// Listen is the function of that name for a run that may be a chat. It also writes the files that have been accepted,
+// so that none is lost when the run then ends.
+func (s Shift) Listen(ctx context.Context) error {
+	j := s.worker.Journal
+	if err := j.Hear(ctx); err != nil {
+		return err
+	}
+	if err := s.worker.WriteAccepted(ctx); err != nil || j.Halt == nil {
+		return err
+	}
+	return j.Add(ctx, j.Conclude(*j.Halt))
 }
 
 // End ends what the shift has started, and removes its folders.
@@ -83,7 +100,7 @@ func (s Shift) End() {
 // Drive works on the run until it rests.
 func (s Shift) Drive(ctx context.Context) error {
 	e, w, j := s.engine, s.worker, s.worker.Journal
-	if err := Listen(ctx, j); err != nil || j.Resting() {
+	if err := s.Listen(ctx); err != nil || j.Resting() {
 		return err
 	}
 	if err := j.Add(ctx, run.TakenUp{}); err != nil {
@@ -97,7 +114,7 @@ func (s Shift) Drive(ctx context.Context) error {
 		if err != nil && !errors.Is(err, stage.ErrPaused) {
 			return err
 		}
-		if err := Listen(ctx, j); err != nil {
+		if err := s.Listen(ctx); err != nil {
 			return err
 		}
 	}

@@ -32,6 +32,9 @@ func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
 	} else {
 		err = resume(ctx, w.Run, s)
 	}
+	if err == nil && w.Origin.Seat != nil {
+		err = e.Sites.Isolate(ctx, s)
+	}
 	if err != nil {
 		_ = s.Close()
 		return err

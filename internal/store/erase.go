@@ -24,10 +24,10 @@ func (s *Store) Erase(ctx context.Context, repo memory.Repo, meant bool) (e Eras
 		return e, err
 	}
 	err = tx.QueryRow(ctx, `
-		WITH own AS (SELECT id, repo_id, pull, ended_at, lease_until FROM runs WHERE CASE repo_id WHEN 0 THEN repo ELSE repo_id::text END = $1 FOR UPDATE),
+		WITH own AS (SELECT id, repo_id, number, pull, ended_at, lease_until FROM runs WHERE CASE repo_id WHEN 0 THEN repo ELSE repo_id::text END = $1 FOR UPDATE),
 		past AS (
 			SELECT id FROM own LEFT JOIN fates USING (repo_id, pull)
-			WHERE ended_at IS NOT NULL AND coalesce(lease_until < now(), true)
+			WHERE `+abandoned+` OR ended_at IS NOT NULL AND coalesce(lease_until < now(), true)
 				AND (repo_id = 0 OR ended_at < now() - interval '1 day' AND (pull = 0 OR fate <> 'open'))),
 		needed AS (SELECT pull FROM own WHERE id NOT IN (TABLE past)),
 		fact AS (DELETE FROM facts WHERE repo = $1 RETURNING 1),

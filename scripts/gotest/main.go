@@ -19,7 +19,7 @@ import (
 func main() {
 	err := run(context.Background(), os.Stdout, os.Args[1:])
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "go test:", err)
+		fmt.Fprintln(os.Stderr, "gotest:", err)
 		os.Exit(1)
 	}
 }

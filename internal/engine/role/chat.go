@@ -30,7 +30,18 @@ func (b Brief) Turn(changed []string) string {
 	for _, words := range b.Chat.Undone {
 		notes = append(notes, fmt.Sprintf("The person has undone your changes for %q.", text.Line(words, 100)))
 	}
-	return join("\n\n", strings.Join(notes, "\n"), Changed(changed), b.Request())
+	return join("\n\n", strings.Join(notes, "\n"), withheld(b.Chat.Withheld), Changed(changed), b.Request())
+}
+
+// withheld keeps the model from taking a file that it was not given for one that is not there.
+func withheld(files []run.Withholding) string {
+	var lines []string
+	for _, file := range files {
+		lines = append(lines, file.Path+": "+file.Reason)
+	}
+	list := strings.Join(lines, "\n")
+	return optional(list, "Your copy lacks these files of the person's, or has them only as they were committed. No search covers them, and you cannot change them. "+
+		"If you need a private one, ask the person to name its path.\n"+data("the work tree", list, 2000))
 }
 
 // Request is what the person wants of this turn. They typed it, so all of it is shown, even what Markdown would hide.

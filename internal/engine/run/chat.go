@@ -19,6 +19,12 @@ type Turn struct {
 type Chat struct {
 	// Turn is the latest.
 	Turn Turn
+	// Requests holds the words of all turns.
+	Requests []string
+	// Withheld are the files that the model's copy lacks, or only has as they were committed.
+	Withheld []Withholding
+	// Writing is set from the first write of a step until its outcome is recorded.
+	Writing *Applied
 	// Made lists the turns that wrote to the work tree, unless they have been undone.
 	Made []Made
 	// Undone holds the words of the turns that were undone, and CutShort is set if one did not get to its end,
@@ -35,6 +41,21 @@ type Made struct {
 	Steps []Applied
 }
 
+// Withholding is a file of the work tree that the model is not given.
+type Withholding struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+	// Private is set if the person can have it given by naming it.
+	Private bool `json:"private,omitempty"`
+}
+
+// Withheld lists all such files, whenever that list changes.
+type Withheld struct {
+	Files []Withholding `json:"files"`
+}
+
+func (e Withheld) apply(r *Run) { r.Chat.Withheld = e.Files }
+
 // beginTurn drops what is left of the last turn, and gives the run its limits anew.
 func (r *Run) beginTurn(turn Turn) {
 	if r.Entry != nil {
@@ -47,5 +68,6 @@ func (r *Run) beginTurn(turn Turn) {
 		r.Step = r.Visits[last].Stage
 	}
 	r.Chat.Turn, r.Answer, r.Conclusion, r.Wait, r.Halt = turn, "", nil, nil, nil
+	r.Chat.Requests = append(r.Chat.Requests, turn.Words)
 	r.Granted = Granted{Visits: len(r.Visits), Spend: r.Spend, Worked: r.Worked}
 }

@@ -203,6 +203,9 @@ type Held struct {
 	Diff  string   `json:"diff,omitempty"`
 	// Writes, in place of those three, are changes to a person's work tree.
 	Writes []Write `json:"writes,omitempty"`
+	// From and To are the files of those writes, as in Applied.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 	// Approvals is how many different writers must agree.
 	Approvals int `json:"approvals"`
 }
@@ -212,6 +215,9 @@ func (e Held) Subject() string { return e.Gate + " " + e.Tree + " " + e.Command 
 
 func (e Held) apply(r *Run) {
 	r.Entry.Gated = e.Gate != ""
+	if e.Writes != nil {
+		r.Entry.Offer = &Offer{From: e.From, To: e.To, Writes: e.Writes}
+	}
 	r.park(Wait{Held: &e, Files: map[string]bool{}})
 }
 

@@ -165,6 +165,8 @@ type Entry struct {
 	// Decided holds what writers have approved or rejected, by Held.Subject. Parked is set while the open call has only waited for a person.
 	Decided map[string]bool
 	Parked  bool
+	// Offer is the step whose writes were held, until all of them have been dealt with.
+	Offer *Offer
 	// Verdicts are a person's answers about the last held Writes, by path.
 	Verdicts map[string]bool
 	// Rest is their answer for all that the entry has yet to write.

@@ -32,12 +32,40 @@ func (r *Run) decideWrites(decision Decision) {
 	}
 }
 
+// Offer is a step whose writes wait for a person.
+type Offer struct {
+	From, To string
+	Writes   []Write
+	// Outcomes are those of the files that were accepted while others still waited.
+	Outcomes []Outcome
+}
+
+// Open leaves out the writes that have an outcome.
+func (o *Offer) Open(writes []Write) []Write {
+	done := map[string]bool{}
+	for _, outcome := range o.Outcomes {
+		done[outcome.Path] = true
+	}
+	return slices.DeleteFunc(slices.Clone(writes), func(write Write) bool { return done[write.Path] })
+}
+
+// Writing says what is about to be written, so that a crash can hide none of it. An Applied follows.
+type Writing struct {
+	Step Applied `json:"step"`
+}
+
+func (e Writing) apply(r *Run) { r.Chat.Writing = &e.Step }
+
 // Applied is what became of one step's changes to a person's work tree.
 type Applied struct {
-	// From and To are the files before and after the step, in the mirror.
+	// From and To are the step's files before and after it, among the chat's versions.
 	From  string    `json:"from"`
 	To    string    `json:"to"`
 	Files []Outcome `json:"files"`
+	// Folders are those above the files that were there before, by path.
+	Folders map[string]Folder `json:"folders,omitempty"`
+	// Partial is set if other files of the step still wait.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Outcome is what became of one file.
@@ -45,12 +73,30 @@ type Outcome struct {
 	Write
 	// Refusal says why the person's file was left as it is. It is empty if the file was written.
 	Refusal string `json:"refusal,omitempty"`
-	// Permissions are those that it had before.
+	// Permissions and Owner are those that it had before.
 	Permissions fs.FileMode `json:"permissions,omitempty"`
+	Owner       *Owner      `json:"owner,omitempty"`
+}
+
+// Folder is what it takes to make one again.
+type Folder struct {
+	Permissions fs.FileMode `json:"permissions"`
+	Owner       *Owner      `json:"owner,omitempty"`
+}
+
+// Owner is a file's user and group, by their ids.
+type Owner struct {
+	User  int `json:"user"`
+	Group int `json:"group"`
 }
 
 func (e Applied) apply(r *Run) {
-	r.Entry.Verdicts = nil
+	r.Chat.Writing = nil
+	if e.Partial {
+		r.Entry.Offer.Outcomes = append(r.Entry.Offer.Outcomes, e.Files...)
+	} else {
+		r.Entry.Offer, r.Entry.Verdicts = nil, nil
+	}
 	if e.Files = slices.DeleteFunc(slices.Clone(e.Files), func(file Outcome) bool { return file.Refusal != "" }); len(e.Files) == 0 {
 		return
 	}

@@ -13,23 +13,24 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
 // Clean removes what dead workers left, what has not been used for too long, and then the least recently used
-// repositories until the rest fit. It passes over whatever a run holds.
+// repositories until the rest fit. It packs the mirrors that stay, and passes over whatever a run holds.
 func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
-	var errs []error
-	for _, left := range folders(filepath.Join(s.dir, "runs")) {
-		errs = append(errs, unlessHeld(left.path, func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) }))
-	}
+	errs := []error{removeDeadRuns(s.dir)}
 	oldest, room := time.Now().AddDate(0, 0, -keep.RepositoryDays), int64(keep.DiskMB)<<20
 	var idle []folder
 	for _, repository := range folders(filepath.Join(s.dir, "repositories")) {
 		held := true
 		errs = append(errs, unlessHeld(repository.path, func() error {
 			held, idle = false, append(idle, repository)
-			return dropOld(repository.path, oldest)
+			if repository.used.Before(oldest) { // it goes as a whole
+				return nil
+			}
+			return errors.Join(dropOld(repository.path, oldest), tidyMirror(ctx, repository.path, oldest))
 		}))
 		if held { // it stays, so it takes its room first
 			room -= sandbox.DiskUse(repository.path)
@@ -48,9 +49,62 @@ func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
 	return errors.Join(errs...)
 }
 
-// dropOld removes a repository's set-ups and test results that nothing has used since a time. The map's cache bounds itself.
+// Due reports whether a process that does not run for long should clean up now. It says so to one of them in each interval.
+func (s *Sites) Due(interval time.Duration) bool {
+	stamp := filepath.Join(s.dir, "cleaned")
+	info, err := os.Stat(stamp)
+	if err == nil && time.Since(info.ModTime()).Abs() < interval {
+		return false
+	}
+	return os.WriteFile(stamp, []byte(time.Now().Format(time.RFC3339)+"\n"), 0o600) == nil
+}
+
+// ErrInUse means that a run holds a repository's folder.
+var ErrInUse = errors.New("a run or a chat is using the repository's folder")
+
+// Erase removes all that a data folder holds of a repository, and whatever dead runs have left.
+func Erase(dataDir string, repo run.Repo) error {
+	shared := sharedFolder(dataDir, repo)
+	errs := []error{removeDeadRuns(dataDir)}
+	if _, err := os.Stat(shared); errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(errs...)
+	}
+	held := ErrInUse
+	errs = append(errs, unlessHeld(shared, func() error {
+		held = nil
+		return gitops.RemoveAll(shared)
+	}))
+	return errors.Join(append(errs, held)...)
+}
+
+func removeDeadRuns(dataDir string) error {
+	var errs []error
+	for _, left := range folders(filepath.Join(dataDir, "runs")) {
+		errs = append(errs, unlessHeld(left.path, func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) }))
+	}
+	return errors.Join(errs...)
+}
+
+// tidyMirror packs and prunes a repository's mirror, once a day at most. The date of its HEAD says when that was last tried.
+func tidyMirror(ctx context.Context, dir string, oldest time.Time) error {
+	const interval, timeLimit = 24 * time.Hour, 5 * time.Minute // a run waits ten for the folder
+	head := filepath.Join(dir, "mirror.git", "HEAD")
+	info, _ := os.Stat(head) // there may be no mirror
+	if info == nil || time.Since(info.ModTime()) < interval || ctx.Err() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	mirror, err := gitops.OpenMirror(ctx, filepath.Dir(head))
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Chtimes(head, time.Now(), time.Now()), mirror.Tidy(ctx, oldest))
+}
+
+// dropOld removes a repository's set-ups, test results and chats' versions that nothing has used since a time. The map's cache bounds itself.
 func dropOld(dir string, oldest time.Time) (err error) {
-	for _, kind := range []string{"setup", "results"} {
+	for _, kind := range []string{"setup", "results", "versions"} {
 		entries, _ := os.ReadDir(filepath.Join(dir, kind))
 		for _, entry := range entries {
 			if modified(entry).Before(oldest) {

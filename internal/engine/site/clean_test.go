@@ -110,3 +110,37 @@ func TestWhatARunHoldsCountsTowardsTheLimit(t *testing.T) {
 	must(t, d.open(2, 1).Close())
 	d.leaves(config.Keep{RepositoryDays: 30, DiskMB: 2}, "repositories", "1")
 }
+
+func TestCleanPrunesAMirrorThatNoRunHolds(t *testing.T) {
+	t.Parallel()
+	d, keep := newData(t), config.Keep{RepositoryDays: 30, DiskMB: 100}
+	held := d.open(1, 0)
+	draft, err := held.Mirror.Commit(t.Context(), gitops.Commit{Message: "Draft"})
+	must(t, err)
+	then := time.Now().AddDate(0, 0, -40)
+	for _, file := range []string{"HEAD", "objects/" + draft[:2] + "/" + draft[2:]} {
+		must(t, os.Chtimes(filepath.Join(held.Installer.Shared, "mirror.git", file), then, then))
+	}
+	d.leaves(keep, "repositories", "1")
+	if !held.Mirror.Has(draft) {
+		t.Error("the mirror was pruned under a run")
+	}
+	must(t, held.Close())
+	d.leaves(keep, "repositories", "1")
+	if held.Mirror.Has(draft) {
+		t.Error("the old draft is still there")
+	}
+}
+
+func TestErasingWaitsForNoRunAndTakesNothingFromOne(t *testing.T) {
+	t.Parallel()
+	d, all := newData(t), config.Keep{RepositoryDays: 30, DiskMB: 100}
+	must(t, d.open(2, 0).Close())
+	live := d.open(1, 0)
+	if err := site.Erase(d.dir, run.Repo{ID: 1}); !errors.Is(err, site.ErrInUse) {
+		t.Errorf("got %v", err)
+	}
+	d.leaves(all, "repositories", "1 2")
+	must(t, errors.Join(live.Close(), site.Erase(d.dir, run.Repo{ID: 1}), site.Erase(d.dir, run.Repo{ID: 3})))
+	d.leaves(all, "repositories", "2")
+}

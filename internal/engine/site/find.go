@@ -22,7 +22,10 @@ func sharedFolder(dataDir string, repo run.Repo) string {
 
 // FindMirror opens a repository's mirror for reading, if the data folder holds one. The clean-up may remove it at any time.
 func FindMirror(ctx context.Context, dataDir string, repo run.Repo) (*gitops.Mirror, error) {
-	dir := filepath.Join(sharedFolder(dataDir, repo), "mirror.git")
+	return findMirror(ctx, filepath.Join(sharedFolder(dataDir, repo), "mirror.git"))
+}
+
+func findMirror(ctx context.Context, dir string) (*gitops.Mirror, error) {
 	if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil {
 		return nil, err
 	}

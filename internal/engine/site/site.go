@@ -1,6 +1,7 @@
 // Package site is a repository on this machine: its mirror, its caches, and the folders in which runs work.
 //
 //	repositories/KEY/mirror.git, cache/, setup/, results/, map/   shared, and rebuilt when missing
+//	repositories/KEY/versions/CHAT/, chat_history                 what a clone's chats need again
 //	libraries/                                               the toolchains' own, compiled once
 //	runs/HOLD/                                               removed when a worker lets go of the run
 package site

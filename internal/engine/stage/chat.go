@@ -132,15 +132,6 @@ func (w *Worker) sitBeside(ctx context.Context) (changed []string, err error) {
 	return nil, w.furnish(ctx, d)
 }
 
-func (w *Worker) copyWorkTree(ctx context.Context, d *desk) error {
-	commit, err := d.workspace.Follow(ctx, w.Origin.Seat.Clone, w.Origin.Seat.Hidden...)
-	if err == nil {
-		d.commit = commit
-		d.tree, err = w.Site.Mirror.Tree(commit)
-	}
-	return err
-}
-
 // follow brings the desk up to the work tree, which also takes back whatever was not written there.
 // It lists the files that are then not as in the given tree.
 func (w *Worker) follow(ctx context.Context, expected string) ([]string, error) {

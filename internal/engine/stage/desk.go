@@ -13,6 +13,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/worktree"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/tool"
@@ -40,6 +41,8 @@ type desk struct {
 	proposed map[string][]byte
 	// offered is the tree whose changes wait for a person's word, in a chat.
 	offered string
+	// screen finds the person's files that are to be left out of a chat's copy.
+	screen worktree.Screen
 	// warned is set once the model has been asked to think again about finishing.
 	warned bool
 	// obstacle is what last kept the tests from running.

@@ -55,18 +55,39 @@ func (w *Worker) offer(ctx context.Context) (note string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if held := slices.DeleteFunc(slices.Clone(writes), w.needsNoWord); len(held) > 0 && w.Entry.Verdicts == nil && w.Entry.Rest == nil {
-		return "", w.pause(ctx, run.Held{Writes: held, Reason: "The model wants to change " + text.Plural(len(held), "file") + " in your work tree.", Approvals: 1})
+	offer := w.Entry.Offer
+	if offer == nil {
+		offer, err = w.keepVersions(ctx, writes)
 	}
-	applied, err := w.apply(ctx, writes)
-	if d.offered = ""; err != nil {
+	if err != nil {
 		return "", err
 	}
-	changed, err := w.follow(ctx, applied.To)
+	if held := slices.DeleteFunc(slices.Clone(writes), w.needsNoWord); len(held) > 0 && w.Entry.Verdicts == nil && w.Entry.Rest == nil {
+		reason := "The model wants to change " + text.Plural(len(held), "file") + " in your work tree."
+		return "", w.pause(ctx, run.Held{Writes: held, From: offer.From, To: offer.To, Reason: reason, Approvals: 1})
+	}
+	offered := d.offered
+	d.offered = ""
+	outcomes, err := w.apply(ctx, run.Applied{From: offer.From, To: offer.To}, offer.Open(writes), w.approved)
+	if err != nil {
+		return "", err
+	}
+	changed, err := w.follow(ctx, offered)
 	changed = slices.DeleteFunc(changed, func(path string) bool {
 		return slices.ContainsFunc(writes, func(write run.Write) bool { return write.Path == path })
 	})
-	return strings.TrimSpace(role.NotWritten(applied.Files) + "\n" + role.Changed(changed)), err
+	return strings.TrimSpace(role.NotWritten(slices.Concat(offer.Outcomes, outcomes)) + "\n" + role.Changed(changed)), err
+}
+
+// keepVersions stores the offered files, so that they can be written and undone whatever becomes of the desk.
+func (w *Worker) keepVersions(ctx context.Context, writes []run.Write) (offer *run.Offer, err error) {
+	var paths []string
+	for _, write := range writes {
+		paths = append(paths, write.Path)
+	}
+	offer = new(run.Offer)
+	offer.From, offer.To, err = w.Versions.Keep(ctx, w.Site.Mirror, w.desk.commit, w.desk.offered, paths)
+	return offer, err
 }
 
 // wanted leaves out names that a tree or a journal cannot hold, and what commands have left behind that the person's git ignores.
@@ -170,56 +191,4 @@ func (w *Worker) approved(write run.Write) bool {
 		return verdict
 	}
 	return w.needsNoWord(write) || w.Entry.Rest != nil && w.Entry.Rest.Approved
-}
-
-// apply writes the approved files and records that. It is not interrupted between the two, so what it wrote can be undone.
-func (w *Worker) apply(ctx context.Context, writes []run.Write) (run.Applied, error) {
-	applied := run.Applied{From: w.desk.commit, To: w.desk.offered}
-	to, err := w.Site.Mirror.Tree(applied.To)
-	if err != nil {
-		return applied, err
-	}
-	theirs, err := worktree.Open(w.Origin.Seat.Clone.Dir)
-	if err != nil {
-		return applied, err
-	}
-	defer theirs.Close()
-	// Deletions go first, since a file may have become a folder.
-	for _, deletions := range []bool{true, false} {
-		for _, write := range writes {
-			if (write.Kind == run.Deleted) != deletions {
-				continue
-			}
-			outcome := run.Outcome{Write: write, Refusal: "it was rejected"}
-			if outcome.Content = nil; w.approved(write) {
-				was, err := carry(theirs, write.Path, w.desk.tree, to)
-				outcome.Permissions, outcome.Refusal = was.Permissions, refusal(err)
-			}
-			applied.Files = append(applied.Files, outcome)
-		}
-	}
-	return applied, w.Add(ctx, applied)
-}
-
-// carry makes the change between two trees to one of the person's files.
-func carry(theirs worktree.Tree, name string, from, to *gitops.Tree) (was worktree.File, err error) {
-	before, after, err := versions(name, from, to)
-	if err != nil {
-		return was, err
-	}
-	return theirs.Replace(name, before, after)
-}
-
-func versions(name string, from, to *gitops.Tree) (before, after worktree.File, err error) {
-	if before, err = worktree.In(from, name); err == nil {
-		after, err = worktree.In(to, name)
-	}
-	return before, after, err
-}
-
-func refusal(err error) string {
-	if err == nil {
-		return ""
-	}
-	return text.Line(err.Error(), 300)
 }

@@ -44,6 +44,8 @@ type Worker struct {
 	// Policy decides about commands.
 	Policy  config.Sandbox
 	Servers *mcp.Servers
+	// Versions is only set for a chat.
+	Versions site.Versions
 
 	desk *desk
 	// diffs keeps the last diff that was read, since a large one is read once for each of its parts.

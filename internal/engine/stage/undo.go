@@ -13,9 +13,6 @@ import (
 
 var errEditedSince = errors.New("you have changed it since, and that would be lost")
 
-// revision is one write, by the file's versions before and after it.
-type revision struct{ before, after worktree.File }
-
 // undo takes back what the last turn that wrote has written. A file goes back all the way, or not at all.
 func (w *Worker) undo(ctx context.Context) error {
 	if len(w.Chat.Made) == 0 {
@@ -27,41 +24,52 @@ func (w *Worker) undo(ctx context.Context) error {
 		return err
 	}
 	defer theirs.Close()
+	steps := w.Chat.Made[len(w.Chat.Made)-1].Steps
 	var paths []string
 	revisions, lost := map[string][]revision{}, map[string]error{}
-	for _, step := range w.Chat.Made[len(w.Chat.Made)-1].Steps {
+	for _, step := range steps {
+		revisionOf := w.revisions(ctx, step)
 		for _, file := range step.Files {
 			if revisions[file.Path] == nil {
 				paths = append(paths, file.Path)
 			}
-			one, err := w.recall(step, file)
-			revisions[file.Path], lost[file.Path] = append(revisions[file.Path], one), cmp.Or(lost[file.Path], err)
+			one, err := revisionOf(file.Path)
+			one.before.Permissions, one.before.Owner = file.Permissions, file.Owner
+			revisions[file.Path] = append(revisions[file.Path], one)
+			lost[file.Path] = cmp.Or(lost[file.Path], err)
 		}
 	}
+	folders := foldersBefore(steps)
 	var undone run.Undone
 	for _, path := range slices.Backward(paths) { // a file may have become a folder
 		err := lost[path]
 		if err == nil {
-			err = w.takeBack(ctx, theirs, path, revisions[path])
+			err = w.takeBack(ctx, theirs, path, revisions[path], folders)
 		}
 		undone.Files = append(undone.Files, run.Outcome{Write: run.Write{Path: path, Kind: run.Restored}, Refusal: refusal(err)})
 	}
 	return w.Add(ctx, undone)
 }
 
-func (w *Worker) recall(step run.Applied, file run.Outcome) (r revision, err error) {
-	from, fromErr := w.Site.Mirror.Tree(step.From)
-	to, toErr := w.Site.Mirror.Tree(step.To)
-	if fromErr != nil || toErr != nil {
-		return r, errors.New("Huginn's data folder no longer holds its earlier version") //nolint:staticcheck // a name
+// foldersBefore gives the folders that were there before any of the steps wrote in them.
+func foldersBefore(steps []run.Applied) map[string]run.Folder {
+	folders, seen := map[string]run.Folder{}, map[string]bool{}
+	for _, step := range steps {
+		for _, file := range step.Files {
+			for _, name := range worktree.Parents(file.Path) {
+				folder, wasThere := step.Folders[name]
+				if wasThere && !seen[name] {
+					folders[name] = folder
+				}
+				seen[name] = true
+			}
+		}
 	}
-	r.before, r.after, err = versions(file.Path, from, to)
-	r.before.Permissions = file.Permissions
-	return r, err
+	return folders
 }
 
 // takeBack undoes the writes to one file from the last, around whatever the person has done to it since each.
-func (w *Worker) takeBack(ctx context.Context, theirs worktree.Tree, path string, revisions []revision) error {
+func (w *Worker) takeBack(ctx context.Context, theirs worktree.Tree, path string, revisions []revision, folders map[string]run.Folder) error {
 	now, err := theirs.Read(path)
 	if err != nil {
 		return err
@@ -82,10 +90,14 @@ func (w *Worker) takeBack(ctx context.Context, theirs worktree.Tree, path string
 		}
 		file = r.before
 	}
-	if !file.Same(now) {
-		_, err = theirs.Replace(path, now, file)
+	if file.Same(now) {
+		return nil
 	}
-	return err
+	if err := theirs.MakeFolders(path, folders); err != nil {
+		return err
+	}
+	defer theirs.Prune(path, folders)
+	return theirs.Replace(path, now, file)
 }
 
 // mergeFile joins two changes to one file, if they do not meet.

@@ -1,4 +1,4 @@
-// Package worktree is the only code that writes to a person's own files.
+// Package worktree is the only code that writes to a person's own files. It also says which of them a model may not be given.
 //
 // It changes a file only if that is still what the change was made from. It stays inside the work tree,
 // follows no link and never enters .git.
@@ -7,7 +7,6 @@ package worktree
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,8 +31,11 @@ type File struct {
 	Kind run.EditKind
 	// Content is a file's bytes, or a link's target.
 	Content []byte
-	// Permissions are zero where they are not known.
+	// Permissions and Owner are zero where they are not known.
 	Permissions fs.FileMode
+	Owner       *run.Owner
+	// shared is set if the file has further names, by hard links.
+	shared bool
 }
 
 // In reads a file of a stored tree.
@@ -86,11 +88,12 @@ func (t Tree) Read(name string) (File, error) {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := t.root.Readlink(name)
-		return File{Kind: run.Link, Content: []byte(target)}, plain(err)
+		return File{Kind: run.Link, Content: []byte(target), Owner: ownerOf(info)}, plain(err)
 	case !info.Mode().IsRegular() || info.Size() > maxFile:
 		return File{}, errors.New("a folder, a special file or a very large one is in its place")
 	}
-	file := File{Kind: run.File, Permissions: info.Mode().Perm()}
+	file := File{Kind: run.File, Permissions: info.Mode().Perm(), Owner: ownerOf(info)}
+	file.shared = info.Sys().(*syscall.Stat_t).Nlink > 1
 	if file.Permissions&0o100 != 0 {
 		file.Kind = run.Program
 	}
@@ -99,68 +102,9 @@ func (t Tree) Read(name string) (File, error) {
 	return file, plain(err)
 }
 
-// Replace puts next in place of expected, whole or not at all, and gives what was there.
-func (t Tree) Replace(name string, expected, next File) (was File, err error) {
-	switch was, err = t.expect(name, expected); {
-	case err != nil:
-		return was, err
-	case next.Kind == run.Deleted:
-		err = t.root.Remove(name)
-	default:
-		err = t.put(name, was, next)
-	}
-	// A checkout has no empty folders. This stops at the first that is in use.
-	for dir := path.Dir(name); dir != "." && t.root.Remove(dir) == nil; {
-		dir = path.Dir(dir)
-	}
-	return was, plain(err)
-}
-
-func (t Tree) expect(name string, expected File) (File, error) {
-	now, err := t.Read(name)
-	if err == nil && !now.Same(expected) {
-		err = ErrChanged
-	}
-	return now, err
-}
-
-// put writes beside the file and then renames, so that a full disk or a crash leaves the old one.
-func (t Tree) put(name string, was, next File) (err error) {
-	if err := t.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	temporary := path.Join(path.Dir(name), ".huginn-"+rand.Text())
-	defer t.root.Remove(temporary) //nolint:errcheck // it is gone unless a step failed
-	if next.Kind == run.Link {
-		err = t.root.Symlink(string(next.Content), temporary)
-	} else {
-		err = t.write(temporary, next, cmp.Or(was.Permissions, next.Permissions))
-	}
-	if err == nil { // a busy disk takes long enough to sync for an editor to save meanwhile
-		_, err = t.expect(name, was)
-	}
-	if err != nil {
-		return err
-	}
-	return t.root.Rename(temporary, name)
-}
-
-// write keeps the given permissions. Without any, the umask decides.
-func (t Tree) write(name string, file File, permissions fs.FileMode) error {
-	mode := cmp.Or(permissions, 0o666)
-	if file.Kind == run.File && mode&0o100 != 0 {
-		mode &^= 0o111
-	} else if file.Kind == run.Program && mode&0o100 == 0 {
-		mode |= mode & 0o444 >> 2
-	}
-	out, err := t.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if _, err = out.Write(file.Content); err == nil && permissions != 0 {
-		err = out.Chmod(mode)
-	}
-	return errors.Join(err, out.Sync(), out.Close())
+func ownerOf(info fs.FileInfo) *run.Owner {
+	stat := info.Sys().(*syscall.Stat_t)
+	return &run.Owner{User: int(stat.Uid), Group: int(stat.Gid)}
 }
 
 // plain leaves out the system call and the temporary name.

@@ -34,6 +34,12 @@ func Of(repo run.Repo) Repo {
 	return Repo{strconv.FormatInt(repo.ID, 10), name}
 }
 
+// Origin is the repository, as far as its key tells.
+func (r Repo) Origin() run.Repo {
+	id, _ := strconv.ParseInt(r.Key, 10, 64) // a clone has none
+	return run.Repo{ID: id, Name: r.Name}
+}
+
 // Kind says what a fact came from. The values are a stored format.
 type Kind string
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -69,8 +70,9 @@ func (p *prompt) next(ctx context.Context) (run.Turn, error) {
 
 func (p *prompt) greet() {
 	p.editor = p.keyboard.editor("> ")
-	_ = os.MkdirAll(p.Settings.DataDir, 0o700) // the history can do without
-	p.editor.History, p.editor.AutoCompleteCallback = loadHistory(filepath.Join(p.Settings.DataDir, "chat_history"), p.Masker), complete
+	history := site.HistoryFile(p.Settings.DataDir, run.Repo{Name: p.Clone.Dir})
+	_ = os.MkdirAll(filepath.Dir(history), 0o700) // the history can do without
+	p.editor.History, p.editor.AutoCompleteCallback = loadHistory(history, p.Masker), complete
 	p.screen.line(bold, "Huginn in %s, with %s", filepath.Base(p.Clone.Dir), p.Settings.Model.Name)
 	waits := map[string]string{"always": "Each write waits for you.", "auto": "Risky writes wait for you.", "never": "Files are written without asking."}
 	p.screen.line(dim, "%s /help lists the commands.", waits[p.Settings.DiffReviewMode])

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/agent"
@@ -18,6 +19,8 @@ func (s *session) show(event run.Event, _ *run.Run) {
 		s.said(event.Message)
 	case run.Planned:
 		s.screen.line(plain, "%s", role.Plan(event.Plan))
+	case run.Withheld:
+		s.withheld(event.Files)
 	case run.Applied:
 		for _, file := range event.Files {
 			if file.Refusal != "" {
@@ -41,6 +44,19 @@ func (s *session) show(event run.Event, _ *run.Run) {
 		if event.State != run.Done {
 			s.screen.line(yellow, "%s", strings.TrimSpace(event.Reason+"\n"+event.Output))
 		}
+	}
+}
+
+func (s *session) withheld(files []run.Withholding) {
+	const most = 10
+	for _, file := range files[:min(len(files), most)] {
+		s.screen.line(yellow, "  left out %s: %s", text.Reveal(file.Path), file.Reason)
+	}
+	if len(files) > most {
+		s.screen.line(yellow, "  left out %s more", text.Number(len(files)-most))
+	}
+	if slices.ContainsFunc(files, func(file run.Withholding) bool { return file.Private }) {
+		s.screen.line(dim, "  To show the model a private file, name its path in a request.")
 	}
 }
 

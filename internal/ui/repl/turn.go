@@ -7,7 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/engine"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -57,7 +56,7 @@ func (s *session) tell(ctx context.Context, input run.Input) error {
 	if err := s.db.Tell(ctx, s.journal.ID, run.NewID(), input); err != nil {
 		return err
 	}
-	return engine.Listen(ctx, s.journal)
+	return s.shift.Listen(ctx)
 }
 
 // stop ends the turn under way, if there is one, even when the process has been told to end.
@@ -98,12 +97,12 @@ func (s *session) answer(ctx context.Context) error {
 		return s.tell(ctx, run.Input{Decision: &decision})
 	}
 	key, err := s.keyboard.choose(ctx, question, keys, func() (bool, error) {
-		err := engine.Listen(ctx, s.journal)
+		err := s.shift.Listen(ctx)
 		_, decided := wait.Files[decision.Path]
 		return decided || s.journal.Wait != wait, err
 	})
 	switch {
-	case errors.Is(err, context.Canceled) && ctx.Err() == nil && decision.Path != "": // the files that got a yes are still written
+	case errors.Is(err, context.Canceled) && ctx.Err() == nil && decision.Path != "": // it rejects the rest
 		key = 'R'
 	case err != nil, key == 0:
 		return err

@@ -99,6 +99,7 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	defer t.Clean(ctx, e.Sites, db, task.Repo.Name)
 	id, err := db.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
 	if err != nil {
 		return nil, err
@@ -116,6 +117,7 @@ func (t Terminal) Check(ctx context.Context, task run.Task) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer t.Clean(ctx, e.Sites, nil, task.Repo.Name)
 	j := &run.Journal{Run: &run.Run{ID: run.NewID()}, Storage: unkept{}}
 	if err := j.Add(ctx, run.Started{Task: task}); err != nil {
 		return nil, err

@@ -1,0 +1,91 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+)
+
+// Isolate gives the site a mirror of its own, which goes when the site is closed.
+// A chat needs one for its copies of a person's files, since every workspace can read all of its mirror.
+func (s *Sites) Isolate(ctx context.Context, site *Site) error {
+	fork, err := site.Mirror.Fork(ctx, filepath.Join(site.Installer.Private, "mirror.git"))
+	if err != nil {
+		return err
+	}
+	site.Mirror = fork.WithExtras(s.extras(site.Remote))
+	site.Installer.Mirror = site.Mirror
+	return nil
+}
+
+// HistoryFile holds the lines that were typed in a clone's chats.
+func HistoryFile(dataDir string, repo run.Repo) string {
+	return filepath.Join(sharedFolder(dataDir, repo), "chat_history")
+}
+
+// Versions keeps the files that one chat's model has changed, as they were before and after each step.
+// It outlasts the chat's site, and no workspace can read it.
+type Versions struct{ dir, sharedMirror string }
+
+// Versions gives those of a chat.
+func (s *Sites) Versions(repo run.Repo, chat string) Versions {
+	shared := sharedFolder(s.dir, repo)
+	return Versions{filepath.Join(shared, "versions", chat), filepath.Join(shared, "mirror.git")}
+}
+
+// Keep copies some files of two trees in a mirror, and gives the ids by which Trees finds them.
+func (v Versions) Keep(ctx context.Context, source *gitops.Mirror, before, after string, paths []string) (from, to string, err error) {
+	nothing, err := source.Commit(ctx, gitops.Commit{Message: "Nothing"})
+	if err != nil {
+		return "", "", err
+	}
+	commits := []string{nothing}
+	for _, whole := range []string{before, after} {
+		tree, err := source.Graft(ctx, nothing, whole, paths)
+		if err != nil {
+			return "", "", err
+		}
+		commit, err := source.Commit(ctx, gitops.Commit{Tree: tree, Parent: commits[len(commits)-1], Message: "Version"})
+		if err != nil {
+			return "", "", err
+		}
+		commits = append(commits, commit)
+	}
+	from, to = commits[1], commits[2]
+	pack, err := source.Pack(ctx, nothing, to)
+	if err != nil {
+		return "", "", err
+	}
+	store, err := gitops.OpenMirror(ctx, v.dir)
+	if err != nil {
+		return "", "", err
+	}
+	if err := store.Unpack(ctx, pack); err != nil {
+		return "", "", fmt.Errorf("keep the files' versions: %w", err)
+	}
+	return from, to, os.Chtimes(v.dir, time.Now(), time.Now())
+}
+
+var errVersionsGone = errors.New("the data folder no longer holds its versions")
+
+// Trees reads what Keep kept. Earlier releases kept it in the repository's mirror.
+func (v Versions) Trees(ctx context.Context, from, to string) (before, after *gitops.Tree, err error) {
+	for _, dir := range []string{v.dir, v.sharedMirror} {
+		store, err := findMirror(ctx, dir)
+		if err != nil {
+			continue
+		}
+		before, beforeErr := store.Tree(from)
+		after, afterErr := store.Tree(to)
+		if beforeErr == nil && afterErr == nil {
+			return before, after, nil
+		}
+	}
+	return nil, nil, errVersionsGone
+}

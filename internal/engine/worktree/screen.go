@@ -1,0 +1,141 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// maxScreened is how much of a file's start is searched for credentials.
+const maxScreened = 1 << 20
+
+var (
+	secretsFolder = regexp.MustCompile(`(?i)(^|/)(\.(ssh|aws|azure|gnupg|kube)|\.?secrets?)/`)
+	secretsName   = regexp.MustCompile(`(?i)(^|/)(` + strings.Join([]string{
+		`\.env([._-][^/]*|rc)?|\.dev\.vars`,
+		`id_(rsa|dsa|ecdsa|ed25519)[^/]*`,
+		`[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dockercfg)|kubeconfig`,
+		`[^/]*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfvars|tfstate(\.backup)?|secrets?)`,
+		`([^/]*[._-]|\.)?(secrets?|credentials?|passwords?|service.?account)([._-][^/]*)?`,
+	}, "|") + `)$`)
+	// publicName matches templates, public keys and prose, which only their content can make private.
+	publicName = regexp.MustCompile(`(?i)[._-](example|sample|template|dist|pub|md|rst|html|css)$`)
+	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----[^-]{40}`)
+)
+
+// Screen finds the files of a work tree that a model is not to be given. It remembers what it has read.
+type Screen struct{ read map[string]screened }
+
+// screened is what a version of a file was found to hold.
+type screened struct {
+	info          fs.FileInfo
+	hasCredential bool
+}
+
+// Withheld lists those files, in order. What is committed at head is never private. Paths below a hidden one are not listed.
+func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitops.Mirror, head string, hidden []string) ([]run.Withholding, error) {
+	files, err := clone.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	blobs, err := mirror.Blobs(ctx, head)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := mirror.Tree(head)
+	if err != nil {
+		return nil, err
+	}
+	var withheld []run.Withholding
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		file := filepath.Join(clone.Dir, name)
+		info, err := os.Lstat(file)
+		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
+			continue
+		}
+		isNew, overlooked := blobs[name] == "", files[name]
+		left := run.Withholding{Path: name, Private: true}
+		switch {
+		case info.Size() > maxFile:
+			left.Reason, left.Private = "it is over 32 MB", false
+		case isNew && isNamedLikeSecrets(name):
+			left.Reason = "it is not committed, and is named like a file of secrets"
+		case overlooked && (isNew || differs(file, committed, name)):
+			left.Reason = "you have told git to overlook your changes to it"
+		case isNew && s.hasCredential(file, name, info):
+			left.Reason = "it is not committed, and seems to hold a key or a token"
+		case !isNew && isNamedLikeSecrets(name) && differs(file, committed, name):
+			left.Reason = "your changes to it are not committed, and it is named like a file of secrets"
+		default:
+			continue
+		}
+		withheld = append(withheld, left)
+	}
+	return withheld, nil
+}
+
+func isNamedLikeSecrets(name string) bool {
+	return !project.IsCode(name) && (secretsName.MatchString(name) || secretsFolder.MatchString(name)) && !publicName.MatchString(name)
+}
+
+// differs reports whether a file is other than it was committed, line endings aside. In doubt it is.
+func differs(file string, committed *gitops.Tree, name string) bool {
+	now, nowErr := readStart(file, maxFile)
+	then, thenErr := committed.ReadFile(name)
+	unix := func(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }
+	return nowErr != nil || thenErr != nil || !bytes.Equal(unix(now), unix(then))
+}
+
+func (s *Screen) hasCredential(file, name string, info fs.FileInfo) bool {
+	last, known := s.read[name]
+	if known && os.SameFile(last.info, info) && last.info.Size() == info.Size() && last.info.ModTime().Equal(info.ModTime()) {
+		return last.hasCredential
+	}
+	content, err := readStart(file, maxScreened)
+	if err != nil { // nor can it be copied
+		return false
+	}
+	if s.read == nil {
+		s.read = map[string]screened{}
+	}
+	s.read[name] = screened{info, privateKey.MatchString(text.Unmarked(string(content)))}
+	return s.read[name].hasCredential
+}
+
+func readStart(file string, limit int64) ([]byte, error) {
+	in, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may have become a pipe
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return io.ReadAll(io.LimitReader(in, limit))
+}
+
+var plainWord = regexp.MustCompile(`^\pL+$`)
+
+// Names reports whether a person has written a file's whole path in one of their requests.
+// A path that is a plain word, such as "credentials", only counts with ./ or @ before it.
+func Names(requests []string, path string) bool {
+	prefix := `(@|\./)?`
+	if plainWord.MatchString(path) {
+		prefix = `(@|\./)`
+	}
+	named, err := regexp.Compile(`(^|[\s"'(\x60])` + prefix + regexp.QuoteMeta(path) + `["')\x60.,;:!?]*(\s|$)`)
+	return err == nil && slices.ContainsFunc(requests, named.MatchString)
+}

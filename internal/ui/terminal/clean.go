@@ -1,0 +1,35 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/store"
+)
+
+// Clean applies the keep settings after a command in a clone, since someone who only uses terminals runs no service that would.
+// The database may be nil.
+func (t Terminal) Clean(ctx context.Context, sites *site.Sites, db *store.Store, clone string) {
+	const interval, timeLimit = time.Hour, 5 * time.Minute
+	if ctx.Err() != nil { // the person wants to leave
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	var errs []error
+	switch {
+	case db == nil:
+	case t.Settings.DatabaseURL != "": // others may use it, with settings of their own
+		errs = append(errs, db.PruneTerminals(limited, t.Settings.Keep, clone))
+	default:
+		errs = append(errs, db.PruneTerminals(limited, t.Settings.Keep, ""))
+	}
+	if sites.Due(interval) {
+		errs = append(errs, sites.Clean(limited, t.Settings.Keep))
+	}
+	if err := errors.Join(errs...); err != nil && ctx.Err() == nil {
+		t.Log.Warn("old data could not be removed", "error", err)
+	}
+}
