@@ -22,7 +22,7 @@ type MCPServer struct {
 	// Repositories are patterns of owner/name, or of a clone's path.
 	Repositories []string `yaml:"repositories" required:"true" form:"glob"`
 	Roles        []string `yaml:"roles" required:"true"`
-	// Tools, if set, are the only ones that are offered.
+	// Tools, if set, are the only ones that are offered. Otherwise those are that the server marks as read-only.
 	Tools   []string      `yaml:"tools"`
 	Timeout time.Duration `yaml:"timeout" min:"1s" max:"30m"`
 }

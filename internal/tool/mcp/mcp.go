@@ -75,6 +75,8 @@ func (s *Servers) Tools(ctx context.Context, role string) (tools []agent.Tool) {
 				return nil
 			} else if s.connections[server.Name] = c; err != nil {
 				s.Warn(server.Name, err)
+			} else if len(c.offered) == 0 && len(c.unlisted) > 0 {
+				s.Warn(server.Name, errors.New("it marks no tool as read-only; list the ones to offer under tools"))
 			}
 		}
 		for i := 0; c != nil && i < len(c.offered); i++ {
@@ -102,6 +104,8 @@ type Connection struct {
 	session *sdk.ClientSession
 	timeout time.Duration
 	offered []offer
+	// unlisted are the tools that may change something, where the operator has listed none.
+	unlisted []string
 }
 
 // offer is a tool by the name that its server has for it.
@@ -126,8 +130,12 @@ func Connect(ctx context.Context, server config.MCPServer) (*Connection, error) 
 			c.Close()
 			return nil, fmt.Errorf("list its tools: %w", err)
 		}
-		if server.Tools == nil || slices.Contains(server.Tools, found.Name) {
+		onlyReads := found.Annotations != nil && found.Annotations.ReadOnlyHint
+		switch {
+		case slices.Contains(server.Tools, found.Name), server.Tools == nil && onlyReads:
 			c.add(found)
+		case server.Tools == nil: // a fooled model would call it
+			c.unlisted = append(c.unlisted, found.Name)
 		}
 		if listed++; listed == maxListed || len(c.offered) == maxTools {
 			break
@@ -155,6 +163,9 @@ func (c *Connection) Names() (names []string) {
 	}
 	return names
 }
+
+// Unlisted names the tools that are only offered once the operator lists them.
+func (c *Connection) Unlisted() []string { return c.unlisted }
 
 func (c *Connection) alive(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)

@@ -70,6 +70,19 @@ func TestAServerOverStdio(t *testing.T) {
 	expect(t, tools, "read_text_file", `{"path": `, "not a valid JSON object")
 }
 
+func TestAToolThatMayChangeSomethingHasToBeListed(t *testing.T) {
+	t.Parallel()
+	for _, listed := range [][]string{nil, {"read_text_file", "write_file"}} {
+		connection, err := Connect(t.Context(), config.MCPServer{Command: []string{"mcp-server-filesystem", t.TempDir()}, Tools: listed})
+		must(t, err)
+		connection.Close()
+		offered, writes := connection.Names(), listed != nil
+		if !slices.Contains(offered, "read_text_file") || slices.Contains(offered, "write_file") != writes || slices.Contains(connection.Unlisted(), "write_file") == writes {
+			t.Errorf("with %v it offers %v, and not %v", listed, offered, connection.Unlisted())
+		}
+	}
+}
+
 func TestAServerOverHTTPThatIsSlowAndThenDies(t *testing.T) {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -23,6 +23,11 @@ func (d *Doctor) servers(ctx context.Context) {
 			d.found("mcp", Warning, server.Name+" does not offer "+strings.Join(absent, ", "), "Mend the names under its tools.")
 			continue
 		}
+		if unlisted := connection.Unlisted(); len(unlisted) > 0 {
+			said := server.Name + " has tools that may change something, which are not offered: " + text.Line(strings.Join(unlisted, ", "), 300)
+			d.found("mcp", Warning, said, "List all that roles may use under its tools.")
+			continue
+		}
 		d.found("mcp", OK, server.Name+": "+text.Line(strings.Join(offered, ", "), 300), "")
 	}
 }
