@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -246,7 +247,7 @@ func TestOwnProfilesRolesAndPrices(t *testing.T) {
 func TestTheWindowIsAskedFor(t *testing.T) {
 	t.Parallel()
 	for entry, want := range map[string]int{
-		`"max_model_len":9000`: 9000, `"context_length":8000`: 8000, `"owned_by":"llamacpp"`: 7000, `"owned_by":"library"`: assumedWindow, `"x":1`: assumedWindow,
+		`"max_model_len":9000`: 9000, `"context_length":8000`: 8000, `"owned_by":"llamacpp"`: 7000, `"owned_by":"library"`: 4096, `"x":1`: assumedWindow,
 	} {
 		mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintf(w, `{"data":[{"id":"plain",%s}],"default_generation_settings":{"n_ctx":7000},"models":[{"name":"plain","context_length":4096}]}`, entry)
@@ -258,6 +259,23 @@ func TestTheWindowIsAskedFor(t *testing.T) {
 			t.Errorf("%s: got %d, and logged %q", entry, got, log.String())
 		}
 		mock.Close()
+	}
+}
+
+func TestOllamaIsAskedAgainOnceItHasLoadedTheModel(t *testing.T) {
+	t.Parallel()
+	var loaded atomic.Bool
+	mock := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		models := map[bool]string{true: `{"name":"plain","context_length":32768}`}[loaded.Load()]
+		fmt.Fprintf(w, `{"data":[{"id":"plain","owned_by":"library"}],"models":[%s]}`, models)
+	}))
+	defer mock.Close()
+	c := client(t, config.Model{URL: mock.URL + "/v1"})
+	for _, want := range []int{assumedWindow, 32768} {
+		if got := c.For(t.Context(), "", "r", "plan/1").Profile.Window; got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+		loaded.Store(true)
 	}
 }
 

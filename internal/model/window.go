@@ -48,6 +48,9 @@ func (c *Client) window(ctx context.Context, name string) int {
 		case strings.TrimSuffix(model.ID, ":latest") != strings.TrimSuffix(name, ":latest"):
 		case model.Owner == "library":
 			window = c.ollamaWindow(ctx, host, root, model.ID)
+			if window == 0 { // it is asked again, since the first request loads the model
+				return 0
+			}
 		default:
 			window = cmp.Or(model.VLLM, model.OpenRouter)
 		}
@@ -56,7 +59,8 @@ func (c *Client) window(ctx context.Context, name string) int {
 	return window
 }
 
-func (c *Client) ollamaWindow(ctx context.Context, host *host, root, name string) int {
+// ollamaWindow is zero until the model has been loaded.
+func (c *Client) ollamaWindow(ctx context.Context, host *host, root, name string) (window int) {
 	var loaded struct {
 		Models []struct {
 			Name   string
@@ -65,13 +69,18 @@ func (c *Client) ollamaWindow(ctx context.Context, host *host, root, name string
 	}
 	c.get(ctx, host, root+"/api/ps", &loaded)
 	for _, model := range loaded.Models {
-		if model.Name == name && model.Window > ollamaWindow {
-			return model.Window
+		if model.Name == name {
+			window = model.Window
 		}
 	}
-	c.log.Warn("Ollama cuts long prompts without saying so, and its window may be only 4,096 tokens; "+
-		"set OLLAMA_CONTEXT_LENGTH there, and HUGINN_MODEL_CONTEXT here, to 32000 or more", "model", name)
-	return 0
+	if window > ollamaWindow {
+		return window
+	}
+	if _, warned := c.truncating.LoadOrStore(name, true); !warned {
+		c.log.Warn("Ollama cuts long prompts without saying so, and its window may be only 4,096 tokens; "+
+			"set OLLAMA_CONTEXT_LENGTH there, and HUGINN_MODEL_CONTEXT here, to 32000 or more", "model", name)
+	}
+	return window
 }
 
 // get reports whether the server answered at all.
