@@ -18,7 +18,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-func (e *Engine) describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
 	head, err := s.Mirror.Tree(p.Head)
 	if err != nil {
 		return run.Context{}, err
@@ -31,22 +31,25 @@ func (e *Engine) describe(ctx context.Context, s *site.Site, trusted *gitops.Tre
 	if err != nil {
 		return run.Context{}, err
 	}
-	guidance, unread, err := readGuidance(trusted)
-	if err != nil {
-		return run.Context{}, err
-	}
-	for _, note := range unread {
-		e.log().Warn(note)
-	}
-	c := run.Context{Guidance: text.Cut(guidance, 32_000), Layout: role.Layout(files), Testing: project.Describe(suites)}
+	c := run.Context{Layout: role.Layout(files), Testing: project.Describe(suites)}
 	for _, file := range files {
 		if repomap.Covers(file) {
 			c.SourceFiles++
 		}
 	}
-	unfetched, err := s.Unfetched(ctx, p.Head)
-	c.Notes = append(unfetched, unread...)
+	c.Notes, err = s.Unfetched(ctx, p.Head)
 	return c, err
+}
+
+// addGuidance gives a context the repository's instructions, for a run that has a model to read them.
+func (e *Engine) addGuidance(c *run.Context, trusted *gitops.Tree) error {
+	guidance, unread, err := readGuidance(trusted)
+	for _, note := range unread {
+		e.log().Warn(note)
+	}
+	c.Guidance = text.Cut(guidance, 32_000)
+	c.Notes = append(c.Notes, unread...)
+	return err
 }
 
 // readGuidance reads the repository's instructions for models. If they are not text, the run cannot begin.

@@ -93,10 +93,13 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 		p.Settings = p.Recipe.AddTo(p.Settings)
 		s.Trust(p.Trusted, p.Settings)
 	}
-	if p.Context, err = e.describe(ctx, s, trusted, p); err != nil {
+	if p.Context, err = describe(ctx, s, trusted, p); err != nil {
 		return err
 	}
 	if p.Loop.Speaks() {
+		if err := e.addGuidance(&p.Context, trusted); err != nil {
+			return err
+		}
 		p.Model = e.Models.Name()
 		about := subject(ctx, w.Task, s, p)
 		e.remember(ctx, w.Task, about, trusted, &p)

@@ -105,7 +105,10 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 		return err
 	}
 	defaultBranch := run.Prepared{Settings: p.Settings, Trusted: p.Trusted, Base: p.Trusted, Head: p.Trusted}
-	described, err := c.engine.describe(ctx, c.site, c.trusted, defaultBranch)
+	described, err := describe(ctx, c.site, c.trusted, defaultBranch)
+	if err == nil {
+		err = c.engine.addGuidance(&described, c.trusted)
+	}
 	if err != nil {
 		return err
 	}

@@ -262,6 +262,7 @@ func TestAChatAsksAboutCommandsUndoesWholeFilesAndEndsOnASignal(t *testing.T) {
 	s.say("edit")
 	s.see("$ sed -i", "Run it?")
 	s.Send("yes", ptytest.Enter)
+	s.see("its name is not UTF-8")
 	s.decide("README.md +0 -1, a deletion, 1 of 3", "A")
 	s.see("Done: edit")
 

@@ -30,11 +30,11 @@ func (b Brief) Turn(changed []string) string {
 	for _, words := range b.Chat.Undone {
 		notes = append(notes, fmt.Sprintf("The person has undone your changes for %q.", text.Line(words, 100)))
 	}
-	return join("\n\n", strings.Join(notes, "\n"), withheld(b.Chat.Withheld), Changed(changed), b.Request())
+	return join("\n\n", strings.Join(notes, "\n"), withheld(b.Chat.Omitted), Changed(changed), b.Request())
 }
 
 // withheld keeps the model from taking a file that it was not given for one that is not there.
-func withheld(files []run.Withholding) string {
+func withheld(files []run.Omission) string {
 	var lines []string
 	for _, file := range files {
 		lines = append(lines, file.Path+": "+file.Reason)

@@ -21,8 +21,8 @@ type Chat struct {
 	Turn Turn
 	// Requests holds the words of all turns.
 	Requests []string
-	// Withheld are the files that the model's copy lacks, or only has as they were committed.
-	Withheld []Withholding
+	// Omitted are the files that the model's copy lacks, or only has as they were committed.
+	Omitted []Omission
 	// Writing is set from the first write of a step until its outcome is recorded.
 	Writing *Applied
 	// Made lists the turns that wrote to the work tree, unless they have been undone.
@@ -41,20 +41,20 @@ type Made struct {
 	Steps []Applied
 }
 
-// Withholding is a file of the work tree that the model is not given.
-type Withholding struct {
+// Omission is a file of the work tree that the model is not given.
+type Omission struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
 	// Private is set if the person can have it given by naming it.
 	Private bool `json:"private,omitempty"`
 }
 
-// Withheld lists all such files, whenever that list changes.
-type Withheld struct {
-	Files []Withholding `json:"files"`
+// Omitted lists all such files, whenever that list changes.
+type Omitted struct {
+	Files []Omission `json:"files"`
 }
 
-func (e Withheld) apply(r *Run) { r.Chat.Withheld = e.Files }
+func (e Omitted) apply(r *Run) { r.Chat.Omitted = e.Files }
 
 // beginTurn drops what is left of the last turn, and gives the run its limits anew.
 func (r *Run) beginTurn(turn Turn) {

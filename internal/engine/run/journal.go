@@ -71,8 +71,8 @@ var kinds = map[string]Event{
 	"search_began.v1": SearchBegan{},
 	"recipe_tried.v1": RecipeTried{},
 
-	"withheld.v1": Withheld{},
-	"writing.v1":  Writing{},
+	"omitted.v1": Omitted{},
+	"writing.v1": Writing{},
 }
 
 // Encode makes the record of an event.

@@ -109,8 +109,8 @@ func deletionsFirst(writes []run.Write) []run.Write {
 
 // explain tells a file that the model never saw from one that has changed since.
 func (w *Worker) explain(path string, err error) error {
-	isWithheld := func(file run.Withholding) bool { return file.Path == path }
-	if errors.Is(err, worktree.ErrChanged) && slices.ContainsFunc(w.Chat.Withheld, isWithheld) {
+	isWithheld := func(file run.Omission) bool { return file.Path == path }
+	if errors.Is(err, worktree.ErrChanged) && slices.ContainsFunc(w.Chat.Omitted, isWithheld) {
 		return errWithheld
 	}
 	return err

@@ -25,7 +25,7 @@ func (w *Worker) copyWorkTree(ctx context.Context, d *desk) error {
 	if err != nil {
 		return err
 	}
-	withheld = slices.DeleteFunc(withheld, func(file run.Withholding) bool {
+	withheld = slices.DeleteFunc(withheld, func(file run.Omission) bool {
 		return file.Private && (worktree.Names(w.Chat.Requests, file.Path) || w.isAsWritten(ctx, file.Path))
 	})
 	hidden := slices.Clone(seat.Hidden)
@@ -47,10 +47,10 @@ func (w *Worker) copyWorkTree(ctx context.Context, d *desk) error {
 	}
 	d.commit = commit
 	d.tree, err = mirror.Tree(commit)
-	if err != nil || slices.Equal(withheld, w.Chat.Withheld) {
+	if err != nil || slices.Equal(withheld, w.Chat.Omitted) {
 		return err
 	}
-	return w.Add(ctx, run.Withheld{Files: withheld})
+	return w.Add(ctx, run.Omitted{Files: withheld})
 }
 
 // addCommitted gives a copy those of the files that head has, since a build may need them.

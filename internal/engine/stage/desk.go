@@ -41,6 +41,8 @@ type desk struct {
 	proposed map[string][]byte
 	// offered is the tree whose changes wait for a person's word, in a chat.
 	offered string
+	// dropped are that step's changes which could not be offered.
+	dropped []run.Outcome
 	// screen finds the person's files that are to be left out of a chat's copy.
 	screen worktree.Screen
 	// warned is set once the model has been asked to think again about finishing.

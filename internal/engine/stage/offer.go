@@ -43,9 +43,16 @@ func (w *Worker) offer(ctx context.Context) (note string, err error) {
 		changes, err := w.wanted(ctx)
 		if err != nil || len(changes) == 0 {
 			return "", err
-		} else if len(changes) > maxOffered {
+		}
+		changes, d.dropped = offerable(changes)
+		if len(d.dropped) > 0 {
+			if err := w.Add(ctx, run.Applied{Files: d.dropped}); err != nil {
+				return "", err
+			}
+		}
+		if len(changes) == 0 {
 			_, err := w.follow(ctx, d.commit)
-			return fmt.Sprintf("That changed more than %s, so all of it was taken back. Put builds where git ignores them.", text.Plural(maxOffered, "file")), err
+			return role.NotWritten(d.dropped), err
 		}
 		if d.offered, err = d.workspace.Snapshot(ctx, changes); err != nil {
 			return "", err
@@ -76,7 +83,7 @@ func (w *Worker) offer(ctx context.Context) (note string, err error) {
 	changed = slices.DeleteFunc(changed, func(path string) bool {
 		return slices.ContainsFunc(writes, func(write run.Write) bool { return write.Path == path })
 	})
-	return strings.TrimSpace(role.NotWritten(slices.Concat(offer.Outcomes, outcomes)) + "\n" + role.Changed(changed)), err
+	return strings.TrimSpace(role.NotWritten(slices.Concat(d.dropped, offer.Outcomes, outcomes)) + "\n" + role.Changed(changed)), err
 }
 
 // keepVersions stores the offered files, so that they can be written and undone whatever becomes of the desk.
@@ -90,7 +97,7 @@ func (w *Worker) keepVersions(ctx context.Context, writes []run.Write) (offer *r
 	return offer, err
 }
 
-// wanted leaves out names that a tree or a journal cannot hold, and what commands have left behind that the person's git ignores.
+// wanted leaves out what commands have left behind that the person's git ignores.
 func (w *Worker) wanted(ctx context.Context) ([]gitops.Change, error) {
 	changes, err := w.desk.workspace.Changes(ctx)
 	if err != nil {
@@ -102,8 +109,26 @@ func (w *Worker) wanted(ctx context.Context) ([]gitops.Change, error) {
 	slices.Sort(ignored)
 	return slices.DeleteFunc(changes, func(change gitops.Change) bool {
 		_, found := slices.BinarySearch(ignored, change.Path)
-		return found || strings.ContainsFunc(change.Path, unicode.IsControl) || !utf8.ValidString(change.Path)
+		return found
 	}), nil
+}
+
+// offerable sets aside the changes that cannot be put to a person, each with the reason.
+func offerable(changes []gitops.Change) (fit []gitops.Change, dropped []run.Outcome) {
+	if len(changes) > maxOffered {
+		all := run.Write{Path: text.Plural(len(changes), "file")}
+		why := fmt.Sprintf("one step may only change %s; put builds where git ignores them", text.Number(maxOffered))
+		return nil, []run.Outcome{{Write: all, Refusal: why}}
+	}
+	for _, change := range changes {
+		if strings.ContainsFunc(change.Path, unicode.IsControl) || !utf8.ValidString(change.Path) {
+			named := run.Write{Path: text.Reveal(change.Path)}
+			dropped = append(dropped, run.Outcome{Write: named, Refusal: "its name is not UTF-8, or has a control character"})
+		} else {
+			fit = append(fit, change)
+		}
+	}
+	return fit, dropped
 }
 
 // writes describes how a tree differs from the desk's commit.

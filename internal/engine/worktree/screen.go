@@ -46,7 +46,7 @@ type screened struct {
 }
 
 // Withheld lists those files, in order. What is committed at head is never private. Paths below a hidden one are not listed.
-func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitops.Mirror, head string, hidden []string) ([]run.Withholding, error) {
+func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitops.Mirror, head string, hidden []string) ([]run.Omission, error) {
 	files, err := clone.Files(ctx)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitop
 	if err != nil {
 		return nil, err
 	}
-	var withheld []run.Withholding
+	var withheld []run.Omission
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
@@ -70,7 +70,7 @@ func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitop
 			continue
 		}
 		isNew, overlooked := blobs[name] == "", files[name]
-		left := run.Withholding{Path: name, Private: true}
+		left := run.Omission{Path: name, Private: true}
 		switch {
 		case info.Size() > maxFile:
 			left.Reason, left.Private = "it is over 32 MB", false

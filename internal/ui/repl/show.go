@@ -19,7 +19,7 @@ func (s *session) show(event run.Event, _ *run.Run) {
 		s.said(event.Message)
 	case run.Planned:
 		s.screen.line(plain, "%s", role.Plan(event.Plan))
-	case run.Withheld:
+	case run.Omitted:
 		s.withheld(event.Files)
 	case run.Applied:
 		for _, file := range event.Files {
@@ -47,7 +47,7 @@ func (s *session) show(event run.Event, _ *run.Run) {
 	}
 }
 
-func (s *session) withheld(files []run.Withholding) {
+func (s *session) withheld(files []run.Omission) {
 	const most = 10
 	for _, file := range files[:min(len(files), most)] {
 		s.screen.line(yellow, "  left out %s: %s", text.Reveal(file.Path), file.Reason)
@@ -55,7 +55,7 @@ func (s *session) withheld(files []run.Withholding) {
 	if len(files) > most {
 		s.screen.line(yellow, "  left out %s more", text.Number(len(files)-most))
 	}
-	if slices.ContainsFunc(files, func(file run.Withholding) bool { return file.Private }) {
+	if slices.ContainsFunc(files, func(file run.Omission) bool { return file.Private }) {
 		s.screen.line(dim, "  To show the model a private file, name its path in a request.")
 	}
 }

@@ -81,9 +81,9 @@ func describe(event run.Event, r *run.Run) Moment {
 		}
 	case run.Held:
 		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Reason, Output: e.Command + joined(e.Writes, "\n", func(w run.Write) string { return w.Path })}
-	case run.Withheld:
+	case run.Omitted:
 		if len(e.Files) > 0 {
-			left := joined(e.Files, "\n", func(file run.Withholding) string { return file.Path + ": " + file.Reason })
+			left := joined(e.Files, "\n", func(file run.Omission) string { return file.Path + ": " + file.Reason })
 			return Moment{Title: "Left " + text.Plural(len(e.Files), "file") + " out of the model's copy", Output: left}
 		}
 	case run.Applied:
