@@ -189,6 +189,9 @@ func TestQuestionsThatAServerCannotAnswer(t *testing.T) {
 	d.does("write_file", args{"path": "Fee.java", "content": "class Fee {}\n"})
 	d.does("lsp_diagnostics", args{"path": "."}, "No language server here reads Fee.java.")
 	d.refuses("lsp_hover", d.naming("Fee.java", "class", "Fee"), "Huginn has none for Java")
+	d.does("delete_file", args{"path": "generated.go"})
+	d.must(os.WriteFile(d.host("huge.go"), []byte("//go:build never\n\npackage shop\n"+strings.Repeat("// fee\n", maxFileBytes/6)), 0o600))
+	d.does("lsp_rename", with(call, "to", "charge"), "not checked for the old name: huge.go")
 }
 
 // reopen gives the desk another box: of a tier, and with programs that come first on its PATH.

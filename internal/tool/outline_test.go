@@ -62,6 +62,7 @@ func TestTheMapFollowsTheWorkTree(t *testing.T) {
 	d := open(t, files{"a/a.py": "def old(): pass\n", "gone.py": "def gone(): pass\n", "pipe.py": "def piped(): pass\n", "b.py": "def user():\n    new()\n"})
 	d.options.More = append(d.options.More, RepoMap(d.options.Workspace, t.TempDir()))
 	d.does(MapName, args{}, "def old()", "def gone()")
+	d.refuses(MapName, args{"symbol": "absent"}, "It leaves out", "very large files")
 
 	outside := filepath.Join(t.TempDir(), "outside.py")
 	d.must(os.WriteFile(outside, []byte("def outside(): pass\n"), 0o600))

@@ -17,6 +17,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
 // maxScreened is how much of a file's start is searched for credentials.
@@ -33,7 +34,6 @@ var (
 	}, "|") + `)$`)
 	// publicName matches templates, public keys and prose, which only their content can make private.
 	publicName = regexp.MustCompile(`(?i)[._-](example|sample|template|dist|pub|md|rst|html|css)$`)
-	privateKey = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----[^-]{40}`)
 )
 
 // Screen finds the files of a work tree that a model is not to be given. It remembers what it has read.
@@ -114,8 +114,9 @@ func (s *Screen) hasCredential(file, name string, info fs.FileInfo) bool {
 	if s.read == nil {
 		s.read = map[string]screened{}
 	}
-	s.read[name] = screened{info, privateKey.MatchString(text.Unmarked(string(content)))}
-	return s.read[name].hasCredential
+	found := len(credential.FindInFile(name, text.Unmarked(string(content)))) > 0
+	s.read[name] = screened{info, found}
+	return found
 }
 
 func readStart(file string, limit int64) ([]byte, error) {

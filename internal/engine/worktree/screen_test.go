@@ -18,6 +18,7 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 		git update-index --skip-worktree skipped unchanged; git update-index --assume-unchanged assumed
 		for name in .env skipped assumed edited.py .env.local .env.example staged.pem id_rsa id_rsa.pub .ssh/config secrets/token \
 			secrets/vault.go client_secret_1.json notes.txt keys.py own/.env; do echo mine > $name; done
+		shape=sk_live; echo "pay with ${shape}_4fQ9zK2mXw7LpR3vT8bN5cYd" > todo.txt
 		git add staged.pem; truncate -s 33M large
 		kind="EC PRIVATE KEY"; printf -- "-----BEGIN $kind-----\n%s\n-----END $kind-----\n" "$(head -c 90 /dev/urandom | base64)" > deploy`)
 	script.Dir = clone.Dir
@@ -34,7 +35,7 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 	for _, file := range withheld {
 		paths = append(paths, file.Path)
 	}
-	const want = ".env .env.local .ssh/config assumed client_secret_1.json deploy id_rsa large secrets/token skipped staged.pem"
+	const want = ".env .env.local .ssh/config assumed client_secret_1.json deploy id_rsa large secrets/token skipped staged.pem todo.txt"
 	if got := strings.Join(paths, " "); got != want {
 		t.Errorf("got %s", got)
 	}
