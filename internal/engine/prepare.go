@@ -32,6 +32,9 @@ func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
 	} else {
 		err = resume(ctx, w.Run, s)
 	}
+	if err == nil && w.Origin.Seat != nil {
+		err = e.Sites.Isolate(ctx, s)
+	}
 	if err != nil {
 		_ = s.Close()
 		return err
@@ -96,6 +99,9 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 		return err
 	}
 	if p.Loop.Speaks() {
+		if err := e.addGuidance(&p.Context, trusted); err != nil {
+			return err
+		}
 		p.Model = e.Models.Name()
 		about := subject(ctx, w.Task, s, p)
 		e.remember(ctx, w.Task, about, trusted, &p)

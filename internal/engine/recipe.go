@@ -106,6 +106,9 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 	}
 	defaultBranch := run.Prepared{Settings: p.Settings, Trusted: p.Trusted, Base: p.Trusted, Head: p.Trusted}
 	described, err := describe(ctx, c.site, c.trusted, defaultBranch)
+	if err == nil {
+		err = c.engine.addGuidance(&described, c.trusted)
+	}
 	if err != nil {
 		return err
 	}

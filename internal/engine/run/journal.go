@@ -72,6 +72,9 @@ var kinds = map[string]Event{
 
 	"search_began.v1": SearchBegan{},
 	"recipe_tried.v1": RecipeTried{},
+
+	"omitted.v1": Omitted{},
+	"writing.v1": Writing{},
 }
 
 // Encode makes the record of an event.

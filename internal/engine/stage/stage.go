@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
@@ -43,6 +44,8 @@ type Worker struct {
 	// Policy decides about commands.
 	Policy  config.Sandbox
 	Servers *mcp.Servers
+	// Versions is only set for a chat.
+	Versions site.Versions
 
 	desk *desk
 	// diffs keeps the last diff that was read, since a large one is read once for each of its parts.
@@ -145,11 +148,7 @@ func (w *Worker) change(ctx context.Context) ([]review.File, error) {
 	if files, known := w.diffs[key]; known {
 		return files, nil
 	}
-	diff, err := w.Site.Mirror.Diff(ctx, key[0], key[1])
-	if err != nil {
-		return nil, err
-	}
-	files, err := review.ParseDiff(diff)
+	files, err := scope.Diff(ctx, w.Site.Mirror, key[0], key[1])
 	if err == nil {
 		w.diffs = map[[2]string][]review.File{key: files}
 	}

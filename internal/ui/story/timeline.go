@@ -72,6 +72,9 @@ func describe(event run.Event, r *run.Run) Moment {
 		return Moment{Title: "Pushed " + text.Plural(len(e.IDs), "commit")}
 	case run.Proved:
 		return Moment{Tone: goodIf(r.Work.Holds()), Title: e.Proof.Verdict.Words(), Words: e.Proof.Reason}
+	case run.Scoped:
+		unread := joined(e.Review.Unread(), "\n", func(file run.Skipped) string { return file.Path + ": " + file.Reason })
+		return Moment{Tone: Bad, Title: e.Review.Shortfall(), Output: unread}
 	case run.Doubted:
 		if len(e.Doubts) > 0 {
 			return Moment{Tone: Bad, Title: "The blind tests raise doubts", Words: joined(e.Doubts, "\n", func(doubt proof.Remark) string { return doubt.Summary })}
@@ -82,6 +85,11 @@ func describe(event run.Event, r *run.Run) Moment {
 		}
 	case run.Held:
 		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Reason, Output: e.Command + joined(e.Writes, "\n", func(w run.Write) string { return w.Path })}
+	case run.Omitted:
+		if len(e.Files) > 0 {
+			left := joined(e.Files, "\n", func(file run.Omission) string { return file.Path + ": " + file.Reason })
+			return Moment{Title: "Left " + text.Plural(len(e.Files), "file") + " out of the model's copy", Output: left}
+		}
 	case run.Applied:
 		return outcomes("Wrote", e.Files)
 	case run.Undone:
