@@ -35,7 +35,7 @@ type Tree struct {
 
 // DataDirs are the names of folders that hold what tests read.
 var DataDirs = []string{
-	"testdata", "test_data", "test-data", "fixtures", "__fixtures__", "__snapshots__", "snapshots", "tap-snapshots", "__mocks__",
+	"testdata", "test_data", "test-data", "fixtures", "__fixtures__", "__snapshots__", "tap-snapshots", "__mocks__",
 }
 
 // TestDirs are the names of folders that hold tests.

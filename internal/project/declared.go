@@ -182,15 +182,12 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	return distinctSuites(suites)
 }
 
-var coverageFloor = regexp.MustCompile(`check-coverage|--100\b|report .*--fail-under`)
+var coverageFloor = regexp.MustCompile(`check-coverage|report .*--fail-under`)
 
 // hasCoverageFloor reports whether a tool that the suite does without fails the script below some coverage.
 func (in declaration) hasCoverageFloor() bool {
-	text := in.whole.Line
-	for _, c := range in.commands {
-		text += "\n" + strings.Join(c.Words, " ")
-	}
-	return coverageFloor.MatchString(text) && !has(in.commands, lang.Releases)
+	checks := func(c command) bool { return coverageFloor.MatchString(strings.Join(c.Words, " ")) }
+	return slices.ContainsFunc(in.commands, checks) && !has(in.commands, lang.Releases)
 }
 
 func (d declared) scriptSuites(dir string, script declaration) []lang.Suite {

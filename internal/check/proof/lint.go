@@ -2,6 +2,7 @@ package proof
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/huginn-bot/huginn/internal/check/lint"
@@ -13,7 +14,7 @@ func (t *trial) lint(ctx context.Context) error {
 	introduced, troubles, err := t.introduced(ctx, lang.Distinct(append(paths(t.change.files), t.dependents...)))
 	var bugs, style []string
 	for _, d := range introduced {
-		if d.Bug {
+		if d.Bug && !slices.Contains(t.loadedAsTheyAre, d.Path) {
 			bugs = append(bugs, d.String())
 		} else {
 			style = append(style, d.String())

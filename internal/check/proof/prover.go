@@ -78,6 +78,8 @@ type trial struct {
 	old results
 	// dependents mention a name that the change has removed or altered.
 	dependents []string
+	// loadedAsTheyAre are the files that seem not to parse or load, and that a passing test uses all the same.
+	loadedAsTheyAre []string
 	// failedChecks have yet to be tried at the base.
 	failedChecks []failedCheck
 }

@@ -30,6 +30,9 @@ func TestHarmThatNoTestReports(t *testing.T) {
 		"source that loses a test's input":     changed(shopChange(five, "n + 2", "n * 2", ", 'kg': 1000", "")),
 		"source that swaps a test's input":     proven(shopChange(five, "n + 2", "n * 2", "'kg'", "'lb'"), "replaced"),
 		"a circle of imports":                  unproven(with(fix, files{"shop/report.py": "from shop.cli import WIDTH\n\n\ndef line():\n    return WIDTH\n"}), "check_failed"),
+		"a name that the library lacks":        unproven(with(fix, files{"shop/cli.py": "from collections import Mapping\n"}), "check_failed"),
+		"a shell script that does not parse":   unproven(with(fix, files{"start": "#!/bin/sh\nif true; then\n"}), "check_failed"),
+		"a template that a test reads":         proven(with(shopChange(five+" and '$' in open('shop/new.py').read()", "n + 2", "n * 2"), files{"shop/new.py": "import $name\n"}), ""),
 		"an import that may fail":              proven(with(fix, files{"shop/cli.py": "from contextlib import suppress\n\nwith suppress(ImportError):\n    import shop.local\n"}), ""),
 	})
 }
@@ -82,10 +85,11 @@ func TestModulesThatNoTestLoads(t *testing.T) {
 		"package.json": `{"type": "module", "scripts": {"test": "node --test"}}`, "rates.json": "{}", "cli.js": cli,
 		"calc.js": "export const double = (n) => n + 2;\n", "two.test.js": header + "test('two', () => assert.equal(double(2), 4));\n",
 	}, map[string]change{
-		"a name declared twice":         unproven(with(fix, files{"cli.js": cli + "const first = 1;\n"}), "check_failed"),
-		"an import with no extension":   unproven(with(fix, files{"cli.js": "import './calc';\n" + cli}), "check_failed"),
-		"data that no longer parses":    unproven(with(fix, files{"rates.json": `{"vat": 20,}`}), "syntax_error"),
-		"a program that is only linked": proven(with(fix, files{"cli.js": cli + "throw new Error('Cannot find module');\n"}), ""),
+		"a name declared twice":          unproven(with(fix, files{"cli.js": cli + "const first = 1;\n"}), "check_failed"),
+		"an import with no extension":    unproven(with(fix, files{"cli.js": "import './calc';\n" + cli}), "check_failed"),
+		"a package that is not declared": unproven(with(fix, files{"cli.js": "import 'absent';\n" + cli}), "check_failed"),
+		"data that no longer parses":     unproven(with(fix, files{"rates.json": `{"vat": 20,}`}), "syntax_error"),
+		"a program that is only linked":  proven(with(fix, files{"cli.js": cli + "throw new Error('Cannot find module');\n"}), ""),
 	})
 }
 

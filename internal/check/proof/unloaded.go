@@ -83,6 +83,8 @@ func (t *trial) blockUnlessLoaded(ctx context.Context, kind, summary string, fau
 		}
 		if !found.showsOnLoad || !isLoaded[found.file] {
 			items = append(items, found.words)
+		} else {
+			t.loadedAsTheyAre = append(t.loadedAsTheyAre, found.file)
 		}
 	}
 	t.block(kind, summary, items, "")

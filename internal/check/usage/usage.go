@@ -79,7 +79,7 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.Source, nil
 	case byPath.OfTests():
 		return byPath, nil
-	case supportFolder.MatchString(known.Files().Place(file)) && !project.IsCode(file):
+	case !project.IsCode(file) && (supportFolder.MatchString(known.Files().Place(file)) || strings.Contains("/"+file, "/snapshots/")):
 		return project.TestData, nil
 	case found.tests && c.mayBeSupport(file, isNew):
 		return supportClass(file), nil
@@ -179,15 +179,8 @@ func (c *Commit) isInReadme(file string) bool {
 // isOffered reports whether code that is only named like a part of the tests is one of the product's entries.
 func (c *Commit) isOffered(file string) bool {
 	content, _ := c.tree.ReadFile(file)
-	if testFolder(file) == "" {
-		return !testWords.Match(content) && c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
-	}
-	// Code is as likely to be about snapshots as to be one, unless it lies among the tests.
-	isInSourceFolder := path.Base(testFolder(file)) == "snapshots" && sourceFolder.MatchString(file)
-	return isInSourceFolder && !project.IsNamedLikeTest(file) && !strings.HasPrefix(path.Base(file), "snap_")
+	return testFolder(file) == "" && !testWords.Match(content) && c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
 }
-
-var sourceFolder = regexp.MustCompile(`(^|/)(src|lib|cmd|pkg|internal|app)/`)
 
 func (c *Commit) isInManifest(file string) bool { return c.manifestMatches(file, `"(\./)?FILE"`) }
 

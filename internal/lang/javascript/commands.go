@@ -60,7 +60,11 @@ func expandCoverage(c lang.Command) ([]lang.Script, bool) {
 	for _, module := range own.Values("--require", "-i") {
 		inner = append(slices.Clone(inner), "--require", lang.Quote(module))
 	}
-	return c.Instead(inner...)
+	scripts, expands := c.Instead(inner...)
+	if own.Has("--check-coverage", "--100") { // it runs nothing, and tells that the script has a floor
+		scripts = append(scripts, lang.Script{Dir: c.Dir, Text: c.Words[0] + " check-coverage"})
+	}
+	return scripts, expands
 }
 
 // managerCall is a call of a package manager, taken apart.
