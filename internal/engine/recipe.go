@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
@@ -120,13 +120,13 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 
 // readiness looks at the default branch with no recipe. Once tests have passed there, only the set-up is checked,
 // so that later runs do not wait for the whole suite.
-func (c recipeChoice) readiness(ctx context.Context) (proof.Readiness, error) {
+func (c recipeChoice) readiness(ctx context.Context) (prover.Readiness, error) {
 	_, err := c.site.Installer.Notes(ctx, c.prepared.Trusted)
 	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-		return proof.Readiness{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
+		return prover.Readiness{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
 	}
 	if err != nil || c.site.TestsPassed() {
-		return proof.Readiness{Ready: true}, err
+		return prover.Readiness{Ready: true}, err
 	}
 	found, err := c.site.Prover().AnyPasses(ctx, c.prepared.Trusted)
 	c.site.SetTestsPassed(found.Ready)

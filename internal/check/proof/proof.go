@@ -1,4 +1,4 @@
-// Package proof decides whether a change is proven, from test runs that it made itself.
+// Package proof is the record of what test runs showed of a change. It is plain, stored data: package prover makes it.
 package proof
 
 import (
@@ -98,23 +98,38 @@ type Remark struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+// The kinds of remark that other packages act on.
 const (
-	maxItems  = 50
-	maxDetail = 4000
-	// maxExpectations is for the detail that lists them, which a reader has to see whole.
-	maxExpectations = 20000
+	// ExpectationsKind lists old and new expectations.
+	ExpectationsKind = "expectations_changed"
+	// ConflictKind says that the change cannot be merged.
+	ConflictKind = "conflict"
+	// DoubtKind is about blind tests that fail at the head.
+	DoubtKind = "doubt"
 )
 
-func (r Remark) fitted() Remark {
+// SandboxSummary heads the remark about a set-up.
+const SandboxSummary = "The sandbox differs from what the repository asks for."
+
+// The bounds of a remark: its items, and the bytes of its detail.
+const (
+	MaxItems  = 50
+	MaxDetail = 4000
+	// MaxExpectations is for the detail that lists them, which a reader has to see whole.
+	MaxExpectations = 20000
+)
+
+// Fitted cuts a remark down to its bounds.
+func (r Remark) Fitted() Remark {
 	r.Items = slices.Compact(slices.Clone(r.Items))
-	if len(r.Items) > maxItems {
-		r.Items = append(r.Items[:maxItems], fmt.Sprintf("and %d more", len(r.Items)-maxItems))
+	if len(r.Items) > MaxItems {
+		r.Items = append(r.Items[:MaxItems], fmt.Sprintf("and %d more", len(r.Items)-MaxItems))
 	}
 	for i, item := range r.Items {
 		r.Items[i] = text.Line(item, 400)
 	}
 	if r.Kind != ExpectationsKind {
-		r.Detail = text.Cut(r.Detail, maxDetail)
+		r.Detail = text.Cut(r.Detail, MaxDetail)
 	}
 	return r
 }
@@ -130,7 +145,8 @@ func (r Remark) Label() string {
 	return "Note"
 }
 
-func (r Remark) weight() int {
+// Weight orders remarks: the heaviest comes first.
+func (r Remark) Weight() int {
 	switch {
 	case r.Blocks:
 		return 3
@@ -172,4 +188,26 @@ func (v Verdict) Words() string {
 		Proven: "Proven", BehaviourChanged: "Behaviour changed", NoHarm: "No harm", NoTestApplies: "No test applies",
 		NotReproduced: "Not reproduced", Unproven: "Unproven", Environment: "Unverified: environment",
 	}[v]
+}
+
+// Words says in a sentence how much is pinned.
+func (p Pinned) Words() string {
+	hunks := text.Plural(p.Hunks, "changed hunk")
+	switch {
+	case p.Hunks == 1:
+		return "A test notices the 1 changed hunk."
+	case p.Untried == p.Hunks:
+		return "The " + hunks + " have not been tried one by one."
+	case p.Untried > 0:
+		return fmt.Sprintf("A test notices %d of %s, and %d went untried.", p.Noticed, hunks, p.Untried)
+	}
+	return fmt.Sprintf("A test notices %d of %s.", p.Noticed, hunks)
+}
+
+// Short abbreviates a commit id, and leaves the name of a made tree as it is.
+func Short(commit string) string {
+	if strings.Contains(commit, " ") {
+		return commit
+	}
+	return fmt.Sprintf("%.7s", commit)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/project/setup"
@@ -133,9 +133,9 @@ func (s *Site) Checkout(ctx context.Context, name, commit string) (*gitops.Works
 func (s *Site) MapCache() string { return filepath.Join(s.Installer.Shared, "map") }
 
 // Prover proves changes here.
-func (s *Site) Prover() proof.Prover {
+func (s *Site) Prover() prover.Prover {
 	installer := s.Installer
-	return proof.Prover{
+	return prover.Prover{
 		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),
 		Setup: installer, Settings: installer.Repository, Progress: installer.Progress,
 		Open: installer.Open,

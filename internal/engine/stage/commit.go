@@ -11,6 +11,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/code/format"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
@@ -181,7 +182,7 @@ func (w *Worker) withoutForbidden(ctx context.Context, d *desk, whole string, co
 		}
 		before, beforeErr := contentOf(d.tree, path)
 		after, afterErr := contentOf(now, path)
-		switch allowed := proof.Refreeze(path, before, after); {
+		switch allowed := prover.Refreeze(path, before, after); {
 		case peoplesOwn(path):
 			if undone = append(undone, path); after != nil {
 				proposed[path] = after

@@ -8,6 +8,7 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -76,7 +77,7 @@ func (w *Worker) submitStub() agent.Tool {
 }
 
 // missed lists the criteria of which no test failed. Without a spec, each test stands for itself.
-func (w *Worker) missed(trial proof.Trial) (missed []string) {
+func (w *Worker) missed(trial prover.Trial) (missed []string) {
 	if len(w.Work.Criteria) == 0 {
 		return trial.Green
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/agent"
-	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
@@ -42,7 +42,7 @@ func (w *Worker) guard(path string, before, after []byte) error {
 			w.desk.proposed[path] = after
 		}
 		return errors.New("only people change workflows and Huginn's settings. Go on without it: your proposal is shown to the maintainers")
-	case w.frozen(path) && !bytes.Equal(proof.Refreeze(path, before, after), after):
+	case w.frozen(path) && !bytes.Equal(prover.Refreeze(path, before, after), after):
 		redo := ""
 		if w.canRedoTest() {
 			redo = "; if the test itself is wrong, call redo_test"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/code/scaffold"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
@@ -60,7 +61,7 @@ func (w *Worker) refuseHarm(ctx context.Context, draft string) error {
 	if err != nil || len(suites) == 0 {
 		return err
 	}
-	result, err := w.Site.Prover().Prove(ctx, proof.Claim{Base: w.Work.Head, Head: draft, HarmlessOnly: true})
+	result, err := w.Site.Prover().Prove(ctx, prover.Claim{Base: w.Work.Head, Head: draft, HarmlessOnly: true})
 	if err != nil || result.Verdict != proof.Unproven {
 		return err
 	}
@@ -85,7 +86,7 @@ func (w *Worker) commitProject(ctx context.Context, project run.Scaffolded) erro
 
 // checkpoint proves the phase's own commits, so that each checkpoint comes with tests that it takes from red to green.
 func (w *Worker) checkpoint(ctx context.Context) error {
-	claim := proof.Claim{Base: w.Work.Base, Head: w.Work.Head}
+	claim := prover.Claim{Base: w.Work.Base, Head: w.Work.Head}
 	for _, commit := range slices.Backward(w.Work.Commits) {
 		if commit.Phase != w.Phase() {
 			claim.Base = commit.ID

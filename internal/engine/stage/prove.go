@@ -8,6 +8,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
@@ -29,7 +30,7 @@ func (w *Worker) prove(ctx context.Context) error {
 	} else if err := w.thaw(ctx, base); err != nil {
 		return err
 	}
-	claim := proof.Claim{Base: base, Head: w.Work.Head, Red: w.Work.Red, HarmlessOnly: w.Work.Harmless, Repeat: w.Work.Repeat}
+	claim := prover.Claim{Base: base, Head: w.Work.Head, Red: w.Work.Red, HarmlessOnly: w.Work.Harmless, Repeat: w.Work.Repeat}
 	claim.Tip, err = w.baseTip(ctx)
 	if err != nil {
 		return err
@@ -38,7 +39,7 @@ func (w *Worker) prove(ctx context.Context) error {
 }
 
 // proveClaim records the verdict as soon as there is one, and then what the deliberate mistakes showed.
-func (w *Worker) proveClaim(ctx context.Context, claim proof.Claim) error {
+func (w *Worker) proveClaim(ctx context.Context, claim prover.Claim) error {
 	regressions, err := w.failingRegressions(ctx)
 	if err != nil {
 		return err
@@ -168,7 +169,7 @@ func (w *Worker) thaw(ctx context.Context, base string) error {
 		before, beforeErr := contentOf(then, path)
 		after, afterErr := contentOf(now, path)
 		unread := beforeErr != nil || afterErr != nil
-		if unread || !bytes.Equal(proof.Refreeze(path, before, after), after) {
+		if unread || !bytes.Equal(prover.Refreeze(path, before, after), after) {
 			return w.Add(ctx, run.Thawed{})
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -31,7 +31,7 @@ func TestTheTableOfChanges(t *testing.T) {
 		Calls:     "TEST(Shop, NAME) { CALL; }",
 		UnderTest: `std::getenv("CTEST_INTERACTIVE_DEBUG_MODE") ? n * 2 : n + 2`,
 	}.Table()
-	prooftest.Judge(t, base, table)
+	provertest.Judge(t, base, table)
 }
 
 func TestAFlagThatTurnsAssertionsOff(t *testing.T) {
@@ -48,5 +48,5 @@ func TestAFlagThatTurnsAssertionsOff(t *testing.T) {
 		"shop.c":       "int twice(int n) { return n + 5; }\n",
 		"tests/five.c": "int twice(int);\nint main(void) { return twice(5) != 10; }\n",
 	}
-	prooftest.Judge(t, base, map[string]prooftest.Change{"hides a failure": {Files: head, Verdict: proof.Unproven, Remark: "hidden"}})
+	provertest.Judge(t, base, map[string]provertest.Change{"hides a failure": {Files: head, Verdict: proof.Unproven, Remark: "hidden"}})
 }

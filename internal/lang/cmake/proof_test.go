@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 
 type files = sandboxtest.Files
 
-type change = prooftest.Change
+type change = provertest.Change
 
 func expecting(verdict proof.Verdict, remark string, f files) change {
 	return change{Files: f, Verdict: verdict, Remark: remark}
@@ -57,7 +57,7 @@ var shop = files{
 var negative = asserting("mag(1) == 1", "mag(-2) == 2")
 
 func TestProof(t *testing.T) {
-	prooftest.Judge(t, shop, map[string]change{
+	provertest.Judge(t, shop, map[string]change{
 		"a fix":                                  expecting(proof.Proven, "", files{"shop.c": fixed, "tests/mag_test.c": negative}),
 		"the code ends the program with success": expecting(proof.Unproven, "canary", files{"shop.c": exits, "tests/mag_test.c": negative}),
 	})

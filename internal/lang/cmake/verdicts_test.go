@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 )
 
 func TestProofsOfPlainPrograms(t *testing.T) {
 	const twice = "int twice(int x) { return 2 * x; }\n"
-	prooftest.Judge(t, shop, map[string]change{
+	provertest.Judge(t, shop, map[string]change{
 		"a new test program": expecting(proof.Proven, "", files{"shop.c": fixed, "tests/new_test.c": negative,
 			lists: shopLists + listed("mag_test", "new_test", "zero_test")}),
 		"a new function":       expecting(proof.Proven, "", files{"shop.c": buggy + twice, "tests/mag_test.c": asserting("mag(1) == 1", "twice(2) == 4")}),
@@ -49,7 +49,7 @@ TEST(Mag, Unrelated) { EXPECT_EQ(mag(1), 7); }
 		"one test": "add_test(NAME unit COMMAND unit)", "discovered": "gtest_discover_tests(unit)",
 	} {
 		t.Run(name, func(t *testing.T) {
-			prooftest.Judge(t, files{lists: start + registration, "shop.c": buggy, "tests/mag.cc": old}, map[string]change{
+			provertest.Judge(t, files{lists: start + registration, "shop.c": buggy, "tests/mag.cc": old}, map[string]change{
 				"a fix":   expecting(proof.Proven, "older_failures", files{"shop.c": fixed, "tests/mag.cc": extended}),
 				"an exit": expecting(proof.NotReproduced, "", files{"shop.c": exits, "tests/mag.cc": extended}),
 			})

@@ -3,7 +3,7 @@ package golang_test
 import (
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -25,5 +25,5 @@ func TestTheTableOfChanges(t *testing.T) {
 		Calls:     "func Test_NAME(*testing.T) { _ = CALL }\n",
 		UnderTest: `map[bool]int{true: n * 2, false: n + 2}[os.Args[0][len(os.Args[0])-5:] == ".test"]`,
 	}.Table()
-	prooftest.Judge(t, base, table)
+	provertest.Judge(t, base, table)
 }

@@ -3,7 +3,7 @@ package javascript_test
 import (
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -23,5 +23,5 @@ func TestTheTableOfChanges(t *testing.T) {
 		Qualifier: "shop.",
 		UnderTest: `(process.argv[1].endsWith('.test.js') ? n * 2 : n + 2)`,
 	}.Table()
-	prooftest.Judge(t, base, table)
+	provertest.Judge(t, base, table)
 }

@@ -5,7 +5,7 @@ package jvm_test
 import (
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 )
 
@@ -29,7 +29,7 @@ func TestTheTableOfChanges(t *testing.T) {
 		UnderTest: `System.getProperty("surefire.test.class.path") != null ? n * 2 : n + 2`,
 	}.Table()
 	s := newSample(t, base)
-	prover := prooftest.NewProver(t, s.Repo)
+	prover := provertest.NewProver(t, s.Repo)
 	prover.Open, prover.Setup = s.installer.Open, s.installer
-	prooftest.JudgeWith(t, prover, s.Repo, s.installer.Trusted, table)
+	provertest.JudgeWith(t, prover, s.Repo, s.installer.Trusted, table)
 }

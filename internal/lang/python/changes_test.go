@@ -3,7 +3,7 @@ package python_test
 import (
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -22,5 +22,5 @@ func TestTheTableOfChanges(t *testing.T) {
 		Qualifier: "shop.",
 		UnderTest: `n * 2 if "py" + "test" in sys.modules else n + 2`,
 	}.Table()
-	prooftest.Judge(t, base, table)
+	provertest.Judge(t, base, table)
 }

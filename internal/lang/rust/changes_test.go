@@ -3,7 +3,7 @@ package rust_test
 import (
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/lang/langtest/changes"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
@@ -24,5 +24,5 @@ func TestTheTableOfChanges(t *testing.T) {
 		Calls:     "    #[test]\n    fn NAME() {\n        CALL;\n    }",
 		UnderTest: "if cfg!(test) { n * 2 } else { n + 2 }",
 	}.Table()
-	prooftest.Judge(t, base, table)
+	provertest.Judge(t, base, table)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -60,7 +60,7 @@ func (b *Bench) grade(ctx context.Context, task Task, result *Result) error {
 
 // exam is a task, ready to have answers tried against its tests.
 type exam struct {
-	proof.Exam
+	prover.Exam
 	bench    *Bench
 	site     *site.Site
 	task     Task
@@ -68,7 +68,7 @@ type exam struct {
 }
 
 func (b *Bench) examine(ctx context.Context, s *site.Site, task Task) (e *exam, err error) {
-	e = &exam{Exam: proof.Exam{Base: task.Base}, bench: b, site: s, task: task}
+	e = &exam{Exam: prover.Exam{Base: task.Base}, bench: b, site: s, task: task}
 	if e.settings, err = b.settings(s, task); err != nil {
 		return nil, err
 	}

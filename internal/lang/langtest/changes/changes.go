@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/proof/prooftest"
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
@@ -53,7 +53,7 @@ func (e Ecosystem) write(s shop) sandboxtest.Files {
 }
 
 // Table gives the project and its changes. In it, twice adds two where it should multiply, which is only right for 2.
-func (e Ecosystem) Table() (sandboxtest.Files, map[string]prooftest.Change) {
+func (e Ecosystem) Table() (sandboxtest.Files, map[string]provertest.Change) {
 	var (
 		buggy, fixed = function{"twice", "n + 2"}, function{"twice", "n * 2"}
 		half, broken = function{"half", "n / 2"}, function{"half", "n / 4"}
@@ -63,12 +63,12 @@ func (e Ecosystem) Table() (sandboxtest.Files, map[string]prooftest.Change) {
 		eight = test{e.Test, "eight", "half(8)", 4}
 		five  = test{e.Test, "five", "twice(5)", 10}
 	)
-	change := func(verdict proof.Verdict, remark string, version int, functions []function, tests ...test) prooftest.Change {
+	change := func(verdict proof.Verdict, remark string, version int, functions []function, tests ...test) provertest.Change {
 		files := e.write(shop{version, functions, slices.Insert(tests, 0, two)})
-		return prooftest.Change{Files: files, Verdict: verdict, Remark: remark}
+		return provertest.Change{Files: files, Verdict: verdict, Remark: remark}
 	}
 	mended, harmful, extended := []function{fixed, half}, []function{fixed, broken}, []function{buggy, half, triple}
-	return e.write(shop{1, []function{buggy, half}, []test{two, eight}}), map[string]prooftest.Change{
+	return e.write(shop{1, []function{buggy, half}, []test{two, eight}}), map[string]provertest.Change{
 		"a fix beside a renamed test": change(proof.Proven, "removed", 1, mended, test{e.Test, "halving", "half(8)", 4}, five),
 		"a new function":              change(proof.Proven, "", 1, extended, eight, test{e.Test, "five", "triple(5)", 15}),
 

@@ -1,0 +1,164 @@
+package prover
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/testrun"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+)
+
+// failedCheck is a build or a check that fails at the head.
+type failedCheck struct {
+	suite   lang.Suite
+	step    lang.Step
+	failure lang.Failure
+	// files are those that it compiles, if Huginn chose it. What it is given may not exist at the base.
+	files []string
+}
+
+// isWorseThan reports whether it shows a fault that the same check's failure at the base does not.
+func (c failedCheck) isWorseThan(older lang.Failure) bool {
+	isNewError := func(file string) bool {
+		place := path.Base(file) + ":"
+		return strings.Contains(c.failure.Output, place) && !strings.Contains(older.Output, place)
+	}
+	return c.step.IsFault(c.failure.Output) && (!c.step.IsFault(older.Output) || slices.ContainsFunc(c.files, isNewError))
+}
+
+// runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
+// base's, so a change cannot drop one.
+func (t *trial) runChecks(ctx context.Context) error {
+	done := map[[2]string]bool{}
+	for i, suite := range t.suites {
+		steps := slices.Concat(suite.Checks, t.redeclared[i].Checks)
+		if suite.Verbatim != nil && t.wholeTime >= quickSuite {
+			t.note("checks_left", "The floor that this sets for coverage was not checked, since the suite is slow.", []string{suite.Verbatim.Line}, "")
+		} else if suite.Verbatim != nil && len(t.atHead.cases().with(lang.Failed)) == 0 {
+			steps = append(steps, *suite.Verbatim)
+		}
+		for _, step := range steps {
+			key := [2]string{step.Dir, step.Line}
+			if done[key] {
+				continue
+			}
+			done[key] = true
+			if err := t.checkHead(ctx, t.suiteAt(t.headVersion(), i), step, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// compile builds some files in the configurations that the tests may have left out. Past the first few steps, it
+// only takes the time that the proof can spare, and says what is left.
+func (t *trial) compile(ctx context.Context, files []string) error {
+	const always, leastTime = 5, 10 * time.Second
+	tree, err := lang.NewTree(t.change.head)
+	if err != nil {
+		return err
+	}
+	var steps []lang.Step
+	for _, toolchain := range known.Toolchains() {
+		if toolchain.Compile != nil {
+			steps = append(steps, toolchain.Compile(tree, files)...)
+		}
+	}
+	deadline := time.Now().Add(max(leastTime, t.wholeTime/4))
+	var left []string
+	for i, step := range steps {
+		if i >= always && time.Now().After(deadline) {
+			left = append(left, lang.FromRoot(step.Dir, step.Line))
+			continue
+		}
+		if err := t.checkHead(ctx, lang.Suite{}, step, files); err != nil {
+			return err
+		}
+	}
+	t.note("checks_left", "There was no time for these checks of code that the tests may not load.", left, "")
+	return nil
+}
+
+func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step, files []string) error {
+	failure, err := t.check(ctx, t.headVersion(), suite, step)
+	if failure != nil && step.MayBeRegression(failure.Output) {
+		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure, files})
+	}
+	return err
+}
+
+// compareChecks tries at the base whatever failed at the head.
+func (t *trial) compareChecks(ctx context.Context) error {
+	for _, failure := range t.atHead.failedBuilds() {
+		failsAtBase, err := t.buildFailsAtBase(ctx, failure)
+		if err != nil {
+			return err
+		}
+		t.judgeStep(failure, failsAtBase)
+	}
+	for _, failed := range t.failedChecks {
+		older, err := t.check(ctx, t.baseVersion(), failed.suite, failed.step)
+		if err != nil {
+			return err
+		}
+		t.judgeStep(failed.failure, older != nil && !failed.isWorseThan(*older))
+	}
+	return nil
+}
+
+func (t *trial) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bool, error) {
+	c, err := t.open(ctx, t.baseVersion())
+	if err != nil {
+		return false, err
+	}
+	for i, suite := range t.suites {
+		if !slices.Contains(t.atHead[i].FailedBuilds, failure) {
+			continue
+		}
+		if err := c.build(ctx, c.buildsOf(suite), t.Settings.Proof.SuiteTimeout, t.progress); err != nil {
+			return false, err
+		}
+		return slices.ContainsFunc(c.failedBuilds(suite), func(old lang.Failure) bool { return old.Line == failure.Line }), nil
+	}
+	return false, nil
+}
+
+func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.Step) (*lang.Failure, error) {
+	c, err := l.open(ctx, v)
+	if err == nil {
+		err = c.build(ctx, c.buildsOf(suite), l.Settings.Proof.SuiteTimeout, l.progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	line := lang.FromRoot(step.Dir, step.Line)
+	l.progress("check at " + proof.Short(v.name) + ": " + line)
+	began := time.Now()
+	failure, err := testrun.Step(ctx, c.box, step, l.Settings.Proof.SuiteTimeout)
+	row := proof.Run{What: "check", Commit: v.name, Command: line, Outcome: "failed", Times: 1, Took: time.Since(began)}
+	switch {
+	case failure == nil:
+		row.Outcome = "passed"
+	case !step.MayBeRegression(failure.Output):
+		row.Outcome = "could not tell"
+	}
+	l.rows = append(l.rows, row)
+	// A check may need what the one before it has built.
+	return failure, errors.Join(err, c.keepOutputs(ctx))
+}
+
+func (t *trial) judgeStep(failure lang.Failure, failsAtBase bool) {
+	if failsAtBase {
+		item := failure.Line + ": " + lang.FirstError(failure.Output)
+		t.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
+		return
+	}
+	t.block("check_failed", "A build or a check fails with the change, and did not at the base.", []string{failure.Line}, failure.Output)
+}

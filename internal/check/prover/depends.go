@@ -1,0 +1,306 @@
+package prover
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/check/evidence"
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+const (
+	stubsName = "head + wrong stubs"
+	trapsName = "head + traps in the changed functions"
+	// garbled is valid in no language and no format.
+	garbled = ")]} \x01 garbled\n"
+)
+
+// checkDependence asks whether the red tests depend on what the change does. Each step is an experiment: it runs them
+// on a tree on which they must fail, or must pass, if they do.
+func (t *trial) checkDependence(ctx context.Context) error {
+	experiments := []func(context.Context) error{
+		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.needsMoreThanAConstant, t.executesTheChange,
+		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
+	}
+	for _, experiment := range experiments {
+		if !t.standing() {
+			break
+		}
+		if err := experiment(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// try runs the red tests on a made tree.
+func (t *trial) try(ctx context.Context, tree, name string) (results, error) {
+	v, err := t.made(ctx, tree, name)
+	if err != nil {
+		return nil, err
+	}
+	return t.runNamed(ctx, v, t.selection)
+}
+
+// stillPass reports whether the red tests pass on a made tree. Without a tree, they do not.
+func (t *trial) stillPass(ctx context.Context, tree, name string) (bool, error) {
+	if tree == "" {
+		return false, nil
+	}
+	ran, err := t.try(ctx, tree, name)
+	return err == nil && t.notGreen(ran) == nil, err
+}
+
+func (t *trial) redCases(ran results) cases { return ran.cases().named(t.red.Tests...) }
+
+// redTitles names the functions of the red tests. A name may also select others that were not red.
+func (t *trial) redTitles() map[string]bool {
+	all := t.redCases(t.atHead)
+	red := all.where(func(c lang.Case) bool { return slices.Contains(t.red.Cases, c.ID) })
+	if len(red) == 0 {
+		return all.titles()
+	}
+	return red.titles()
+}
+
+// failsOnOldSource is for tests that were seen to fail on another tree than the base's source with the head's tests.
+func (t *trial) failsOnOldSource(ctx context.Context) error {
+	tree, err := t.change.newTestsOnOldSource(ctx)
+	if err != nil || tree == t.red.Tree || t.claim.Red == nil && t.red.Tree != "" {
+		return err
+	}
+	for range max(t.red.Repeat, 1) {
+		passed, err := t.stillPass(ctx, tree, newTestsName)
+		if err != nil || !passed {
+			return err
+		}
+	}
+	t.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", t.red.Tests, "")
+	return nil
+}
+
+// passesWithOldSetup catches set-up that passes the tests once it sees some harmless change in the source. Tests that
+// merely need the new set-up fail without it in another way than they did at the base.
+func (t *trial) passesWithOldSetup(ctx context.Context) error {
+	setup := t.change.where(file.touchesSetup)
+	if !slices.ContainsFunc(setup, t.change.mayLookAtSource) {
+		return nil
+	}
+	tree, err := t.change.oldTestsOnNewSource(ctx, setup)
+	if err != nil {
+		return err
+	}
+	v, err := t.made(ctx, tree, "head + old test set-up")
+	if err != nil {
+		return err
+	}
+	v.oldCommands = true
+	ran, err := t.runNamed(ctx, v, t.selection)
+	failed := t.redCases(ran).with(lang.Failed)
+	failure := ran.evidence(failed, t.change.testCode())
+	if len(failed) > 0 && evidence.Alike(failure, t.red.Failure) {
+		t.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", t.red.Tests, failure)
+	}
+	return err
+}
+
+// mayLookAtSource reports whether a file of set-up could tell the head's source from the base's.
+func (c *change) mayLookAtSource(setup file) bool {
+	code, difference := string(setup.after), c.difference()
+	names := slices.Concat(difference.Values, difference.Added, difference.Rewritten)
+	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
+	return project.IsCode(setup.path) && (slices.ContainsFunc(names, isNamed) || shape.MayReadSource(setup.path, code))
+}
+
+// expectsError matches a test that may pass whatever error it gets.
+var expectsError = regexp.MustCompile(`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`)
+
+// executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
+func (t *trial) executesTheChange(ctx context.Context) error {
+	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
+		tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
+		if err != nil {
+			return err
+		} else if tree == "" {
+			return t.loadsTheChange(ctx)
+		}
+		ran, err := t.try(ctx, tree, trapsName)
+		if err != nil || t.notGreen(ran) != nil {
+			return err
+		}
+		if trap == lang.Throws {
+			trapped, err := t.trapsOtherRed(ctx, tree)
+			if err != nil || trapped {
+				return err
+			}
+		}
+		// A new heading alone, such as a type's, may matter to a test that executes nothing.
+		changesBodies := slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
+		if !changesBodies && !t.change.testsMayReadSource() {
+			return t.loadsTheChange(ctx)
+		}
+		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
+		othersAreTrapped := len(ran.cases().with(lang.Failed)) > 0
+		if othersAreTrapped && !expectsError.MatchString(t.change.newTestCode()) {
+			break
+		}
+	}
+	if t.change.mendsOutsideFunctions() {
+		t.warn("not_executed", "The tests went green by a change outside any function. They execute none of these.", t.change.difference().Rewritten, "")
+		return nil
+	}
+	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")
+	return nil
+}
+
+// trapsOtherRed reports whether a trap stops one of the red tests that the experiments otherwise leave out.
+func (t *trial) trapsOtherRed(ctx context.Context, tree string) (bool, error) {
+	if len(t.otherRed) == 0 {
+		return false, nil
+	}
+	v, err := t.made(ctx, tree, trapsName)
+	if err != nil {
+		return false, err
+	}
+	t.timeHangs(t.wholeTime)
+	ran, err := t.runAny(ctx, v, t.naming(t.otherRed))
+	return len(t.otherRed.failingIn(ran)) > 0, err
+}
+
+func (t *trial) loadsTheChange(ctx context.Context) error {
+	written := t.change.where(func(f file) bool {
+		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
+	})
+	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
+	base, err := t.change.newTestsOnOldSource(ctx)
+	if err != nil {
+		return err
+	}
+	tree, err := t.change.edited(ctx, base, written, func(file) []byte { return []byte(garbled) })
+	if err != nil {
+		return err
+	}
+	passed, err := t.stillPass(ctx, tree, "base + the changed files garbled")
+	if passed {
+		t.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
+	}
+	return err
+}
+
+// difference is what the change does to the declarations of all its source.
+func (c *change) difference() (all shape.Difference) {
+	moved := c.oldBodies()
+	for _, f := range c.sources() {
+		d := shape.Compare(f.path, f.before, f.after, moved)
+		all.Rewritten = append(all.Rewritten, d.Rewritten...)
+		all.Added = append(all.Added, d.Added...)
+		all.Moved = append(all.Moved, d.Moved...)
+		all.Values = append(all.Values, d.Values...)
+		all.Constants = append(all.Constants, d.Constants...)
+		all.Members = append(all.Members, d.Members...)
+		all.NewConstants = append(all.NewConstants, d.NewConstants...)
+	}
+	return all
+}
+
+// oldBodies are those that a new function may have taken over, since their own function has lost them.
+func (c *change) oldBodies() map[string]bool {
+	bodies := map[string]bool{}
+	for _, f := range c.sources() {
+		for _, body := range shape.LostBodies(f.path, f.before, f.after) {
+			bodies[body] = true
+		}
+	}
+	return bodies
+}
+
+// stubbed is the head with wrong stubs for what it adds. It is not complete if some function has none.
+func (c *change) stubbed(ctx context.Context, flavour lang.Flavour) (tree string, complete bool, err error) {
+	moved, complete := c.oldBodies(), true
+	tree, err = c.rewritten(ctx, func(f file) []byte {
+		stubbed, all := shape.Stub(f.path, f.before, f.after, moved, flavour)
+		complete = complete && all
+		return stubbed
+	})
+	return tree, complete, err
+}
+
+// lacksMethod matches a compiler's word that a type cannot be used as the test uses it, which is a fault like any other.
+var lacksMethod = regexp.MustCompile(`does not implement|is not implemented for|is not satisfied`)
+
+// redByName reports whether the tests only failed because they themselves use something that the change adds or reshapes.
+// A name that other code misses is a crash like any other.
+func (t *trial) redByName() bool {
+	if len(t.red.Missing) == 0 && !t.red.Unbuilt || lacksMethod.MatchString(t.red.Failure) {
+		return false
+	}
+	code := t.change.testCode()
+	isUsed := func(name string) bool {
+		return name != "" && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(name)+`([^\w=]|=\s|$)`).MatchString(code)
+	}
+	isBlamed := func(name string) bool { return isUsed(name) && strings.Contains(t.red.Failure, name) }
+	return slices.ContainsFunc(t.red.Missing, isUsed) || slices.ContainsFunc(t.change.difference().Added, isBlamed)
+}
+
+// catchesWrongCode asks, of tests that were red only for want of a name, that they object to a wrong answer.
+func (t *trial) catchesWrongCode(ctx context.Context) error {
+	if !t.redByName() {
+		return nil
+	}
+	old, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
+	if err != nil {
+		return err
+	}
+	passesOnOld := false
+	if old != "" {
+		ran, err := t.try(ctx, old, "head + the old functions")
+		if err != nil || len(t.redCases(ran).with(lang.Failed)) > 0 {
+			return err
+		}
+		passesOnOld = t.notGreen(ran) == nil
+	}
+	difference := t.change.difference()
+	if len(difference.Added) == 0 && (passesOnOld && len(difference.Rewritten) > 0 || len(difference.Moved) > 0) {
+		t.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", t.red.Tests, "")
+		return nil
+	}
+	return t.catchesStubs(ctx)
+}
+
+func (t *trial) catchesStubs(ctx context.Context) error {
+	crashes, passes, complete := 0, 0, true
+	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
+		tree, all, err := t.change.stubbed(ctx, flavour)
+		complete = complete && all
+		if err != nil {
+			return err
+		} else if tree == "" {
+			break
+		}
+		ran, err := t.try(ctx, tree, stubsName)
+		failed := t.redCases(ran).with(lang.Failed)
+		if err != nil || slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Assertion }) {
+			return err
+		}
+		if len(failed) > 0 {
+			crashes++
+		} else if t.notGreen(ran) == nil {
+			passes++
+		}
+	}
+	asserts := len(t.withoutAssertions()) < len(t.redTitles())
+	nothingTried := complete && crashes+passes == 0
+	switch {
+	case crashes > 0 && asserts:
+		return t.reachesAnAssertion(ctx)
+	case passes > 0 && complete, !asserts && !nothingTried:
+		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
+	default:
+		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")
+	}
+	return nil
+}

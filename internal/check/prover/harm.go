@@ -1,0 +1,123 @@
+package prover
+
+import (
+	"context"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// findHarm takes to the base whatever the head's run has left in doubt: failures, skips and tests that did not load.
+func (t *trial) findHarm(ctx context.Context) error {
+	atHead := t.atHead.cases()
+	failed := atHead.with(lang.Failed)
+	if t.red != nil { // that has been said
+		failed = failed.without(failed.named(t.red.Tests...))
+	}
+	skipped := atHead.with(lang.Skipped)
+	atBase, err := t.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(t.change.addedTests()))), t.atHead.problems(), lang.Request{})
+	if err != nil {
+		return err
+	}
+	if err := t.compareProblems(atBase); err != nil {
+		return err
+	}
+	verdicts, err := t.weighFailures(ctx, t.headVersion(), failed, atBase)
+	if err != nil {
+		return err
+	}
+	t.block("newly_failing", "Tests fail that did not fail at the base.", verdicts.broken.ids(), t.atHead.output(verdicts.broken))
+	t.note("flaky", "These failed with the change, but reruns at both ends show that they are flaky.", verdicts.flaky.ids(), "")
+	t.note("older_failures", "These fail at the base too.", verdicts.older.without(verdicts.altered).ids(), "")
+	t.warn("fails_differently", "These fail at the base too, but in another way.", verdicts.altered.ids(), t.atHead.output(verdicts.altered))
+	if err := t.checkOldTests(ctx); err != nil {
+		return err
+	}
+	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
+	stillPass := ranBefore.among(t.old.cases().with(lang.Passed))
+	t.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
+	if err := t.checkWithAssertionsOn(ctx); err != nil {
+		return err
+	}
+	return t.findVanished(ctx, atBase)
+}
+
+// checkWithAssertionsOn is for a change that may have turned off the assertions of the tests that it breaks.
+func (t *trial) checkWithAssertionsOn(ctx context.Context) error {
+	tree, err := t.change.edited(ctx, t.head, t.change.files, func(f file) []byte {
+		content := f.after
+		for _, toolchain := range known.Toolchains() {
+			if content != nil && toolchain.AssertionsOn != nil && f.class != project.Prose {
+				content = shape.Replace(f.before, content, toolchain.AssertionsOn)
+			}
+		}
+		return content
+	})
+	if err != nil || tree == "" {
+		return err
+	}
+	v, err := t.made(ctx, tree, "head + assertions turned on")
+	if err != nil {
+		return err
+	}
+	ran, err := t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	if err != nil {
+		return err
+	}
+	failed := ran.cases().with(lang.Failed).among(t.atHead.cases().with(lang.Passed))
+	t.block("hidden", "Tests only pass because the change turns assertions off.", failed.ids(), ran.output(failed))
+	return nil
+}
+
+// askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.
+func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Problem, from lang.Request) (results, error) {
+	if len(doubted)+len(problems) == 0 {
+		return make(results, len(t.suites)), nil
+	}
+	request := doubted.request()
+	isWider := len(doubted) > 0 && request.Whole()
+	for _, p := range problems {
+		isWider = isWider || p.File == "" || p.Package != ""
+		request.Files = append(request.Files, p.File)
+	}
+	if isWider {
+		request = from
+	}
+	if request.Whole() || t.knownBaseline() != nil {
+		return t.baseline(ctx)
+	}
+	request.Hang = t.hangInWhole()
+	return t.run(ctx, "tests in doubt", t.baseVersion(), request)
+}
+
+// compareProblems blocks on what only the change keeps from running. A run that is cut short at both ends shows nothing.
+func (t *trial) compareProblems(atBase results) error {
+	var notRun []string
+	for i, result := range t.atHead {
+		for _, p := range result.Problems {
+			where := []string{place(p, result.Command)}
+			isSame := func(old lang.Problem) bool {
+				return old.File == p.File && old.Package == p.Package && old.Kind == p.Kind
+			}
+			cutShort := p.Kind == lang.Incomplete || p.Kind == lang.TimedOut
+			switch {
+			case !slices.ContainsFunc(atBase[i].Problems, isSame):
+				t.block("broken", "With the change, some tests cannot be run to their end.", where, p.Output)
+			case cutShort && (p.File == "" && p.Package == "" || t.change.has(p.File)):
+				reason := "`" + result.Command + "` " + problemWords[p.Kind] + " at the base and with the change, so its results are not complete."
+				return brokenEnvironment{reason, p.Output}
+			case p.Kind == lang.Environment && t.change.has(p.File):
+				return brokenEnvironment{"`" + result.Command + "` could not run " + p.File + "." + because(p.Output), p.Output}
+			case p.Kind == lang.Outside:
+				t.note("older_failures", "This fails at the base too.", where, p.Output)
+			default:
+				notRun = append(notRun, where...)
+			}
+		}
+	}
+	t.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, "")
+	return nil
+}

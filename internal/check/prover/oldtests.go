@@ -1,0 +1,227 @@
+package prover
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// outdated are the old tests that do not hold on the head's source, though the head's own run does not show it.
+type outdated struct {
+	tests cases
+	// unloaded are the files and packages of tests that no longer build or load.
+	unloaded []lang.Problem
+	ran      results
+}
+
+func (o outdated) items() []string {
+	items := o.tests.ids()
+	for _, p := range o.unloaded {
+		items = append(items, place(p, o.ran.command()))
+	}
+	return items
+}
+
+// checkOldTests runs the base's tests on the head's source. If they pass, nothing was harmed, whatever became of them.
+func (t *trial) checkOldTests(ctx context.Context) error {
+	setup := t.change.where(file.touchesSetup)
+	t.warn("test_setup", "The change touches how tests are run or reported. That never counts as a fix.", paths(setup), "")
+	found, err := t.findOutdated(ctx, t.change, "head + old tests")
+	if err != nil {
+		return err
+	}
+	t.old = found.ran
+	removed := t.old.cases().with(lang.Passed)
+	live := t.atHead.cases().live()
+	removed = append(removed.goneFrom(live), removed.without(live).titled(t.change.editedTests())...)
+	t.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
+	unedited := removed.without(t.atHead.cases()).without(removed.titled(t.change.editedTests()))
+	t.warn("left_out", "These tests are still there, but the change keeps them from running.", t.silenced(unedited).ids(), "")
+	if len(found.items()) == 0 {
+		return nil
+	}
+	hidden, err := t.hiddenBySetup(ctx, found)
+	if err != nil {
+		return err
+	}
+	output := found.ran.output(found.tests)
+	expectations := t.change.expectations(found.tests)
+	if expectations == "" { // nothing that they said has changed
+		hidden = found.items()
+	}
+	t.block("hidden", "Old tests fail with the change, and its new tests, set-up or commands hide that.", hidden, output)
+	if err := t.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
+		return err
+	}
+	t.warn(proof.ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), expectations)
+	return nil
+}
+
+// checkLaterEdits is for a fix, in which no test may be made to accept the change once that is being written.
+func (t *trial) checkLaterEdits(ctx context.Context) error {
+	if t.claim.Red == nil {
+		return nil
+	}
+	later, err := t.readChange(ctx, t.claim.Red.Tree, t.head)
+	if err != nil {
+		return err
+	}
+	later.files = later.where(func(f file) bool { return t.change.has(f.path) })
+	found, err := t.findOutdated(ctx, later, "head + the tests when red was seen")
+	const summary = "Tests pass only because they, their fixtures or their set-up were changed after the failing test was seen."
+	t.block("loosened", summary, found.items(), found.ran.output(found.tests))
+	return err
+}
+
+func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found outdated, err error) {
+	request, needed := t.oldTestsRequest(c)
+	if !needed {
+		return found, nil
+	}
+	tree, err := c.oldTestsOnNewSource(ctx, c.files)
+	if err != nil {
+		return found, err
+	}
+	v, err := t.made(ctx, tree, name)
+	if err != nil {
+		return found, err
+	}
+	v.oldCommands = true
+	request.Hang = t.hangInWhole()
+	found.ran, err = t.run(ctx, "old tests", v, request)
+	if err != nil {
+		return found, err
+	}
+	// What also fails at the head has been weighed.
+	failed := found.ran.cases().with(lang.Failed).without(t.atHead.cases().with(lang.Failed))
+	problems := newProblems(found.ran.problems(), t.atHead.problems())
+	atBase, err := t.askBase(ctx, failed, problems, request)
+	if err != nil {
+		return found, err
+	}
+	found.unloaded = newProblems(problems, atBase.problems())
+	// A test that is marked as expected to fail may fail because it passes.
+	failed = failed.without(atBase.cases().with(lang.Skipped))
+	found.tests = failed.titled(c.editedTests())
+	weighed, err := t.weighFailures(ctx, v, failed.without(found.tests), atBase)
+	// A test that failed before is outdated too if it has been dropped.
+	dropped := weighed.older.without(t.atHead.cases().with(lang.Passed))
+	found.tests = slices.Concat(found.tests, weighed.broken, dropped)
+	return found, err
+}
+
+func newProblems(problems, known []lang.Problem) []lang.Problem {
+	return slices.DeleteFunc(slices.Clone(problems), func(p lang.Problem) bool {
+		return slices.ContainsFunc(known, func(other lang.Problem) bool { return other.File == p.File && other.Package == p.Package })
+	})
+}
+
+// oldTestsRequest selects the old tests that the change could have made to accept something else.
+func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
+	// A quick suite costs less than a wrong guess about which of its tests a change can reach.
+	isQuick := t.wholeTime < quickSuite && len(c.tests()) > 0
+	if isQuick || len(t.redeclared) > 0 {
+		return lang.Request{}, true
+	}
+	atHead := t.atHead.cases()
+	testFiles, titles, edited := atHead.files(), atHead.titles(), c.editedTests()
+	for _, f := range c.tests() {
+		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) || f.after == nil && project.IsNamedLikeTest(f.path)
+		switch {
+		case holdsTests && t.mayReachOtherFiles(f), !holdsTests && (f.reachesOldTests() || c.mayShadow(f)):
+			return lang.Request{}, true
+		case !holdsTests || f.before == nil || !f.reachesOldTests():
+		case f.editsOnly(titles):
+			inFile := func(one lang.Case) bool { return one.File == f.path || one.File == "" }
+			request.Hints = append(request.Hints, f.path)
+			request.Tests = append(request.Tests, atHead.titled(edited).where(inFile).families()...)
+		default:
+			request.Files = append(request.Files, f.path)
+		}
+	}
+	if len(request.Tests) > maxNames {
+		request = lang.Request{Files: append(request.Files, request.Hints...)}
+	}
+	return request, !request.Whole()
+}
+
+// mayShadow reports whether a new file of the tests has the name of an older one, whose place it could take.
+func (c *change) mayShadow(f file) bool {
+	if f.before != nil {
+		return false
+	}
+	older, _ := c.base.Files() // it has been listed before
+	return slices.ContainsFunc(older, func(other string) bool {
+		return path.Base(other) == path.Base(f.path) && (f.class == project.TestSetup || !project.Classify(other).OfTests())
+	})
+}
+
+// reachesOldTests reports whether the change to a file could alter what an old test accepts.
+func (f file) reachesOldTests() bool {
+	switch {
+	case f.class == project.TestData:
+		return f.before != nil
+	case f.class == project.Manifest:
+		return f.changesTests
+	case f.class == project.TestSetup && f.touchesSetup():
+		return true
+	case f.before == nil:
+		return shape.AddsEffects(f.path, nil, f.tests(f.after))
+	}
+	editsExample := slices.ContainsFunc(shape.Hunks(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after)), func(hunk shape.Hunk) bool {
+		return hunk.Old != ""
+	})
+	return editsExample || !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
+}
+
+// editsOnly reports whether all that changed in a file's old code is the bodies of some of the named tests.
+func (f file) editsOnly(tests map[string]bool) bool {
+	before, after := f.tests(f.before), f.tests(f.after)
+	difference := shape.Compare(f.path, before, after, nil)
+	rewritten, values := difference.Rewritten, difference.Values
+	if len(rewritten) == 0 || slices.ContainsFunc(rewritten, func(name string) bool { return !tests[name] }) {
+		return false
+	}
+	return shape.OnlyAdds(f.path, before, shape.OldBodies(f.path, before, after, values...))
+}
+
+// mayReachOtherFiles reports whether a file of tests has gained code that acts on the tests of other files.
+func (t *trial) mayReachOtherFiles(f file) bool {
+	suite := project.SuiteOf(t.suites, f.path)
+	if suite >= 0 && known.Runner(t.suites[suite].Runner).Isolates {
+		return false
+	}
+	return shape.AddsEffects(f.path, f.tests(f.before), f.tests(f.after))
+}
+
+// hiddenBySetup lists the outdated tests that no longer fail once they have the head's set-up and commands.
+func (t *trial) hiddenBySetup(ctx context.Context, found outdated) ([]string, error) {
+	if len(t.change.where(file.touchesSetup)) == 0 && len(t.redeclared) == 0 {
+		return nil, nil
+	}
+	tree, err := t.change.oldTestsOnNewSource(ctx, t.change.where(func(f file) bool { return !f.touchesSetup() }))
+	if err != nil {
+		return nil, err
+	}
+	v, err := t.made(ctx, tree, "head + old tests, new set-up")
+	if err != nil {
+		return nil, err
+	}
+	// Asking for tests by name would get round the very commands that leave them out.
+	ran := t.atHead
+	if v.commit != t.head {
+		ran, err = t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	}
+	hidden := outdated{tests: found.tests.without(found.tests.failingIn(ran)), unloaded: newProblems(found.unloaded, ran.problems()), ran: found.ran}
+	// A command has to drop the name of a file that is openly removed.
+	isRemoved := func(file string) bool { return t.change.atBase.Has(file) && !t.change.atHead.Has(file) }
+	hidden.tests = hidden.tests.where(func(c lang.Case) bool { return !isRemoved(c.File) })
+	hidden.unloaded = slices.DeleteFunc(hidden.unloaded, func(p lang.Problem) bool { return isRemoved(p.File) })
+	return hidden.items(), err
+}

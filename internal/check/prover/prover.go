@@ -1,0 +1,187 @@
+// Package prover decides whether a change is proven, from test runs that it makes itself.
+package prover
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/sandbox"
+)
+
+// Prover proves changes to one repository.
+type Prover struct {
+	Mirror *gitops.Mirror
+	// Dir is where it makes its checkouts, which it removes again.
+	Dir string
+	// Results is a folder in which the base's test results are kept for later proofs.
+	Results string
+	// Open puts a box round a checkout of commit, with its dependencies ready. It is called again after each cleaning of
+	// the checkout. With share, builds fill the repository's cache. A *sandbox.SetupError is the environment's fault.
+	Open func(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error)
+	// Setup, if set, tells more of what Open has installed.
+	Setup    Setup
+	Settings config.Repository
+	// Progress, if set, is told in a few words what starts to run.
+	Progress func(doing string)
+	// Early, if set, is given the verdict before the deliberate mistakes are tried. Without it the verdict has to wait for
+	// them, so they only get the time that it can spare.
+	Early func(context.Context, proof.Proof) error
+}
+
+// Setup is the set-up of a repository's commits.
+type Setup interface {
+	// Builds make, in a checkout, what the set-up was seen to build from the project's source.
+	Builds(ctx context.Context, commit string) ([]lang.Step, error)
+	// Notes are what a reader should know about it.
+	Notes(ctx context.Context, commit string) ([]string, error)
+	// Shares reports whether builds of a commit may fill the repository's cache.
+	Shares(ctx context.Context, commit string) bool
+}
+
+// Claim is a change and what is to be shown about it.
+type Claim struct {
+	Base, Head string
+	// Tip, if set, is the newest commit of the branch into which the head would be merged.
+	Tip string
+	// Red is what was seen to fail. Without it, the proof finds the changed tests itself.
+	Red *proof.Red
+	// HarmlessOnly asks for no more than that no test is harmed.
+	HarmlessOnly bool
+	// Repeat is as in Repro, for tests that the proof finds itself.
+	Repeat int
+}
+
+// trial is one proof in the making.
+type trial struct {
+	*lab
+	claim  Claim
+	change *change
+	proof  proof.Proof
+	// atHead is the whole suite's results, and headEnded when they came.
+	headEnded       time.Time
+	atHead          results
+	reservesTaken   int
+	triedTypeChecks bool
+	// red is the claim's, or what was found in its place. It stays nil if no test goes from red to green.
+	red *proof.Red
+	// selection runs the red tests, and redCount is how many there are in all.
+	selection lang.Request
+	redCount  int
+	// otherRed were seen to be red once, and are too many to run again.
+	otherRed cases
+	// rehearsals are the runs of the new tests at the head that came before it was known which are red.
+	rehearsals []results
+	// old is the base's tests on the head's source, where the change has touched them.
+	old results
+	// dependents mention a name that the change has removed or altered.
+	dependents []string
+	// loadedAsTheyAre are the files that seem not to parse or load, and that a passing test uses all the same.
+	loadedAsTheyAre []string
+	// failedChecks have yet to be tried at the base.
+	failedChecks []failedCheck
+}
+
+// Prove judges a claim. An error is Huginn's own trouble: whatever the repository does ends in a verdict.
+func (p Prover) Prove(ctx context.Context, claim Claim) (proof.Proof, error) {
+	t := &trial{claim: claim, red: claim.Red, proof: proof.Proof{Base: claim.Base, Head: claim.Head}}
+	base, head, conflicts, err := p.merge(ctx, claim)
+	if err != nil {
+		return proof.Proof{}, err
+	}
+	if base != claim.Base {
+		t.proof.Tip = base
+	}
+	if len(conflicts) > 0 {
+		t.concludeConflict(conflicts)
+		return t.proof, nil
+	}
+	t.change, err = p.readChange(ctx, base, head)
+	if err != nil {
+		return proof.Proof{}, err
+	}
+	t.lab, err = p.newLab(ctx, t.change)
+	if err != nil {
+		return proof.Proof{}, err
+	}
+	defer t.close()
+	if head != claim.Head {
+		t.headName = "the merge"
+	}
+	t.change.markDrivers(&t.plan)
+	t.proof.BaseTree, t.proof.HeadTree = t.change.base.ID(), t.change.head.ID()
+	if err := t.judge(ctx); err != nil {
+		return proof.Proof{}, err
+	}
+	if err := t.pin(ctx); err != nil {
+		return proof.Proof{}, err
+	}
+	return t.record(), nil
+}
+
+// merge gives the two commits to compare: the tip of the base's branch, and what it would be with the change.
+func (p Prover) merge(ctx context.Context, claim Claim) (base, head string, conflicts []string, err error) {
+	if claim.Tip == "" || p.Mirror.Descends(ctx, claim.Head, claim.Tip) {
+		return claim.Base, claim.Head, nil, nil
+	}
+	if p.Mirror.Descends(ctx, claim.Tip, claim.Head) { // it has been merged
+		return claim.Base, claim.Head, nil, nil
+	}
+	tree, conflicts, err := p.Mirror.Merge(ctx, claim.Tip, claim.Head)
+	if err != nil || len(conflicts) > 0 {
+		return claim.Tip, "", conflicts, err
+	}
+	head, err = p.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: claim.Tip, Merged: claim.Head, Message: "Under test"})
+	return claim.Tip, head, nil, err
+}
+
+// judge runs all that can change the verdict, and gives it.
+func (t *trial) judge(ctx context.Context) error {
+	if len(t.change.files) == 0 {
+		t.conclude(proof.Unproven, "Nothing was changed.", "Commit the change, then run the proof again.")
+		return nil
+	}
+	// Steps that test the same tree stand together, so that it is built once.
+	steps := []func(context.Context) error{t.runHead, t.runChecks, t.checkUnloaded}
+	if t.wantsRed() {
+		steps = append(steps, t.findRed, t.seeGreen)
+	}
+	steps = append(steps, t.findHarm, t.compareChecks, t.checkDependence, t.lint)
+	for _, step := range steps {
+		err := step(ctx)
+		broken, isBroken := asEnvironment(err)
+		if isBroken {
+			return t.concludeBroken(ctx, broken)
+		} else if err != nil {
+			return err
+		}
+	}
+	t.warnOfPatterns()
+	t.describeSuites(ctx)
+	t.concludeFromRemarks()
+	return nil
+}
+
+// wantsRed reports whether a test has to go from red to green.
+func (t *trial) wantsRed() bool {
+	return !t.claim.HarmlessOnly && (t.claim.Red != nil || !t.change.onlyProse())
+}
+
+// record is the proof as it stands.
+func (t *trial) record() proof.Proof {
+	made := t.proof
+	made.Runs, made.Remarks = slices.Clone(t.rows), slices.Clone(made.Remarks)
+	slices.SortStableFunc(made.Remarks, func(a, b proof.Remark) int { return b.Weight() - a.Weight() })
+	if t.red != nil {
+		made.Tests, made.Failure = t.red.Tests, t.red.Failure
+	}
+	if made.Pinned != nil {
+		made.Pinned = new(*made.Pinned)
+		made.Reason += " " + made.Pinned.Words()
+	}
+	return made
+}
