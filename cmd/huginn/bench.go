@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/learn/bench"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -91,9 +91,9 @@ func (a *app) taskFlags(command *cobra.Command) (open func(ctx context.Context, 
 
 // benchSetup pins a loop, which may be this clone's own.
 func (a *app) benchSetup(ctx context.Context, name string) (bench.Setup, error) {
-	var loops shelf.Shelf
+	var loops catalog.Catalog
 	if clone, err := gitops.FindClone(ctx, "."); err == nil {
-		loops = shelf.In(os.DirFS(clone.Dir))
+		loops = catalog.In(os.DirFS(clone.Dir))
 	}
 	return bench.NewSetup(a.settings, loops, name)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -43,7 +43,7 @@ func (a *app) addErase(root *cobra.Command) {
 		if !*meant {
 			return nil
 		}
-		if err := site.Erase(a.settings.DataDir, repo.Origin()); err != nil {
+		if err := datadir.Erase(a.settings.DataDir, repo.Origin()); err != nil {
 			return fmt.Errorf("the copies of its files are still in the data folder, so erase again later: %w", err)
 		}
 		out.Text("The copies of its files are gone from the data folder.")

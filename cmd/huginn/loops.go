@@ -11,19 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/ui/author"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
 )
 
 // shelfHere is that of the work tree that the command runs in, so that a loop can be tried before it is committed.
-func shelfHere(ctx context.Context) (dir string, here shelf.Shelf) {
+func shelfHere(ctx context.Context) (dir string, here catalog.Catalog) {
 	dir = "."
 	if clone, err := gitops.FindClone(ctx, dir); err == nil {
 		dir = clone.Dir
 	}
-	return dir, shelf.In(os.DirFS(dir))
+	return dir, catalog.In(os.DirFS(dir))
 }
 
 func (a *app) run() *cobra.Command {
@@ -43,11 +43,11 @@ func (a *app) run() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case found.Name == loop.Chat:
+		case found.Kind() == loop.KindChat:
 			return errors.New(`open a chat with "huginn", or take one turn with "huginn -p"`)
 		case found.Commits() && slices.Contains(found.Given, loop.Repro):
 			return fmt.Errorf("the loop %s goes on with one of Huginn's own pull requests; ask for it there", found.Name)
-		case len(found.Given) > 0 && *base == "" && found.Name != "ask":
+		case len(found.Given) > 0 && *base == "" && found.Kind() != loop.KindAsk:
 			return fmt.Errorf("the loop %s is about a change; name what that starts from with --base", found.Name)
 		case found.Commits() && len(found.Given) == 0 && *base != "":
 			return fmt.Errorf("the loop %s makes commits on top of HEAD; leave out --base", found.Name)

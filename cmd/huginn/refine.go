@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/learn/bench"
 	"github.com/huginn-bot/huginn/internal/learn/refine"
@@ -74,7 +74,7 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 	}
 	told, err := repo.Propose(ctx, func() (_ api.Proposal, err error) {
 		var p refine.Proposal
-		unread := repo.Shelf(ctx, func(s shelf.Shelf) { p, err = refine.Propose(ctx, s, name, db, repos...) })
+		unread := repo.Shelf(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, db, repos...) })
 		if err = cmp.Or(unread, err); err != nil {
 			return api.Proposal{}, err
 		} else if out.Text(p.Text()); p.Diff == "" {

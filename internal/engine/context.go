@@ -11,14 +11,14 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/code/repomap"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-func describe(ctx context.Context, s *site.Site, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+func describe(ctx context.Context, s *datadir.Repo, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
 	head, err := s.Mirror.Tree(p.Head)
 	if err != nil {
 		return run.Context{}, err
@@ -78,7 +78,7 @@ func readGuidance(trusted *gitops.Tree) (guidance string, notes []string, err er
 }
 
 // chart maps what matters to the task. What it had parsed when its time ran out is kept, so the next run gets further.
-func (e *Engine) chart(ctx context.Context, r *run.Run, s *site.Site, p run.Prepared, about string) (string, error) {
+func (e *Engine) chart(ctx context.Context, r *run.Run, s *datadir.Repo, p run.Prepared, about string) (string, error) {
 	const maxTokens, shareOfWindow = 2048, 16
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
@@ -91,7 +91,7 @@ func (e *Engine) chart(ctx context.Context, r *run.Run, s *site.Site, p run.Prep
 }
 
 // subject gathers a task's words, places and logs, and the paths of the change that it is about.
-func subject(ctx context.Context, task run.Task, s *site.Site, p run.Prepared) string {
+func subject(ctx context.Context, task run.Task, s *datadir.Repo, p run.Prepared) string {
 	parts := []string{task.Title, task.Request.Text}
 	for _, post := range task.Posts {
 		parts = append(parts, text.Visible(post.Text))

@@ -14,9 +14,9 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
@@ -25,7 +25,7 @@ import (
 // Engine is what all runs on a machine share.
 type Engine struct {
 	Settings config.Operator
-	Sites    *site.Sites
+	Data     *datadir.Dir
 	// Models may be nil for loops without a role.
 	Models *model.Client
 	// Progress, if set, is told what the harness starts to run.
@@ -54,7 +54,7 @@ func Listen(ctx context.Context, j *run.Journal) error {
 }
 
 // Drive works on a run until it rests. After an error it has not ended, and can be loaded and driven again.
-func (e *Engine) Drive(ctx context.Context, j *run.Journal, origin stage.Origin) error {
+func (e *Engine) Drive(ctx context.Context, j *run.Journal, origin stage.Host) error {
 	shift := e.Begin(j, origin)
 	defer shift.End()
 	return shift.Drive(ctx)
@@ -67,13 +67,13 @@ type Shift struct {
 }
 
 // Begin starts nothing until the shift is driven.
-func (e *Engine) Begin(j *run.Journal, origin stage.Origin) Shift {
+func (e *Engine) Begin(j *run.Journal, origin stage.Host) Shift {
 	servers := &mcp.Servers{Settings: e.Settings.MCP, Repository: j.Task.Repo.Name, Wrap: role.Data, Warn: func(server string, err error) {
 		e.log().Warn("an MCP server cannot be used, so the run goes on without its tools", "run", j.ID, "server", server, "error", err)
 	}}
 	worker := &stage.Worker{Journal: j, Origin: origin, Models: e.Models, Policy: e.Settings.Sandbox, Servers: servers}
 	if origin.Seat != nil {
-		worker.Versions = e.Sites.Versions(j.Task.Repo, j.ID)
+		worker.Versions = e.Data.Versions(j.Task.Repo, j.ID)
 	}
 	return Shift{e, worker}
 }

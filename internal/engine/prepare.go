@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -20,10 +20,10 @@ import (
 
 // open gives the worker a site that holds the run's commits.
 func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
-	if w.Task.Loop == loop.Chat && w.Origin.Seat == nil {
+	if w.Task.Kind() == loop.KindChat && w.Origin.Seat == nil {
 		return run.Setback{Cause: run.BadSettings, Reason: "A chat needs a person at their work tree. Open one with `huginn` in a clone."}
 	}
-	s, err := e.Sites.Open(ctx, w.Task.Repo, w.Origin.Remote)
+	s, err := e.Data.Open(ctx, w.Task.Repo, w.Origin.Remote)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
 		err = resume(ctx, w.Run, s)
 	}
 	if err == nil && w.Origin.Seat != nil {
-		err = e.Sites.Isolate(ctx, s)
+		err = e.Data.Isolate(ctx, s)
 	}
 	if err != nil {
 		_ = s.Close()
@@ -43,7 +43,7 @@ func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
 	return nil
 }
 
-func resume(ctx context.Context, r *run.Run, s *site.Site) error {
+func resume(ctx context.Context, r *run.Run, s *datadir.Repo) error {
 	s.Trust(r.Trusted, r.Settings)
 	commits := []string{r.Trusted, r.Work.Base}
 	if r.Withheld != nil {
@@ -65,7 +65,7 @@ func resume(ctx context.Context, r *run.Run, s *site.Site) error {
 }
 
 // prepare pins what the run goes by, and finds whatever would stop it before a token is spent.
-func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (err error) {
+func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *datadir.Repo) (err error) {
 	var p run.Prepared
 	if err := findCommits(ctx, w.Task, s, &p); err != nil {
 		return err
@@ -125,7 +125,7 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *site.Site) (er
 }
 
 // setupSetback says what failed, and ends with settings that are ready to paste and mend.
-func setupSetback(s *site.Site, trusted string, failed *sandbox.SetupError) error {
+func setupSetback(s *datadir.Repo, trusted string, failed *sandbox.SetupError) error {
 	settings, err := s.Prover().SettingsFor(trusted)
 	if err != nil {
 		return err
@@ -140,16 +140,16 @@ func (e *Engine) findLoop(task run.Task, trusted *gitops.Tree) (found loop.Loop,
 		found = *task.Pinned
 	} else if paths, err := trusted.Files(); err != nil {
 		return found, err
-	} else if found, err = (shelf.Shelf{Paths: paths, Read: trusted.ReadFile}).Loop(task.Loop); err != nil {
+	} else if found, err = (catalog.Catalog{Paths: paths, Read: trusted.ReadFile}).Loop(task.Loop); err != nil {
 		return found, err
 	}
-	return found, shelf.CheckModels(found, e.Settings.Model)
+	return found, catalog.CheckModels(found, e.Settings.Model)
 }
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 // findCommits fetches the default branch, the base and the head in one go.
-func findCommits(ctx context.Context, task run.Task, s *site.Site, p *run.Prepared) error {
+func findCommits(ctx context.Context, task run.Task, s *datadir.Repo, p *run.Prepared) error {
 	ref := func(name string) string {
 		if task.Local() && commitID.MatchString(name) {
 			return name
@@ -197,7 +197,7 @@ func findCommits(ctx context.Context, task run.Task, s *site.Site, p *run.Prepar
 }
 
 // chooseBranch keeps the branch of earlier runs, or finds a free name, and reads the rules for it.
-func chooseBranch(ctx context.Context, w *stage.Worker, s *site.Site, p *run.Prepared) (err error) {
+func chooseBranch(ctx context.Context, w *stage.Worker, s *datadir.Repo, p *run.Prepared) (err error) {
 	switch {
 	case w.Task.Patches():
 		return nil

@@ -6,9 +6,9 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/prover"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
@@ -26,7 +26,7 @@ type Recipes interface {
 type recipeChoice struct {
 	engine  *Engine
 	worker  *stage.Worker
-	site    *site.Site
+	site    *datadir.Repo
 	trusted *gitops.Tree
 	// prepared holds the loop, and the default branch's commit and own settings.
 	prepared run.Prepared

@@ -110,12 +110,12 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 		}
 	}
 	if command.Proxy != nil {
-		gate, err := b.openGate(command.Proxy, l)
+		endpoint, err := b.openProxyEndpoint(command.Proxy, l)
 		if err != nil {
 			return Result{}, fmt.Errorf("start the set-up's proxy: %w", err)
 		}
-		defer gate.close()
-		l.env = append(l.env, gate.env...)
+		defer endpoint.close()
+		l.env = append(l.env, endpoint.env...)
 	}
 	if err := b.sandbox.tier.confine(b, l); err != nil {
 		return Result{}, err

@@ -72,7 +72,7 @@ func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 		id := s.Ends(i+1, run.Waiting).ID
 		waiting, err := s.DB.Load(t.Context(), id)
 		Must(t, err)
-		first := waiting.Wait.Held.Writes[0].Path
+		first := waiting.Wait.Approval.Writes[0].Path
 		Must(t, console.Decide(t.Context(), id, run.Decision{Wait: waiting.Wait.Seq, Path: first, Approved: true}))
 		end(id)
 		s.Exit()

@@ -222,7 +222,7 @@ func TestAChatIsInterruptedAndAnsweredFromElsewhere(t *testing.T) {
 	id := s.Ends(1, run.Waiting).ID
 	waiting, err := s.DB.Load(t.Context(), id)
 	Must(t, err)
-	same(t, "the held file", string(waiting.Wait.Held.Writes[1].Content), "2\n")
+	same(t, "the held file", string(waiting.Wait.Approval.Writes[1].Content), "2\n")
 	for _, decision := range []run.Decision{{Path: "a"}, {Path: "b", Approved: true}} {
 		decision.Wait = waiting.Wait.Seq
 		Must(t, s.DB.Tell(t.Context(), id, decision.Path, run.Input{Decision: &decision}))

@@ -53,7 +53,7 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil || len(journal)+len(merge.Remarks) == 0 {
 		return none, err
 	}
-	site, err := w.engine.Sites.Open(ctx, r.Task.Repo, repo.Origin().Remote)
+	site, err := w.engine.Data.Open(ctx, r.Task.Repo, repo.Origin().Remote)
 	if err != nil {
 		return none, err
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/github/publish"
@@ -63,7 +63,7 @@ func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 	if w.engine.Models, err = model.New(s.Settings.Model, s.Log); err != nil {
 		return nil, err
 	}
-	w.engine.Sites, err = site.New(ctx, s.Settings, s.Hidden...)
+	w.engine.Data, err = datadir.New(ctx, s.Settings, s.Hidden...)
 	return w, err
 }
 
@@ -74,7 +74,7 @@ func (w *worker) connect(db *store.Store) {
 }
 
 func (w *worker) run(ctx context.Context, db *store.Store) error {
-	w.Log.Info("working", "workers", w.Settings.Workers, "sandbox", w.engine.Sites.Tier(), "model", w.Settings.Model.Name)
+	w.Log.Info("working", "workers", w.Settings.Workers, "sandbox", w.engine.Data.Tier(), "model", w.Settings.Model.Name)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var rounds sync.WaitGroup
@@ -84,7 +84,7 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	rounds.Go(func() { w.keepTime(ctx) })
 	rounds.Go(func() {
 		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
-			return errors.Join(db.Prune(ctx, w.Settings.Keep), w.engine.Sites.Clean(ctx, w.Settings.Keep))
+			return errors.Join(db.Prune(ctx, w.Settings.Keep), w.engine.Data.Clean(ctx, w.Settings.Keep))
 		})
 	})
 	return db.Work(ctx, w.Settings.Workers, w.do)
@@ -112,7 +112,7 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 func (w *worker) trouble() string {
 	if w.disowned.Load() {
 		return "GitHub refuses the App's credentials, or the list of its deliveries"
-	} else if !w.engine.Sites.Writable() {
+	} else if !w.engine.Data.Writable() {
 		return "the data folder cannot be written"
 	}
 	return ""

@@ -78,7 +78,7 @@ func (c *checker) checkInputs(i int) {
 	switch {
 	case stage.Each == Phases:
 		need("each", Plan)
-	case stage.Each == Charges:
+	case stage.Each == BlockingFindings:
 		need("each", Findings)
 	case stage.Each == Parts && !slices.ContainsFunc(earlier, func(s Stage) bool { return s.Gate.Check.Name == CheckScope }):
 		c.in(i, "each", "parts come from check: scope; add a stage with it before this one")

@@ -16,6 +16,8 @@ type Loop struct {
 	Name        string `yaml:"name" json:"name" required:"true"`
 	Version     int    `yaml:"version" json:"version" min:"1"`
 	Description string `yaml:"description" json:"description,omitempty"`
+	// DeclaredKind is what the file says, if anything. Use Kind, which also works for a loop from a journal.
+	DeclaredKind Kind `yaml:"kind" json:"-" oneof:"fix feature revise update review verify ask chat"`
 	// MaxIterations is how often failed gates may send a run back. Zero leaves that to the stages' MaxEntries.
 	MaxIterations int `yaml:"max_iterations" json:"max_iterations,omitempty" min:"1" max:"100"`
 	// Given is what a pull request brings along, so that no stage has to produce it.
@@ -61,7 +63,7 @@ type Stage struct {
 // Inline is the context of the stages that share one conversation. Any other stage begins a fresh one.
 const Inline = "inline"
 
-// Chat names the one loop that works on a person's own files. Only a terminal can run it.
+// Chat names the loop that a terminal's chat runs.
 const Chat = "chat"
 
 // End stands in place of a stage's id, and ends the loop.

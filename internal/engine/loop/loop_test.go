@@ -59,7 +59,7 @@ func walk(loop Loop, p Progress, items int, end func(Stage) Ending) (entered []s
 		}
 	}
 	p.Left = map[string]int{}
-	relist(Phases, Parts, Charges)
+	relist(Phases, Parts, BlockingFindings)
 	for len(entered) < endless {
 		id, complete := loop.Next(p)
 		if id == "" {
@@ -75,7 +75,7 @@ func walk(loop Loop, p Progress, items int, end func(Stage) Ending) (entered []s
 		if slices.Contains(stage.yields(), Plan) && stage.Role != "" {
 			relist(Phases)
 		} else if slices.Contains(stage.yields(), Findings) && stage.Each != Parts {
-			relist(Parts, Charges)
+			relist(Parts, BlockingFindings)
 		}
 		entered, p.Visits = append(entered, id), append(p.Visits, Visit{Stage: id, Ending: ending})
 	}

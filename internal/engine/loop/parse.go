@@ -177,7 +177,7 @@ func (c *checker) checkFit(i int) {
 		{s.Gate.OnFail != "" && !gated, "gate.on_fail", "without a check, the gate cannot fail; add one"},
 		{s.Role == "" && s.Gate.Human() && !mendable, "gate.mode", "there is no goal here to revise; in on_fail, name a stage with a goal, which takes a writer's words"},
 		{check == CheckNoHarm && c.Checker(CheckProof) != "", "gate.check", "a loop's commits are either proven or only harmless; use proof here too, or a {command: …}"},
-		{(s.Produces == Ruling || s.Produces == Regression) && s.Each != Charges, "produces", "that is made for one finding; add each: charge"},
+		{(s.Produces == Ruling || s.Produces == Regression) && s.Each != BlockingFindings, "produces", "that is made for one finding; add each: charge"},
 		{s.Each == Parts && s.Produces != Findings, "each", "parts are for a review; write produces: findings"},
 		{s.Each != "" && s.Each != Parts && slices.ContainsFunc(s.yields(), func(a Artifact) bool { return a == Plan || a == Findings }), "each", "a stage cannot both go through a list and make one; split it in two"},
 		{check == CheckStub && s.Produces != Stub, "gate.check", "this check goes with produces: stub"},
@@ -194,7 +194,7 @@ func (c *checker) checkFit(i int) {
 	}
 }
 
-// checkWhole checks the loop's own keys, and what commands expect of the loops that they start.
+// checkWhole checks the loop's own keys.
 func (c *checker) checkWhole() {
 	given := []Artifact{Repro, Plan, Proof, Findings, Change, Spec}
 	for _, artifact := range c.Given {
@@ -214,18 +214,26 @@ func (c *checker) checkWhole() {
 			c.At("schedule", "a scheduled run has no pull request to be given; remove given or the schedule")
 		}
 	}
+	c.checkKind()
+}
+
+// checkKind checks what commands expect of the loops that they start.
+func (c *checker) checkKind() {
+	kind := c.Kind()
 	switch {
-	case c.Schedule != nil && slices.Contains([]string{"verify", "review", "ask", "revise", "update"}, c.Name):
+	case c.DeclaredKind != "" && c.DeclaredKind != kind:
+		c.At("kind", "only a built-in loop of this kind, or one that replaces it by name, can declare it; remove this line")
+	case c.Schedule != nil && kind.needsSubject():
 		c.At("schedule", "%s needs a pull request or a question, which a schedule does not bring; give this loop another name", c.Name)
-	case c.Name == "verify" && (c.Speaks() || c.Commits() || c.Stages[0].Gate.Check.Name != CheckProof):
+	case kind == KindVerify && (c.Speaks() || c.Commits() || c.Stages[0].Gate.Check.Name != CheckProof):
 		c.At("name", "verify works without a model, commits nothing and begins with check: proof; give this loop another name")
-	case c.Name == "review" && (c.Commits() || c.Stages[0].Gate.Check.Name != CheckScope || c.Stages[0].When != "" || c.Producer(Findings) == ""):
+	case kind == KindReview && (c.Commits() || c.Stages[0].Gate.Check.Name != CheckScope || c.Stages[0].When != "" || c.Producer(Findings) == ""):
 		c.At("name", "review begins with check: scope, produces findings and commits nothing; give this loop another name")
-	case c.Name != Chat && c.Producer(Reply) != "":
+	case kind != KindChat && c.Producer(Reply) != "":
 		c.in(c.index(c.Producer(Reply)), "produces", "only the loop %s produces %s; use %s", Chat, Reply, Answer)
-	case c.Name == Chat && (len(c.Stages) > 1 || c.Stages[0].Produces != Reply || c.Stages[0].Context != Inline || c.Stages[0].Gate != Gate{} || c.Schedule != nil):
+	case kind == KindChat && (len(c.Stages) > 1 || c.Stages[0].Produces != Reply || c.Stages[0].Context != Inline || c.Stages[0].Gate != Gate{} || c.Schedule != nil):
 		c.At("name", "chat is one inline stage that produces a reply, with no gate and no schedule; give this loop another name")
-	case c.Name == "ask" && (c.Commits() || c.Producer(Answer) == ""):
+	case kind == KindAsk && (c.Commits() || c.Producer(Answer) == ""):
 		c.At("name", "ask produces an answer and commits nothing; give this loop another name")
 	}
 }

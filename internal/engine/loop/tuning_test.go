@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 )
 
 func TestLeavingReviewOutLeavesOutNoOtherGate(t *testing.T) {
-	fix, err := shelf.Shelf{}.Loop("fix")
+	fix, err := catalog.Catalog{}.Loop("fix")
 	if err != nil {
 		t.Fatal(err)
 	}

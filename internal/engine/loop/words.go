@@ -50,8 +50,8 @@ const (
 	Phases List = "phase"
 	// Parts are the pieces of a change under review.
 	Parts List = "part"
-	// Charges are a review's new findings that block.
-	Charges List = "charge"
+	// BlockingFindings are a review's new findings that block.
+	BlockingFindings List = "charge"
 )
 
 // Condition is a fact about a run on which a stage can depend.

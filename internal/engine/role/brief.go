@@ -245,8 +245,8 @@ func (b Brief) findings() string {
 	if b.Work.Review == nil {
 		return ""
 	}
-	if b.Stage().Each == loop.Charges {
-		return section("The charge", data("the reviewer", describe(*b.Charge()), b.share(10)))
+	if b.Stage().Each == loop.BlockingFindings {
+		return section("The charge", data("the reviewer", describe(*b.Finding()), b.share(10)))
 	}
 	var listed []string
 	for _, f := range b.Work.Review.Findings {

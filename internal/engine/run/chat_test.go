@@ -31,7 +31,7 @@ func TestAChatFoldsTurnByTurn(t *testing.T) {
 }
 
 func TestOnlyAChatTakesTurns(t *testing.T) {
-	r := Run{Task: Task{Loop: "fix"}, Conclusion: &Concluded{State: Done}}
+	r := Run{Task: Task{Loop: "fix"}, Closure: Closure{Conclusion: &Concluded{State: Done}}}
 	if (Heard{Input{Turn: &Turn{Words: "again"}}}).apply(&r); r.Conclusion == nil {
 		t.Error("a fix was taken up again")
 	}

@@ -8,6 +8,14 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 )
 
+// Family is a run's place among the runs that are nested in one journal.
+type Family struct {
+	// Name and Hint are those of a Child, and empty for any other run.
+	Name, Hint string
+	// Children counts all that it has spawned.
+	Children int
+}
+
 // Spawned begins runs within the entry under way: helpers, candidates or a judge. Each is a whole Run, whose events
 // are nested in this one's, so it is resumed, counted and kept with it.
 type Spawned struct {
@@ -33,10 +41,15 @@ type Child struct {
 func (e Spawned) apply(r *Run) {
 	for _, spawn := range e.Children {
 		child := &Run{
-			ID: r.ID, Name: spawn.Name, Hint: spawn.Hint, Loop: spawn.Loop, Began: r.Updated, Updated: r.Updated,
-			Task: r.Task, Settings: r.Settings, Context: r.Context, Model: r.Model, Trusted: r.Trusted, Tuning: r.Tuning,
-			Work: r.Work, Cleared: e.Head, Since: r.Since, Answer: r.Answer, Leads: r.Leads, Summary: r.Summary, Talk: slices.Clone(r.Talk), Packs: slices.Clone(r.Packs),
+			ID: r.ID, Began: r.Updated, Updated: r.Updated, Task: r.Task, Work: r.Work,
+			Family:      Family{Name: spawn.Name, Hint: spawn.Hint},
+			Preparation: r.Preparation,
+			Results:     Results{Answer: r.Answer, Leads: r.Leads, Summary: r.Summary},
+			Delivery:    Delivery{Cleared: e.Head, Packs: slices.Clone(r.Packs)},
+			Steering:    Steering{Talk: slices.Clone(r.Talk)},
 		}
+		child.Loop = spawn.Loop
+		child.Signed = false
 		child.Task.Threads, child.Task.Continues = nil, nil
 		if work := r.Work; e.Afresh {
 			child.Work = Work{

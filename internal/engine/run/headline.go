@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -30,7 +31,7 @@ const (
 func (r *Run) Headline() Headline {
 	work := r.Work
 	current := work.CurrentProof()
-	onlyProves := r.Task.Loop == "verify" || !r.Loop.Commits() && r.Loop.Prover() != ""
+	onlyProves := r.Task.Kind() == loop.KindVerify || !r.Loop.Commits() && r.Loop.Prover() != ""
 	const notReady = "Not ready"
 	switch {
 	case current == nil:

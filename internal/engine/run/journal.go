@@ -28,7 +28,7 @@ var kinds = map[string]Event{
 	"taken_up.v1":       TakenUp{},
 	"thawed.v1":         Thawed{},
 	"spent.v1":          Spent{},
-	"held.v1":           Held{},
+	"held.v1":           ApprovalRequest{},
 	"merging.v1":        Merging{},
 	"moved.v1":          Moved{},
 	"scoped.v1":         Scoped{},
@@ -118,7 +118,7 @@ const (
 // News is what kind of news the record is.
 func (r Record) News() News {
 	switch kinds[r.Kind].(type) {
-	case Started, Asked, Assessed, Held, ReleaseAsked, Concluded:
+	case Started, Asked, Assessed, ApprovalRequest, ReleaseAsked, Concluded:
 		return Urgent
 	case Prepared, Entered, Committed:
 		return Progressed

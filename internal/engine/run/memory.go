@@ -29,6 +29,14 @@ type Skill struct {
 	Dir  string `json:"dir,omitempty"`
 }
 
+// Learning is what a run has taken from memory, and given to it.
+type Learning struct {
+	// Consulted are the learnt skills that it has read.
+	Consulted []string
+	// Learnt is set once its merge has been learnt from.
+	Learnt *Learnt
+}
+
 // Consulted says that the run has read a skill that was learnt, so that its ending counts for or against it.
 type Consulted struct {
 	Skill string `json:"skill"`

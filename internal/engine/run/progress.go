@@ -8,6 +8,32 @@ import (
 	"github.com/huginn-bot/huginn/review"
 )
 
+// Position is where a run stands in its loop.
+type Position struct {
+	// Visits are the entries into stages that have ended.
+	Visits []loop.Visit
+	// Entry is the entry into a stage that is under way, or nil.
+	Entry *Entry
+	// Setback is why the last entry did not pass.
+	Setback Setback
+	// Objection is what a gate wants changed, until its stage has passed.
+	Objection *Objection
+	// Step is a stage that a writer wants entered out of turn.
+	Step string
+
+	// conversation is the one that inline stages share.
+	conversation []agent.Message
+	// listed holds the number of visits at which each list was made.
+	listed map[loop.List]int
+	detour *detour
+}
+
+// Objection is a gate's no, for the stages that are to answer it.
+type Objection struct {
+	Stage string
+	Setback
+}
+
 // Stage is the stage under way.
 func (r *Run) Stage() loop.Stage {
 	if r.Entry == nil {
@@ -27,8 +53,8 @@ func (r *Run) Phase() int {
 	return r.Entry.Item
 }
 
-// Charge is the finding that the entry is about.
-func (r *Run) Charge() *review.Finding { return &r.Work.Review.Findings[r.Entry.charge] }
+// Finding is the finding that the entry is about.
+func (r *Run) Finding() *review.Finding { return &r.Work.Review.Findings[r.Entry.finding] }
 
 // Through says how far a stage has got through its list, since that was made.
 func (r *Run) Through(stage loop.Stage) (done, all int) {
@@ -42,8 +68,8 @@ func (r *Run) Through(stage loop.Stage) (done, all int) {
 		all = len(r.Work.Plan.Phases)
 	case stage.Each == loop.Parts && r.Work.Review != nil:
 		all = len(r.Work.Review.Parts)
-	case stage.Each == loop.Charges:
-		all = len(r.Work.Review.Charges())
+	case stage.Each == loop.BlockingFindings:
+		all = len(r.Work.Review.NewBlocking())
 	}
 	return done, all
 }
@@ -71,12 +97,12 @@ func (r *Run) reopen(stage loop.Stage) {
 }
 
 // relist notes that lists have been made anew, so that no earlier visit counts towards them.
-func (r *Run) relist(lists ...loop.List) {
-	if r.listed == nil {
-		r.listed = map[loop.List]int{}
+func (p *Position) relist(lists ...loop.List) {
+	if p.listed == nil {
+		p.listed = map[loop.List]int{}
 	}
 	for _, list := range lists {
-		r.listed[list] = len(r.Visits)
+		p.listed[list] = len(p.Visits)
 	}
 }
 
@@ -176,39 +202,4 @@ func answered(messages []agent.Message) []agent.Message {
 		messages = append(slices.Clip(messages), agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "The stage has ended."})
 	}
 	return messages
-}
-
-// Completion is what the end of the loop comes to. Whatever a loop says, commits are only done with a proof that holds.
-func (r *Run) Completion() Setback {
-	switch {
-	case r.Name != "" || !r.Pushed() || r.Work.sound():
-		return Setback{Cause: Completed}
-	case r.Work.Holds() && len(r.Work.Blocking()) > 0:
-		return Setback{Cause: Blocked, Reason: "The loop " + r.Loop.Name + " ended with a blocking finding open."}
-	case r.Work.Holds():
-		return Setback{Cause: Unproven, Reason: "The loop " + r.Loop.Name + " ended without a review of its last commit."}
-	}
-	return Setback{Cause: Unproven, Reason: "The loop " + r.Loop.Name + " ended without a proof that holds for its last commit."}
-}
-
-// Conclude is the end to which a setback brings the run: partial if it leaves commits to look at.
-func (r *Run) Conclude(setback Setback) Concluded {
-	switch {
-	case setback.Cause == Completed:
-		return Concluded{Done, setback}
-	case setback.Cause == Stopped:
-		return Concluded{Cancelled, setback}
-	case r.Pushed() && r.Withheld == nil:
-		return Concluded{Partial, setback}
-	}
-	return Concluded{Failed, setback}
-}
-
-// Pushed reports whether this run has made any commit.
-func (r *Run) Pushed() bool {
-	inherited := 0
-	if r.Task.Continues != nil {
-		inherited = len(r.Task.Continues.Commits)
-	}
-	return len(r.Work.Commits) > inherited
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -59,7 +60,11 @@ func (p *play) goes(way string) {
 		case next != "":
 			p.add(p.Entering(next))
 		default:
-			p.add(p.Conclude(p.Completion()))
+			ending := Succeeded()
+			if setback, failed := errors.AsType[Setback](p.CheckComplete()); failed {
+				ending = p.Conclude(setback)
+			}
+			p.add(ending)
 			continue
 		}
 		name, ending := p.Entry.Stage, ""
@@ -96,8 +101,8 @@ func (p *play) work(ending loop.Ending) {
 		p.add(Left{Ending: ending})
 	case p.Entry.Revise:
 		p.add(Left{Ending: loop.Revised})
-	case stage.Gate.Human() && !p.Entry.Decided[Held{Gate: stage.ID}.Subject()]:
-		p.add(Held{Gate: stage.ID, Approvals: 1})
+	case stage.Gate.Human() && !p.Entry.Decided[ApprovalRequest{Stage: stage.ID}.Subject()]:
+		p.add(ApprovalRequest{Stage: stage.ID, Approvals: 1})
 	default:
 		p.add(Left{Ending: loop.Passed})
 	}
@@ -178,9 +183,9 @@ func TestWordsAfterARetryReviseWhatWasRejected(t *testing.T) {
 
 func TestAnApprovedCommandApprovesNoGateOrPushOfItsName(t *testing.T) {
 	p := begin(t, "\n- {id: make, goal: x, gate: {mode: ai+human}}")
-	p.add(p.Entering("make"), Held{Command: "make", Approvals: 1})
+	p.add(p.Entering("make"), ApprovalRequest{Command: "make", Approvals: 1})
 	p.approve()
-	if p.Entry.Decided[Held{Gate: "make"}.Subject()] || p.Entry.Decided[Held{Tree: "make"}.Subject()] || !p.Entry.Decided[Held{Command: "make"}.Subject()] {
+	if p.Entry.Decided[ApprovalRequest{Stage: "make"}.Subject()] || p.Entry.Decided[ApprovalRequest{Tree: "make"}.Subject()] || !p.Entry.Decided[ApprovalRequest{Command: "make"}.Subject()] {
 		t.Errorf("decided: %v", p.Entry.Decided)
 	}
 }
@@ -200,8 +205,8 @@ func TestAnEntryKeepsItsChargeWhenAFindingIsDismissed(t *testing.T) {
 		- {id: weigh, goal: x, each: charge, produces: ruling}`)
 	p.add(p.Entering("review"), Reviewed{Review: Review{Findings: []review.Finding{{ID: "a", Severity: review.P1}}}}, Left{Ending: loop.Passed})
 	p.add(p.Entering("weigh"), Heard{Input{Dismiss: "a"}}, Ruled{Refuted: true})
-	if got := p.Charge(); got.ID != "a" || got.Status != review.Dismissed {
-		t.Errorf("the charge is %+v", got)
+	if got := p.Finding(); got.ID != "a" || got.Status != review.Dismissed {
+		t.Errorf("the finding is %+v", got)
 	}
 }
 

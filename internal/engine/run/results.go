@@ -8,6 +8,21 @@ import (
 	"github.com/huginn-bot/huginn/review"
 )
 
+// Results holds what stages have handed in for later stages of the same run. What outlasts the run is in Work.
+type Results struct {
+	// Summary is the last that came with a change, and Revision the first such result.
+	Summary  string
+	Revision *Finished
+	// Answer is to a question.
+	Answer string
+	// Cases are the tests that were written without sight of the change.
+	Cases *Cases
+	// Leads is what a scout found.
+	Leads *Found
+	// Judgement is the last that a gate has recorded.
+	Judgement *Judged
+}
+
 // Result is an event with which a role ends its part of a stage.
 type Result interface {
 	Event
@@ -71,21 +86,6 @@ type Lead struct {
 
 func (e Found) apply(r *Run) { r.Entry.Result, r.Leads = e, &e }
 
-// Judged is what a gate's command, checkpoint or statement came to. It is also a judge's result.
-type Judged struct {
-	Holds bool `json:"holds"`
-	// These are as in a Setback.
-	Reason string `json:"reason,omitempty"`
-	Words  string `json:"words,omitempty"`
-	Output string `json:"output,omitempty"`
-}
-
-func (e Judged) apply(r *Run) {
-	if r.Judgement, r.Entry.Checked = &e, true; r.Stage().Produces == loop.Verdict {
-		r.Entry.Result = e
-	}
-}
-
 // Finished says that the work tree holds the stage's change.
 type Finished struct {
 	Summary string `json:"summary"`
@@ -119,7 +119,7 @@ type Reviewed struct {
 func (e Reviewed) apply(r *Run) {
 	if r.Entry.Result, r.Work.Reviewed = e, true; r.Stage().Each != loop.Parts {
 		r.Work.Review = &e.Review
-		r.relist(loop.Parts, loop.Charges)
+		r.relist(loop.Parts, loop.BlockingFindings)
 		return
 	}
 	whole := r.Work.Review
@@ -135,7 +135,7 @@ type Ruled struct {
 }
 
 func (e Ruled) apply(r *Run) {
-	finding := r.Charge()
+	finding := r.Finding()
 	if r.Entry.Result, finding.Evidence = e, e.Evidence; e.Refuted && finding.Status.Stands() {
 		finding.Status = review.Refuted
 	}
@@ -167,7 +167,6 @@ func (Untestable) result() {}
 func (Planned) result()    {}
 func (Scaffolded) result() {}
 func (Found) result()      {}
-func (Judged) result()     {}
 func (Finished) result()   {}
 func (Cases) result()      {}
 func (Reviewed) result()   {}

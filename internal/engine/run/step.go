@@ -13,7 +13,7 @@ func (r *Run) CanStep(id string) bool {
 		return false
 	}
 	_, items := r.Through(stage)
-	return (r.Conclusion != nil || r.AtGate()) && (r.detour == nil || r.Stage().ID == id) && stage.Gate.Check.Name != loop.CheckCandidates &&
+	return (r.Conclusion != nil || r.AwaitsStageApproval()) && (r.detour == nil || r.Stage().ID == id) && stage.Gate.Check.Name != loop.CheckCandidates &&
 		(loop.Entries(r.Visits, id) > 0 || r.Stage().ID == id && id != "") && (stage.Each == "" || items > 0)
 }
 
@@ -50,7 +50,7 @@ func (r *Run) comeBack(from string, back detour) {
 		r.Visits = append(r.Visits, loop.Visit{Stage: again, Ending: loop.Again})
 		r.Granted.Visits = len(r.Visits)
 	} else if r.Entry, r.Setback = back.entry, back.setback; r.Entry != nil { // its gate is about other work now
-		r.Entry.Checked, r.Entry.Gated = false, false
+		r.Entry.Checked, r.Entry.ApprovalAsked = false, false
 	}
 }
 
@@ -71,7 +71,7 @@ func (r *Run) outdated(from string, back detour) string {
 		switch {
 		case id == open.ID:
 			return ""
-		case examined && (back.entry == nil || !back.entry.Gated || slices.Contains(r.Loop.Onward(id), open.ID)):
+		case examined && (back.entry == nil || !back.entry.ApprovalAsked || slices.Contains(r.Loop.Onward(id), open.ID)):
 			return id
 		}
 	}

@@ -58,6 +58,9 @@ type Task struct {
 // MaxCandidates bounds Task.Candidates.
 const MaxCandidates = 8
 
+// Kind says what the task's loop is for.
+func (t Task) Kind() loop.Kind { return loop.KindOf(t.Loop) }
+
 // Local reports whether the task came from a terminal.
 func (t Task) Local() bool { return t.Number == 0 }
 

@@ -64,14 +64,14 @@ func (r *Run) HasOutsideText() bool {
 
 // ReleaseAsked parks the run, whose work is over, until writers approve or reject its withheld commits.
 type ReleaseAsked struct {
-	Held   Held    `json:"held"`
-	Ending Setback `json:"ending"`
+	Approval ApprovalRequest `json:"held"`
+	Ending   Setback         `json:"ending"`
 }
 
 func (e ReleaseAsked) apply(r *Run) {
 	r.Release = &Release{Ending: e.Ending}
 	r.Work.Unfinished = e.Ending.Cause != Completed
-	r.Wait = &Wait{Seq: r.Seq, Since: r.Updated, Held: &e.Held, Files: map[string]bool{}}
+	r.Wait = &Wait{Seq: r.Seq, Since: r.Updated, Approval: &e.Approval, Files: map[string]bool{}}
 	r.rested = r.Seq
 }
 

@@ -25,12 +25,12 @@ func TestWhoseTextIsFromOutside(t *testing.T) {
 		run  *Run
 		want bool
 	}{
-		"writers alone":          {&Run{Task: Task{Posts: []Post{writer}, Threads: []Thread{{Post: writer}}}, Talk: []Remark{{Questions: []string{"Why?"}}}}, false},
+		"writers alone":          {&Run{Task: Task{Posts: []Post{writer}, Threads: []Thread{{Post: writer}}}, Steering: Steering{Talk: []Remark{{Questions: []string{"Why?"}}}}}, false},
 		"a schedule's own issue": {&Run{Task: Task{Posts: []Post{other}}, Work: Work{Routine: true}}, false},
 		"a comment on that":      {&Run{Task: Task{Posts: []Post{other, other}}, Work: Work{Routine: true}}, true},
 		"a title without a body": {&Run{Task: Task{Posts: []Post{other, writer}}}, true},
 		"a thread's start":       {&Run{Task: Task{Threads: []Thread{{Post: writer, Answers: other}}}}, true},
-		"an answer":              {&Run{Talk: []Remark{{Post: other}}}, true},
+		"an answer":              {&Run{Steering: Steering{Talk: []Remark{{Post: other}}}}, true},
 	} {
 		if got := test.run.HasOutsideText(); got != test.want {
 			t.Errorf("%s: got %t", name, got)

@@ -154,8 +154,8 @@ func (r *Review) Shortfall() string {
 	return ""
 }
 
-// Charges are the positions of the findings that deserve a second opinion, whether or not they have had it.
-func (r *Review) Charges() (positions []int) {
+// NewBlocking are the positions of the findings that deserve a second opinion, whether or not they have had it.
+func (r *Review) NewBlocking() (positions []int) {
 	const most = 10
 	for i := 0; r != nil && i < len(r.Findings) && len(positions) < most; i++ {
 		if f := r.Findings[i]; f.Severity.Blocks() && (f.Status == review.New || f.Status == review.Refuted) {

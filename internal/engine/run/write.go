@@ -18,7 +18,7 @@ type Write struct {
 
 // decideWrites ends the wait once each file has its answer.
 func (r *Run) decideWrites(decision Decision) {
-	writes := r.Wait.Held.Writes
+	writes := r.Wait.Approval.Writes
 	for _, write := range writes {
 		if _, decided := r.Wait.Files[write.Path]; !decided && (decision.Path == "" || decision.Rest || decision.Path == write.Path) {
 			r.Wait.Files[write.Path] = decision.Approved

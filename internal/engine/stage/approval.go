@@ -47,7 +47,7 @@ func contentOf(tree *gitops.Tree, path string) ([]byte, error) {
 
 // clear holds a large or sensitive change back until writers have approved exactly that tree.
 func (w *Worker) clear(ctx context.Context, tree string) (approved bool, err error) {
-	if w.Task.Local() || w.Entry.Decided[run.Held{Tree: tree}.Subject()] {
+	if w.Task.Local() || w.Entry.Decided[run.ApprovalRequest{Tree: tree}.Subject()] {
 		return true, nil
 	}
 	before, err := w.beforeCommit(ctx)
@@ -139,12 +139,12 @@ func (w *Worker) addedCredential(ctx context.Context, from, to string) (string, 
 }
 
 // hold describes a change for those who are to approve it, with at most so many bytes of its diff.
-func (w *Worker) hold(ctx context.Context, from, tree, reason string, maxDiff int) (run.Held, error) {
+func (w *Worker) hold(ctx context.Context, from, tree, reason string, maxDiff int) (run.ApprovalRequest, error) {
 	paths, err := w.changedPaths(ctx, from, tree)
 	if err != nil {
-		return run.Held{}, err
+		return run.ApprovalRequest{}, err
 	}
 	diff, err := w.Site.Mirror.Diff(ctx, from, tree)
 	listed := paths[:min(len(paths), maxListed)]
-	return run.Held{Before: from, Tree: tree, Reason: reason, Files: listed, Diff: text.Cut(diff, maxDiff), Approvals: w.approvals()}, err
+	return run.ApprovalRequest{Before: from, Tree: tree, Reason: reason, Files: listed, Diff: text.Cut(diff, maxDiff), Approvals: w.approvals()}, err
 }

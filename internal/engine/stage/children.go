@@ -39,9 +39,9 @@ func (w *Worker) supervise(ctx context.Context, key string, spawn func() (run.Sp
 		}
 		// People only see the run itself, so that waits in its child's place.
 		wait := children[i].Wait
-		approved, decided := w.Entry.Decided[wait.Held.Subject()]
+		approved, decided := w.Entry.Decided[wait.Approval.Subject()]
 		if !decided {
-			return nil, w.pause(ctx, *wait.Held)
+			return nil, w.pause(ctx, *wait.Approval)
 		}
 		if err := w.Nest(children[i]).Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}}); err != nil {
 			return nil, err

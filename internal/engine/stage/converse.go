@@ -110,8 +110,8 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 	switch w.Stage().Each {
 	case loop.Parts:
 		brief.Change = scope.Part(*w.Work.Review, w.Entry.Item-1, files, w.seen())
-	case loop.Charges:
-		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path != w.Charge().Path })
+	case loop.BlockingFindings:
+		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path != w.Finding().Path })
 	default:
 		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path == planFile })
 	}

@@ -105,7 +105,7 @@ func (w *Worker) submitRegression() agent.Tool {
 		} else if i := slices.IndexFunc(repro.Files, w.frozen); i >= 0 {
 			return nil, agent.Refuse("%s is frozen. Restore it, and put your test in another file.", repro.Files[i])
 		}
-		return run.Regressed{Regression: run.Regression{Finding: w.Charge().Title, Files: repro.Files, Tests: repro.Tests}}, nil
+		return run.Regressed{Regression: run.Regression{Finding: w.Finding().Title, Files: repro.Files, Tests: repro.Tests}}, nil
 	})
 }
 

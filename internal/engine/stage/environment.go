@@ -10,10 +10,10 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
@@ -36,13 +36,13 @@ const recipeTool = "submit_recipe"
 type search struct {
 	worker *Worker
 	// site has the default branch's commit and its own settings.
-	site      *site.Site
+	site      *datadir.Repo
 	workspace *gitops.Workspace
 	kit       *tool.Kit
 }
 
 // SearchForRecipe takes the search that the journal has begun to its end. Finding nothing is no error.
-func (w *Worker) SearchForRecipe(ctx context.Context, s *site.Site) error {
+func (w *Worker) SearchForRecipe(ctx context.Context, s *datadir.Repo) error {
 	if w.Search.Over {
 		return nil
 	}
@@ -200,7 +200,7 @@ func (s *search) try(ctx context.Context, recipe run.Recipe) (agent.Result, erro
 
 // useDependencies has the model's commands run with what a recipe installed, so that it can look into the failure.
 // It returns what the model has to be told of that.
-func (s *search) useDependencies(ctx context.Context, trial *site.Site) (string, error) {
+func (s *search) useDependencies(ctx context.Context, trial *datadir.Repo) (string, error) {
 	commit := trial.Installer.Trusted
 	if _, err := trial.Installer.Notes(ctx, commit); isSetupError(err) {
 		return "", nil

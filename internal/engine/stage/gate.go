@@ -53,7 +53,7 @@ func (w *Worker) gate(ctx context.Context) (run.Left, error) {
 	if !known {
 		return run.Left{}, run.Setback{Cause: run.BadSettings, Reason: fmt.Sprintf("There is no check named %q.", stage.Gate.Check.Name)}
 	}
-	if check.look != nil && !w.Entry.Checked && !w.Entry.Gated {
+	if check.look != nil && !w.Entry.Checked && !w.Entry.ApprovalAsked {
 		if err := check.look(w, ctx); err != nil {
 			return run.Left{}, err
 		}
@@ -66,10 +66,10 @@ func (w *Worker) gate(ctx context.Context) (run.Left, error) {
 	switch {
 	case w.Entry.Revise:
 		return run.Left{Ending: loop.Revised, Setback: run.Setback{Cause: run.Objected, Reason: "A maintainer wants changes. Their last words above say which."}}, nil
-	case !stage.Gate.Human() || w.Entry.Decided[run.Held{Gate: stage.ID}.Subject()]:
+	case !stage.Gate.Human() || w.Entry.Decided[run.ApprovalRequest{Stage: stage.ID}.Subject()]:
 		return run.Left{Ending: loop.Passed}, nil
 	}
-	held := run.Held{Gate: stage.ID, Reason: "The stage " + stage.ID + " needs a writer's approval.", Approvals: w.approvals()}
+	held := run.ApprovalRequest{Stage: stage.ID, Reason: "The stage " + stage.ID + " needs a writer's approval.", Approvals: w.approvals()}
 	if w.Work.Head != w.Work.Base && (stage.Role == "" || w.Entry.Commits > 0) {
 		diff, err := w.Site.Mirror.Diff(ctx, w.Work.Base, w.Work.Head)
 		if err != nil {

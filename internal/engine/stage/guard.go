@@ -63,7 +63,7 @@ func (w *Worker) permit(ctx context.Context, command string) error {
 // applyPolicy refuses a command, or holds it for a writer, if the operator's policy says so.
 func (w *Worker) applyPolicy(ctx context.Context, command string) error {
 	class, why := policy.Classify(command, w.Policy.Allow)
-	approved, decided := w.Entry.Decided[run.Held{Command: command}.Subject()]
+	approved, decided := w.Entry.Decided[run.ApprovalRequest{Command: command}.Subject()]
 	switch mode := w.Policy.Policy; {
 	case class == policy.Dangerous:
 		return agent.Refuse("Refused: %s.", why)
@@ -73,7 +73,7 @@ func (w *Worker) applyPolicy(ctx context.Context, command string) error {
 	case mode == "allowlist":
 		return agent.Refuse("Refused: %s, and only listed commands run here. Use the file tools, or the project's usual build and test commands.", why)
 	case mode == "ask":
-		return w.pause(ctx, run.Held{Command: command, Reason: "The model wants to run a command that is not on the list: " + why + ".", Approvals: 1})
+		return w.pause(ctx, run.ApprovalRequest{Command: command, Reason: "The model wants to run a command that is not on the list: " + why + ".", Approvals: 1})
 	default:
 		return w.judge(ctx, command)
 	}

@@ -71,7 +71,7 @@ func (w *Worker) offer(ctx context.Context) (note string, err error) {
 	}
 	if held := slices.DeleteFunc(slices.Clone(writes), w.needsNoWord); len(held) > 0 && w.Entry.Verdicts == nil && w.Entry.Rest == nil {
 		reason := "The model wants to change " + text.Plural(len(held), "file") + " in your work tree."
-		return "", w.pause(ctx, run.Held{Writes: held, From: offer.From, To: offer.To, Reason: reason, Approvals: 1})
+		return "", w.pause(ctx, run.ApprovalRequest{Writes: held, From: offer.From, To: offer.To, Reason: reason, Approvals: 1})
 	}
 	offered := d.offered
 	d.offered = ""

@@ -139,7 +139,7 @@ func (w *Worker) unproven() *run.Setback {
 
 // catchUp takes in what people have pushed since Huginn's last commit, so that the proof is of the branch as it is.
 func (w *Worker) catchUp(ctx context.Context) error {
-	if !w.Pushed() || w.Unpushed() || w.Withheld != nil || w.Task.Local() {
+	if !w.HasCommits() || w.NeverPushes() || w.Withheld != nil || w.Task.Local() {
 		return nil
 	}
 	tip, err := w.tip(ctx, w.Work.Head)

@@ -45,7 +45,7 @@ func (w *Worker) land(ctx context.Context, tree, kind string, record run.Commit)
 
 // deliver pushes a commit, or else keeps it in its event.
 func (w *Worker) deliver(ctx context.Context, commit gitops.Commit, event *run.Committed) (err error) {
-	if w.Unpushed() {
+	if w.NeverPushes() {
 		return w.keepLocal(ctx, commit, event)
 	}
 	event.Withheld, err = w.reasonsToWithhold(ctx, commit.Tree)

@@ -77,7 +77,7 @@ func (w *Worker) askToRelease(ctx context.Context, ending run.Setback) error {
 	if err != nil {
 		return err
 	}
-	return w.pause(ctx, run.ReleaseAsked{Held: held, Ending: ending})
+	return w.pause(ctx, run.ReleaseAsked{Approval: held, Ending: ending})
 }
 
 // release pushes the approved commits, and once that is recorded, ends the run.

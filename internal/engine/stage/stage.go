@@ -10,17 +10,17 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/scope"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
 	"github.com/huginn-bot/huginn/review"
 )
 
-// Origin is where a run's repository lives. Only Remote is required.
-type Origin struct {
+// Host is where a run's repository lives. Only Remote is required.
+type Host struct {
 	Remote gitops.Remote
 	Author func(ctx context.Context) (gitops.Author, error)
 	// Rules reports whether commits on their way from branch to base must be signed. If Huginn may not
@@ -37,15 +37,15 @@ type Origin struct {
 // Worker works on one run for as long as it holds it.
 type Worker struct {
 	*run.Journal
-	Site   *site.Site
-	Origin Origin
+	Site   *datadir.Repo
+	Origin Host
 	// Models is nil where no loop with a role is run.
 	Models *model.Client
 	// Policy decides about commands.
 	Policy  config.Sandbox
 	Servers *mcp.Servers
 	// Versions is only set for a chat.
-	Versions site.Versions
+	Versions datadir.Versions
 
 	desk *desk
 	// diffs keeps the last diff that was read, since a large one is read once for each of its parts.
@@ -80,7 +80,10 @@ func (w *Worker) followLoop(ctx context.Context) error {
 	case w.Step != "":
 		return w.Add(ctx, w.Entering(w.Step))
 	case complete:
-		return w.Completion()
+		if err := w.CheckComplete(); err != nil {
+			return err
+		}
+		return run.Succeeded().Setback
 	case next == "":
 		return cmp.Or(w.Setback, run.Setback{Cause: run.StepLimit, Reason: "The loop came back to a stage that has used up its entries."})
 	default:
@@ -111,7 +114,7 @@ func (w *Worker) do(ctx context.Context) (run.Left, error) {
 			return run.Left{}, err
 		}
 	}
-	if stage.Role != "" && w.Entry.Commits == 0 && !w.Entry.Gated {
+	if stage.Role != "" && w.Entry.Commits == 0 && !w.Entry.ApprovalAsked {
 		if err := w.settle(ctx); err != nil {
 			return run.Left{}, err
 		}

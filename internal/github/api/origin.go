@@ -20,8 +20,8 @@ import (
 )
 
 // Origin is the repository as the engine needs it.
-func (r *Repo) Origin() stage.Origin {
-	return stage.Origin{Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get}, Author: r.author, Rules: r.rules, Sign: r.sign}
+func (r *Repo) Origin() stage.Host {
+	return stage.Host{Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get}, Author: r.author, Rules: r.rules, Sign: r.sign}
 }
 
 // author has the address by which GitHub shows a commit as the App's.

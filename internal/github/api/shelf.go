@@ -6,13 +6,13 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 )
 
 // Shelf lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found counts for nothing.
-func (r *Repo) Shelf(ctx context.Context, use func(shelf.Shelf)) (failure error) {
+func (r *Repo) Shelf(ctx context.Context, use func(catalog.Catalog)) (failure error) {
 	var paths []string
-	for _, dir := range []string{shelf.LoopsDir, shelf.RolesDir} {
+	for _, dir := range []string{catalog.LoopsDir, catalog.RolesDir} {
 		_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, dir, nil)
 		if Status(err) == http.StatusNotFound {
 			break // without loops of its own, its roles can wait until a run reads them
@@ -23,7 +23,7 @@ func (r *Repo) Shelf(ctx context.Context, use func(shelf.Shelf)) (failure error)
 			paths = append(paths, dir+"/"+entry.GetName())
 		}
 	}
-	use(shelf.Shelf{Paths: paths, Read: func(path string) ([]byte, error) {
+	use(catalog.Catalog{Paths: paths, Read: func(path string) ([]byte, error) {
 		file, _, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, path, nil)
 		if failure = cmp.Or(failure, err); file == nil {
 			return nil, cmp.Or(err, errors.New("it is a folder"))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -122,7 +123,7 @@ func (h *hearing) latest(ctx context.Context) (*github.PullRequest, error) {
 		return nil, err
 	}
 	err = h.halt(ctx, run.Setback{Cause: run.Stopped, Reason: "A later push took its place."}, func(r *run.Run) bool {
-		return r.Task.Automatic && r.Task.Loop != "revise" && r.Task.Pull.Head != h.Pull.HeadSHA
+		return r.Task.Automatic && r.Task.Kind() != loop.KindRevise && r.Task.Pull.Head != h.Pull.HeadSHA
 	})
 	if err != nil {
 		return nil, err
@@ -166,7 +167,7 @@ func (h *hearing) checked(ctx context.Context) error {
 	} else if h.busy() {
 		return errBusy
 	}
-	repairs := slices.DeleteFunc(slices.Clone(h.runs), func(row store.Row) bool { return !row.Automatic || row.Loop != "revise" })
+	repairs := slices.DeleteFunc(slices.Clone(h.runs), func(row store.Row) bool { return !row.Automatic || loop.KindOf(row.Loop) != loop.KindRevise })
 	work := earlier.PushedWork()
 	ownHead := slices.ContainsFunc(work.Commits, func(c run.Commit) bool { return c.ID == h.Check.HeadSHA })
 	if len(repairs) >= maxRepairs || !ownHead || !work.Ready() || slices.ContainsFunc(h.runs, live) {

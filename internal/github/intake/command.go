@@ -75,7 +75,7 @@ func (h *hearing) commented(ctx context.Context) error {
 		return h.answeredByReporter(ctx, r)
 	}
 	whole := run.Post{Author: h.Sender.Login, Writer: true, Text: h.Comment.Body, Aside: len(commands) == 0}
-	sentence := r != nil && (r.AtGate() || r.Interviewing()) && strings.TrimSpace(command.Text) != "" && !slices.Contains(steering, command.Verb)
+	sentence := r != nil && (r.AwaitsStageApproval() || r.Interviewing()) && strings.TrimSpace(command.Text) != "" && !slices.Contains(steering, command.Verb)
 	// While a run listens, a word with more after it is a sentence, and not a slip.
 	slip := text.Suggest(command.Verb, slices.Sorted(maps.Keys(verbs)))
 	saysGo := run.SaysGo(command.Verb + " " + command.Text)
@@ -85,7 +85,7 @@ func (h *hearing) commented(ctx context.Context) error {
 		return h.unlessTold(ctx, "The work is over, and waits to be pushed. Say "+h.command("approve")+" and ask for changes on its pull request, or say "+h.command("reject")+" and ask anew.")
 	case r != nil && r.Interviewing() && (command.Verb == "approve" || saysGo || run.SaysGo(h.Comment.Body)):
 		return h.tell(ctx, r.ID, run.Input{Go: &whole})
-	case r != nil && r.AtGate() && saysGo: // it may have been meant for the interview, and asks for no change
+	case r != nil && r.AwaitsStageApproval() && saysGo: // it may have been meant for the interview, and asks for no change
 		return h.unlessTold(ctx, "To go on, say "+h.command("approve")+".")
 	case sentence:
 		return h.tell(ctx, r.ID, run.Input{Words: &whole})

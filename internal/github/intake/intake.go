@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -175,7 +176,7 @@ func waiting(row store.Row) bool { return live(row) && row.State == run.Waiting 
 
 // onlooker keeps the runs that are only about others' work.
 func onlooker(row store.Row) bool {
-	return slices.Contains([]string{"review", "verify", "ask"}, row.Loop)
+	return loop.KindOf(row.Loop).OnlyReads()
 }
 
 // changing keeps the live runs that may write code.

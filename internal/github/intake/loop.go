@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -44,16 +44,16 @@ func (h *hearing) runLoop(ctx context.Context, name string, words run.Post) erro
 	}[name]; command != nil {
 		return command(ctx, words)
 	}
-	if name == loop.Chat {
+	if loop.KindOf(name) == loop.KindChat {
 		return h.reply(ctx, "A chat works on your own files, so it only runs in a terminal: type `huginn` in a clone.")
 	}
 	var found loop.Loop
 	var wrong error
 	var names []string
-	if err := h.repo.Shelf(ctx, func(s shelf.Shelf) {
-		names = slices.DeleteFunc(s.Loops(), func(name string) bool { return name == loop.Chat })
+	if err := h.repo.Shelf(ctx, func(s catalog.Catalog) {
+		names = slices.DeleteFunc(s.Loops(), func(name string) bool { return loop.KindOf(name) == loop.KindChat })
 		if found, wrong = s.Loop(name); wrong == nil {
-			wrong = shelf.CheckModels(found, h.Settings.Model)
+			wrong = catalog.CheckModels(found, h.Settings.Model)
 		}
 	}); err != nil {
 		return err
@@ -101,7 +101,7 @@ func (h *hearing) step(ctx context.Context, words run.Post) error {
 		return h.unlessTold(ctx, "The run's pull request is closed.")
 	case r.Conclusion != nil && r.Work.Branch != "" && r.Pull != 0 && latest >= 0 && onPull[latest].ID != r.ID: // it knows nothing of the later commits
 		return h.unlessTold(ctx, fmt.Sprintf("The work has gone on in #%d, so ask there.", r.Pull))
-	case r.Conclusion == nil && !r.AtGate():
+	case r.Conclusion == nil && !r.AwaitsStageApproval():
 		return h.unlessTold(ctx, "A stage can only be run again at a gate, or once the run has ended.")
 	case !r.CanStep(stage):
 		possible := slices.DeleteFunc(r.Loop.IDs(), func(id string) bool { return !r.CanStep(id) })

@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -30,7 +30,7 @@ func (h *hearing) pushedToDefault(ctx context.Context) error {
 // reschedule reads the default branch's schedules. A loop that has become wrong keeps its own, so that its next run says why.
 func (h *hearing) reschedule(ctx context.Context) error {
 	schedules, wrong := map[string]loop.Schedule{}, []string(nil)
-	err := h.repo.Shelf(ctx, func(s shelf.Shelf) {
+	err := h.repo.Shelf(ctx, func(s catalog.Catalog) {
 		for _, name := range s.OwnLoops() {
 			if found, err := s.Loop(name); err != nil {
 				h.Log.Warn("a loop cannot be used", "repo", h.Repository.FullName(), "error", err)
@@ -165,7 +165,7 @@ func (h *hearing) ownIssue(ctx context.Context, scheduled store.Scheduled) (*git
 		}
 	}
 	body := fmt.Sprintf("%s\nThe loop %s runs on a schedule, and the comment below shows its latest run. To end that, remove `schedule` from its file in `%s`.",
-		api.Marker("schedule", scheduled.Loop), markdown.Code(scheduled.Loop), shelf.LoopsDir)
+		api.Marker("schedule", scheduled.Loop), markdown.Code(scheduled.Loop), catalog.LoopsDir)
 	issue, _, err := h.repo.Issues.Create(ctx, h.repo.Owner, h.repo.Name, &github.IssueRequest{Title: new("Scheduled: " + scheduled.Loop), Body: &body})
 	return issue, err
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/webhook"
@@ -56,9 +57,6 @@ func readOptions(task *run.Task) string {
 	return ""
 }
 
-// builders are Huginn's own loops that write code.
-var builders = []string{"fix", "spec", "build", "revise", "update"}
-
 // work starts a run that writes code, unless one is there to be told.
 func (h *hearing) work(ctx context.Context, task run.Task) error {
 	// A review comes as an event for itself and one for each of its comments.
@@ -76,9 +74,9 @@ func (h *hearing) work(ctx context.Context, task run.Task) error {
 		return h.reply(ctx, complaint)
 	}
 	// On Huginn's own pull request its own loops revise. A loop of the repository's is run as it is, and stands in for no other.
-	revises := slices.Contains(builders, task.Loop)
+	revises := loop.KindOf(task.Loop).WritesCode()
 	kindred := func(row store.Row) bool {
-		return row.Loop == task.Loop || revises && slices.Contains(builders, row.Loop)
+		return row.Loop == task.Loop || revises && loop.KindOf(row.Loop).WritesCode()
 	}
 	if i := slices.IndexFunc(h.runs, changing); i >= 0 && reviewID == 0 && !kindred(h.runs[i]) {
 		return h.reply(ctx, "Another run is under way here. Ask again once it has ended, or end it with "+h.command("stop")+".")
@@ -147,7 +145,7 @@ func (h *hearing) startReview(ctx context.Context, task run.Task) error {
 		if complaint != "" || err != nil {
 			return complaint, err
 		}
-		earlier, err := h.newest(ctx, func(row store.Row) bool { return row.Loop == "review" && row.State == run.Done })
+		earlier, err := h.newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindReview && row.State == run.Done })
 		if task.Continues = nil; earlier != nil {
 			task.Earlier = &run.Review{Commit: earlier.Work.Review.Commit, Findings: earlier.Work.Review.Findings, Seen: earlier.Work.Review.Seen}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/page"
 	"github.com/huginn-bot/huginn/internal/permit"
@@ -30,7 +31,7 @@ func (h *hearing) status(ctx context.Context, _ run.Post) error {
 }
 
 func (h *hearing) plan(ctx context.Context, _ run.Post) error {
-	return h.describe(ctx, func(row store.Row) bool { return row.Branch != "" || row.Loop == "fix" }, page.Page.Plan)
+	return h.describe(ctx, func(row store.Row) bool { return row.Branch != "" || loop.KindOf(row.Loop) == loop.KindFix }, page.Page.Plan)
 }
 
 func (h *hearing) describe(ctx context.Context, keep func(store.Row) bool, write func(page.Page) string) error {
@@ -93,7 +94,7 @@ func (h *hearing) decide(ctx context.Context, by run.Post, approved bool) error 
 	r, err := h.preferred(ctx, waiting, live)
 	if err != nil {
 		return err
-	} else if r == nil || r.Wait == nil || r.Wait.Held == nil {
+	} else if r == nil || r.Wait == nil || r.Wait.Approval == nil {
 		return h.unlessTold(ctx, "Nothing here is waiting for approval.")
 	}
 	if blind, err := h.unseen(ctx, r); err != nil {
@@ -118,7 +119,7 @@ func (h *hearing) decide(ctx context.Context, by run.Post, approved bool) error 
 // unseen reports whether the comment was written before its author could see what a run holds back.
 // A gate and a release have a comment of their own, and the order of two comments needs no clock.
 func (h *hearing) unseen(ctx context.Context, r *run.Run) (bool, error) {
-	if early := h.predates(r.Wait.Since); early || !r.AtGate() && !r.AwaitsRelease() {
+	if early := h.predates(r.Wait.Since); early || !r.AwaitsStageApproval() && !r.AwaitsRelease() {
 		return early, nil
 	}
 	notices := page.Page{Run: r}.Notices()
@@ -177,7 +178,7 @@ func (h *hearing) waive(ctx context.Context, reason run.Post) error {
 	}
 	head, key := pull.GetHead().GetSHA(), strings.ReplaceAll(h.origin, " ", "-")
 	// A waiver is for the commit that its writer saw.
-	if r, err := h.newest(ctx, func(row store.Row) bool { return row.Loop == "verify" && row.Automatic }); err != nil {
+	if r, err := h.newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindVerify && row.Automatic }); err != nil {
 		return err
 	} else if r != nil && h.predates(r.Task.At) && h.Name == webhook.IssueComment {
 		return h.reply(ctx, "The pull request has changed since that was written. Waive it again if the reason still holds.")

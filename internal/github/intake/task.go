@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -58,7 +59,7 @@ func (h *hearing) aboutPull(ctx context.Context, task *run.Task) (complaint stri
 			}
 		}
 		return "", nil
-	case task.Loop == "verify":
+	case task.Kind() == loop.KindVerify:
 		return "", nil
 	}
 	if task.Posts, err = h.posts(ctx, task); err != nil {
@@ -110,7 +111,7 @@ func (h *hearing) posts(ctx context.Context, task *run.Task) (posts []run.Post, 
 		}
 	}
 	// What an author says of their change is a claim to check, whoever they are.
-	posts[0].Writer = posts[0].Writer && task.Loop != "review"
+	posts[0].Writer = posts[0].Writer && task.Kind() != loop.KindReview
 	return posts, err
 }
 

@@ -55,7 +55,7 @@ func (p Page) ProofCheck() Check {
 	}
 	headline := p.Headline()
 	check := Check{Name: ProofName, Conclusion: string(headline.Standing), Title: headline.Word}
-	if headline.Standing == run.Failure && p.Conclusion.State == run.Cancelled && !p.Pushed() {
+	if headline.Standing == run.Failure && p.Conclusion.State == run.Cancelled && !p.HasCommits() {
 		check.Conclusion = "cancelled"
 	}
 	check.Summary = markdown.Fit(limit, p.verdict(), p.expectations(), p.objections(), p.failure(), p.table(), p.notes(), p.rerun(), p.footer(run.Spend{}))

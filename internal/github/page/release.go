@@ -12,7 +12,7 @@ import (
 
 // release asks for approval of the withheld commits, with their proof and their whole diff.
 // A diff that does not fit beside the proof follows in further comments.
-func (p Page) release(key string, held run.Held) []Notice {
+func (p Page) release(key string, held run.ApprovalRequest) []Notice {
 	const maxPart = limit - 2000
 	mention := when(p.Task.Request.Author, "@"+p.Task.Request.Author)
 	unfinished := onlyIf(p.Release.Ending.Cause != run.Completed, "The run did not finish, so its pull request would be a draft. "+setback(p.Release.Ending))

@@ -15,7 +15,9 @@ func TestALongWithheldDiffIsShownWhole(t *testing.T) {
 	for n := range lines {
 		fmt.Fprintf(&diff, "+def rate_%d(amount): return amount\n", n)
 	}
-	r := &run.Run{Release: &run.Release{}, Wait: &run.Wait{Held: &run.Held{Diff: diff.String() + "+\u202Ehidden\n"}}}
+	r := &run.Run{}
+	r.Release = &run.Release{}
+	r.Wait = &run.Wait{Approval: &run.ApprovalRequest{Diff: diff.String() + "+\u202Ehidden\n"}}
 	shown, keys := "", map[string]bool{}
 	for _, notice := range (Page{Run: r}).Notices() {
 		if len(notice.Body) > limit || keys[notice.Key] {
@@ -34,7 +36,9 @@ func TestNoPartOfACredentialIsPosted(t *testing.T) {
 	// Wherever a long output is cut, one of these stands there.
 	for shift := range len(key) {
 		output := strings.Repeat("x", shift) + strings.Repeat(" "+key, 300)
-		r := &run.Run{Summary: key, Conclusion: &run.Concluded{State: run.Failed, Setback: run.Setback{Reason: key, Words: key, Output: output}}}
+		r := &run.Run{}
+		r.Summary = key
+		r.Conclusion = &run.Concluded{State: run.Failed, Setback: run.Setback{Reason: key, Words: key, Output: output}}
 		r.Work.Red = &proof.Red{Repro: proof.Repro{Tests: []string{"test_pay[" + key + "]"}}, Failure: output}
 		r.Work.Title = key
 		r.Work.Commits = []run.Commit{{Subject: key, Summary: key}}

@@ -12,7 +12,7 @@ func TestAReviewThatLeftSourceUnreadSaysSoInItsTitle(t *testing.T) {
 		"neutral: Nothing was reviewed": {NothingRead: true},
 		"neutral: The review is incomplete, with 2 files unread. No new findings": {Skipped: []run.Skipped{{Unread: true}, {ForSize: true}}},
 	} {
-		check := Page{Run: &run.Run{Conclusion: &run.Concluded{State: run.Done}, Work: run.Work{Review: &whole}}}.ReviewCheck()
+		check := Page{Run: &run.Run{Closure: run.Closure{Conclusion: &run.Concluded{State: run.Done}}, Work: run.Work{Review: &whole}}}.ReviewCheck()
 		if got := check.Conclusion + ": " + check.Title; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

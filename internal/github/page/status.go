@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text/credential"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -18,14 +19,14 @@ func (p Page) Status(pull int, trouble string) string {
 		sections = []string{"**The result could not be shown.** " + markdown.Inline(trouble), p.keptOn()}
 	case p.Conclusion != nil:
 		sections = p.ended(pull)
-	case p.AtGate():
+	case p.AwaitsStageApproval():
 		sections = []string{"**Waiting for approval** of the stage " + markdown.Code(p.Entry.Stage) + ", in a comment below.", p.phases()}
 	case p.AwaitsRelease():
 		sections = []string{"**Waiting for approval** of the change, in a comment below. It has not been pushed.", p.phases()}
 	case p.Wait != nil && p.Wait.Round != nil:
 		sections = []string{"**Waiting for answers** to the questions in a comment below."}
-	case p.Wait != nil && p.Wait.Held != nil:
-		sections = p.held(*p.Wait.Held)
+	case p.Wait != nil && p.Wait.Approval != nil:
+		sections = p.held(*p.Wait.Approval)
 	case p.Wait != nil:
 		sections = []string{"**I need an answer to go on.**", list(p.Wait.Questions, len(p.Wait.Questions), markdown.Prose), "Reply here, if you have write access."}
 	default:
@@ -44,14 +45,14 @@ func (p Page) Doing() string {
 }
 
 // howToDecide tells writers what to say about something that is held back.
-func (p Page) howToDecide(held run.Held) string {
+func (p Page) howToDecide(held run.ApprovalRequest) string {
 	if held.Approvals > 1 {
 		return fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), held.Approvals, len(p.Wait.Approvers), p.command("reject"))
 	}
 	return "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
 }
 
-func (p Page) held(held run.Held) []string {
+func (p Page) held(held run.ApprovalRequest) []string {
 	return []string{
 		"**Waiting for approval.** " + markdown.Inline(held.Reason) + when(held.Tree, " It has not been pushed."), block("sh", held.Command), p.howToDecide(held),
 		folded("The files", list(held.Files, 200, markdown.Code)), folded("The diff", block("diff", held.Diff)),
@@ -64,19 +65,19 @@ func (p Page) ended(pull int) []string {
 		where = fmt.Sprintf("See #%d.", pull)
 	}
 	switch {
-	case end.State == run.Done && p.Task.Loop == "ask":
+	case end.State == run.Done && p.Task.Kind() == loop.KindAsk:
 		return []string{markdown.Prose(cmp.Or(p.Answer, "I found no answer."))}
-	case end.State == run.Done && p.Task.Loop == "review" && p.Work.Review.Shortfall() != "":
+	case end.State == run.Done && p.Task.Kind() == loop.KindReview && p.Work.Review.Shortfall() != "":
 		return []string{"**" + p.tally() + ".**"}
-	case end.State == run.Done && p.Task.Loop == "review":
+	case end.State == run.Done && p.Task.Kind() == loop.KindReview:
 		return []string{"**Reviewed.** " + p.tally() + "."}
-	case p.Task.Patches() && p.Pushed():
+	case p.Task.Patches() && p.HasCommits():
 		return []string{p.verdict(), p.failure(), p.patch(), p.choice(), p.objections(), p.findings(), p.recipe(),
 			folded("What ran", p.table())}
-	case p.Task.Loop == "verify" && p.Work.CurrentProof() != nil:
+	case p.Task.Kind() == loop.KindVerify && p.Work.CurrentProof() != nil:
 		return []string{p.verdict(), p.objections(),
 			folded("What ran", p.failure(), p.table(), p.recipe(), p.notes(), p.rerun())}
-	case end.State == run.Done && !p.Pushed() && (p.Task.Continues == nil || !p.Loop.Commits()):
+	case end.State == run.Done && !p.HasCommits() && (p.Task.Continues == nil || !p.Loop.Commits()):
 		return p.results()
 	case end.State == run.Done:
 		return []string{joined(" ", p.verdict(), where), when(p.answerTo(), quoted(p.answerTo()))}
@@ -89,7 +90,7 @@ func (p Page) ended(pull int) []string {
 	if p.Withheld != nil {
 		headline = "Not pushed"
 	}
-	if p.Task.Loop == "review" {
+	if p.Task.Kind() == loop.KindReview {
 		headline = "The review did not run to its end"
 	}
 	again := p.command("retry") + " goes on from here, and takes further words."
@@ -105,7 +106,7 @@ func (p Page) answerTo() string {
 }
 
 func (p Page) keptOn() string {
-	if !p.Pushed() || p.Task.Patches() {
+	if !p.HasCommits() || p.Task.Patches() {
 		return ""
 	} else if p.Withheld != nil {
 		return "The latest commits have not been pushed."
@@ -134,7 +135,7 @@ func (p Page) Reply(position int) string {
 	}
 	if p.Withheld != nil {
 		outcome = "My change has not been pushed."
-	} else if p.Pushed() {
+	} else if p.HasCommits() {
 		outcome = "Pushed " + commit(p.Work.Head) + ". " + p.verdict()
 	}
 	return markdown.Fit(limit, markdown.Prose(shortened(said, 4000)), outcome)

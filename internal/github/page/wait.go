@@ -19,10 +19,10 @@ func (p Page) Notices() []Notice {
 	switch {
 	case p.Conclusion != nil && p.Conclusion.Cause == run.Expired:
 		return []Notice{{key, fmt.Sprintf("**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.", p.command("retry"))}}
-	case p.AtGate():
-		return []Notice{{key, markdown.Fit(limit, p.gate(*p.Wait.Held)...)}}
+	case p.AwaitsStageApproval():
+		return []Notice{{key, markdown.Fit(limit, p.gate(*p.Wait.Approval)...)}}
 	case p.AwaitsRelease():
-		return p.release(key, *p.Wait.Held)
+		return p.release(key, *p.Wait.Approval)
 	case p.Wait != nil && p.Wait.Round != nil:
 		return []Notice{{key, markdown.Fit(limit, p.questions(*p.Wait.Round)...)}}
 	}
@@ -30,7 +30,7 @@ func (p Page) Notices() []Notice {
 }
 
 // gate puts what to do first, so that a long artifact cannot push it out.
-func (p Page) gate(held run.Held) []string {
+func (p Page) gate(held run.ApprovalRequest) []string {
 	stage, ask := p.Stage(), p.command("approve")+" goes on"
 	if held.Approvals > 1 {
 		ask += fmt.Sprintf(" once %d writers have said it (%d so far)", held.Approvals, len(p.Wait.Approvers))

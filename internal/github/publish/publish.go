@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/page"
@@ -135,8 +136,9 @@ func (s *showing) put(ctx context.Context, p post) error {
 }
 
 // sharesStatus reports whether a kind of run uses its thread's one status comment.
-func sharesStatus(loop string, automatic bool) bool {
-	return loop != "ask" && loop != "review" && (!automatic || loop == "revise")
+func sharesStatus(loopName string, automatic bool) bool {
+	kind := loop.KindOf(loopName)
+	return kind != loop.KindAsk && kind != loop.KindReview && (!automatic || kind == loop.KindRevise)
 }
 
 func (s *showing) showStatus(ctx context.Context, trouble string) error {
@@ -145,7 +147,7 @@ func (s *showing) showStatus(ctx context.Context, trouble string) error {
 		// An answer keeps its place in the conversation. A review speaks for itself, unless it could not be made.
 		key = s.ID
 		waited := s.Wait != nil || slices.ContainsFunc(s.Talk, func(r run.Remark) bool { return r.Questions != nil })
-		ended := s.Conclusion != nil && (s.Task.Loop == "ask" || s.Conclusion.State != run.Done || trouble != "")
+		ended := s.Conclusion != nil && (s.Task.Kind() == loop.KindAsk || s.Conclusion.State != run.Done || trouble != "")
 		if !waited && (!ended || s.Task.Automatic) {
 			return nil
 		}
@@ -192,9 +194,9 @@ func (s *showing) comment(ctx context.Context, kind, key, body string) error {
 func (s *showing) showCheck(ctx context.Context) error {
 	var check page.Check
 	switch {
-	case s.Task.Loop == "review":
+	case s.Task.Kind() == loop.KindReview:
 		check = s.ReviewCheck()
-	case s.Task.Loop == "verify", s.Conclusion != nil && s.hasBranch() && (s.Pushed() || s.Conclusion.State == run.Done):
+	case s.Task.Kind() == loop.KindVerify, s.Conclusion != nil && s.hasBranch() && (s.HasCommits() || s.Conclusion.State == run.Done):
 		check = s.ProofCheck()
 	default:
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/page"
@@ -15,7 +16,7 @@ import (
 )
 
 func (s *showing) showReview(ctx context.Context) error {
-	if s.Task.Loop != "review" || s.Conclusion == nil || s.Conclusion.State != run.Done {
+	if s.Task.Kind() != loop.KindReview || s.Conclusion == nil || s.Conclusion.State != run.Done {
 		return nil
 	}
 	// Unless someone asked, no news is told by the check alone.

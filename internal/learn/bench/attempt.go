@@ -11,8 +11,8 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -75,12 +75,12 @@ func (b *Bench) attempt(ctx context.Context, f folder, models *model.Client, set
 		Repo: run.Repo{Name: task.Repo, CloneURL: sealed.Remote.URL, DefaultBranch: trusted}, Base: task.Base,
 		Title: text.Line(title, 100), Posts: []run.Post{{Author: "the reporter", Text: report}},
 	}})
-	e := engine.Engine{Settings: b.Settings, Sites: sealed.Sites, Models: models, Log: b.Log}
+	e := engine.Engine{Settings: b.Settings, Data: sealed.Data, Models: models, Log: b.Log}
 	for err == nil && j.Conclusion == nil {
 		if j.Wait != nil {
 			kept.tell(unattended(j.Wait))
 		}
-		err = e.Drive(ctx, j, stage.Origin{Remote: sealed.Remote})
+		err = e.Drive(ctx, j, stage.Host{Remote: sealed.Remote})
 	}
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (b *Bench) attempt(ctx context.Context, f folder, models *model.Client, set
 }
 
 // withSettings is the commit that stands for the default branch: the base, with the task's settings if it has any.
-func withSettings(ctx context.Context, s *site.Site, task Task) (string, error) {
+func withSettings(ctx context.Context, s *datadir.Repo, task Task) (string, error) {
 	if task.Settings == "" {
 		return task.Base, nil
 	}
@@ -120,16 +120,16 @@ func withSettings(ctx context.Context, s *site.Site, task Task) (string, error) 
 
 // unattended answers in a person's place: a gate opens, a held command is refused, and a question ends the run.
 func unattended(wait *run.Wait) run.Input {
-	if wait.Held == nil {
+	if wait.Approval == nil {
 		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and a benchmark gives none."}}
 	}
 	// Each decision is another author's, so that a gate which takes two opens as well.
-	return run.Input{Decision: &run.Decision{Wait: wait.Seq, Author: run.NewID(), Approved: wait.Held.Gate != ""}}
+	return run.Input{Decision: &run.Decision{Wait: wait.Seq, Author: run.NewID(), Approved: wait.Approval.Stage != ""}}
 }
 
 // patchOf is a run's change without its plan and its failing test, whose name may be that of a hidden one.
 func patchOf(ctx context.Context, origin *gitops.Mirror, r *run.Run) (string, error) {
-	if !r.Pushed() {
+	if !r.HasCommits() {
 		return "", nil
 	}
 	own := []string{run.PlanFile}

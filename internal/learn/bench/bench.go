@@ -20,8 +20,8 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -46,7 +46,7 @@ type Options struct {
 // Bench is a place to run and grade tasks.
 type Bench struct {
 	Options
-	sites *site.Sites
+	sites *datadir.Dir
 	// sittings holds a sitting by task and tree, so that the real fix is tried once however many answers are graded.
 	sittings sync.Map
 }
@@ -65,7 +65,7 @@ func New(ctx context.Context, options Options) (b *Bench, err error) {
 	// Another model would answer under this one's name, and an MCP server could look the fix up.
 	options.Settings.Model.Fallback, options.Settings.MCP = config.Model{}.Fallback, nil
 	b = &Bench{Options: options}
-	b.sites, err = site.New(ctx, options.Settings, options.Hidden...)
+	b.sites, err = datadir.New(ctx, options.Settings, options.Hidden...)
 	return b, err
 }
 
@@ -77,7 +77,7 @@ func clones(from string) []string {
 }
 
 // visit opens the site at which a repository is graded and mined. Its mirror holds the answers, so no run works there.
-func (b *Bench) visit(ctx context.Context, repo, commit string) (*site.Site, error) {
+func (b *Bench) visit(ctx context.Context, repo, commit string) (*datadir.Repo, error) {
 	owner, name, _ := strings.Cut(repo, "/")
 	from := strings.NewReplacer("{owner}", owner, "{name}", name).Replace(b.From)
 	s, err := b.sites.Open(ctx, run.Repo{Name: "bench " + repo + " " + from}, gitops.Remote{URL: from})
@@ -93,7 +93,7 @@ func (b *Bench) visit(ctx context.Context, repo, commit string) (*site.Site, err
 const settingsFile, otherSettingsFile = ".huginn/config.yml", ".huginn/config.yaml"
 
 // settings are those that the task brings along, or else its base's.
-func (b *Bench) settings(s *site.Site, task Task) (config.Repository, error) {
+func (b *Bench) settings(s *datadir.Repo, task Task) (config.Repository, error) {
 	base, err := s.Mirror.Tree(task.Base)
 	if err != nil {
 		return config.Repository{}, err
@@ -111,7 +111,7 @@ func (b *Bench) settings(s *site.Site, task Task) (config.Repository, error) {
 	return settings, err
 }
 
-func commit(ctx context.Context, s *site.Site, parent, tree string) (string, error) {
+func commit(ctx context.Context, s *datadir.Repo, parent, tree string) (string, error) {
 	return s.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: parent, Message: "Under test"})
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -62,12 +62,12 @@ func (b *Bench) grade(ctx context.Context, task Task, result *Result) error {
 type exam struct {
 	prover.Exam
 	bench    *Bench
-	site     *site.Site
+	site     *datadir.Repo
 	task     Task
 	settings config.Repository
 }
 
-func (b *Bench) examine(ctx context.Context, s *site.Site, task Task) (e *exam, err error) {
+func (b *Bench) examine(ctx context.Context, s *datadir.Repo, task Task) (e *exam, err error) {
 	e = &exam{Exam: prover.Exam{Base: task.Base}, bench: b, site: s, task: task}
 	if e.settings, err = b.settings(s, task); err != nil {
 		return nil, err

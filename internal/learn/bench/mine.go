@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
-	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -149,7 +149,7 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 }
 
 // divide gives a task its two patches.
-func divide(ctx context.Context, s *site.Site, task *Task, fix string, maxLines int) error {
+func divide(ctx context.Context, s *datadir.Repo, task *Task, fix string, maxLines int) error {
 	exam, err := s.Prover().Divide(ctx, task.Base, fix)
 	if err != nil {
 		return err

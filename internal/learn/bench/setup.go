@@ -8,9 +8,9 @@ import (
 	"log/slog"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/model"
 )
 
@@ -30,13 +30,13 @@ type Setup struct {
 }
 
 // NewSetup is a loop from the shelf, or the baseline, as the settings would run it with no tuning.
-func NewSetup(settings config.Operator, loops shelf.Shelf, name string) (Setup, error) {
+func NewSetup(settings config.Operator, loops catalog.Catalog, name string) (Setup, error) {
 	if name == "shell" {
 		files, _ := fs.Sub(baseline, "baseline") // the path is sound
-		loops = shelf.In(files)
+		loops = catalog.In(files)
 	}
 	l, err := loops.Loop(name)
-	if err := cmp.Or(err, settings.CheckModel(), shelf.CheckModels(l, settings.Model)); err != nil {
+	if err := cmp.Or(err, settings.CheckModel(), catalog.CheckModels(l, settings.Model)); err != nil {
 		return Setup{}, err
 	}
 	if !l.Commits() || !l.Speaks() || len(l.Given) > 0 {

@@ -12,13 +12,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 )
 
 // draft is a loop's file under edit. Its bytes are spliced, since writing YAML out anew loses its layout.
 type draft struct {
-	shelf   shelf.Shelf
+	shelf   catalog.Catalog
 	file    string
 	content []byte
 	loop    loop.Loop

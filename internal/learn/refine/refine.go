@@ -12,8 +12,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/learn/score"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -51,7 +51,7 @@ type Edit struct {
 }
 
 // Propose reads a loop from a shelf, and goes by the repositories' runs of that version of it.
-func Propose(ctx context.Context, from shelf.Shelf, name string, scores Scorer, repos ...string) (Proposal, error) {
+func Propose(ctx context.Context, from catalog.Catalog, name string, scores Scorer, repos ...string) (Proposal, error) {
 	file, before, err := from.Source(name)
 	if err != nil {
 		return Proposal{}, err
@@ -64,7 +64,7 @@ func Propose(ctx context.Context, from shelf.Shelf, name string, scores Scorer, 
 	if err != nil {
 		return Proposal{}, err
 	}
-	p := Proposal{Loop: now.Name, Version: now.Version, Runs: card.Runs, Edits: []Edit{}, Path: path.Join(shelf.LoopsDir, path.Base(file))}
+	p := Proposal{Loop: now.Name, Version: now.Version, Runs: card.Runs, Edits: []Edit{}, Path: path.Join(catalog.LoopsDir, path.Base(file))}
 	p.New = p.Path != file
 	if card.Runs < score.Enough {
 		return p, nil

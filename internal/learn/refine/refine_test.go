@@ -13,8 +13,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/learn/refine"
 	"github.com/huginn-bot/huginn/internal/learn/score"
 )
@@ -42,7 +42,7 @@ func runs(times int, cause score.Cause, through stages) history {
 const file = ".huginn/loops/tidy.yml"
 
 func propose(name, content string, h history) (refine.Proposal, error) {
-	return refine.Propose(context.Background(), shelf.In(fstest.MapFS{file: {Data: []byte(content)}}), name, h)
+	return refine.Propose(context.Background(), catalog.In(fstest.MapFS{file: {Data: []byte(content)}}), name, h)
 }
 
 // applied is a file after git has applied a proposal's diff to it.
@@ -179,7 +179,7 @@ func FuzzPropose(f *testing.F) {
 		if err != nil || p.Diff == "" {
 			return
 		}
-		if next, err := (shelf.Shelf{}).Parse(file, p.Content); err != nil || next.Version != p.Version+1 {
+		if next, err := (catalog.Catalog{}).Parse(file, p.Content); err != nil || next.Version != p.Version+1 {
 			t.Errorf("%q became %q: %v", content, p.Content, err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -51,9 +52,9 @@ func observe(c Card) []string {
 // causes leaves out verify, whose failures are verdicts on people's changes.
 func (r *remarks) causes(loops []Group) {
 	own := newFigures()
-	for _, loop := range loops {
-		if loop.Name != "verify" {
-			own.include(&loop.Figures)
+	for _, group := range loops {
+		if loop.KindOf(group.Name) != loop.KindVerify {
+			own.include(&group.Figures)
 		}
 	}
 	for _, cause := range Ranked(own.Causes, func(count int) int { return count }) {

@@ -29,8 +29,8 @@ type Tally struct {
 
 // Guess is the Tally of a run whose journal is gone or cannot be read, from its line in the ledger.
 func Guess(loopName string, state run.State, ending run.Cause) Tally {
-	t := Tally{Attempt: slices.Contains([]string{"fix", "spec", "build"}, loopName)}
-	if t.Changes = t.Attempt || loopName == "revise" || loopName == "update"; unsuccessful(state) {
+	t := Tally{Attempt: loop.KindOf(loopName).StartsWork()}
+	if t.Changes = loop.KindOf(loopName).WritesCode(); unsuccessful(state) {
 		t.Cause = plainCause(ending)
 	}
 	return t

@@ -17,8 +17,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -54,7 +54,7 @@ type (
 )
 
 // Interview asks about a loop, and writes it into the clone at dir. It writes nothing unless the loop is sound.
-func Interview(ctx context.Context, dir string, here shelf.Shelf, name string, in io.Reader, out io.Writer) error {
+func Interview(ctx context.Context, dir string, here catalog.Catalog, name string, in io.Reader, out io.Writer) error {
 	q := &questioner{ctx: ctx, in: bufio.NewScanner(in), out: out}
 	d := q.loop(here, name)
 	if q.err != nil {
@@ -66,7 +66,7 @@ func Interview(ctx context.Context, dir string, here shelf.Shelf, name string, i
 	if err := errors.Join(encoder.Encode(d), encoder.Close()); err != nil {
 		return err
 	}
-	file := path.Join(shelf.LoopsDir, d.Name+".yml")
+	file := path.Join(catalog.LoopsDir, d.Name+".yml")
 	if _, err := here.Parse(file, content.Bytes()); err != nil {
 		return fmt.Errorf("these answers make no sound loop, so it was not written:\n%s\n%w", content, err)
 	}
@@ -75,7 +75,7 @@ func Interview(ctx context.Context, dir string, here shelf.Shelf, name string, i
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(shelf.LoopsDir, 0o755); err != nil {
+	if err := root.MkdirAll(catalog.LoopsDir, 0o755); err != nil {
 		return err
 	}
 	if err := errors.Join(root.WriteFile(file, content.Bytes(), 0o644), root.WriteFile(".huginn/loop.schema.json", loop.Schema, 0o644)); err != nil {
@@ -158,7 +158,7 @@ func unused(taken []string) func(string) string {
 	}
 }
 
-func (q *questioner) loop(here shelf.Shelf, name string) draft {
+func (q *questioner) loop(here catalog.Catalog, name string) draft {
 	d := draft{Name: name, Version: 1}
 	if free := unused(here.Loops()); free(name) != "" {
 		if name != "" {
@@ -203,7 +203,7 @@ func complaint(schedule loop.Schedule) string {
 }
 
 // stage has no id if the person wants no further one. It is shown all that earlier stages have made.
-func (q *questioner) stage(here shelf.Shelf, d draft, made []string) (s stage) {
+func (q *questioner) stage(here catalog.Catalog, d draft, made []string) (s stage) {
 	var earlier []string
 	for _, other := range d.Stages {
 		earlier = append(earlier, other.ID)

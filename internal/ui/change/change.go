@@ -7,8 +7,8 @@ import (
 	"context"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 )
 
 // Source says where a change can be read: between two trees of the mirror, or else as the journal recorded it.
@@ -38,14 +38,14 @@ func Commit(r *run.Run, id string) Source { return Source{repo: r.Task.Repo, fro
 
 // Held is what the run holds back, which may be nothing. Writes keep their order.
 func Held(r *run.Run) Source {
-	if r.Wait == nil || r.Wait.Held == nil {
+	if r.Wait == nil || r.Wait.Approval == nil {
 		return Source{}
 	}
-	held := r.Wait.Held
+	held := r.Wait.Approval
 	source := Source{repo: r.Task.Repo, recorded: held.Diff, writes: held.Writes}
 	if held.Before != "" {
 		source.from, source.to = held.Before, held.Tree
-	} else if held.Gate != "" && held.Diff != "" {
+	} else if held.Stage != "" && held.Diff != "" {
 		source.from, source.to = r.Work.Base, r.Work.Head
 	}
 	return source
@@ -65,7 +65,7 @@ type Change struct {
 func (s Source) Read(ctx context.Context, dataDir string) Change {
 	change, diff := Change{From: s.from, Tree: s.to}, s.recorded
 	if s.from != s.to {
-		mirror, err := site.FindMirror(ctx, dataDir, s.repo)
+		mirror, err := datadir.FindMirror(ctx, dataDir, s.repo)
 		var read string
 		if err == nil {
 			read, err = mirror.Diff(ctx, s.from, s.to)

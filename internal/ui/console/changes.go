@@ -139,7 +139,7 @@ func (c *Console) find(ctx context.Context, q changeQuery) (found located, err e
 		case q.Of == "all":
 			return change.Whole(r), nil
 		case q.Of == "held":
-			if r.Wait != nil && r.Wait.Held != nil {
+			if r.Wait != nil && r.Wait.Approval != nil {
 				found.wait, found.verdicts = r.Wait.Seq, maps.Clone(r.Wait.Files)
 			}
 			return change.Held(r), nil

@@ -130,8 +130,8 @@ func get[T any](r *rig, path string) (answer T) {
 }
 
 // heldWrites holds an edit, a new file and a deletion.
-func heldWrites() run.Held {
-	return run.Held{Approvals: 1, Writes: []run.Write{
+func heldWrites() run.ApprovalRequest {
+	return run.ApprovalRequest{Approvals: 1, Writes: []run.Write{
 		{Path: "cart.py", Kind: run.File, Content: []byte("def total():\r\n    return 2\r\n"), Diff: "diff --git a/cart.py b/cart.py\n--- a/cart.py\n+++ b/cart.py\n" +
 			"@@ -1,2 +1,2 @@\n def total():\n-    return 1\n+    return 2 # \u202e" + markup + "\n"},
 		{Path: "run.sh", Kind: run.Program, Content: []byte("true\n"), Diff: "diff --git a/run.sh b/run.sh\nnew file mode 100755\n--- /dev/null\n+++ b/run.sh\n@@ -0,0 +1 @@\n+true\n"},

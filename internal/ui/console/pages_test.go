@@ -107,7 +107,7 @@ func TestPages(t *testing.T) {
 	}
 
 	t.Log("what needs two writers can only be rejected")
-	r.play(id, run.Proved{Proof: proof.Proof{Verdict: proof.Unproven, Reason: markup, Runs: []proof.Run{{What: "whole suite", Command: long}}}}, run.Held{Command: "make", Approvals: 2})
+	r.play(id, run.Proved{Proof: proof.Proof{Verdict: proof.Unproven, Reason: markup, Runs: []proof.Run{{What: "whole suite", Command: long}}}}, run.ApprovalRequest{Command: "make", Approvals: 2})
 	b.Sees(".wait", "2 different writers")
 	is("there is no Accept", `!document.querySelector(".accept")`)
 	b.Press(".tabs a:nth-child(4)")

@@ -23,7 +23,7 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 		if said != "" {
 			d.Pending = append(d.Pending, said)
 		}
-		if d.Wait != nil && settles(input, *d.Wait, r.Wait.Held) {
+		if d.Wait != nil && settles(input, *d.Wait, r.Wait.Approval) {
 			d.Wait.Decided = true
 		}
 	}
@@ -36,7 +36,7 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 }
 
 // settles reports whether an input leaves nothing to decide about a wait.
-func settles(input run.Input, wait Wait, held *run.Held) bool {
+func settles(input run.Input, wait Wait, held *run.ApprovalRequest) bool {
 	decision := input.Decision
 	if decision == nil || decision.Wait != wait.Seq || held == nil {
 		return input.Halt != nil

@@ -13,7 +13,7 @@ func TestAPendingDecisionAndAMissingWorkerAreShown(t *testing.T) {
 	r, b := newRig(t), browsertest.New(t)
 	id, err := r.Store.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Title: "Round down", Number: 7}, nil)
 	must(t, err)
-	r.play(id, run.Entered{Stage: "work", Count: 1}, run.Held{Tree: "tree", Approvals: 1})
+	r.play(id, run.Entered{Stage: "work", Count: 1}, run.ApprovalRequest{Tree: "tree", Approvals: 1})
 
 	b.Open(r.url + "/#token=" + secret)
 	b.Press(".run-row")

@@ -157,7 +157,7 @@ func stagesOf(r *run.Run, live bool) (stages []Stage) {
 }
 
 func waitOf(r *run.Run) *Wait {
-	held := r.Wait.Held
+	held := r.Wait.Approval
 	if held == nil {
 		return &Wait{Seq: r.Wait.Seq, Kind: "questions", Questions: r.Wait.Questions}
 	}
@@ -167,7 +167,7 @@ func waitOf(r *run.Run) *Wait {
 		wait.Kind = "writes"
 	case held.Command != "":
 		wait.Kind = "command"
-	case held.Gate != "":
+	case held.Stage != "":
 		wait.Kind, wait.Product = "gate", role.Product(r)
 	}
 	return wait

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -51,7 +51,7 @@ type Doctor struct {
 	Report func(Finding)
 
 	// These are set by the checks that find them to work.
-	sites *site.Sites
+	sites *datadir.Dir
 	app   *api.App
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/sandbox"
@@ -48,7 +48,7 @@ func (d *Doctor) git(ctx context.Context) {
 
 func (d *Doctor) sandbox(ctx context.Context) {
 	var err error
-	switch d.sites, err = site.New(ctx, d.Settings); {
+	switch d.sites, err = datadir.New(ctx, d.Settings); {
 	case err != nil:
 		d.found("sandbox", Failed, err.Error(), "Make one of these work, or set HUGINN_SANDBOX_TIER to one that does.")
 		return

@@ -11,8 +11,8 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -80,7 +80,7 @@ func (d *Doctor) commands(tree *gitops.Tree, settings config.Repository) {
 	}
 }
 
-func (d *Doctor) tests(ctx context.Context, s *site.Site, commit string) {
+func (d *Doctor) tests(ctx context.Context, s *datadir.Repo, commit string) {
 	const remedy = "Say how they run under `tests` in .huginn/config.yml. `huginn init` writes one."
 	suites, err := s.Prover().Survey(ctx, commit)
 	if err != nil {
@@ -102,7 +102,7 @@ func (d *Doctor) tests(ctx context.Context, s *site.Site, commit string) {
 
 var fullName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
-func (d *Doctor) fetch(ctx context.Context) (*site.Site, string, error) {
+func (d *Doctor) fetch(ctx context.Context) (*datadir.Repo, string, error) {
 	repo, remote, ref, err := d.locate(ctx)
 	if err != nil {
 		return nil, "", err

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -70,7 +70,7 @@ func (p *prompt) next(ctx context.Context) (run.Turn, error) {
 
 func (p *prompt) greet() {
 	p.editor = p.keyboard.editor("> ")
-	history := site.HistoryFile(p.Settings.DataDir, run.Repo{Name: p.Clone.Dir})
+	history := datadir.HistoryFile(p.Settings.DataDir, run.Repo{Name: p.Clone.Dir})
 	_ = os.MkdirAll(filepath.Dir(history), 0o700) // the history can do without
 	p.editor.History, p.editor.AutoCompleteCallback = loadHistory(history, p.Masker), complete
 	p.screen.line(bold, "Huginn in %s, with %s", filepath.Base(p.Clone.Dir), p.Settings.Model.Name)

@@ -125,7 +125,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		if s.keyboard.close(); errors.Is(err, io.EOF) || ctx.Err() != nil {
 			err = nil
 		}
-		seat.Clean(ctx, s.engine.Sites, s.db, s.Clone.Dir)
+		seat.Clean(ctx, s.engine.Data, s.db, s.Clone.Dir)
 		err = errors.Join(err, s.db.Close())
 	}()
 	if s.Resume != "" {
@@ -152,7 +152,7 @@ func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(cont
 	if s.streams {
 		seat.Stream = s.screen.stream
 	}
-	s.shift = s.engine.Begin(s.journal, stage.Origin{Remote: gitops.Remote{URL: s.Clone.Dir}, Seat: seat})
+	s.shift = s.engine.Begin(s.journal, stage.Host{Remote: gitops.Remote{URL: s.Clone.Dir}, Seat: seat})
 	defer s.shift.End()
 	if first != nil {
 		err = s.take(ctx, *first)
@@ -190,7 +190,7 @@ func (s *session) find(ctx context.Context) (string, error) {
 		return "", errors.New("there has been no chat in this clone; leave out --resume")
 	case err != nil:
 		return "", err
-	case row.Loop != loop.Chat:
+	case loop.KindOf(row.Loop) != loop.KindChat:
 		return "", fmt.Errorf("the run %s is not a chat", row.ID)
 	case row.Repo != text.Clean(s.Clone.Dir):
 		return "", fmt.Errorf("the chat %s was in %s; resume it there", row.ID, row.Repo)

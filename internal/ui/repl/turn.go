@@ -69,15 +69,15 @@ func (s *session) stop(ctx context.Context, why run.Setback) error {
 // answer gets the person's word on one thing that the run holds back. It also returns once someone else has given theirs.
 func (s *session) answer(ctx context.Context) error {
 	wait := s.journal.Wait
-	if wait.Held == nil {
+	if wait.Approval == nil {
 		return errors.New("the model asked a question that a chat cannot put")
 	}
 	decision := run.Decision{Wait: wait.Seq, Author: os.Getenv("USER")}
 	question, keys := "Run it? [y]es [n]o", "yn"
-	for i, write := range wait.Held.Writes {
+	for i, write := range wait.Approval.Writes {
 		if _, decided := wait.Files[write.Path]; !decided {
 			place := ""
-			if count := len(wait.Held.Writes); count > 1 {
+			if count := len(wait.Approval.Writes); count > 1 {
 				place = fmt.Sprintf("%d of %d", i+1, count)
 			}
 			s.screen.write(write, place)
@@ -86,8 +86,8 @@ func (s *session) answer(ctx context.Context) error {
 		}
 	}
 	if decision.Path == "" {
-		s.screen.line(plain, "%s", wait.Held.Reason)
-		s.screen.line(bold, "  $ %s", text.Reveal(wait.Held.Command))
+		s.screen.line(plain, "%s", wait.Approval.Reason)
+		s.screen.line(bold, "  $ %s", text.Reveal(wait.Approval.Command))
 	}
 	if s.keyboard == nil {
 		s.screen.line(yellow, "That needs approval, and there is no terminal to ask on.")

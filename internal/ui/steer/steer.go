@@ -43,7 +43,7 @@ func Wait(row store.Row, r *run.Run) *run.Wait {
 }
 
 // WhyNoApproval is empty if a seat may approve what is held. Nobody knows who sits there, so they may be one who also approves on GitHub.
-func WhyNoApproval(held *run.Held) Refusal {
+func WhyNoApproval(held *run.ApprovalRequest) Refusal {
 	if held.Approvals > 1 {
 		return Refusal(fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", held.Approvals))
 	}
@@ -83,14 +83,14 @@ func (s Seat) Decide(ctx context.Context, id string, d run.Decision) error {
 	}
 	wait := Wait(row, r)
 	switch {
-	case wait == nil || wait.Held == nil:
+	case wait == nil || wait.Approval == nil:
 		return Refusal("The run holds nothing back.")
 	case wait.Seq != d.Wait:
 		return Refusal("The run holds back something else now. Look at it, and decide again.")
-	case d.Path != "" && !slices.ContainsFunc(wait.Held.Writes, func(w run.Write) bool { return w.Path == d.Path }):
+	case d.Path != "" && !slices.ContainsFunc(wait.Approval.Writes, func(w run.Write) bool { return w.Path == d.Path }):
 		return Refusal("That is not a file which can be decided by itself.")
-	case d.Approved && WhyNoApproval(wait.Held) != "":
-		return WhyNoApproval(wait.Held)
+	case d.Approved && WhyNoApproval(wait.Approval) != "":
+		return WhyNoApproval(wait.Approval)
 	}
 	d.Author, d.Words = s.Name, s.post(d.Words).Text
 	origin := fmt.Sprintf("seat decision %d %t %t %.500q", d.Wait, d.Approved, d.Rest, d.Path)

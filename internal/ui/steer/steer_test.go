@@ -58,7 +58,7 @@ func TestSteering(t *testing.T) {
 	}
 
 	t.Run("files are decided one by one", func(t *testing.T) {
-		id, wait := begin(0, run.Held{Approvals: 1, Writes: []run.Write{{Path: "a"}, {Path: "b"}}})
+		id, wait := begin(0, run.ApprovalRequest{Approvals: 1, Writes: []run.Write{{Path: "a"}, {Path: "b"}}})
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait - 1, Approved: true}), "something else")
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Path: "c"}), "not a file")
 		for range 2 {
@@ -76,7 +76,7 @@ func TestSteering(t *testing.T) {
 	})
 
 	t.Run("a decision counts before a worker has heard it", func(t *testing.T) {
-		id, wait := begin(10, run.Held{Tree: "tree", Approvals: 1})
+		id, wait := begin(10, run.ApprovalRequest{Tree: "tree", Approvals: 1})
 		for range 2 {
 			must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}))
 		}
@@ -86,13 +86,13 @@ func TestSteering(t *testing.T) {
 			t.Errorf("it heard %d inputs, and its halt is %v", r.Heard, r.Halt)
 		}
 
-		id, wait = begin(11, run.Held{Tree: "tree", Approvals: 1})
+		id, wait = begin(11, run.ApprovalRequest{Tree: "tree", Approvals: 1})
 		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait}))
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "ended already")
 	})
 
 	t.Run("a seat is not one of two approvers, but can reject", func(t *testing.T) {
-		id, wait := begin(1, run.Held{Tree: "tree", Approvals: 2})
+		id, wait := begin(1, run.ApprovalRequest{Tree: "tree", Approvals: 2})
 		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "2 different writers")
 		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Author: "ann"}))
 		if r := play(id); r.Halt == nil || !strings.HasPrefix(r.Halt.Reason, "The seat rejected") {

@@ -24,7 +24,7 @@ func TestARunWithAHelperAndAWait(t *testing.T) {
 		run.Spawned{Key: "helpers", Children: []run.Child{{Name: "scout", Loop: stages}}},
 		run.Nested{Child: "scout", Event: run.Entered{Stage: "work"}},
 		run.Nested{Child: "scout", Event: run.Said{Message: agent.Message{Role: agent.RoleAssistant, Text: "here"}}},
-		run.Held{Command: "make", Approvals: 1},
+		run.ApprovalRequest{Command: "make", Approvals: 1},
 		run.Heard{Input: run.Input{Decision: &run.Decision{Wait: 9, Author: "bob"}}},
 		run.Concluded{State: run.Failed},
 	} {

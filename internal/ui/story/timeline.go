@@ -67,7 +67,7 @@ func describe(event run.Event, r *run.Run) Moment {
 	case run.Committed:
 		return Moment{Title: "Committed: " + e.Commit.Subject, Commit: e.Commit.ID}
 	case run.ReleaseAsked:
-		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Held.Reason}
+		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Approval.Reason}
 	case run.Released:
 		return Moment{Title: "Pushed " + text.Plural(len(e.IDs), "commit")}
 	case run.Proved:
@@ -83,7 +83,7 @@ func describe(event run.Event, r *run.Run) Moment {
 		if r.Wait != nil {
 			return Moment{Tone: Person, Title: "Asked " + text.Plural(len(r.Wait.Questions), "question"), Words: strings.Join(r.Wait.Questions, "\n")}
 		}
-	case run.Held:
+	case run.ApprovalRequest:
 		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Reason, Output: e.Command + joined(e.Writes, "\n", func(w run.Write) string { return w.Path })}
 	case run.Omitted:
 		if len(e.Files) > 0 {

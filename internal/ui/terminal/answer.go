@@ -43,7 +43,7 @@ func (t Terminal) answer(ctx context.Context, keys *keyboard, j *run.Journal, te
 	for line := keys.next(); ; {
 		select {
 		case said := <-line:
-			if keys.reading = nil; j.AtGate() && said != "" && strings.TrimSpace(said) == "" { // a stray Enter decides nothing
+			if keys.reading = nil; j.AwaitsStageApproval() && said != "" && strings.TrimSpace(said) == "" { // a stray Enter decides nothing
 				return t.answer(ctx, keys, j, tell)
 			}
 			return tell(meaning(j.Run, asked, said))
@@ -62,12 +62,12 @@ func (t Terminal) answer(ctx context.Context, keys *keyboard, j *run.Journal, te
 
 func question(r *run.Run) string {
 	switch wait := r.Wait; {
-	case r.AtGate():
-		return text.Reveal(strings.TrimSpace(role.Product(r)+"\n\n"+wait.Held.Diff)) + "\n\nThe stage " + wait.Held.Gate + " is ready. y goes on, n ends the run, and anything else revises it."
+	case r.AwaitsStageApproval():
+		return text.Reveal(strings.TrimSpace(role.Product(r)+"\n\n"+wait.Approval.Diff)) + "\n\nThe stage " + wait.Approval.Stage + " is ready. y goes on, n ends the run, and anything else revises it."
 	case wait.Round != nil:
 		return strings.Join(wait.Questions, "\n") + "\nAnswer in one line, or say go to leave the rest to Huginn."
-	case wait.Held != nil:
-		return wait.Held.Reason + "\n  " + text.Reveal(wait.Held.Command) + "\nAllow it? [y/N]"
+	case wait.Approval != nil:
+		return wait.Approval.Reason + "\n  " + text.Reveal(wait.Approval.Command) + "\nAllow it? [y/N]"
 	}
 	return strings.Join(r.Wait.Questions, "\n")
 }
@@ -78,7 +78,7 @@ func meaning(r *run.Run, asked, said string) run.Input {
 	switch yes, decides := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(words.Text)]; {
 	case said == "":
 		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and nobody is at the terminal.", Words: asked}}
-	case wait.Held != nil && (decides || !r.AtGate()):
+	case wait.Approval != nil && (decides || !r.AwaitsStageApproval()):
 		return run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: yes}}
 	case wait.Round != nil && run.SaysGo(said):
 		return run.Input{Go: &words}

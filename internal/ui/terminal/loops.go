@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -26,7 +26,7 @@ type Listed struct {
 }
 
 // ListLoops reads all that a shelf has.
-func ListLoops(here shelf.Shelf) (all []Listed) {
+func ListLoops(here catalog.Catalog) (all []Listed) {
 	for _, name := range here.Loops() {
 		listed := Listed{Name: name, Own: slices.Contains(here.OwnLoops(), name)}
 		if found, err := here.Loop(name); err != nil {
@@ -59,7 +59,7 @@ func (p Printer) Loops(all []Listed) {
 }
 
 // CheckLoops prints what is wrong with the files, or without any, with the shelf's own. It reports whether nothing is.
-func (p Printer) CheckLoops(here shelf.Shelf, files []string) (sound bool) {
+func (p Printer) CheckLoops(here catalog.Catalog, files []string) (sound bool) {
 	var problems []string
 	note := func(err error) {
 		if err != nil && !slices.Contains(problems, err.Error()) { // a role's fault is also that of its loops

@@ -90,7 +90,7 @@ type Outcome struct {
 // OutcomeOf is that of a run that has ended.
 func OutcomeOf(r *run.Run) Outcome {
 	outcome := Outcome{r.ID, r.Conclusion.State, r.Conclusion.Setback, r.Work, role.Answer(r)}
-	if !r.Pushed() {
+	if !r.HasCommits() {
 		outcome.Branch = ""
 	}
 	return outcome

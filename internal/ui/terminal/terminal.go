@@ -17,8 +17,8 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -99,7 +99,7 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	defer t.Clean(ctx, e.Sites, db, task.Repo.Name)
+	defer t.Clean(ctx, e.Data, db, task.Repo.Name)
 	id, err := db.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func (t Terminal) Check(ctx context.Context, task run.Task) (*run.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer t.Clean(ctx, e.Sites, nil, task.Repo.Name)
+	defer t.Clean(ctx, e.Data, nil, task.Repo.Name)
 	j := &run.Journal{Run: &run.Run{ID: run.NewID()}, Storage: unkept{}}
 	if err := j.Add(ctx, run.Started{Task: task}); err != nil {
 		return nil, err
@@ -132,8 +132,8 @@ func (unkept) Append(context.Context, run.Record, *run.Run) error { return nil }
 func (unkept) Inbox(context.Context, int) ([]run.Input, error)    { return nil, nil }
 
 func (t Terminal) engine(ctx context.Context) (*engine.Engine, error) {
-	sites, err := site.New(ctx, t.Settings)
-	return &engine.Engine{Settings: t.Settings, Sites: sites, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
+	sites, err := datadir.New(ctx, t.Settings)
+	return &engine.Engine{Settings: t.Settings, Data: sites, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
 }
 
 func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, tell func(run.Input) error) error {
@@ -142,7 +142,7 @@ func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, t
 			t.say("%s", line)
 		}
 	}
-	origin := stage.Origin{Remote: gitops.Remote{URL: j.Task.Repo.CloneURL}}
+	origin := stage.Host{Remote: gitops.Remote{URL: j.Task.Repo.CloneURL}}
 	keys := &keyboard{in: bufio.NewReader(cmp.Or[io.Reader](t.In, strings.NewReader("")))}
 	for {
 		err := e.Drive(ctx, j, origin)

@@ -119,7 +119,7 @@ func diffLine(number int, s style, sign, code string) block {
 }
 
 func diffPage(r *run.Run, d diff) (p page) {
-	if r.Entry != nil && len(r.Entry.Edits) > 0 && r.Entry.Commits == 0 && r.Task.Loop != loop.Chat {
+	if r.Entry != nil && len(r.Entry.Edits) > 0 && r.Entry.Commits == 0 && r.Task.Kind() != loop.KindChat {
 		p.prose(active.String()+" ", plain, "Not committed: "+text.Line(strings.Join(slices.Sorted(maps.Keys(r.Entry.Edits)), ", "), 400))
 		p.gap()
 	} else if len(d.whole) == 0 {

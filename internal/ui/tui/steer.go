@@ -40,23 +40,23 @@ func (w *watch) heed() {
 }
 
 // nextWrite is the place of the first held write without an answer, or -1.
-func (w *watch) nextWrite(held *run.Held) int {
+func (w *watch) nextWrite(held *run.ApprovalRequest) int {
 	return slices.IndexFunc(held.Writes, func(write run.Write) bool { _, decided := w.asked.files[write.Path]; return !decided })
 }
 
 // undecided is what the screen asks a yes or a no for, or nil.
-func (w *watch) undecided() *run.Held {
+func (w *watch) undecided() *run.ApprovalRequest {
 	wait := w.wait()
-	if w.tab != waitTab || wait == nil || wait.Held == nil || w.asked.settled || w.lacksDiff() || wait.Held.Writes != nil && w.nextWrite(wait.Held) < 0 {
+	if w.tab != waitTab || wait == nil || wait.Approval == nil || w.asked.settled || w.lacksDiff() || wait.Approval.Writes != nil && w.nextWrite(wait.Approval) < 0 {
 		return nil
 	}
-	return wait.Held
+	return wait.Approval
 }
 
 func (w *watch) waitKeys() []binding {
 	var keys []binding
 	switch held := w.undecided(); {
-	case w.tab == waitTab && w.wait().Held == nil && !w.asked.settled:
+	case w.tab == waitTab && w.wait().Approval == nil && !w.asked.settled:
 		return []binding{{"enter", "answer"}}
 	case held == nil:
 		return nil
@@ -64,12 +64,12 @@ func (w *watch) waitKeys() []binding {
 		return []binding{{"y", "write"}, {"n", "reject"}, {"t", "tell why not"}, {"A", "approve rest"}, {"R", "reject rest"}}
 	case held.Command != "":
 		keys = []binding{{"y", "run it"}, {"n", "refuse it"}}
-	case held.Gate != "":
+	case held.Stage != "":
 		keys = []binding{{"y", "go on"}, {"n", "end the run"}, {"m", "ask for changes"}}
 	default:
 		keys = []binding{{"y", "push it"}, {"n", "end the run"}}
 	}
-	if steer.WhyNoApproval(w.wait().Held) != "" {
+	if steer.WhyNoApproval(w.wait().Approval) != "" {
 		return keys[1:]
 	}
 	return keys
@@ -96,7 +96,7 @@ func (w *watch) decide(key string) tea.Cmd {
 }
 
 // pass sends a decision, and then turns to what is left to decide.
-func (w *watch) pass(d run.Decision, held *run.Held) tea.Cmd {
+func (w *watch) pass(d run.Decision, held *run.ApprovalRequest) tea.Cmd {
 	id := w.row.ID
 	return w.send(func(ctx context.Context) error { return w.Decide(ctx, id, d) }, func() {
 		if w.asked.seq != d.Wait {
@@ -116,9 +116,9 @@ func (w *watch) compose(draft string) {
 		return
 	}
 	id, label, answers := w.row.ID, "Message:", 0
-	if wait := w.wait(); wait != nil && wait.Held == nil {
+	if wait := w.wait(); wait != nil && wait.Approval == nil {
 		label, answers = "Answer:", wait.Seq
-	} else if wait != nil && wait.Held.Gate != "" {
+	} else if wait != nil && wait.Approval.Stage != "" {
 		label, answers = "Changes:", wait.Seq
 	}
 	w.prompt = &prompt{label: label, verb: "send", takesText: true, submit: func(words string) tea.Cmd {
@@ -153,7 +153,7 @@ func (w *watch) confirm(refusal steer.Refusal, question, verb string, do func(co
 
 func (w *watch) waitPage() (p page) {
 	r, wait := w.story.Run, w.wait()
-	held, lead := wait.Held, needed.String()+" "
+	held, lead := wait.Approval, needed.String()+" "
 	switch {
 	case w.asked.settled || held != nil && w.undecided() == nil:
 		p.prose(passed.String()+" ", plain, "Your answer is in the run's inbox.")
@@ -176,8 +176,8 @@ func (w *watch) waitPage() (p page) {
 		return append(p, w.diff.files[next]...)
 	case held.Command != "":
 		p.prose(lead, amber.bold(), "Run this command in the sandbox?")
-	case held.Gate != "":
-		p.prose(lead, amber.bold(), "Go on from the stage "+held.Gate+"?")
+	case held.Stage != "":
+		p.prose(lead, amber.bold(), "Go on from the stage "+held.Stage+"?")
 	default:
 		p.prose(lead, amber.bold(), "Push this change?")
 	}
@@ -187,7 +187,7 @@ func (w *watch) waitPage() (p page) {
 		p.gap()
 		p.code(2, bold, text.Reveal(held.Command))
 	}
-	if held.Gate != "" && role.Product(r) != "" {
+	if held.Stage != "" && role.Product(r) != "" {
 		p.gap()
 		p.prose("  ", plain, text.Reveal(role.Product(r)))
 	}

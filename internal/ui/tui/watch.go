@@ -91,7 +91,7 @@ func (w *watch) wantedDiff() (name string, source change.Source) {
 			name = fmt.Sprintf("turn %d, step %d", made[len(made)-1].Entry, len(made[len(made)-1].Steps))
 		}
 		return name, change.Whole(r)
-	case w.tab == waitTab && wait != nil && wait.Held != nil:
+	case w.tab == waitTab && wait != nil && wait.Approval != nil:
 		return "wait " + itoa(wait.Seq), change.Held(r)
 	}
 	return w.diff.name, source
@@ -167,7 +167,7 @@ func (w *watch) press(key string) tea.Cmd {
 	case "y", "n", "t", "A", "R":
 		return w.decide(key)
 	case "m", "enter":
-		if key == "m" || w.tab == waitTab && w.wait().Held == nil {
+		if key == "m" || w.tab == waitTab && w.wait().Approval == nil {
 			w.compose("")
 		}
 	case "s":

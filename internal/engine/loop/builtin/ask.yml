@@ -1,6 +1,7 @@
 name: ask
 version: 1
 description: Answers a question from the code.
+kind: ask
 given: [change]
 stages:
   - id: answer

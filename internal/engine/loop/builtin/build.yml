@@ -1,6 +1,7 @@
 name: build
 version: 1
 description: Starts a project in an empty or new folder, and grows it checkpoint by checkpoint.
+kind: feature
 max_iterations: 8
 stages:
   - id: scaffold

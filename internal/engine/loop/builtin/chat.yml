@@ -1,6 +1,7 @@
 name: chat
 version: 1
 description: Works with you on your work tree, turn by turn. `huginn` opens it.
+kind: chat
 stages:
   - id: chat
     title: Working on your request

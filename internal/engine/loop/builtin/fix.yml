@@ -1,6 +1,7 @@
 name: fix
 version: 2
 description: Writes a failing test, fixes the bug in phases, proves it and reviews it.
+kind: fix
 rescue: candidates
 stages:
   - id: scout

@@ -1,6 +1,7 @@
 name: review
 version: 1
 description: Reviews a pull request, and checks each serious finding.
+kind: review
 given: [change]
 stages:
   - id: scope

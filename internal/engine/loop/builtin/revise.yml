@@ -1,6 +1,7 @@
 name: revise
 version: 2
 description: Changes Huginn's own pull request as a review asks.
+kind: revise
 given: [spec.md, repro, plan, proof, findings, change]
 stages:
   - id: revise

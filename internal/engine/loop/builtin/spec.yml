@@ -1,6 +1,7 @@
 name: spec
 version: 1
 description: Turns a request for a feature into a spec by interview, and builds it against a test for each criterion.
+kind: feature
 max_iterations: 8
 stages:
   - id: interview

@@ -1,6 +1,7 @@
 name: update
 version: 1
 description: Merges the base branch into Huginn's own pull request, and proves it again.
+kind: update
 given: [spec.md, repro, plan, proof, findings, change]
 stages:
   - id: merge

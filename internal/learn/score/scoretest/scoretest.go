@@ -8,9 +8,9 @@ import (
 
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 )
 
 // Events are a part of a journal.
@@ -24,7 +24,7 @@ func Task(number int) run.Task {
 // Prepared pins Huginn's own fix loop.
 func Prepared(t testing.TB, model string) Events {
 	t.Helper()
-	fix, err := shelf.Shelf{}.Loop("fix")
+	fix, err := catalog.Catalog{}.Loop("fix")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
-// Package shelf finds loops and roles by name: a repository's own, and behind them Huginn's.
-package shelf
+// Package catalog finds loops and roles by name: a repository's own, and behind them Huginn's.
+package catalog
 
 import (
 	"errors"
@@ -22,24 +22,24 @@ const (
 	RolesDir = ".huginn/agents"
 )
 
-// Shelf is a repository's files. The zero value has only Huginn's own loops and roles.
-type Shelf struct {
+// Catalog is a repository's files. The zero value has only Huginn's own loops and roles.
+type Catalog struct {
 	// Paths must hold those in LoopsDir and RolesDir, and may hold any others.
 	Paths []string
 	Read  func(path string) ([]byte, error)
 }
 
-// In is the shelf of a folder.
-func In(root fs.FS) Shelf {
+// In is the catalog of a folder.
+func In(root fs.FS) Catalog {
 	loops, _ := fs.Glob(root, LoopsDir+"/*") // the patterns are sound
 	roles, _ := fs.Glob(root, RolesDir+"/*")
-	return Shelf{slices.Concat(loops, roles), func(path string) ([]byte, error) { return fs.ReadFile(root, path) }}
+	return Catalog{slices.Concat(loops, roles), func(path string) ([]byte, error) { return fs.ReadFile(root, path) }}
 }
 
 // own maps names to the files in a folder that have one of the endings.
-func (s Shelf) own(dir string, endings ...string) map[string][]string {
+func (c Catalog) own(dir string, endings ...string) map[string][]string {
 	files := map[string][]string{}
-	for _, file := range s.Paths {
+	for _, file := range c.Paths {
 		base := strings.ToLower(path.Base(file))
 		if ending := path.Ext(base); path.Dir(file) == dir && slices.Contains(endings, ending) && !strings.HasPrefix(base, ".") && base != "readme.md" {
 			name := strings.TrimSuffix(base, ending)
@@ -49,25 +49,27 @@ func (s Shelf) own(dir string, endings ...string) map[string][]string {
 	return files
 }
 
-func (s Shelf) read(files []string) (file string, data []byte, err error) {
+func (c Catalog) read(files []string) (file string, data []byte, err error) {
 	if len(files) > 1 {
 		return "", nil, fmt.Errorf("both %s and %s exist; keep one of them", files[0], files[1])
 	}
-	if data, err = s.Read(files[0]); err != nil {
+	if data, err = c.Read(files[0]); err != nil {
 		return "", nil, fmt.Errorf("read %s: %w", files[0], err)
 	}
 	return files[0], data, nil
 }
 
 // OwnLoops lists the repository's.
-func (s Shelf) OwnLoops() []string { return slices.Sorted(maps.Keys(s.own(LoopsDir, ".yml", ".yaml"))) }
+func (c Catalog) OwnLoops() []string {
+	return slices.Sorted(maps.Keys(c.own(LoopsDir, ".yml", ".yaml")))
+}
 
 // OwnRoles lists the repository's.
-func (s Shelf) OwnRoles() []string { return slices.Sorted(maps.Keys(s.own(RolesDir, ".md"))) }
+func (c Catalog) OwnRoles() []string { return slices.Sorted(maps.Keys(c.own(RolesDir, ".md"))) }
 
 // Loops lists all that can be run.
-func (s Shelf) Loops() []string {
-	names := s.OwnLoops()
+func (c Catalog) Loops() []string {
+	names := c.OwnLoops()
 	files, _ := fs.Glob(loop.BuiltIns(), "*.yml")
 	for _, file := range files {
 		names = append(names, strings.TrimSuffix(file, ".yml"))
@@ -76,29 +78,29 @@ func (s Shelf) Loops() []string {
 }
 
 // Roles lists all that a loop can name.
-func (s Shelf) Roles() []string {
-	return slices.Compact(slices.Sorted(slices.Values(append(s.OwnRoles(), role.Names()...))))
+func (c Catalog) Roles() []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(c.OwnRoles(), role.Names()...))))
 }
 
 // Source gives a loop's file as it is written.
-func (s Shelf) Source(name string) (file string, data []byte, err error) {
-	if files := s.own(LoopsDir, ".yml", ".yaml")[name]; files != nil {
-		return s.read(files)
-	} else if !slices.Contains(s.Loops(), name) {
-		return "", nil, errors.New(text.Unknown("loop", name, s.Loops()))
+func (c Catalog) Source(name string) (file string, data []byte, err error) {
+	if files := c.own(LoopsDir, ".yml", ".yaml")[name]; files != nil {
+		return c.read(files)
+	} else if !slices.Contains(c.Loops(), name) {
+		return "", nil, errors.New(text.Unknown("loop", name, c.Loops()))
 	}
 	data, err = fs.ReadFile(loop.BuiltIns(), name+".yml")
 	return name + ".yml", data, err
 }
 
 // Role reads one.
-func (s Shelf) Role(name string) (loop.Role, error) {
-	files := s.own(RolesDir, ".md")[name]
+func (c Catalog) Role(name string) (loop.Role, error) {
+	files := c.own(RolesDir, ".md")[name]
 	if files == nil {
 		builtIn, err := role.Load(name, nil)
 		return builtIn.Role, err
 	}
-	file, data, err := s.read(files)
+	file, data, err := c.read(files)
 	if err != nil {
 		return loop.Role{}, err
 	}
@@ -106,27 +108,27 @@ func (s Shelf) Role(name string) (loop.Role, error) {
 }
 
 // Loop reads one, with the repository's roles that it needs. A fault in another loop's files does not matter.
-func (s Shelf) Loop(name string) (loop.Loop, error) {
-	file, data, err := s.Source(name)
+func (c Catalog) Loop(name string) (loop.Loop, error) {
+	file, data, err := c.Source(name)
 	if err != nil {
 		return loop.Loop{}, err
 	}
-	return s.Parse(file, data)
+	return c.Parse(file, data)
 }
 
-// Parse is Loop for a file that need not be on the shelf.
-func (s Shelf) Parse(file string, data []byte) (loop.Loop, error) {
-	l, err := loop.Parse(file, data, s)
+// Parse is Loop for a file that need not be in the catalog.
+func (c Catalog) Parse(file string, data []byte) (loop.Loop, error) {
+	l, err := loop.Parse(file, data, c)
 	if err != nil || !l.Speaks() {
 		return l, err
 	}
-	for _, name := range s.OwnRoles() {
+	for _, name := range c.OwnRoles() {
 		// Huginn's own are also played by helpers and judges.
 		if slices.Contains(role.Names(), name) || slices.ContainsFunc(l.Stages, func(stage loop.Stage) bool { return stage.Role == name }) {
 			if l.Roles == nil {
 				l.Roles = map[string]loop.Role{}
 			}
-			if l.Roles[name], err = s.Role(name); err != nil {
+			if l.Roles[name], err = c.Role(name); err != nil {
 				return loop.Loop{}, err
 			}
 		}

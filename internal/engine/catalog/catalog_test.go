@@ -1,4 +1,4 @@
-package shelf
+package catalog
 
 import (
 	"os"
@@ -15,7 +15,7 @@ const (
 	roleFile = "---\ntools: [read_file, write_file]\nmodel: critic\n---\nYou write.\nBriefly.\n"
 )
 
-func holding(files map[string]string) Shelf {
+func holding(files map[string]string) Catalog {
 	root := fstest.MapFS{}
 	for name, content := range files {
 		root[".huginn/"+name] = &fstest.MapFile{Data: []byte(content)}

@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"context"
@@ -12,15 +12,15 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
 
-// Isolate gives the site a mirror of its own, which goes when the site is closed.
+// Isolate gives repo a mirror of its own, which is removed when repo is closed.
 // A chat needs one for its copies of a person's files, since every workspace can read all of its mirror.
-func (s *Sites) Isolate(ctx context.Context, site *Site) error {
-	fork, err := site.Mirror.Fork(ctx, filepath.Join(site.Installer.Private, "mirror.git"))
+func (s *Dir) Isolate(ctx context.Context, repo *Repo) error {
+	fork, err := repo.Mirror.Fork(ctx, filepath.Join(repo.Installer.Private, "mirror.git"))
 	if err != nil {
 		return err
 	}
-	site.Mirror = fork.WithExtras(s.extras(site.Remote))
-	site.Installer.Mirror = site.Mirror
+	repo.Mirror = fork.WithExtras(s.extras(repo.Remote))
+	repo.Installer.Mirror = repo.Mirror
 	return nil
 }
 
@@ -30,11 +30,11 @@ func HistoryFile(dataDir string, repo run.Repo) string {
 }
 
 // Versions keeps the files that one chat's model has changed, as they were before and after each step.
-// It outlasts the chat's site, and no workspace can read it.
+// It outlasts the chat's own folders, and no workspace can read it.
 type Versions struct{ dir, sharedMirror string }
 
 // Versions gives those of a chat.
-func (s *Sites) Versions(repo run.Repo, chat string) Versions {
+func (s *Dir) Versions(repo run.Repo, chat string) Versions {
 	shared := sharedFolder(s.dir, repo)
 	return Versions{filepath.Join(shared, "versions", chat), filepath.Join(shared, "mirror.git")}
 }

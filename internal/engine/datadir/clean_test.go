@@ -1,4 +1,4 @@
-package site_test
+package datadir_test
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
@@ -24,7 +24,7 @@ func must(t *testing.T, err error) {
 
 // data is a data folder.
 type data struct {
-	*site.Sites
+	*datadir.Dir
 	t   *testing.T
 	dir string
 }
@@ -32,13 +32,13 @@ type data struct {
 func newData(t *testing.T) data {
 	t.Helper()
 	dir := t.TempDir()
-	sites, err := site.New(t.Context(), config.Operator{DataDir: dir, Sandbox: sandboxtest.Settings})
+	folder, err := datadir.New(t.Context(), config.Operator{DataDir: dir, Sandbox: sandboxtest.Settings})
 	must(t, err)
-	return data{sites, t, dir}
+	return data{folder, t, dir}
 }
 
 // open holds a repository that has a cache of a megabyte, and was last opened so many days ago.
-func (d data) open(id int64, days int) *site.Site {
+func (d data) open(id int64, days int) *datadir.Repo {
 	d.t.Helper()
 	held, err := d.Open(d.t.Context(), run.Repo{ID: id}, gitops.Remote{})
 	must(d.t, err)
@@ -137,10 +137,10 @@ func TestErasingWaitsForNoRunAndTakesNothingFromOne(t *testing.T) {
 	d, all := newData(t), config.Keep{RepositoryDays: 30, DiskMB: 100}
 	must(t, d.open(2, 0).Close())
 	live := d.open(1, 0)
-	if err := site.Erase(d.dir, run.Repo{ID: 1}); !errors.Is(err, site.ErrInUse) {
+	if err := datadir.Erase(d.dir, run.Repo{ID: 1}); !errors.Is(err, datadir.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 	d.leaves(all, "repositories", "1 2")
-	must(t, errors.Join(live.Close(), site.Erase(d.dir, run.Repo{ID: 1}), site.Erase(d.dir, run.Repo{ID: 3})))
+	must(t, errors.Join(live.Close(), datadir.Erase(d.dir, run.Repo{ID: 1}), datadir.Erase(d.dir, run.Repo{ID: 3})))
 	d.leaves(all, "repositories", "2")
 }

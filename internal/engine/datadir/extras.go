@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"context"
@@ -12,12 +12,12 @@ import (
 )
 
 // extras leaves most of a workspace's room for its build.
-func (s *Sites) extras(remote gitops.Remote) gitops.Extras {
+func (s *Dir) extras(remote gitops.Remote) gitops.Extras {
 	return gitops.Extras{Remote: remote, TimeLimit: 10 * time.Minute, MaxBytes: int64(s.machine.Settings.DiskMB) << 20 / 10}
 }
 
 // Unfetched fetches a commit's LFS objects and submodules. It says which of them its checkouts lack, and why.
-func (s *Site) Unfetched(ctx context.Context, commit string) (notes []string, err error) {
+func (s *Repo) Unfetched(ctx context.Context, commit string) (notes []string, err error) {
 	const maxNotes, maxPart = 10, 300
 	gaps, err := s.Mirror.Gaps(ctx, commit)
 	if err != nil {

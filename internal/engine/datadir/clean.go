@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 
 // Clean removes what dead workers left, what has not been used for too long, and then the least recently used
 // repositories until the rest fit. It packs the mirrors that stay, and passes over whatever a run holds.
-func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
+func (s *Dir) Clean(ctx context.Context, keep config.Keep) error {
 	errs := []error{removeDeadRuns(s.dir)}
 	oldest, room := time.Now().AddDate(0, 0, -keep.RepositoryDays), int64(keep.DiskMB)<<20
 	var idle []folder
@@ -50,7 +50,7 @@ func (s *Sites) Clean(ctx context.Context, keep config.Keep) error {
 }
 
 // Due reports whether a process that does not run for long should clean up now. It says so to one of them in each interval.
-func (s *Sites) Due(interval time.Duration) bool {
+func (s *Dir) Due(interval time.Duration) bool {
 	stamp := filepath.Join(s.dir, "cleaned")
 	info, err := os.Stat(stamp)
 	if err == nil && time.Since(info.ModTime()).Abs() < interval {

@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 )
 
 // Writable reports whether the data folder takes a file.
-func (s *Sites) Writable() bool {
+func (s *Dir) Writable() bool {
 	_ = os.MkdirAll(s.dir, 0o700) // if it fails, so does the next line
 	probe, err := os.CreateTemp(s.dir, "probe-")
 	if err != nil {
@@ -24,21 +24,21 @@ func (s *Sites) Writable() bool {
 }
 
 // Try runs a shell line in the sandbox, in an empty repository.
-func (s *Sites) Try(ctx context.Context, line string) (said string, worked bool, err error) {
-	site, err := s.Open(ctx, run.Repo{}, gitops.Remote{})
+func (s *Dir) Try(ctx context.Context, line string) (said string, worked bool, err error) {
+	opened, err := s.Open(ctx, run.Repo{}, gitops.Remote{})
 	if err != nil {
 		return "", false, err
 	}
-	defer func() { err = errors.Join(err, site.Close()) }()
-	commit, err := site.Mirror.Commit(ctx, gitops.Commit{Message: "Nothing"})
+	defer func() { err = errors.Join(err, opened.Close()) }()
+	commit, err := opened.Mirror.Commit(ctx, gitops.Commit{Message: "Nothing"})
 	if err != nil {
 		return "", false, err
 	}
-	workspace, err := site.Checkout(ctx, "probe", commit)
+	workspace, err := opened.Checkout(ctx, "probe", commit)
 	if err != nil {
 		return "", false, err
 	}
-	box, err := site.Installer.Bare(workspace)
+	box, err := opened.Installer.Bare(workspace)
 	if err != nil {
 		return "", false, err
 	}

@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"os"
@@ -6,17 +6,17 @@ import (
 )
 
 // passedFile exists while the repository's tests are known to run. It lies among the results, and expires as they do.
-func (s *Site) passedFile() string { return filepath.Join(s.Installer.Shared, "results", "passed") }
+func (s *Repo) passedFile() string { return filepath.Join(s.Installer.Shared, "results", "passed") }
 
 // TestsPassed reports whether tests have passed on the default branch with no recipe,
 // and no run has ended for its environment since.
-func (s *Site) TestsPassed() bool {
+func (s *Repo) TestsPassed() bool {
 	_, err := os.Stat(s.passedFile())
 	return err == nil
 }
 
 // SetTestsPassed records that. A record that cannot be written only costs a later run some time.
-func (s *Site) SetTestsPassed(passed bool) {
+func (s *Repo) SetTestsPassed(passed bool) {
 	if !passed {
 		_ = os.Remove(s.passedFile())
 		return

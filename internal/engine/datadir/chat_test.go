@@ -1,4 +1,4 @@
-package site_test
+package datadir_test
 
 import (
 	"testing"

@@ -1,10 +1,10 @@
-// Package site is a repository on this machine: its mirror, its caches, and the folders in which runs work.
+// Package datadir manages the data folder: each repository's mirror and caches, and the folders in which runs work.
 //
 //	repositories/KEY/mirror.git, cache/, setup/, results/, map/   shared, and rebuilt when missing
 //	repositories/KEY/versions/CHAT/, chat_history                 what a clone's chats need again
 //	libraries/                                               the toolchains' own, compiled once
 //	runs/HOLD/                                               removed when a worker lets go of the run
-package site
+package datadir
 
 import (
 	"context"
@@ -24,26 +24,26 @@ import (
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
-// Sites are all that one data folder holds.
-type Sites struct {
+// Dir is a data folder, with the sandbox in which its repositories run.
+type Dir struct {
 	dir     string
 	machine *setup.Machine
 }
 
 // New finds a sandbox that keeps the operator's files out of sight, or says how to get one.
-func New(ctx context.Context, settings config.Operator, hidden ...string) (*Sites, error) {
+func New(ctx context.Context, settings config.Operator, hidden ...string) (*Dir, error) {
 	found, err := sandbox.New(ctx, settings.Sandbox, append([]string{settings.DataDir, settings.GitHub.PrivateKeyFile}, hidden...)...)
 	if err != nil {
 		return nil, err
 	}
-	return &Sites{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox, Libraries: filepath.Join(settings.DataDir, "libraries")}}, nil
+	return &Dir{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox, Libraries: filepath.Join(settings.DataDir, "libraries")}}, nil
 }
 
 // Tier names the sandbox in use.
-func (s *Sites) Tier() string { return s.machine.Sandbox.Tier }
+func (s *Dir) Tier() string { return s.machine.Sandbox.Tier }
 
-// Site is one repository in the hands of one run.
-type Site struct {
+// Repo is one repository's folders, opened for one run.
+type Repo struct {
 	Mirror    *gitops.Mirror
 	Remote    gitops.Remote
 	Installer *setup.Installer
@@ -52,24 +52,24 @@ type Site struct {
 	locks []*flock.Flock
 }
 
-// Open makes a repository's site if need be. Close it when the run rests.
-func (s *Sites) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (*Site, error) {
+// Open makes a repository's folders if need be. Close it when the run rests.
+func (s *Dir) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (*Repo, error) {
 	// Each hold has a folder of its own, so a worker that was taken for dead disturbs no other.
 	shared, private := sharedFolder(s.dir, repo), filepath.Join(s.dir, "runs", run.NewID())
-	site := &Site{Remote: remote, Installer: &setup.Installer{Machine: s.machine, Shared: shared, Private: private}}
+	opened := &Repo{Remote: remote, Installer: &setup.Installer{Machine: s.machine, Shared: shared, Private: private}}
 	var err error
-	if err = errors.Join(site.hold(ctx, shared), site.hold(ctx, private)); err == nil {
-		site.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
+	if err = errors.Join(opened.hold(ctx, shared), opened.hold(ctx, private)); err == nil {
+		opened.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the repository's folder: %w", err), site.Close())
+		return nil, errors.Join(fmt.Errorf("open the repository's folder: %w", err), opened.Close())
 	}
-	site.Mirror = site.Mirror.WithExtras(s.extras(remote))
-	site.Installer.Mirror = site.Mirror
-	return site, nil
+	opened.Mirror = opened.Mirror.WithExtras(s.extras(remote))
+	opened.Installer.Mirror = opened.Mirror
+	return opened, nil
 }
 
-func (s *Site) hold(ctx context.Context, dir string) error {
+func (s *Repo) hold(ctx context.Context, dir string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
@@ -86,7 +86,7 @@ func (s *Site) hold(ctx context.Context, dir string) error {
 const lockSuffix = ".lock"
 
 // Close removes the run's folders.
-func (s *Site) Close() error {
+func (s *Repo) Close() error {
 	err := gitops.RemoveAll(s.Installer.Private)
 	_ = os.Remove(s.Installer.Private + lockSuffix)
 	for _, lock := range s.locks {
@@ -96,15 +96,15 @@ func (s *Site) Close() error {
 }
 
 // Apart gives a part of the run folders and set-ups of its own, so that it can work beside others.
-func (s *Site) Apart(name string) *Site {
+func (s *Repo) Apart(name string) *Repo {
 	own := s.Installer
-	return &Site{Mirror: s.Mirror, Remote: s.Remote, Installer: &setup.Installer{
+	return &Repo{Mirror: s.Mirror, Remote: s.Remote, Installer: &setup.Installer{
 		Machine: own.Machine, Mirror: own.Mirror, Repository: own.Repository, Trusted: own.Trusted, Shared: own.Shared, Private: filepath.Join(own.Private, name), Progress: own.Progress,
 	}}
 }
 
 // Need fetches those of the commits that the mirror lacks.
-func (s *Site) Need(ctx context.Context, commits ...string) error {
+func (s *Repo) Need(ctx context.Context, commits ...string) error {
 	var lacking []string
 	for _, commit := range commits {
 		if commit != "" && !s.Mirror.Has(commit) {
@@ -119,21 +119,21 @@ func (s *Site) Need(ctx context.Context, commits ...string) error {
 }
 
 // Trust names the default branch's commit, and the settings that came from it.
-func (s *Site) Trust(commit string, settings config.Repository) {
+func (s *Repo) Trust(commit string, settings config.Repository) {
 	s.Installer = s.Apart("").Installer // a new one remembers no set-up that went by other settings
 	s.Installer.Trusted, s.Installer.Repository = commit, settings
 }
 
 // Checkout makes a workspace of the run's, in place of any earlier one by that name.
-func (s *Site) Checkout(ctx context.Context, name, commit string) (*gitops.Workspace, error) {
+func (s *Repo) Checkout(ctx context.Context, name, commit string) (*gitops.Workspace, error) {
 	return s.Mirror.Checkout(ctx, filepath.Join(s.Installer.Private, name), commit)
 }
 
 // MapCache is the folder for what the repository map has parsed.
-func (s *Site) MapCache() string { return filepath.Join(s.Installer.Shared, "map") }
+func (s *Repo) MapCache() string { return filepath.Join(s.Installer.Shared, "map") }
 
 // Prover proves changes here.
-func (s *Site) Prover() prover.Prover {
+func (s *Repo) Prover() prover.Prover {
 	installer := s.Installer
 	return prover.Prover{
 		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),

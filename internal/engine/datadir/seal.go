@@ -1,4 +1,4 @@
-package site
+package datadir
 
 import (
 	"context"
@@ -10,17 +10,17 @@ import (
 
 // Sealed is a repository as it was at one commit, in a data folder of its own.
 type Sealed struct {
-	Sites *Sites
+	Data *Dir
 	// Origin holds the commit and its ancestors. Remote is its address.
 	Origin *gitops.Mirror
 	Remote gitops.Remote
 }
 
-// Seal sets a commit apart until the site is closed. A workspace can read all of its mirror's objects and of its
+// Seal sets a commit apart until the repository is closed. A workspace can read all of its mirror's objects and of its
 // build cache, so a run that must not learn what came later can share neither.
-func (s *Site) Seal(ctx context.Context, commit string) (sealed Sealed, err error) {
+func (s *Repo) Seal(ctx context.Context, commit string) (sealed Sealed, err error) {
 	dir := filepath.Join(s.Installer.Private, "sealed")
-	sealed = Sealed{Sites: &Sites{dir, s.Installer.Machine}, Remote: gitops.Remote{URL: filepath.Join(dir, "origin.git")}}
+	sealed = Sealed{Data: &Dir{dir, s.Installer.Machine}, Remote: gitops.Remote{URL: filepath.Join(dir, "origin.git")}}
 	if sealed.Origin, err = gitops.OpenMirror(ctx, sealed.Remote.URL); err == nil {
 		_, err = sealed.Origin.Fetch(ctx, gitops.Remote{URL: filepath.Join(s.Installer.Shared, "mirror.git")}, commit)
 	}

@@ -20,22 +20,22 @@ import (
 // relayPort is where the proxy appears in a sandbox with a network of its own.
 const relayPort = 3128
 
-// gate serves a proxy to one command.
-type gate struct {
+// proxyEndpoint serves a proxy to one command.
+type proxyEndpoint struct {
 	env   []string
 	close func()
 }
 
-func (b *Box) openGate(proxy http.Handler, l *launch) (gate, error) {
+func (b *Box) openProxyEndpoint(proxy http.Handler, l *launch) (proxyEndpoint, error) {
 	// A socket's path must be short, so it cannot be in the workspace.
 	dir, err := os.MkdirTemp("", "huginn-")
 	if err != nil {
-		return gate{}, err
+		return proxyEndpoint{}, err
 	}
 	listener, port, err := b.listen(filepath.Join(dir, "proxy"), l)
 	if err != nil {
 		_ = os.RemoveAll(dir)
-		return gate{}, err
+		return proxyEndpoint{}, err
 	}
 	// Anyone on the machine can reach its loopback, so the proxy has a password. Debian's npm leaves that out, so
 	// it is not asked of the private socket, nor of Huginn's own user.
@@ -53,7 +53,7 @@ func (b *Box) openGate(proxy http.Handler, l *launch) (gate, error) {
 	})
 	go func() { _ = server.Serve(listener) }()
 
-	g := gate{close: func() { cancel(); _, _ = server.Close(), os.RemoveAll(dir) }}
+	g := proxyEndpoint{close: func() { cancel(); _, _ = server.Close(), os.RemoveAll(dir) }}
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
 		g.env = append(g.env, fmt.Sprintf("%s=http://%s@127.0.0.1:%d", name, login, port))
 	}

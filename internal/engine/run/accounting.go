@@ -1,0 +1,60 @@
+package run
+
+import (
+	"time"
+
+	"github.com/huginn-bot/huginn/agent"
+)
+
+// Accounting is what a run has used of its limits.
+type Accounting struct {
+	// Spend is this run's own. Work.Spend includes earlier runs on the branch.
+	Spend Spend
+	// Worked leaves out the time in queues and in waiting for people.
+	Worked time.Duration
+	// Granted is where the run stood when its limits last began to count.
+	Granted Granted
+}
+
+// Granted is a point in a run from which limits count: its start, or a retry.
+type Granted struct {
+	Visits int
+	Spend  Spend
+	Worked time.Duration
+}
+
+// TakenUp says that a worker has the run. The time before it was nobody's work.
+type TakenUp struct{}
+
+func (TakenUp) apply(*Run) {}
+
+// Spent is a model's call outside the entry's conversation, or one that brought no reply.
+type Spent struct {
+	Usage agent.Usage `json:"usage"`
+}
+
+func (e Spent) apply(r *Run) {
+	r.Spend.add(agent.Message{Usage: e.Usage})
+	r.Work.Spend.add(agent.Message{Usage: e.Usage})
+}
+
+func (s *Spend) add(message agent.Message) {
+	s.Prompt += message.Usage.Prompt
+	s.Completion += message.Usage.Completion
+	s.Cost += message.Usage.Cost
+	s.ToolCalls += len(message.Calls)
+	if message.Role == agent.RoleAssistant {
+		s.Steps++
+	}
+	if message.Refused {
+		s.ToolFailures++
+	}
+}
+
+// plus adds what was spent between two moments.
+func (s Spend) plus(now, then Spend) Spend {
+	return Spend{
+		s.Steps + now.Steps - then.Steps, s.ToolCalls + now.ToolCalls - then.ToolCalls, s.ToolFailures + now.ToolFailures - then.ToolFailures,
+		s.Prompt + now.Prompt - then.Prompt, s.Completion + now.Completion - then.Completion, s.Cost + now.Cost - then.Cost,
+	}
+}

@@ -1,0 +1,89 @@
+package run
+
+// Delivery is how far the run's commits have got on their way to the branch.
+type Delivery struct {
+	// Cleared is the commit from which the size of the change is measured.
+	Cleared string
+	// Shared is set once people have added commits to the branch.
+	Shared bool
+	// Merge is set while the base branch is being merged in.
+	Merge *Merging
+	// Packs and Patch hold the commits that are not pushed.
+	Packs [][]byte
+	Patch string
+	// Withheld is set while commits wait for approval, and Release once the work is over and that has been asked for.
+	Withheld *Withheld
+	Release  *Release
+
+	// pushedWork is the work before its first withheld commit.
+	pushedWork Work
+}
+
+// Committed is a commit that the remote has taken, or else that its Pack holds.
+type Committed struct {
+	Commit Commit `json:"commit"`
+	// Cleared is set if the branch now holds something that needs no further approval: an approved change, or people's own.
+	Cleared bool `json:"cleared,omitempty"`
+	// Red is set if it holds the failing test, and Rebased if it went on top of people's commits.
+	Red     bool `json:"red,omitempty"`
+	Rebased bool `json:"rebased,omitempty"`
+	// Pack holds a commit that is not pushed, and Patch all such commits' diff.
+	Pack  []byte `json:"pack,omitempty"`
+	Patch string `json:"patch,omitempty"`
+	// Withheld, if set, says why it is only pushed once a writer has approved the whole change.
+	Withheld []string `json:"withheld,omitempty"`
+}
+
+func (e Committed) apply(r *Run) {
+	if e.Withheld != nil {
+		r.withhold(e.Commit.ID, e.Withheld)
+	}
+	r.Work.Head, r.Work.Reviewed, r.Patch = e.Commit.ID, r.Work.Reviewed && r.Merge != nil && len(r.Merge.Conflicts) == 0, e.Patch
+	r.Entry.Commits, r.Shared = r.Entry.Commits+1, r.Shared || e.Rebased
+	if _, isTest := r.Entry.Result.(Reproduced); isTest || e.Red && r.Work.Red != nil {
+		r.Work.Red.Rename(e.Commit.ID)
+	}
+	if _, isStart := r.Entry.Result.(Scaffolded); isStart && len(r.Work.Commits) == 0 { // a later one would hide the commits before it
+		r.Work.Scaffold = e.Commit.ID
+	}
+	if e.Cleared {
+		r.Cleared = e.Commit.ID
+	}
+	if e.Pack != nil {
+		r.Packs = append(r.Packs, e.Pack)
+	}
+	if r.Merge != nil {
+		r.Work.Base, r.Merge = r.Merge.Base, nil
+	}
+	r.Work.Commits = append(r.Work.Commits[:len(r.Work.Commits):len(r.Work.Commits)], e.Commit)
+	if r.Withheld == nil {
+		r.pushedWork = r.Work
+	}
+}
+
+// Merging says that the base branch is to be merged in, and which files conflict.
+type Merging struct {
+	Base      string   `json:"base"`
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+func (e Merging) apply(r *Run) { r.Merge = &e }
+
+// Moved says that a person has added commits to the branch.
+type Moved struct {
+	Head string `json:"head"`
+}
+
+func (e Moved) apply(r *Run) { r.Work.Head, r.Cleared, r.Shared = e.Head, e.Head, true }
+
+// HasCommits reports whether this run has made any commit.
+func (r *Run) HasCommits() bool {
+	inherited := 0
+	if r.Task.Continues != nil {
+		inherited = len(r.Task.Continues.Commits)
+	}
+	return len(r.Work.Commits) > inherited
+}
+
+// NeverPushes reports whether the run's commits stay in its journal, and go to no branch.
+func (r *Run) NeverPushes() bool { return r.Task.Patches() || r.Name != "" }
