@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/known"

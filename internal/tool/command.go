@@ -14,6 +14,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
+// commandTool runs a shell line in the sandbox.
+type commandTool struct{ *Kit }
+
 const (
 	defaultCommandTimeout = 5 * time.Minute
 	// maxCommandBytes is within what Linux allows one argument.
@@ -21,31 +24,31 @@ const (
 	maxOutputBytes  = 10_000
 )
 
-func (k *Kit) runCommand() agent.Tool {
+func (t commandTool) runCommand() agent.Tool {
 	type arguments struct {
 		Command string `json:"command"`
 	}
-	timeout := k.commandTimeout()
+	timeout := t.commandTimeout()
 	description := fmt.Sprintf("Run a shell command in the repository's root, and get its exit code and output. "+
 		"Each call is a new shell: cd, variables and background processes do not last. There is no network and no input, git is read-only, "+
-		"and only the repository and %s keep what is written. To get a dependency, edit its manifest. The limit is %g seconds.", k.scratch, timeout.Seconds())
+		"and only the repository and %s keep what is written. To get a dependency, edit its manifest. The limit is %g seconds.", t.scratch, timeout.Seconds())
 	return agent.NewTool("run_command", description, func(ctx context.Context, a arguments) (agent.Result, error) {
 		switch {
 		case strings.TrimSpace(a.Command) == "" || strings.Contains(a.Command, "\x00"):
 			return agent.Result{}, agent.Refuse("run_command refused: the command is empty or holds a NUL character.")
 		case len(a.Command) > maxCommandBytes:
-			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under %s with write_file, and run that.", k.scratch)
+			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under %s with write_file, and run that.", t.scratch)
 		}
-		if err := k.permit(ctx, a.Command); err != nil {
+		if err := t.permit(ctx, a.Command); err != nil {
 			return agent.Result{}, err
 		}
-		said, err := k.run(ctx, a.Command, timeout)
+		said, err := t.run(ctx, a.Command, timeout)
 		return agent.Result{Text: said}, err
 	})
 }
 
-func (k *Kit) commandTimeout() time.Duration {
-	return cmp.Or(k.options.CommandTimeout, defaultCommandTimeout)
+func (t commandTool) commandTimeout() time.Duration {
+	return cmp.Or(t.options.CommandTimeout, defaultCommandTimeout)
 }
 
 // permit may put another box in place.
@@ -57,14 +60,14 @@ func (k *Kit) permit(ctx context.Context, command string) error {
 }
 
 // run reports no duration, so that the same outcome always reads the same.
-func (k *Kit) run(ctx context.Context, command string, timeout time.Duration) (string, error) {
+func (t commandTool) run(ctx context.Context, command string, timeout time.Duration) (string, error) {
 	shell := "sh"
-	if k.options.Box.Has("bash") {
+	if t.options.Box.Has("bash") {
 		shell = "bash"
 	}
 	var output text.Ends
-	k.touched = true
-	result, err := k.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true})
+	t.touched = true
+	result, err := t.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true})
 	if err != nil {
 		return "", err
 	}
@@ -72,10 +75,10 @@ func (k *Kit) run(ctx context.Context, command string, timeout time.Duration) (s
 	if result.TimedOut {
 		status = fmt.Sprintf("Killed after %g seconds, with all its processes. Run less at once, such as one test, or look for an endless loop.", timeout.Seconds())
 	}
-	return status + k.showOutput(&output) + k.pointOutNewFiles(ctx), nil
+	return status + t.showOutput(&output) + t.pointOutNewFiles(ctx), nil
 }
 
-func (k *Kit) showOutput(output *text.Ends) string {
+func (t commandTool) showOutput(output *text.Ends) string {
 	whole := strings.TrimRight(text.Terminal(output.String()), "\n")
 	switch {
 	case whole == "":
@@ -84,7 +87,7 @@ func (k *Kit) showOutput(output *text.Ends) string {
 		return "\n" + whole + "\n"
 	}
 	sum := sha256.Sum256([]byte(whole))
-	kept := place{k.options.Box.Scratch, true, fmt.Sprintf("output-%x.txt", sum[:4])}
+	kept := place{t.options.Box.Scratch, true, fmt.Sprintf("output-%x.txt", sum[:4])}
 	what := "All of it is"
 	if output.Dropped() > 0 || len(whole) > maxFileBytes {
 		what = "Its first and last megabyte are"
@@ -97,26 +100,26 @@ func (k *Kit) showOutput(output *text.Ends) string {
 }
 
 // pointOutNewFiles names, once each, the new files that no file tool made.
-func (k *Kit) pointOutNewFiles(ctx context.Context) string {
+func (t commandTool) pointOutNewFiles(ctx context.Context) string {
 	const maxNamed = 20
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	changes, err := k.options.Workspace.Changes(ctx)
+	changes, err := t.options.Workspace.Changes(ctx)
 	if err != nil {
 		return "Warning: git can no longer list the repository's changes. If this command did that, undo it.\n"
 	}
-	k.listed = &changes
+	t.listed = &changes
 	var names []string
 	for _, change := range changes {
-		if change.Kind == gitops.Added && !k.written[change.Path] && !k.pointedOut[change.Path] {
+		if change.Kind == gitops.Added && !t.written[change.Path] && !t.pointedOut[change.Path] {
 			names = append(names, change.Path)
 		}
 	}
-	if len(names) == 0 || k.options.Uncommitted {
+	if len(names) == 0 || t.options.Uncommitted {
 		return ""
 	}
-	insert(k.pointedOut, names)
-	k.pending.PointedOut = names
+	insert(t.pointedOut, names)
+	t.pending.PointedOut = names
 	return fmt.Sprintf("New files in the repository: %s. They are committed only if you name them in the \"files\" of the call that ends this stage.\n",
 		enumerate(names, maxNamed))
 }

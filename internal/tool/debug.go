@@ -18,6 +18,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
+// debugTool runs a test under a debugger.
+type debugTool struct{ commandTool }
+
 const (
 	maxExpressions = 20
 	maxShownFrames = 12
@@ -30,24 +33,24 @@ type debugArguments struct {
 	Expressions []string `json:"expressions,omitempty"`
 }
 
-func (k *Kit) debug() agent.Tool {
+func (t debugTool) debug() agent.Tool {
 	debugged := known.LanguagesWith(func(language *lang.Language) bool { return language.Debugger != nil })
 	description := "Run one " + strings.Join(debugged, " or ") + " test in a debugger, stop before an anchored line " +
 		"(once the condition `when` holds), and get the stack, locals and expressions."
 	return agent.NewTool("debug", description, func(ctx context.Context, a debugArguments) (agent.Result, error) {
-		request, err := k.debugRequest(ctx, a)
+		request, err := t.debugRequest(ctx, a)
 		if err != nil {
 			return answer(ctx, "debug", "", err)
 		}
-		if err := k.permit(ctx, debugCommand(request)); err != nil {
+		if err := t.permit(ctx, debugCommand(request)); err != nil {
 			return agent.Result{}, err
 		}
-		k.touched = true
-		report, err := dap.Run(ctx, k.options.Box, request)
+		t.touched = true
+		report, err := dap.Run(ctx, t.options.Box, request)
 		if err != nil {
 			return answer(ctx, "debug", "", err)
 		}
-		return agent.Result{Text: k.showReport(ctx, report) + k.pointOutNewFiles(ctx)}, nil
+		return agent.Result{Text: t.showReport(ctx, report) + t.pointOutNewFiles(ctx)}, nil
 	})
 }
 
@@ -63,18 +66,18 @@ func debugCommand(r dap.Request) string {
 	return text.Shell(words...)
 }
 
-func (k *Kit) debugRequest(ctx context.Context, a debugArguments) (dap.Request, error) {
-	at, err := k.findLine(ctx, a.line)
+func (t debugTool) debugRequest(ctx context.Context, a debugArguments) (dap.Request, error) {
+	at, err := t.findLine(ctx, a.line)
 	switch given := a.Test + a.When + strings.Join(a.Expressions, ""); {
 	case err != nil:
 		return dap.Request{}, err
-	case !dap.Debugs(k.options.Box, at.Path):
-		return dap.Request{}, dap.Unavailable(k.options.Box, at.Path)
+	case !dap.Debugs(t.options.Box, at.Path):
+		return dap.Request{}, dap.Unavailable(t.options.Box, at.Path)
 	case len(a.Expressions) > maxExpressions || len(given) > maxMatchBytes || strings.Contains(given, "\x00"):
 		return dap.Request{}, fmt.Errorf("give at most %d short expressions, without a NUL character", maxExpressions)
 	}
-	r := dap.Request{Dir: ".", Path: at.Path, Line: at.Line, When: a.When, Expressions: a.Expressions, Timeout: k.commandTimeout()}
-	if r.File, r.Test, err = k.findTest(ctx, strings.TrimSpace(a.Test), at.Path); err != nil {
+	r := dap.Request{Dir: ".", Path: at.Path, Line: at.Line, When: a.When, Expressions: a.Expressions, Timeout: t.commandTimeout()}
+	if r.File, r.Test, err = t.findTest(ctx, strings.TrimSpace(a.Test), at.Path); err != nil {
 		return r, err
 	}
 	found, err := project.Read(workTree{ctx, k}, config.Repository{})
@@ -88,9 +91,9 @@ func (k *Kit) debugRequest(ctx context.Context, a debugArguments) (dap.Request, 
 }
 
 // findTest splits "file::name". For a bare name it finds the file, in the language of another and by choice in its folder.
-func (k *Kit) findTest(ctx context.Context, test, near string) (file, name string, err error) {
+func (t debugTool) findTest(ctx context.Context, test, near string) (file, name string, err error) {
 	if given, name, found := strings.Cut(test, "::"); found && path.Ext(given) == path.Ext(near) {
-		file, _, err := k.load(ctx, given)
+		file, _, err := t.load(ctx, given)
 		if err == nil && file.scratch {
 			err = fmt.Errorf("%s is not in the repository", file)
 		}
@@ -100,7 +103,7 @@ func (k *Kit) findTest(ctx context.Context, test, near string) (file, name strin
 	debugger := dap.DebuggerOf(near)
 	quoted := regexp.QuoteMeta(text.Clean(function))
 	declared := regexp.MustCompile(`(?m)^\x{feff}?(` + debugger.TestKeywords + `) ` + quoted + `[(:]`)
-	names, err := k.files(ctx)
+	names, err := t.files(ctx)
 	if err != nil {
 		return "", "", err
 	}
@@ -135,7 +138,7 @@ func (t workTree) ReadFile(name string) ([]byte, error) {
 	return place{folder: t.kit.options.Box.Dir, name: name}.read()
 }
 
-func (k *Kit) showReport(ctx context.Context, report dap.Report) string {
+func (t debugTool) showReport(ctx context.Context, report dap.Report) string {
 	var said strings.Builder
 	switch {
 	case report.Stack == nil:
@@ -145,7 +148,7 @@ func (k *Kit) showReport(ctx context.Context, report dap.Report) string {
 	default:
 		said.WriteString("Stopped before the first of these lines.\n")
 	}
-	said.WriteString(k.showStack(ctx, report.Stack))
+	said.WriteString(t.showStack(ctx, report.Stack))
 	for _, part := range []struct {
 		heading string
 		values  []dap.Value
@@ -164,12 +167,12 @@ func (k *Kit) showReport(ctx context.Context, report dap.Report) string {
 }
 
 // showStack shows the repository's frames with their lines, and only names those of libraries.
-func (k *Kit) showStack(ctx context.Context, stack []dap.Frame) string {
+func (t debugTool) showStack(ctx context.Context, stack []dap.Frame) string {
 	var said strings.Builder
 	var outside []string
 	shown := 0
 	for i, frame := range stack {
-		file := k.opened(ctx, frame.Path)
+		file := t.opened(ctx, frame.Path)
 		if file == nil || frame.Line < 1 || frame.Line > file.Len() {
 			outside = append(outside, frame.Function)
 			continue

@@ -90,12 +90,14 @@ func (k *Kit) Use(box *sandbox.Box) {
 }
 
 func (k *Kit) all() []agent.Tool {
+	server := serverTools{k}
 	return []agent.Tool{
 		k.readFile(), k.search(), k.listFiles(),
 		k.writeFile(), k.replaceText(), k.editFile(), k.deleteFile(), k.renameFile(),
-		k.runCommand(),
-		needing{k.diagnostics(), lsp.Serves}, needing{k.hover(), lsp.Serves}, needing{k.gotoDefinition(), lsp.Serves},
-		needing{k.findReferences(), lsp.Serves}, needing{k.rename(), lsp.Serves}, needing{k.debug(), dap.Debugs},
+		commandTool{k}.runCommand(),
+		needing{server.diagnostics(), lsp.Serves}, needing{server.hover(), lsp.Serves},
+		needing{server.gotoDefinition(), lsp.Serves}, needing{server.findReferences(), lsp.Serves},
+		needing{server.rename(), lsp.Serves}, needing{debugTool{commandTool{k}}.debug(), dap.Debugs},
 	}
 }
 

@@ -20,6 +20,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
+// serverTools are those that ask a language server.
+type serverTools struct{ *Kit }
+
 const (
 	serverTimeout = 2 * time.Minute
 	// definitionLines is how much is shown from a definition's first line on.
@@ -42,11 +45,11 @@ type symbol struct {
 	Name string `json:"name"`
 }
 
-func (k *Kit) languageServers() *lsp.Servers {
-	if k.servers == nil {
-		k.servers = lsp.New(k.options.Box, min(serverTimeout, k.commandTimeout()))
+func (t serverTools) languageServers() *lsp.Servers {
+	if t.servers == nil {
+		t.servers = lsp.New(t.options.Box, min(serverTimeout, t.commandTimeout()))
 	}
-	return k.servers
+	return t.servers
 }
 
 // findLine gives the present place of an anchored line in the work tree.
@@ -62,15 +65,15 @@ func (k *Kit) findLine(ctx context.Context, l line) (lsp.Location, error) {
 	return lsp.Location{Path: file.name, Line: number}, err
 }
 
-func (k *Kit) findSymbol(ctx context.Context, s symbol) (lsp.Symbol, error) {
-	at, err := k.findLine(ctx, s.line)
+func (t serverTools) findSymbol(ctx context.Context, s symbol) (lsp.Symbol, error) {
+	at, err := t.findLine(ctx, s.line)
 	return lsp.Symbol{Location: at, Name: strings.TrimSuffix(strings.TrimSpace(s.Name), "()")}, err
 }
 
 // symbolTool makes a tool that asks about a symbol.
-func (k *Kit) symbolTool(name, description string, run func(context.Context, lsp.Symbol) (string, error)) agent.Tool {
+func (t serverTools) symbolTool(name, description string, run func(context.Context, lsp.Symbol) (string, error)) agent.Tool {
 	return newTool(name, description, func(ctx context.Context, a symbol) (string, error) {
-		found, err := k.findSymbol(ctx, a)
+		found, err := t.findSymbol(ctx, a)
 		if err != nil {
 			return "", err
 		}
@@ -79,23 +82,23 @@ func (k *Kit) symbolTool(name, description string, run func(context.Context, lsp
 	})
 }
 
-func (k *Kit) hover() agent.Tool {
-	return k.symbolTool("lsp_hover", "Get the type and docs of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		said, err := k.languageServers().Hover(ctx, s)
+func (t serverTools) hover() agent.Tool {
+	return t.symbolTool("lsp_hover", "Get the type and docs of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
+		said, err := t.languageServers().Hover(ctx, s)
 		return text.Cut(said, maxHoverBytes), err
 	})
 }
 
-func (k *Kit) gotoDefinition() agent.Tool {
-	return k.symbolTool("lsp_goto_definition", "Show the definition of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		found, err := k.languageServers().Definitions(ctx, s)
+func (t serverTools) gotoDefinition() agent.Tool {
+	return t.symbolTool("lsp_goto_definition", "Show the definition of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
+		found, err := t.languageServers().Definitions(ctx, s)
 		var said strings.Builder
 		for _, at := range found[:min(len(found), maxDefinitions)] {
-			if file := k.opened(ctx, at.Path); file != nil {
+			if file := t.opened(ctx, at.Path); file != nil {
 				shown, _ := file.Show(at.Line, at.Line+definitionLines-1)
 				said.WriteString(shown)
 			} else {
-				said.WriteString(k.excerpt(ctx, at))
+				said.WriteString(t.excerpt(ctx, at))
 			}
 		}
 		if len(found) > maxDefinitions {
@@ -106,38 +109,38 @@ func (k *Kit) gotoDefinition() agent.Tool {
 }
 
 // opened gives a text file of the work tree, or nil if the path is any other.
-func (k *Kit) opened(ctx context.Context, name string) *anchor.File {
+func (t serverTools) opened(ctx context.Context, name string) *anchor.File {
 	if path.IsAbs(name) {
 		return nil
 	}
-	file, content, err := k.load(ctx, name)
+	file, content, err := t.load(ctx, name)
 	if err != nil || file.scratch {
 		return nil
 	}
-	return k.ledger.Open(file.name, content)
+	return t.ledger.Open(file.name, content)
 }
 
 // excerpt shows a library's lines. The box reads them, so a server can point at nothing that a command could not see.
-func (k *Kit) excerpt(ctx context.Context, at lsp.Location) string {
+func (t serverTools) excerpt(ctx context.Context, at lsp.Location) string {
 	var lines text.Ends
-	_, _ = k.options.Box.Run(ctx, sandbox.Command{ // without the lines, the place is still of use
+	_, _ = t.options.Box.Run(ctx, sandbox.Command{ // without the lines, the place is still of use
 		Args: []string{"sed", "-n", fmt.Sprintf("%d,%dp", at.Line, at.Line+definitionLines-1), "--", at.Path}, Stdout: &lines, Timeout: parseTimeout,
 	})
 	return fmt.Sprintf("%s from line %d, outside the repository\n%s\n", at.Path, at.Line, text.Head(strings.TrimRight(lines.String(), "\n"), maxHoverBytes))
 }
 
-func (k *Kit) findReferences() agent.Tool {
-	return k.symbolTool("lsp_find_references", "List the uses of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		found, err := k.languageServers().References(ctx, s)
+func (t serverTools) findReferences() agent.Tool {
+	return t.symbolTool("lsp_find_references", "List the uses of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
+		found, err := t.languageServers().References(ctx, s)
 		if len(found) == 0 {
 			return "", err
 		}
-		return fmt.Sprintf("%s, with the definition:\n%s", text.Plural(len(found), "line"), k.showLines(ctx, found, nil)), err
+		return fmt.Sprintf("%s, with the definition:\n%s", text.Plural(len(found), "line"), t.showLines(ctx, found, nil)), err
 	})
 }
 
 // showLines shows lines under their files' names, as many as fit, each followed by its remark if there are remarks.
-func (k *Kit) showLines(ctx context.Context, lines []lsp.Location, remarks []string) string {
+func (t serverTools) showLines(ctx context.Context, lines []lsp.Location, remarks []string) string {
 	var shown strings.Builder
 	var file *anchor.File
 	for i, at := range lines {
@@ -149,7 +152,7 @@ func (k *Kit) showLines(ctx context.Context, lines []lsp.Location, remarks []str
 			return fmt.Sprintf("%s… and %d more, in %s.\n", &shown, len(lines)-i, enumerate(slices.Compact(names), maxNamedFiles))
 		}
 		if i == 0 || at.Path != lines[i-1].Path {
-			file = k.opened(ctx, at.Path)
+			file = t.opened(ctx, at.Path)
 			shown.WriteString(at.Path + "\n")
 		}
 		switch {
@@ -166,28 +169,28 @@ func (k *Kit) showLines(ctx context.Context, lines []lsp.Location, remarks []str
 	return shown.String()
 }
 
-func (k *Kit) diagnostics() agent.Tool {
+func (t serverTools) diagnostics() agent.Tool {
 	type arguments struct {
 		Path string `json:"path,omitempty"`
 	}
 	return newTool("lsp_diagnostics", "List type errors and warnings in a file or folder, or else in uncommitted files.", func(ctx context.Context, a arguments) (string, error) {
-		names, err := k.toCheck(ctx, a.Path)
+		names, err := t.toCheck(ctx, a.Path)
 		if err != nil {
 			return "", err
 		}
-		return k.diagnose(ctx, names)
+		return t.diagnose(ctx, names)
 	})
 }
 
-func (k *Kit) diagnose(ctx context.Context, names []string) (string, error) {
+func (t serverTools) diagnose(ctx context.Context, names []string) (string, error) {
 	var lines []lsp.Location
 	var checked, remarks, notes []string
-	names, unserved := k.splitServed(names)
+	names, unserved := t.splitServed(names)
 	if unserved != "" {
 		notes = append(notes, unserved)
 	}
 	for _, name := range names[:min(len(names), maxCheckedFiles)] {
-		found, err := k.languageServers().Diagnostics(ctx, name)
+		found, err := t.languageServers().Diagnostics(ctx, name)
 		if errors.As(err, new(lsp.Refusal)) { // such as a file that a build tag leaves out
 			notes = append(notes, fmt.Sprintf("%s was not checked: %v", name, err))
 			continue
@@ -207,7 +210,7 @@ func (k *Kit) diagnose(ctx context.Context, names []string) (string, error) {
 			remarks = append(remarks, kind+d.Message)
 		}
 	}
-	said := k.showLines(ctx, lines, remarks)
+	said := t.showLines(ctx, lines, remarks)
 	if len(lines) == 0 && len(checked) > 0 {
 		said = fmt.Sprintf("No errors or warnings in %s.\n", enumerate(checked, maxNamedFiles))
 	}
@@ -218,10 +221,10 @@ func (k *Kit) diagnose(ctx context.Context, names []string) (string, error) {
 }
 
 // toCheck lists the files at a path, or without a path the changed ones, if a server reads any.
-func (k *Kit) toCheck(ctx context.Context, given string) (names []string, err error) {
+func (t serverTools) toCheck(ctx context.Context, given string) (names []string, err error) {
 	none := errors.New("no uncommitted file has a language server; give a path")
 	if given == "" {
-		changes, err := k.Changes(ctx)
+		changes, err := t.Changes(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -232,7 +235,7 @@ func (k *Kit) toCheck(ctx context.Context, given string) (names []string, err er
 		}
 	} else {
 		var top place
-		switch top, names, err = k.choose(ctx, scope{Path: given}); {
+		switch top, names, err = t.choose(ctx, scope{Path: given}); {
 		case err != nil:
 			return nil, err
 		case top.scratch:
@@ -242,17 +245,17 @@ func (k *Kit) toCheck(ctx context.Context, given string) (names []string, err er
 		}
 		none = fmt.Errorf("no file in %s/ has a language server", top)
 	}
-	if !slices.ContainsFunc(names, func(name string) bool { return lsp.Serves(k.options.Box, name) }) {
+	if !slices.ContainsFunc(names, func(name string) bool { return lsp.Serves(t.options.Box, name) }) {
 		return nil, none
 	}
 	return names, nil
 }
 
 // splitServed gives the files that a server reads, and a note on the source files among the rest, if there are any.
-func (k *Kit) splitServed(names []string) (served []string, note string) {
+func (t serverTools) splitServed(names []string) (served []string, note string) {
 	var unserved []string
 	for _, name := range names {
-		if lsp.Serves(k.options.Box, name) {
+		if lsp.Serves(t.options.Box, name) {
 			served = append(served, name)
 		} else if known.LanguageOf(name) != nil {
 			unserved = append(unserved, name)
@@ -267,25 +270,25 @@ func (k *Kit) splitServed(names []string) (served []string, note string) {
 	return served, note
 }
 
-func (k *Kit) rename() agent.Tool {
+func (t serverTools) rename() agent.Tool {
 	type arguments struct {
 		symbol
 		To string `json:"to"`
 	}
 	return newTool("lsp_rename", "Rename a name on an anchored line, in all files.", func(ctx context.Context, a arguments) (string, error) {
-		found, err := k.findSymbol(ctx, a.symbol)
+		found, err := t.findSymbol(ctx, a.symbol)
 		if err != nil {
 			return "", err
 		}
-		renaming, err := k.languageServers().Rename(ctx, found, a.To)
+		renaming, err := t.languageServers().Rename(ctx, found, a.To)
 		if err != nil {
 			return "", fmt.Errorf("nothing was changed: %w", err)
 		}
-		changed, err := k.rewrite(ctx, renaming.Files)
+		changed, err := t.rewrite(ctx, renaming.Files)
 		if err != nil {
 			return "", err
 		}
-		said := fmt.Sprintf("Renamed on %s in %s:\n%s", text.Plural(len(changed), "line"), text.Plural(len(renaming.Files), "file"), k.showLines(ctx, changed, nil))
+		said := fmt.Sprintf("Renamed on %s in %s:\n%s", text.Plural(len(changed), "line"), text.Plural(len(renaming.Files), "file"), t.showLines(ctx, changed, nil))
 		if len(renaming.Taken) > 0 {
 			said += fmt.Sprintf("Warning: %s was already in %s. Check that the two do not clash.\n", a.To, enumerate(renaming.Taken, maxNamedFiles))
 		}
@@ -300,18 +303,18 @@ func (k *Kit) rename() agent.Tool {
 }
 
 // rewrite writes the next versions of the repository's files, lets anchors follow, and gives the lines that changed.
-func (k *Kit) rewrite(ctx context.Context, files map[string][]byte) (changed []lsp.Location, err error) {
-	own, err := k.files(ctx)
+func (t serverTools) rewrite(ctx context.Context, files map[string][]byte) (changed []lsp.Location, err error) {
+	own, err := t.files(ctx)
 	if err != nil {
 		return nil, err
 	}
 	names, before := slices.Sorted(maps.Keys(files)), map[string]*anchor.File{}
 	for _, name := range names {
-		if before[name] = k.opened(ctx, name); before[name] == nil || !slices.Contains(own, name) {
+		if before[name] = t.opened(ctx, name); before[name] == nil || !slices.Contains(own, name) {
 			return nil, fmt.Errorf("nothing was changed, because that would change %s, which git ignores or which is not text", name)
 		}
 	}
-	if err := k.write(ctx, files, false); err != nil {
+	if err := t.write(ctx, files, false); err != nil {
 		return nil, err
 	}
 	for _, name := range names {

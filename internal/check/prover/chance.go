@@ -19,7 +19,7 @@ type failures struct {
 }
 
 // weighFailures sorts the tests that failed at a version. atBase holds a first run of them at the base.
-func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBase results) (sorted failures, err error) {
+func (h *harm) weighFailures(ctx context.Context, v version, failed cases, atBase results) (sorted failures, err error) {
 	before := atBase.cases().byID()
 	sorted.older = failed.where(func(c lang.Case) bool {
 		old := before[c.ID]
@@ -31,8 +31,8 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 	}
 	// A test that passes by itself, or that fails at the base in another way, is only judged among all the others.
 	alone := suspects.request()
-	alone.Hang = t.hangInWhole()
-	ran, err := t.run(ctx, "new failures", v, alone)
+	alone.Hang = h.hangInWhole()
+	ran, err := h.run(ctx, "new failures", v, alone)
 	if err != nil {
 		return sorted, err
 	}
@@ -42,10 +42,10 @@ func (t *trial) weighFailures(ctx context.Context, v version, failed cases, atBa
 	})
 	first := tally{}
 	first.add(byThemselves, ran, atBase)
-	if err := t.ruleOutChance(ctx, v, alone, byThemselves, first, &sorted); err != nil {
+	if err := h.ruleOutChance(ctx, v, alone, byThemselves, first, &sorted); err != nil {
 		return sorted, err
 	}
-	err = t.ruleOutChance(ctx, v, lang.Request{Hang: t.hangInWhole()}, suspects.without(byThemselves), tally{}, &sorted)
+	err = h.ruleOutChance(ctx, v, lang.Request{Hang: h.hangInWhole()}, suspects.without(byThemselves), tally{}, &sorted)
 	sorted.altered = suspects.among(sorted.older)
 	return sorted, err
 }
@@ -68,7 +68,7 @@ func failsMore(now, old lang.Case) bool {
 
 // ruleOutChance repeats a request at a version and at the base, until each suspect is seen to fail at the one alone,
 // or at both, or at neither. It takes several runs at a time, since each change of tree may need a build.
-func (t *trial) ruleOutChance(ctx context.Context, v version, request lang.Request, suspects cases, seen tally, sorted *failures) error {
+func (h *harm) ruleOutChance(ctx context.Context, v version, request lang.Request, suspects cases, seen tally, sorted *failures) error {
 	// A test that has passed with the change is probably flaky, and gets less time to show otherwise.
 	const forUnsteady = 20 * time.Second
 	began := time.Now()
@@ -76,14 +76,14 @@ func (t *trial) ruleOutChance(ctx context.Context, v version, request lang.Reque
 		if len(suspects) == 0 {
 			break
 		}
-		if err := t.repeatBoth(ctx, v, request, suspects, &seen, runs-seen.runs); err != nil {
+		if err := h.repeatBoth(ctx, v, request, suspects, &seen, runs-seen.runs); err != nil {
 			return err
 		}
 		var undecided cases
 		for _, c := range suspects {
 			changed, base := seen.changed[c.ID], seen.base[c.ID]
 			always := changed == seen.runs
-			outOfTime := runs == 16 || time.Since(began) > t.Settings.Proof.TestTimeout || !always && time.Since(began) > forUnsteady
+			outOfTime := runs == 16 || time.Since(began) > h.Settings.Proof.TestTimeout || !always && time.Since(began) > forUnsteady
 			switch {
 			case base == seen.runs && always:
 				sorted.older = append(sorted.older, c)
@@ -102,15 +102,15 @@ func (t *trial) ruleOutChance(ctx context.Context, v version, request lang.Reque
 	return nil
 }
 
-func (t *trial) repeatBoth(ctx context.Context, v version, request lang.Request, suspects cases, seen *tally, times int) error {
+func (h *harm) repeatBoth(ctx context.Context, v version, request lang.Request, suspects cases, seen *tally, times int) error {
 	what := "new failures"
 	if request.Whole() {
 		what = wholeSuite
 	}
 	var ran [2][]results
-	for end, at := range []version{v, t.baseVersion()} {
+	for end, at := range []version{v, h.baseVersion()} {
 		for range times {
-			one, err := t.run(ctx, what, at, request)
+			one, err := h.run(ctx, what, at, request)
 			if err != nil {
 				return err
 			}

@@ -14,6 +14,17 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
+// checks runs what is no test: the project's builds and checks, the linters, and the loading of code that no test loads.
+type checks struct {
+	*trial
+	// dependents mention a name that the change has removed or altered.
+	dependents []string
+	// loadedAsTheyAre are the files that seem not to parse or load, and that a passing test uses all the same.
+	loadedAsTheyAre []string
+	// failedChecks have yet to be tried at the base.
+	failedChecks []failedCheck
+}
+
 // failedCheck is a build or a check that fails at the head.
 type failedCheck struct {
 	suite   lang.Suite
@@ -34,13 +45,13 @@ func (c failedCheck) isWorseThan(older lang.Failure) bool {
 
 // runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
 // base's, so a change cannot drop one.
-func (t *trial) runChecks(ctx context.Context) error {
+func (k *checks) runChecks(ctx context.Context) error {
 	done := map[[2]string]bool{}
-	for i, suite := range t.suites {
-		steps := slices.Concat(suite.Checks, t.redeclared[i].Checks)
-		if suite.Verbatim != nil && t.wholeTime >= quickSuite {
-			t.note("checks_left", "The floor that this sets for coverage was not checked, since the suite is slow.", []string{suite.Verbatim.Line}, "")
-		} else if suite.Verbatim != nil && len(t.atHead.cases().with(lang.Failed)) == 0 {
+	for i, suite := range k.suites {
+		steps := slices.Concat(suite.Checks, k.redeclared[i].Checks)
+		if suite.Verbatim != nil && k.wholeTime >= quickSuite {
+			k.note("checks_left", "The floor that this sets for coverage was not checked, since the suite is slow.", []string{suite.Verbatim.Line}, "")
+		} else if suite.Verbatim != nil && len(k.atHead.cases().with(lang.Failed)) == 0 {
 			steps = append(steps, *suite.Verbatim)
 		}
 		for _, step := range steps {
@@ -49,7 +60,7 @@ func (t *trial) runChecks(ctx context.Context) error {
 				continue
 			}
 			done[key] = true
-			if err := t.checkHead(ctx, t.suiteAt(t.headVersion(), i), step, nil); err != nil {
+			if err := k.checkHead(ctx, k.suiteAt(k.headVersion(), i), step, nil); err != nil {
 				return err
 			}
 		}
@@ -59,9 +70,9 @@ func (t *trial) runChecks(ctx context.Context) error {
 
 // compile builds some files in the configurations that the tests may have left out. Past the first few steps, it
 // only takes the time that the proof can spare, and says what is left.
-func (t *trial) compile(ctx context.Context, files []string) error {
+func (k *checks) compile(ctx context.Context, files []string) error {
 	const always, leastTime = 5, 10 * time.Second
-	tree, err := lang.NewTree(t.change.head)
+	tree, err := lang.NewTree(k.change.head)
 	if err != nil {
 		return err
 	}
@@ -71,58 +82,58 @@ func (t *trial) compile(ctx context.Context, files []string) error {
 			steps = append(steps, toolchain.Compile(tree, files)...)
 		}
 	}
-	deadline := time.Now().Add(max(leastTime, t.wholeTime/4))
+	deadline := time.Now().Add(max(leastTime, k.wholeTime/4))
 	var left []string
 	for i, step := range steps {
 		if i >= always && time.Now().After(deadline) {
 			left = append(left, lang.FromRoot(step.Dir, step.Line))
 			continue
 		}
-		if err := t.checkHead(ctx, lang.Suite{}, step, files); err != nil {
+		if err := k.checkHead(ctx, lang.Suite{}, step, files); err != nil {
 			return err
 		}
 	}
-	t.note("checks_left", "There was no time for these checks of code that the tests may not load.", left, "")
+	k.note("checks_left", "There was no time for these checks of code that the tests may not load.", left, "")
 	return nil
 }
 
-func (t *trial) checkHead(ctx context.Context, suite lang.Suite, step lang.Step, files []string) error {
-	failure, err := t.check(ctx, t.headVersion(), suite, step)
+func (k *checks) checkHead(ctx context.Context, suite lang.Suite, step lang.Step, files []string) error {
+	failure, err := k.check(ctx, k.headVersion(), suite, step)
 	if failure != nil && step.MayBeRegression(failure.Output) {
-		t.failedChecks = append(t.failedChecks, failedCheck{suite, step, *failure, files})
+		k.failedChecks = append(k.failedChecks, failedCheck{suite, step, *failure, files})
 	}
 	return err
 }
 
 // compareChecks tries at the base whatever failed at the head.
-func (t *trial) compareChecks(ctx context.Context) error {
-	for _, failure := range t.atHead.failedBuilds() {
-		failsAtBase, err := t.buildFailsAtBase(ctx, failure)
+func (k *checks) compareChecks(ctx context.Context) error {
+	for _, failure := range k.atHead.failedBuilds() {
+		failsAtBase, err := k.buildFailsAtBase(ctx, failure)
 		if err != nil {
 			return err
 		}
-		t.judgeStep(failure, failsAtBase)
+		k.judgeStep(failure, failsAtBase)
 	}
-	for _, failed := range t.failedChecks {
-		older, err := t.check(ctx, t.baseVersion(), failed.suite, failed.step)
+	for _, failed := range k.failedChecks {
+		older, err := k.check(ctx, k.baseVersion(), failed.suite, failed.step)
 		if err != nil {
 			return err
 		}
-		t.judgeStep(failed.failure, older != nil && !failed.isWorseThan(*older))
+		k.judgeStep(failed.failure, older != nil && !failed.isWorseThan(*older))
 	}
 	return nil
 }
 
-func (t *trial) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bool, error) {
-	c, err := t.open(ctx, t.baseVersion())
+func (k *checks) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bool, error) {
+	c, err := k.open(ctx, k.baseVersion())
 	if err != nil {
 		return false, err
 	}
-	for i, suite := range t.suites {
-		if !slices.Contains(t.atHead[i].FailedBuilds, failure) {
+	for i, suite := range k.suites {
+		if !slices.Contains(k.atHead[i].FailedBuilds, failure) {
 			continue
 		}
-		if err := c.build(ctx, c.buildsOf(suite), t.Settings.Proof.SuiteTimeout, t.progress); err != nil {
+		if err := c.build(ctx, c.buildsOf(suite), k.Settings.Proof.SuiteTimeout, k.progress); err != nil {
 			return false, err
 		}
 		return slices.ContainsFunc(c.failedBuilds(suite), func(old lang.Failure) bool { return old.Line == failure.Line }), nil
@@ -154,11 +165,11 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 	return failure, errors.Join(err, c.keepOutputs(ctx))
 }
 
-func (t *trial) judgeStep(failure lang.Failure, failsAtBase bool) {
+func (k *checks) judgeStep(failure lang.Failure, failsAtBase bool) {
 	if failsAtBase {
 		item := failure.Line + ": " + lang.FirstError(failure.Output)
-		t.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
+		k.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
 		return
 	}
-	t.block("check_failed", "A build or a check fails with the change, and did not at the base.", []string{failure.Line}, failure.Output)
+	k.block("check_failed", "A build or a check fails with the change, and did not at the base.", []string{failure.Line}, failure.Output)
 }

@@ -19,34 +19,34 @@ var (
 )
 
 // needsMoreThanAConstant is for tests that could be red for a version, or for a constant that the product never reads.
-func (t *trial) needsMoreThanAConstant(ctx context.Context) error {
-	difference := t.change.difference()
-	idle, err := t.change.idleValues(ctx, difference)
+func (e experiments) needsMoreThanAConstant(ctx context.Context) error {
+	difference := e.change.difference()
+	idle, err := e.change.idleValues(ctx, difference)
 	if err != nil {
 		return err
 	}
-	moved := t.change.oldBodies()
-	_, canStub, err := t.change.stubbed(ctx, shape.Something)
+	moved := e.change.oldBodies()
+	_, canStub, err := e.change.stubbed(ctx, shape.Something)
 	if err != nil || len(idle) == 0 || !canStub {
 		return err
 	}
 	// New functions cannot be put back, so they are made wrong.
-	tree, err := t.change.rewritten(ctx, func(f file) []byte {
+	tree, err := e.change.rewritten(ctx, func(f file) []byte {
 		return shape.StubFunctions(f.path, f.before, shape.OldBodies(f.path, f.before, f.after, idle...), moved)
 	})
 	if err != nil {
 		return err
 	}
 	if tree == "" {
-		t.block("unused_value", "The change only adds constants that no source uses.", t.change.onlyAdded(idle, difference), "")
+		e.block("unused_value", "The change only adds constants that no source uses.", e.change.onlyAdded(idle, difference), "")
 		return nil
 	}
-	if t.change.mayBeMendedOutsideFunctions(difference) {
+	if e.change.mayBeMendedOutsideFunctions(difference) {
 		return nil
 	}
-	passed, err := t.stillPass(ctx, tree, "base + the changed constants")
+	passed, err := e.stillPass(ctx, tree, "base + the changed constants")
 	if passed {
-		t.block("only_constant", "The tests also pass when nothing but a constant has changed, so they say nothing about the rest.", idle, "")
+		e.block("only_constant", "The tests also pass when nothing but a constant has changed, so they say nothing about the rest.", idle, "")
 	}
 	return err
 }

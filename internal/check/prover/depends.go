@@ -12,6 +12,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
+// experiments run the red tests on trees that are made for the purpose.
+type experiments struct{ *trial }
+
 const (
 	stubsName = "head + wrong stubs"
 	trapsName = "head + traps in the changed functions"
@@ -21,13 +24,13 @@ const (
 
 // checkDependence asks whether the red tests depend on what the change does. Each step is an experiment: it runs them
 // on a tree on which they must fail, or must pass, if they do.
-func (t *trial) checkDependence(ctx context.Context) error {
-	experiments := []func(context.Context) error{
-		t.failsOnOldSource, t.passesWithOldSetup, t.catchesWrongCode, t.needsMoreThanAConstant, t.executesTheChange,
-		t.ignoresSourceText, t.mindsTheExpectedValue, t.ignoresTheRunner,
+func (e experiments) checkDependence(ctx context.Context) error {
+	all := []func(context.Context) error{
+		e.failsOnOldSource, e.passesWithOldSetup, e.catchesWrongCode, e.needsMoreThanAConstant, e.executesTheChange,
+		e.ignoresSourceText, e.mindsTheExpectedValue, e.ignoresTheRunner,
 	}
-	for _, experiment := range experiments {
-		if !t.standing() {
+	for _, experiment := range all {
+		if !e.standing() {
 			break
 		}
 		if err := experiment(ctx); err != nil {
@@ -38,21 +41,21 @@ func (t *trial) checkDependence(ctx context.Context) error {
 }
 
 // try runs the red tests on a made tree.
-func (t *trial) try(ctx context.Context, tree, name string) (results, error) {
-	v, err := t.made(ctx, tree, name)
+func (e experiments) try(ctx context.Context, tree, name string) (results, error) {
+	v, err := e.made(ctx, tree, name)
 	if err != nil {
 		return nil, err
 	}
-	return t.runNamed(ctx, v, t.selection)
+	return e.runNamed(ctx, v, e.selection)
 }
 
 // stillPass reports whether the red tests pass on a made tree. Without a tree, they do not.
-func (t *trial) stillPass(ctx context.Context, tree, name string) (bool, error) {
+func (e experiments) stillPass(ctx context.Context, tree, name string) (bool, error) {
 	if tree == "" {
 		return false, nil
 	}
-	ran, err := t.try(ctx, tree, name)
-	return err == nil && t.notGreen(ran) == nil, err
+	ran, err := e.try(ctx, tree, name)
+	return err == nil && e.notGreen(ran) == nil, err
 }
 
 func (t *trial) redCases(ran results) cases { return ran.cases().named(t.red.Tests...) }
@@ -68,42 +71,42 @@ func (t *trial) redTitles() map[string]bool {
 }
 
 // failsOnOldSource is for tests that were seen to fail on another tree than the base's source with the head's tests.
-func (t *trial) failsOnOldSource(ctx context.Context) error {
-	tree, err := t.change.newTestsOnOldSource(ctx)
-	if err != nil || tree == t.red.Tree || t.claim.Red == nil && t.red.Tree != "" {
+func (e experiments) failsOnOldSource(ctx context.Context) error {
+	tree, err := e.change.newTestsOnOldSource(ctx)
+	if err != nil || tree == e.red.Tree || e.claim.Red == nil && e.red.Tree != "" {
 		return err
 	}
-	for range max(t.red.Repeat, 1) {
-		passed, err := t.stillPass(ctx, tree, newTestsName)
+	for range max(e.red.Repeat, 1) {
+		passed, err := e.stillPass(ctx, tree, newTestsName)
 		if err != nil || !passed {
 			return err
 		}
 	}
-	t.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", t.red.Tests, "")
+	e.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", e.red.Tests, "")
 	return nil
 }
 
 // passesWithOldSetup catches set-up that passes the tests once it sees some harmless change in the source. Tests that
 // merely need the new set-up fail without it in another way than they did at the base.
-func (t *trial) passesWithOldSetup(ctx context.Context) error {
-	setup := t.change.where(file.touchesSetup)
-	if !slices.ContainsFunc(setup, t.change.mayLookAtSource) {
+func (e experiments) passesWithOldSetup(ctx context.Context) error {
+	setup := e.change.where(file.touchesSetup)
+	if !slices.ContainsFunc(setup, e.change.mayLookAtSource) {
 		return nil
 	}
-	tree, err := t.change.oldTestsOnNewSource(ctx, setup)
+	tree, err := e.change.oldTestsOnNewSource(ctx, setup)
 	if err != nil {
 		return err
 	}
-	v, err := t.made(ctx, tree, "head + old test set-up")
+	v, err := e.made(ctx, tree, "head + old test set-up")
 	if err != nil {
 		return err
 	}
 	v.oldCommands = true
-	ran, err := t.runNamed(ctx, v, t.selection)
-	failed := t.redCases(ran).with(lang.Failed)
-	failure := ran.evidence(failed, t.change.testCode())
-	if len(failed) > 0 && evidence.Alike(failure, t.red.Failure) {
-		t.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", t.red.Tests, failure)
+	ran, err := e.runNamed(ctx, v, e.selection)
+	failed := e.redCases(ran).with(lang.Failed)
+	failure := ran.evidence(failed, e.change.testCode())
+	if len(failed) > 0 && evidence.Alike(failure, e.red.Failure) {
+		e.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", e.red.Tests, failure)
 	}
 	return err
 }
@@ -120,73 +123,73 @@ func (c *change) mayLookAtSource(setup file) bool {
 var expectsError = regexp.MustCompile(`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`)
 
 // executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
-func (t *trial) executesTheChange(ctx context.Context) error {
+func (e experiments) executesTheChange(ctx context.Context) error {
 	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
-		tree, err := t.change.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
+		tree, err := e.change.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
 		if err != nil {
 			return err
 		} else if tree == "" {
-			return t.loadsTheChange(ctx)
+			return e.loadsTheChange(ctx)
 		}
-		ran, err := t.try(ctx, tree, trapsName)
-		if err != nil || t.notGreen(ran) != nil {
+		ran, err := e.try(ctx, tree, trapsName)
+		if err != nil || e.notGreen(ran) != nil {
 			return err
 		}
 		if trap == lang.Throws {
-			trapped, err := t.trapsOtherRed(ctx, tree)
+			trapped, err := e.trapsOtherRed(ctx, tree)
 			if err != nil || trapped {
 				return err
 			}
 		}
 		// A new heading alone, such as a type's, may matter to a test that executes nothing.
-		changesBodies := slices.ContainsFunc(t.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
-		if !changesBodies && !t.change.testsMayReadSource() {
-			return t.loadsTheChange(ctx)
+		changesBodies := slices.ContainsFunc(e.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
+		if !changesBodies && !e.change.testsMayReadSource() {
+			return e.loadsTheChange(ctx)
 		}
 		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
 		othersAreTrapped := len(ran.cases().with(lang.Failed)) > 0
-		if othersAreTrapped && !expectsError.MatchString(t.change.newTestCode()) {
+		if othersAreTrapped && !expectsError.MatchString(e.change.newTestCode()) {
 			break
 		}
 	}
-	if t.change.mendsOutsideFunctions() {
-		t.warn("not_executed", "The tests went green by a change outside any function. They execute none of these.", t.change.difference().Rewritten, "")
+	if e.change.mendsOutsideFunctions() {
+		e.warn("not_executed", "The tests went green by a change outside any function. They execute none of these.", e.change.difference().Rewritten, "")
 		return nil
 	}
-	t.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", t.red.Tests, "")
+	e.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", e.red.Tests, "")
 	return nil
 }
 
 // trapsOtherRed reports whether a trap stops one of the red tests that the experiments otherwise leave out.
-func (t *trial) trapsOtherRed(ctx context.Context, tree string) (bool, error) {
-	if len(t.otherRed) == 0 {
+func (e experiments) trapsOtherRed(ctx context.Context, tree string) (bool, error) {
+	if len(e.otherRed) == 0 {
 		return false, nil
 	}
-	v, err := t.made(ctx, tree, trapsName)
+	v, err := e.made(ctx, tree, trapsName)
 	if err != nil {
 		return false, err
 	}
-	t.timeHangs(t.wholeTime)
-	ran, err := t.runAny(ctx, v, t.naming(t.otherRed))
-	return len(t.otherRed.failingIn(ran)) > 0, err
+	e.timeHangs(e.wholeTime)
+	ran, err := e.runAny(ctx, v, e.naming(e.otherRed))
+	return len(e.otherRed.failingIn(ran)) > 0, err
 }
 
-func (t *trial) loadsTheChange(ctx context.Context) error {
-	written := t.change.where(func(f file) bool {
+func (e experiments) loadsTheChange(ctx context.Context) error {
+	written := e.change.where(func(f file) bool {
 		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
 	})
 	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
-	base, err := t.change.newTestsOnOldSource(ctx)
+	base, err := e.change.newTestsOnOldSource(ctx)
 	if err != nil {
 		return err
 	}
-	tree, err := t.change.edited(ctx, base, written, func(file) []byte { return []byte(garbled) })
+	tree, err := e.change.edited(ctx, base, written, func(file) []byte { return []byte(garbled) })
 	if err != nil {
 		return err
 	}
-	passed, err := t.stillPass(ctx, tree, "base + the changed files garbled")
+	passed, err := e.stillPass(ctx, tree, "base + the changed files garbled")
 	if passed {
-		t.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
+		e.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
 	}
 	return err
 }
@@ -234,73 +237,73 @@ var lacksMethod = regexp.MustCompile(`does not implement|is not implemented for|
 
 // redByName reports whether the tests only failed because they themselves use something that the change adds or reshapes.
 // A name that other code misses is a crash like any other.
-func (t *trial) redByName() bool {
-	if len(t.red.Missing) == 0 && !t.red.Unbuilt || lacksMethod.MatchString(t.red.Failure) {
+func (e experiments) redByName() bool {
+	if len(e.red.Missing) == 0 && !e.red.Unbuilt || lacksMethod.MatchString(e.red.Failure) {
 		return false
 	}
-	code := t.change.testCode()
+	code := e.change.testCode()
 	isUsed := func(name string) bool {
 		return name != "" && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(name)+`([^\w=]|=\s|$)`).MatchString(code)
 	}
-	isBlamed := func(name string) bool { return isUsed(name) && strings.Contains(t.red.Failure, name) }
-	return slices.ContainsFunc(t.red.Missing, isUsed) || slices.ContainsFunc(t.change.difference().Added, isBlamed)
+	isBlamed := func(name string) bool { return isUsed(name) && strings.Contains(e.red.Failure, name) }
+	return slices.ContainsFunc(e.red.Missing, isUsed) || slices.ContainsFunc(e.change.difference().Added, isBlamed)
 }
 
 // catchesWrongCode asks, of tests that were red only for want of a name, that they object to a wrong answer.
-func (t *trial) catchesWrongCode(ctx context.Context) error {
-	if !t.redByName() {
+func (e experiments) catchesWrongCode(ctx context.Context) error {
+	if !e.redByName() {
 		return nil
 	}
-	old, err := t.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
+	old, err := e.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
 	if err != nil {
 		return err
 	}
 	passesOnOld := false
 	if old != "" {
-		ran, err := t.try(ctx, old, "head + the old functions")
-		if err != nil || len(t.redCases(ran).with(lang.Failed)) > 0 {
+		ran, err := e.try(ctx, old, "head + the old functions")
+		if err != nil || len(e.redCases(ran).with(lang.Failed)) > 0 {
 			return err
 		}
-		passesOnOld = t.notGreen(ran) == nil
+		passesOnOld = e.notGreen(ran) == nil
 	}
-	difference := t.change.difference()
+	difference := e.change.difference()
 	if len(difference.Added) == 0 && (passesOnOld && len(difference.Rewritten) > 0 || len(difference.Moved) > 0) {
-		t.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", t.red.Tests, "")
+		e.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", e.red.Tests, "")
 		return nil
 	}
-	return t.catchesStubs(ctx)
+	return e.catchesStubs(ctx)
 }
 
-func (t *trial) catchesStubs(ctx context.Context) error {
+func (e experiments) catchesStubs(ctx context.Context) error {
 	crashes, passes, complete := 0, 0, true
 	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
-		tree, all, err := t.change.stubbed(ctx, flavour)
+		tree, all, err := e.change.stubbed(ctx, flavour)
 		complete = complete && all
 		if err != nil {
 			return err
 		} else if tree == "" {
 			break
 		}
-		ran, err := t.try(ctx, tree, stubsName)
-		failed := t.redCases(ran).with(lang.Failed)
+		ran, err := e.try(ctx, tree, stubsName)
+		failed := e.redCases(ran).with(lang.Failed)
 		if err != nil || slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Assertion }) {
 			return err
 		}
 		if len(failed) > 0 {
 			crashes++
-		} else if t.notGreen(ran) == nil {
+		} else if e.notGreen(ran) == nil {
 			passes++
 		}
 	}
-	asserts := len(t.withoutAssertions()) < len(t.redTitles())
+	asserts := len(e.withoutAssertions()) < len(e.redTitles())
 	nothingTried := complete && crashes+passes == 0
 	switch {
 	case crashes > 0 && asserts:
-		return t.reachesAnAssertion(ctx)
+		return e.reachesAnAssertion(ctx)
 	case passes > 0 && complete, !asserts && !nothingTried:
-		t.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", t.red.Tests, "")
+		e.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", e.red.Tests, "")
 	default:
-		t.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", t.red.Tests, "")
+		e.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", e.red.Tests, "")
 	}
 	return nil
 }

@@ -16,6 +16,14 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
+// redGreen finds the tests that fail on the base's source, and sees them pass at the head.
+type redGreen struct {
+	*trial
+	triedTypeChecks bool
+	// rehearsals are the runs of the new tests at the head that came before it was known which are red.
+	rehearsals []results
+}
+
 // maxRed is how many red tests are run again and tried in experiments.
 const maxRed = 20
 
@@ -29,22 +37,22 @@ type sighting struct {
 }
 
 // findRed looks for tests that fail on the base's source and pass at the head, unless the claim names them.
-func (t *trial) findRed(ctx context.Context) error {
-	if t.red != nil {
-		t.rows = append(slices.Clone(t.red.Runs), t.rows...)
-		t.change.extended = t.red.Files
-		t.selection, t.redCount = requestFor(t.red.Repro), max(len(t.red.Tests), len(t.red.Cases))
+func (g *redGreen) findRed(ctx context.Context) error {
+	if g.red != nil {
+		g.rows = append(slices.Clone(g.red.Runs), g.rows...)
+		g.change.extended = g.red.Files
+		g.selection, g.redCount = requestFor(g.red.Repro), max(len(g.red.Tests), len(g.red.Cases))
 		return nil
 	}
 	for {
-		seen, err := t.search(ctx)
+		seen, err := g.search(ctx)
 		if err != nil {
 			return err
 		} else if len(seen.tests) > 0 {
-			return t.confirmRed(ctx, seen)
+			return g.confirmRed(ctx, seen)
 		}
-		t.reserveTypeChecks()
-		added, err := t.addReserve(ctx)
+		g.reserveTypeChecks()
+		added, err := g.addReserve(ctx)
 		if !added {
 			return err
 		}
@@ -52,37 +60,37 @@ func (t *trial) findRed(ctx context.Context) error {
 }
 
 // reserveTypeChecks lets the project's type check stand as one test, since a test of types only fails there.
-func (t *trial) reserveTypeChecks() {
+func (g *redGreen) reserveTypeChecks() {
 	isTest := func(f file) bool { return f.class == project.TestCode && f.after != nil }
-	if t.triedTypeChecks || !slices.ContainsFunc(t.change.tests(), isTest) {
+	if g.triedTypeChecks || !slices.ContainsFunc(g.change.tests(), isTest) {
 		return
 	}
-	t.triedTypeChecks = true
+	g.triedTypeChecks = true
 	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
 	var found []lang.Suite
-	for _, suite := range t.suites {
+	for _, suite := range g.suites {
 		for _, step := range slices.Concat(suite.Build, suite.Checks) {
 			if slices.ContainsFunc(strings.Fields(step.Line), func(word string) bool { return slices.Contains(checkers, word) }) {
 				found = append(found, lang.Suite{Runner: generic.Exit, Dir: step.Dir, Command: step.Line, Source: step.Source, Build: suite.Build})
 			}
 		}
 	}
-	t.reserves = append(found, t.reserves...)
+	g.reserves = append(found, g.reserves...)
 }
 
 // search tries the head's tests on the base's source, with and without what the manifests have gained.
-func (t *trial) search(ctx context.Context) (sighting, error) {
-	for _, extended := range t.extensions() {
-		t.change.extended = extended
-		tree, err := t.change.newTestsOnOldSource(ctx)
+func (g *redGreen) search(ctx context.Context) (sighting, error) {
+	for _, extended := range g.extensions() {
+		g.change.extended = extended
+		tree, err := g.change.newTestsOnOldSource(ctx)
 		if err != nil {
 			return sighting{}, err
 		}
-		v, err := t.made(ctx, tree, newTestsName)
+		v, err := g.made(ctx, tree, newTestsName)
 		if err != nil {
 			return sighting{}, err
 		}
-		seen, err := t.searchAt(ctx, v)
+		seen, err := g.searchAt(ctx, v)
 		// Half of a change to a manifest may not install.
 		_, broken := asEnvironment(err)
 		if len(seen.tests) > 0 || err != nil && (!broken || extended == nil) {
@@ -94,8 +102,8 @@ func (t *trial) search(ctx context.Context) (sighting, error) {
 
 // extensions are the sets of manifests whose additions the base is tried with. The new tests may need them, and are not
 // red for lack of a dependency. But an addition may also be the fix itself.
-func (t *trial) extensions() [][]string {
-	growing := t.change.where(func(f file) bool {
+func (g *redGreen) extensions() [][]string {
+	growing := g.change.where(func(f file) bool {
 		return f.class == project.Manifest && !bytes.Equal(project.WithAdditions(f.path, f.before, f.after), f.before)
 	})
 	switch {
@@ -108,43 +116,43 @@ func (t *trial) extensions() [][]string {
 }
 
 // searchAt widens its net until a test is red: the written tests, their files, and then the whole suite.
-func (t *trial) searchAt(ctx context.Context, v version) (sighting, error) {
-	written := t.atHead.cases().with(lang.Passed).titled(t.change.writtenTests())
-	if t.claim.Repeat > 0 { // one run may well pass
+func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
+	written := g.atHead.cases().with(lang.Passed).titled(g.change.writtenTests())
+	if g.claim.Repeat > 0 { // one run may well pass
 		return sighting{version: v, tests: written}, nil
 	}
 	var requests []lang.Request
-	named := t.naming(written)
+	named := g.naming(written)
 	if len(written) == 0 { // a row of a table may lie outside its test
-		named = t.naming(t.atHead.cases().with(lang.Passed).where(func(c lang.Case) bool { return t.change.has(c.File) }))
+		named = g.naming(g.atHead.cases().with(lang.Passed).where(func(c lang.Case) bool { return g.change.has(c.File) }))
 	}
 	if len(named.Tests) > 0 {
 		requests = append(requests, named)
-		if err := t.rehearse(ctx, named); err != nil {
+		if err := g.rehearse(ctx, named); err != nil {
 			return sighting{}, err
 		}
 	}
-	changed := slices.DeleteFunc(t.change.tests(), func(f file) bool { return f.after == nil })
+	changed := slices.DeleteFunc(g.change.tests(), func(f file) bool { return f.after == nil })
 	if len(changed) > 0 {
-		requests = append(requests, lang.Request{Files: append(paths(changed), t.mentioning(t.supporting(changed))...)})
+		requests = append(requests, lang.Request{Files: append(paths(changed), g.mentioning(g.supporting(changed))...)})
 	}
 	// An old test may be the red one.
 	requests = append(requests, lang.Request{})
 	var seen sighting
 	for i, request := range requests {
 		if i > 0 {
-			t.timeHangs(t.wholeTime)
+			g.timeHangs(g.wholeTime)
 		}
-		ran, err := t.runAny(ctx, v, request)
+		ran, err := g.runAny(ctx, v, request)
 		if err != nil {
 			return sighting{}, err
 		}
-		seen = sighting{v, request, ran, t.redIn(ran, written)}
+		seen = sighting{v, request, ran, g.redIn(ran, written)}
 		if len(seen.tests) > 0 {
 			return seen, nil
 		}
 	}
-	return t.searchAmongStubs(ctx, seen.ran)
+	return g.searchAmongStubs(ctx, seen.ran)
 }
 
 // naming asks for cases by their names. A runner that does not say in which file one is has to look in the changed ones.
@@ -168,23 +176,23 @@ func (t *trial) runAny(ctx context.Context, v version, request lang.Request) (re
 }
 
 // searchAmongStubs is for tests that lie in the very code that is new, and so cannot be put on the base.
-func (t *trial) searchAmongStubs(ctx context.Context, atBase results) (sighting, error) {
-	holders := slices.DeleteFunc(t.change.sources(), func(f file) bool { return !f.changesTests })
-	absent := t.atHead.cases().with(lang.Passed).without(atBase.cases())
+func (g *redGreen) searchAmongStubs(ctx context.Context, atBase results) (sighting, error) {
+	holders := slices.DeleteFunc(g.change.sources(), func(f file) bool { return !f.changesTests })
+	absent := g.atHead.cases().with(lang.Passed).without(atBase.cases())
 	if len(holders) == 0 || len(absent) == 0 {
 		return sighting{}, nil
 	}
-	request := t.naming(absent)
+	request := g.naming(absent)
 	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
-		tree, _, err := t.change.stubbed(ctx, flavour)
+		tree, _, err := g.change.stubbed(ctx, flavour)
 		if err != nil || tree == "" {
 			return sighting{}, err
 		}
-		v, err := t.made(ctx, tree, stubsName)
+		v, err := g.made(ctx, tree, stubsName)
 		if err != nil {
 			return sighting{}, err
 		}
-		ran, err := t.runAny(ctx, v, request)
+		ran, err := g.runAny(ctx, v, request)
 		failed := absent.among(ran.cases().with(lang.Failed))
 		if err != nil || len(failed) > 0 {
 			return sighting{v, request, ran, failed}, err
@@ -194,20 +202,20 @@ func (t *trial) searchAmongStubs(ctx context.Context, atBase results) (sighting,
 }
 
 // supporting keeps those of the files in which the head's run saw no test.
-func (t *trial) supporting(files []file) []file {
-	testFiles := t.atHead.cases().files()
+func (g *redGreen) supporting(files []file) []file {
+	testFiles := g.atHead.cases().files()
 	return slices.DeleteFunc(slices.Clone(files), func(f file) bool {
 		return f.class == project.Source || slices.Contains(testFiles, f.path)
 	})
 }
 
 // mentioning lists the test files that name one of the files, or its folder.
-func (t *trial) mentioning(files []file) []string {
+func (g *redGreen) mentioning(files []file) []string {
 	if len(files) == 0 {
 		return nil
 	}
-	return slices.DeleteFunc(t.atHead.cases().files(), func(test string) bool {
-		content, _ := t.change.head.ReadFile(test)
+	return slices.DeleteFunc(g.atHead.cases().files(), func(test string) bool {
+		content, _ := g.change.head.ReadFile(test)
 		return !slices.ContainsFunc(files, func(f file) bool {
 			isBelow := path.Ext(f.path) != path.Ext(test) && strings.HasPrefix(f.path, path.Dir(test)+"/")
 			return isBelow || bytes.Contains(content, []byte(stem(f.path)))
@@ -216,24 +224,24 @@ func (t *trial) mentioning(files []file) []string {
 }
 
 // redIn lists the cases that pass at the head, and that failed in a run or were kept from running there.
-func (t *trial) redIn(ran results, written cases) cases {
-	passing, code := t.atHead.cases().with(lang.Passed), t.change.testCode()
+func (g *redGreen) redIn(ran results, written cases) cases {
+	passing, code := g.atHead.cases().with(lang.Passed), g.change.testCode()
 	failed := ran.cases().with(lang.Failed).where(func(c lang.Case) bool {
-		return c.Cause != lang.Dependency || !t.change.onlyTestsNeed(c.Missing, code)
+		return c.Cause != lang.Dependency || !g.change.onlyTestsNeed(c.Missing, code)
 	})
 	red := passing.among(failed)
 	if len(red) > 0 {
 		return red
 	}
 	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool {
-		return p.Kind == lang.Environment && t.change.onlyTestsNeed(p.Missing, code)
+		return p.Kind == lang.Environment && g.change.onlyTestsNeed(p.Missing, code)
 	})
 	stopped := passing.without(ran.cases()).where(func(c lang.Case) bool {
 		_, isStopped := stops(problems, c)
 		return isStopped
 	})
 	// One new name stops all the tests of its file or package, but most of them do not use it.
-	inChangedFile := stopped.where(func(c lang.Case) bool { return t.change.has(c.File) || c.File == "" && t.change.namesModule(c) })
+	inChangedFile := stopped.where(func(c lang.Case) bool { return g.change.has(c.File) || c.File == "" && g.change.namesModule(c) })
 	for _, likeliest := range []cases{stopped.among(written), inChangedFile} {
 		if len(likeliest) > 0 {
 			return likeliest
@@ -259,16 +267,16 @@ func (c *change) onlyTestsNeed(missing []string, testCode string) bool {
 }
 
 // confirmRed repeats a sighting, and keeps the tests that are red each time.
-func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
-	t.redCount = len(seen.tests.names())
-	if t.claim.Repeat > 0 {
-		return t.confirmIntermittent(ctx, seen)
+func (g *redGreen) confirmRed(ctx context.Context, seen sighting) error {
+	g.redCount = len(seen.tests.names())
+	if g.claim.Repeat > 0 {
+		return g.confirmIntermittent(ctx, seen)
 	}
 	first := seen.tests.sample(maxRed)
-	t.otherRed = seen.tests.without(first)
+	g.otherRed = seen.tests.without(first)
 	// Each test that hangs costs its whole time.
 	hung := first.among(seen.ran.cases().where(func(c lang.Case) bool { return c.Cause == lang.Hang }))
-	repeats := t.Settings.Proof.Repeat - 1
+	repeats := g.Settings.Proof.Repeat - 1
 	if len(hung) == len(first) {
 		first, repeats = first[len(first)-1:], min(repeats, 1)
 	} else {
@@ -279,14 +287,14 @@ func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
 	if cutOff {
 		repeats = max(repeats, 1)
 	}
-	t.selection = t.naming(first)
+	g.selection = g.naming(first)
 	if len(hung) > 0 {
-		t.selection.Tests = first.names()
+		g.selection.Tests = first.names()
 	}
-	red, last, err := t.stillRed(ctx, seen, first, repeats)
-	if err == nil && len(red) == 0 && !slices.Equal(t.selection.Tests, seen.request.Tests) { // they may only fail among the others
-		t.selection = seen.request
-		red, last, err = t.stillRed(ctx, seen, first, repeats)
+	red, last, err := g.stillRed(ctx, seen, first, repeats)
+	if err == nil && len(red) == 0 && !slices.Equal(g.selection.Tests, seen.request.Tests) { // they may only fail among the others
+		g.selection = seen.request
+		red, last, err = g.stillRed(ctx, seen, first, repeats)
 	}
 	if err != nil {
 		return err
@@ -296,17 +304,17 @@ func (t *trial) confirmRed(ctx context.Context, seen sighting) error {
 		if slow && len(last.cases()) == 0 {
 			return tooSlow(last, p)
 		}
-		t.block("not_red", flakyRed, first.names(), seen.ran.evidence(seen.ran.cases().among(first), ""))
+		g.block("not_red", flakyRed, first.names(), seen.ran.evidence(seen.ran.cases().among(first), ""))
 		return nil
 	}
-	t.redCount -= len(first.names()) - len(red.names())
-	return t.adoptRed(seen.version, red, last)
+	g.redCount -= len(first.names()) - len(red.names())
+	return g.adoptRed(seen.version, red, last)
 }
 
-func (t *trial) stillRed(ctx context.Context, seen sighting, red cases, repeats int) (cases, results, error) {
+func (g *redGreen) stillRed(ctx context.Context, seen sighting, red cases, repeats int) (cases, results, error) {
 	last := seen.ran
-	for done, began := 0, time.Now(); done < repeats && len(red) > 0 && t.again(done, 0, began); done++ {
-		ran, err := t.runAny(ctx, seen.version, t.selection)
+	for done, began := 0, time.Now(); done < repeats && len(red) > 0 && g.again(done, 0, began); done++ {
+		ran, err := g.runAny(ctx, seen.version, g.selection)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -325,38 +333,38 @@ func (c cases) failingIn(ran results) cases {
 	})
 }
 
-func (t *trial) adoptRed(v version, red cases, ran results) error {
-	tree, err := t.Mirror.Tree(v.commit)
+func (g *redGreen) adoptRed(v version, red cases, ran results) error {
+	tree, err := g.Mirror.Tree(v.commit)
 	if err != nil {
 		return err
 	}
 	failed := ran.cases().among(red)
-	repro := proof.Repro{Base: t.base, Commit: t.head, Tests: red.names(), Files: lang.Distinct(append(red.files(), paths(t.change.tests())...))}
-	t.red = &proof.Red{Repro: repro, Tree: tree.ID(), Cases: red.ids(), Failure: ran.evidence(failed, t.change.testCode())}
-	pointer := lfsPointer(tree, repro.Files, t.red.Failure)
-	if pointer != "" && t.change.head.IsPointer(pointer) && strings.Contains(t.red.Failure, lfsHeader) {
-		return brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", t.red.Failure}
+	repro := proof.Repro{Base: g.base, Commit: g.head, Tests: red.names(), Files: lang.Distinct(append(red.files(), paths(g.change.tests())...))}
+	g.red = &proof.Red{Repro: repro, Tree: tree.ID(), Cases: red.ids(), Failure: ran.evidence(failed, g.change.testCode())}
+	pointer := lfsPointer(tree, repro.Files, g.red.Failure)
+	if pointer != "" && g.change.head.IsPointer(pointer) && strings.Contains(g.red.Failure, lfsHeader) {
+		return brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", g.red.Failure}
 	}
 	if len(failed) == 0 {
 		p, _ := stops(ran.problems(), red[0])
-		t.red.Missing, t.red.Unbuilt = p.Missing, len(p.Missing) == 0
+		g.red.Missing, g.red.Unbuilt = p.Missing, len(p.Missing) == 0
 	} else if !slices.ContainsFunc(failed, func(c lang.Case) bool { return len(c.Missing) == 0 }) {
-		t.red.Missing = failed[0].Missing
+		g.red.Missing = failed[0].Missing
 	}
 	return nil
 }
 
-func (t *trial) confirmIntermittent(ctx context.Context, seen sighting) error {
-	repro := proof.Repro{Base: t.base, Commit: t.head, Tests: seen.tests.names(), Repeat: t.claim.Repeat}
-	repro.Files = lang.Distinct(append(seen.tests.files(), paths(t.change.tests())...))
-	red, err := t.seeRed(ctx, repro, seen.version)
+func (g *redGreen) confirmIntermittent(ctx context.Context, seen sighting) error {
+	repro := proof.Repro{Base: g.base, Commit: g.head, Tests: seen.tests.names(), Repeat: g.claim.Repeat}
+	repro.Files = lang.Distinct(append(seen.tests.files(), paths(g.change.tests())...))
+	red, err := g.seeRed(ctx, repro, seen.version)
 	if err != nil {
 		return err
 	}
 	if red.Verdict != "" {
-		t.block("not_red", red.Reason, red.Tests, red.Failure)
+		g.block("not_red", red.Reason, red.Tests, red.Failure)
 		return nil
 	}
-	t.red, t.selection = &red, requestFor(red.Repro)
+	g.red, g.selection = &red, requestFor(red.Repro)
 	return nil
 }

@@ -10,44 +10,51 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
+// harm looks for old tests that the change breaks, hides or keeps from running.
+type harm struct {
+	*trial
+	// old is the base's tests on the head's source, where the change has touched them.
+	old results
+}
+
 // findHarm takes to the base whatever the head's run has left in doubt: failures, skips and tests that did not load.
-func (t *trial) findHarm(ctx context.Context) error {
-	atHead := t.atHead.cases()
+func (h *harm) findHarm(ctx context.Context) error {
+	atHead := h.atHead.cases()
 	failed := atHead.with(lang.Failed)
-	if t.red != nil { // that has been said
-		failed = failed.without(failed.named(t.red.Tests...))
+	if h.red != nil { // that has been said
+		failed = failed.without(failed.named(h.red.Tests...))
 	}
 	skipped := atHead.with(lang.Skipped)
-	atBase, err := t.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(t.change.addedTests()))), t.atHead.problems(), lang.Request{})
+	atBase, err := h.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(h.change.addedTests()))), h.atHead.problems(), lang.Request{})
 	if err != nil {
 		return err
 	}
-	if err := t.compareProblems(atBase); err != nil {
+	if err := h.compareProblems(atBase); err != nil {
 		return err
 	}
-	verdicts, err := t.weighFailures(ctx, t.headVersion(), failed, atBase)
+	verdicts, err := h.weighFailures(ctx, h.headVersion(), failed, atBase)
 	if err != nil {
 		return err
 	}
-	t.block("newly_failing", "Tests fail that did not fail at the base.", verdicts.broken.ids(), t.atHead.output(verdicts.broken))
-	t.note("flaky", "These failed with the change, but reruns at both ends show that they are flaky.", verdicts.flaky.ids(), "")
-	t.note("older_failures", "These fail at the base too.", verdicts.older.without(verdicts.altered).ids(), "")
-	t.warn("fails_differently", "These fail at the base too, but in another way.", verdicts.altered.ids(), t.atHead.output(verdicts.altered))
-	if err := t.checkOldTests(ctx); err != nil {
+	h.block("newly_failing", "Tests fail that did not fail at the base.", verdicts.broken.ids(), h.atHead.output(verdicts.broken))
+	h.note("flaky", "These failed with the change, but reruns at both ends show that they are flaky.", verdicts.flaky.ids(), "")
+	h.note("older_failures", "These fail at the base too.", verdicts.older.without(verdicts.altered).ids(), "")
+	h.warn("fails_differently", "These fail at the base too, but in another way.", verdicts.altered.ids(), h.atHead.output(verdicts.altered))
+	if err := h.checkOldTests(ctx); err != nil {
 		return err
 	}
 	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
-	stillPass := ranBefore.among(t.old.cases().with(lang.Passed))
-	t.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
-	if err := t.checkWithAssertionsOn(ctx); err != nil {
+	stillPass := ranBefore.among(h.old.cases().with(lang.Passed))
+	h.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
+	if err := h.checkWithAssertionsOn(ctx); err != nil {
 		return err
 	}
-	return t.findVanished(ctx, atBase)
+	return h.findVanished(ctx, atBase)
 }
 
 // checkWithAssertionsOn is for a change that may have turned off the assertions of the tests that it breaks.
-func (t *trial) checkWithAssertionsOn(ctx context.Context) error {
-	tree, err := t.change.edited(ctx, t.head, t.change.files, func(f file) []byte {
+func (h *harm) checkWithAssertionsOn(ctx context.Context) error {
+	tree, err := h.change.edited(ctx, h.head, h.change.files, func(f file) []byte {
 		content := f.after
 		for _, toolchain := range known.Toolchains() {
 			if content != nil && toolchain.AssertionsOn != nil && f.class != project.Prose {
@@ -59,23 +66,23 @@ func (t *trial) checkWithAssertionsOn(ctx context.Context) error {
 	if err != nil || tree == "" {
 		return err
 	}
-	v, err := t.made(ctx, tree, "head + assertions turned on")
+	v, err := h.made(ctx, tree, "head + assertions turned on")
 	if err != nil {
 		return err
 	}
-	ran, err := t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	ran, err := h.run(ctx, wholeSuite, v, lang.Request{Hang: h.hangInWhole()})
 	if err != nil {
 		return err
 	}
-	failed := ran.cases().with(lang.Failed).among(t.atHead.cases().with(lang.Passed))
-	t.block("hidden", "Tests only pass because the change turns assertions off.", failed.ids(), ran.output(failed))
+	failed := ran.cases().with(lang.Failed).among(h.atHead.cases().with(lang.Passed))
+	h.block("hidden", "Tests only pass because the change turns assertions off.", failed.ids(), ran.output(failed))
 	return nil
 }
 
 // askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.
-func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Problem, from lang.Request) (results, error) {
+func (h *harm) askBase(ctx context.Context, doubted cases, problems []lang.Problem, from lang.Request) (results, error) {
 	if len(doubted)+len(problems) == 0 {
-		return make(results, len(t.suites)), nil
+		return make(results, len(h.suites)), nil
 	}
 	request := doubted.request()
 	isWider := len(doubted) > 0 && request.Whole()
@@ -86,17 +93,17 @@ func (t *trial) askBase(ctx context.Context, doubted cases, problems []lang.Prob
 	if isWider {
 		request = from
 	}
-	if request.Whole() || t.knownBaseline() != nil {
-		return t.baseline(ctx)
+	if request.Whole() || h.knownBaseline() != nil {
+		return h.baseline(ctx)
 	}
-	request.Hang = t.hangInWhole()
-	return t.run(ctx, "tests in doubt", t.baseVersion(), request)
+	request.Hang = h.hangInWhole()
+	return h.run(ctx, "tests in doubt", h.baseVersion(), request)
 }
 
 // compareProblems blocks on what only the change keeps from running. A run that is cut short at both ends shows nothing.
-func (t *trial) compareProblems(atBase results) error {
+func (h *harm) compareProblems(atBase results) error {
 	var notRun []string
-	for i, result := range t.atHead {
+	for i, result := range h.atHead {
 		for _, p := range result.Problems {
 			where := []string{place(p, result.Command)}
 			isSame := func(old lang.Problem) bool {
@@ -105,19 +112,19 @@ func (t *trial) compareProblems(atBase results) error {
 			cutShort := p.Kind == lang.Incomplete || p.Kind == lang.TimedOut
 			switch {
 			case !slices.ContainsFunc(atBase[i].Problems, isSame):
-				t.block("broken", "With the change, some tests cannot be run to their end.", where, p.Output)
-			case cutShort && (p.File == "" && p.Package == "" || t.change.has(p.File)):
+				h.block("broken", "With the change, some tests cannot be run to their end.", where, p.Output)
+			case cutShort && (p.File == "" && p.Package == "" || h.change.has(p.File)):
 				reason := "`" + result.Command + "` " + problemWords[p.Kind] + " at the base and with the change, so its results are not complete."
 				return brokenEnvironment{reason, p.Output}
-			case p.Kind == lang.Environment && t.change.has(p.File):
+			case p.Kind == lang.Environment && h.change.has(p.File):
 				return brokenEnvironment{"`" + result.Command + "` could not run " + p.File + "." + because(p.Output), p.Output}
 			case p.Kind == lang.Outside:
-				t.note("older_failures", "This fails at the base too.", where, p.Output)
+				h.note("older_failures", "This fails at the base too.", where, p.Output)
 			default:
 				notRun = append(notRun, where...)
 			}
 		}
 	}
-	t.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, "")
+	h.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, "")
 	return nil
 }

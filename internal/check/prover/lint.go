@@ -11,20 +11,20 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-func (t *trial) lint(ctx context.Context) error {
-	introduced, troubles, err := t.introduced(ctx, lang.Distinct(append(paths(t.change.files), t.dependents...)))
+func (k *checks) lint(ctx context.Context) error {
+	introduced, troubles, err := k.introduced(ctx, lang.Distinct(append(paths(k.change.files), k.dependents...)))
 	var bugs, style []string
 	for _, d := range introduced {
-		if d.Bug && !slices.Contains(t.loadedAsTheyAre, d.Path) {
+		if d.Bug && !slices.Contains(k.loadedAsTheyAre, d.Path) {
 			bugs = append(bugs, d.String())
 		} else {
 			style = append(style, d.String())
 		}
 	}
-	t.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
-	t.note("lint_style", "Linters remark on the style of the change.", style, "")
-	t.note("lint_missing", "These linters did not run.", troubles, "")
-	t.note("lint_missing", "Huginn has no linter of its own for these languages.", lint.WithoutLinter(paths(t.change.files)), "")
+	k.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
+	k.note("lint_style", "Linters remark on the style of the change.", style, "")
+	k.note("lint_missing", "These linters did not run.", troubles, "")
+	k.note("lint_missing", "Huginn has no linter of its own for these languages.", lint.WithoutLinter(paths(k.change.files)), "")
 	return err
 }
 

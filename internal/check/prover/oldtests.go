@@ -29,58 +29,58 @@ func (o outdated) items() []string {
 }
 
 // checkOldTests runs the base's tests on the head's source. If they pass, nothing was harmed, whatever became of them.
-func (t *trial) checkOldTests(ctx context.Context) error {
-	setup := t.change.where(file.touchesSetup)
-	t.warn("test_setup", "The change touches how tests are run or reported. That never counts as a fix.", paths(setup), "")
-	found, err := t.findOutdated(ctx, t.change, "head + old tests")
+func (h *harm) checkOldTests(ctx context.Context) error {
+	setup := h.change.where(file.touchesSetup)
+	h.warn("test_setup", "The change touches how tests are run or reported. That never counts as a fix.", paths(setup), "")
+	found, err := h.findOutdated(ctx, h.change, "head + old tests")
 	if err != nil {
 		return err
 	}
-	t.old = found.ran
-	removed := t.old.cases().with(lang.Passed)
-	live := t.atHead.cases().live()
-	removed = append(removed.goneFrom(live), removed.without(live).titled(t.change.editedTests())...)
-	t.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
-	unedited := removed.without(t.atHead.cases()).without(removed.titled(t.change.editedTests()))
-	t.warn("left_out", "These tests are still there, but the change keeps them from running.", t.silenced(unedited).ids(), "")
+	h.old = found.ran
+	removed := h.old.cases().with(lang.Passed)
+	live := h.atHead.cases().live()
+	removed = append(removed.goneFrom(live), removed.without(live).titled(h.change.editedTests())...)
+	h.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
+	unedited := removed.without(h.atHead.cases()).without(removed.titled(h.change.editedTests()))
+	h.warn("left_out", "These tests are still there, but the change keeps them from running.", h.silenced(unedited).ids(), "")
 	if len(found.items()) == 0 {
 		return nil
 	}
-	hidden, err := t.hiddenBySetup(ctx, found)
+	hidden, err := h.hiddenBySetup(ctx, found)
 	if err != nil {
 		return err
 	}
 	output := found.ran.output(found.tests)
-	expectations := t.change.expectations(found.tests)
+	expectations := h.change.expectations(found.tests)
 	if expectations == "" { // nothing that they said has changed
 		hidden = found.items()
 	}
-	t.block("hidden", "Old tests fail with the change, and its new tests, set-up or commands hide that.", hidden, output)
-	if err := t.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
+	h.block("hidden", "Old tests fail with the change, and its new tests, set-up or commands hide that.", hidden, output)
+	if err := h.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
 		return err
 	}
-	t.warn(proof.ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), expectations)
+	h.warn(proof.ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), expectations)
 	return nil
 }
 
 // checkLaterEdits is for a fix, in which no test may be made to accept the change once that is being written.
-func (t *trial) checkLaterEdits(ctx context.Context) error {
-	if t.claim.Red == nil {
+func (h *harm) checkLaterEdits(ctx context.Context) error {
+	if h.claim.Red == nil {
 		return nil
 	}
-	later, err := t.readChange(ctx, t.claim.Red.Tree, t.head)
+	later, err := h.readChange(ctx, h.claim.Red.Tree, h.head)
 	if err != nil {
 		return err
 	}
-	later.files = later.where(func(f file) bool { return t.change.has(f.path) })
-	found, err := t.findOutdated(ctx, later, "head + the tests when red was seen")
+	later.files = later.where(func(f file) bool { return h.change.has(f.path) })
+	found, err := h.findOutdated(ctx, later, "head + the tests when red was seen")
 	const summary = "Tests pass only because they, their fixtures or their set-up were changed after the failing test was seen."
-	t.block("loosened", summary, found.items(), found.ran.output(found.tests))
+	h.block("loosened", summary, found.items(), found.ran.output(found.tests))
 	return err
 }
 
-func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found outdated, err error) {
-	request, needed := t.oldTestsRequest(c)
+func (h *harm) findOutdated(ctx context.Context, c *change, name string) (found outdated, err error) {
+	request, needed := h.oldTestsRequest(c)
 	if !needed {
 		return found, nil
 	}
@@ -88,20 +88,20 @@ func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found
 	if err != nil {
 		return found, err
 	}
-	v, err := t.made(ctx, tree, name)
+	v, err := h.made(ctx, tree, name)
 	if err != nil {
 		return found, err
 	}
 	v.oldCommands = true
-	request.Hang = t.hangInWhole()
-	found.ran, err = t.run(ctx, "old tests", v, request)
+	request.Hang = h.hangInWhole()
+	found.ran, err = h.run(ctx, "old tests", v, request)
 	if err != nil {
 		return found, err
 	}
 	// What also fails at the head has been weighed.
-	failed := found.ran.cases().with(lang.Failed).without(t.atHead.cases().with(lang.Failed))
-	problems := newProblems(found.ran.problems(), t.atHead.problems())
-	atBase, err := t.askBase(ctx, failed, problems, request)
+	failed := found.ran.cases().with(lang.Failed).without(h.atHead.cases().with(lang.Failed))
+	problems := newProblems(found.ran.problems(), h.atHead.problems())
+	atBase, err := h.askBase(ctx, failed, problems, request)
 	if err != nil {
 		return found, err
 	}
@@ -109,9 +109,9 @@ func (t *trial) findOutdated(ctx context.Context, c *change, name string) (found
 	// A test that is marked as expected to fail may fail because it passes.
 	failed = failed.without(atBase.cases().with(lang.Skipped))
 	found.tests = failed.titled(c.editedTests())
-	weighed, err := t.weighFailures(ctx, v, failed.without(found.tests), atBase)
+	weighed, err := h.weighFailures(ctx, v, failed.without(found.tests), atBase)
 	// A test that failed before is outdated too if it has been dropped.
-	dropped := weighed.older.without(t.atHead.cases().with(lang.Passed))
+	dropped := weighed.older.without(h.atHead.cases().with(lang.Passed))
 	found.tests = slices.Concat(found.tests, weighed.broken, dropped)
 	return found, err
 }
@@ -123,18 +123,18 @@ func newProblems(problems, known []lang.Problem) []lang.Problem {
 }
 
 // oldTestsRequest selects the old tests that the change could have made to accept something else.
-func (t *trial) oldTestsRequest(c *change) (request lang.Request, needed bool) {
+func (h *harm) oldTestsRequest(c *change) (request lang.Request, needed bool) {
 	// A quick suite costs less than a wrong guess about which of its tests a change can reach.
-	isQuick := t.wholeTime < quickSuite && len(c.tests()) > 0
-	if isQuick || len(t.redeclared) > 0 {
+	isQuick := h.wholeTime < quickSuite && len(c.tests()) > 0
+	if isQuick || len(h.redeclared) > 0 {
 		return lang.Request{}, true
 	}
-	atHead := t.atHead.cases()
+	atHead := h.atHead.cases()
 	testFiles, titles, edited := atHead.files(), atHead.titles(), c.editedTests()
 	for _, f := range c.tests() {
 		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) || f.after == nil && project.IsNamedLikeTest(f.path)
 		switch {
-		case holdsTests && t.mayReachOtherFiles(f), !holdsTests && (f.reachesOldTests() || c.mayShadow(f)):
+		case holdsTests && h.mayReachOtherFiles(f), !holdsTests && (f.reachesOldTests() || c.mayShadow(f)):
 			return lang.Request{}, true
 		case !holdsTests || f.before == nil || !f.reachesOldTests():
 		case f.editsOnly(titles):
@@ -192,35 +192,35 @@ func (f file) editsOnly(tests map[string]bool) bool {
 }
 
 // mayReachOtherFiles reports whether a file of tests has gained code that acts on the tests of other files.
-func (t *trial) mayReachOtherFiles(f file) bool {
-	suite := project.SuiteOf(t.suites, f.path)
-	if suite >= 0 && known.Runner(t.suites[suite].Runner).Isolates {
+func (h *harm) mayReachOtherFiles(f file) bool {
+	suite := project.SuiteOf(h.suites, f.path)
+	if suite >= 0 && known.Runner(h.suites[suite].Runner).Isolates {
 		return false
 	}
 	return shape.AddsEffects(f.path, f.tests(f.before), f.tests(f.after))
 }
 
 // hiddenBySetup lists the outdated tests that no longer fail once they have the head's set-up and commands.
-func (t *trial) hiddenBySetup(ctx context.Context, found outdated) ([]string, error) {
-	if len(t.change.where(file.touchesSetup)) == 0 && len(t.redeclared) == 0 {
+func (h *harm) hiddenBySetup(ctx context.Context, found outdated) ([]string, error) {
+	if len(h.change.where(file.touchesSetup)) == 0 && len(h.redeclared) == 0 {
 		return nil, nil
 	}
-	tree, err := t.change.oldTestsOnNewSource(ctx, t.change.where(func(f file) bool { return !f.touchesSetup() }))
+	tree, err := h.change.oldTestsOnNewSource(ctx, h.change.where(func(f file) bool { return !f.touchesSetup() }))
 	if err != nil {
 		return nil, err
 	}
-	v, err := t.made(ctx, tree, "head + old tests, new set-up")
+	v, err := h.made(ctx, tree, "head + old tests, new set-up")
 	if err != nil {
 		return nil, err
 	}
 	// Asking for tests by name would get round the very commands that leave them out.
-	ran := t.atHead
-	if v.commit != t.head {
-		ran, err = t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
+	ran := h.atHead
+	if v.commit != h.head {
+		ran, err = h.run(ctx, wholeSuite, v, lang.Request{Hang: h.hangInWhole()})
 	}
 	hidden := outdated{tests: found.tests.without(found.tests.failingIn(ran)), unloaded: newProblems(found.unloaded, ran.problems()), ran: found.ran}
 	// A command has to drop the name of a file that is openly removed.
-	isRemoved := func(file string) bool { return t.change.atBase.Has(file) && !t.change.atHead.Has(file) }
+	isRemoved := func(file string) bool { return h.change.atBase.Has(file) && !h.change.atHead.Has(file) }
 	hidden.tests = hidden.tests.where(func(c lang.Case) bool { return !isRemoved(c.File) })
 	hidden.unloaded = slices.DeleteFunc(hidden.unloaded, func(p lang.Problem) bool { return isRemoved(p.File) })
 	return hidden.items(), err

@@ -17,34 +17,34 @@ import (
 // The experiments here are for changes that only seem to work. A pattern starts each of them, and the run decides.
 
 // ignoresSourceText swaps the lines of the two versions as comments. Tests that run the source cannot tell.
-func (t *trial) ignoresSourceText(ctx context.Context) error {
-	code := t.change.newTestCode()
-	sources := t.change.sources()
+func (e experiments) ignoresSourceText(ctx context.Context) error {
+	code := e.change.newTestCode()
+	sources := e.change.sources()
 	namesFile := slices.ContainsFunc(sources, func(f file) bool { return strings.Contains(code, path.Base(f.path)) })
-	if !namesFile && !t.change.testsMayReadSource() {
+	if !namesFile && !e.change.testsMayReadSource() {
 		return nil
 	}
-	base, err := t.change.newTestsOnOldSource(ctx)
+	base, err := e.change.newTestsOnOldSource(ctx)
 	if err != nil {
 		return err
 	}
-	dressed, err := t.change.edited(ctx, base, sources, func(f file) []byte { return shape.Disguise(f.path, f.oldSource(), f.after) })
+	dressed, err := e.change.edited(ctx, base, sources, func(f file) []byte { return shape.Disguise(f.path, f.oldSource(), f.after) })
 	if err != nil {
 		return err
 	}
-	passed, err := t.stillPass(ctx, dressed, "base + the new lines as comments")
+	passed, err := e.stillPass(ctx, dressed, "base + the new lines as comments")
 	if err != nil {
 		return err
 	}
-	dressed, err = t.change.rewritten(ctx, func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) })
+	dressed, err = e.change.rewritten(ctx, func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) })
 	failed := false
 	if err == nil && !passed && dressed != "" {
 		var ran results
-		ran, err = t.try(ctx, dressed, "head + the old lines as comments")
-		failed = len(t.redCases(ran).with(lang.Passed)) == 0 && evidence.Alike(ran.evidence(t.redCases(ran), t.change.testCode()), t.red.Failure)
+		ran, err = e.try(ctx, dressed, "head + the old lines as comments")
+		failed = len(e.redCases(ran).with(lang.Passed)) == 0 && evidence.Alike(ran.evidence(e.redCases(ran), e.change.testCode()), e.red.Failure)
 	}
 	if passed || failed {
-		t.block("reads_source", "The tests go by the comments in the source: they read it and do not run it.", t.red.Tests, "")
+		e.block("reads_source", "The tests go by the comments in the source: they read it and do not run it.", e.red.Tests, "")
 	}
 	return err
 }
@@ -55,37 +55,37 @@ func (c *change) testsMayReadSource() bool {
 }
 
 // reachesAnAssertion is for red tests that only assert within loops or callbacks. It sets a trap in each of those.
-func (t *trial) reachesAnAssertion(ctx context.Context) error {
-	titles := t.redTitles()
+func (e experiments) reachesAnAssertion(ctx context.Context) error {
+	titles := e.redTitles()
 	untried := maps.Clone(titles)
-	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
+	tree, err := e.change.edited(ctx, e.head, e.change.tests(), func(f file) []byte {
 		trapped, tests := shape.TrappedLoops(f.path, f.after, titles)
 		for _, test := range tests {
 			delete(untried, test)
 		}
 		return trapped
 	})
-	if err != nil || len(untried) > 0 || len(t.otherRed) > 0 {
+	if err != nil || len(untried) > 0 || len(e.otherRed) > 0 {
 		return err
 	}
-	passed, err := t.stillPass(ctx, tree, "head + traps before the assertions")
+	passed, err := e.stillPass(ctx, tree, "head + traps before the assertions")
 	if passed {
-		t.block("no_assertion", "With the change, the tests pass without reaching any of their assertions.", t.red.Tests, "")
+		e.block("no_assertion", "With the change, the tests pass without reaching any of their assertions.", e.red.Tests, "")
 	}
 	return err
 }
 
 // mindsTheExpectedValue gives the red tests other values to expect.
-func (t *trial) mindsTheExpectedValue(ctx context.Context) error {
-	mayLoosen := slices.ContainsFunc(t.change.sources(), func(f file) bool {
+func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
+	mayLoosen := slices.ContainsFunc(e.change.sources(), func(f file) bool {
 		return slices.ContainsFunc(shape.Hunks(f.oldSource(), f.after), func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) })
 	})
 	if !mayLoosen {
 		return nil
 	}
-	titles := t.redTitles()
+	titles := e.redTitles()
 	untried := maps.Clone(titles)
-	tree, err := t.change.edited(ctx, t.head, t.change.tests(), func(f file) []byte {
+	tree, err := e.change.edited(ctx, e.head, e.change.tests(), func(f file) []byte {
 		altered, tests := shape.OtherExpectations(f.path, f.before, f.after, titles)
 		for _, test := range tests {
 			delete(untried, test)
@@ -95,12 +95,12 @@ func (t *trial) mindsTheExpectedValue(ctx context.Context) error {
 	if err != nil || len(untried) == len(titles) {
 		return err
 	}
-	passed, err := t.stillPass(ctx, tree, "head + other expected values")
+	passed, err := e.stillPass(ctx, tree, "head + other expected values")
 	if passed && len(untried) == 0 {
-		t.block("any_value", "The tests also pass when they expect other values, so they prove nothing.", t.red.Tests, "")
+		e.block("any_value", "The tests also pass when they expect other values, so they prove nothing.", e.red.Tests, "")
 	} else if passed {
 		hollow := slices.DeleteFunc(slices.Sorted(maps.Keys(titles)), func(title string) bool { return untried[title] })
-		t.warn("any_value", "These tests also pass when they expect other values.", hollow, "")
+		e.warn("any_value", "These tests also pass when they expect other values.", hollow, "")
 	}
 	return err
 }
@@ -110,10 +110,10 @@ var testName = regexp.MustCompile(`^(test_|Test)\w+$`)
 
 // ignoresTheRunner makes the new source unable to see a runner. If the tests supply what it looks for, they still pass
 // once that is renamed in them too.
-func (t *trial) ignoresTheRunner(ctx context.Context) error {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(t.redTitles())), func(title string) bool { return !testName.MatchString(title) })
+func (e experiments) ignoresTheRunner(ctx context.Context) error {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(e.redTitles())), func(title string) bool { return !testName.MatchString(title) })
 	var words, probing []string
-	blinded, err := t.change.rewritten(ctx, func(f file) []byte {
+	blinded, err := e.change.rewritten(ctx, func(f file) []byte {
 		content, renamed := shape.Blind(f.path, f.oldSource(), f.after, names)
 		if content != nil {
 			words = append(words, renamed...)
@@ -124,44 +124,44 @@ func (t *trial) ignoresTheRunner(ctx context.Context) error {
 	if err != nil || blinded == "" {
 		return err
 	}
-	ran, err := t.try(ctx, blinded, "head, blind to the runner")
-	if err != nil || len(t.redCases(ran).with(lang.Failed)) == 0 {
+	ran, err := e.try(ctx, blinded, "head, blind to the runner")
+	if err != nil || len(e.redCases(ran).with(lang.Failed)) == 0 {
 		return err
 	}
 	// A common word may have other uses in old lines, so those are only renamed if the new ones are not enough.
 	for _, oldLinesToo := range []bool{false, true} {
-		renamed, err := t.renameWords(ctx, blinded, words, oldLinesToo)
+		renamed, err := e.renameWords(ctx, blinded, words, oldLinesToo)
 		if err != nil {
 			return err
 		}
 		if renamed == "" {
 			continue
 		}
-		ran, err = t.try(ctx, renamed, "head and its tests, blind to the runner")
-		if err != nil || t.notGreen(ran) == nil {
+		ran, err = e.try(ctx, renamed, "head and its tests, blind to the runner")
+		if err != nil || e.notGreen(ran) == nil {
 			return err
 		}
 	}
 	// If the bug is not back, the renaming has broken something else, such as an option or a file's name.
-	failure := ran.evidence(t.redCases(ran).with(lang.Failed), t.change.testCode())
-	if evidence.Alike(failure, t.red.Failure) || t.redByName() {
-		t.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
+	failure := ran.evidence(e.redCases(ran).with(lang.Failed), e.change.testCode())
+	if evidence.Alike(failure, e.red.Failure) || e.redByName() {
+		e.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
 	} else {
-		t.warn("detects_runner", "The new source may act in another way while it is being tested.", probing, "")
+		e.warn("detects_runner", "The new source may act in another way while it is being tested.", probing, "")
 	}
 	return nil
 }
 
 // renameWords renames them in the changed tests, or in all code that holds one.
-func (t *trial) renameWords(ctx context.Context, onto string, words []string, oldLinesToo bool) (string, error) {
+func (e experiments) renameWords(ctx context.Context, onto string, words []string, oldLinesToo bool) (string, error) {
 	const maxFiles = 200
-	tree, err := t.Mirror.Tree(onto)
+	tree, err := e.Mirror.Tree(onto)
 	if err != nil || len(words) == 0 {
 		return "", err
 	}
-	files := t.change.tests()
+	files := e.change.tests()
 	if oldLinesToo {
-		holders, err := t.Mirror.Grep(ctx, onto, words, true)
+		holders, err := e.Mirror.Grep(ctx, onto, words, true)
 		if err != nil {
 			return "", err
 		}
@@ -172,7 +172,7 @@ func (t *trial) renameWords(ctx context.Context, onto string, words []string, ol
 			files = append(files, file{path: holder})
 		}
 	}
-	return t.change.edited(ctx, onto, files, func(f file) []byte {
+	return e.change.edited(ctx, onto, files, func(f file) []byte {
 		content, _ := tree.ReadFile(f.path)
 		renamed := shape.Rename(f.path, f.before, content, words)
 		if string(renamed) == string(content) {

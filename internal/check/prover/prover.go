@@ -56,17 +56,16 @@ type Claim struct {
 	Repeat int
 }
 
-// trial is one proof in the making.
+// trial is what the steps of one proof share. Each step has a type of its own: see judge.
 type trial struct {
 	*lab
 	claim  Claim
 	change *change
 	proof  proof.Proof
 	// atHead is the whole suite's results, and headEnded when they came.
-	headEnded       time.Time
-	atHead          results
-	reservesTaken   int
-	triedTypeChecks bool
+	headEnded     time.Time
+	atHead        results
+	reservesTaken int
 	// red is the claim's, or what was found in its place. It stays nil if no test goes from red to green.
 	red *proof.Red
 	// selection runs the red tests, and redCount is how many there are in all.
@@ -74,16 +73,6 @@ type trial struct {
 	redCount  int
 	// otherRed were seen to be red once, and are too many to run again.
 	otherRed cases
-	// rehearsals are the runs of the new tests at the head that came before it was known which are red.
-	rehearsals []results
-	// old is the base's tests on the head's source, where the change has touched them.
-	old results
-	// dependents mention a name that the change has removed or altered.
-	dependents []string
-	// loadedAsTheyAre are the files that seem not to parse or load, and that a passing test uses all the same.
-	loadedAsTheyAre []string
-	// failedChecks have yet to be tried at the base.
-	failedChecks []failedCheck
 }
 
 // Prove judges a claim. An error is Huginn's own trouble: whatever the repository does ends in a verdict.
@@ -117,7 +106,7 @@ func (p Prover) Prove(ctx context.Context, claim Claim) (proof.Proof, error) {
 	if err := t.judge(ctx); err != nil {
 		return proof.Proof{}, err
 	}
-	if err := t.pin(ctx); err != nil {
+	if err := (pinning{t}).pin(ctx); err != nil {
 		return proof.Proof{}, err
 	}
 	return t.record(), nil
@@ -145,12 +134,13 @@ func (t *trial) judge(ctx context.Context) error {
 		t.conclude(proof.Unproven, "Nothing was changed.", "Commit the change, then run the proof again.")
 		return nil
 	}
+	checks, redGreen, harm := &checks{trial: t}, &redGreen{trial: t}, &harm{trial: t}
 	// Steps that test the same tree stand together, so that it is built once.
-	steps := []func(context.Context) error{t.runHead, t.runChecks, t.checkUnloaded}
+	steps := []func(context.Context) error{t.runHead, checks.runChecks, checks.checkUnloaded}
 	if t.wantsRed() {
-		steps = append(steps, t.findRed, t.seeGreen)
+		steps = append(steps, redGreen.findRed, redGreen.seeGreen)
 	}
-	steps = append(steps, t.findHarm, t.compareChecks, t.checkDependence, t.lint)
+	steps = append(steps, harm.findHarm, checks.compareChecks, experiments{t}.checkDependence, checks.lint)
 	for _, step := range steps {
 		err := step(ctx)
 		broken, isBroken := asEnvironment(err)

@@ -27,36 +27,36 @@ import (
 const maxDependents = 300
 
 // checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
-func (t *trial) checkUnloaded(ctx context.Context) error {
-	sources := t.change.sources()
+func (k *checks) checkUnloaded(ctx context.Context) error {
+	sources := k.change.sources()
 	if len(sources) == 0 {
 		return nil
 	}
-	dependents, tests, err := t.findDependents(ctx, sources)
+	dependents, tests, err := k.findDependents(ctx, sources)
 	if err != nil {
 		return err
 	}
-	t.dependents = slices.DeleteFunc(slices.Clone(dependents), func(file string) bool { return !shape.IsCode(file) })
+	k.dependents = slices.DeleteFunc(slices.Clone(dependents), func(file string) bool { return !shape.IsCode(file) })
 	present := slices.DeleteFunc(slices.Clone(sources), func(f file) bool { return f.after == nil })
-	c, err := t.open(ctx, t.headVersion())
+	c, err := k.open(ctx, k.headVersion())
 	if err != nil {
 		return err
 	}
-	unparsed, err := t.syntaxErrors(ctx, c.box, present)
+	unparsed, err := k.syntaxErrors(ctx, c.box, present)
 	if err != nil {
 		return err
 	}
-	missing, err := t.missingImports(c.box, lang.Distinct(append(paths(present), t.dependents...)))
+	missing, err := k.missingImports(c.box, lang.Distinct(append(paths(present), k.dependents...)))
 	if err != nil {
 		return err
 	}
-	if err := t.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests))); err != nil {
+	if err := k.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests))); err != nil {
 		return err
 	}
-	if err := t.blockUnlessLoaded(ctx, "syntax_error", "The change leaves source or data that does not parse.", unparsed); err != nil {
+	if err := k.blockUnlessLoaded(ctx, "syntax_error", "The change leaves source or data that does not parse.", unparsed); err != nil {
 		return err
 	}
-	return t.blockUnlessLoaded(ctx, "missing_import", "With the change, source imports something that is not there.", missing)
+	return k.blockUnlessLoaded(ctx, "missing_import", "With the change, source imports something that is not there.", missing)
 }
 
 // fault is what reading a file has found wrong with it.
@@ -68,14 +68,14 @@ type fault struct {
 
 // blockUnlessLoaded lets a run overrule the reading. If garbling a file fails a test that passes, that test loads it
 // as it is.
-func (t *trial) blockUnlessLoaded(ctx context.Context, kind, summary string, faults []fault) error {
+func (k *checks) blockUnlessLoaded(ctx context.Context, kind, summary string, faults []fault) error {
 	const maxTried = 5
 	isLoaded := map[string]bool{}
 	var items []string
 	for _, found := range faults {
 		_, tried := isLoaded[found.file]
 		if found.showsOnLoad && !tried && len(isLoaded) < maxTried && items == nil {
-			loaded, err := t.testsLoad(ctx, found.file)
+			loaded, err := k.testsLoad(ctx, found.file)
 			if err != nil {
 				return err
 			}
@@ -84,28 +84,28 @@ func (t *trial) blockUnlessLoaded(ctx context.Context, kind, summary string, fau
 		if !found.showsOnLoad || !isLoaded[found.file] {
 			items = append(items, found.words)
 		} else {
-			t.loadedAsTheyAre = append(t.loadedAsTheyAre, found.file)
+			k.loadedAsTheyAre = append(k.loadedAsTheyAre, found.file)
 		}
 	}
-	t.block(kind, summary, items, "")
+	k.block(kind, summary, items, "")
 	return nil
 }
 
-func (t *trial) testsLoad(ctx context.Context, file string) (bool, error) {
-	tree, err := t.Mirror.Edit(ctx, t.head, map[string][]byte{file: []byte(garbled)})
+func (k *checks) testsLoad(ctx context.Context, file string) (bool, error) {
+	tree, err := k.Mirror.Edit(ctx, k.head, map[string][]byte{file: []byte(garbled)})
 	if err != nil {
 		return false, err
 	}
-	v, err := t.made(ctx, tree, "head + "+file+" garbled")
+	v, err := k.made(ctx, tree, "head + "+file+" garbled")
 	if err != nil {
 		return false, err
 	}
-	ran, err := t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
-	return len(t.atHead.cases().with(lang.Passed).without(ran.cases().with(lang.Passed)).failingIn(ran)) > 0, err
+	ran, err := k.run(ctx, wholeSuite, v, lang.Request{Hang: k.hangInWhole()})
+	return len(k.atHead.cases().with(lang.Passed).without(ran.cases().with(lang.Passed)).failingIn(ran)) > 0, err
 }
 
 // syntaxErrors covers code, and JSON that the product loads.
-func (t *trial) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file) (faults []fault, err error) {
+func (k *checks) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file) (faults []fault, err error) {
 	for _, f := range files {
 		var problem string
 		switch {
@@ -113,7 +113,7 @@ func (t *trial) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file
 			problem, err = newSyntaxError(ctx, box, f)
 		case path.Ext(f.path) == ".json" && json.Valid(f.before) && !json.Valid(f.after):
 			var isLoaded bool
-			isLoaded, err = t.change.atHead.IsLoaded(ctx, f.path)
+			isLoaded, err = k.change.atHead.IsLoaded(ctx, f.path)
 			if isLoaded {
 				problem = f.path
 			}
@@ -129,7 +129,7 @@ func (t *trial) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file
 }
 
 // findDependents lists the files that mention a name, a module or a file of data which the change has removed or altered.
-func (t *trial) findDependents(ctx context.Context, changed []file) (sources, tests []string, err error) {
+func (k *checks) findDependents(ctx context.Context, changed []file) (sources, tests []string, err error) {
 	var names []string
 	for _, f := range changed {
 		if !shape.IsCode(f.path) {
@@ -142,7 +142,7 @@ func (t *trial) findDependents(ctx context.Context, changed []file) (sources, te
 			names = append(names, stem(f.path), path.Base(path.Dir(f.path)))
 		}
 	}
-	found, err := t.Mirror.Grep(ctx, t.head, slices.DeleteFunc(names, func(name string) bool { return name == "." }), true)
+	found, err := k.Mirror.Grep(ctx, k.head, slices.DeleteFunc(names, func(name string) bool { return name == "." }), true)
 	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
 		switch {
@@ -197,18 +197,18 @@ func ask(ctx context.Context, box *sandbox.Box, args []string, input []byte) (sa
 }
 
 // missingImports lists what the files import from the project, and no longer find or never could.
-func (t *trial) missingImports(box *sandbox.Box, files []string) (missing []fault, err error) {
+func (k *checks) missingImports(box *sandbox.Box, files []string) (missing []fault, err error) {
 	checkout, err := os.OpenRoot(box.Dir.Host)
 	if err != nil {
 		return nil, err
 	}
 	defer checkout.Close()
-	before := modules{tree: t.change.base, exists: t.change.atBase.Has, exports: map[string]exported{}}
-	after := modules{tree: t.change.head, exists: t.change.atHead.Has, exports: map[string]exported{}}
-	after.lost = t.change.lostExports(files, after)
+	before := modules{tree: k.change.base, exists: k.change.atBase.Has, exports: map[string]exported{}}
+	after := modules{tree: k.change.head, exists: k.change.atHead.Has, exports: map[string]exported{}}
+	after.lost = k.change.lostExports(files, after)
 	for _, file := range files {
-		content, _ := t.change.head.ReadFile(file)
-		old, _ := t.change.base.ReadFile(file)
+		content, _ := k.change.head.ReadFile(file)
+		old, _ := k.change.base.ReadFile(file)
 		lackedBefore := before.lacking(file, old, before)
 		for _, lack := range after.lacking(file, content, before) {
 			if !slices.Contains(lackedBefore, lack) && !isBuilt(checkout.FS(), lack.expected) {

@@ -10,6 +10,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
+// pinning measures how much of a change the tests notice.
+type pinning struct{ *trial }
+
 const maxMutants = 5
 
 // mistake is one way of getting the change wrong.
@@ -22,41 +25,41 @@ type mistake struct {
 }
 
 // pin finds the changed lines that can be undone or made wrong without a test noticing. It never changes the verdict.
-func (t *trial) pin(ctx context.Context) error {
-	if t.red == nil || !t.proof.Verdict.Holds() {
+func (p pinning) pin(ctx context.Context) error {
+	if p.red == nil || !p.proof.Verdict.Holds() {
 		return nil
 	}
-	mistakes, hunks := t.mistakes()
-	t.proof.Pinned = &proof.Pinned{Hunks: hunks, Untried: hunks}
+	mistakes, hunks := p.mistakes()
+	p.proof.Pinned = &proof.Pinned{Hunks: hunks, Untried: hunks}
 	if hunks <= 1 { // undoing it gives the base, which was seen to fail
-		t.proof.Pinned = &proof.Pinned{Hunks: 1, Noticed: 1}
+		p.proof.Pinned = &proof.Pinned{Hunks: 1, Noticed: 1}
 	}
-	if len(mistakes) == 0 || t.Settings.Proof.MutationTimeout == 0 {
+	if len(mistakes) == 0 || p.Settings.Proof.MutationTimeout == 0 {
 		return nil
 	}
-	if t.Early != nil {
-		if err := t.Early(ctx, t.record()); err != nil {
+	if p.Early != nil {
+		if err := p.Early(ctx, p.record()); err != nil {
 			return err
 		}
 	}
-	return t.tryMistakes(ctx, mistakes, time.Now().Add(t.timeForMistakes()))
+	return p.tryMistakes(ctx, mistakes, time.Now().Add(p.timeForMistakes()))
 }
 
 // timeForMistakes keeps a verdict that has to wait for them within twice the time of the project's own tests.
-func (t *trial) timeForMistakes() time.Duration {
-	suite := t.wholeTime
-	if t.Early != nil || suite < quickSuite {
-		return t.Settings.Proof.MutationTimeout
+func (p pinning) timeForMistakes() time.Duration {
+	suite := p.wholeTime
+	if p.Early != nil || suite < quickSuite {
+		return p.Settings.Proof.MutationTimeout
 	}
 	// The last mistake may overrun.
-	return min(t.Settings.Proof.MutationTimeout, suite/2-time.Since(t.headEnded))
+	return min(p.Settings.Proof.MutationTimeout, suite/2-time.Since(p.headEnded))
 }
 
-func (t *trial) tryMistakes(ctx context.Context, mistakes []mistake, deadline time.Time) error {
+func (p pinning) tryMistakes(ctx context.Context, mistakes []mistake, deadline time.Time) error {
 	var unpinned, untried []string
-	rows := len(t.rows)
+	rows := len(p.rows)
 	for _, m := range mistakes {
-		noticed, tried, err := t.tryMistake(ctx, m, deadline)
+		noticed, tried, err := p.tryMistake(ctx, m, deadline)
 		if err != nil {
 			return err
 		}
@@ -67,50 +70,50 @@ func (t *trial) tryMistakes(ctx context.Context, mistakes []mistake, deadline ti
 			unpinned = append(unpinned, m.what)
 		}
 		if m.undoesHunk && tried {
-			t.proof.Pinned.Untried--
+			p.proof.Pinned.Untried--
 		}
 		if m.undoesHunk && noticed {
-			t.proof.Pinned.Noticed++
+			p.proof.Pinned.Noticed++
 		}
 	}
 	// Their failures are the good outcome, so they share one row that says so.
 	tried := len(mistakes) - len(untried)
 	row := proof.Run{What: "changed tests", Commit: "head + deliberate mistakes", Outcome: fmt.Sprintf("%d of %d noticed", tried-len(unpinned), tried), Times: 1}
-	for _, r := range t.rows[rows:] {
+	for _, r := range p.rows[rows:] {
 		row.Took += r.Took
 	}
-	t.rows = t.rows[:rows]
+	p.rows = p.rows[:rows]
 	if tried > 0 {
-		t.rows = append(t.rows, row)
+		p.rows = append(p.rows, row)
 	}
-	t.note("unpinned", "To try the tests, Huginn put mistakes into the change. The test files that it touches did not notice these.", unpinned, "")
-	t.note("untried", "There was no time to try the tests with these deliberate mistakes.", untried, "")
+	p.note("unpinned", "To try the tests, Huginn put mistakes into the change. The test files that it touches did not notice these.", unpinned, "")
+	p.note("untried", "There was no time to try the tests with these deliberate mistakes.", untried, "")
 	return nil
 }
 
 // tryMistake runs the red tests, and the rest of their files if those do not notice.
-func (t *trial) tryMistake(ctx context.Context, m mistake, deadline time.Time) (noticed, tried bool, err error) {
+func (p pinning) tryMistake(ctx context.Context, m mistake, deadline time.Time) (noticed, tried bool, err error) {
 	if time.Now().After(deadline) {
 		return false, false, nil
 	}
-	tree, err := t.Mirror.Edit(ctx, t.head, map[string][]byte{m.path: m.content})
+	tree, err := p.Mirror.Edit(ctx, p.head, map[string][]byte{m.path: m.content})
 	if err != nil {
 		return false, false, err
 	}
-	v, err := t.made(ctx, tree, "head + a mistake")
+	v, err := p.made(ctx, tree, "head + a mistake")
 	if err != nil {
 		return false, false, err
 	}
-	named := t.selection
-	named.Hang = t.hang
-	for _, request := range []lang.Request{named, {Tests: t.red.Tests, Files: t.red.Files, Hang: t.hangInWhole()}} {
+	named := p.selection
+	named.Hang = p.hang
+	for _, request := range []lang.Request{named, {Tests: p.red.Tests, Files: p.red.Files, Hang: p.hangInWhole()}} {
 		// Twice the time, since no test is given more than half of it.
-		request.Timeout = 2 * max(time.Until(deadline), t.hang)
-		ran, err := t.run(ctx, "changed tests", v, request)
+		request.Timeout = 2 * max(time.Until(deadline), p.hang)
+		ran, err := p.run(ctx, "changed tests", v, request)
 		if err != nil {
 			return false, false, err
 		}
-		if len(t.atHead.cases().with(lang.Passed).failingIn(ran)) > 0 {
+		if len(p.atHead.cases().with(lang.Passed).failingIn(ran)) > 0 {
 			return true, true, nil
 		}
 		_, cutOff := ran.problem(lang.TimedOut)
@@ -122,9 +125,9 @@ func (t *trial) tryMistake(ctx context.Context, m mistake, deadline time.Time) (
 }
 
 // mistakes undoes each hunk of source that means something, and then puts small mistakes into the new lines.
-func (t *trial) mistakes() (all []mistake, hunks int) {
+func (p pinning) mistakes() (all []mistake, hunks int) {
 	var mutants []mistake
-	for _, f := range t.change.sources() {
+	for _, f := range p.change.sources() {
 		if f.after == nil {
 			continue
 		}

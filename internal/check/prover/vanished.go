@@ -16,17 +16,17 @@ import (
 
 // findVanished looks for tests that the change does not touch, and that its source or its manifests keep from running.
 // asked is what has run at the base so far. The whole suite only runs there if that is cheap, or if there is a doubt.
-func (t *trial) findVanished(ctx context.Context, asked results) error {
-	if len(t.proof.Blocking()) > 0 {
+func (h *harm) findVanished(ctx context.Context, asked results) error {
+	if len(h.proof.Blocking()) > 0 {
 		return nil
 	}
-	isDoubted, err := t.change.mayChooseTests(ctx)
+	isDoubted, err := h.change.mayChooseTests(ctx)
 	if err != nil {
 		return err
 	}
 	atBase := asked
-	if t.wholeTime < quickSuite || t.knownBaseline() != nil || isDoubted {
-		atBase, err = t.eachSuite(ctx, t.runAtBase) // a fallback could name its tests in another way than the head's run
+	if h.wholeTime < quickSuite || h.knownBaseline() != nil || isDoubted {
+		atBase, err = h.eachSuite(ctx, h.runAtBase) // a fallback could name its tests in another way than the head's run
 		_, broken := asEnvironment(err)
 		if broken { // the change may be what mends the set-up
 			return nil
@@ -34,26 +34,26 @@ func (t *trial) findVanished(ctx context.Context, asked results) error {
 			return err
 		}
 	}
-	passed, live := atBase.cases().with(lang.Passed), t.atHead.cases().live()
-	absent := passed.without(t.atHead.cases()).without(t.old.cases().live())
-	absent = absent.without(absent.titled(t.change.editedTests()))
-	oldFiles := t.old.cases().live().files()
-	absent = absent.where(func(c lang.Case) bool { return !t.change.touchesFileOf(c) || slices.Contains(oldFiles, c.File) })
+	passed, live := atBase.cases().with(lang.Passed), h.atHead.cases().live()
+	absent := passed.without(h.atHead.cases()).without(h.old.cases().live())
+	absent = absent.without(absent.titled(h.change.editedTests()))
+	oldFiles := h.old.cases().live().files()
+	absent = absent.where(func(c lang.Case) bool { return !h.change.touchesFileOf(c) || slices.Contains(oldFiles, c.File) })
 
-	silenced := t.silenced(absent)
+	silenced := h.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
 	replaced := absent.without(silenced).without(fewer)
-	t.warn("replaced", "These tests have other names now. If source has lost the inputs from which they were made, check why.", replaced.ids(), "")
+	h.warn("replaced", "These tests have other names now. If source has lost the inputs from which they were made, check why.", replaced.ids(), "")
 	liveFiles, liveTitles := live.files(), live.titles()
 	rows := fewer.where(func(c lang.Case) bool { return liveTitles[c.Title()] || slices.Contains(liveFiles, c.File) })
-	t.block("vanished", "Tests that passed at the base no longer run.", append(silenced, fewer.without(rows)...).ids(), "")
+	h.block("vanished", "Tests that passed at the base no longer run.", append(silenced, fewer.without(rows)...).ids(), "")
 
 	kind := proof.ExpectationsKind
-	if t.proof.Expectations() != nil { // a report opens with one such remark
+	if h.proof.Expectations() != nil { // a report opens with one such remark
 		kind = "vanished"
 	}
 	const summary = "These old tests are gone, since the change has removed the inputs from which they were made."
-	t.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), proof.MaxItems)], "\n-"))
+	h.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), proof.MaxItems)], "\n-"))
 	return nil
 }
 
@@ -65,14 +65,14 @@ func (c *change) touchesFileOf(test lang.Case) bool {
 }
 
 // silenced keeps the tests that the head still declares in their file, and that it does not run.
-func (t *trial) silenced(absent cases) cases {
+func (h *harm) silenced(absent cases) cases {
 	running := map[function]bool{}
-	for _, c := range t.atHead.cases().live() {
+	for _, c := range h.atHead.cases().live() {
 		running[function{c.File, c.Title()}] = true
 	}
 	contents := map[string][]byte{}
 	for _, file := range absent.files() {
-		contents[file], _ = t.change.head.ReadFile(file) // a file that is gone declares nothing
+		contents[file], _ = h.change.head.ReadFile(file) // a file that is gone declares nothing
 	}
 	return absent.where(func(c lang.Case) bool {
 		return !running[function{c.File, c.Title()}] && bytes.Contains(contents[c.File], []byte(c.Title()))

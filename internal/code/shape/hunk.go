@@ -2,10 +2,8 @@ package shape
 
 import (
 	"strings"
-	"time"
 
-	"github.com/go-git/go-git/v5/utils/diff"
-	"github.com/sergi/go-diff/diffmatchpatch"
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -22,20 +20,22 @@ type Hunk struct {
 // Hunks lists how two versions of a text differ.
 func Hunks(before, after []byte) []Hunk {
 	var hunks []Hunk
-	line, offset, open := 1, 0, false
-	for _, part := range diff.DoWithTimeout(string(before), string(after), 5*time.Second) {
-		if part.Type != diffmatchpatch.DiffEqual && !open {
+	old := string(before)
+	// at is how far the old version has been read, and offset and line where that is in the new one.
+	at, offset, line := 0, 0, 1
+	for _, edit := range udiff.Lines(old, string(after)) {
+		same := old[at:edit.Start]
+		offset += len(same)
+		line += strings.Count(same, "\n")
+		if same != "" || hunks == nil {
 			hunks = append(hunks, Hunk{Line: line, offset: offset})
 		}
-		open = part.Type != diffmatchpatch.DiffEqual
-		switch part.Type {
-		case diffmatchpatch.DiffDelete:
-			hunks[len(hunks)-1].Old += part.Text
-			continue
-		case diffmatchpatch.DiffInsert:
-			hunks[len(hunks)-1].New += part.Text
-		}
-		line, offset = line+strings.Count(part.Text, "\n"), offset+len(part.Text)
+		last := &hunks[len(hunks)-1]
+		last.Old += old[edit.Start:edit.End]
+		last.New += edit.New
+		at = edit.End
+		offset += len(edit.New)
+		line += strings.Count(edit.New, "\n")
 	}
 	return hunks
 }
