@@ -18,8 +18,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-func describe(ctx context.Context, s *datadir.Repo, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
-	head, err := s.Mirror.Tree(p.Head)
+func describe(ctx context.Context, repo *datadir.Repo, trusted *gitops.Tree, p run.Prepared) (run.Context, error) {
+	head, err := repo.Mirror.Tree(p.Head)
 	if err != nil {
 		return run.Context{}, err
 	}
@@ -27,7 +27,7 @@ func describe(ctx context.Context, s *datadir.Repo, trusted *gitops.Tree, p run.
 	if err != nil {
 		return run.Context{}, err
 	}
-	suites, err := s.Prover().Suites(ctx, p.Head)
+	suites, err := repo.Prover().Suites(ctx, p.Head)
 	if err != nil {
 		return run.Context{}, err
 	}
@@ -37,7 +37,7 @@ func describe(ctx context.Context, s *datadir.Repo, trusted *gitops.Tree, p run.
 			c.SourceFiles++
 		}
 	}
-	c.Notes, err = s.Unfetched(ctx, p.Head)
+	c.Notes, err = repo.Unfetched(ctx, p.Head)
 	return c, err
 }
 
@@ -78,11 +78,11 @@ func readGuidance(trusted *gitops.Tree) (guidance string, notes []string, err er
 }
 
 // chart maps what matters to the task. What it had parsed when its time ran out is kept, so the next run gets further.
-func (e *Engine) chart(ctx context.Context, r *run.Run, s *datadir.Repo, p run.Prepared, about string) (string, error) {
+func (e *Engine) chart(ctx context.Context, r *run.Run, repo *datadir.Repo, p run.Prepared, about string) (string, error) {
 	const maxTokens, shareOfWindow = 2048, 16
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	index, err := repomap.Load(ctx, s.Mirror, p.Head, s.MapCache())
+	index, err := repomap.Load(ctx, repo.Mirror, p.Head, repo.MapCache())
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +91,7 @@ func (e *Engine) chart(ctx context.Context, r *run.Run, s *datadir.Repo, p run.P
 }
 
 // subject gathers a task's words, places and logs, and the paths of the change that it is about.
-func subject(ctx context.Context, task run.Task, s *datadir.Repo, p run.Prepared) string {
+func subject(ctx context.Context, task run.Task, repo *datadir.Repo, p run.Prepared) string {
 	parts := []string{task.Title, task.Request.Text}
 	for _, post := range task.Posts {
 		parts = append(parts, text.Visible(post.Text))
@@ -103,7 +103,7 @@ func subject(ctx context.Context, task run.Task, s *datadir.Repo, p run.Prepared
 		parts = append(parts, task.FailedCheck.Log)
 	}
 	if p.Base != p.Head {
-		changes, _ := s.Mirror.Changes(ctx, p.Base, p.Head) // they only sharpen searches
+		changes, _ := repo.Mirror.Changes(ctx, p.Base, p.Head) // they only sharpen searches
 		for _, change := range changes {
 			parts = append(parts, change.Path)
 		}

@@ -5,16 +5,13 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"slices"
-	"strings"
-	"syscall"
-	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/chat"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
@@ -54,117 +51,28 @@ func Listen(ctx context.Context, j *run.Journal) error {
 }
 
 // Drive works on a run until it rests. After an error it has not ended, and can be loaded and driven again.
-func (e *Engine) Drive(ctx context.Context, j *run.Journal, origin stage.Host) error {
-	shift := e.Begin(j, origin)
-	defer shift.End()
-	return shift.Drive(ctx)
+func (e *Engine) Drive(ctx context.Context, j *run.Journal, host stage.Host) error {
+	config := e.config(j, host)
+	session := &Session{engine: e, run: j, config: config, worker: &loopWorker{run: j, config: config}}
+	if j.Task.Kind() == loop.KindChat {
+		const reason = "A chat needs a person at their work tree. Open one with `huginn` in a clone."
+		session.refusal = run.Setback{Cause: run.BadSettings, Reason: reason}
+	}
+	defer session.End()
+	return session.Drive(ctx)
 }
 
-// Shift is work on one run that keeps its checkout and its servers while the run rests, for someone who stays to answer.
-type Shift struct {
-	engine *Engine
-	worker *stage.Worker
+// BeginChat gives a session on a person's own work tree. It starts nothing until it is driven.
+func (e *Engine) BeginChat(j *run.Journal, user chat.User) *Session {
+	config := e.config(j, stage.Host{Remote: gitops.Remote{URL: user.Clone.Dir}})
+	return &Session{engine: e, run: j, config: config, worker: chat.New(j, user, e.Data, config)}
 }
 
-// Begin starts nothing until the shift is driven.
-func (e *Engine) Begin(j *run.Journal, origin stage.Host) Shift {
-	servers := &mcp.Servers{Settings: e.Settings.MCP, Repository: j.Task.Repo.Name, Wrap: role.Data, Warn: func(server string, err error) {
-		e.log().Warn("an MCP server cannot be used, so the run goes on without its tools", "run", j.ID, "server", server, "error", err)
-	}}
-	worker := &stage.Worker{Journal: j, Origin: origin, Models: e.Models, Policy: e.Settings.Sandbox, Servers: servers}
-	if origin.Seat != nil {
-		worker.Versions = e.Data.Versions(j.Task.Repo, j.ID)
+func (e *Engine) config(j *run.Journal, host stage.Host) stage.Config {
+	warn := func(server string, err error) {
+		const message = "an MCP server cannot be used, so the run goes on without its tools"
+		e.log().Warn(message, "run", j.ID, "server", server, "error", err)
 	}
-	return Shift{e, worker}
-}
-
-// Listen is the function of that name for a run that may be a chat. It also writes the files that have been accepted,
-// so that none is lost when the run then ends.
-func (s Shift) Listen(ctx context.Context) error {
-	j := s.worker.Journal
-	if err := j.Hear(ctx); err != nil {
-		return err
-	}
-	if err := s.worker.WriteAccepted(ctx); err != nil || j.Halt == nil {
-		return err
-	}
-	return j.Add(ctx, j.Conclude(*j.Halt))
-}
-
-// End ends what the shift has started, and removes its folders.
-func (s Shift) End() {
-	s.worker.Close()
-	s.worker.Servers.Close()
-}
-
-// Drive works on the run until it rests.
-func (s Shift) Drive(ctx context.Context) error {
-	e, w, j := s.engine, s.worker, s.worker.Journal
-	if err := s.Listen(ctx); err != nil || j.Resting() {
-		return err
-	}
-	if err := j.Add(ctx, run.TakenUp{}); err != nil {
-		return err
-	}
-	for !j.Resting() {
-		err := watching(ctx, j, func(ctx context.Context) error { return e.step(ctx, w) })
-		if setback, ends := asSetback(err); ends {
-			err = j.Add(ctx, j.Conclude(setback))
-		}
-		if err != nil && !errors.Is(err, stage.ErrPaused) {
-			return err
-		}
-		if err := s.Listen(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (e *Engine) step(ctx context.Context, w *stage.Worker) error {
-	if w.Site == nil {
-		return e.open(ctx, w)
-	}
-	err := w.Advance(ctx)
-	if setback, _ := errors.AsType[run.Setback](err); setback.Cause == run.Environment {
-		w.Site.SetTestsPassed(false) // the next run looks whether the repository needs a recipe
-	}
-	return err
-}
-
-func asSetback(err error) (run.Setback, bool) {
-	if err == nil || errors.Is(err, run.ErrJournal) {
-		return run.Setback{}, false
-	}
-	if errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), "No space left on device") {
-		return run.Setback{Cause: run.Fault, Reason: "The disk that holds Huginn's data is full. Its operator must make room."}, true
-	}
-	return errors.AsType[run.Setback](err)
-}
-
-// pollInterval is how soon a writer's stop is noticed.
-const pollInterval = 500 * time.Millisecond
-
-// watching runs work, and cuts it short with stage.ErrPaused when the inbox gets something that cannot wait.
-func watching(ctx context.Context, j *run.Journal, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func(heard int) {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(pollInterval):
-			}
-			// If the inbox cannot be read, the work's next event finds that out.
-			if inputs, _ := j.Storage.Inbox(ctx, heard); slices.ContainsFunc(inputs, run.Input.Interrupts) {
-				cancel(stage.ErrPaused)
-			}
-		}
-	}(j.Heard)
-	err := work(ctx)
-	if err != nil && ctx.Err() != nil && !errors.Is(err, run.ErrJournal) {
-		return context.Cause(ctx)
-	}
-	return err
+	servers := &mcp.Servers{Settings: e.Settings.MCP, Repository: j.Task.Repo.Name, Wrap: role.Data, Warn: warn}
+	return stage.Config{Host: host, Models: e.Models, Policy: e.Settings.Sandbox, Servers: servers}
 }

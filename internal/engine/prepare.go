@@ -18,33 +18,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
-// open gives the worker a site that holds the run's commits.
-func (e *Engine) open(ctx context.Context, w *stage.Worker) error {
-	if w.Task.Kind() == loop.KindChat && w.Origin.Seat == nil {
-		return run.Setback{Cause: run.BadSettings, Reason: "A chat needs a person at their work tree. Open one with `huginn` in a clone."}
-	}
-	s, err := e.Data.Open(ctx, w.Task.Repo, w.Origin.Remote)
-	if err != nil {
-		return err
-	}
-	if s.Installer.Progress = e.Progress; len(w.Loop.Stages) == 0 {
-		err = e.prepare(ctx, w, s)
-	} else {
-		err = resume(ctx, w.Run, s)
-	}
-	if err == nil && w.Origin.Seat != nil {
-		err = e.Data.Isolate(ctx, s)
-	}
-	if err != nil {
-		_ = s.Close()
-		return err
-	}
-	w.Site = s
-	return nil
-}
-
-func resume(ctx context.Context, r *run.Run, s *datadir.Repo) error {
-	s.Trust(r.Trusted, r.Settings)
+func resume(ctx context.Context, r *run.Run, repo *datadir.Repo) error {
+	repo.Trust(r.Trusted, r.Settings)
 	commits := []string{r.Trusted, r.Work.Base}
 	if r.Withheld != nil {
 		commits = append(commits, r.Withheld.Parent)
@@ -54,48 +29,48 @@ func resume(ctx context.Context, r *run.Run, s *datadir.Repo) error {
 	if r.Merge != nil {
 		commits = append(commits, r.Merge.Base)
 	}
-	err := s.Need(ctx, commits...)
+	err := repo.Need(ctx, commits...)
 	if errors.Is(err, gitops.ErrNoSuchRef) {
 		return run.Setback{Cause: run.Overtaken, Reason: "The commits that the run was working on are no longer in the repository."}
 	}
 	for i := 0; err == nil && i < len(r.Packs); i++ {
-		err = s.Mirror.Unpack(ctx, r.Packs[i])
+		err = repo.Mirror.Unpack(ctx, r.Packs[i])
 	}
 	return err
 }
 
 // prepare pins what the run goes by, and finds whatever would stop it before a token is spent.
-func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *datadir.Repo) (err error) {
+func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, repo *datadir.Repo) (err error) {
 	var p run.Prepared
-	if err := findCommits(ctx, w.Task, s, &p); err != nil {
+	if err := findCommits(ctx, j.Task, repo, &p); err != nil {
 		return err
 	}
-	trusted, err := s.Mirror.Tree(p.Trusted)
+	trusted, err := repo.Mirror.Tree(p.Trusted)
 	if err != nil {
 		return err
 	}
 	if p.Settings, err = project.Settings(trusted.ReadFile, e.Settings.Run); err != nil {
 		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
 	}
-	s.Trust(p.Trusted, p.Settings)
-	if p.Loop, err = e.findLoop(w.Task, trusted); err != nil {
-		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + w.Task.Loop + " cannot be used. Mend it on the default branch.", Output: err.Error()}
+	repo.Trust(p.Trusted, p.Settings)
+	if p.Loop, err = e.findLoop(j.Task, trusted); err != nil {
+		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + j.Task.Loop + " cannot be used. Mend it on the default branch.", Output: err.Error()}
 	}
-	if w.Task.Candidates > 1 && !p.Loop.Contests() {
-		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + w.Task.Loop + " cannot try candidates: that takes a stage with check: candidates, and no human gate before the proof. Ask again without them."}
+	if j.Task.Candidates > 1 && !p.Loop.Contests() {
+		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + j.Task.Loop + " cannot try candidates: that takes a stage with check: candidates, and no human gate before the proof. Ask again without them."}
 	}
 	if !slices.Contains(p.Loop.Given, loop.Change) {
 		p.Since = ""
 	}
-	choice := recipeChoice{engine: e, worker: w, site: s, trusted: trusted, prepared: p}
+	choice := recipeChoice{engine: e, run: j, host: host, repo: repo, trusted: trusted, prepared: p}
 	if p.Recipe, err = choice.choose(ctx); err != nil {
 		return err
 	}
 	if p.Recipe != nil {
 		p.Settings = p.Recipe.AddTo(p.Settings)
-		s.Trust(p.Trusted, p.Settings)
+		repo.Trust(p.Trusted, p.Settings)
 	}
-	if p.Context, err = describe(ctx, s, trusted, p); err != nil {
+	if p.Context, err = describe(ctx, repo, trusted, p); err != nil {
 		return err
 	}
 	if p.Loop.Speaks() {
@@ -103,30 +78,30 @@ func (e *Engine) prepare(ctx context.Context, w *stage.Worker, s *datadir.Repo) 
 			return err
 		}
 		p.Model = e.Models.Name()
-		about := subject(ctx, w.Task, s, p)
-		e.remember(ctx, w.Task, about, trusted, &p)
-		if p.Context.Map, err = e.chart(ctx, w.Run, s, p, about); err != nil {
-			e.log().Warn("the run goes on without a map of the repository", "run", w.ID, "error", err)
+		about := subject(ctx, j.Task, repo, p)
+		e.remember(ctx, j.Task, about, trusted, &p)
+		if p.Context.Map, err = e.chart(ctx, j.Run, repo, p, about); err != nil {
+			e.log().Warn("the run goes on without a map of the repository", "run", j.ID, "error", err)
 		}
 	}
-	if p.Branch = w.Work.Branch; p.Loop.Commits() {
-		if err := chooseBranch(ctx, w, s, &p); err != nil {
+	if p.Branch = j.Work.Branch; p.Loop.Commits() {
+		if err := chooseBranch(ctx, j, host, repo, &p); err != nil {
 			return err
 		}
-		notes, err := s.Installer.Notes(ctx, p.Base)
+		notes, err := repo.Installer.Notes(ctx, p.Base)
 		if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-			return setupSetback(s, p.Trusted, failed)
+			return setupSetback(repo, p.Trusted, failed)
 		} else if err != nil {
 			return err
 		}
 		p.Context.Notes = append(p.Context.Notes, notes...)
 	}
-	return w.Add(ctx, p)
+	return j.Add(ctx, p)
 }
 
 // setupSetback says what failed, and ends with settings that are ready to paste and mend.
-func setupSetback(s *datadir.Repo, trusted string, failed *sandbox.SetupError) error {
-	settings, err := s.Prover().SettingsFor(trusted)
+func setupSetback(repo *datadir.Repo, trusted string, failed *sandbox.SetupError) error {
+	settings, err := repo.Prover().SettingsFor(trusted)
 	if err != nil {
 		return err
 	}
@@ -149,7 +124,7 @@ func (e *Engine) findLoop(task run.Task, trusted *gitops.Tree) (found loop.Loop,
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 // findCommits fetches the default branch, the base and the head in one go.
-func findCommits(ctx context.Context, task run.Task, s *datadir.Repo, p *run.Prepared) error {
+func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.Prepared) error {
 	ref := func(name string) string {
 		if task.Local() && commitID.MatchString(name) {
 			return name
@@ -167,7 +142,7 @@ func findCommits(ctx context.Context, task run.Task, s *datadir.Repo, p *run.Pre
 	if task.Pull != nil && task.Pull.Into != "" {
 		refs = append(refs, ref(task.Pull.Into))
 	}
-	commits, err := s.Mirror.Fetch(ctx, s.Remote, refs...)
+	commits, err := repo.Mirror.Fetch(ctx, repo.Remote, refs...)
 	if errors.Is(err, gitops.ErrNoSuchRef) {
 		return run.Setback{Cause: run.Refused, Reason: "The branch " + task.Base + " has no commits to work from: the repository is empty, or there is no such branch."}
 	} else if err != nil {
@@ -176,19 +151,19 @@ func findCommits(ctx context.Context, task run.Task, s *datadir.Repo, p *run.Pre
 	if p.Trusted, p.Base, p.Head = commits[0], commits[1], commits[1]; task.Pull == nil {
 		return nil
 	}
-	if err := s.Need(ctx, task.Pull.Head); errors.Is(err, gitops.ErrNoSuchRef) {
+	if err := repo.Need(ctx, task.Pull.Head); errors.Is(err, gitops.ErrNoSuchRef) {
 		return run.Setback{Cause: run.Stopped, Reason: "The pull request no longer holds the commit that the run was for."}
 	} else if err != nil {
 		return err
 	}
 	switch p.Head = task.Pull.Head; {
 	case !task.Pull.Offer:
-		p.Base, err = s.Mirror.MergeBase(ctx, p.Base, p.Head)
+		p.Base, err = repo.Mirror.MergeBase(ctx, p.Base, p.Head)
 	case task.Pull.Into == "":
 		p.Base = p.Head
 	default:
 		p.Base = p.Head
-		p.Since, err = s.Mirror.MergeBase(ctx, commits[len(commits)-1], p.Head)
+		p.Since, err = repo.Mirror.MergeBase(ctx, commits[len(commits)-1], p.Head)
 	}
 	if errors.Is(err, gitops.ErrUnrelated) {
 		return run.Setback{Cause: run.Refused, Reason: "The change and its base have no history in common.", Output: err.Error()}
@@ -197,28 +172,28 @@ func findCommits(ctx context.Context, task run.Task, s *datadir.Repo, p *run.Pre
 }
 
 // chooseBranch keeps the branch of earlier runs, or finds a free name, and reads the rules for it.
-func chooseBranch(ctx context.Context, w *stage.Worker, s *datadir.Repo, p *run.Prepared) (err error) {
+func chooseBranch(ctx context.Context, j *run.Journal, host stage.Host, repo *datadir.Repo, p *run.Prepared) (err error) {
 	switch {
-	case w.Task.Patches():
+	case j.Task.Patches():
 		return nil
-	case w.Task.Local():
-		p.Branch = "huginn/" + p.Loop.Name + "-" + w.ID
+	case j.Task.Local():
+		p.Branch = "huginn/" + p.Loop.Name + "-" + j.ID
 	case p.Branch == "":
-		taken, err := s.Mirror.Branches(ctx, s.Remote)
+		taken, err := repo.Mirror.Branches(ctx, repo.Remote)
 		if err != nil {
 			return err
 		}
-		stem := fmt.Sprintf("huginn/issue-%d", w.Task.Number)
-		if w.Task.Pull != nil {
-			stem = fmt.Sprintf("huginn/pr-%d", w.Task.Number)
+		stem := fmt.Sprintf("huginn/issue-%d", j.Task.Number)
+		if j.Task.Pull != nil {
+			stem = fmt.Sprintf("huginn/pr-%d", j.Task.Number)
 		}
 		p.Branch = stem
 		for n := 2; taken[p.Branch] != ""; n++ {
 			p.Branch = fmt.Sprintf("%s-%d", stem, n)
 		}
 	}
-	if w.Origin.Rules != nil {
-		p.Signed, err = w.Origin.Rules(ctx, p.Branch, w.Task.Base)
+	if host.Rules != nil {
+		p.Signed, err = host.Rules(ctx, p.Branch, j.Task.Base)
 	}
 	return err
 }

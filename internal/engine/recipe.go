@@ -6,7 +6,9 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/prover"
+	"github.com/huginn-bot/huginn/internal/engine/conversation"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
+	"github.com/huginn-bot/huginn/internal/engine/environment"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
@@ -25,53 +27,56 @@ type Recipes interface {
 // recipeChoice decides which recipe one run goes by.
 type recipeChoice struct {
 	engine  *Engine
-	worker  *stage.Worker
-	site    *datadir.Repo
+	run     *run.Journal
+	host    stage.Host
+	repo    *datadir.Repo
 	trusted *gitops.Tree
 	// prepared holds the loop, and the default branch's commit and own settings.
 	prepared run.Prepared
 }
 
 // choose gives the repository's kept recipe, or one that the environment stage finds, or nil.
-// It leaves the site with the repository's own settings.
+// It leaves c.repo with the repository's own settings.
 func (c recipeChoice) choose(ctx context.Context) (*run.Recipe, error) {
-	w := c.worker
+	j := c.run
 	if !run.TakesRecipe(c.prepared.Settings) {
-		if w.Searching() { // the settings were written while the run rested
-			return nil, w.Add(ctx, run.Left{Ending: loop.Halted})
+		if j.Searching() { // the settings were written while the run rested
+			return nil, j.Add(ctx, run.Left{Ending: loop.Halted})
 		}
 		return nil, nil
 	}
-	if w.Search == nil {
+	if j.Search == nil {
 		kept := c.kept(ctx)
 		if works, err := c.stillWorks(ctx, kept); works || err != nil {
 			return kept, err
 		}
-		if err := c.beginSearchIfNeeded(ctx, kept); err != nil || w.Search == nil {
+		if err := c.beginSearchIfNeeded(ctx, kept); err != nil || j.Search == nil {
 			return nil, err
 		}
 	}
-	if err := w.SearchForRecipe(ctx, c.site); err != nil {
+	models := conversation.NewModels(j, c.engine.Models, c.host.Allowance)
+	policy := conversation.NewPolicy(j, models, c.engine.Settings.Sandbox)
+	if err := environment.Search(ctx, j, c.repo, models, policy); err != nil {
 		return nil, err
 	}
-	if w.Search.Found != nil && c.engine.Experience != nil {
-		c.warn(c.engine.Experience.KeepRecipe(ctx, w.Task.Repo, *w.Search.Found))
+	if j.Search.Found != nil && c.engine.Experience != nil {
+		c.warn(c.engine.Experience.KeepRecipe(ctx, j.Task.Repo, *j.Search.Found))
 	}
-	return w.Search.Found, nil
+	return j.Search.Found, nil
 }
 
 func (c recipeChoice) kept(ctx context.Context) *run.Recipe {
 	if c.engine.Experience == nil {
 		return nil
 	}
-	kept, err := c.engine.Experience.KeptRecipe(ctx, c.worker.Task.Repo)
+	kept, err := c.engine.Experience.KeptRecipe(ctx, c.run.Task.Repo)
 	c.warn(err)
 	return kept
 }
 
 func (c recipeChoice) warn(err error) {
 	if err != nil {
-		c.engine.log().Warn("the repository's recipe could not be read or stored", "run", c.worker.ID, "error", err)
+		c.engine.log().Warn("the repository's recipe could not be read or stored", "run", c.run.ID, "error", err)
 	}
 }
 
@@ -81,12 +86,12 @@ func (c recipeChoice) stillWorks(ctx context.Context, kept *run.Recipe) (bool, e
 	if kept == nil || c.prepared.Loop.Prover() == "" {
 		return kept != nil, nil
 	}
-	trial := c.site.Apart("kept-recipe")
+	trial := c.repo.Apart("kept-recipe")
 	trial.Trust(c.prepared.Trusted, kept.AddTo(c.prepared.Settings))
 	found, err := trial.Prover().AnyPasses(ctx, c.prepared.Trusted)
 	if err == nil && !found.Ready {
-		c.site.SetTestsPassed(false)
-		c.warn(c.engine.Experience.DropRecipe(ctx, c.worker.Task.Repo, *kept))
+		c.repo.SetTestsPassed(false)
+		c.warn(c.engine.Experience.DropRecipe(ctx, c.run.Task.Repo, *kept))
 	}
 	return found.Ready, err
 }
@@ -97,7 +102,7 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 	if p.Loop.Prover() == "" || !p.Loop.Speaks() || p.Loop.Producer(loop.Project) != "" {
 		return nil
 	}
-	if hasTests, err := c.site.Prover().HasTests(p.Trusted); err != nil || !hasTests {
+	if hasTests, err := c.repo.Prover().HasTests(p.Trusted); err != nil || !hasTests {
 		return err
 	}
 	found, err := c.readiness(ctx)
@@ -105,14 +110,14 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 		return err
 	}
 	defaultBranch := run.Prepared{Settings: p.Settings, Trusted: p.Trusted, Base: p.Trusted, Head: p.Trusted}
-	described, err := describe(ctx, c.site, c.trusted, defaultBranch)
+	described, err := describe(ctx, c.repo, c.trusted, defaultBranch)
 	if err == nil {
 		err = c.engine.addGuidance(&described, c.trusted)
 	}
 	if err != nil {
 		return err
 	}
-	return c.worker.Add(ctx, run.SearchBegan{
+	return c.run.Add(ctx, run.SearchBegan{
 		Obstacle: run.Setback{Cause: run.Environment, Reason: found.Reason, Output: found.Output},
 		Dropped:  dropped, Context: described, Settings: p.Settings, Model: c.engine.Models.Name(),
 	})
@@ -121,14 +126,14 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 // readiness looks at the default branch with no recipe. Once tests have passed there, only the set-up is checked,
 // so that later runs do not wait for the whole suite.
 func (c recipeChoice) readiness(ctx context.Context) (prover.Readiness, error) {
-	_, err := c.site.Installer.Notes(ctx, c.prepared.Trusted)
+	_, err := c.repo.Installer.Notes(ctx, c.prepared.Trusted)
 	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
 		return prover.Readiness{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
 	}
-	if err != nil || c.site.TestsPassed() {
+	if err != nil || c.repo.TestsPassed() {
 		return prover.Readiness{Ready: true}, err
 	}
-	found, err := c.site.Prover().AnyPasses(ctx, c.prepared.Trusted)
-	c.site.SetTestsPassed(found.Ready)
+	found, err := c.repo.Prover().AnyPasses(ctx, c.prepared.Trusted)
+	c.repo.SetTestsPassed(found.Ready)
 	return found, err
 }

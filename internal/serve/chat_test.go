@@ -208,7 +208,7 @@ func TestAChatIsInterruptedAndAnsweredFromElsewhere(t *testing.T) {
 	s.open(nil)
 	s.say("hang")
 	s.Wait("the command to begin", func() bool {
-		found, _ := filepath.Glob(filepath.Join(s.Env["HUGINN_DATA_DIR"], "runs", "*", "desk", "repo", "half"))
+		found, _ := filepath.Glob(filepath.Join(s.Env["HUGINN_DATA_DIR"], "runs", "*", "checkout", "repo", "half"))
 		return len(found) > 0
 	})
 	s.Send(ptytest.CtrlC)

@@ -53,7 +53,7 @@ func TestTerminationSavesAndAMissedCommandIsFound(t *testing.T) {
 	w := Start(t, Sample(nil), Honest(script{"implement/1": {Shell("touch /tmp/started; sleep 600")}}), nil)
 	issue := w.Ask("@huginn fix")
 	running := func() bool {
-		found, _ := filepath.Glob(filepath.Join(w.Env["HUGINN_DATA_DIR"], "runs/*/desk/scratch/started"))
+		found, _ := filepath.Glob(filepath.Join(w.Env["HUGINN_DATA_DIR"], "runs/*/checkout/scratch/started"))
 		return found != nil
 	}
 	w.Wait("the command", running)

@@ -1,9 +1,12 @@
 package run
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Accounting is what a run has used of its limits.
@@ -57,4 +60,37 @@ func (s Spend) plus(now, then Spend) Spend {
 		s.Steps + now.Steps - then.Steps, s.ToolCalls + now.ToolCalls - then.ToolCalls, s.ToolFailures + now.ToolFailures - then.ToolFailures,
 		s.Prompt + now.Prompt - then.Prompt, s.Completion + now.Completion - then.Completion, s.Cost + now.Cost - then.Cost,
 	}
+}
+
+// CheckBudget returns a Setback if the run is past one of its limits, counting what the open request has used so far.
+func (j *Journal) CheckBudget(request agent.Usage) error {
+	limits := j.Settings.Run
+	used, worked := j.Reserve(request.Total())
+	switch {
+	case used.Tokens() > limits.MaxTokens:
+		return limitReached(text.Plural(limits.MaxTokens, "token"))
+	case limits.MaxCost > 0 && used.Cost+request.Cost >= limits.MaxCost:
+		return limitReached(fmt.Sprintf("$%.2f", limits.MaxCost))
+	case worked >= limits.MaxTime:
+		return limitReached(limits.MaxTime.String())
+	}
+	return nil
+}
+
+// CheckTime is CheckBudget for work that needs no model, of which a loop could otherwise do any amount.
+func (j *Journal) CheckTime() error {
+	_, worked := j.Reserve(0)
+	if worked >= j.Settings.Run.MaxTime {
+		return limitReached(j.Settings.Run.MaxTime.String())
+	}
+	return nil
+}
+
+// RecordUsage records a request that leaves no message in the entry's conversation.
+func (j *Journal) RecordUsage(ctx context.Context, used agent.Usage) error {
+	return j.Add(ctx, Spent{Usage: used})
+}
+
+func limitReached(limit string) error {
+	return Setback{Cause: Budget, Reason: "The run reached its limit of " + limit + "."}
 }

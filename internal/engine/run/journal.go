@@ -255,3 +255,14 @@ func (j *Journal) Hear(ctx context.Context) error {
 	}
 	return nil
 }
+
+// ErrPaused means that work has stopped because the run waits for a person, or has heard from one.
+var ErrPaused = errors.New("the run has paused")
+
+// Pause records why the run has to wait, and returns ErrPaused.
+func (j *Journal) Pause(ctx context.Context, why Event) error {
+	if err := j.Add(ctx, why); err != nil {
+		return err
+	}
+	return ErrPaused
+}

@@ -1,97 +1,102 @@
 package stage
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/prover"
-	"github.com/huginn-bot/huginn/internal/code/format"
+	"github.com/huginn-bot/huginn/internal/engine/branch"
+	"github.com/huginn-bot/huginn/internal/engine/checkout"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/credential"
-	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
 
-const (
-	planFile   = run.PlanFile
-	maxSubject = 72
-	testKind   = "test"
-)
-
-// settle puts what the role has made on the branch. Unfinished work is kept too.
-func (w *Worker) settle(ctx context.Context) error {
-	switch result := w.Entry.Result.(type) {
-	case run.Reproduced:
-		return w.commitTest(ctx, result.Red)
-	case run.Finished:
-		return w.commitChange(ctx, result, true)
-	case run.Scaffolded:
-		return w.commitProject(ctx, result)
-	case run.Regressed:
-		return w.commitRegression(ctx, result.Regression)
-	}
-	if w.Stage().Produces != loop.Change || len(w.Entry.Edits) == 0 || w.Merge != nil {
-		return nil
-	}
-	return w.commitChange(ctx, run.Finished{Summary: "The stage " + w.Entry.Stage + " ended before this was finished."}, false)
+// committer turns a role's result into a commit.
+type committer struct {
+	run    *run.Journal
+	repo   *datadir.Repo
+	branch *branch.Branch
+	// openCheckout is only called if the files are needed, since a resumed run has to rebuild them.
+	openCheckout func(context.Context) (*checkout.Checkout, error)
 }
 
-func (w *Worker) commitTest(ctx context.Context, red proof.Red) error {
-	if red.Commit == w.Work.Head {
+// commitResult puts what the role has made on the branch. Unfinished work is kept too.
+func (c committer) commitResult(ctx context.Context) error {
+	switch result := c.run.Entry.Result.(type) {
+	case run.Reproduced:
+		return c.commitTest(ctx, result.Red)
+	case run.Finished:
+		return c.commitChange(ctx, result, true)
+	case run.Scaffolded:
+		return c.commitProject(ctx, result)
+	case run.Regressed:
+		return c.commitRegression(ctx, result.Regression)
+	}
+	if c.run.Stage().Produces != loop.Change || len(c.run.Entry.Edits) == 0 || c.run.Merge != nil {
 		return nil
 	}
-	tree, err := w.onlyFiles(ctx, red.Commit, red.Files)
+	return c.commitChange(ctx, run.Finished{Summary: "The stage " + c.run.Entry.Stage + " ended before this was finished."}, false)
+}
+
+func (c committer) commitTest(ctx context.Context, red proof.Red) error {
+	if red.Commit == c.run.Work.Head {
+		return nil
+	}
+	tree, err := c.onlyFiles(ctx, red.Commit, red.Files)
 	if err != nil {
 		return err
 	}
-	subject := text.Line("Add a failing test: "+credential.Mask(text.Visible(w.Work.Title)), maxSubject)
-	if len(w.Work.Commits) > 0 {
+	subject := text.Line("Add a failing test: "+credential.Mask(text.Visible(c.run.Work.Title)), branch.MaxSubject)
+	if len(c.run.Work.Commits) > 0 {
 		subject = "Correct the failing test"
-	} else if w.Work.Criteria != nil { // the title is a vague request's
+	} else if c.run.Work.Criteria != nil { // the title is a vague request's
 		subject = "Add a failing test for each acceptance criterion"
 	}
-	return w.land(ctx, tree, testKind, run.Commit{Subject: subject, Summary: "These fail without the fix:\n" + strings.Join(red.Tests, "\n")})
+	return c.branch.Land(ctx, tree, branch.TestKind, run.Commit{Subject: subject, Summary: "These fail without the fix:\n" + strings.Join(red.Tests, "\n")})
 }
 
-// onlyFiles is the head with some files as they are in a draft. If that was made on another machine, they come from the desk.
-func (w *Worker) onlyFiles(ctx context.Context, draft string, files []string) (tree string, err error) {
-	if draft == "" || !w.Site.Mirror.Has(draft) {
-		if _, err = w.sit(ctx); err == nil {
-			draft, err = w.formatted(ctx, files)
+func (c committer) commitRegression(ctx context.Context, regression run.Regression) error {
+	tree, err := c.onlyFiles(ctx, "", regression.Files)
+	if err != nil {
+		return err
+	}
+	return c.branch.Land(ctx, tree, branch.TestKind, run.Commit{Subject: text.Line("Add a regression test: "+regression.Finding, branch.MaxSubject), Summary: "These fail until that is mended:\n" + strings.Join(regression.Tests, "\n")})
+}
+
+func (c committer) commitProject(ctx context.Context, project run.Scaffolded) error {
+	tree, err := c.repo.Mirror.Edit(ctx, c.run.Work.Head, project.Files)
+	if err != nil {
+		return err
+	}
+	return c.branch.Land(ctx, tree, branch.ChoreKind, run.Commit{Subject: "Start the project", Summary: "It has one test, which passes."})
+}
+
+// onlyFiles is the head with some files as they are in a draft. If that was made on another machine, they come from the checkout.
+func (c committer) onlyFiles(ctx context.Context, draft string, files []string) (tree string, err error) {
+	if draft == "" || !c.repo.Mirror.Has(draft) {
+		work, err := c.openCheckout(ctx)
+		if err != nil {
+			return "", err
 		}
+		draft, err = work.Formatted(ctx, files)
 		if err != nil {
 			return "", err
 		}
 	}
-	return w.Site.Mirror.Graft(ctx, w.Work.Head, draft, files)
+	return c.repo.Mirror.Graft(ctx, c.run.Work.Head, draft, files)
 }
 
-// changeKind is what a subject's {type} stands for.
-func (w *Worker) changeKind() string {
-	switch {
-	case w.Work.Harmless || w.Merge != nil:
-		return "chore"
-	case w.Work.Criteria != nil || w.Work.Scaffold != "":
-		return "feat"
-	}
-	return "fix"
-}
-
-func (w *Worker) commitChange(ctx context.Context, result run.Finished, complete bool) error {
-	d, err := w.sit(ctx)
+func (c committer) commitChange(ctx context.Context, result run.Finished, complete bool) error {
+	work, err := c.openCheckout(ctx)
 	if err != nil {
 		return err
 	}
-	whole, err := w.formatted(ctx, result.Files)
+	whole, err := work.Formatted(ctx, result.Files)
 	if err != nil {
 		return err
 	}
@@ -99,144 +104,38 @@ func (w *Worker) commitChange(ctx context.Context, result run.Finished, complete
 	switch {
 	case !complete:
 		commit.Subject = "Keep unfinished work"
-	case w.Merge != nil:
-		commit.Subject = "Merge " + w.Work.BaseBranch
-	case w.Phase() > 0:
-		commit.Phase, commit.Subject = w.Phase(), w.Work.Plan.Phases[w.Phase()-1].Title
+	case c.run.Merge != nil:
+		commit.Subject = "Merge " + c.run.Work.BaseBranch
+	case c.run.Phase() > 0:
+		commit.Phase, commit.Subject = c.run.Phase(), c.run.Work.Plan.Phases[c.run.Phase()-1].Title
 	}
-	tree, err := w.withoutForbidden(ctx, d, whole, &commit)
+	tree, err := work.WithoutForbidden(ctx, whole, &commit)
 	if err == nil {
-		tree, err = w.withPlan(ctx, tree, commit)
+		tree, err = c.withPlan(ctx, tree, commit)
 	}
 	if err != nil {
 		return err
 	}
-	return w.land(ctx, tree, w.changeKind(), commit)
+	return c.branch.Land(ctx, tree, branch.ChangeKind(c.run.Run), commit)
 }
 
 // subjectOf is a summary's first sentence.
 func subjectOf(summary string) string {
-	sentence, _, _ := strings.Cut(text.Line(credential.Mask(summary), 4*maxSubject), ". ")
-	return cmp.Or(text.Line(strings.TrimSuffix(sentence, "."), maxSubject), "Revise the change")
-}
-
-// changes are those of the desk that belong to the work, given the new files that the model has named.
-func (w *Worker) changes(ctx context.Context, named []string) ([]gitops.Change, error) {
-	changes, err := w.desk.workspace.Changes(ctx)
-	return slices.DeleteFunc(changes, func(change gitops.Change) bool { return !w.desk.belongs(change, named) }), err
-}
-
-// snapshot stores the desk as a tree.
-func (w *Worker) snapshot(ctx context.Context, named []string) (string, error) {
-	changes, err := w.changes(ctx, named)
-	if err != nil {
-		return "", err
-	}
-	return w.desk.workspace.Snapshot(ctx, changes)
-}
-
-// formatted is snapshot after the project's formatters have run.
-func (w *Worker) formatted(ctx context.Context, named []string) (string, error) {
-	changes, err := w.changes(ctx, named)
-	if err != nil {
-		return "", err
-	}
-	if _, err := format.Touched(ctx, w.desk.box, pathsOf(changes), w.desk.tree.ReadFile); err != nil {
-		return "", err
-	}
-	return w.desk.workspace.Snapshot(ctx, changes)
-}
-
-func (w *Worker) uncommitted(ctx context.Context) (string, error) {
-	tree, err := w.snapshot(ctx, nil)
-	if err != nil {
-		return "", err
-	}
-	return w.Site.Mirror.Diff(ctx, w.desk.commit, tree)
-}
-
-func pathsOf(changes []gitops.Change) []string {
-	paths := make([]string, len(changes))
-	for i, change := range changes {
-		paths[i] = change.Path
-	}
-	return paths
-}
-
-// withoutForbidden undoes what commands did to the frozen tests and to people's own files, and says so in commit.
-func (w *Worker) withoutForbidden(ctx context.Context, d *desk, whole string, commit *run.Commit) (string, error) {
-	mirror := w.Site.Mirror
-	changes, err := mirror.Changes(ctx, d.commit, whole)
-	if err != nil {
-		return "", err
-	}
-	now, err := mirror.Tree(whole)
-	if err != nil {
-		return "", err
-	}
-	var undone []string
-	proposed, refrozen := maps.Clone(d.proposed), map[string][]byte{}
-	for _, path := range pathsOf(changes) {
-		if !peoplesOwn(path) && !w.frozen(path) {
-			continue
-		}
-		before, beforeErr := contentOf(d.tree, path)
-		after, afterErr := contentOf(now, path)
-		switch allowed := prover.Refreeze(path, before, after); {
-		case peoplesOwn(path):
-			if undone = append(undone, path); after != nil {
-				proposed[path] = after
-			}
-		case beforeErr != nil, afterErr != nil, bytes.Equal(allowed, before):
-			undone = append(undone, path)
-		case !bytes.Equal(allowed, after):
-			refrozen[path] = allowed
-		}
-	}
-	delete(proposed, planFile)
-	commit.LeftOut = slices.Compact(slices.Sorted(slices.Values(slices.Concat(undone, slices.Collect(maps.Keys(refrozen)), slices.Collect(maps.Keys(proposed))))))
-	if len(commit.LeftOut) == 0 {
-		return whole, nil
-	}
-	// A proposal that git cannot store, such as a file in place of a folder, is only named.
-	if wanted, err := mirror.Edit(ctx, d.commit, proposed); err == nil {
-		diff, _ := mirror.Diff(ctx, d.commit, wanted)
-		commit.Proposal = text.Cut(credential.Mask(diff), maxProse)
-	}
-	tree, err := mirror.Graft(ctx, whole, d.commit, undone)
-	if err != nil {
-		return "", err
-	}
-	return mirror.Edit(ctx, tree, refrozen)
+	sentence, _, _ := strings.Cut(text.Line(credential.Mask(summary), 4*branch.MaxSubject), ". ")
+	return cmp.Or(text.Line(strings.TrimSuffix(sentence, "."), branch.MaxSubject), "Revise the change")
 }
 
 // withPlan has the plan in the tree for as long as phases are left.
-func (w *Worker) withPlan(ctx context.Context, tree string, commit run.Commit) (string, error) {
-	plan := w.Work.Plan
-	if plan == nil || w.Merge != nil || w.Loop.Producer(loop.Plan) == "" && w.Name != "" {
+func (c committer) withPlan(ctx context.Context, tree string, commit run.Commit) (string, error) {
+	plan := c.run.Work.Plan
+	if plan == nil || c.run.Merge != nil || c.run.Loop.Producer(loop.Plan) == "" && c.run.Name != "" {
 		return tree, nil
 	}
-	if w.Phase() == 0 || commit.Phase == len(plan.Phases) {
-		return w.Site.Mirror.Graft(ctx, tree, w.Work.Base, []string{planFile})
+	if c.run.Phase() == 0 || commit.Phase == len(plan.Phases) {
+		return c.repo.Mirror.Graft(ctx, tree, c.run.Work.Base, []string{run.PlanFile})
 	}
 	if commit.Phase > 0 {
 		plan = plan.Ticked(commit.Phase, commit.Summary)
 	}
-	return w.Site.Mirror.Edit(ctx, tree, map[string][]byte{planFile: []byte("# Plan\n\n" + credential.Mask(role.Plan(*plan)))})
-}
-
-// message writes a commit's message in the repository's form.
-func (w *Worker) message(kind string, commit run.Commit, author gitops.Author) string {
-	subject := strings.NewReplacer("{subject}", markdown.Plain(commit.Subject), "{type}", kind, "{issue}", fmt.Sprint(w.Work.Issue)).Replace(w.Settings.Commit.Subject)
-	trailers := "Huginn-Run: " + w.ID
-	if commit.Phase > 0 {
-		trailers += fmt.Sprintf("\nHuginn-Phase: %d/%d", commit.Phase, len(w.Work.Plan.Phases))
-	}
-	if w.Settings.Commit.SignOff {
-		trailers += "\nSigned-off-by: " + author.String()
-	}
-	if strings.TrimSuffix(commit.Summary, ".") == commit.Subject || commit.Summary == "" {
-		return subject + "\n\n" + trailers
-	}
-	return subject + "\n\n" + markdown.Plain(commit.Summary) + "\n\n" + trailers
+	return c.repo.Mirror.Edit(ctx, tree, map[string][]byte{run.PlanFile: []byte("# Plan\n\n" + credential.Mask(role.Plan(*plan)))})
 }

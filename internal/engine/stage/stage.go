@@ -10,150 +10,226 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/branch"
+	"github.com/huginn-bot/huginn/internal/engine/checkout"
+	"github.com/huginn-bot/huginn/internal/engine/conversation"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
+	"github.com/huginn-bot/huginn/internal/engine/gate"
+	"github.com/huginn-bot/huginn/internal/engine/helper"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
-	"github.com/huginn-bot/huginn/review"
 )
 
-// Host is where a run's repository lives. Only Remote is required.
+// Host is the service that holds a run's repository. Only Remote is required.
 type Host struct {
 	Remote gitops.Remote
-	Author func(ctx context.Context) (gitops.Author, error)
+	Author branch.Author
 	// Rules reports whether commits on their way from branch to base must be signed. If Huginn may not
 	// push there at all, the error is a run.Setback.
 	Rules func(ctx context.Context, branch, base string) (signed bool, err error)
-	// Sign is Mirror.Push for a line of commits that the remote makes again, and signs. The branch moves once, to the last.
-	Sign func(ctx context.Context, mirror *gitops.Mirror, branch, old string, commits []string) error
+	Sign  branch.Signer
 	// Allowance is a run.Setback once the day's share of the model is used up.
 	Allowance func(ctx context.Context) error
-	// Seat is only set for a chat.
-	Seat *Seat
 }
 
-// Worker works on one run for as long as it holds it.
-type Worker struct {
-	*run.Journal
-	Site   *datadir.Repo
-	Origin Host
+// Config is what a run's workers share, those of its children included.
+type Config struct {
+	Host Host
 	// Models is nil where no loop with a role is run.
 	Models *model.Client
 	// Policy decides about commands.
 	Policy  config.Sandbox
 	Servers *mcp.Servers
-	// Versions is only set for a chat.
-	Versions datadir.Versions
-
-	desk *desk
-	// diffs keeps the last diff that was read, since a large one is read once for each of its parts.
-	diffs map[[2]string][]review.File
+	// OwnFiles is as in checkout.Toolbox.
+	OwnFiles bool
 }
 
-// ErrPaused means that the journal has news: the run waits for a person, or has heard from one.
-var ErrPaused = errors.New("the run has paused")
+// Worker takes one run through its loop. It only puts the steps in order: the parts that it holds do the work.
+type Worker struct {
+	run      *run.Journal
+	repo     *datadir.Repo
+	models   *conversation.Models
+	branch   *branch.Branch
+	children *helper.Supervisor
+	diffs    *scope.Diffs
+	toolbox  checkout.Toolbox
+
+	// checkout is the last that was opened, and checkoutOf the entry that it was opened for.
+	checkout   *checkout.Checkout
+	checkoutOf *run.Entry
+}
+
+// NewWorker makes the worker of a prepared run, whose commits the repository has.
+func NewWorker(j *run.Journal, repo *datadir.Repo, config Config) *Worker {
+	w := &Worker{
+		run:    j,
+		repo:   repo,
+		models: conversation.NewModels(j, config.Models, config.Host.Allowance),
+		branch: branch.New(j, repo, config.Host.Author, config.Host.Sign),
+		diffs:  &scope.Diffs{Mirror: repo.Mirror},
+	}
+	w.children = helper.NewSupervisor(j, repo, w.branch, func(ctx context.Context, child *run.Journal) error {
+		return driveChild(ctx, child, repo.Apart(child.Name), config)
+	})
+	w.toolbox = checkout.Toolbox{
+		Servers:  config.Servers,
+		Permit:   conversation.NewPolicy(j, w.models, config.Policy).Permit,
+		Delegate: w.children.Delegate,
+		OwnFiles: config.OwnFiles,
+	}
+	return w
+}
+
+// Toolbox gives the tools that a worker's roles have, for a run whose entries are done in another way.
+func Toolbox(j *run.Journal, repo *datadir.Repo, config Config) checkout.Toolbox {
+	return NewWorker(j, repo, config).toolbox
+}
+
+// Close ends what the worker's tools have started.
+func (w *Worker) Close() { w.closeCheckout() }
 
 // Advance does the one thing that the journal calls for next. A run.Setback among its errors ends the run.
 func (w *Worker) Advance(ctx context.Context) error {
-	if w.Release != nil && w.Release.Approved {
+	if w.run.Release != nil && w.run.Release.Approved {
 		return w.release(ctx)
 	}
-	err := w.followLoop(ctx)
-	ending, ends := errors.AsType[run.Setback](err)
-	if ends && w.Withheld != nil && ending.Cause != run.Refused {
-		return w.askToRelease(ctx, ending)
+	succeeded, err := FollowLoop(ctx, w.run, w.doEntry)
+	setback, failed := errors.AsType[run.Setback](err)
+	withheld := w.run.Withheld != nil
+	switch {
+	case succeeded && withheld:
+		return w.branch.AskToRelease(ctx, run.Succeeded().Setback)
+	case succeeded:
+		return w.run.Add(ctx, run.Succeeded())
+	case failed && withheld && setback.Cause != run.Refused:
+		return w.branch.AskToRelease(ctx, setback)
 	}
 	return err
 }
 
-func (w *Worker) followLoop(ctx context.Context) error {
-	if w.Entry != nil {
-		left, err := w.do(ctx)
+// release pushes the approved commits. Once that is recorded, it ends the run as it would have ended before.
+func (w *Worker) release(ctx context.Context) error {
+	ending := w.run.Release.Ending
+	switch {
+	case w.run.Withheld != nil:
+		return w.branch.Release(ctx)
+	case ending.Cause == run.Completed:
+		return w.run.Add(ctx, run.Succeeded())
+	}
+	return ending
+}
+
+// FollowLoop makes one move: it has doEntry finish the entry under way, or else enters the next stage.
+// At the end of the loop it records nothing, and either reports success or returns a run.Setback.
+func FollowLoop(ctx context.Context, j *run.Journal, doEntry func(context.Context) (run.Left, error)) (succeeded bool, err error) {
+	if j.Entry != nil {
+		left, err := doEntry(ctx)
 		if err != nil {
-			return err
+			return false, err
 		}
-		return w.Add(ctx, left)
+		return false, j.Add(ctx, left)
 	}
-	switch next, complete := w.Loop.Next(w.Progress()); {
-	case w.Step != "":
-		return w.Add(ctx, w.Entering(w.Step))
+	next, complete := j.Loop.Next(j.Progress())
+	switch {
+	case j.Step != "":
+		return false, j.Add(ctx, j.Entering(j.Step))
 	case complete:
-		if err := w.CheckComplete(); err != nil {
-			return err
-		}
-		return run.Succeeded().Setback
+		err := j.CheckComplete()
+		return err == nil, err
 	case next == "":
-		return cmp.Or(w.Setback, run.Setback{Cause: run.StepLimit, Reason: "The loop came back to a stage that has used up its entries."})
-	default:
-		return w.Add(ctx, w.Entering(next))
+		const reason = "The loop came back to a stage that has used up its entries."
+		return false, cmp.Or(j.Setback, run.Setback{Cause: run.StepLimit, Reason: reason})
 	}
+	return false, j.Add(ctx, j.Entering(next))
 }
 
-// Close ends what the worker has started, and removes its folders.
-func (w *Worker) Close() {
-	if w.leaveDesk(); w.Site != nil {
-		_ = w.Site.Close() // the clean-up finds what is left
-	}
-}
-
-// do takes the entry under way to its end.
-func (w *Worker) do(ctx context.Context) (run.Left, error) {
-	stage := w.Stage()
-	if stage.Produces == loop.Reply {
-		return w.chat(ctx)
-	}
-	if w.Entry.Result == nil && w.Retest != "" && w.canRetest() {
-		if err := w.Add(ctx, run.Disputed{Reason: w.Retest}); err != nil {
+// doEntry takes the entry under way to its end.
+func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
+	stage := w.run.Stage()
+	if w.run.Entry.Result == nil && w.run.Retest != "" && w.run.CanRetest() {
+		if err := w.run.Add(ctx, run.Disputed{Reason: w.run.Retest}); err != nil {
 			return run.Left{}, err
 		}
 	}
-	if stage.Role != "" && w.Entry.Result == nil {
+	if Role != "" && w.run.Entry.Result == nil {
 		if err := w.converse(ctx); err != nil {
 			return run.Left{}, err
 		}
 	}
-	if stage.Role != "" && w.Entry.Commits == 0 && !w.Entry.ApprovalAsked {
-		if err := w.settle(ctx); err != nil {
+	if Role != "" && w.run.Entry.Commits == 0 && !w.run.Entry.ApprovalAsked {
+		commits := committer{run: w.run, repo: w.repo, branch: w.branch, openCheckout: w.openCheckout}
+		if err := commits.commitResult(ctx); err != nil {
 			return run.Left{}, err
 		}
 	}
-	switch result := w.Entry.Result.(type) {
+	switch result := w.run.Entry.Result.(type) {
 	case run.Abandoned:
 		return run.Left{Ending: loop.Halted, Setback: result.Setback}, nil
 	case run.Disputed:
 		return run.Left{Ending: loop.Retest, Setback: run.Setback{Cause: run.GaveUp, Reason: "The failing test was disputed too often.", Words: result.Reason}}, nil
 	}
-	return w.gate(ctx)
+	return gate.Decide(ctx, w.run, gate.Deps{
+		Repo:      w.repo,
+		Diffs:     w.diffs,
+		Branch:    w.branch,
+		Children:  w.children,
+		Record:    w.run.Add,
+		CheckTime: w.run.CheckTime,
+		ReviewSize: func(ctx context.Context) int {
+			return conversation.BriefSize(w.models.For(ctx, "critic", ID).Profile.Window)
+		},
+	})
 }
 
-// canRetest reports whether the loop has been past its failing test, and can go back for another from here.
-func (w *Worker) canRetest() bool {
-	stage, tested := w.Stage(), len(w.Work.Commits) > 0 || w.Work.NoTest != "" || w.Work.Red != nil
-	return tested && !w.Work.Harmless && stage.Produces != loop.Repro && w.Loop.Producer(loop.Repro) != "" && stage.Gate.Check.Name != loop.CheckCandidates
+// openCheckout gives the entry its checkout, with its recorded edits in place.
+func (w *Worker) openCheckout(ctx context.Context) (*checkout.Checkout, error) {
+	if w.checkout != nil && w.checkoutOf == w.run.Entry {
+		return w.checkout, nil
+	}
+	previous := w.checkout
+	w.closeCheckout()
+	c, err := checkout.ForEntry(ctx, w.run, w.repo, previous)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Start(ctx, w.toolbox); err != nil {
+		return nil, err
+	}
+	w.checkout, w.checkoutOf = c, w.run.Entry
+	return c, nil
 }
 
-// pause records why the run has to wait.
-func (w *Worker) pause(ctx context.Context, why run.Event) error {
-	if err := w.Add(ctx, why); err != nil {
-		return err
+func (w *Worker) closeCheckout() {
+	if w.checkout != nil {
+		w.checkout.Close()
+		w.checkout = nil
 	}
-	return ErrPaused
 }
 
-// since is the commit from which the change is shown.
-func (w *Worker) since() string { return cmp.Or(w.Since, w.Work.Base) }
-
-// change reads the diff up to the head.
-func (w *Worker) change(ctx context.Context) ([]review.File, error) {
-	key := [2]string{w.since(), w.Work.Head}
-	if files, known := w.diffs[key]; known {
-		return files, nil
+// driveChild works on a child until it rests, and then removes its folders.
+func driveChild(ctx context.Context, j *run.Journal, repo *datadir.Repo, config Config) error {
+	defer repo.Close() // the clean-up finds what is left
+	w := NewWorker(j, repo, config)
+	defer w.Close()
+	for _, pack := range j.Packs { // one that has ended on another machine still has its commits read
+		if err := repo.Mirror.Unpack(ctx, pack); err != nil {
+			return err
+		}
 	}
-	files, err := scope.Diff(ctx, w.Site.Mirror, key[0], key[1])
-	if err == nil {
-		w.diffs = map[[2]string][]review.File{key: files}
+	for !j.Resting() {
+		err := w.Advance(ctx)
+		if setback, ends := errors.AsType[run.Setback](err); ends {
+			err = j.Add(ctx, j.Conclude(setback))
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil && !errors.Is(err, run.ErrPaused) {
+			return err
+		}
 	}
-	return files, err
+	return nil
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine"
+	"github.com/huginn-bot/huginn/internal/engine/chat"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -54,7 +54,7 @@ type session struct {
 	engine *engine.Engine
 	// journal is an empty one until the chat has a run.
 	journal *run.Journal
-	shift   engine.Shift
+	shift   *engine.Session
 	// tools names the tool of each call in the last reply, and missed is set once a change of this turn was not written.
 	tools  map[string]string
 	missed bool
@@ -148,11 +148,11 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 }
 
 func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(context.Context) (run.Turn, error)) (err error) {
-	seat := &stage.Seat{Clone: s.Clone, Hidden: s.ownFiles()}
+	user := chat.User{Clone: s.Clone, Hidden: s.ownFiles()}
 	if s.streams {
-		seat.Stream = s.screen.stream
+		user.Stream = s.screen.stream
 	}
-	s.shift = s.engine.Begin(s.journal, stage.Host{Remote: gitops.Remote{URL: s.Clone.Dir}, Seat: seat})
+	s.shift = s.engine.BeginChat(s.journal, user)
 	defer s.shift.End()
 	if first != nil {
 		err = s.take(ctx, *first)

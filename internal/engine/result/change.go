@@ -1,0 +1,71 @@
+package result
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/engine/role"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+type finishing struct {
+	Summary string   `json:"summary" jsonschema:"What changed and why, in a sentence or two. It goes into the commit."`
+	Files   []string `json:"files,omitempty" jsonschema:"New files that a command made and that belong to the change."`
+}
+
+func (t *Tools) finish() agent.Tool {
+	const description = "End the stage, and have the work tree committed."
+	if len(t.run.Task.Threads) == 0 || t.run.Revision != nil {
+		return closing(t.run, "finish", description, func(ctx context.Context, a finishing) (run.Result, error) { return t.finished(ctx, a, nil) })
+	}
+	type arguments struct {
+		finishing
+		Replies []string `json:"replies,omitempty" jsonschema:"A short answer to each review comment, in their order."`
+	}
+	return closing(t.run, "finish", description, func(ctx context.Context, a arguments) (run.Result, error) {
+		return t.finished(ctx, a.finishing, a.Replies)
+	})
+}
+
+func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (run.Result, error) {
+	changes, err := t.checkout.Workspace.Changes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := run.Finished{Summary: role.Prose(a.Summary), Files: t.checkout.TidyPaths(a.Files)}
+	for _, reply := range replies {
+		Replies = append(Replies, role.Prose(reply))
+	}
+	if marked := t.checkout.Unresolved(); len(marked) > 0 {
+		return nil, agent.Refuse("Conflict markers are left in %s.", strings.Join(marked, ", "))
+	}
+	var unnamed []string
+	for _, change := range changes {
+		if !t.checkout.Belongs(change, Files) {
+			unnamed = append(unnamed, change.Path)
+		}
+	}
+	doubt := ""
+	if len(unnamed) > 0 {
+		doubt = fmt.Sprintf(`These new files will not be committed unless you name them in "files": %s.`, text.Line(strings.Join(unnamed, ", "), 1000))
+	} else if len(changes) == 0 && t.run.Phase() > 0 {
+		doubt = "Nothing has changed in the work tree."
+	}
+	if doubt != "" && !t.warned {
+		t.warned = true
+		return nil, agent.Refuse("%s If that is right, call finish again.", doubt)
+	}
+	return result, nil
+}
+
+func (t *Tools) redoTest() agent.Tool {
+	return closing(t.run, "redo_test", "Go back to correct the frozen test, because it asks for the wrong thing.", func(_ context.Context, a reason) (run.Result, error) {
+		if strings.TrimSpace(a.Reason) == "" {
+			return nil, agent.Refuse("Say what is wrong with the test.")
+		}
+		return run.Disputed{Reason: role.Prose(a.Reason)}, nil
+	})
+}

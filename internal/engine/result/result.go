@@ -1,0 +1,179 @@
+// Package result has the tools with which a role ends its part of a stage. Each checks what the model hands in,
+// and either refuses it or records it as a run.Result.
+package result
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/internal/engine/checkout"
+	"github.com/huginn-bot/huginn/internal/engine/datadir"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/role"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
+	"github.com/huginn-bot/huginn/internal/text"
+)
+
+// The most that is kept of what a model hands in.
+const (
+	maxTitle  = 120
+	maxPhases = 12
+)
+
+// Tools makes the result tools of one conversation.
+type Tools struct {
+	run      *run.Journal
+	repo     *datadir.Repo
+	checkout *checkout.Checkout
+	diffs    *scope.Diffs
+
+	// warned is set once the model has been asked to think again about finishing.
+	warned bool
+	// obstacle is what last kept the tests from running.
+	obstacle *run.Setback
+}
+
+// New makes them for a role that works in c.
+func New(j *run.Journal, repo *datadir.Repo, c *checkout.Checkout, diffs *scope.Diffs) *Tools {
+	return &Tools{run: j, repo: repo, checkout: c, diffs: diffs}
+}
+
+// ForStage gives the tools with which the stage can end, the usual one first. If a plain reply may end it too,
+// fromReply makes the result of that.
+func (t *Tools) ForStage() (tools []agent.Tool, fromReply func(reply string) run.Result) {
+	switch t.run.Stage().Produces {
+	case loop.Repro:
+		if tools = []agent.Tool{t.submitRepro(), t.noTestApplies()}; t.run.Work.Criteria != nil {
+			tools = []agent.Tool{t.submitCriteria()}
+		}
+	case loop.Leads:
+		if tools = []agent.Tool{t.submitLeads()}; t.run.Stage().Optional {
+			fromReply = func(string) run.Result { return run.Found{} }
+		}
+	case loop.Project:
+		tools = []agent.Tool{t.scaffoldProject()}
+	case loop.Spec:
+		tools = []agent.Tool{t.assess(), t.submitSpec()}
+	case loop.Stub:
+		tools = []agent.Tool{t.submitStub()}
+	case loop.Regression:
+		tools = []agent.Tool{t.submitRegression()}
+	case loop.Verdict:
+		tools = []agent.Tool{t.submitVerdict()}
+	case loop.Plan:
+		tools = []agent.Tool{SubmitPlan(t.run)}
+	case loop.Findings:
+		tools = []agent.Tool{t.submitFindings()}
+	case loop.Cases:
+		tools, fromReply = []agent.Tool{t.submitCases()}, func(string) run.Result { return run.Cases{} }
+	case loop.Ruling:
+		tools, fromReply = []agent.Tool{t.uphold(), t.refute()}, func(string) run.Result { return run.Ruled{} }
+	case loop.Answer:
+		tools, fromReply = []agent.Tool{t.answer()}, func(reply string) run.Result { return run.Answered{Text: reply} }
+	case loop.Change:
+		if tools = []agent.Tool{t.finish()}; t.run.CanRedoTest() {
+			tools = append(tools, t.redoTest())
+		}
+	default:
+		tools = []agent.Tool{t.submitDocument()}
+	}
+	if tools = append(tools, t.giveUp()); !t.run.Stage().Optional && t.run.Attended() && t.run.Stage().Produces != loop.Spec {
+		tools = append(tools, t.ask())
+	}
+	return tools, fromReply
+}
+
+// closing makes a tool that ends the role's part with the result that decide gives.
+func closing[A any](j *run.Journal, name, description string, decide func(context.Context, A) (run.Result, error)) agent.Tool {
+	return agent.NewTool(name, description, func(ctx context.Context, arguments A) (agent.Result, error) {
+		result, err := decide(ctx, arguments)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		return agent.Result{Text: "Accepted.", Final: true}, j.Add(ctx, result)
+	})
+}
+
+type reason struct {
+	Reason string `json:"reason"`
+}
+
+func (t *Tools) giveUp() agent.Tool {
+	return agent.NewTool("give_up", "End without a result, and tell the maintainers what you found and tried.", func(ctx context.Context, a reason) (agent.Result, error) {
+		setback := run.Setback{Cause: run.GaveUp, Reason: "The model gave up in the stage " + t.run.Entry.Stage + ".", Words: role.Prose(a.Reason)}
+		return agent.Result{Text: "Accepted.", Final: true}, t.Abandon(ctx, setback)
+	})
+}
+
+// Abandon ends the role's part. If the tests could not be run, that is the reason, whatever the model made of it.
+func (t *Tools) Abandon(ctx context.Context, setback run.Setback) error {
+	if obstacle := t.obstacle; obstacle != nil {
+		setback.Cause, setback.Reason, setback.Output = obstacle.Cause, obstacle.Reason+" "+setback.Reason, obstacle.Output
+	}
+	return t.run.Add(ctx, run.Abandoned{Setback: setback})
+}
+
+// ask leaves its call open while the run waits. It is made again once there is an answer.
+func (t *Tools) ask() agent.Tool {
+	type arguments struct {
+		Questions []string `json:"questions"`
+	}
+	return agent.NewTool("ask", "Put questions to the maintainers, and wait for their answer. That can take days.", func(ctx context.Context, a arguments) (agent.Result, error) {
+		questions := slices.DeleteFunc(a.Questions, func(question string) bool { return strings.TrimSpace(question) == "" })
+		switch {
+		case t.run.Entry.Parked:
+			return agent.Result{Text: "A maintainer's answer follows."}, nil
+		case len(questions) == 0 || len(questions) > maxQuestions:
+			return agent.Result{}, agent.Refuse("Ask between one and %d questions.", maxQuestions)
+		}
+		for i := range questions {
+			questions[i] = role.Prose(questions[i])
+		}
+		return agent.Result{}, t.run.Pause(ctx, run.Asked{Questions: questions})
+	})
+}
+
+type summary struct {
+	Summary string `json:"summary"`
+}
+
+func (t *Tools) answer() agent.Tool {
+	return closing(t.run, "finish", "Hand in the answer.", func(_ context.Context, a summary) (run.Result, error) {
+		return run.Answered{Text: text.Cut(a.Summary, 5*role.MaxProse)}, nil
+	})
+}
+
+func (t *Tools) submitVerdict() agent.Tool {
+	type arguments struct {
+		Evidence string `json:"evidence" jsonschema:"What you saw, and if the statement is false, what has to change."`
+		True     bool   `json:"true"`
+	}
+	return closing(t.run, "submit_verdict", "Hand in your verdict on the statement.", func(_ context.Context, a arguments) (run.Result, error) {
+		return run.Judged{Holds: a.True, Words: role.Prose(a.Evidence)}, nil
+	})
+}
+
+func (t *Tools) submitLeads() agent.Tool {
+	type arguments struct {
+		Summary string     `json:"summary,omitempty"`
+		Files   []run.Lead `json:"files,omitempty" jsonschema:"At most 12."`
+	}
+	return closing(t.run, "finish", "Hand in what you found.", func(_ context.Context, a arguments) (run.Result, error) {
+		const maxLeads = 12
+		found := run.Found{Summary: role.Prose(a.Summary)}
+		for _, lead := range a.Files[:min(len(a.Files), maxLeads)] {
+			path := t.checkout.TidyPaths([]string{lead.Path})[0]
+			if t.checkout.Tree.Mode(path) == "" {
+				return nil, agent.Refuse("%s is not a file here. Name each by its path from the repository's root, without a line.", text.Line(path, 200))
+			}
+			found.Files = append(found.Files, run.Lead{Path: path, Why: text.Line(lead.Why, 300)})
+		}
+		if found.Summary == "" && !t.run.Stage().Optional {
+			return nil, agent.Refuse("Put your answer in summary.")
+		}
+		return found, nil
+	})
+}

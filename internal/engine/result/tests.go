@@ -1,0 +1,147 @@
+package result
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/agent"
+	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/engine/role"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+)
+
+type failingTests struct {
+	Files []string `json:"files" jsonschema:"The test files and fixtures that you wrote or changed."`
+	Tests []string `json:"tests" jsonschema:"The failing tests, as their runner names them. A name includes its sub-tests and parameters."`
+}
+
+func (t *Tools) submitRepro() agent.Tool {
+	return closing(t.run, "submit_repro", "Hand in the failing test. The harness runs it, and refuses it unless it fails.", func(ctx context.Context, a failingTests) (run.Result, error) {
+		return t.reproduced(ctx, a.Files, a.Tests)
+	})
+}
+
+func (t *Tools) noTestApplies() agent.Tool {
+	return closing(t.run, "no_test_applies", "End without a test, because only documentation has to change.", func(_ context.Context, a reason) (run.Result, error) {
+		if t.run.Work.Red != nil {
+			return nil, agent.Refuse("A test has been seen to fail, so one applies. Correct it, or submit it again as it is.")
+		}
+		return run.Untestable{Reason: role.Prose(a.Reason)}, nil
+	})
+}
+
+// reproduced refuses tests that the harness does not see fail at the base.
+func (t *Tools) reproduced(ctx context.Context, files, tests []string) (run.Reproduced, error) {
+	repro, err := t.repro(ctx, files, tests)
+	if err != nil {
+		return run.Reproduced{}, err
+	}
+	if repro.Base, err = t.repo.ProofBase(ctx, t.run.Work); err != nil {
+		return run.Reproduced{}, err
+	}
+	if repro.Repeat = t.run.Work.Repeat; t.run.Work.Red != nil {
+		repro.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(repro.Files, t.run.Work.Red.Files))))
+	}
+	red, err := t.repo.Prover().Red(ctx, repro)
+	if err != nil || red.Verdict == "" {
+		t.obstacle = nil
+		return run.Reproduced{Red: red}, err
+	}
+	cause := map[proof.Verdict]run.Cause{proof.Environment: run.Environment, proof.NotReproduced: run.NotReproduced}[red.Verdict]
+	reason, _, _ := strings.Cut(red.Reason, "\n")
+	t.obstacle = &run.Setback{Cause: cause, Reason: reason, Output: red.Failure}
+	return run.Reproduced{}, agent.Refuse("Not accepted. %s\n%s", red.Reason, red.Failure)
+}
+
+// shownToFail refuses tests that show no wrong behaviour at the head, and says what to do instead.
+func (t *Tools) shownToFail(ctx context.Context, files, tests []string, instead string) (proof.Repro, proof.Red, error) {
+	repro, err := t.repro(ctx, files, tests)
+	if err != nil {
+		return repro, proof.Red{}, err
+	}
+	red, err := t.repo.Prover().Fails(ctx, repro)
+	if err == nil && (red.Verdict != "" || len(red.Missing) > 0 || red.Unbuilt) {
+		err = agent.Refuse("That test shows no wrong behaviour. %s\n%s\n%s", strings.Replace(red.Reason, " at the base", "", 1), red.Failure, instead)
+	}
+	return repro, red, err
+}
+
+// repro puts the named files, and the other tests that the model changed, into a draft commit.
+func (t *Tools) repro(ctx context.Context, files, tests []string) (proof.Repro, error) {
+	tests = slices.DeleteFunc(tests, func(name string) bool { return strings.TrimSpace(name) == "" })
+	if len(files) == 0 || len(tests) == 0 {
+		return proof.Repro{}, agent.Refuse("Name at least one file and one test.")
+	}
+	files = t.checkout.TidyPaths(files)
+	whole, err := t.checkout.Formatted(ctx, files)
+	if err != nil {
+		return proof.Repro{}, err
+	}
+	tree, err := t.repo.Mirror.Tree(whole)
+	if err != nil {
+		return proof.Repro{}, err
+	}
+	changes, err := t.repo.Mirror.Changes(ctx, t.checkout.Commit, whole)
+	if err != nil {
+		return proof.Repro{}, err
+	}
+	ofTests, err := t.repo.Prover().OnlyTests(ctx, t.checkout.Commit, whole)
+	if err != nil {
+		return proof.Repro{}, err
+	}
+	for _, change := range changes {
+		after, _ := tree.ReadFile(change.Path)
+		onlyTests, named := slices.Contains(ofTests, change.Path) && !run.ForPeopleOnly(change.Path), slices.Contains(files, change.Path)
+		switch {
+		case named && !onlyTests:
+			return proof.Repro{}, agent.Refuse("The change to %s is not only to tests. Leave source as it is in this stage, and put tests where the project keeps them.", change.Path)
+		case t.run.Masker.Holds(string(after)):
+			return proof.Repro{}, agent.Refuse("%s holds a secret.", change.Path)
+		case onlyTests && !named && change.Kind != gitops.Added:
+			files = append(files, change.Path)
+		}
+	}
+	for _, file := range files {
+		if tree.Mode(file) == "" && t.checkout.Tree.Mode(file) == "" {
+			return proof.Repro{}, agent.Refuse("%s is not a file that git sees. Name each file by its path from the repository's root.", file)
+		}
+	}
+	grafted, err := t.repo.Mirror.Graft(ctx, t.checkout.Commit, whole, files)
+	if err != nil {
+		return proof.Repro{}, err
+	}
+	repro := proof.Repro{Base: t.checkout.Commit, Commit: t.checkout.Commit, Files: files, Tests: tests}
+	if grafted != t.checkout.Tree.ID() {
+		repro.Commit, err = t.repo.Draft(ctx, grafted, t.run.Work.Head)
+	}
+	return repro, err
+}
+
+// furtherTests are the arguments of a stage in which tests are welcome, and not required.
+type furtherTests struct {
+	Summary string   `json:"summary" jsonschema:"One sentence."`
+	Files   []string `json:"files,omitempty" jsonschema:"The test files that you wrote."`
+	Tests   []string `json:"tests,omitempty" jsonschema:"The tests, as their runner names them."`
+}
+
+func (t *Tools) submitCases() agent.Tool {
+	return closing(t.run, "finish", "Hand in your tests, or none.", func(ctx context.Context, a furtherTests) (run.Result, error) {
+		if len(a.Files)+len(a.Tests) == 0 {
+			return run.Cases{}, nil
+		}
+		repro, err := t.repro(ctx, a.Files, a.Tests)
+		if err != nil {
+			return nil, err
+		}
+		tree, err := t.repo.Mirror.Tree(repro.Commit)
+		cases := run.Cases{Files: map[string][]byte{}, Tests: repro.Tests}
+		for i := 0; err == nil && i < len(repro.Files); i++ {
+			if content, missing := tree.ReadFile(repro.Files[i]); missing == nil {
+				cases.Files[repro.Files[i]] = content
+			}
+		}
+		return cases, err
+	})
+}
