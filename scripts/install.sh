@@ -12,7 +12,7 @@ for pair in bash:bash-completion/completions/huginn "zsh:zsh/$zsh/_huginn" fish:
 	bin/huginn completion "${pair%%:*}" | install -D -m 644 /dev/stdin "$prefix/share/${pair#*:}"
 done
 # The manual keeps its layout, so that its links hold.
-for file in README.md LICENSE app.yml docs/*.md deploy/{compose.yml,huginn.service} internal/model/profiles.yml; do
+for file in README.md LICENSE app.yml docs/*.md docs/*/*.md deploy/{compose.yml,huginn.service} internal/model/profiles.yml; do
 	install -D -m 644 "$file" "$prefix/share/doc/huginn/$file"
 done
 install -m 644 LICENSE "$prefix/share/doc/huginn/copyright"

@@ -47,8 +47,8 @@ func (t commandTool) runCommand() agent.Tool {
 	})
 }
 
-func (t commandTool) commandTimeout() time.Duration {
-	return cmp.Or(t.options.CommandTimeout, defaultCommandTimeout)
+func (k *Kit) commandTimeout() time.Duration {
+	return cmp.Or(k.options.CommandTimeout, defaultCommandTimeout)
 }
 
 // permit may put another box in place.

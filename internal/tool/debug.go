@@ -80,7 +80,7 @@ func (t debugTool) debugRequest(ctx context.Context, a debugArguments) (dap.Requ
 	if r.File, r.Test, err = t.findTest(ctx, strings.TrimSpace(a.Test), at.Path); err != nil {
 		return r, err
 	}
-	found, err := project.Read(workTree{ctx, k}, config.Repository{})
+	found, err := project.Read(workTree{ctx, t.Kit}, config.Repository{})
 	if err != nil {
 		return r, err
 	}
@@ -111,7 +111,7 @@ func (t debugTool) findTest(ctx context.Context, test, near string) (file, name 
 		if path.Ext(name) != path.Ext(near) || project.Classify(name) != project.TestCode {
 			return true
 		}
-		content, _ := workTree{ctx, k}.ReadFile(name) // what cannot be read declares nothing
+		content, _ := workTree{ctx, t.Kit}.ReadFile(name) // what cannot be read declares nothing
 		return !declared.Match(content)
 	})
 	if beside := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Dir(name) != path.Dir(near) }); len(beside) > 0 {

@@ -109,15 +109,15 @@ func (t serverTools) gotoDefinition() agent.Tool {
 }
 
 // opened gives a text file of the work tree, or nil if the path is any other.
-func (t serverTools) opened(ctx context.Context, name string) *anchor.File {
+func (k *Kit) opened(ctx context.Context, name string) *anchor.File {
 	if path.IsAbs(name) {
 		return nil
 	}
-	file, content, err := t.load(ctx, name)
+	file, content, err := k.load(ctx, name)
 	if err != nil || file.scratch {
 		return nil
 	}
-	return t.ledger.Open(file.name, content)
+	return k.ledger.Open(file.name, content)
 }
 
 // excerpt shows a library's lines. The box reads them, so a server can point at nothing that a command could not see.
