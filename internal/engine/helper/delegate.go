@@ -97,28 +97,28 @@ func (s *Supervisor) spawnHelpers(ctx context.Context, c *checkout.Checkout, ass
 
 // report is what a helper that has ended brings back.
 func (s *Supervisor) report(ctx context.Context, c *checkout.Checkout, helper *run.Run) (string, error) {
-	said := func(words string) string { return role.Data(Name, text.Cut(words, 2*role.MaxProse)) }
-	if end := Conclusion; end.State != run.Done {
+	said := func(words string) string { return role.Data(helper.Name, text.Cut(words, 2*role.MaxProse)) }
+	if end := helper.Conclusion; end.State != run.Done {
 		return "It did not finish, and changed nothing here.\n" + said(end.Reason+"\n"+end.Words), nil
 	}
-	switch Loop.Stages[0].Produces {
+	switch helper.Loop.Stages[0].Produces {
 	case loop.Leads:
-		return "Done.\n" + said(role.Found(*Leads)), nil
+		return "Done.\n" + said(role.Found(*helper.Leads)), nil
 	case loop.Findings:
-		return "Done.\n" + said(role.Review(*Work.Review)), nil
+		return "Done.\n" + said(role.Review(*helper.Work.Review)), nil
 	}
 	outcome, err := s.takeOver(ctx, c, helper)
 	if agent.Refused(err) {
 		outcome, err = "None of its change was applied: "+err.Error(), nil
 	}
-	return outcome + "\n" + said(Summary), err
+	return outcome + "\n" + said(helper.Summary), err
 }
 
 // takeOver merges a worker's change into the checkout, whole or not at all.
 func (s *Supervisor) takeOver(ctx context.Context, c *checkout.Checkout, helper *run.Run) (string, error) {
-	if len(Work.Commits) == 0 {
+	if len(helper.Work.Commits) == 0 {
 		return "It changed nothing.", nil
-	} else if refused := Work.Commits[0].LeftOut; len(refused) > 0 {
+	} else if refused := helper.Work.Commits[0].LeftOut; len(refused) > 0 {
 		return "", agent.Refuse("it also changes %s, which may not be changed.", text.Line(strings.Join(refused, ", "), 500))
 	}
 	mirror := s.repo.Mirror
@@ -126,11 +126,11 @@ func (s *Supervisor) takeOver(ctx context.Context, c *checkout.Checkout, helper 
 	if err != nil {
 		return "", err
 	}
-	ours, err := mirror.Commit(ctx, gitops.Commit{Tree: now, Parent: Cleared, Message: "Draft"})
+	ours, err := mirror.Commit(ctx, gitops.Commit{Tree: now, Parent: helper.Cleared, Message: "Draft"})
 	if err != nil {
 		return "", err
 	}
-	merged, conflicts, err := mirror.Merge(ctx, ours, Work.Head)
+	merged, conflicts, err := mirror.Merge(ctx, ours, helper.Work.Head)
 	if err != nil {
 		return "", err
 	} else if len(conflicts) > 0 {

@@ -37,14 +37,14 @@ func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (ru
 	}
 	result := run.Finished{Summary: role.Prose(a.Summary), Files: t.checkout.TidyPaths(a.Files)}
 	for _, reply := range replies {
-		Replies = append(Replies, role.Prose(reply))
+		result.Replies = append(result.Replies, role.Prose(reply))
 	}
 	if marked := t.checkout.Unresolved(); len(marked) > 0 {
 		return nil, agent.Refuse("Conflict markers are left in %s.", strings.Join(marked, ", "))
 	}
 	var unnamed []string
 	for _, change := range changes {
-		if !t.checkout.Belongs(change, Files) {
+		if !t.checkout.Belongs(change, result.Files) {
 			unnamed = append(unnamed, change.Path)
 		}
 	}

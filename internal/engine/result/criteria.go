@@ -39,7 +39,7 @@ func (t *Tools) submitCriteria() agent.Tool {
 			}
 		}
 		result, err := t.reproduced(ctx, a.Files, slices.Compact(slices.Sorted(slices.Values(tests))))
-		Criteria = criteria
+		result.Criteria = criteria
 		return result, err
 	})
 }

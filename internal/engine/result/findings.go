@@ -49,18 +49,18 @@ func (t *Tools) submitFindings() agent.Tool {
 			if err != nil {
 				return nil, agent.Refuse("Not accepted: %w.", err)
 			}
-			twice := slices.ContainsFunc(Review.Findings, func(f review.Finding) bool { return f.ID == finding.ID })
+			twice := slices.ContainsFunc(result.Review.Findings, func(f review.Finding) bool { return f.ID == finding.ID })
 			if !twice && !slices.ContainsFunc(known, finding.Repeats) {
-				Review.Findings = append(Review.Findings, finding)
+				result.Review.Findings = append(result.Review.Findings, finding)
 			}
 		}
 		blind := t.blindFinding()
 		if blind != nil && strings.TrimSpace(a.Wrong) == "" {
-			Review.Findings = append(Review.Findings, *blind)
+			result.Review.Findings = append(result.Review.Findings, *blind)
 		} else if blind != nil {
-			Review.BlindTestIsWrong = role.Prose(a.Wrong)
+			result.Review.BlindTestIsWrong = role.Prose(a.Wrong)
 		}
-		review.Sort(Review.Findings)
+		review.Sort(result.Review.Findings)
 		return result, nil
 	})
 }

@@ -95,7 +95,7 @@ func (t *Tools) refuseHarm(ctx context.Context, draft string) error {
 		return err
 	}
 	result, err := t.repo.Prover().Prove(ctx, prover.Claim{Base: t.run.Work.Head, Head: draft, HarmlessOnly: true})
-	if err != nil || Verdict != proof.Unproven {
+	if err != nil || result.Verdict != proof.Unproven {
 		return err
 	}
 	return agent.Refuse("Not accepted. The project's first files harm the repository's own tests. Try another name or folder, or give up.\n%s", role.Obstacles(result))

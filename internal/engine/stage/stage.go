@@ -154,12 +154,12 @@ func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
 			return run.Left{}, err
 		}
 	}
-	if Role != "" && w.run.Entry.Result == nil {
+	if stage.Role != "" && w.run.Entry.Result == nil {
 		if err := w.converse(ctx); err != nil {
 			return run.Left{}, err
 		}
 	}
-	if Role != "" && w.run.Entry.Commits == 0 && !w.run.Entry.ApprovalAsked {
+	if stage.Role != "" && w.run.Entry.Commits == 0 && !w.run.Entry.ApprovalAsked {
 		commits := committer{run: w.run, repo: w.repo, branch: w.branch, openCheckout: w.openCheckout}
 		if err := commits.commitResult(ctx); err != nil {
 			return run.Left{}, err
@@ -179,7 +179,7 @@ func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
 		Record:    w.run.Add,
 		CheckTime: w.run.CheckTime,
 		ReviewSize: func(ctx context.Context) int {
-			return conversation.BriefSize(w.models.For(ctx, "critic", ID).Profile.Window)
+			return conversation.BriefSize(w.models.For(ctx, "critic", stage.ID).Profile.Window)
 		},
 	})
 }
