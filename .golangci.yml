@@ -61,6 +61,10 @@ linters:
           files: ["$all", "!**/internal/github/**"]
           deny:
             - { pkg: github.com/google/go-github, desc: only internal/github knows GitHub's API }
+        github-calls:
+          files: ["**/internal/github/intake/**", "**/internal/github/verb/**", "**/internal/github/trigger/**"]
+          deny:
+            - { pkg: github.com/google/go-github, desc: put the call into internal/github/thread or internal/github/api }
         nats:
           files: ["$all", "!**/internal/serve/nats/**", "!$test"]
           deny:

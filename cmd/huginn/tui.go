@@ -18,8 +18,8 @@ func (a *app) addTUI(root *cobra.Command) {
   huginn tui k3x   one run; the start of its id is enough`,
 		PreRunE: func(*cobra.Command, []string) error { return tui.CheckTerminal() },
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-			seat := steer.Seat{Name: "The cockpit", Store: db, Caps: a.settings.Caps, Masker: a.masker}
-			return tui.Cockpit{Seat: seat, DataDir: a.settings.DataDir}.Show(ctx, strings.Join(args, ""))
+			cockpit := steer.Frontend{Name: "The cockpit", Store: db, Caps: a.settings.Caps, Masker: a.masker}
+			return tui.Cockpit{Frontend: cockpit, DataDir: a.settings.DataDir}.Show(ctx, strings.Join(args, ""))
 		}),
 	})
 }

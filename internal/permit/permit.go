@@ -1,85 +1,57 @@
-// Package permit decides whether a run may be taken up again, and whether a decision about it still counts.
-// It does so alike for GitHub, the console and the cockpit. A refusal is a sentence for the person.
+// Package permit decides whether a run may be started, stopped, retried or approved. GitHub, NATS, the console, the
+// cockpit and the terminal all ask here, so the rules are the same for each. Who the person is, they check themselves.
+//
+// A function named WhyNo… looks only at its arguments, and returns a sentence for the person or an empty string.
+// A function that reads the store returns such a sentence as a Refusal.
 package permit
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
+	"time"
 
-	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
-// WhyNoRetry is empty if a run is of the kind that can be taken up. Retry also looks at what has followed it.
-func WhyNoRetry(row store.Row, r *run.Run) string {
-	switch {
-	case row.Pruned:
-		return "The run's journal has been removed."
-	case r.Task.Local():
-		return "A terminal's run can only be taken up in a terminal."
-	case r.Conclusion == nil || r.Conclusion.State == run.Done:
-		return "The run has not ended badly."
-	case row.Merged || row.Closed:
-		return "The run's pull request is closed. Ask for a new fix on its issue."
-	}
-	return ""
+// Refusal is the error of a request that is not allowed as things stand.
+type Refusal struct {
+	// Reason is a sentence for whoever asked.
+	Reason string
+	// Busy is set if the request only has to wait for another run on its thread.
+	Busy bool
+	// Limit names the operator's daily cap, if reaching it is the reason.
+	Limit string
 }
 
-// Retry gives the reason why a run may not be taken up, if there is one. A run knows nothing of what a later one has
-// done on its issue or its pull request, so it must be the last on both.
-func Retry(ctx context.Context, db *store.Store, row store.Row, r *run.Run) (refusal string, err error) {
-	refusal = WhyNoRetry(row, r)
-	if refusal != "" {
-		return refusal, nil
+func (r Refusal) Error() string { return r.Reason }
+
+// Refuse turns a reason into a Refusal. It returns nil if the reason is empty.
+func Refuse(reason string) error {
+	if reason == "" {
+		return nil
 	}
-	for _, number := range []int{row.Number, cmp.Or(row.Pull, row.Number)} {
-		thread, err := db.Thread(ctx, r.Task.Repo.ID, number)
-		if err != nil {
-			return "", err
-		} else if len(thread) > 0 && thread[0].ID != row.ID {
-			return fmt.Sprintf("The run %s has followed this one, so the work goes on in #%d.", thread[0].ID, number), nil
-		}
-	}
-	return "", nil
+	return Refusal{Reason: reason}
 }
 
-// Decide puts a decision into a run's inbox, unless one that the run has yet to hear has settled the matter.
-// The same decision a second time is neither refused nor counted.
-func Decide(ctx context.Context, db *store.Store, id, origin string, decision run.Decision) (refusal string, err error) {
-	err = db.Locked(ctx, "decide "+id, func(ctx context.Context) error {
-		r, err := db.Load(ctx, id)
-		if err != nil {
-			return err
-		}
-		pending, err := db.Inbox(ctx, id, r.Heard)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(pending, func(input run.Input) bool { return input.Decision != nil && *input.Decision == decision }) {
-			return nil
-		}
-		r.Foresee(pending)
-		refusal = whyTooLate(r, decision)
-		if refusal != "" {
-			return nil
-		}
-		return db.Tell(ctx, id, origin, run.Input{Decision: &decision})
-	})
-	return refusal, err
+// Predates reports whether a comment was written before a moment. It allows for GitHub's times, which are in whole
+// seconds and come from another clock.
+func Predates(written, moment time.Time) bool {
+	return written.Add(2 * time.Second).Before(moment)
 }
 
-func whyTooLate(r *run.Run, decision run.Decision) string {
-	switch {
-	case r.Halt != nil || r.Conclusion != nil:
-		return "The run has been ended already."
-	case r.Wait == nil || r.Wait.Seq != decision.Wait:
-		return "That has been decided already. To keep the run from going on, stop it."
+// Thread is an issue or a pull request, with what is needed to decide about its runs.
+type Thread struct {
+	Store  *store.Store
+	Caps   config.Caps
+	Repo   int64
+	Number int
+}
+
+// checkCaps refuses once one of the day's caps is reached. The caps on the number of runs only apply to a new run.
+func (t Thread) checkCaps(ctx context.Context, newRun bool) error {
+	limit, err := t.Store.Exhausted(ctx, t.Caps, t.Repo, t.Number, newRun)
+	if err != nil || limit == "" {
+		return err
 	}
-	was, decided := r.Wait.Files[decision.Path]
-	if decided && was != decision.Approved {
-		return "That file has been decided the other way."
-	}
-	return ""
+	return Refusal{Reason: "The operator's limit of " + limit + " is reached.", Limit: limit}
 }

@@ -62,7 +62,7 @@ func TestAChatKeepsAPersonsSecretsAndLeavesNoCopies(t *testing.T) {
 func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 	t.Parallel()
 	s := sitDown(t, script{"three": {Shell("for name in a b c; do echo 1 > $name; done")}})
-	console := steer.Seat{Name: "The console", Store: s.DB}
+	console := steer.Frontend{Name: "The console", Store: s.DB}
 	for i, end := range []func(id string){
 		func(id string) { Must(t, console.Stop(t.Context(), id)) },
 		func(string) { s.Signal(syscall.SIGHUP) },

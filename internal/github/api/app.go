@@ -38,11 +38,11 @@ type App struct {
 	// accounts are those that the operator lists.
 	accounts []string
 
-	mu     sync.Mutex
-	known  identity
-	botID  int64
-	gates  map[int64]*gate
-	tokens map[[2]int64]*tokens
+	mu       sync.Mutex
+	known    identity
+	botID    int64
+	limiters map[int64]*rateLimiter
+	tokens   map[[2]int64]*tokens
 }
 
 // New makes the App. It sends nothing. The masker is told every token.
@@ -51,11 +51,11 @@ func New(settings config.GitHub, masker *text.Masker) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{ID: settings.AppID, masker: masker, accounts: settings.Accounts, gates: map[int64]*gate{}, tokens: map[[2]int64]*tokens{}}
+	a := &App{ID: settings.AppID, masker: masker, accounts: settings.Accounts, limiters: map[int64]*rateLimiter{}, tokens: map[[2]int64]*tokens{}}
 	if a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/"); err != nil {
 		return nil, errors.New("HUGINN_GITHUB_API_URL is not a URL")
 	}
-	if a.signer, err = ghinstallation.NewAppsTransport(new(gate), settings.AppID, key); err != nil {
+	if a.signer, err = ghinstallation.NewAppsTransport(new(rateLimiter), settings.AppID, key); err != nil {
 		return nil, fmt.Errorf("read the App's key: %w", err)
 	}
 	a.signer.BaseURL = a.base.String()
@@ -158,8 +158,8 @@ func (a *App) Allowances() map[int64]int64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	left := map[int64]int64{}
-	for installation, gate := range a.gates {
-		if remaining := gate.remaining.Load(); remaining != nil {
+	for installation, limiter := range a.limiters {
+		if remaining := limiter.remaining.Load(); remaining != nil {
 			left[installation] = *remaining
 		}
 	}

@@ -90,7 +90,7 @@ func (a *App) Find(ctx context.Context, fullName string) (run.Repo, error) {
 		return run.Repo{}, fmt.Errorf("get a token for %s: %w", fullName, err)
 	}
 	a.masker.Add(token.GetToken())
-	repo, _, err := a.newClient(new(gate)).WithAuthToken(token.GetToken()).Repositories.Get(ctx, owner, name)
+	repo, _, err := a.newClient(new(rateLimiter)).WithAuthToken(token.GetToken()).Repositories.Get(ctx, owner, name)
 	if err != nil {
 		return run.Repo{}, fmt.Errorf("read %s: %w", fullName, err)
 	}

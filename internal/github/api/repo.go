@@ -42,11 +42,11 @@ func (a *App) Repo(ctx context.Context, repo run.Repo) (*Repo, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	key := [2]int64{repo.Installation, repo.ID}
-	if a.gates[repo.Installation] == nil {
-		a.gates[repo.Installation] = new(gate)
+	if a.limiters[repo.Installation] == nil {
+		a.limiters[repo.Installation] = new(rateLimiter)
 	}
 	if a.tokens[key] == nil {
-		a.tokens[key] = &tokens{app: a, installation: repo.Installation, repo: repo.ID, gate: a.gates[repo.Installation]}
+		a.tokens[key] = &tokens{app: a, installation: repo.Installation, repo: repo.ID, limiter: a.limiters[repo.Installation]}
 	}
 	owner, name, _ := strings.Cut(repo.Name, "/")
 	return &Repo{a.newClient(a.tokens[key]), owner, name, slug + "[bot]", repo, a, a.tokens[key], map[string]bool{}}, nil

@@ -30,14 +30,14 @@ func (l limited) Error() string {
 
 func (l limited) RetryAfter() time.Duration { return max(time.Until(l.until), 0) }
 
-// gate sends nothing for as long as GitHub has asked for quiet. Nobody waits in it.
-type gate struct {
+// rateLimiter fails each request at once while a rate limit lasts, so that no worker waits for its end.
+type rateLimiter struct {
 	until     atomic.Int64
 	remaining atomic.Pointer[int64]
 }
 
-func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
-	if until := time.UnixMilli(g.until.Load()); time.Now().Before(until) {
+func (l *rateLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if until := time.UnixMilli(l.until.Load()); time.Now().Before(until) {
 		return nil, limited{until}
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
@@ -48,7 +48,7 @@ func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
 	remaining := response.Header.Get("X-RateLimit-Remaining")
 	response.Header.Del("X-RateLimit-Remaining")
 	if left, err := strconv.ParseInt(remaining, 10, 64); err == nil && response.Header.Get("X-RateLimit-Resource") != "graphql" {
-		g.remaining.Store(&left)
+		l.remaining.Store(&left)
 	}
 	reset, _ := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
 	response.Header.Del("X-RateLimit-Reset")
@@ -69,7 +69,7 @@ func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
 		return response, nil
 	}
 	until := time.Now().Add(min(max(wait, time.Second), time.Hour))
-	g.until.Store(until.UnixMilli() + 1)
+	l.until.Store(until.UnixMilli() + 1)
 	return nil, limited{until.Add(time.Millisecond)}
 }
 
@@ -77,7 +77,7 @@ func (g *gate) RoundTrip(request *http.Request) (*http.Response, error) {
 type tokens struct {
 	app                *App
 	installation, repo int64
-	gate               *gate
+	limiter            *rateLimiter
 
 	mu     sync.Mutex
 	source *ghinstallation.Transport
@@ -132,7 +132,7 @@ func (t *tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 		if signed.Header.Set("Authorization", "Bearer "+token); body != nil {
 			signed.Body, signed.ContentLength, signed.GetBody = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 		}
-		response, err := t.gate.RoundTrip(signed)
+		response, err := t.limiter.RoundTrip(signed)
 		if err != nil || renew || response.StatusCode != http.StatusUnauthorized {
 			return response, err
 		}

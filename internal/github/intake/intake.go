@@ -1,7 +1,8 @@
-// Package intake turns GitHub's events into runs, and into inputs for runs.
+// Package intake receives whatever can start or steer a run on a repository: GitHub's events, requests from NATS and
+// the console, and schedules. It makes a trigger.Trigger of each, and picks the function that handles it.
 //
-// An event may come late, twice or out of order, and is handled again after any error. So whatever it causes
-// is keyed by its origin, and where the present state matters, GitHub is asked.
+// An event may come late, twice or out of order, and is handled again after any error. So where the present state
+// matters, GitHub is asked.
 package intake
 
 import (
@@ -10,20 +11,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
-
-	"github.com/google/go-github/v62/github"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/github/thread"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/webhook"
 )
 
-// Intake handles deliveries.
+// Intake handles deliveries, requests and schedules.
 type Intake struct {
 	Store    *store.Store
 	App      *api.App
@@ -35,26 +36,34 @@ type Intake struct {
 // maxAge is how long after it was given a command is still acted on.
 const maxAge = 24 * time.Hour
 
-// errBusy puts an event off until its thread's run rests.
-var errBusy = store.Later(time.Second)
-
-// hearing is the handling of one event.
-type hearing struct {
-	Intake
-	webhook.Event
-	repo *api.Repo
-	// origin names the event, and age is how long ago it was stored.
-	origin string
-	age    time.Duration
-	// outside is set for a Request, whose answer goes to whoever asked and not to the thread.
-	outside bool
-	// payload is the delivery, for what its Event leaves out.
-	payload []byte
-	// runs are those of its thread, newest first.
-	runs []store.Row
-	// current is its pull request, once that has been asked for.
-	current *github.PullRequest
+// newTrigger makes one that has no thread yet.
+func (in Intake) newTrigger(ctx context.Context, key string, repo run.Repo) (*trigger.Trigger, error) {
+	client, err := in.App.Repo(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return &trigger.Trigger{
+		Store: in.Store, Settings: in.Settings, Masker: in.Masker, Log: in.Log, Key: key, Repo: repo, GitHub: client,
+	}, nil
 }
+
+// withThread lets one trigger at a time act on a thread, and loads the thread's runs for it.
+func withThread(ctx context.Context, t *trigger.Trigger, act func(context.Context) error) error {
+	// Workers of different releases must take the same lock, so its name cannot change.
+	lock := fmt.Sprintf("hear %d#%d", t.Repo.ID, t.Thread.Number)
+	return t.Store.Locked(ctx, lock, func(ctx context.Context) error {
+		if t.Thread.Number != 0 { // a push has no thread
+			err := t.LoadRuns(ctx)
+			if err != nil {
+				return err
+			}
+		}
+		return act(ctx)
+	})
+}
+
+// afterAllComments is a time that no comment so far can be later than. GitHub's times are in whole seconds.
+func afterAllComments() time.Time { return time.Now().Add(time.Second) }
 
 // Handle acts on a stored delivery.
 func (in Intake) Handle(ctx context.Context, id string) error {
@@ -62,7 +71,8 @@ func (in Intake) Handle(ctx context.Context, id string) error {
 	delivery, age, err := in.Store.Delivery(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	event, err := delivery.Parse()
@@ -71,166 +81,107 @@ func (in Intake) Handle(ctx context.Context, id string) error {
 		in.Log.Warn("a delivery cannot be read", "error", err)
 		return nil
 	case event.Name == webhook.Installation:
-		return in.uninstalled(ctx, event)
-	case age > maxAge || event.Thread.Number == 0 && event.Name != webhook.Push || event.InstallationID == 0:
+		return in.installationChanged(ctx, event)
+	case age > maxAge, event.InstallationID == 0, event.Thread.Number == 0 && event.Name != webhook.Push:
 		return nil
 	}
+	repo := repoOf(event)
 	served, err := in.App.Serves(ctx, event.Repository.Owner)
 	if err != nil {
 		return err
-	} else if !served {
-		in.Log.Info("an event was dropped: its account is not served; to serve it, list it in github.accounts", "repo", event.Repository.FullName())
+	}
+	if !served {
+		in.Log.Info("an event was dropped: its account is not served; to serve it, list it in github.accounts",
+			"repo", repo.Name)
 		return nil
 	}
-	h := &hearing{Intake: in, Event: event, origin: "delivery " + id, age: age, payload: delivery.Payload}
-	if h.repo, err = in.App.Repo(ctx, h.repository()); err != nil {
+	t, err := in.newTrigger(ctx, "delivery "+id, repo)
+	if err != nil {
 		return err
 	}
-	err = in.Store.Locked(ctx, threadLock(event.Repository.ID, event.Thread.Number), h.hearWhenFree)
-	if refusal := api.Refusal(err); refusal != "" {
-		in.Log.Warn("an event was dropped", "repo", event.Repository.FullName(), "number", event.Thread.Number, "reason", refusal)
+	t.Event = event
+	t.Thread = thread.New(t.GitHub, event.Thread)
+	t.At = event.Comment.CreatedAt
+	if t.At.IsZero() {
+		t.At = time.Now().Add(-age)
+	}
+	err = withThread(ctx, t, func(ctx context.Context) error {
+		if event.Name == webhook.Push {
+			return branchPushed(ctx, t, delivery.Payload)
+		}
+		return in.dispatchWhenFree(ctx, t)
+	})
+	refusal := api.Refusal(err)
+	if refusal != "" {
+		in.Log.Warn("an event was dropped", "repo", repo.Name, "number", event.Thread.Number, "reason", refusal)
 		return nil
 	}
 	return err
 }
 
-func threadLock(repo int64, number int) string { return fmt.Sprintf("hear %d#%d", repo, number) }
+func repoOf(event webhook.Event) run.Repo {
+	repo := event.Repository
+	return run.Repo{
+		ID:            repo.ID,
+		Installation:  event.InstallationID,
+		URL:           repo.HTMLURL,
+		Name:          repo.FullName(),
+		CloneURL:      repo.CloneURL,
+		DefaultBranch: repo.DefaultBranch,
+	}
+}
 
-// hearWhenFree spares GitHub the same questions while an event waits for its thread.
-func (h *hearing) hearWhenFree(ctx context.Context) (err error) {
-	if h.Name == webhook.Push { // it has no thread
-		return h.pushedToDefault(ctx)
-	}
-	if h.runs, err = h.Store.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
-		return err
-	}
-	note := h.origin + " waits"
-	if h.busy() {
-		if memo, err := h.Store.Memo(ctx, note); err != nil || memo.ID != 0 {
-			return cmp.Or[error](err, errBusy)
+// dispatchWhenFree notes that an event waits for its thread, so that later tries ask GitHub nothing until that is free.
+func (in Intake) dispatchWhenFree(ctx context.Context, t *trigger.Trigger) error {
+	note := t.Key + " waits"
+	if t.Has(permit.Busy) {
+		memo, err := in.Store.Memo(ctx, note)
+		if err != nil || memo.ID != 0 {
+			return cmp.Or[error](err, trigger.ErrBusy)
 		}
 	}
-	if err = h.hear(ctx); errors.Is(err, errBusy) {
-		return cmp.Or[error](h.Store.SetMemo(ctx, note, store.Memo{ID: 1}), errBusy)
+	err := in.dispatch(ctx, t)
+	if errors.Is(err, trigger.ErrBusy) {
+		return cmp.Or[error](in.Store.SetMemo(ctx, note, store.Memo{ID: 1}), trigger.ErrBusy)
 	}
 	return err
 }
 
-func (h *hearing) hear(ctx context.Context) error {
-	switch h.Name + " " + h.Action {
+func (in Intake) dispatch(ctx context.Context, t *trigger.Trigger) error {
+	switch t.Event.Name + " " + t.Event.Action {
 	case "issue_comment created", "pull_request_review_comment created", "pull_request_review submitted":
-		return h.commented(ctx)
+		return commented(ctx, t)
 	case "issues labeled":
-		return h.labelled(ctx)
+		return labelled(ctx, t)
 	case "issues closed", "issues deleted", "issues transferred", "issues locked", "pull_request locked":
-		return h.withdrawn(ctx)
+		return withdrawn(ctx, t)
 	case "pull_request closed":
-		return h.closed(ctx)
+		return pullClosed(ctx, t)
 	case "pull_request opened", "pull_request reopened", "pull_request ready_for_review", "pull_request synchronize":
-		return h.pushed(ctx)
+		return pullChanged(ctx, t)
 	case "check_run completed":
-		return h.checked(ctx)
+		if t.Event.Check.AppID != in.App.ID {
+			return checkCompleted(ctx, t)
+		}
 	}
 	return nil
 }
 
-func (h *hearing) repository() run.Repo {
-	r := h.Repository
-	return run.Repo{ID: r.ID, Installation: h.InstallationID, URL: r.HTMLURL, Name: r.FullName(), CloneURL: r.CloneURL, DefaultBranch: r.DefaultBranch}
-}
-
-// byWriter reports whether a person with write access caused the event.
-func (h *hearing) byWriter(ctx context.Context) (bool, error) {
-	if h.Sender.IsBot {
-		return false, nil
+// installationChanged ends an installation's runs once the App is uninstalled or suspended.
+func (in Intake) installationChanged(ctx context.Context, event webhook.Event) error {
+	if event.Action != "deleted" && event.Action != "suspend" {
+		return nil
 	}
-	return h.repo.Writer(ctx, h.Sender.Login)
-}
-
-func (h *hearing) busy() bool {
-	return slices.ContainsFunc(h.runs, func(row store.Row) bool { return row.State == run.Queued || row.State == run.Running })
-}
-
-// newest loads the thread's latest run that a filter keeps, or gives nil.
-func (h *hearing) newest(ctx context.Context, keep func(store.Row) bool) (*run.Run, error) {
-	if i := slices.IndexFunc(h.runs, keep); i >= 0 {
-		return h.Store.Load(ctx, h.runs[i].ID)
+	ids, err := in.Store.Unfinished(ctx, event.InstallationID)
+	if err != nil {
+		return err
 	}
-	return nil, nil
-}
-
-// preferred is newest for the first of the filters that keeps any.
-func (h *hearing) preferred(ctx context.Context, filters ...func(store.Row) bool) (*run.Run, error) {
-	for _, keep := range filters {
-		if slices.ContainsFunc(h.runs, keep) {
-			return h.newest(ctx, keep)
-		}
-	}
-	return nil, nil
-}
-
-func live(row store.Row) bool { return row.Ended == nil }
-
-func waiting(row store.Row) bool { return live(row) && row.State == run.Waiting }
-
-// onlooker keeps the runs that are only about others' work.
-func onlooker(row store.Row) bool {
-	return slices.Contains([]string{"review", "verify", "ask"}, row.Loop)
-}
-
-// changing keeps the live runs that may write code.
-func changing(row store.Row) bool { return live(row) && !onlooker(row) }
-
-// halt ends the thread's live runs that a filter keeps.
-func (h *hearing) halt(ctx context.Context, setback run.Setback, keep func(*run.Run) bool) error {
-	for _, row := range h.runs {
-		if !live(row) {
-			continue
-		}
-		r, err := h.Store.Load(ctx, row.ID)
-		if err == nil && (keep == nil || keep(r)) {
-			err = h.Store.Tell(ctx, row.ID, h.origin, run.Input{Halt: &setback})
-		}
+	why := run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}
+	for _, id := range ids {
+		err := in.Store.Tell(ctx, id, "uninstalled", run.Input{Halt: &why})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (in Intake) uninstalled(ctx context.Context, event webhook.Event) error {
-	if event.Action != "deleted" && event.Action != "suspend" {
-		return nil
-	}
-	ids, err := in.Store.Unfinished(ctx, event.InstallationID)
-	for i := 0; err == nil && i < len(ids); i++ {
-		err = in.Store.Tell(ctx, ids[i], "uninstalled", run.Input{Halt: &run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}})
-	}
-	return err
-}
-
-// Recover stores the deliveries that GitHub has tried since a time, and could not make. When polling, none can have arrived.
-func (in Intake) Recover(ctx context.Context, since time.Time) error {
-	guids, ids, err := in.App.Deliveries(ctx, since, in.Settings.GitHub.Poll == 0)
-	if errors.Is(err, api.ErrMoreDeliveries) {
-		in.Log.Warn(err.Error())
-	} else if err != nil {
-		return err
-	}
-	unseen, err := in.Store.Undelivered(ctx, guids)
-	if err != nil {
-		return err
-	}
-	var first error // one that cannot be read holds no other up
-	for _, guid := range slices.DeleteFunc(guids, func(guid string) bool { return !slices.Contains(unseen, guid) }) {
-		delivery, err := in.App.Delivery(ctx, ids[guid])
-		if err == nil {
-			in.Log.Info("fetched a delivery", "delivery", guid, "event", delivery.Event)
-			err = in.Store.Save(ctx, delivery)
-		}
-		if api.Refusal(err) == "" {
-			first = cmp.Or(first, err)
-		}
-	}
-	return first
 }

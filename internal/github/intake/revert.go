@@ -1,15 +1,16 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/github/thread"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
 	"github.com/huginn-bot/huginn/webhook"
 )
 
@@ -23,81 +24,80 @@ var (
 // maxReverts bounds the reverted commits that one event has GitHub asked about.
 const maxReverts = 50
 
-// noteReverts is called when a pull request closes, and on a push to the default branch.
-func (h *hearing) noteReverts(ctx context.Context) error {
-	find := h.revertedByPull
-	if h.Name == webhook.Push {
-		find = h.revertedByPush
+// branchPushed looks for new schedules and for reverts on the default branch.
+func branchPushed(ctx context.Context, t *trigger.Trigger, payload []byte) error {
+	if t.Event.Ref != "refs/heads/"+t.Repo.DefaultBranch {
+		return nil
 	}
-	pulls, err := find(ctx)
-	for i := 0; err == nil && i < len(pulls); i++ {
-		err = h.Store.SetReverted(ctx, h.Repository.ID, pulls[i])
-	}
-	return err
+	return cmp.Or(t.Reschedule(ctx), noteRevertsByPush(ctx, t, payload))
 }
 
-// revertedByPull takes the word of a pull request that a writer has merged into the default branch.
-func (h *hearing) revertedByPull(ctx context.Context) (pulls []int, err error) {
-	if !h.Pull.Merged || h.Pull.BaseRef != h.Repository.DefaultBranch || h.Thread.Author.Login == h.repo.Bot {
-		return nil, nil
+// noteRevertsByPull takes the word of a pull request that a writer has merged into the default branch.
+func noteRevertsByPull(ctx context.Context, t *trigger.Trigger) error {
+	if !t.Event.Pull.Merged || t.Event.Pull.BaseRef != t.Repo.DefaultBranch || t.Thread.ByHuginn() {
+		return nil
 	}
-	named := func(digits string) {
-		number, _ := strconv.Atoi(digits) // they are few enough
-		pulls = append(pulls, number)
-	}
-	for _, match := range revertBody.FindAllStringSubmatch(h.Thread.Body, maxReverts) {
-		if match[1] == "" || strings.EqualFold(match[1], h.Repository.FullName()) {
-			named(match[2])
-		}
-	}
-	if match := revertBranch.FindStringSubmatch(h.Pull.HeadRef); match != nil {
-		named(match[1])
-	}
-	for _, match := range revertCommit.FindAllStringSubmatch(h.Thread.Body, maxReverts) {
-		brought, err := h.pullsOf(ctx, match[1])
+	pulls := revertedByName(t.Event)
+	for _, match := range revertCommit.FindAllStringSubmatch(t.Thread.Body, maxReverts) {
+		brought, err := thread.MergedPullsOf(ctx, t.GitHub, match[1])
 		if err != nil {
-			return nil, err
+			return err
 		}
 		pulls = append(pulls, brought...)
 	}
-	return slices.DeleteFunc(pulls, func(pull int) bool { return pull == h.Thread.Number }), nil
+	return noteReverted(ctx, t, slices.DeleteFunc(pulls, func(pull int) bool { return pull == t.Thread.Number }))
 }
 
-// revertedByPush reads the commits' messages from the delivery, so that other pushes cost no request.
-func (h *hearing) revertedByPush(ctx context.Context) (pulls []int, err error) {
+// revertedByName lists the pull requests that the event's pull request names as reverted, in its body or its branch.
+func revertedByName(event webhook.Event) (pulls []int) {
+	add := func(digits string) {
+		number, _ := strconv.Atoi(digits) // there are at most nine
+		pulls = append(pulls, number)
+	}
+	for _, match := range revertBody.FindAllStringSubmatch(event.Thread.Body, maxReverts) {
+		if match[1] == "" || strings.EqualFold(match[1], event.Repository.FullName()) {
+			add(match[2])
+		}
+	}
+	match := revertBranch.FindStringSubmatch(event.Pull.HeadRef)
+	if match != nil {
+		add(match[1])
+	}
+	return pulls
+}
+
+// noteRevertsByPush reads the commits' messages from the delivery, so that other pushes cost no request.
+func noteRevertsByPush(ctx context.Context, t *trigger.Trigger, payload []byte) error {
 	var push struct {
 		Commits []struct{ ID, Message string }
 	}
-	_ = json.Unmarshal(h.payload, &push) // what cannot be read reverts nothing
+	_ = json.Unmarshal(payload, &push) // what cannot be read reverts nothing
+	var pulls []int
 	left := maxReverts
 	for _, commit := range push.Commits {
 		for _, match := range revertCommit.FindAllStringSubmatch(commit.Message, left) {
 			left--
-			brought, err := h.pullsOf(ctx, match[1])
+			brought, err := thread.MergedPullsOf(ctx, t.GitHub, match[1])
 			if err != nil {
-				return nil, err
+				return err
 			}
-			// A commit that was undone within its own pull request leaves that standing.
-			own, err := h.pullsOf(ctx, commit.ID)
+			// A commit that was undone within its own pull request does not revert that pull request.
+			own, err := thread.MergedPullsOf(ctx, t.GitHub, commit.ID)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			pulls = append(pulls, slices.DeleteFunc(brought, func(pull int) bool { return slices.Contains(own, pull) })...)
 		}
 	}
-	return pulls, nil
+	return noteReverted(ctx, t, pulls)
 }
 
-// pullsOf lists the merged pull requests that brought a commit, be it by merge, squash or rebase.
-func (h *hearing) pullsOf(ctx context.Context, commit string) (numbers []int, err error) {
-	pulls, _, err := h.repo.PullRequests.ListPullRequestsWithCommit(ctx, h.repo.Owner, h.repo.Name, commit, nil)
-	if err != nil && api.Refusal(err) == "" { // a message may name a commit that is not there
-		return nil, fmt.Errorf("find the pull request of %.12s: %w", commit, err)
-	}
+func noteReverted(ctx context.Context, t *trigger.Trigger, pulls []int) error {
 	for _, pull := range pulls {
-		if pull.MergedAt != nil || pull.GetMerged() {
-			numbers = append(numbers, pull.GetNumber())
+		err := t.Store.SetReverted(ctx, t.Repo.ID, pull)
+		if err != nil {
+			return err
 		}
 	}
-	return numbers, nil
+	return nil
 }

@@ -126,28 +126,3 @@ func (p Page) Plan() string {
 	})
 	return markdown.Fit(limit, markdown.Prose(plan.Summary), p.phases(), folded("Each phase", details))
 }
-
-// Help lists the commands.
-func Help(handle string) string {
-	return strings.NewReplacer("'@huginn", "`@"+handle, "'", "`").Replace(`Start a comment with one of these. They need write access.
-
-| Command | What it does |
-|---|---|
-| '@huginn fix' | Writes a failing test, fixes it, and opens a pull request. Takes further words, 'base=BRANCH', 'repeat=N' and 'candidates=N'. On my own pull request, revises it. |
-| '@huginn change …' | Makes a change that fixes no bug, and shows that no test is harmed. |
-| '@huginn implement' | Interviews you about a feature, writes a spec, and builds it against a test for each criterion. |
-| '@huginn build …' | Starts a project in an empty or new folder, and grows it checkpoint by checkpoint. |
-| '@huginn run NAME …' | Runs one of the repository’s own loops. |
-| '@huginn review' | Reviews this pull request. |
-| '@huginn verify' | Proves this pull request from its tests, with no model. |
-| '@huginn ask …' | Answers a question from the code. |
-| '@huginn update' | Merges the base branch into my pull request, and proves it again. |
-| '@huginn retest …' | Has the failing test written anew. |
-| '@huginn status', 'plan' | Show where the run stands. |
-| '@huginn stop', 'retry' | End the run, or go on with one that ended badly. |
-| '@huginn approve', 'reject' | Decide about what a run holds back. |
-| '@huginn step STAGE …' | Runs one stage once more. |
-| '@huginn remember …', 'forget ID' | Add to what I know of this repository, or take from it. |
-| '@huginn dismiss' | Drops a finding for good: reply to it, or give its id. |
-| '@huginn waive REASON' | Makes the check of the proof neutral for this commit. |`)
-}

@@ -28,8 +28,8 @@ type Publisher struct {
 	Handle string
 }
 
-// showing is one pass over one run.
-type showing struct {
+// update is one pass that brings GitHub up to date with one run.
+type update struct {
 	page.Page
 	store *store.Store
 	repo  *api.Repo
@@ -51,40 +51,40 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		s := &showing{Page: page.Page{Run: r, Handle: p.Handle}, store: p.Store, pull: r.Pull}
-		if s.repo, err = p.App.Repo(ctx, r.Task.Repo); err != nil {
+		u := &update{Page: page.Page{Run: r, Handle: p.Handle}, store: p.Store, pull: r.Pull}
+		if u.repo, err = p.App.Repo(ctx, r.Task.Repo); err != nil {
 			return err
 		}
-		trouble, err := s.show(ctx)
+		trouble, err := u.show(ctx)
 		if err != nil || !r.Unshown() && (trouble == "" || r.Conclusion != nil) {
 			return err
 		}
-		return p.Store.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: s.pull, Trouble: trouble}})
+		return p.Store.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: u.pull, Trouble: trouble}})
 	})
 }
 
 // show gives GitHub's reason if it refuses for good. An error is worth another try.
-func (s *showing) show(ctx context.Context) (trouble string, err error) {
-	for _, step := range []func(context.Context) error{s.showReview, s.showCheck, s.showPull, s.showReplies, s.showNotice} {
+func (u *update) show(ctx context.Context) (trouble string, err error) {
+	for _, step := range []func(context.Context) error{u.showReview, u.showCheck, u.showPull, u.showReplies, u.showNotice} {
 		if err := step(ctx); api.Refusal(err) != "" {
 			trouble = cmp.Or(trouble, api.Refusal(err))
 		} else if err != nil {
 			return "", err
 		}
 	}
-	switch err := s.showStatus(ctx, trouble); {
+	switch err := u.showStatus(ctx, trouble); {
 	case api.Refusal(err) == "":
 		return trouble, err
-	case s.Conclusion == nil || s.pull == 0:
+	case u.Conclusion == nil || u.pull == 0:
 		return cmp.Or(trouble, "Huginn cannot write on the thread. "+api.Refusal(err)), nil
 	}
 	return trouble, nil // the pull request shows the result
 }
 
 // superseded reports whether a newer run on a thread has taken something over.
-func (s *showing) superseded(ctx context.Context, number int, takesOver func(store.Row) bool) (bool, error) {
-	rows, err := s.store.Thread(ctx, s.Task.Repo.ID, number)
-	own := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == s.ID })
+func (u *update) superseded(ctx context.Context, number int, takesOver func(store.Row) bool) (bool, error) {
+	rows, err := u.store.Thread(ctx, u.Task.Repo.ID, number)
+	own := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == u.ID })
 	return own > 0 && slices.ContainsFunc(rows[:own], takesOver), err
 }
 
@@ -103,15 +103,15 @@ type post struct {
 const remembered = 24 * time.Hour
 
 // put looks before it creates, since an earlier write may have landed behind an error.
-func (s *showing) put(ctx context.Context, p post) error {
-	name, digest := fmt.Sprintf("%d %s", s.Task.Repo.ID, p.name), fmt.Sprintf("%x", sha256.Sum256([]byte(p.content)))
-	memo, err := s.store.Memo(ctx, name)
+func (u *update) put(ctx context.Context, p post) error {
+	name, digest := fmt.Sprintf("%d %s", u.Task.Repo.ID, p.name), fmt.Sprintf("%x", sha256.Sum256([]byte(p.content)))
+	memo, err := u.store.Memo(ctx, name)
 	if err != nil || memo.Digest == digest {
 		return err
 	}
-	if p.own && memo == (store.Memo{}) && time.Since(s.Began) < remembered {
+	if p.own && memo == (store.Memo{}) && time.Since(u.Began) < remembered {
 		// Each try is noted before it is made, so without a note there is nothing to look for.
-		if err := s.store.SetMemo(ctx, name, store.Memo{Digest: "tried"}); err != nil {
+		if err := u.store.SetMemo(ctx, name, store.Memo{Digest: "tried"}); err != nil {
 			return err
 		}
 		p.find = func() (int64, error) { return 0, nil }
@@ -131,7 +131,7 @@ func (s *showing) put(ctx context.Context, p post) error {
 	if err != nil {
 		return err
 	}
-	return s.store.SetMemo(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
+	return u.store.SetMemo(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
 }
 
 // sharesStatus reports whether a kind of run uses its thread's one status comment.
@@ -139,25 +139,25 @@ func sharesStatus(loop string, automatic bool) bool {
 	return loop != "ask" && loop != "review" && (!automatic || loop == "revise")
 }
 
-func (s *showing) showStatus(ctx context.Context, trouble string) error {
-	number, key := s.Task.Number, "thread"
-	if !sharesStatus(s.Task.Loop, s.Task.Automatic) {
+func (u *update) showStatus(ctx context.Context, trouble string) error {
+	number, key := u.Task.Number, "thread"
+	if !sharesStatus(u.Task.Loop, u.Task.Automatic) {
 		// An answer keeps its place in the conversation. A review speaks for itself, unless it could not be made.
-		key = s.ID
-		waited := s.Wait != nil || slices.ContainsFunc(s.Talk, func(r run.Remark) bool { return r.Questions != nil })
-		ended := s.Conclusion != nil && (s.Task.Loop == "ask" || s.Conclusion.State != run.Done || trouble != "")
-		if !waited && (!ended || s.Task.Automatic) {
+		key = u.ID
+		waited := u.Wait != nil || slices.ContainsFunc(u.Talk, func(r run.Remark) bool { return r.Questions != nil })
+		ended := u.Conclusion != nil && (u.Task.Loop == "ask" || u.Conclusion.State != run.Done || trouble != "")
+		if !waited && (!ended || u.Task.Automatic) {
 			return nil
 		}
-	} else if old, err := s.superseded(ctx, number, func(row store.Row) bool { return row.Number == number && sharesStatus(row.Loop, row.Automatic) }); old || err != nil {
+	} else if old, err := u.superseded(ctx, number, func(row store.Row) bool { return row.Number == number && sharesStatus(row.Loop, row.Automatic) }); old || err != nil {
 		return err
 	}
-	return s.comment(ctx, "status", key, s.Status(s.pull, trouble))
+	return u.comment(ctx, "status", key, u.Status(u.pull, trouble))
 }
 
-func (s *showing) showNotice(ctx context.Context) error {
-	for _, notice := range s.Notices() {
-		if err := s.comment(ctx, "notice", notice.Key, notice.Body); err != nil {
+func (u *update) showNotice(ctx context.Context) error {
+	for _, notice := range u.Notices() {
+		if err := u.comment(ctx, "notice", notice.Key, notice.Body); err != nil {
 			return err
 		}
 	}
@@ -165,68 +165,68 @@ func (s *showing) showNotice(ctx context.Context) error {
 }
 
 // comment keeps one on the run's thread.
-func (s *showing) comment(ctx context.Context, kind, key, body string) error {
-	number, comment := s.Task.Number, &github.IssueComment{Body: new(api.Marker(kind, key) + "\n" + body)}
-	return s.put(ctx, post{
+func (u *update) comment(ctx context.Context, kind, key, body string) error {
+	number, comment := u.Task.Number, &github.IssueComment{Body: new(api.Marker(kind, key) + "\n" + body)}
+	return u.put(ctx, post{
 		name: fmt.Sprintf("#%d %s %s", number, kind, key), content: *comment.Body,
 		find: func() (int64, error) {
-			comments, err := s.repo.Comments(ctx, number)
+			comments, err := u.repo.Comments(ctx, number)
 			for _, c := range comments {
-				if found, _ := s.repo.Marked(c.GetUser().GetLogin(), c.GetBody(), kind); found == key {
+				if found, _ := u.repo.Marked(c.GetUser().GetLogin(), c.GetBody(), kind); found == key {
 					return c.GetID(), nil
 				}
 			}
 			return 0, err
 		},
 		create: func() (int64, error) {
-			made, _, err := s.repo.Issues.CreateComment(ctx, s.repo.Owner, s.repo.Name, number, comment)
+			made, _, err := u.repo.Issues.CreateComment(ctx, u.repo.Owner, u.repo.Name, number, comment)
 			return made.GetID(), err
 		},
 		edit: func(id int64) error {
-			_, _, err := s.repo.Issues.EditComment(ctx, s.repo.Owner, s.repo.Name, id, comment)
+			_, _, err := u.repo.Issues.EditComment(ctx, u.repo.Owner, u.repo.Name, id, comment)
 			return err
 		},
 	})
 }
 
-func (s *showing) showCheck(ctx context.Context) error {
+func (u *update) showCheck(ctx context.Context) error {
 	var check page.Check
 	switch {
-	case s.Task.Loop == "review":
-		check = s.ReviewCheck()
-	case s.Task.Loop == "verify", s.Conclusion != nil && s.hasBranch() && (s.Pushed() || s.Conclusion.State == run.Done):
-		check = s.ProofCheck()
+	case u.Task.Loop == "review":
+		check = u.ReviewCheck()
+	case u.Task.Loop == "verify", u.Conclusion != nil && u.hasBranch() && (u.Pushed() || u.Conclusion.State == run.Done):
+		check = u.ProofCheck()
 	default:
 		return nil
 	}
 	options := github.CreateCheckRunOptions{
-		Name: check.Name, HeadSHA: s.Work.Head, ExternalID: &s.ID, Status: new("in_progress"), Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
+		Name: check.Name, HeadSHA: u.Work.Head, ExternalID: &u.ID, Status: new("in_progress"), Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
 	}
 	if check.Conclusion != "" {
 		options.Status, options.Conclusion = new("completed"), &check.Conclusion
 	}
-	return s.put(ctx, post{
-		name: s.ID + " check " + s.Work.Head, content: fmt.Sprint(check), own: true,
+	return u.put(ctx, post{
+		name: u.ID + " check " + u.Work.Head, content: fmt.Sprint(check), own: true,
 		find: func() (int64, error) {
-			checks, err := s.repo.CheckRuns(ctx, s.Work.Head, check.Name)
-			if i := slices.IndexFunc(checks, func(c *github.CheckRun) bool { return c.GetExternalID() == s.ID }); i >= 0 {
+			checks, err := u.repo.CheckRuns(ctx, u.Work.Head, check.Name)
+			if i := slices.IndexFunc(checks, func(c *github.CheckRun) bool { return c.GetExternalID() == u.ID }); i >= 0 {
 				return checks[i].GetID(), nil
 			}
 			return 0, err
 		},
 		create: func() (int64, error) {
-			made, _, err := s.repo.Checks.CreateCheckRun(ctx, s.repo.Owner, s.repo.Name, options)
+			made, _, err := u.repo.Checks.CreateCheckRun(ctx, u.repo.Owner, u.repo.Name, options)
 			return made.GetID(), err
 		},
 		edit: func(id int64) error {
-			update := github.UpdateCheckRunOptions{Name: check.Name, Status: options.Status, Conclusion: options.Conclusion, Output: options.Output}
-			_, _, err := s.repo.Checks.UpdateCheckRun(ctx, s.repo.Owner, s.repo.Name, id, update)
+			changes := github.UpdateCheckRunOptions{Name: check.Name, Status: options.Status, Conclusion: options.Conclusion, Output: options.Output}
+			_, _, err := u.repo.Checks.UpdateCheckRun(ctx, u.repo.Owner, u.repo.Name, id, changes)
 			return err
 		},
 	})
 }
 
 // hasBranch reports whether the run is about commits that Huginn has pushed.
-func (s *showing) hasBranch() bool {
-	return s.Work.Branch != "" && len(s.Work.Commits) > 0 && s.Withheld == nil
+func (u *update) hasBranch() bool {
+	return u.Work.Branch != "" && len(u.Work.Commits) > 0 && u.Withheld == nil
 }

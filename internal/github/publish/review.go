@@ -14,37 +14,37 @@ import (
 	"github.com/huginn-bot/huginn/review"
 )
 
-func (s *showing) showReview(ctx context.Context) error {
-	if s.Task.Loop != "review" || s.Conclusion == nil || s.Conclusion.State != run.Done {
+func (u *update) showReview(ctx context.Context) error {
+	if u.Task.Loop != "review" || u.Conclusion == nil || u.Conclusion.State != run.Done {
 		return nil
 	}
 	// Unless someone asked, no news is told by the check alone.
-	if s.Unshown() && (len(s.With(review.New)) > 0 || !s.Task.Automatic) {
-		if err := s.postReview(ctx); err != nil {
+	if u.Unshown() && (len(u.With(review.New)) > 0 || !u.Task.Automatic) {
+		if err := u.postReview(ctx); err != nil {
 			return err
 		}
 	}
 	// A thread that stays open is no reason to call the review failed.
-	if err := s.resolveThreads(ctx); api.Refusal(err) == "" {
+	if err := u.resolveThreads(ctx); api.Refusal(err) == "" {
 		return err
 	}
 	return nil
 }
 
-func (s *showing) postReview(ctx context.Context) error {
+func (u *update) postReview(ctx context.Context) error {
 	// A review whose comments are refused can be left behind without them, so each try looks first.
-	for _, most := range []int{s.Settings.Review.MaxInline, 0} {
-		earlier, err := s.findReview(ctx)
-		if err != nil || earlier != 0 && most == s.Settings.Review.MaxInline {
+	for _, most := range []int{u.Settings.Review.MaxInline, 0} {
+		earlier, err := u.findReview(ctx)
+		if err != nil || earlier != 0 && most == u.Settings.Review.MaxInline {
 			return err
 		}
-		inline, rest := s.Placed(most)
-		body := api.Marker("review", s.ID) + "\n" + s.Review(rest)
+		inline, rest := u.Placed(most)
+		body := api.Marker("review", u.ID) + "\n" + u.Review(rest)
 		if earlier != 0 {
-			_, _, err := s.repo.PullRequests.UpdateReview(ctx, s.repo.Owner, s.repo.Name, s.Task.Number, earlier, body)
+			_, _, err := u.repo.PullRequests.UpdateReview(ctx, u.repo.Owner, u.repo.Name, u.Task.Number, earlier, body)
 			return err
 		}
-		request := &github.PullRequestReviewRequest{CommitID: &s.Work.Head, Event: new("COMMENT"), Body: &body}
+		request := &github.PullRequestReviewRequest{CommitID: &u.Work.Head, Event: new("COMMENT"), Body: &body}
 		for _, finding := range inline {
 			if credential.Find(finding.Suggestion) != nil { // one click would commit it with its mask
 				finding.Suggestion = ""
@@ -55,7 +55,7 @@ func (s *showing) postReview(ctx context.Context) error {
 			}
 			request.Comments = append(request.Comments, comment)
 		}
-		_, _, err = s.repo.PullRequests.CreateReview(ctx, s.repo.Owner, s.repo.Name, s.Task.Number, request)
+		_, _, err = u.repo.PullRequests.CreateReview(ctx, u.repo.Owner, u.repo.Name, u.Task.Number, request)
 		if api.Status(err) != http.StatusUnprocessableEntity || len(inline) == 0 {
 			return err
 		}
@@ -63,27 +63,27 @@ func (s *showing) postReview(ctx context.Context) error {
 	return nil
 }
 
-func (s *showing) findReview(ctx context.Context) (int64, error) {
+func (u *update) findReview(ctx context.Context) (int64, error) {
 	reviews, err := api.All(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
-		return s.repo.PullRequests.ListReviews(ctx, s.repo.Owner, s.repo.Name, s.Task.Number, &page)
+		return u.repo.PullRequests.ListReviews(ctx, u.repo.Owner, u.repo.Name, u.Task.Number, &page)
 	})
 	for _, posted := range reviews {
-		if id, _ := s.repo.Marked(posted.GetUser().GetLogin(), posted.GetBody(), "review"); id == s.ID {
+		if id, _ := u.repo.Marked(posted.GetUser().GetLogin(), posted.GetBody(), "review"); id == u.ID {
 			return posted.GetID(), nil
 		}
 	}
 	return 0, err
 }
 
-func (s *showing) resolveThreads(ctx context.Context) error {
-	settled := slices.Concat(s.With(review.Fixed), s.With(review.Dismissed))
+func (u *update) resolveThreads(ctx context.Context) error {
+	settled := slices.Concat(u.With(review.Fixed), u.With(review.Dismissed))
 	if len(settled) == 0 {
 		return nil
 	}
-	threads, err := s.repo.FindingThreads(ctx, s.Task.Number)
+	threads, err := u.repo.FindingThreads(ctx, u.Task.Number)
 	for i := 0; err == nil && i < len(settled); i++ {
 		if thread, open := threads[settled[i].ID]; open {
-			err = s.repo.Resolve(ctx, thread)
+			err = u.repo.Resolve(ctx, thread)
 		}
 	}
 	return err

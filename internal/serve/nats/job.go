@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/huginn-bot/huginn/internal/github/intake"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/serve"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -105,7 +106,7 @@ func start(ctx context.Context, seat serve.Seat, data []byte) (id string, err er
 		}
 	}
 	if wrong != nil {
-		return j.ID, intake.Refusal{Reason: fmt.Sprintf("The message is not a job: %v.", wrong)}
+		return j.ID, permit.Refusal{Reason: fmt.Sprintf("The message is not a job: %v.", wrong)}
 	}
 	_, err = seat.Intake.Start(ctx, store.JobOrigin(j.ID), intake.Request{Repo: j.Repo, Number: j.Number, Loop: j.Loop, Words: j.Words})
 	return j.ID, err
@@ -115,7 +116,7 @@ func start(ctx context.Context, seat serve.Seat, data []byte) (id string, err er
 func judge(err error, tries uint64) (pause time.Duration, reason string) {
 	asked, _ := store.Postponed(err)
 	pause = max(min(interval<<min(tries, 10), maxPause), asked)
-	if refusal, ok := errors.AsType[intake.Refusal](err); ok && !refusal.Busy {
+	if refusal, ok := errors.AsType[permit.Refusal](err); ok && !refusal.Busy {
 		return pause, refusal.Reason
 	} else if tries >= maxTries {
 		return pause, fmt.Sprintf("No run could be made in %d tries. The last one ended with: %v", tries, err)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/github/intake"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
@@ -79,7 +79,7 @@ func TestAccessNeverShowsAPassword(t *testing.T) {
 }
 
 func TestNoJobIsTriedForEver(t *testing.T) {
-	for _, err := range []error{errors.New("GitHub is down"), intake.Refusal{Reason: "It is busy.", Busy: true}} {
+	for _, err := range []error{errors.New("GitHub is down"), permit.Refusal{Reason: "It is busy.", Busy: true}} {
 		var waited time.Duration
 		pause, reason := judge(err, 1)
 		for tries := uint64(2); reason == "" && waited < 48*time.Hour; tries++ {

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
@@ -27,7 +27,7 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 			d.Wait.Decided = true
 		}
 	}
-	if r.Task.Local() || !steer.Live(row, r) && d.Pending == nil {
+	if r.Task.Local() || !permit.Live(row, r) && d.Pending == nil {
 		return nil
 	}
 	hasWorker, err := c.Store.HasWorker(ctx)

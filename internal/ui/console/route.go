@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
 
 // route is a function from one struct to another. The input's fields are tagged path or query, and one named Body is the request's JSON.
@@ -93,7 +93,7 @@ func (c *Console) answer(serving context.Context, w http.ResponseWriter, r *http
 func (c *Console) explain(r *http.Request, err error) Problem {
 	if known, ok := errors.AsType[Problem](err); ok {
 		return known
-	} else if refusal, ok := errors.AsType[steer.Refusal](err); ok {
+	} else if refusal, ok := errors.AsType[permit.Refusal](err); ok {
 		return problem(http.StatusConflict, "%s", refusal)
 	} else if errors.Is(err, store.ErrNotFound) {
 		return problem(http.StatusNotFound, "There is no such thing, or no longer.")

@@ -11,9 +11,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 	"github.com/huginn-bot/huginn/review"
 )
@@ -121,13 +121,13 @@ func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
 		row.Settings = nil
 		d := Detail{
 			Run: row, Seq: r.Seq, Lines: len(s.Transcript), URL: r.Task.Repo.URL, Worked: r.Worked.Seconds(), Report: r.Task.Posts,
-			Stages: stagesOf(r, steer.Live(row, r)), Timeline: s.Timeline, Plan: r.Work.Plan, Commits: slices.Clone(r.Work.Commits), Proof: r.Work.CurrentProof(), Doubts: r.Work.Doubts,
-			CanStop: steer.Live(row, r), CanRetry: steer.WhyNoRetry(row, r) == "",
+			Stages: stagesOf(r, permit.Live(row, r)), Timeline: s.Timeline, Plan: r.Work.Plan, Commits: slices.Clone(r.Work.Commits), Proof: r.Work.CurrentProof(), Doubts: r.Work.Doubts,
+			CanStop: permit.Live(row, r), CanRetry: permit.WhyNoRetry(row, r) == "",
 		}
 		if d.Proof != nil {
 			d.Headline = new(r.Headline())
 		}
-		if steer.Wait(row, r) != nil {
+		if permit.Wait(row, r) != nil {
 			d.Wait = waitOf(r)
 		}
 		if r.Work.Review != nil {
@@ -161,7 +161,7 @@ func waitOf(r *run.Run) *Wait {
 	if held == nil {
 		return &Wait{Seq: r.Wait.Seq, Kind: "questions", Questions: r.Wait.Questions}
 	}
-	wait := &Wait{Seq: r.Wait.Seq, Kind: "push", Reason: held.Reason, Command: held.Command, NoApproval: string(steer.WhyNoApproval(held))}
+	wait := &Wait{Seq: r.Wait.Seq, Kind: "push", Reason: held.Reason, Command: held.Command, NoApproval: permit.WhyNoApproval(held)}
 	switch {
 	case held.Writes != nil:
 		wait.Kind = "writes"

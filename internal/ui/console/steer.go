@@ -9,12 +9,13 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/intake"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
 
-func (c *Console) seat() steer.Seat {
-	return steer.Seat{Name: "The console", Store: c.Store, Caps: c.Settings.Caps, Masker: c.Masker}
+func (c *Console) frontend() steer.Frontend {
+	return steer.Frontend{Name: "The console", Store: c.Store, Caps: c.Settings.Caps, Masker: c.Masker}
 }
 
 // Decision is a yes or a no to what a run holds back.
@@ -36,7 +37,7 @@ func (c *Console) decide(ctx context.Context, in struct {
 	if d.Approved == nil {
 		return Done{}, problem(http.StatusBadRequest, "Set approved to true or false.")
 	}
-	return Done{}, c.seat().Decide(ctx, in.ID, run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words})
+	return Done{}, c.frontend().Decide(ctx, in.ID, run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words})
 }
 
 // Words are taken as a writer's.
@@ -48,15 +49,15 @@ func (c *Console) say(ctx context.Context, in struct {
 	ID   string `path:"id"`
 	Body Words
 }) (Done, error) {
-	return Done{}, c.seat().Say(ctx, in.ID, in.Body.Text)
+	return Done{}, c.frontend().Say(ctx, in.ID, in.Body.Text)
 }
 
 func (c *Console) stop(ctx context.Context, in runPath) (Done, error) {
-	return Done{}, c.seat().Stop(ctx, in.ID)
+	return Done{}, c.frontend().Stop(ctx, in.ID)
 }
 
 func (c *Console) retry(ctx context.Context, in runPath) (Done, error) {
-	return Done{}, c.seat().Retry(ctx, in.ID)
+	return Done{}, c.frontend().Retry(ctx, in.ID)
 }
 
 // Request asks for a run, as a writer's command on the thread would.
@@ -84,7 +85,7 @@ func (c *Console) start(ctx context.Context, in struct{ Body Request }) (Started
 	}
 	id, err := c.Intake.Start(ctx, "console "+cmp.Or(request.Key, run.NewID()),
 		intake.Request{Repo: strings.TrimSpace(request.Repo), Number: request.Number, Loop: request.Loop, Words: request.Words})
-	if refusal, ok := errors.AsType[intake.Refusal](err); ok && refusal.Busy {
+	if refusal, ok := errors.AsType[permit.Refusal](err); ok && refusal.Busy {
 		err = problem(http.StatusConflict, "%s", refusal.Reason)
 	} else if ok {
 		err = problem(http.StatusUnprocessableEntity, "%s", refusal.Reason)

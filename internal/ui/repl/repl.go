@@ -22,6 +22,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -140,7 +141,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		return err
 	}
 	task.Title, task.At = text.Line(s.Masker.Mask(first.Words), 100), time.Now()
-	id, err := s.db.Start(ctx, "terminal "+run.NewID(), task, s.Masker)
+	id, err := permit.StartInTerminal(ctx, s.db, task, s.Masker)
 	if err != nil {
 		return err
 	}

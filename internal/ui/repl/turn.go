@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -53,7 +54,7 @@ func (s *session) work(ctx context.Context) error {
 
 // tell has the run hear an input.
 func (s *session) tell(ctx context.Context, input run.Input) error {
-	if err := s.db.Tell(ctx, s.journal.ID, run.NewID(), input); err != nil {
+	if err := permit.FromTerminal(ctx, s.db, s.journal.ID, input); err != nil {
 		return err
 	}
 	return s.shift.Listen(ctx)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/store/pgtest"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -27,7 +28,7 @@ func must(t *testing.T, err error) {
 
 func refused(t *testing.T, err error, reason string) {
 	t.Helper()
-	if refusal, _ := errors.AsType[steer.Refusal](err); !strings.Contains(string(refusal), reason) {
+	if refusal, _ := errors.AsType[permit.Refusal](err); !strings.Contains(refusal.Reason, reason) {
 		t.Errorf("got %v, want a refusal with %q", err, reason)
 	}
 }
@@ -37,7 +38,7 @@ func TestSteering(t *testing.T) {
 	db, err := store.Open(ctx, config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
 	must(t, err)
 	defer db.Close()
-	seat := steer.Seat{Name: "The seat", Store: db, Masker: text.NewMasker("hunter2-hunter2")}
+	frontend := steer.Frontend{Name: "The frontend", Store: db, Masker: text.NewMasker("hunter2-hunter2")}
 	// play has the run hear its inbox, and then go through the events.
 	play := func(id string, events ...run.Event) (r *run.Run) {
 		must(t, db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
@@ -59,69 +60,69 @@ func TestSteering(t *testing.T) {
 
 	t.Run("files are decided one by one", func(t *testing.T) {
 		id, wait := begin(0, run.Held{Approvals: 1, Writes: []run.Write{{Path: "a"}, {Path: "b"}}})
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait - 1, Approved: true}), "something else")
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Path: "c"}), "not a file")
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait - 1, Approved: true}), "something else")
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "c"}), "not a file")
 		for range 2 {
-			must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Path: "a", Approved: true}))
+			must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "a", Approved: true}))
 		}
 		if r := play(id); r.Heard != 1 || r.Wait == nil {
 			t.Fatalf("a double click was heard %d times, and left the wait %v", r.Heard, r.Wait)
 		}
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Path: "a"}), "the other way")
-		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Path: "b"}))
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "a"}), "the other way")
+		must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "b"}))
 		if r := play(id); r.Wait != nil || !r.Entry.Verdicts["a"] || r.Entry.Verdicts["b"] {
 			t.Errorf("the verdicts are %v", r.Entry.Verdicts)
 		}
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait}), "nothing back")
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait}), "nothing back")
 	})
 
 	t.Run("a decision counts before a worker has heard it", func(t *testing.T) {
 		id, wait := begin(10, run.Held{Tree: "tree", Approvals: 1})
 		for range 2 {
-			must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}))
+			must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}))
 		}
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait}), "decided already")
-		must(t, seat.Stop(ctx, id))
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait}), "decided already")
+		must(t, frontend.Stop(ctx, id))
 		if r := play(id); r.Heard != 2 || r.Halt == nil {
 			t.Errorf("it heard %d inputs, and its halt is %v", r.Heard, r.Halt)
 		}
 
 		id, wait = begin(11, run.Held{Tree: "tree", Approvals: 1})
-		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait}))
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "ended already")
+		must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait}))
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "ended already")
 	})
 
-	t.Run("a seat is not one of two approvers, but can reject", func(t *testing.T) {
+	t.Run("a frontend is not one of two approvers, but can reject", func(t *testing.T) {
 		id, wait := begin(1, run.Held{Tree: "tree", Approvals: 2})
-		refused(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "2 different writers")
-		must(t, seat.Decide(ctx, id, run.Decision{Wait: wait, Author: "ann"}))
-		if r := play(id); r.Halt == nil || !strings.HasPrefix(r.Halt.Reason, "The seat rejected") {
+		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "2 different writers")
+		must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Author: "ann"}))
+		if r := play(id); r.Halt == nil || !strings.HasPrefix(r.Halt.Reason, "The frontend rejected") {
 			t.Errorf("the halt is %v", r.Halt)
 		}
 	})
 
 	t.Run("say, stop and retry", func(t *testing.T) {
 		id, _ := begin(2, run.Asked{Questions: []string{"Which?"}})
-		refused(t, seat.Say(ctx, id, " \n"), "no words")
-		refused(t, seat.Retry(ctx, id), "not ended badly")
-		must(t, seat.Say(ctx, id, " use hunter2-hunter2\n"))
-		must(t, seat.Stop(ctx, id))
+		refused(t, frontend.Say(ctx, id, " \n"), "no words")
+		refused(t, frontend.Retry(ctx, id), "not ended badly")
+		must(t, frontend.Say(ctx, id, " use hunter2-hunter2\n"))
+		must(t, frontend.Stop(ctx, id))
 		if r := play(id); r.Wait != nil || r.Talk[1].Post.Text != "use [secret]" || r.Halt == nil {
 			t.Fatalf("the talk is %v, and the halt %v", r.Talk, r.Halt)
 		}
 		play(id, run.Concluded{State: run.Cancelled})
-		refused(t, seat.Stop(ctx, id), "has ended")
-		refused(t, seat.Say(ctx, id, "more"), "has ended")
-		must(t, seat.Retry(ctx, id))
+		refused(t, frontend.Stop(ctx, id), "has ended")
+		refused(t, frontend.Say(ctx, id, "more"), "has ended")
+		must(t, frontend.Retry(ctx, id))
 		if play(id).Conclusion != nil {
 			t.Fatal("the run was not taken up")
 		}
 		play(id, run.Concluded{State: run.Failed})
 		later, _ := begin(2, run.TakenUp{})
-		refused(t, seat.Retry(ctx, id), later)
+		refused(t, frontend.Retry(ctx, id), later)
 	})
 
-	if err := seat.Stop(ctx, "nobody"); !errors.Is(err, store.ErrNotFound) {
+	if err := frontend.Stop(ctx, "nobody"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("stopping an unknown run gave %v", err)
 	}
 }

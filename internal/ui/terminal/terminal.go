@@ -21,11 +21,12 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Terminal is a person's seat.
+// Terminal runs loops for the person who typed the command.
 type Terminal struct {
 	Settings config.Operator
 	Masker   *text.Masker
@@ -100,13 +101,13 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	defer t.Clean(ctx, e.Sites, db, task.Repo.Name)
-	id, err := db.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
+	id, err := permit.StartInTerminal(ctx, db, task, t.Masker)
 	if err != nil {
 		return nil, err
 	}
 	err = db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
 		ended = held.Run
-		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return db.Tell(ctx, id, run.NewID(), input) })
+		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
 	})
 	return ended, err
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/text"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
 
 // asked is a wait, with what has been answered. A run takes a moment to hear an answer, and nobody is asked twice meanwhile.
@@ -69,7 +69,7 @@ func (w *watch) waitKeys() []binding {
 	default:
 		keys = []binding{{"y", "push it"}, {"n", "end the run"}}
 	}
-	if steer.WhyNoApproval(w.wait().Held) != "" {
+	if permit.WhyNoApproval(w.wait().Held) != "" {
 		return keys[1:]
 	}
 	return keys
@@ -112,7 +112,7 @@ func (w *watch) pass(d run.Decision, held *run.Held) tea.Cmd {
 // compose asks for words, and offers them again if they could not be sent.
 func (w *watch) compose(draft string) {
 	if refusal := w.whyNoStop(); refusal != "" && draft == "" {
-		w.notice = w.complaint("", refusal)
+		w.notice = amber.paint(refusal)
 		return
 	}
 	id, label, answers := w.row.ID, "Message:", 0
@@ -132,17 +132,12 @@ func (w *watch) compose(draft string) {
 	w.prompt.insert(draft)
 }
 
-func (w *watch) whyNoStop() steer.Refusal {
-	if !steer.Live(w.row, w.story.Run) {
-		return "The run has ended."
-	}
-	return ""
-}
+func (w *watch) whyNoStop() string { return permit.WhyNoInput(w.row, w.story.Run) }
 
 // confirm takes Enter for a yes, since a y too many would approve something.
-func (w *watch) confirm(refusal steer.Refusal, question, verb string, do func(context.Context, string) error) {
+func (w *watch) confirm(refusal, question, verb string, do func(context.Context, string) error) {
 	if refusal != "" {
-		w.notice = w.complaint("", refusal)
+		w.notice = amber.paint(refusal)
 		return
 	}
 	id := w.row.ID
@@ -182,7 +177,7 @@ func (w *watch) waitPage() (p page) {
 		p.prose(lead, amber.bold(), "Push this change?")
 	}
 	p.prose("  ", plain, held.Reason)
-	p.prose("  ", amber, string(steer.WhyNoApproval(held)))
+	p.prose("  ", amber, permit.WhyNoApproval(held))
 	if held.Command != "" {
 		p.gap()
 		p.code(2, bold, text.Reveal(held.Command))

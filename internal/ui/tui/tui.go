@@ -15,13 +15,14 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
 
-// Cockpit shows the runs in a seat's store.
+// Cockpit shows the runs in a store.
 type Cockpit struct {
-	steer.Seat
+	steer.Frontend
 	// DataDir holds the mirrors from which diffs are read.
 	DataDir string
 }
@@ -204,8 +205,8 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 }
 
 func (m *model) complaint(what string, err error) string {
-	if refusal, ok := errors.AsType[steer.Refusal](err); ok {
-		return amber.paint(string(refusal))
+	if refusal, ok := errors.AsType[permit.Refusal](err); ok {
+		return amber.paint(refusal.Reason)
 	}
 	return red.paint(what + m.Masker.Mask(err.Error()))
 }

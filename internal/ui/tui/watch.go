@@ -12,9 +12,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/change"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
@@ -102,7 +102,7 @@ func (w *watch) lacksDiff() bool {
 	return name != w.diff.name
 }
 
-func (w *watch) wait() *run.Wait { return steer.Wait(w.row, w.story.Run) }
+func (w *watch) wait() *run.Wait { return permit.Wait(w.row, w.story.Run) }
 
 func (w *watch) tabs() []tab {
 	all := []tab{waitTab, timelineTab, transcriptTab, planTab, diffTab, proofTab, spendTab}
@@ -137,7 +137,7 @@ func (w *watch) pane() pane {
 	case w.tab == transcriptTab:
 		p = transcriptPage(w.story.Transcript, w.expanded)
 	case w.tab == planTab:
-		p = planPage(r, steer.Live(w.row, r))
+		p = planPage(r, permit.Live(w.row, r))
 	case w.tab == diffTab:
 		p = diffPage(r, w.diff)
 	case w.tab == proofTab:
@@ -173,7 +173,7 @@ func (w *watch) press(key string) tea.Cmd {
 	case "s":
 		w.confirm(w.whyNoStop(), "Stop this run?", "stop it", w.Stop)
 	case "r":
-		w.confirm(steer.WhyNoRetry(w.row, w.story.Run), "Retry this run, with a fresh budget?", "retry it", w.Retry)
+		w.confirm(permit.WhyNoRetry(w.row, w.story.Run), "Retry this run, with a fresh budget?", "retry it", w.Retry)
 	default:
 		w.pane().press(key, w.tab.grows())
 	}
@@ -203,7 +203,7 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 		notes = append(notes, amber.paint("↓ more to read before you decide"))
 	} else if !atEnd {
 		notes = append(notes, faint.paint("↓ more"))
-	} else if shown.following && steer.Live(row, w.story.Run) && w.wait() == nil {
+	} else if shown.following && permit.Live(row, w.story.Run) && w.wait() == nil {
 		notes = append(notes, active.label("live"))
 	}
 	if w.wait() != nil && w.tab != waitTab && !w.asked.settled {
@@ -244,7 +244,7 @@ func (w *watch) keys() []binding {
 			keys = append(keys, binding{"m", "message"})
 		}
 		keys = append(keys, binding{"s", "stop"})
-	} else if steer.WhyNoRetry(w.row, w.story.Run) == "" {
+	} else if permit.WhyNoRetry(w.row, w.story.Run) == "" {
 		keys = append(keys, binding{"r", "retry"})
 	}
 	return append(keys, binding{"esc", "runs"}, binding{"← →", "views"}, binding{"q", "quit"})

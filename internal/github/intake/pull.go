@@ -1,0 +1,139 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/github/thread"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
+	"github.com/huginn-bot/huginn/internal/github/verb"
+	"github.com/huginn-bot/huginn/internal/store"
+)
+
+// pullClosed stops the pull request's runs first, since they must not wait for what only the scorecard needs.
+func pullClosed(ctx context.Context, t *trigger.Trigger) error {
+	return cmp.Or(recordClosing(ctx, t), noteRevertsByPull(ctx, t))
+}
+
+// recordClosing stores whether the pull request was merged, ends its runs, and has a merged one learnt from.
+func recordClosing(ctx context.Context, t *trigger.Trigger) error {
+	if len(t.Runs) == 0 && !t.Thread.ByHuginn() {
+		return nil
+	}
+	pull, err := t.Thread.Pull(ctx)
+	if err != nil || pull.Open {
+		return err
+	}
+	fate := store.Closed
+	if pull.Merged {
+		fate = store.Merged
+	}
+	err = t.Store.SetFate(ctx, t.Repo.ID, t.Thread.Number, fate)
+	if err != nil {
+		return err
+	}
+	err = t.Halt(ctx, run.Setback{Cause: run.Stopped, Reason: fmt.Sprintf("The pull request was %s.", fate)}, nil)
+	if !pull.Merged {
+		return err
+	}
+	return cmp.Or(err, t.Store.LearnFrom(ctx, t.Repo.ID, t.Thread.Number))
+}
+
+// pushDelay lets a burst of pushes end before the last is looked at.
+const pushDelay = 3 * time.Second
+
+// pullChanged starts the automatic proof and review of a pull request that is new, or has a new head.
+func pullChanged(ctx context.Context, t *trigger.Trigger) error {
+	if t.Event.Action == "reopened" {
+		err := t.Store.SetFate(ctx, t.Repo.ID, t.Thread.Number, store.Opened)
+		if err != nil {
+			return err
+		}
+	}
+	age := time.Since(t.At)
+	switch {
+	case t.Thread.ByHuginn():
+		return ownPullChanged(ctx, t)
+	case t.Thread.Author.IsBot:
+		return nil
+	case t.Event.Action == "synchronize" && age < pushDelay:
+		return store.Later(pushDelay - age)
+	}
+	writer, err := t.GitHub.Writer(ctx, t.Thread.Author.Login)
+	if err != nil || !writer {
+		return err
+	}
+	settings, err := t.GitHub.Settings(ctx, t.Settings.Run)
+	if err != nil || settings.Verify != "auto" && !settings.Review.Auto {
+		return err
+	}
+	head := t.Event.Pull.HeadSHA
+	pull, err := adoptHead(ctx, t, head)
+	if pull == nil {
+		return err
+	}
+	if settings.Verify == "auto" {
+		t.Key = automaticKey(t, "verify", head)
+		err = verb.StartVerify(ctx, t, run.Task{Automatic: true})
+		if err != nil {
+			return err
+		}
+	}
+	if !settings.Review.Auto || pull.Draft {
+		return nil
+	}
+	t.Key = automaticKey(t, "review", head)
+	return verb.StartReview(ctx, t, run.Task{Automatic: true})
+}
+
+// automaticKey has a task done once for a head, whichever events tell of that head.
+func automaticKey(t *trigger.Trigger, task, head string) string {
+	return fmt.Sprintf("%s %d#%d@%s", task, t.Repo.ID, t.Thread.Number, head)
+}
+
+// adoptHead ends the automatic runs on older heads, and returns the pull request. It does nothing and returns nil if
+// the pull request is closed, or has another head by now.
+func adoptHead(ctx context.Context, t *trigger.Trigger, head string) (*thread.Pull, error) {
+	pull, err := t.Thread.Pull(ctx)
+	if err != nil || !pull.Open || pull.HeadSHA != head {
+		return nil, err
+	}
+	err = t.Halt(ctx, run.Setback{Cause: run.Stopped, Reason: "A later push took its place."}, func(r *run.Run) bool {
+		return r.Task.Automatic && r.Task.Loop != "revise" && r.Task.Pull.Head != head
+	})
+	if err != nil {
+		return nil, err
+	}
+	return pull, nil
+}
+
+// ownPullChanged proves Huginn's pull request again if its head is not the one that was last worked on.
+func ownPullChanged(ctx context.Context, t *trigger.Trigger) error {
+	ownPush := t.Event.Sender.Login == t.GitHub.Bot && t.Event.Action != "opened"
+	if ownPush || strings.HasPrefix(t.Event.Pull.HeadRef, api.ProposalBranches) {
+		return nil
+	}
+	head := t.Event.Pull.HeadSHA
+	earlier, err := t.OwnWork(ctx)
+	switch {
+	case err != nil:
+		return err
+	case earlier == nil && time.Since(t.At) < time.Minute: // its run has yet to be told its number
+		return store.Later(time.Second)
+	case earlier == nil || earlier.PushedWork().Head == head:
+		return nil
+	case earlier.Withheld != nil && earlier.Conclusion == nil: // if it gets to push, it proves the branch itself
+		return store.Later(time.Minute)
+	}
+	pull, err := adoptHead(ctx, t, head)
+	if pull == nil {
+		return err
+	}
+	t.Key = automaticKey(t, "verify", head)
+	return verb.StartVerify(ctx, t, run.Task{Automatic: true})
+}

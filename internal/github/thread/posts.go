@@ -1,0 +1,149 @@
+package thread
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/learn/memory"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/webhook"
+)
+
+// MaxLookups bounds the people whose permission is asked for. Any further ones count as having no write access.
+const MaxLookups = 30
+
+// Opening is the thread's first post, alone.
+func (c *Client) Opening(ctx context.Context) ([]run.Post, error) { return c.withOpening(ctx, nil) }
+
+// Posts are the thread as it stood at the time of an event. A comment that was edited since is left out.
+func (c *Client) Posts(ctx context.Context, event webhook.Event, at time.Time) ([]run.Post, error) {
+	comments, err := c.repo.Comments(ctx, c.Number)
+	if err != nil {
+		return nil, err
+	}
+	var posts []run.Post
+	for _, comment := range comments {
+		body, counts := bodyAt(comment, event, at, c.repo.Bot)
+		if counts {
+			posts = append(posts, run.Post{Author: comment.GetUser().GetLogin(), Text: text.Clean(body)})
+		}
+	}
+	return c.withOpening(ctx, posts)
+}
+
+// bodyAt is what a comment said at the time of an event, and whether it belongs among the posts.
+func bodyAt(comment *github.IssueComment, event webhook.Event, at time.Time, bot string) (body string, counts bool) {
+	if comment.GetID() == event.Comment.ID {
+		// If it starts with the command, the run's request holds all of it.
+		return event.Comment.Body, strings.IndexAny(event.Comment.Body, "@/") != 0
+	}
+	later := comment.GetUpdatedAt().After(at) || event.Name == webhook.IssueComment && comment.GetID() > event.Comment.ID
+	return comment.GetBody(), !later && comment.GetUser().GetLogin() != bot
+}
+
+// withOpening puts the thread's first post before the comments, and marks the posts of people with write access.
+func (c *Client) withOpening(ctx context.Context, comments []run.Post) ([]run.Post, error) {
+	posts := append([]run.Post{{Author: c.Author.Login, Text: c.Body}}, comments...)
+	authors := map[string]bool{}
+	for i, post := range posts {
+		authors[post.Author] = true
+		if len(authors) > MaxLookups {
+			break
+		}
+		writer, err := c.repo.Writer(ctx, post.Author)
+		if err != nil {
+			return nil, err
+		}
+		posts[i].Writer = writer
+	}
+	return posts, nil
+}
+
+var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?):?\s+#(\d{1,9})\b`)
+
+// LinkedIssue is the issue that a pull request says it fixes, as a list of one post or none.
+func (c *Client) LinkedIssue(ctx context.Context) ([]run.Post, error) {
+	match := closingWords.FindStringSubmatch(text.Visible(c.Body))
+	if match == nil {
+		return nil, nil
+	}
+	number, _ := strconv.Atoi(match[1]) // it has at most nine digits
+	issue, _, err := c.repo.Issues.Get(ctx, c.repo.Owner, c.repo.Name, number)
+	if api.Refusal(err) != "" {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	content := text.Clean(issue.GetTitle() + "\n\n" + issue.GetBody())
+	return []run.Post{{Author: "the linked issue #" + match[1], Text: content}}, nil
+}
+
+// ReviewComments are a writer's comments on lines in one review, each with the comment that it answers.
+func (c *Client) ReviewComments(ctx context.Context, review int64, writer string) ([]run.Thread, error) {
+	comments, err := c.repo.InlineComments(ctx, c.Number)
+	if err != nil {
+		return nil, err
+	}
+	var threads []run.Thread
+	for _, comment := range comments {
+		if comment.GetPullRequestReviewID() != review || comment.GetUser().GetLogin() != writer {
+			continue
+		}
+		thread := run.Thread{
+			ID:   cmp.Or(comment.GetInReplyTo(), comment.GetID()),
+			Path: comment.GetPath(),
+			Line: cmp.Or(comment.GetLine(), comment.GetOriginalLine()),
+			Post: run.Post{Author: writer, Writer: true, Text: text.Clean(comment.GetBody())},
+		}
+		i := slices.IndexFunc(comments, func(other *github.PullRequestComment) bool {
+			return other.GetID() == comment.GetInReplyTo()
+		})
+		if i >= 0 {
+			thread.Answers = run.Post{Author: comments[i].GetUser().GetLogin(), Text: text.Clean(comments[i].GetBody())}
+			thread.Answers.Writer, err = c.repo.Writer(ctx, thread.Answers.Author)
+			if err != nil {
+				return nil, err
+			}
+		}
+		threads = append(threads, thread)
+	}
+	return threads, nil
+}
+
+// Remarks lists all that anybody said on a pull request, with the reviews first.
+func (c *Client) Remarks(ctx context.Context) ([]memory.Remark, error) {
+	var remarks []memory.Remark
+	inline, err := c.repo.InlineComments(ctx, c.Number)
+	if err != nil {
+		return nil, err
+	}
+	for _, comment := range inline {
+		remarks = append(remarks, memory.Remark{
+			Author: comment.GetUser().GetLogin(), Text: comment.GetBody(), Path: comment.GetPath(), Line: comment.GetLine(),
+		})
+	}
+	reviews, err := api.All(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+		return c.repo.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, c.Number, &page)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, review := range reviews {
+		remarks = append(remarks, memory.Remark{Author: review.GetUser().GetLogin(), Text: review.GetBody()})
+	}
+	comments, err := c.repo.Comments(ctx, c.Number)
+	for _, comment := range comments {
+		remarks = append(remarks, memory.Remark{Author: comment.GetUser().GetLogin(), Text: comment.GetBody()})
+	}
+	return remarks, err
+}

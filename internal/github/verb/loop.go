@@ -1,0 +1,75 @@
+package verb
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/engine/loop"
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/shelf"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
+	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/text/markdown"
+)
+
+// builtIn gives, for each built-in loop, the verb that starts it.
+var builtIn = map[string]action{
+	"fix":    Fix,
+	"revise": Fix,
+	"spec":   implement,
+	"build":  build,
+	"review": review,
+	"verify": verify,
+	"ask":    ask,
+	"update": update,
+}
+
+// runNamed is the verb run.
+func runNamed(ctx context.Context, t *trigger.Trigger, words run.Post) error {
+	name, words := firstWord(words)
+	return RunLoop(ctx, t, name, words)
+}
+
+// RunLoop starts a loop by its name. One that cannot be used gets a reply, and makes no run.
+func RunLoop(ctx context.Context, t *trigger.Trigger, name string, words run.Post) error {
+	do := builtIn[name]
+	if do != nil {
+		return do(ctx, t, words)
+	}
+	if name == loop.Chat {
+		return t.Reply(ctx, "A chat works on your own files, so it only runs in a terminal: type `huginn` in a clone.")
+	}
+	var found loop.Loop
+	var invalid error
+	var available []string
+	err := t.GitHub.Shelf(ctx, func(s shelf.Shelf) {
+		available = slices.DeleteFunc(s.Loops(), func(name string) bool { return name == loop.Chat })
+		found, invalid = s.Loop(name)
+		if invalid == nil {
+			invalid = shelf.CheckModels(found, t.Settings.Model)
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case name == "":
+		return t.Reply(ctx, "Put a loop's name after "+t.Command("run")+": "+markdown.Inline(strings.Join(available, ", "))+".")
+	case invalid != nil:
+		reason := markdown.Block("text", text.Cut(invalid.Error(), 4000))
+		return t.Reply(ctx, "That loop cannot be run. Loops are read from the default branch.\n\n"+reason)
+	case len(found.Given) > 0 && !t.Thread.IsPull:
+		return t.Reply(ctx, "That loop is for pull requests.")
+	}
+	if found.Schedule != nil { // Huginn may have missed the push that added the schedule
+		err = t.Reschedule(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	task := run.Task{Loop: name, Request: words}
+	if found.Commits() {
+		return work(ctx, t, task)
+	}
+	return t.Start(ctx, task, t.FromThread)
+}

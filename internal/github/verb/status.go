@@ -1,0 +1,33 @@
+package verb
+
+import (
+	"context"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/github/page"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
+	"github.com/huginn-bot/huginn/internal/store"
+)
+
+func anyRun(store.Row) bool { return true }
+
+func status(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
+	return describe(ctx, t, anyRun, func(p page.Page) string { return p.Status(p.Run.Pull, "") })
+}
+
+func plan(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
+	mayHavePlan := func(row store.Row) bool { return row.Branch != "" || row.Loop == "fix" }
+	return describe(ctx, t, mayHavePlan, page.Page.Plan)
+}
+
+// describe replies with a text about the latest run that passes a filter.
+func describe(ctx context.Context, t *trigger.Trigger, filter func(store.Row) bool, write func(page.Page) string) error {
+	r, err := t.Newest(ctx, filter)
+	if err != nil {
+		return err
+	}
+	if r == nil {
+		return t.Reply(ctx, "There has been no such run here. "+t.Command("fix")+" starts one.")
+	}
+	return t.Reply(ctx, write(page.Page{Run: r, Handle: t.Settings.GitHub.Handle}))
+}

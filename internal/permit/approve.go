@@ -1,0 +1,90 @@
+package permit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/store"
+)
+
+// WhyNoApproval is empty if the console or the cockpit may approve. They do not know who uses them, so they cannot
+// count as one of several approvers: the same person could approve again on GitHub.
+func WhyNoApproval(held *run.Held) string {
+	if held.Approvals > 1 {
+		return fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", held.Approvals)
+	}
+	return ""
+}
+
+// WhyNoAnonymousDecision is empty if a decision from the console or the cockpit fits what the run waits for.
+func WhyNoAnonymousDecision(row store.Row, r *run.Run, decision run.Decision) string {
+	wait := Wait(row, r)
+	isDecidedFile := func(write run.Write) bool { return write.Path == decision.Path }
+	switch {
+	case wait == nil || wait.Held == nil:
+		return "The run holds nothing back."
+	case wait.Seq != decision.Wait:
+		return "The run holds back something else now. Look at it, and decide again."
+	case decision.Path != "" && !slices.ContainsFunc(wait.Held.Writes, isDecidedFile):
+		return "That is not a file which can be decided by itself."
+	case decision.Approved:
+		return WhyNoApproval(wait.Held)
+	}
+	return ""
+}
+
+// WhyNoWritersDecision is empty if a writer's comment may approve or reject. The run is nil if the thread has no
+// unfinished one, and unseen is set if the comment is older than the run's request for approval.
+func WhyNoWritersDecision(r *run.Run, unseen bool) string {
+	switch {
+	case !NeedsDecision(r):
+		return "Nothing here is waiting for approval."
+	case unseen:
+		return "That was written before the run held this back. Please look at it, and decide again."
+	}
+	return ""
+}
+
+// NeedsDecision reports whether a run, which may be nil, waits for approval.
+func NeedsDecision(r *run.Run) bool { return r != nil && r.Wait != nil && r.Wait.Held != nil }
+
+// Decide puts a decision into a run's inbox under a key, unless an earlier input has settled the matter. That input
+// counts even if the run has yet to read it. The same decision a second time is neither refused nor counted.
+func Decide(ctx context.Context, db *store.Store, id, key string, decision run.Decision) error {
+	return db.Locked(ctx, "decide "+id, func(ctx context.Context) error {
+		r, err := db.Load(ctx, id)
+		if err != nil {
+			return err
+		}
+		pending, err := db.Inbox(ctx, id, r.Heard)
+		if err != nil {
+			return err
+		}
+		isSame := func(input run.Input) bool { return input.Decision != nil && *input.Decision == decision }
+		if slices.ContainsFunc(pending, isSame) {
+			return nil
+		}
+		r.Foresee(pending)
+		err = Refuse(whyTooLate(r, decision))
+		if err != nil {
+			return err
+		}
+		return db.Tell(ctx, id, key, run.Input{Decision: &decision})
+	})
+}
+
+func whyTooLate(r *run.Run, decision run.Decision) string {
+	switch {
+	case r.Halt != nil || r.Conclusion != nil:
+		return "The run has been ended already."
+	case r.Wait == nil || r.Wait.Seq != decision.Wait:
+		return "That has been decided already. To keep the run from going on, stop it."
+	}
+	was, decided := r.Wait.Files[decision.Path]
+	if decided && was != decision.Approved {
+		return "That file has been decided the other way."
+	}
+	return ""
+}
