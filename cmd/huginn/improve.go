@@ -33,7 +33,7 @@ func (a *app) improve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		round, err := improve.Begin(ctx, db, ledgerName(ctx, *repo), setup)
+		round, err := improve.Begin(ctx, db, storedName(ctx, *repo), setup)
 		if err != nil {
 			return err
 		} else if *tasks == "" {

@@ -31,7 +31,7 @@ func (a *app) refine() *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("pull", "json")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-		name, repos := strings.ToLower(args[0]), []string{ledgerName(ctx, *named)}
+		name, repos := strings.ToLower(args[0]), []string{storedName(ctx, *named)}
 		if *named == "" {
 			clone, err := gitops.FindClone(ctx, ".")
 			if err != nil {

@@ -40,7 +40,7 @@ func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Fil
 	days := command.Flags().Uint16("days", 0, "only the runs that ended in the last so many days")
 	return func(ctx context.Context) score.Filter {
 		for i, repo := range filter.Repos {
-			filter.Repos[i] = ledgerName(ctx, repo)
+			filter.Repos[i] = storedName(ctx, repo)
 		}
 		if *days > 0 {
 			filter.Since = time.Now().AddDate(0, 0, -int(*days))
@@ -49,8 +49,8 @@ func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Fil
 	}
 }
 
-// ledgerName gives a clone's path as its runs have it. A path starts with a dot or a slash, which no owner does.
-func ledgerName(ctx context.Context, repo string) string {
+// storedName gives a clone's path as its runs have it. A path starts with a dot or a slash, which no owner does.
+func storedName(ctx context.Context, repo string) string {
 	if strings.HasPrefix(repo, ".") || filepath.IsAbs(repo) {
 		if clone, err := gitops.FindClone(ctx, repo); err == nil {
 			return clone.Dir

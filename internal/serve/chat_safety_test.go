@@ -19,7 +19,7 @@ import (
 )
 
 // ask takes one turn without a terminal, and gives what the person is told.
-func (s *seat) ask(args ...string) string {
+func (s *chatUser) ask(args ...string) string {
 	s.t.Helper()
 	_, said, _ := s.Run(s.clone, nil, append([]string{"--permissions=auto"}, args...)...)
 	return said
@@ -28,7 +28,7 @@ func (s *seat) ask(args ...string) string {
 func TestAChatKeepsAPersonsSecretsAndLeavesNoCopies(t *testing.T) {
 	t.Parallel()
 	everything := Shell("git cat-file --batch-all-objects --batch | grep -a QUINCE; cat README.md")
-	s := sitDown(t, script{
+	s := newChatUser(t, script{
 		"look":            {With("search", "pattern", "QUINCE"), everything, Write(".env.local", "A=1\n"), Write(".env", "B=PLACEHOLDER\n"), Shell("rev .env")},
 		"read .env.local": {everything},
 		"look again":      {everything},
@@ -61,7 +61,7 @@ func TestAChatKeepsAPersonsSecretsAndLeavesNoCopies(t *testing.T) {
 
 func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{"three": {Shell("for name in a b c; do echo 1 > $name; done")}})
+	s := newChatUser(t, script{"three": {Shell("for name in a b c; do echo 1 > $name; done")}})
 	console := steer.Frontend{Name: "The console", Store: s.DB}
 	for i, end := range []func(id string){
 		func(id string) { Must(t, console.Stop(t.Context(), id)) },
@@ -82,7 +82,7 @@ func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 
 func TestWritesThatAKillCutShortCanBeUndone(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{"all": {Shell("rm private/last; mkdir -p empty new; touch empty/a new/a; sed -i s/old/new/ z*")}})
+	s := newChatUser(t, script{"all": {Shell("rm private/last; mkdir -p empty new; touch empty/a new/a; sed -i s/old/new/ z*")}})
 	before := files{"private/last": "old\n", "empty/a": absent, "new/a": absent}
 	Must(t, errors.Join(os.Mkdir(filepath.Join(s.clone, "private"), 0o700), os.Mkdir(filepath.Join(s.clone, "empty"), 0o755)))
 	s.save("private/last", "old\n")
@@ -122,7 +122,7 @@ func TestWritesThatAKillCutShortCanBeUndone(t *testing.T) {
 
 func TestATerminalAppliesTheKeepSettings(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, nil)
+	s := newChatUser(t, nil)
 	s.ask("-p", "first")
 	s.ask("-p", "elsewhere")
 	s.Exec(`UPDATE runs SET ended_at = ended_at - interval '100 days'; UPDATE runs SET repo = '/elsewhere' WHERE title = 'elsewhere'`)
@@ -144,7 +144,7 @@ func TestAnEndlessReplyEndsTheTurnAndIsCharged(t *testing.T) {
 		}
 	}))
 	t.Cleanup(endless.Close)
-	s := sitDown(t, nil)
+	s := newChatUser(t, nil)
 	_, said, _ := s.Run(s.clone, Env{"HUGINN_MODEL_URL": endless.URL + "/v1", "HUGINN_RUN_MAX_TOKENS": "10000"}, "-p", "think")
 	holds(t, said, "limit of 10,000 tokens")
 	same(t, "the tokens", s.Ends(1, run.Failed).Tokens(), 10_001)

@@ -18,8 +18,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/ui/ptytest"
 )
 
-// seat is a person in a clone.
-type seat struct {
+// chatUser is a person in a clone.
+type chatUser struct {
 	*World
 	*ptytest.Terminal
 	t     *testing.T
@@ -28,10 +28,10 @@ type seat struct {
 	read int
 }
 
-// sitDown makes a clone, and a model that answers each request with its replies and then with "Done: " and the request.
-func sitDown(t *testing.T, replies script) *seat {
+// newChatUser makes a clone, and a model that answers each request with its replies and then with "Done: " and the request.
+func newChatUser(t *testing.T, replies script) *chatUser {
 	t.Helper()
-	s := &seat{World: New(t, Sample(nil), nil, nil), t: t, clone: t.TempDir()}
+	s := &chatUser{World: New(t, Sample(nil), nil, nil), t: t, clone: t.TempDir()}
 	git(t, s.clone, "clone", "file://"+s.Dir, ".")
 	s.Model.Answer(func(turn standin.Turn) standin.Reply {
 		request, step := "", 0
@@ -51,7 +51,7 @@ func sitDown(t *testing.T, replies script) *seat {
 	return s
 }
 
-func (s *seat) open(env Env, args ...string) {
+func (s *chatUser) open(env Env, args ...string) {
 	s.t.Helper()
 	command := s.Command(env, args...)
 	command.Dir = s.clone
@@ -59,7 +59,7 @@ func (s *seat) open(env Env, args ...string) {
 }
 
 // see waits for texts in this order, after all that has been seen before.
-func (s *seat) see(texts ...string) {
+func (s *chatUser) see(texts ...string) {
 	s.t.Helper()
 	for _, text := range texts {
 		s.WaitUntil(text, func(shown string) bool {
@@ -73,27 +73,27 @@ func (s *seat) see(texts ...string) {
 }
 
 // say types a line at the next prompt.
-func (s *seat) say(line string) {
+func (s *chatUser) say(line string) {
 	s.t.Helper()
 	s.see("\n>")
 	s.Send(line, ptytest.Enter)
 }
 
 // decide answers the question about a file.
-func (s *seat) decide(path, key string) {
+func (s *chatUser) decide(path, key string) {
 	s.t.Helper()
 	s.see("\n"+path, "[R]eject the rest")
 	s.Send(key)
 }
 
-func (s *seat) save(path, content string) {
+func (s *chatUser) save(path, content string) {
 	s.t.Helper()
 	Must(s.t, os.WriteFile(filepath.Join(s.clone, path), []byte(content), 0o644))
 }
 
 const absent = "(absent)"
 
-func (s *seat) has(want files) {
+func (s *chatUser) has(want files) {
 	s.t.Helper()
 	for path, content := range want {
 		got, err := os.ReadFile(filepath.Join(s.clone, path))
@@ -104,12 +104,12 @@ func (s *seat) has(want files) {
 	}
 }
 
-func (s *seat) told(parts ...string) {
+func (s *chatUser) told(parts ...string) {
 	s.t.Helper()
 	holds(s.t, lastShown(s.t, s.World, "chat"), parts...)
 }
 
-func (s *seat) leave() {
+func (s *chatUser) leave() {
 	s.t.Helper()
 	s.see("\n>")
 	s.Send(ptytest.CtrlD)
@@ -119,7 +119,7 @@ func (s *seat) leave() {
 
 func TestAChatWritesOnlyWhatIsApproved(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{
+	s := newChatUser(t, script{
 		"fix it":   {Shell("cat notes.txt README.md"), Write("ranges.py", "wrong = 1\n"), Shell("cat ranges.py"), Write("ranges.py", Fixed())},
 		"generate": {Shell(`echo 1 > a; printf '\033[2J\n' > b; echo 3 > c`), Write("never", "x\n")},
 		"all":      {Shell("echo 1 > d; rm notes.txt"), Write("e", "2\n")},
@@ -198,7 +198,7 @@ func TestAChatWritesOnlyWhatIsApproved(t *testing.T) {
 
 func TestAChatIsInterruptedAndAnsweredFromElsewhere(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{
+	s := newChatUser(t, script{
 		"hang":  {Shell("echo half > half; sleep 3600")},
 		"two":   {Shell("echo 1 > a; echo 2 > b")},
 		"swap":  {Shell("rm README.md; mkdir README.md; echo 1 > README.md/a")},
@@ -254,7 +254,7 @@ func TestAChatIsInterruptedAndAnsweredFromElsewhere(t *testing.T) {
 
 func TestAChatAsksAboutCommandsUndoesWholeFilesAndEndsOnASignal(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{
+	s := newChatUser(t, script{
 		"edit": {Shell(`sed -i s/max/min/ ranges.py; rm README.md; mkdir README.md; touch README.md/a $'\xe9'`), Write("ranges.py", strings.Replace(Source, "max", "min", 1)+"# more\n")},
 		"new":  {Write("new", "1\n")},
 	})
@@ -284,7 +284,7 @@ func TestAChatAsksAboutCommandsUndoesWholeFilesAndEndsOnASignal(t *testing.T) {
 
 func TestAChatWithoutATerminal(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{"fix it": {Write("ranges.py", Fixed())}})
+	s := newChatUser(t, script{"fix it": {Write("ranges.py", Fixed())}})
 	printed, said, code := s.Run(s.clone, nil, "-p", "fix it")
 	holds(t, said, "+    return min(", "no terminal to ask on", "--permissions=auto")
 	same(t, "the outcome", fmt.Sprint(printed, code), "1")
@@ -335,7 +335,7 @@ func TestAReplyIsShownAsItArrives(t *testing.T) {
 		fmt.Fprint(w, "data: [DONE]\n\n")
 	}))
 	t.Cleanup(model.Close)
-	s := sitDown(t, nil)
+	s := newChatUser(t, nil)
 	s.open(Env{"HUGINN_MODEL_URL": model.URL + "/v1"}, "-p", "talk")
 	s.see("The first half,")
 	close(seen)

@@ -174,7 +174,7 @@ func TestTheCockpitBrowsesALongLedgerThroughAnOutage(t *testing.T) {
 
 func TestTheCockpitDecidesAChatsWrites(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, script{
+	s := newChatUser(t, script{
 		"first":  {Shell("for name in a b c; do echo in $name > $name.txt; done"), Write("d.txt", "in d\n"), Write("e.txt", "in e\n")},
 		"second": {Write("f.txt", "in f\n"), Write("g.txt", "in g\n")},
 	})

@@ -60,7 +60,7 @@ func TestFixVerifyAndReviewInAClone(t *testing.T) {
 
 func TestAReviewOfUncommittedWorkIsNoPass(t *testing.T) {
 	t.Parallel()
-	s := sitDown(t, nil)
+	s := newChatUser(t, nil)
 	s.Model.Answer(script{}.Play)
 	s.save("ranges.py", Fixed())
 	for format, want := range map[string][]string{

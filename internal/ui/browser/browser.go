@@ -16,15 +16,17 @@ import (
 	"github.com/huginn-bot/huginn/internal/serve/listen"
 )
 
-// Door lets in only a browser that was given its address.
-type Door struct {
+// SecretURL lets in only a browser that was given its address.
+type SecretURL struct {
 	// Origin is the scheme, host and port of the pages.
 	Origin string
 	token  string
 }
 
-// NewDoor makes a door with a token of its own.
-func NewDoor(address net.Addr) Door { return Door{Origin(address.String()), rand.Text()} }
+// NewSecretURL makes one with a token of its own.
+func NewSecretURL(address net.Addr) SecretURL {
+	return SecretURL{Origin(address.String()), rand.Text()}
+}
 
 // Origin is where a browser on this machine finds what listens on host:port.
 func Origin(address string) string {
@@ -36,17 +38,17 @@ func Origin(address string) string {
 }
 
 // Home is the address to open. Since the token is in the path, no cookie takes it to another port.
-func (d Door) Home() string { return d.Origin + "/" + d.token + "/" }
+func (s SecretURL) Home() string { return s.Origin + "/" + s.token + "/" }
 
 // Guard serves pages below Home, with that prefix taken off.
-func (d Door) Guard(pages http.Handler) http.Handler {
-	pages = http.NewCrossOriginProtection().Handler(http.StripPrefix("/"+d.token, pages))
+func (s SecretURL) Guard(pages http.Handler) http.Handler {
+	pages = http.NewCrossOriginProtection().Handler(http.StripPrefix("/"+s.token, pages))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-		if subtle.ConstantTimeCompare([]byte(given), []byte(d.token)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) != 1 {
 			http.Error(w, "Open the address that Huginn printed.", http.StatusForbidden)
 			return
 		}

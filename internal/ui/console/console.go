@@ -26,7 +26,7 @@ type Console struct {
 	Log    *slog.Logger
 	Masker *text.Masker
 
-	shelf shelf
+	stories storyCache
 }
 
 const apiRoot = "/api/v1"

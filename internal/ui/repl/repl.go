@@ -31,7 +31,7 @@ import (
 // Latest stands for the id of the clone's newest chat.
 const Latest = "latest"
 
-// Chat is one to be held on the process's standard streams.
+// Chat is a conversation on the process's standard streams.
 type Chat struct {
 	Settings config.Operator
 	Masker   *text.Masker
@@ -113,12 +113,12 @@ func (c Chat) Once(ctx context.Context, words string) (done bool, err error) {
 
 // hold has the chat's run for itself until next ends with io.EOF. A new chat only becomes a run with its first turn.
 func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn, error)) (err error) {
-	seat := terminal.Terminal{Settings: s.Settings, Masker: s.Masker, Log: s.Log(s.screen), Progress: io.Discard}
-	task, err := seat.Task(ctx, s.Clone.Dir, loop.Chat, "", "HEAD")
+	local := terminal.Terminal{Settings: s.Settings, Masker: s.Masker, Log: s.Log(s.screen), Progress: io.Discard}
+	task, err := local.Task(ctx, s.Clone.Dir, loop.Chat, "", "HEAD")
 	if err != nil {
 		return fmt.Errorf("%w; a chat needs one, and `git commit --allow-empty` will do", err)
 	}
-	if s.engine, s.db, err = seat.Open(ctx); err != nil {
+	if s.engine, s.db, err = local.Open(ctx); err != nil {
 		return err
 	}
 	s.engine.Progress = func(doing string) { s.screen.line(dim, "  setting up: %s", text.Line(doing, 100)) }

@@ -15,11 +15,11 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// list is the ledger, newest first. Only the rows from the screen's top on are ever read, so its length does not matter.
+// list is all runs, newest first. Only the rows from the screen's top on are ever read, so its length does not matter.
 type list struct {
 	*model
 	filter store.Filter
-	// rows reach a little beyond the screen, and more is set if the ledger goes on.
+	// rows reach a little beyond the screen, and more is set if there are further ones.
 	rows        []store.Row
 	more, read  bool
 	top, chosen int
@@ -27,19 +27,19 @@ type list struct {
 	fetching bool
 }
 
-// stretch is how many rows are read at a time.
-const stretch = 300
+// batchSize is how many rows are read at a time.
+const batchSize = 300
 
 // filters are those that f goes through.
 var filters = []run.State{"", run.Waiting, run.Running, run.Queued, run.Done, run.Partial, run.Failed, run.Cancelled}
 
-func (l *list) reading() (errand, time.Duration) {
+func (l *list) reading() (task, time.Duration) {
 	db, from, filter := l.Store, l.top, l.filter
 	if from > 0 {
 		filter.Before = l.rows[from-1].ID
 	}
 	return func(ctx context.Context) (func() error, error) {
-		rows, err := db.Browse(ctx, filter, stretch)
+		rows, err := db.Browse(ctx, filter, batchSize)
 		return func() error { l.replace(from, rows); return nil }, err
 	}, 500 * time.Millisecond
 }
@@ -51,7 +51,7 @@ func (l *list) replace(from int, rows []store.Row) {
 			l.chosen = from + i
 		}
 	}
-	l.rows, l.more, l.read, l.fetching = append(l.rows[:from], rows...), len(rows) == stretch, true, false
+	l.rows, l.more, l.read, l.fetching = append(l.rows[:from], rows...), len(rows) == batchSize, true, false
 	l.choose(l.chosen)
 }
 
@@ -93,7 +93,7 @@ func (l *list) press(key string) tea.Cmd {
 		l.choose(len(l.rows))
 		return l.refresh()
 	default:
-		if l.choose(l.chosen + stride(key, l.shown())); l.more && !l.fetching && len(l.rows)-l.top < stretch/2 {
+		if l.choose(l.chosen + stride(key, l.shown())); l.more && !l.fetching && len(l.rows)-l.top < batchSize/2 {
 			l.fetching = true
 			return l.refresh()
 		}
@@ -111,7 +111,7 @@ type column struct {
 
 func (l *list) columns(width int) []column {
 	threads, loops := 5, 4
-	for _, row := range l.rows[l.top:min(l.top+stretch, len(l.rows))] {
+	for _, row := range l.rows[l.top:min(l.top+batchSize, len(l.rows))] {
 		threads, loops = max(threads, ansi.StringWidth(where(row))), max(loops, len(row.Loop))
 	}
 	threads = min(threads, width/4)
@@ -172,7 +172,11 @@ func (l *list) draw(width, height int) ([]string, string, []binding) {
 	if l.filter.Words != "" {
 		title += "  " + cyan.paint("“"+l.filter.Words+"”")
 	}
-	rows := []string{spread(title, waiting(l.waiting, "run"), width), rule("", width)}
+	warning := ""
+	if l.noWorker && slices.ContainsFunc(l.rows, needsWorker) {
+		warning = amber.paint(noWorkerWarning)
+	}
+	rows := []string{spread(title, waiting(l.waiting, "run"), width), rule(warning, width)}
 	keys := []binding{{"enter", "open"}, {"/", "search"}, {"f", "filter"}, {"w", "waiting"}, {"q", "quit"}}
 	if l.filter != (store.Filter{}) {
 		keys = slices.Insert(keys, 1, binding{"esc", "all runs"})
@@ -201,6 +205,9 @@ func (l *list) draw(width, height int) ([]string, string, []binding) {
 	row := l.rows[l.chosen]
 	return filled(rows, height), faint.paint(dotted(row.ID, pull(row), cmp.Or(text.Line(row.Reason, 300), status(row)))), keys
 }
+
+// needsWorker is false for a terminal's run, which that terminal drives.
+func needsWorker(row store.Row) bool { return row.Number != 0 && !row.State.Over() }
 
 func (l *list) emptiness() string {
 	switch {

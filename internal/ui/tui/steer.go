@@ -23,8 +23,8 @@ type asked struct {
 	settled bool
 }
 
-// heed turns to a new wait, unless the person is busy reading or typing, and turns back when it is over.
-func (w *watch) heed() {
+// followWait turns to a new wait, unless the person is busy reading or typing, and turns back when it is over.
+func (w *watch) followWait() {
 	wait := w.wait()
 	if wait == nil {
 		w.turnTo(w.left)

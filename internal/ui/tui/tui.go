@@ -65,14 +65,14 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 // screen is the list of runs, or one run.
 type screen interface {
 	// reading gives the work of bringing the screen up to date, and how often to do it.
-	reading() (work errand, every time.Duration)
+	reading() (work task, every time.Duration)
 	press(key string) tea.Cmd
 	// draw gives exactly so many rows. Below them come a rule that holds the status, and the keys.
 	draw(width, height int) (rows []string, status string, keys []binding)
 }
 
-// errand is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it failed.
-type errand func(context.Context) (then func() error, err error)
+// task is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it failed.
+type task func(context.Context) (then func() error, err error)
 
 // step is a message that does its own work.
 type step func() tea.Cmd
@@ -85,6 +85,8 @@ type model struct {
 	list          *list
 	// waiting counts the runs that need a person.
 	waiting int
+	// noWorker is set while no process is there to work on runs from GitHub.
+	noWorker bool
 	// round numbers the readings, so that one which was overtaken is dropped.
 	round int
 	// trouble is why the last reading failed. notice, which is painted, lasts until the next key.
@@ -98,8 +100,8 @@ type model struct {
 
 const (
 	minWidth, minHeight = 40, 12
-	// errandLimit bounds one reading, or one write to an inbox.
-	errandLimit = 30 * time.Second
+	// taskLimit bounds one reading, or one write to an inbox.
+	taskLimit = 30 * time.Second
 )
 
 func (m *model) Init() tea.Cmd { return m.refresh() }
@@ -151,18 +153,25 @@ func (m *model) refresh() tea.Cmd {
 	round := m.round
 	work, every := m.screen.reading()
 	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, errandLimit)
+		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		began := time.Now()
 		waiting, err := m.Store.Waiting(ctx)
+		var hasWorker bool
+		if err == nil {
+			hasWorker, err = m.Store.HasWorker(ctx)
+		}
 		var then func() error
 		if err == nil {
 			then, err = work(ctx)
 		}
 		pause := min(max(every, 4*time.Since(began)), 8*every)
 		return m.during(round, func() tea.Cmd {
-			if m.trouble = err; err == nil {
-				m.waiting, m.trouble = waiting, then()
+			m.trouble = err
+			if err == nil {
+				m.waiting = waiting
+				m.noWorker = !hasWorker
+				m.trouble = then()
 			}
 			if w, ok := m.screen.(*watch); ok && m.trouble == nil && w.lacksDiff() {
 				return m.refresh()
@@ -189,7 +198,7 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 	}
 	m.sending = true
 	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, errandLimit)
+		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		err := write(ctx)
 		return step(func() tea.Cmd {
@@ -239,6 +248,9 @@ func (m *model) View() tea.View {
 	view.Content = strings.Join(rows, "\n")
 	return view
 }
+
+// noWorkerWarning is shown with runs that cannot go on without a worker.
+const noWorkerWarning = "No worker is running: start huginn serve"
 
 // where is a run's thread, or its clone.
 func where(row store.Row) string {

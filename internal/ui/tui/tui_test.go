@@ -69,7 +69,7 @@ func watching(t fataler, words string, events []run.Event) *watch {
 			t.Fatalf("%v", err)
 		}
 	}
-	w.heed()
+	w.followWait()
 	return w
 }
 
@@ -193,8 +193,8 @@ func TestTheChoiceStaysOnItsRun(t *testing.T) {
 func TestAHeldKeyLetsTheListBeReadOn(t *testing.T) {
 	l := &list{model: &model{height: 24}}
 	l.screen = l
-	l.replace(0, make([]store.Row, stretch))
-	for range stretch {
+	l.replace(0, make([]store.Row, batchSize))
+	for range batchSize {
 		l.press("down")
 	}
 	if l.round != 1 {

@@ -47,6 +47,8 @@ type watch struct {
 	expanded  bool
 	diff      diff
 	asked     asked
+	// pending is set while the run has yet to read something that a person told it.
+	pending bool
 }
 
 func newWatch(m *model, row store.Row) *watch {
@@ -55,9 +57,10 @@ func newWatch(m *model, row store.Row) *watch {
 	return w
 }
 
-func (w *watch) reading() (errand, time.Duration) {
+func (w *watch) reading() (task, time.Duration) {
 	id, seq, lacking := w.row.ID, w.story.Run.Seq, w.lacksDiff()
 	name, source := w.wantedDiff()
+	heard := w.story.Run.Heard
 	return func(ctx context.Context) (func() error, error) {
 		var read diff
 		if lacking {
@@ -72,14 +75,29 @@ func (w *watch) reading() (errand, time.Duration) {
 		if err != nil || len(rows) == 0 {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
+		inputs, err := w.Store.Inbox(ctx, id, heard)
+		if err != nil {
+			return nil, err
+		}
 		return func() error {
-			if w.row = rows[0]; lacking {
+			w.row = rows[0]
+			if lacking {
 				w.diff = read
 			}
-			defer w.heed()
-			return w.story.Add(records...)
+			defer w.followWait()
+			err := w.story.Add(records...)
+			// The new records may show that the run has read some of those inputs.
+			unread := inputs[min(w.story.Run.Heard-heard, len(inputs)):]
+			w.pending = slices.ContainsFunc(unread, func(input run.Input) bool { return story.Pending(input) != "" })
+			return err
 		}, nil
 	}, 200 * time.Millisecond
+}
+
+// lacksWorker reports whether the run needs a worker to go on, and none is running.
+func (w *watch) lacksWorker() bool {
+	r := w.story.Run
+	return w.noWorker && !r.Task.Local() && (permit.Live(w.row, r) || w.pending)
 }
 
 // wantedDiff is the change that the tab shows, under a name that differs whenever the change does.
@@ -203,11 +221,14 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 		notes = append(notes, amber.paint("↓ more to read before you decide"))
 	} else if !atEnd {
 		notes = append(notes, faint.paint("↓ more"))
-	} else if shown.following && permit.Live(row, w.story.Run) && w.wait() == nil {
+	} else if shown.following && permit.Live(row, w.story.Run) && w.wait() == nil && !w.lacksWorker() {
 		notes = append(notes, active.label("live"))
 	}
 	if w.wait() != nil && w.tab != waitTab && !w.asked.settled {
 		notes = append(notes, needed.label("The run waits for you: press 0"))
+	}
+	if w.lacksWorker() {
+		notes = append(notes, amber.paint(noWorkerWarning))
 	}
 	return rows, strings.Join(notes, "  "), w.keys()
 }

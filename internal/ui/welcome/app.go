@@ -90,7 +90,7 @@ func (w *wizard) confirm(r *http.Request) page {
 		return page{Step: "app", App: answers, Problem: err.Error()}
 	}
 	manifest.Name, manifest.Homepage = answers.Name, answers.Host+"/"+answers.Organisation
-	manifest.Redirect, manifest.Hook.URL = w.door.Home()+"registered", cmp.Or(answers.Webhook, nowhere)
+	manifest.Redirect, manifest.Hook.URL = w.url.Home()+"registered", cmp.Or(answers.Webhook, nowhere)
 	encoded, _ := json.Marshal(manifest) // strings cannot fail
 	state := rand.Text()
 	w.sent[state] = answers

@@ -30,7 +30,7 @@ const patience = 2 * time.Hour
 
 // wizard is one set-up.
 type wizard struct {
-	door     browser.Door
+	url      browser.SecretURL
 	template *template.Template
 	out      io.Writer
 	done     func()
@@ -78,7 +78,7 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	finished := false
-	w := &wizard{door: browser.NewDoor(listener.Addr()), template: pages, out: out, settings: settings, sent: map[string]appAnswers{}}
+	w := &wizard{url: browser.NewSecretURL(listener.Addr()), template: pages, out: out, settings: settings, sent: map[string]appAnswers{}}
 	w.done = func() { finished = true; cancel() }
 
 	routes := http.NewServeMux()
@@ -88,9 +88,9 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 		routes.Handle(pattern, w.handler(step))
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	w.say("Open this address in your browser:\n\n  %s\n\nFrom another machine, first run: ssh -L %s:127.0.0.1:%[2]s THIS-HOST\n", w.door.Home(), port)
-	show(w.door.Home())
-	err = browser.Serve(ctx, listener, w.door.Guard(routes))
+	w.say("Open this address in your browser:\n\n  %s\n\nFrom another machine, first run: ssh -L %s:127.0.0.1:%[2]s THIS-HOST\n", w.url.Home(), port)
+	show(w.url.Home())
+	err = browser.Serve(ctx, listener, w.url.Guard(routes))
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err == nil && !finished {
