@@ -126,7 +126,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		if s.keyboard.close(); errors.Is(err, io.EOF) || ctx.Err() != nil {
 			err = nil
 		}
-		seat.Clean(ctx, s.engine.Sites, s.db, s.Clone.Dir)
+		local.Clean(ctx, s.engine.Sites, s.db, s.Clone.Dir)
 		err = errors.Join(err, s.db.Close())
 	}()
 	if s.Resume != "" {
