@@ -11,19 +11,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/ui/author"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
 )
 
-// shelfHere is that of the work tree that the command runs in, so that a loop can be tried before it is committed.
-func shelfHere(ctx context.Context) (dir string, here shelf.Shelf) {
+// localCatalog is that of the work tree that the command runs in, so that a loop can be tried before it is committed.
+func localCatalog(ctx context.Context) (dir string, here catalog.Catalog) {
 	dir = "."
 	if clone, err := gitops.FindClone(ctx, dir); err == nil {
 		dir = clone.Dir
 	}
-	return dir, shelf.In(os.DirFS(dir))
+	return dir, catalog.In(os.DirFS(dir))
 }
 
 func (a *app) run() *cobra.Command {
@@ -38,16 +38,16 @@ func (a *app) run() *cobra.Command {
 	base := command.Flags().String("base", "", "give the loop the change from this revision to HEAD")
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), workFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		_, here := shelfHere(command.Context())
+		_, here := localCatalog(command.Context())
 		found, err := here.Loop(strings.ToLower(args[0]))
 		switch {
 		case err != nil:
 			return err
-		case found.Name == loop.Chat:
+		case found.Kind() == loop.KindChat:
 			return errors.New(`open a chat with "huginn", or take one turn with "huginn -p"`)
 		case found.Commits() && slices.Contains(found.Given, loop.Repro):
 			return fmt.Errorf("the loop %s goes on with one of Huginn's own pull requests; ask for it there", found.Name)
-		case len(found.Given) > 0 && *base == "" && found.Name != "ask":
+		case len(found.Given) > 0 && *base == "" && found.Kind() != loop.KindAsk:
 			return fmt.Errorf("the loop %s is about a change; name what that starts from with --base", found.Name)
 		case found.Commits() && len(found.Given) == 0 && *base != "":
 			return fmt.Errorf("the loop %s makes commits on top of HEAD; leave out --base", found.Name)
@@ -70,7 +70,7 @@ func (a *app) run() *cobra.Command {
 }
 
 func loopNames(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if _, here := shelfHere(command.Context()); len(args) == 0 {
+	if _, here := localCatalog(command.Context()); len(args) == 0 {
 		names = here.Loops()
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
@@ -81,7 +81,7 @@ func (a *app) loops() *cobra.Command {
 	list := &cobra.Command{Use: "list", Short: "List the loops that can be run here", Args: cobra.NoArgs, Example: "  huginn loops list --json"}
 	asJSON := list.Flags().Bool("json", false, "print JSON")
 	list.RunE = func(command *cobra.Command, _ []string) error {
-		_, here := shelfHere(command.Context())
+		_, here := localCatalog(command.Context())
 		return answered(terminal.ListLoops(here), *asJSON, out.Loops, true)
 	}
 	command.RunE = list.RunE
@@ -89,7 +89,7 @@ func (a *app) loops() *cobra.Command {
 		Use: "show NAME", Short: "Print a loop's file", Args: cobra.ExactArgs(1), ValidArgsFunction: loopNames,
 		Example: "  huginn loops show fix > fix.yml && mv fix.yml .huginn/loops/   to start from Huginn's own",
 		RunE: func(command *cobra.Command, args []string) error {
-			_, here := shelfHere(command.Context())
+			_, here := localCatalog(command.Context())
 			_, data, err := here.Source(strings.ToLower(args[0]))
 			if err == nil {
 				out.Text(string(data))
@@ -99,7 +99,7 @@ func (a *app) loops() *cobra.Command {
 	}, &cobra.Command{
 		Use: "check [FILE...]", Short: "Check this clone's loops and roles, or the given files", Example: "  huginn loops check",
 		RunE: func(command *cobra.Command, files []string) error {
-			_, here := shelfHere(command.Context())
+			_, here := localCatalog(command.Context())
 			if !out.CheckLoops(here, files) {
 				return errNo
 			}
@@ -108,7 +108,7 @@ func (a *app) loops() *cobra.Command {
 	}, &cobra.Command{
 		Use: "new [NAME]", Short: "Write a loop by answering questions", Args: cobra.MaximumNArgs(1), Example: "  huginn loops new triage",
 		RunE: func(command *cobra.Command, args []string) error {
-			dir, here := shelfHere(command.Context())
+			dir, here := localCatalog(command.Context())
 			return author.Interview(command.Context(), dir, here, strings.Join(args, ""), os.Stdin, os.Stdout)
 		},
 	})

@@ -11,7 +11,7 @@ import (
 
 // WhyNoApproval is empty if the console or the cockpit may approve. They do not know who uses them, so they cannot
 // count as one of several approvers: the same person could approve again on GitHub.
-func WhyNoApproval(held *run.Held) string {
+func WhyNoApproval(held *run.ApprovalRequest) string {
 	if held.Approvals > 1 {
 		return fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", held.Approvals)
 	}
@@ -23,14 +23,14 @@ func WhyNoAnonymousDecision(row store.Row, r *run.Run, decision run.Decision) st
 	wait := Wait(row, r)
 	isDecidedFile := func(write run.Write) bool { return write.Path == decision.Path }
 	switch {
-	case wait == nil || wait.Held == nil:
+	case wait == nil || wait.Approval == nil:
 		return "The run holds nothing back."
 	case wait.Seq != decision.Wait:
 		return "The run holds back something else now. Look at it, and decide again."
-	case decision.Path != "" && !slices.ContainsFunc(wait.Held.Writes, isDecidedFile):
+	case decision.Path != "" && !slices.ContainsFunc(wait.Approval.Writes, isDecidedFile):
 		return "That is not a file which can be decided by itself."
 	case decision.Approved:
-		return WhyNoApproval(wait.Held)
+		return WhyNoApproval(wait.Approval)
 	}
 	return ""
 }
@@ -48,7 +48,7 @@ func WhyNoWritersDecision(r *run.Run, unseen bool) string {
 }
 
 // NeedsDecision reports whether a run, which may be nil, waits for approval.
-func NeedsDecision(r *run.Run) bool { return r != nil && r.Wait != nil && r.Wait.Held != nil }
+func NeedsDecision(r *run.Run) bool { return r != nil && r.Wait != nil && r.Wait.Approval != nil }
 
 // Decide puts a decision into a run's inbox under a key, unless an earlier input has settled the matter. That input
 // counts even if the run has yet to read it. The same decision a second time is neither refused nor counted.

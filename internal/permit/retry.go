@@ -71,7 +71,7 @@ func whyNoStep(r *run.Run, onPull []store.Row) string {
 		return "The run's pull request is closed."
 	case r.Conclusion != nil && r.Work.Branch != "" && r.Pull != 0 && overtaken: // it knows nothing of the later commits
 		return fmt.Sprintf("The work has gone on in #%d, so ask there.", r.Pull)
-	case r.Conclusion == nil && !r.AtGate():
+	case r.Conclusion == nil && !r.AwaitsStageApproval():
 		return "A stage can only be run again at a gate, or once the run has ended."
 	}
 	return ""

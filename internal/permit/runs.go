@@ -1,8 +1,7 @@
 package permit
 
 import (
-	"slices"
-
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/store"
 )
@@ -17,17 +16,10 @@ func Waiting(row store.Row) bool { return Unfinished(row) && row.State == run.Wa
 func Busy(row store.Row) bool { return row.State == run.Queued || row.State == run.Running }
 
 // ReadOnly reports whether a run only looks at others' work.
-func ReadOnly(row store.Row) bool {
-	return slices.Contains([]string{"review", "verify", "ask"}, row.Loop)
-}
+func ReadOnly(row store.Row) bool { return loop.KindOf(row.Loop).OnlyReads() }
 
 // Writing reports whether a run is unfinished and may write code. A thread has at most one such run.
 func Writing(row store.Row) bool { return Unfinished(row) && !ReadOnly(row) }
-
-// Revises reports whether a loop is a built-in one that writes code. On Huginn's own pull request, all of these revise.
-func Revises(loop string) bool {
-	return slices.Contains([]string{"fix", "spec", "build", "revise", "update"}, loop)
-}
 
 // OwnPull is the latest pull request that Huginn has made for these runs, which come newest first, or zero.
 func OwnPull(runs []store.Row) int {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/store"
 )
@@ -26,7 +27,7 @@ const (
 
 // ForWork decides about a request for a loop that writes code, on a thread with these runs. For Instruct it also
 // returns the run to tell. A pull request review always gets a run of its own, since each comment is owed an answer.
-func ForWork(runs []store.Row, loop string, fromReview bool) (action Action, id string) {
+func ForWork(runs []store.Row, loopName string, fromReview bool) (action Action, id string) {
 	i := slices.IndexFunc(runs, Writing)
 	if i < 0 {
 		return StartRun, ""
@@ -37,7 +38,7 @@ func ForWork(runs []store.Row, loop string, fromReview bool) (action Action, id 
 		return Postpone, ""
 	case fromReview:
 		return StartRun, ""
-	case current.Loop == loop, Revises(current.Loop) && Revises(loop):
+	case current.Loop == loopName, loop.KindOf(current.Loop).WritesCode() && loop.KindOf(loopName).WritesCode():
 		return Instruct, current.ID
 	}
 	return Decline, ""

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/trigger"
 	"github.com/huginn-bot/huginn/internal/permit"
@@ -53,7 +54,7 @@ func checkCompleted(ctx context.Context, t *trigger.Trigger) error {
 
 func repairs(runs []store.Row) (count int) {
 	for _, row := range runs {
-		if row.Automatic && row.Loop == "revise" {
+		if row.Automatic && loop.KindOf(row.Loop) == loop.KindRevise {
 			count++
 		}
 	}

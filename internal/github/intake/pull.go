@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/thread"
@@ -104,7 +105,7 @@ func adoptHead(ctx context.Context, t *trigger.Trigger, head string) (*thread.Pu
 		return nil, err
 	}
 	err = t.Halt(ctx, run.Setback{Cause: run.Stopped, Reason: "A later push took its place."}, func(r *run.Run) bool {
-		return r.Task.Automatic && r.Task.Loop != "revise" && r.Task.Pull.Head != head
+		return r.Task.Automatic && r.Task.Kind() != loop.KindRevise && r.Task.Pull.Head != head
 	})
 	if err != nil {
 		return nil, err

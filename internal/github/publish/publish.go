@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/page"
@@ -135,8 +136,9 @@ func (u *update) put(ctx context.Context, p post) error {
 }
 
 // sharesStatus reports whether a kind of run uses its thread's one status comment.
-func sharesStatus(loop string, automatic bool) bool {
-	return loop != "ask" && loop != "review" && (!automatic || loop == "revise")
+func sharesStatus(loopName string, automatic bool) bool {
+	kind := loop.KindOf(loopName)
+	return kind != loop.KindAsk && kind != loop.KindReview && (!automatic || kind == loop.KindRevise)
 }
 
 func (u *update) showStatus(ctx context.Context, trouble string) error {
@@ -145,7 +147,7 @@ func (u *update) showStatus(ctx context.Context, trouble string) error {
 		// An answer keeps its place in the conversation. A review speaks for itself, unless it could not be made.
 		key = u.ID
 		waited := u.Wait != nil || slices.ContainsFunc(u.Talk, func(r run.Remark) bool { return r.Questions != nil })
-		ended := u.Conclusion != nil && (u.Task.Loop == "ask" || u.Conclusion.State != run.Done || trouble != "")
+		ended := u.Conclusion != nil && (u.Task.Kind() == loop.KindAsk || u.Conclusion.State != run.Done || trouble != "")
 		if !waited && (!ended || u.Task.Automatic) {
 			return nil
 		}
@@ -192,9 +194,9 @@ func (u *update) comment(ctx context.Context, kind, key, body string) error {
 func (u *update) showCheck(ctx context.Context) error {
 	var check page.Check
 	switch {
-	case u.Task.Loop == "review":
+	case u.Task.Kind() == loop.KindReview:
 		check = u.ReviewCheck()
-	case u.Task.Loop == "verify", u.Conclusion != nil && u.hasBranch() && (u.Pushed() || u.Conclusion.State == run.Done):
+	case u.Task.Kind() == loop.KindVerify, u.Conclusion != nil && u.hasBranch() && (u.HasCommits() || u.Conclusion.State == run.Done):
 		check = u.ProofCheck()
 	default:
 		return nil

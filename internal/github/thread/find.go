@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
@@ -46,7 +46,7 @@ func ForSchedule(ctx context.Context, repo *api.Repo, loop string) (*Client, err
 	}
 	body := fmt.Sprintf("%s\nThe loop %s runs on a schedule, and the comment below shows its latest run. "+
 		"To end that, remove `schedule` from its file in `%s`.",
-		api.Marker("schedule", loop), markdown.Code(loop), shelf.LoopsDir)
+		api.Marker("schedule", loop), markdown.Code(loop), catalog.LoopsDir)
 	request := &github.IssueRequest{Title: new("Scheduled: " + loop), Body: &body}
 	issue, _, err := repo.Issues.Create(ctx, repo.Owner, repo.Name, request)
 	if err != nil {

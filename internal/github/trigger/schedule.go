@@ -3,8 +3,8 @@ package trigger
 import (
 	"context"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 )
 
 // Reschedule stores the default branch's schedules. A loop that has become invalid keeps its schedule, so that its
@@ -12,7 +12,7 @@ import (
 func (t *Trigger) Reschedule(ctx context.Context) error {
 	schedules := map[string]loop.Schedule{}
 	var invalid []string
-	err := t.GitHub.Shelf(ctx, func(s shelf.Shelf) {
+	err := t.GitHub.Catalog(ctx, func(s catalog.Catalog) {
 		for _, name := range s.OwnLoops() {
 			found, err := s.Loop(name)
 			if err != nil {

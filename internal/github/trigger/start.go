@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -100,7 +101,7 @@ func (t *Trigger) FromPull(ctx context.Context, task *run.Task) error {
 		continueFrom(earlier, task)
 		return nil
 	}
-	if task.Loop == "verify" { // no model will read the posts
+	if task.Kind() == loop.KindVerify { // no model will read the posts
 		return nil
 	}
 	err = t.addPosts(ctx, task)
@@ -133,7 +134,7 @@ func (t *Trigger) addPosts(ctx context.Context, task *run.Task) (err error) {
 	if err != nil {
 		return err
 	}
-	if task.Loop == "review" { // what an author says of their change is a claim to check, whoever they are
+	if task.Kind() == loop.KindReview { // what an author says of their change is a claim to check, whoever they are
 		task.Posts[0].Writer = false
 	}
 	return nil

@@ -85,9 +85,9 @@ func (c comment) meaning(r *run.Run) meaning {
 			return tooLateForWork
 		case r.Interviewing() && (c.verb.name == "approve" || saysGo || run.SaysGo(c.body)):
 			return endsInterview
-		case r.AtGate() && saysGo:
+		case r.AwaitsStageApproval() && saysGo:
 			return goAtGate
-		case (r.AtGate() || r.Interviewing()) && hasWords && !c.verb.steers:
+		case (r.AwaitsStageApproval() || r.Interviewing()) && hasWords && !c.verb.steers:
 			return isForRun
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/github/trigger"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -37,17 +37,17 @@ func RunLoop(ctx context.Context, t *trigger.Trigger, name string, words run.Pos
 	if do != nil {
 		return do(ctx, t, words)
 	}
-	if name == loop.Chat {
+	if loop.KindOf(name) == loop.KindChat {
 		return t.Reply(ctx, "A chat works on your own files, so it only runs in a terminal: type `huginn` in a clone.")
 	}
 	var found loop.Loop
 	var invalid error
 	var available []string
-	err := t.GitHub.Shelf(ctx, func(s shelf.Shelf) {
-		available = slices.DeleteFunc(s.Loops(), func(name string) bool { return name == loop.Chat })
+	err := t.GitHub.Catalog(ctx, func(s catalog.Catalog) {
+		available = slices.DeleteFunc(s.Loops(), func(name string) bool { return loop.KindOf(name) == loop.KindChat })
 		found, invalid = s.Loop(name)
 		if invalid == nil {
-			invalid = shelf.CheckModels(found, t.Settings.Model)
+			invalid = catalog.CheckModels(found, t.Settings.Model)
 		}
 	})
 	switch {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/trigger"
 	"github.com/huginn-bot/huginn/internal/permit"
@@ -28,7 +29,7 @@ func StartReview(ctx context.Context, t *trigger.Trigger, task run.Task) error {
 			return err
 		}
 		task.Continues = nil
-		earlier, err := t.Newest(ctx, func(row store.Row) bool { return row.Loop == "review" && row.State == run.Done })
+		earlier, err := t.Newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindReview && row.State == run.Done })
 		if err != nil || earlier == nil {
 			return err
 		}
@@ -110,7 +111,7 @@ func waive(ctx context.Context, t *trigger.Trigger, reason run.Post) error {
 		return err
 	}
 	// A waiver is for the commit that its writer saw.
-	verified, err := t.Newest(ctx, func(row store.Row) bool { return row.Loop == "verify" && row.Automatic })
+	verified, err := t.Newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindVerify && row.Automatic })
 	if err != nil {
 		return err
 	}

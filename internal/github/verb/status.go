@@ -3,6 +3,7 @@ package verb
 import (
 	"context"
 
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/page"
 	"github.com/huginn-bot/huginn/internal/github/trigger"
@@ -16,7 +17,7 @@ func status(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
 }
 
 func plan(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
-	mayHavePlan := func(row store.Row) bool { return row.Branch != "" || row.Loop == "fix" }
+	mayHavePlan := func(row store.Row) bool { return row.Branch != "" || loop.KindOf(row.Loop) == loop.KindFix }
 	return describe(ctx, t, mayHavePlan, page.Page.Plan)
 }
 

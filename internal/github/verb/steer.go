@@ -104,7 +104,7 @@ func writtenUnseen(ctx context.Context, t *trigger.Trigger, r *run.Run) (bool, e
 		return false, nil
 	case permit.Predates(t.At, r.Wait.Since):
 		return true, nil
-	case !r.AtGate() && !r.AwaitsRelease():
+	case !r.AwaitsStageApproval() && !r.AwaitsRelease():
 		return false, nil
 	}
 	// These two waits are announced in a comment of their own, and the order of two comments needs no clock.

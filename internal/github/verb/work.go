@@ -124,7 +124,7 @@ func workOnPull(ctx context.Context, t *trigger.Trigger, task *run.Task) error {
 	case task.Candidates > 1:
 		err = permit.Refuse("Candidates start from the base, so they are for a new fix. " +
 			"Close this pull request, and ask on its issue.")
-	case permit.Revises(task.Loop): // a repository's own loop runs as it is
+	case task.Kind().WritesCode(): // a repository's own loop runs as it is
 		task.Loop = "revise"
 	}
 	review := reviewID(t.Event)
@@ -141,7 +141,7 @@ func offerToAuthor(ctx context.Context, t *trigger.Trigger, task *run.Task) erro
 		return err
 	}
 	task.Pull.Offer = true
-	if !permit.Revises(task.Loop) {
+	if !task.Kind().WritesCode() {
 		task.Pull.Into = task.Base
 	}
 	if !task.Pull.Fork {

@@ -139,10 +139,10 @@ func (c *Console) find(ctx context.Context, q changeQuery) (found located, err e
 		case q.Of == "all":
 			return change.Whole(r), nil
 		case q.Of == "held":
-			if r.Wait != nil && r.Wait.Held != nil {
+			if r.Wait != nil && r.Wait.Approval != nil {
 				found.wait, found.verdicts = r.Wait.Seq, maps.Clone(r.Wait.Files)
 			}
-			return change.Held(r), nil
+			return change.ToApprove(r), nil
 		case slices.ContainsFunc(r.Work.Commits, func(commit run.Commit) bool { return commit.ID == q.Of }),
 			slices.ContainsFunc(s.Timeline, func(moment story.Moment) bool { return moment.Commit == q.Of }):
 			return change.Commit(r, q.Of), nil
