@@ -40,9 +40,9 @@ func ledgerOf(t *testing.T, runs, steps int) (*servetest.World, string) {
 		INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic, created_at, ended_at, state)
 		SELECT 'r' || n, n, 'fix', 1, n %% 50, 'example/r' || n %% 50, n, 'Bug ' || n || '.', false, now() - n * interval '1 minute', now() - n * interval '1 minute', 'done'
 		FROM generate_series(1, %d) n; ANALYZE`, runs))
-	id, err := w.DB.Start(t.Context(), "bench", run.Task{Loop: "fix", Title: "A long run"}, text.NewMasker())
+	id, err := w.DB.Journals.Start(t.Context(), "bench", run.Task{Loop: "fix", Title: "A long run"}, text.NewMasker())
 	servetest.Must(t, err)
-	servetest.Must(t, w.DB.Drive(t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+	servetest.Must(t, w.DB.Leases.Drive(t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		held.Masker = text.NewMasker()
 		servetest.Must(t, held.Add(ctx, run.Entered{Stage: "implement"}))
 		for step := 1; step <= steps; step++ {

@@ -76,9 +76,9 @@ func longJournal(t *testing.T, w *servetest.World, steps int) string {
 			run.Said{Message: agent.Message{Role: agent.RoleAssistant, Text: "That passes, so I will try the next file.", Calls: []agent.Call{call}, Usage: agent.Usage{Prompt: 9000}}},
 			run.Said{Message: agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: strings.Repeat("tests/test_cart.py::test_total PASSED\n", 54)}})
 	}
-	id, err := w.DB.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Title: "A long run", Repo: run.Repo{Name: "/clone"}}, nil)
+	id, err := w.DB.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Title: "A long run", Repo: run.Repo{Name: "/clone"}}, nil)
 	servetest.Must(t, err)
-	servetest.Must(t, w.DB.Drive(t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+	servetest.Must(t, w.DB.Leases.Drive(t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		for _, event := range append(events, run.Concluded{State: run.Failed}) {
 			if err := held.Add(ctx, event); err != nil {
 				return err

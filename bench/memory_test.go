@@ -13,6 +13,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/serve/servetest"
 	"github.com/huginn-bot/huginn/internal/standin"
 )
@@ -60,7 +61,7 @@ func recallAmong(t *testing.T, facts int) func() time.Duration {
 		servetest.Must(t, err)
 		var recalled run.Memory
 		took := timed(func() {
-			recalled, err = w.DB.Recall(t.Context(), run.Repo{ID: 1}, task, config.DefaultRepository(config.Limits{}), tree)
+			recalled, err = learn.NewExperience(w.DB).Recall(t.Context(), run.Repo{ID: 1}, task, config.DefaultRepository(config.Limits{}), tree)
 		})
 		if servetest.Must(t, err); !slices.ContainsFunc(recalled.Facts, func(f run.Fact) bool { return f.Text == wanted }) {
 			t.Fatalf("the fact that the task names is not among the %d recalled", len(recalled.Facts))

@@ -16,7 +16,7 @@ import (
 func TestScorecard(t *testing.T) {
 	first := servetest.Start(t, servetest.Sample(nil), servetest.Honest(nil), nil)
 	first.Ask("@huginn fix")
-	records, err := first.DB.Records(t.Context(), first.Ends(1, run.Done).ID)
+	records, err := first.DB.Journals.Records(t.Context(), first.Ends(1, run.Done).ID)
 	servetest.Must(t, err)
 	tally, err := score.Count(records)
 	servetest.Must(t, err)

@@ -133,10 +133,10 @@ func (r *longRun) resume() time.Duration {
 
 // load times the part of resuming that grows with the journal: reading and folding it.
 func (r *longRun) load() time.Duration {
-	rows, err := r.w.DB.Runs(r.t.Context(), 1)
+	rows, err := r.w.DB.Ledger.Runs(r.t.Context(), 1)
 	servetest.Must(r.t, err)
 	return timed(func() {
-		_, err := r.w.DB.Load(r.t.Context(), rows[0].ID)
+		_, err := r.w.DB.Journals.Load(r.t.Context(), rows[0].ID)
 		servetest.Must(r.t, err)
 	})
 }

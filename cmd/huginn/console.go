@@ -18,16 +18,16 @@ func (a *app) addConsole(root *cobra.Command) {
 		Example: `  huginn console
   HUGINN_CONSOLE_LISTEN=127.0.0.1:9000 huginn console`,
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
-			return a.console(serve.Seat{Store: db}).Open(ctx, os.Stdout, browser.Open)
+			return a.console(serve.Shared{Store: db}).Open(ctx, os.Stdout, browser.Open)
 		}),
 	})
 }
 
-func (a *app) console(seat serve.Seat) *console.Console {
+func (a *app) console(seat serve.Shared) *console.Console {
 	return &console.Console{Settings: a.settings, Store: seat.Store, Intake: seat.Intake, Log: a.log, Masker: a.masker}
 }
 
-func (a *app) offerConsole(ctx context.Context, seat serve.Seat) error {
+func (a *app) offerConsole(ctx context.Context, seat serve.Shared) error {
 	a.console(seat).Offer(ctx)
 	return nil
 }

@@ -43,7 +43,7 @@ func (a *app) addErase(root *cobra.Command) {
 		if !*meant {
 			return nil
 		}
-		if err := site.Erase(a.settings.DataDir, repo.Origin()); err != nil {
+		if err := site.Erase(a.settings.DataDir, repo.RunRepo()); err != nil {
 			return fmt.Errorf("the copies of its files are still in the data folder, so erase again later: %w", err)
 		}
 		out.Text("The copies of its files are gone from the data folder.")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/improve"
 	"github.com/huginn-bot/huginn/internal/store"
 )
@@ -33,7 +34,7 @@ func (a *app) improve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		round, err := improve.Begin(ctx, db, ledgerName(ctx, *repo), setup)
+		round, err := improve.Begin(ctx, learn.NewScores(db, a.log), learn.NewPromotions(db), ledgerName(ctx, *repo), setup)
 		if err != nil {
 			return err
 		} else if *tasks == "" {
@@ -60,12 +61,12 @@ func (a *app) improve() *cobra.Command {
 	command.AddCommand(&cobra.Command{
 		Use: "list", Short: "List promotions with their evidence, newest first", Args: cobra.NoArgs, Example: "  huginn improve list --json",
 		RunE: listing(func(ctx context.Context, db *store.Store, _ []string) (improve.Promotions, error) {
-			return db.Promotions(ctx)
+			return learn.NewPromotions(db).List(ctx)
 		}),
 	}, &cobra.Command{
 		Use: "undo ID", Short: "Take a promotion back, and those that were built on it", Args: cobra.ExactArgs(1), Example: "  huginn improve undo k3xq7m2a4d",
 		RunE: listing(func(ctx context.Context, db *store.Store, args []string) (improve.Promotions, error) {
-			return db.UndoPromotion(ctx, args[0])
+			return learn.NewPromotions(db).Undo(ctx, args[0])
 		}),
 	})
 	return command

@@ -50,13 +50,13 @@ func (a *app) addMemory(root *cobra.Command) {
 	add := &cobra.Command{
 		Use: `add "a fact"`, Short: "Have later runs told something", Args: cobra.MinimumNArgs(1), Example: `  huginn memory add --repo acme/shop "Money is in cents."`,
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-			fact, err := memory.New(memory.Told, a.masker.Mask(strings.Join(args, " ")), "", "the terminal")
+			fact, err := memory.New(store.ToldFact, a.masker.Mask(strings.Join(args, " ")), "", "the terminal")
 			if err != nil {
 				return err
 			}
 			repo, err := terminal.WhoseMemory(ctx, db, *name)
 			if err == nil {
-				err = db.Remember(ctx, repo, fact)
+				err = db.Knowledge.Remember(ctx, repo, fact)
 			}
 			if err == nil {
 				out.Text(fmt.Sprintf("Remembered for %s, as %s.", repo.Name, fact.ID))
@@ -70,7 +70,7 @@ func (a *app) addMemory(root *cobra.Command) {
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			repo, err := terminal.WhoseMemory(ctx, db, *name)
 			for i := 0; err == nil && i < len(args); i++ {
-				if err = db.Forget(ctx, repo.Key, text.Clean(args[i])); errors.Is(err, store.ErrNotFound) {
+				if err = db.Knowledge.Forget(ctx, repo.Key, text.Clean(args[i])); errors.Is(err, store.ErrNotFound) {
 					err = fmt.Errorf("%s has no fact or skill %q; `huginn memory list` shows whose it is, and --repo names that", repo.Name, args[i])
 				} else if err == nil {
 					out.Text("Forgotten: " + args[i])

@@ -13,6 +13,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/shelf"
 	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/bench"
 	"github.com/huginn-bot/huginn/internal/learn/refine"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -43,7 +44,7 @@ func (a *app) refine() *cobra.Command {
 			return a.refineOnGitHub(ctx, db, name, repos)
 		}
 		_, here := shelfHere(ctx)
-		proposal, err := refine.Propose(ctx, here, name, db, repos...)
+		proposal, err := refine.Propose(ctx, here, name, learn.NewScores(db, a.log), repos...)
 		if err != nil {
 			return err
 		}
@@ -74,7 +75,7 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 	}
 	told, err := repo.Propose(ctx, func() (_ api.Proposal, err error) {
 		var p refine.Proposal
-		unread := repo.Shelf(ctx, func(s shelf.Shelf) { p, err = refine.Propose(ctx, s, name, db, repos...) })
+		unread := repo.Shelf(ctx, func(s shelf.Shelf) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) })
 		if err = cmp.Or(unread, err); err != nil {
 			return api.Proposal{}, err
 		} else if out.Text(p.Text()); p.Diff == "" {

@@ -23,7 +23,7 @@ func (a *app) runs() *cobra.Command {
 	asJSON := command.PersistentFlags().Bool("json", false, "print JSON")
 	limit := command.Flags().Uint16("limit", 1000, "the most runs to list")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
-		rows, err := db.Runs(ctx, int(*limit))
+		rows, err := db.Ledger.Runs(ctx, int(*limit))
 		if err != nil {
 			return err
 		} else if *asJSON {
@@ -35,11 +35,11 @@ func (a *app) runs() *cobra.Command {
 	command.AddCommand(&cobra.Command{
 		Use: "show ID", Short: "Print a run's journal", Args: cobra.ExactArgs(1), Example: "  huginn runs show k3x   the start of an id is enough",
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-			row, err := db.Run(ctx, args[0])
+			row, err := db.Ledger.Run(ctx, args[0])
 			if err != nil {
 				return err
 			}
-			records, err := db.Records(ctx, row.ID)
+			records, err := db.Journals.Records(ctx, row.ID)
 			if err != nil {
 				return err
 			} else if !*asJSON {

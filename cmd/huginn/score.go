@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/export"
 	"github.com/huginn-bot/huginn/internal/learn/score"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -67,7 +68,7 @@ func (a *app) analyze() *cobra.Command {
 	}
 	filter := filterFlags(command)
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
-		card, err := db.Scorecard(ctx, filter(ctx))
+		card, err := learn.NewScores(db, a.log).Scorecard(ctx, filter(ctx))
 		if err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (a *app) export() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		written, err := export.Export{Filter: filter(ctx), Outcome: wanted, Labels: *labels, Masker: a.masker}.Write(ctx, db, os.Stdout)
+		written, err := export.Export{Filter: filter(ctx), Outcome: wanted, Labels: *labels, Masker: a.masker}.Write(ctx, learn.NewScores(db, a.log), os.Stdout)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, written)
 		}

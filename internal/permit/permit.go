@@ -35,7 +35,7 @@ func Retry(ctx context.Context, db *store.Store, row store.Row, r *run.Run) (ref
 		return refusal, nil
 	}
 	for _, number := range []int{row.Number, cmp.Or(row.Pull, row.Number)} {
-		thread, err := db.Thread(ctx, r.Task.Repo.ID, number)
+		thread, err := db.Ledger.Thread(ctx, r.Task.Repo.ID, number)
 		if err != nil {
 			return "", err
 		} else if len(thread) > 0 && thread[0].ID != row.ID {
@@ -49,11 +49,11 @@ func Retry(ctx context.Context, db *store.Store, row store.Row, r *run.Run) (ref
 // The same decision a second time is neither refused nor counted.
 func Decide(ctx context.Context, db *store.Store, id, origin string, decision run.Decision) (refusal string, err error) {
 	err = db.Locked(ctx, "decide "+id, func(ctx context.Context) error {
-		r, err := db.Load(ctx, id)
+		r, err := db.Journals.Load(ctx, id)
 		if err != nil {
 			return err
 		}
-		pending, err := db.Inbox(ctx, id, r.Heard)
+		pending, err := db.Inbox.After(ctx, id, r.Heard)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func Decide(ctx context.Context, db *store.Store, id, origin string, decision ru
 		if refusal != "" {
 			return nil
 		}
-		return db.Tell(ctx, id, origin, run.Input{Decision: &decision})
+		return db.Inbox.Tell(ctx, id, origin, run.Input{Decision: &decision})
 	})
 	return refusal, err
 }

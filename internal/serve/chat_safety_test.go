@@ -70,7 +70,7 @@ func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 		s.open(nil, "-p", "three")
 		s.see("[R]eject the rest")
 		id := s.Ends(i+1, run.Waiting).ID
-		waiting, err := s.DB.Load(t.Context(), id)
+		waiting, err := s.DB.Journals.Load(t.Context(), id)
 		Must(t, err)
 		first := waiting.Wait.Held.Writes[0].Path
 		Must(t, console.Decide(t.Context(), id, run.Decision{Wait: waiting.Wait.Seq, Path: first, Approved: true}))

@@ -220,12 +220,12 @@ func TestAChatIsInterruptedAndAnsweredFromElsewhere(t *testing.T) {
 	s.say("two")
 	s.see("\na +1", "[R]eject the rest")
 	id := s.Ends(1, run.Waiting).ID
-	waiting, err := s.DB.Load(t.Context(), id)
+	waiting, err := s.DB.Journals.Load(t.Context(), id)
 	Must(t, err)
 	same(t, "the held file", string(waiting.Wait.Held.Writes[1].Content), "2\n")
 	for _, decision := range []run.Decision{{Path: "a"}, {Path: "b", Approved: true}} {
 		decision.Wait = waiting.Wait.Seq
-		Must(t, s.DB.Tell(t.Context(), id, decision.Path, run.Input{Decision: &decision}))
+		Must(t, s.DB.Inbox.Tell(t.Context(), id, decision.Path, run.Input{Decision: &decision}))
 	}
 	s.see("answered elsewhere", "Done: two")
 	s.has(files{"half": absent, "a": absent, "b": "2\n"})

@@ -16,7 +16,7 @@ func (w *worker) keepTime(ctx context.Context) {
 		if time.Now().Before(retryAt) {
 			return nil
 		}
-		err := errors.Join(w.db.ExpireWaits(ctx), w.intake.Fire(ctx))
+		err := errors.Join(w.db.Inbox.ExpireWaits(ctx), w.intake.Fire(ctx))
 		if err != nil {
 			retryAt = time.Now().Add(retryInterval)
 		}

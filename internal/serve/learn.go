@@ -16,24 +16,24 @@ const (
 )
 
 // learn draws the lesson of a run's merged pull request.
-func (w *worker) learn(ctx context.Context, chore store.Chore) error {
-	if chore.Failures >= learningTries {
-		w.Log.Warn("nothing was learnt from a merged pull request, since that kept failing", "run", chore.Key)
+func (w *worker) learn(ctx context.Context, job store.Job) error {
+	if job.Failures >= learningTries {
+		w.Log.Warn("nothing was learnt from a merged pull request, since that kept failing", "run", job.Key)
 		return nil
 	}
-	return w.db.Learn(ctx, chore.Key, func(ctx context.Context, held store.Held) (memory.Lesson, error) {
-		if held.Crashes >= learningTries {
-			return memory.Lesson{}, nil
+	return w.db.Leases.Learn(ctx, job.Key, func(ctx context.Context, lease store.Lease) (store.Lesson, error) {
+		if lease.Crashes >= learningTries {
+			return store.Lesson{}, nil
 		}
 		ctx, cancel := context.WithTimeout(ctx, learningLimit)
 		defer cancel()
-		r := w.journal(held).Run
+		r := w.journal(lease).Run
 		evidence, err := w.gather(ctx, r)
 		if err != nil {
-			return memory.Lesson{}, err
+			return store.Lesson{}, err
 		}
 		cheap := w.engine.Models.For(ctx, "summary", r.ID, "learn/1")
-		return memory.Learner{Library: w.db, Model: cheap, Window: cheap.Profile.Window, Allowance: w.allowance(r.Task.Repo.ID), Masker: w.Masker}.Learn(ctx, r, evidence)
+		return memory.Learner{Library: w.db.Knowledge, Model: cheap, Window: cheap.Profile.Window, Allowance: w.allowance(r.Task.Repo.ID), Masker: w.Masker}.Learn(ctx, r, evidence)
 	})
 }
 
@@ -49,7 +49,7 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil {
 		return none, err
 	}
-	journal, err := w.db.Journals(ctx, r.Task.Repo.ID, r.Pull)
+	journal, err := w.db.Journals.OfPull(ctx, r.Task.Repo.ID, r.Pull)
 	if err != nil || len(journal)+len(merge.Remarks) == 0 {
 		return none, err
 	}

@@ -72,7 +72,7 @@ func TestLiveModel(t *testing.T) {
 }
 
 func callWentRound(t *testing.T, w *World, id string) bool {
-	records, err := w.DB.Records(t.Context(), id)
+	records, err := w.DB.Journals.Records(t.Context(), id)
 	Must(t, err)
 	answered := false
 	for _, record := range records {

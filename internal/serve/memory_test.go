@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/memory"
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 	"github.com/huginn-bot/huginn/internal/standin"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
 )
 
@@ -123,7 +123,7 @@ func TestWritersRememberAndForget(t *testing.T) {
 	holds(t, say(maintainer, "@huginn remember\n> what a stranger said"), "I kept nothing")
 	holds(t, say(maintainer, "@huginn remember: ask @octocat, the key is "+standin.ModelKey), "Remembered.")
 	fact := known(t, w).Facts[0]
-	same(t, "the fact", fmt.Sprint(fact.Kind, " ", fact.Author, " ", fact.Source, " ", fact.Text), fmt.Sprint(memory.Told, " ", maintainer, " #1 ask @octocat, the key is [secret]"))
+	same(t, "the fact", fmt.Sprint(fact.Kind, " ", fact.Author, " ", fact.Source, " ", fact.Text), fmt.Sprint(store.ToldFact, " ", maintainer, " #1 ask @octocat, the key is [secret]"))
 	holds(t, say(maintainer, "@huginn forget about the key"), "I forgot nothing", "`@octocat`", fact.ID)
 	say(stranger, "@huginn forget "+fact.ID)
 	same(t, "facts", w.Count(`SELECT count(*) FROM facts`), 1)
@@ -138,7 +138,7 @@ func TestWritersRememberAndForget(t *testing.T) {
 	same(t, "the exit code, and facts after the comment came again", fmt.Sprint(code, w.Count(`SELECT count(*) FROM facts`)), "0 0")
 
 	// A repository that was deleted leaves its name to another.
-	Must(t, w.DB.Remember(t.Context(), memory.Repo{Key: "404", Name: "example/ranges"}, fact))
+	Must(t, w.DB.Knowledge.Remember(t.Context(), store.Repo{Key: "404", Name: "example/ranges"}, fact))
 	say(maintainer, "@huginn remember to use spaces")
 	listed, _, _ := w.Run("", nil, "memory")
 	holds(t, listed, "example/ranges (--repo 404): 1 fact")

@@ -66,12 +66,12 @@ func metricsHandler(db *store.Store, w *worker) http.Handler {
 }
 
 func queueGauges(db *store.Store) prometheus.CollectorFunc {
-	depth := prometheus.NewDesc("huginn_queue_depth", "Chores that are still to be done, on all machines.", []string{"kind"}, nil)
+	depth := prometheus.NewDesc("huginn_queue_depth", "Jobs that are still to be done, on all machines.", []string{"kind"}, nil)
 	age := prometheus.NewDesc("huginn_queue_age_seconds", "The age of the oldest of them.", []string{"kind"}, nil)
 	return func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		backlogs, _ := db.Backlogs(ctx) // without a database, the series are absent
+		backlogs, _ := db.Queue.Backlogs(ctx) // without a database, the series are absent
 		for _, backlog := range backlogs {
 			out <- prometheus.MustNewConstMetric(depth, prometheus.GaugeValue, float64(backlog.Depth), string(backlog.Kind))
 			out <- prometheus.MustNewConstMetric(age, prometheus.GaugeValue, backlog.Oldest.Seconds(), string(backlog.Kind))

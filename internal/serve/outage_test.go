@@ -15,10 +15,10 @@ import (
 func TestOnlyAWorkerThatDiesCountsAsACrash(t *testing.T) {
 	t.Parallel()
 	w := servetest.New(t, servetest.Sample(nil), nil, nil)
-	id, err := w.DB.Start(t.Context(), "a comment", run.Task{Loop: "fix", Number: 1}, text.NewMasker())
+	id, err := w.DB.Journals.Start(t.Context(), "a comment", run.Task{Loop: "fix", Number: 1}, text.NewMasker())
 	servetest.Must(t, err)
 	hold := func(meanwhile func()) (crashes int) {
-		servetest.Must(t, w.DB.Drive(t.Context(), id, config.Caps{}, func(_ context.Context, held store.Held) error {
+		servetest.Must(t, w.DB.Leases.Drive(t.Context(), id, config.Caps{}, func(_ context.Context, held store.Lease) error {
 			crashes = held.Crashes
 			meanwhile()
 			return nil

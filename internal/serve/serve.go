@@ -41,13 +41,13 @@ type Service struct {
 	// Hidden are further files that no sandbox may show.
 	Hidden []string
 	// Beside is what runs for as long as the service does. An error from one ends them all.
-	Beside []func(context.Context, Seat) error
+	Beside []func(context.Context, Shared) error
 	// Watch, if set, is shown each event that this process stores. It must not wait.
 	Watch func(run.Event, *run.Run)
 }
 
-// Seat is what the service shares with whatever runs beside it.
-type Seat struct {
+// Shared is what the service shares with whatever runs beside it.
+type Shared struct {
 	Store *store.Store
 	// Intake is nil in a process that does no work.
 	Intake *intake.Intake
@@ -87,14 +87,14 @@ func (s Service) Run(ctx context.Context) (err error) {
 	if s.Settings.MetricsListen != "" {
 		group.Go(func() error { return s.offerMetrics(ctx, db, w) })
 	}
-	seat := Seat{Store: db}
+	shared := Shared{Store: db}
 	if w != nil {
 		w.connect(db)
-		seat.Intake = &w.intake
+		shared.Intake = &w.intake
 		group.Go(func() error { return w.run(ctx, db) })
 	}
 	for _, beside := range s.Beside {
-		group.Go(func() error { return beside(ctx, seat) })
+		group.Go(func() error { return beside(ctx, shared) })
 	}
 	s.Log.Info("serving", "address", listener.Addr().String(), "role", s.Role)
 	return group.Wait()
@@ -129,7 +129,7 @@ func (s Service) routes(db *store.Store, worker *worker) (http.Handler, error) {
 	if s.Role == Worker || len(secrets) == 0 {
 		return routes, nil
 	}
-	hook, err := webhook.NewHandler(db, secrets...)
+	hook, err := webhook.NewHandler(db.Deliveries, secrets...)
 	if err == nil {
 		routes.Handle("POST /webhook", hook)
 	}

@@ -29,7 +29,7 @@ func TestAStrangersWordsReachCIOnlyAfterOneApproval(t *testing.T) {
 	w.Comment(issue, maintainer, "@huginn fix and rename it")
 	w.Settle(1)
 	holds(t, lastComment(w, issue), "waits to be pushed")
-	waiting, err := w.DB.Load(t.Context(), row.ID)
+	waiting, err := w.DB.Journals.Load(t.Context(), row.ID)
 	Must(t, err)
 
 	Must(t, w.Service.End(syscall.SIGTERM))

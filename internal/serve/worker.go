@@ -17,6 +17,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/github/publish"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -32,12 +33,13 @@ const (
 	retryInterval    = 20 * time.Second
 )
 
-// worker does the chores.
+// worker does the jobs.
 type worker struct {
 	Service
 	engine    engine.Engine
 	app       *api.App
 	db        *store.Store
+	scores    learn.Scores
 	intake    intake.Intake
 	publisher publish.Publisher
 	meters    *meters
@@ -68,7 +70,9 @@ func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 }
 
 func (w *worker) connect(db *store.Store) {
-	w.db, w.engine.Experience = db, db
+	w.db = db
+	w.scores = learn.NewScores(db, w.Log)
+	w.engine.Experience = learn.NewExperience(db)
 	w.intake = intake.Intake{Store: db, App: w.app, Settings: w.Settings, Masker: w.Masker, Log: w.Log}
 	w.publisher = publish.Publisher{Store: db, App: w.app, Handle: w.Settings.GitHub.Handle}
 }
@@ -84,10 +88,10 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	rounds.Go(func() { w.keepTime(ctx) })
 	rounds.Go(func() {
 		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
-			return errors.Join(db.Prune(ctx, w.Settings.Keep), w.engine.Sites.Clean(ctx, w.Settings.Keep))
+			return errors.Join(w.scores.CountAll(ctx), db.Prune(ctx, w.Settings.Keep), w.engine.Sites.Clean(ctx, w.Settings.Keep))
 		})
 	})
-	return db.Work(ctx, w.Settings.Workers, w.do)
+	return db.Queue.Work(ctx, w.Settings.Workers, w.do)
 }
 
 // fetchDeliveries asks GitHub for what has not come by webhook.
@@ -132,26 +136,32 @@ func (w *worker) repeat(ctx context.Context, interval time.Duration, what string
 	}
 }
 
-func (w *worker) do(ctx context.Context, chore store.Chore) error {
-	switch chore.Kind {
+func (w *worker) do(ctx context.Context, job store.Job) error {
+	switch job.Kind {
 	case store.Deliver:
-		return w.intake.Handle(ctx, chore.Key)
+		return w.intake.Handle(ctx, job.Key)
 	case store.Show:
-		return w.publisher.Show(ctx, chore.Key)
+		return w.publisher.Show(ctx, job.Key)
 	case store.Learn:
-		return w.learn(ctx, chore)
+		return w.learn(ctx, job)
 	case store.Listen:
-		return w.db.Listen(ctx, chore.Key, func(ctx context.Context, held store.Held) error { return engine.Listen(ctx, w.journal(held)) })
+		return w.db.Leases.Listen(ctx, job.Key, func(ctx context.Context, lease store.Lease) error {
+			defer w.scores.CountIfEnded(ctx, lease.Run)
+			return engine.Listen(ctx, w.journal(lease))
+		})
 	case store.Drive:
-		return w.db.Drive(ctx, chore.Key, w.Settings.Caps, func(ctx context.Context, held store.Held) error { return w.drive(ctx, held, chore.Failures) })
+		return w.db.Leases.Drive(ctx, job.Key, w.Settings.Caps, func(ctx context.Context, lease store.Lease) error {
+			defer w.scores.CountIfEnded(ctx, lease.Run)
+			return w.drive(ctx, lease, job.Failures)
+		})
 	}
-	return fmt.Errorf("only a newer Huginn can do a chore of the kind %q", chore.Kind)
+	return fmt.Errorf("only a newer Huginn can do a job of the kind %q", job.Kind)
 }
 
-func (w *worker) journal(held store.Held) *run.Journal {
-	held.Masker = w.Masker
-	measure := w.meters.watch(held.Run)
-	held.Watch = func(event run.Event, r *run.Run) {
+func (w *worker) journal(lease store.Lease) *run.Journal {
+	lease.Masker = w.Masker
+	measure := w.meters.watch(lease.Run)
+	lease.Watch = func(event run.Event, r *run.Run) {
 		if measure(event, r); w.Watch != nil {
 			w.Watch(event, r)
 		}
@@ -162,13 +172,13 @@ func (w *worker) journal(held store.Held) *run.Journal {
 			w.Log.Info("a run ended", "run", r.ID, "state", event.State, "cause", event.Cause, "tokens", r.Spend.Tokens())
 		}
 	}
-	return held.Journal
+	return lease.Journal
 }
 
-func (w *worker) drive(ctx context.Context, held store.Held, failures int) error {
-	j := w.journal(held)
-	if held.Crashes >= maxCrashes && j.Conclusion == nil {
-		reason := fmt.Sprintf("%d workers in a row died while they had this run, so it was set aside.", held.Crashes)
+func (w *worker) drive(ctx context.Context, lease store.Lease, failures int) error {
+	j := w.journal(lease)
+	if lease.Crashes >= maxCrashes && j.Conclusion == nil {
+		reason := fmt.Sprintf("%d workers in a row died while they had this run, so it was set aside.", lease.Crashes)
 		return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: reason}))
 	}
 	repo, err := w.app.Repo(ctx, j.Task.Repo)
@@ -190,7 +200,7 @@ func (w *worker) allowance(repo int64) func(context.Context) error {
 		return nil
 	}
 	return func(ctx context.Context) error {
-		reached, err := w.db.Exhausted(ctx, caps, repo, 0, false)
+		reached, err := w.db.Ledger.Exhausted(ctx, caps, repo, 0, false)
 		if reached == "" {
 			return err
 		}

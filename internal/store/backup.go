@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -41,7 +40,7 @@ func present(ctx context.Context, tx pgx.Tx) ([]string, error) {
 
 // Backup writes one moment's state of the database, while Huginn goes on running, and counts its rows.
 func Backup(ctx context.Context, settings config.Operator, to io.Writer) (rows int64, err error) {
-	s, err := dial(ctx, settings, slog.New(slog.DiscardHandler))
+	s, err := dial(ctx, settings)
 	if err != nil {
 		return 0, err
 	}
@@ -90,7 +89,7 @@ func Restore(ctx context.Context, settings config.Operator, from io.Reader) (row
 	} else if saved > knownVersion() {
 		return 0, fmt.Errorf("the backup is at version %d, and this Huginn knows only %d; %w", saved, knownVersion(), errNewer)
 	}
-	s, err := dial(ctx, settings, slog.New(slog.DiscardHandler))
+	s, err := dial(ctx, settings)
 	if err != nil {
 		return 0, err
 	}

@@ -9,37 +9,46 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 )
 
-// Kind is a kind of chore. The values are a stored format.
-type Kind string
+// Queue holds the jobs that are still to be done, and hands them to workers.
+type Queue struct {
+	pool *pgxpool.Pool
+	// inserter only inserts jobs. Work has a client of its own.
+	inserter *river.Client[pgx.Tx]
+	log      *slog.Logger
+}
+
+// JobKind is a kind of chore. The values are a stored format.
+type JobKind string
 
 // The kinds. A delivery's key is its id, and the others' is a run's.
 const (
 	// Deliver acts on a webhook.
-	Deliver Kind = "deliver"
+	Deliver JobKind = "deliver"
 	// Drive works on a run.
-	Drive Kind = "drive"
+	Drive JobKind = "drive"
 	// Listen has a run read its inbox.
-	Listen Kind = "listen"
+	Listen JobKind = "listen"
 	// Show brings GitHub up to date.
-	Show Kind = "show"
+	Show JobKind = "show"
 	// Learn draws the lesson of a run's merged pull request. It has a worker of its own, so nothing waits for it.
-	Learn Kind = "learn"
+	Learn JobKind = "learn"
 )
 
-// Chore is something to do, perhaps more than once. It is kept until it has been done.
-type Chore struct {
-	Kind Kind
+// Job is something to do, perhaps more than once. It is kept until it has been done.
+type Job struct {
+	Kind JobKind
 	Key  string
 	// Failures counts the tries in a row that ended in an error.
 	Failures int
 }
 
 // subject is what its key is the id of.
-func (c Chore) subject() string {
+func (c Job) subject() string {
 	if c.Kind == Deliver {
 		return "delivery"
 	}
@@ -48,19 +57,19 @@ func (c Chore) subject() string {
 
 // Backlog is the chores of one kind that are still to be done.
 type Backlog struct {
-	Kind   Kind
+	Kind   JobKind
 	Depth  int
 	Oldest time.Duration
 }
 
 // Backlogs has an entry for each kind. A run only counts while no worker holds it.
-func (s *Store) Backlogs(ctx context.Context) ([]Backlog, error) {
-	rows, _ := s.pool.Query(ctx, `
+func (q *Queue) Backlogs(ctx context.Context) ([]Backlog, error) {
+	rows, _ := q.pool.Query(ctx, `
 		WITH waiting AS (
 			SELECT kind, since FROM chores
 			WHERE kind <> $2 OR NOT EXISTS (SELECT FROM runs WHERE id = key AND lease_until > now()))
 		SELECT kind, count(since), coalesce(now() - min(since), '0') FROM unnest($1::text[]) kind LEFT JOIN waiting USING (kind) GROUP BY kind`,
-		[]Kind{Deliver, Drive, Listen, Show, Learn}, Drive)
+		[]JobKind{Deliver, Drive, Listen, Show, Learn}, Drive)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
 }
 
@@ -98,13 +107,13 @@ const (
 
 // ringing is the River job that calls a worker to a chore.
 type ringing struct {
-	Chore Kind   `json:"chore"`
-	Key   string `json:"key"`
+	Chore JobKind `json:"chore"`
+	Key   string  `json:"key"`
 }
 
 func (ringing) Kind() string { return "chore.v1" }
 
-func (s *Store) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
+func (q *Queue) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
 	byRun, err := priorities(ctx, tx, jobs)
 	if err != nil {
 		return err
@@ -123,12 +132,12 @@ func (s *Store) call(ctx context.Context, tx pgx.Tx, jobs []ringing) error {
 	if len(params) == 0 {
 		return nil
 	}
-	_, err = s.bell.InsertManyTx(ctx, tx, params)
+	_, err = q.inserter.InsertManyTx(ctx, tx, params)
 	return err
 }
 
 // ring has a chore done once more, at once or after a delay in which further rings are merged.
-func (s *Store) ring(ctx context.Context, tx pgx.Tx, kind Kind, key string, delay time.Duration) error {
+func (q *Queue) ring(ctx context.Context, tx pgx.Tx, kind JobKind, key string, delay time.Duration) error {
 	due := delay
 	if delay == 0 {
 		due = leaseTime
@@ -139,12 +148,12 @@ func (s *Store) ring(ctx context.Context, tx pgx.Tx, kind Kind, key string, dela
 	if err != nil || delay > 0 {
 		return err
 	}
-	return s.call(ctx, tx, []ringing{{kind, key}})
+	return q.call(ctx, tx, []ringing{{kind, key}})
 }
 
 // sweep rings again for the chores that are due: those that were put off, and those whose worker has died.
-func (s *Store) sweep(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+func (q *Queue) sweep(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, q.pool, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			WITH due AS (
 				UPDATE chores SET due_at = now() + $1
@@ -156,7 +165,7 @@ func (s *Store) sweep(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return s.call(ctx, tx, jobs)
+		return q.call(ctx, tx, jobs)
 	})
 }
 
@@ -164,16 +173,16 @@ func (s *Store) sweep(ctx context.Context) error {
 const stopLimit = 22 * time.Second
 
 // Work does chores until ctx ends, at most so many runs at once. Do must be safe to repeat, also beside itself.
-func (s *Store) Work(ctx context.Context, workers int, do func(context.Context, Chore) error) error {
+func (q *Queue) Work(ctx context.Context, workers int, do func(context.Context, Job) error) error {
 	registry := river.NewWorkers()
 	river.AddWorker(registry, river.WorkFunc(func(ctx context.Context, job *river.Job[ringing]) error {
-		if err := s.attend(ctx, Chore{Kind: job.Args.Chore, Key: job.Args.Key}, do); err != nil && ctx.Err() == nil {
-			s.log.Warn("the database failed during a chore", "error", err)
+		if err := q.attend(ctx, Job{Kind: job.Args.Chore, Key: job.Args.Key}, do); err != nil && ctx.Err() == nil {
+			q.log.Warn("the database failed during a chore", "error", err)
 		}
 		return nil
 	}))
-	client, err := river.NewClient(riverpgxv5.New(s.pool), &river.Config{
-		Logger: s.quietLog(), Workers: registry, JobTimeout: -1, FetchCooldown: fetchCooldown, FetchPollInterval: 250 * time.Millisecond,
+	client, err := river.NewClient(riverpgxv5.New(q.pool), &river.Config{
+		Logger: q.quietLog(), Workers: registry, JobTimeout: -1, FetchCooldown: fetchCooldown, FetchPollInterval: 250 * time.Millisecond,
 		CompletedJobRetentionPeriod: time.Minute,
 		Queues:                      map[string]river.QueueConfig{errands: {MaxWorkers: errandWorkers}, runs: {MaxWorkers: workers}, lessons: {MaxWorkers: 1}},
 	})
@@ -183,23 +192,23 @@ func (s *Store) Work(ctx context.Context, workers int, do func(context.Context, 
 	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
-	every(ctx, sweepInterval, func() { _ = s.sweep(ctx) }) // the next sweep makes up for one that fails
+	every(ctx, sweepInterval, func() { _ = q.sweep(ctx) }) // the next sweep makes up for one that fails
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
 	return client.StopAndCancel(stopping)
 }
 
 // attend does a chore, and keeps it unless that has ended it.
-func (s *Store) attend(ctx context.Context, chore Chore, do func(context.Context, Chore) error) error {
+func (q *Queue) attend(ctx context.Context, chore Job, do func(context.Context, Job) error) error {
 	const put = `UPDATE chores SET due_at = now() + $3 WHERE kind = $1 AND key = $2`
 	var rung int64
-	err := s.pool.QueryRow(ctx, put+` RETURNING rung, failures`, chore.Kind, chore.Key, leaseTime).Scan(&rung, &chore.Failures)
+	err := q.pool.QueryRow(ctx, put+` RETURNING rung, failures`, chore.Kind, chore.Key, leaseTime).Scan(&rung, &chore.Failures)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	stopRenewing := keep(ctx, func(ctx context.Context) { _, _ = s.pool.Exec(ctx, put, chore.Kind, chore.Key, leaseTime) })
+	stopRenewing := keep(ctx, func(ctx context.Context) { _, _ = q.pool.Exec(ctx, put, chore.Kind, chore.Key, leaseTime) })
 	err = shielded(ctx, chore, do)
 	stopRenewing()
 
@@ -209,20 +218,20 @@ func (s *Store) attend(ctx context.Context, chore Chore, do func(context.Context
 	switch {
 	case err == nil:
 		chore.Failures = 0
-		if tag, err := s.pool.Exec(after, `DELETE FROM chores WHERE kind = $1 AND key = $2 AND rung = $3`, chore.Kind, chore.Key, rung); err != nil || tag.RowsAffected() > 0 {
+		if tag, err := q.pool.Exec(after, `DELETE FROM chores WHERE kind = $1 AND key = $2 AND rung = $3`, chore.Kind, chore.Key, rung); err != nil || tag.RowsAffected() > 0 {
 			return err
 		}
 	case !postponed && ctx.Err() == nil:
 		wait = min(time.Second<<min(chore.Failures, 20)/2, maxBackoff)
 		chore.Failures++
-		s.log.Warn("a chore failed and will be tried again", "kind", chore.Kind, chore.subject(), chore.Key, "in", wait, "error", err)
+		q.log.Warn("a chore failed and will be tried again", "kind", chore.Kind, chore.subject(), chore.Key, "in", wait, "error", err)
 	}
-	_, err = s.pool.Exec(after, `UPDATE chores SET due_at = now() + $3, failures = $4 WHERE kind = $1 AND key = $2`, chore.Kind, chore.Key, wait, chore.Failures)
+	_, err = q.pool.Exec(after, `UPDATE chores SET due_at = now() + $3, failures = $4 WHERE kind = $1 AND key = $2`, chore.Kind, chore.Key, wait, chore.Failures)
 	return err
 }
 
 // shielded makes an error of a panic, so that it counts against the chore.
-func shielded(ctx context.Context, chore Chore, do func(context.Context, Chore) error) (err error) {
+func shielded(ctx context.Context, chore Job, do func(context.Context, Job) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -254,8 +263,17 @@ func every(ctx context.Context, interval time.Duration, do func()) {
 }
 
 // quietLog passes on only River's warnings.
-func (s *Store) quietLog() *slog.Logger { return slog.New(warnings{s.log.Handler()}) }
+func (q *Queue) quietLog() *slog.Logger { return slog.New(warnings{q.log.Handler()}) }
 
 type warnings struct{ slog.Handler }
 
 func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+// hasWorker holds while some process does chores. Those elect one of their number, whose term ends soon after it does.
+const hasWorker = `EXISTS (SELECT FROM river_leader WHERE expires_at > now())`
+
+// HasWorker reports whether any process works on the runs that were asked for on GitHub.
+func (q *Queue) HasWorker(ctx context.Context) (has bool, err error) {
+	err = q.pool.QueryRow(ctx, `SELECT `+hasWorker).Scan(&has)
+	return has, err
+}

@@ -3,17 +3,27 @@ package store
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/webhook"
 )
 
-// porch gathers the deliveries that arrive while others are being written, so that they share one commit.
-type porch struct {
+// Deliveries holds the webhook deliveries that have arrived.
+type Deliveries struct {
+	pool    *pgxpool.Pool
+	queue   *Queue
+	log     *slog.Logger
+	batcher batcher
+}
+
+// batcher gathers the deliveries that arrive while others are being written, so that they share one commit.
+type batcher struct {
 	mu      sync.Mutex
 	waiting []arrival
 	writing bool
@@ -28,16 +38,16 @@ type arrival struct {
 const saveLimit = 8 * time.Second
 
 // Save stores a delivery and its job in one transaction. A redelivery changes nothing.
-func (s *Store) Save(ctx context.Context, delivery webhook.Delivery) error {
+func (d *Deliveries) Save(ctx context.Context, delivery webhook.Delivery) error {
 	ctx, cancel := context.WithTimeout(ctx, saveLimit)
 	defer cancel()
 	a := arrival{delivery, make(chan error, 1)}
-	s.porch.mu.Lock()
-	if s.porch.waiting = append(s.porch.waiting, a); !s.porch.writing {
-		s.porch.writing = true
-		go s.clearPorch()
+	d.batcher.mu.Lock()
+	if d.batcher.waiting = append(d.batcher.waiting, a); !d.batcher.writing {
+		d.batcher.writing = true
+		go d.saveWaiting()
 	}
-	s.porch.mu.Unlock()
+	d.batcher.mu.Unlock()
 	select {
 	case err := <-a.saved:
 		return err
@@ -46,11 +56,11 @@ func (s *Store) Save(ctx context.Context, delivery webhook.Delivery) error {
 	}
 }
 
-func (s *Store) clearPorch() {
-	for batch := s.porch.take(); len(batch) > 0; batch = s.porch.take() {
-		err := s.saveAll(batch)
+func (d *Deliveries) saveWaiting() {
+	for batch := d.batcher.take(); len(batch) > 0; batch = d.batcher.take() {
+		err := d.saveAll(batch)
 		if err != nil {
-			s.log.Error("deliveries could not be stored, and were answered with 503", "count", len(batch), "error", err)
+			d.log.Error("deliveries could not be stored, and were answered with 503", "count", len(batch), "error", err)
 		}
 		for _, a := range batch {
 			a.saved <- err
@@ -58,7 +68,7 @@ func (s *Store) clearPorch() {
 	}
 }
 
-func (p *porch) take() []arrival {
+func (p *batcher) take() []arrival {
 	const maxBytes = 16 << 20
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -73,7 +83,7 @@ func (p *porch) take() []arrival {
 	return batch
 }
 
-func (s *Store) saveAll(batch []arrival) error {
+func (d *Deliveries) saveAll(batch []arrival) error {
 	ctx, cancel := context.WithTimeout(context.Background(), saveLimit)
 	defer cancel()
 	var ids, events []string
@@ -81,7 +91,7 @@ func (s *Store) saveAll(batch []arrival) error {
 	for _, a := range batch {
 		ids, events, payloads = append(ids, text.Clean(a.ID)), append(events, a.Event), append(payloads, a.Payload)
 	}
-	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			WITH fresh AS (
 				INSERT INTO deliveries (id, event, payload) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])
@@ -92,21 +102,21 @@ func (s *Store) saveAll(batch []arrival) error {
 		if err != nil {
 			return err
 		}
-		return s.call(ctx, tx, jobs)
+		return d.queue.call(ctx, tx, jobs)
 	})
 }
 
-// Delivery reads a stored delivery, and says how long ago it came.
-func (s *Store) Delivery(ctx context.Context, id string) (d webhook.Delivery, age time.Duration, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT id, event, payload, now() - received_at FROM deliveries WHERE id = $1`, id).Scan(&d.ID, &d.Event, &d.Payload, &age)
+// Get reads a stored delivery, and says how long ago it came.
+func (d *Deliveries) Get(ctx context.Context, id string) (delivery webhook.Delivery, age time.Duration, err error) {
+	err = d.pool.QueryRow(ctx, `SELECT id, event, payload, now() - received_at FROM deliveries WHERE id = $1`, id).Scan(&delivery.ID, &delivery.Event, &delivery.Payload, &age)
 	if err != nil {
-		return d, 0, fmt.Errorf("read delivery %s: %w", id, notFound(err))
+		return delivery, 0, fmt.Errorf("read delivery %s: %w", id, notFound(err))
 	}
-	return d, age, nil
+	return delivery, age, nil
 }
 
-// Undelivered picks the ids that the store has never seen.
-func (s *Store) Undelivered(ctx context.Context, ids []string) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT DISTINCT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM deliveries WHERE id = given)`, ids)
+// Unseen picks the ids that the store has never seen.
+func (d *Deliveries) Unseen(ctx context.Context, ids []string) ([]string, error) {
+	rows, _ := d.pool.Query(ctx, `SELECT DISTINCT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM deliveries WHERE id = given)`, ids)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

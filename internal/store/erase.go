@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-
-	"github.com/huginn-bot/huginn/internal/learn/memory"
 )
 
 // Erased counts what goes with a repository, and the runs that are still needed.
@@ -14,7 +12,7 @@ type Erased struct{ Facts, Skills, Dismissals, Promotions, Runs, Kept int }
 //
 // A run on GitHub is kept while its pull request is open, and for a day after its end:
 // until then its command could be delivered again, and it counts towards the caps.
-func (s *Store) Erase(ctx context.Context, repo memory.Repo, meant bool) (e Erased, err error) {
+func (s *Store) Erase(ctx context.Context, repo Repo, meant bool) (e Erased, err error) {
 	tx, err := s.pool.Begin(ctx)
 	if err != nil {
 		return e, err

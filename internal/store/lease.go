@@ -6,13 +6,22 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
 
-// Held is a run in one worker's hands.
-type Held struct {
+// Leases lets one worker at a time write to a run.
+type Leases struct {
+	pool     *pgxpool.Pool
+	journals *Journals
+	inbox    *Inbox
+	queue    *Queue
+}
+
+// Lease is one worker's right to write to a run, with that run's journal.
+type Lease struct {
 	*run.Journal
 	// Crashes counts the workers that have died with it since its last stage ended.
 	Crashes int
@@ -20,37 +29,36 @@ type Held struct {
 
 // Drive holds a run while work goes on with it. If it is another's, or the caps leave no room, the error is Later.
 // A run that has nothing to do is left alone.
-func (s *Store) Drive(ctx context.Context, id string, caps config.Caps, work func(context.Context, Held) error) error {
-	return s.hold(ctx, &writer{store: s, db: s.pool, id: id}, &caps, work)
+func (l *Leases) Drive(ctx context.Context, id string, caps config.Caps, work func(context.Context, Lease) error) error {
+	return l.hold(ctx, &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: id}, &caps, work)
 }
 
 // Listen is Drive for a moment's work on a run's inbox, whatever the caps.
-func (s *Store) Listen(ctx context.Context, id string, work func(context.Context, Held) error) error {
-	return s.hold(ctx, &writer{store: s, db: s.pool, id: id}, nil, work)
+func (l *Leases) Listen(ctx context.Context, id string, work func(context.Context, Lease) error) error {
+	return l.hold(ctx, &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: id}, nil, work)
 }
 
-func (s *Store) hold(ctx context.Context, w *writer, caps *config.Caps, work func(context.Context, Held) error) error {
-	id, held := w.id, Held{}
-	if err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return w.claim(ctx, tx, caps, &held) }); err != nil || w.epoch == 0 {
+func (l *Leases) hold(ctx context.Context, w *writer, caps *config.Caps, work func(context.Context, Lease) error) error {
+	id, lease := w.id, Lease{}
+	if err := pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error { return w.claim(ctx, tx, caps, &lease) }); err != nil || w.epoch == 0 {
 		return err
 	}
 	defer w.release(ctx)
 	ctx, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
 	stopRenewing := keep(ctx, func(ctx context.Context) {
-		tag, err := s.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND epoch = $2`, id, w.epoch, leaseTime)
+		tag, err := l.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND epoch = $2`, id, w.epoch, leaseTime)
 		if err == nil && tag.RowsAffected() == 0 {
 			lose(errFenced)
 		}
 	})
 	defer stopRenewing()
-	r, err := s.Load(ctx, id)
+	r, err := l.journals.Load(ctx, id)
 	if err != nil {
 		return err
 	}
-	held.Journal, w.working = &run.Journal{Run: r, Storage: w}, !r.Resting()
-	defer s.tallyEnded(ctx, r)
-	return work(ctx, held)
+	lease.Journal, w.working = &run.Journal{Run: r, Storage: w}, !r.Resting()
+	return work(ctx, lease)
 }
 
 // release lets go of the run. A lease that runs out counts as a crash, so a holder that lives waits an outage out,
@@ -78,7 +86,7 @@ func (w *writer) tryRelease(ctx context.Context) error {
 }
 
 // claim gives the writer a new epoch, which fences every earlier holder out. Without anything to do, it gets none.
-func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, held *Held) error {
+func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, lease *Lease) error {
 	if caps != nil { // claims count each other
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('huginn claims', 0))`); err != nil {
 			return err
@@ -116,8 +124,5 @@ func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, held *
 	}
 	return tx.QueryRow(ctx, `
 		UPDATE runs SET epoch = epoch + 1, crashes = crashes + (lease_until IS NOT NULL)::int, lease_until = now() + $2, driven = $3
-		WHERE id = $1 RETURNING epoch, crashes`, w.id, leaseTime, caps != nil).Scan(&w.epoch, &held.Crashes)
+		WHERE id = $1 RETURNING epoch, crashes`, w.id, leaseTime, caps != nil).Scan(&w.epoch, &lease.Crashes)
 }
-
-// reached reports whether a cap, of which zero is none, leaves no room.
-func reached[T ~int | ~int64 | ~float64](used, limit T) bool { return limit > 0 && used >= limit }

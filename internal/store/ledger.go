@@ -7,22 +7,17 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/score"
-	"github.com/huginn-bot/huginn/review"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Fate is what became of a pull request.
-type Fate string
-
-// The fates.
-const (
-	Opened Fate = "open"
-	Merged Fate = "merged"
-	Closed Fate = "closed"
-)
+// Ledger reads the summaries of runs, which outlast their journals.
+type Ledger struct {
+	pool *pgxpool.Pool
+}
 
 // Row is a run's line in the ledger. Its JSON is what `huginn runs` prints.
 type Row struct {
@@ -49,13 +44,13 @@ type Row struct {
 	// Pruned is set once its journal is gone.
 	Pruned bool `json:"pruned,omitempty"`
 	// Diagnosis is what went wrong in a run that failed or stayed partial.
-	Diagnosis score.Cause `json:"diagnosis,omitempty"`
-	Reverted  bool        `json:"reverted,omitempty"`
+	Diagnosis string `json:"diagnosis,omitempty"`
+	Reverted  bool   `json:"reverted,omitempty"`
 }
 
 // rows reads the ledger, newest first. A terminal's run has no worker to take it up, so it has failed when its lease runs out.
-func (s *Store) rows(ctx context.Context, where string, limit int, args ...any) ([]Row, error) {
-	rows, _ := s.pool.Query(ctx, fmt.Sprintf(`
+func (l *Ledger) rows(ctx context.Context, where string, limit int, args ...any) ([]Row, error) {
+	rows, _ := l.pool.Query(ctx, fmt.Sprintf(`
 		SELECT id, loop, repo, number, title, automatic,
 			CASE WHEN `+abandoned+` THEN 'failed' ELSE state END,
 			stage, cause, reason, verdict, branch, pull, coalesce(fate = 'merged', false), coalesce(fate = 'closed', false),
@@ -67,13 +62,13 @@ func (s *Store) rows(ctx context.Context, where string, limit int, args ...any) 
 }
 
 // Runs lists the newest runs.
-func (s *Store) Runs(ctx context.Context, limit int) ([]Row, error) {
-	return s.rows(ctx, "true", limit)
+func (l *Ledger) Runs(ctx context.Context, limit int) ([]Row, error) {
+	return l.rows(ctx, "true", limit)
 }
 
 // Run finds a run by the start of its id.
-func (s *Store) Run(ctx context.Context, prefix string) (Row, error) {
-	rows, err := s.rows(ctx, "starts_with(id, $1)", 2, prefix)
+func (l *Ledger) Run(ctx context.Context, prefix string) (Row, error) {
+	rows, err := l.rows(ctx, "starts_with(id, $1)", 2, prefix)
 	switch {
 	case err != nil:
 		return Row{}, err
@@ -84,73 +79,33 @@ func (s *Store) Run(ctx context.Context, prefix string) (Row, error) {
 }
 
 // Thread lists the runs that were asked for on an issue or a pull request, or that opened it, and whose journals are kept.
-func (s *Store) Thread(ctx context.Context, repo int64, number int) ([]Row, error) {
-	return s.rows(ctx, "repo_id = $1 AND (number = $2 OR pull = $2) AND NOT pruned", 1000, repo, number)
+func (l *Ledger) Thread(ctx context.Context, repo int64, number int) ([]Row, error) {
+	return l.rows(ctx, "repo_id = $1 AND (number = $2 OR pull = $2) AND NOT pruned", 1000, repo, number)
 }
 
 // Unfinished lists the ids of an installation's runs that have not ended.
-func (s *Store) Unfinished(ctx context.Context, installation int64) ([]string, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT id FROM runs WHERE installation = $1 AND ended_at IS NULL`, installation)
+func (l *Ledger) Unfinished(ctx context.Context, installation int64) ([]string, error) {
+	rows, _ := l.pool.Query(ctx, `SELECT id FROM runs WHERE installation = $1 AND ended_at IS NULL`, installation)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
-// SetFate records what became of a pull request. A merge is final, in whatever order events come.
-func (s *Store) SetFate(ctx context.Context, repo int64, pull int, fate Fate) error {
-	_, err := s.pool.Exec(ctx, `
-		INSERT INTO fates VALUES ($1, $2, $3) ON CONFLICT (repo_id, pull) DO UPDATE SET fate = excluded.fate WHERE fates.fate <> 'merged'`, repo, pull, fate)
-	return err
+// LastChat finds the chat that was last spoken in, in the clone at a path.
+func (l *Ledger) LastChat(ctx context.Context, clone string) (Row, error) {
+	var id string
+	const last = `SELECT id FROM runs WHERE repo_id = 0 AND number = 0 AND loop = $1 AND repo = $2 AND steps > 0 ORDER BY updated_at DESC LIMIT 1`
+	if err := l.pool.QueryRow(ctx, last, loop.Chat, text.Clean(clone)).Scan(&id); err != nil {
+		return Row{}, notFound(err)
+	}
+	return l.Run(ctx, id)
 }
 
-// Exhausted names the first of the day's caps that is reached, or is empty. Counts of runs only matter for a new one.
-func (s *Store) Exhausted(ctx context.Context, caps config.Caps, repo int64, number int, newRun bool) (string, error) {
-	var thread int
-	var own, total config.Share
-	err := s.pool.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE own AND number = $2 AND NOT automatic),
-			count(*) FILTER (WHERE own), coalesce(sum(tokens) FILTER (WHERE own), 0), coalesce(sum(cost) FILTER (WHERE own), 0), coalesce(sum(worked_ns) FILTER (WHERE own), 0),
-			count(*), coalesce(sum(tokens), 0), coalesce(sum(cost), 0), coalesce(sum(worked_ns), 0)
-		FROM (SELECT *, repo_id = $1 AS own, prompt_tokens + completion_tokens AS tokens FROM runs WHERE ended_at IS NULL OR ended_at > now() - interval '1 day') day`,
-		repo, number).Scan(&thread, &own.Runs, &own.Tokens, &own.Cost, (*int64)(&own.Time), &total.Runs, &total.Tokens, &total.Cost, (*int64)(&total.Time))
-	if err != nil {
-		return "", err
-	}
-	if newRun && reached(thread, caps.ThreadRuns) {
-		return fmt.Sprintf("%d runs a day on one thread", caps.ThreadRuns), nil
-	}
-	if spent := exhausted(own, caps.Repository, newRun); spent != "" {
-		return spent + " a day in one repository", nil
-	}
-	if spent := exhausted(total, caps.Total, newRun); spent != "" {
-		return spent + " a day in all", nil
-	}
-	return "", nil
+// LastFiring gives the newest run that a schedule has made, if there is one.
+func (l *Ledger) LastFiring(ctx context.Context, scheduled Scheduled) ([]Row, error) {
+	return l.rows(ctx, "repo_id = $1 AND starts_with(origin, $2)", 1, scheduled.Repo.ID, scheduled.requestPrefix())
 }
 
-func exhausted(used, share config.Share, newRun bool) string {
-	switch {
-	case newRun && reached(used.Runs, share.Runs):
-		return fmt.Sprintf("%d runs", share.Runs)
-	case reached(used.Tokens, share.Tokens):
-		return fmt.Sprintf("%d tokens", share.Tokens)
-	case reached(used.Cost, share.Cost):
-		return fmt.Sprintf("$%.2f", share.Cost)
-	case reached(used.Time, share.Time):
-		return share.Time.String() + " of work"
-	}
-	return ""
-}
-
-// Dismiss remembers that a repository's maintainers want to hear no more of a finding.
-func (s *Store) Dismiss(ctx context.Context, repo int64, finding review.Finding) error {
-	data, err := json.Marshal(review.Finding{ID: finding.ID, Severity: finding.Severity, Path: finding.Path, Line: finding.Line, Title: finding.Title, Code: finding.Code})
-	if err == nil {
-		_, err = s.pool.Exec(ctx, `INSERT INTO dismissals (repo_id, id, finding) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, repo, finding.ID, string(data))
-	}
-	return err
-}
-
-// Dismissed lists a repository's latest dismissed findings.
-func (s *Store) Dismissed(ctx context.Context, repo int64) ([]review.Finding, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT finding::json FROM dismissals WHERE repo_id = $1 ORDER BY created_at DESC LIMIT 1000`, repo)
-	return pgx.CollectRows(rows, pgx.RowTo[review.Finding])
+// HadRun reports whether an issue has ever had one, even if its journal is no longer kept.
+func (l *Ledger) HadRun(ctx context.Context, repo int64, number int) (had bool, err error) {
+	err = l.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE repo_id = $1 AND number = $2)`, repo, number).Scan(&had)
+	return had, err
 }

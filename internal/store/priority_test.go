@@ -20,7 +20,7 @@ func queue(t *testing.T, loops ...string) (s *Store, ids []string) {
 	}
 	t.Cleanup(func() { s.Close() })
 	for i, loop := range loops {
-		id, err := s.Start(t.Context(), run.NewID(), run.Task{Loop: loop, Number: i + 1, Repo: run.Repo{ID: 5, Installation: 1}}, nil)
+		id, err := s.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: loop, Number: i + 1, Repo: run.Repo{ID: 5, Installation: 1}}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -34,7 +34,7 @@ func TestAReviewBehindThirtyFixesGoesFirst(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	driven := make(chan string, len(ids))
-	err := s.Work(ctx, 1, func(_ context.Context, chore Chore) error {
+	err := s.Queue.Work(ctx, 1, func(_ context.Context, chore Job) error {
 		if chore.Kind == Drive {
 			driven <- chore.Key
 			stop()
@@ -53,12 +53,12 @@ func TestAFixLeavesTheLastPlaceUnderACapToAReview(t *testing.T) {
 	for _, caps := range []config.Caps{{RepositoryWorkers: 1}, {InstallationWorkers: 1}} {
 		s, ids := queue(t, "fix", "review")
 		fix, review := ids[0], ids[1]
-		finish := func(ctx context.Context, held Held) error { return held.Add(ctx, run.Concluded{State: run.Done}) }
-		if _, putOff := Postponed(s.Drive(t.Context(), fix, caps, finish)); !putOff {
+		finish := func(ctx context.Context, held Lease) error { return held.Add(ctx, run.Concluded{State: run.Done}) }
+		if _, putOff := Postponed(s.Leases.Drive(t.Context(), fix, caps, finish)); !putOff {
 			t.Errorf("with %+v, the fix took the place", caps)
 		}
 		for _, id := range []string{review, fix} {
-			if err := s.Drive(t.Context(), id, caps, finish); err != nil {
+			if err := s.Leases.Drive(t.Context(), id, caps, finish); err != nil {
 				t.Errorf("with %+v, in its turn: %v", caps, err)
 			}
 		}

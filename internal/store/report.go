@@ -5,40 +5,47 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// jobPrefix starts the origin of a NATS job's run. It is a stored format, which the index runs_unreported repeats.
-const jobPrefix = "nats "
+// Reports tracks what the senders of NATS jobs have been told about their runs.
+type Reports struct {
+	pool   *pgxpool.Pool
+	ledger *Ledger
+}
 
-// JobOrigin is the origin of the run that a NATS job asks for. That origin alone makes Report tell of the run.
-func JobOrigin(job string) string { return jobPrefix + job }
+// natsPrefix starts the origin of a NATS job's run. It is a stored format, which the index runs_unreported repeats.
+const natsPrefix = "nats "
 
-// ReportAgain has a job's run reported once more, and says whether there is one.
-func (s *Store) ReportAgain(ctx context.Context, job string) (known bool, err error) {
-	tag, err := s.pool.Exec(ctx, `UPDATE runs SET reported = '' WHERE origin = $1`, JobOrigin(job))
+// NATSRequestID is the origin of the run that a NATS job asks for. That origin alone makes Report tell of the run.
+func NATSRequestID(job string) string { return natsPrefix + job }
+
+// Repeat has a job's run reported once more, and says whether there is one.
+func (r *Reports) Repeat(ctx context.Context, job string) (known bool, err error) {
+	tag, err := r.pool.Exec(ctx, `UPDATE runs SET reported = '' WHERE origin = $1`, NATSRequestID(job))
 	return tag.RowsAffected() > 0, err
 }
 
 type unreported struct{ ID, Origin, Standing string }
 
-func (s *Store) unreported(ctx context.Context) ([]unreported, error) {
-	rows, _ := s.pool.Query(ctx, `
+func (r *Reports) unreported(ctx context.Context) ([]unreported, error) {
+	rows, _ := r.pool.Query(ctx, `
 		SELECT id, origin, standing(state, ended_at) FROM runs
-		WHERE origin LIKE '`+jobPrefix+`%' AND reported <> standing(state, ended_at) ORDER BY created_at LIMIT 100`)
+		WHERE origin LIKE '`+natsPrefix+`%' AND reported <> standing(state, ended_at) ORDER BY created_at LIMIT 100`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[unreported])
 }
 
-// Report tells of each job's run that has begun, come to wait, gone on or ended since tell last took it without an error.
+// Send tells of each job's run that has begun, come to wait, gone on or ended since tell last took it without an error.
 // One process reports at a time, so that older news never follows newer.
-func (s *Store) Report(ctx context.Context, tell func(ctx context.Context, job string, row Row) error) error {
+func (r *Reports) Send(ctx context.Context, tell func(ctx context.Context, job string, row Row) error) error {
 	for {
-		if due, err := s.unreported(ctx); err != nil || len(due) == 0 {
+		if due, err := r.unreported(ctx); err != nil || len(due) == 0 {
 			return err
 		}
-		err := s.Locked(ctx, "reports", func(ctx context.Context) error {
-			due, err := s.unreported(ctx)
+		err := locked(ctx, r.pool, "reports", func(ctx context.Context) error {
+			due, err := r.unreported(ctx)
 			for i := 0; err == nil && i < len(due); i++ {
-				err = s.report(ctx, due[i], tell)
+				err = r.report(ctx, due[i], tell)
 			}
 			return err
 		})
@@ -48,13 +55,13 @@ func (s *Store) Report(ctx context.Context, tell func(ctx context.Context, job s
 	}
 }
 
-func (s *Store) report(ctx context.Context, due unreported, tell func(context.Context, string, Row) error) error {
-	rows, err := s.rows(ctx, "id = $1 AND standing(state, ended_at) = $2", 1, due.ID, due.Standing)
+func (r *Reports) report(ctx context.Context, due unreported, tell func(context.Context, string, Row) error) error {
+	rows, err := r.ledger.rows(ctx, "id = $1 AND standing(state, ended_at) = $2", 1, due.ID, due.Standing)
 	if err != nil || len(rows) == 0 { // it has moved on, and the next round has it
 		return err
 	}
-	if err = tell(ctx, strings.TrimPrefix(due.Origin, jobPrefix), rows[0]); err == nil {
-		_, err = s.pool.Exec(ctx, `UPDATE runs SET reported = $2 WHERE id = $1`, due.ID, due.Standing)
+	if err = tell(ctx, strings.TrimPrefix(due.Origin, natsPrefix), rows[0]); err == nil {
+		_, err = r.pool.Exec(ctx, `UPDATE runs SET reported = $2 WHERE id = $1`, due.ID, due.Standing)
 	}
 	return err
 }

@@ -6,11 +6,16 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 )
+
+// Schedules holds the loops that run at set times.
+type Schedules struct {
+	pool *pgxpool.Pool
+}
 
 // Scheduled is a loop that runs without being asked, and when it is next to.
 type Scheduled struct {
@@ -20,13 +25,13 @@ type Scheduled struct {
 	Due      time.Time
 }
 
-// Origin names one firing, so that it makes one run however often it is tried.
-func (s Scheduled) Origin() string { return fmt.Sprint(s.origins(), s.Due.Unix()) }
+// RequestID names one firing, so that it makes one run however often it is tried.
+func (s Scheduled) RequestID() string { return fmt.Sprint(s.requestPrefix(), s.Due.Unix()) }
 
-func (s Scheduled) origins() string { return fmt.Sprintf("schedule %d %s ", s.Repo.ID, s.Loop) }
+func (s Scheduled) requestPrefix() string { return fmt.Sprintf("schedule %d %s ", s.Repo.ID, s.Loop) }
 
-// SetSchedules replaces a repository's, but for those named in keep. One that has not changed keeps its time.
-func (s *Store) SetSchedules(ctx context.Context, repo run.Repo, schedules map[string]loop.Schedule, keep []string) error {
+// Set replaces a repository's, but for those named in keep. One that has not changed keeps its time.
+func (s *Schedules) Set(ctx context.Context, repo run.Repo, schedules map[string]loop.Schedule, keep []string) error {
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		for name, schedule := range schedules {
 			due, err := schedule.Next(time.Now())
@@ -45,13 +50,13 @@ func (s *Store) SetSchedules(ctx context.Context, repo run.Repo, schedules map[s
 }
 
 // Due lists the schedules whose time has come.
-func (s *Store) Due(ctx context.Context) ([]Scheduled, error) {
+func (s *Schedules) Due(ctx context.Context) ([]Scheduled, error) {
 	rows, _ := s.pool.Query(ctx, `SELECT repo, loop, schedule, due_at FROM schedules WHERE due_at <= now() ORDER BY due_at LIMIT 100`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Scheduled])
 }
 
 // Fired moves a schedule on from now, so that any number of missed times come to one firing.
-func (s *Store) Fired(ctx context.Context, fired Scheduled) error {
+func (s *Schedules) Fired(ctx context.Context, fired Scheduled) error {
 	now := time.Now()
 	if now.Before(fired.Due) { // the database's clock is ahead
 		now = fired.Due
@@ -59,33 +64,6 @@ func (s *Store) Fired(ctx context.Context, fired Scheduled) error {
 	due, err := fired.Schedule.Next(now)
 	if err == nil {
 		_, err = s.pool.Exec(ctx, `UPDATE schedules SET due_at = $4 WHERE repo_id = $1 AND loop = $2 AND due_at = $3`, fired.Repo.ID, fired.Loop, fired.Due, due)
-	}
-	return err
-}
-
-// LastFiring gives the newest run that a schedule has made, if there is one.
-func (s *Store) LastFiring(ctx context.Context, scheduled Scheduled) ([]Row, error) {
-	return s.rows(ctx, "repo_id = $1 AND starts_with(origin, $2)", 1, scheduled.Repo.ID, scheduled.origins())
-}
-
-// HadRun reports whether an issue has ever had one, even if its journal is no longer kept.
-func (s *Store) HadRun(ctx context.Context, repo int64, number int) (had bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE repo_id = $1 AND number = $2)`, repo, number).Scan(&had)
-	return had, err
-}
-
-// ExpireWaits tells the runs that have heard nothing for their max_wait to stop waiting.
-func (s *Store) ExpireWaits(ctx context.Context) error {
-	rows, _ := s.pool.Query(ctx, `
-		SELECT id, updated_at FROM runs WHERE state = 'waiting' AND number > 0
-			AND updated_at + coalesce((settings->'run'->>'max_wait')::bigint / 1000 * interval '1 microsecond', $1) < now()`, config.DefaultWait)
-	overdue, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
-		ID    string
-		Since time.Time
-	}])
-	for i := 0; err == nil && i < len(overdue); i++ {
-		since := overdue[i].Since
-		err = s.Tell(ctx, overdue[i].ID, fmt.Sprint("expired ", since.UnixMicro()), run.Input{Expired: &since})
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func (s *Store) Trouble(ctx context.Context) string {
 
 // Describe says what the database is, or why Huginn could not use it. It changes nothing in it.
 func Describe(ctx context.Context, settings config.Operator) (described string, err error) {
-	s, err := dial(ctx, settings, slog.New(slog.DiscardHandler))
+	s, err := dial(ctx, settings)
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"bytes"
@@ -11,25 +11,28 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pressly/goose/v3"
-
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/score"
 	st "github.com/huginn-bot/huginn/internal/learn/score/scoretest"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/store/pgtest"
 )
 
 // scoring is a store in a test's hands.
 type scoring struct {
-	*Store
-	t *testing.T
+	*store.Store
+	scores learn.Scores
+	t      *testing.T
 }
 
 func newScoring(t *testing.T) scoring {
-	db, err := Open(t.Context(), config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
-	s := scoring{db, t}
-	s.must(err)
+	db, err := store.Open(t.Context(), config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := scoring{db, learn.NewScores(db, slog.New(slog.DiscardHandler)), t}
 	t.Cleanup(func() { s.must(s.Close()) })
 	return s
 }
@@ -43,26 +46,27 @@ func (s scoring) must(err error) {
 
 // play starts a run, which GitHub then shows on a pull request.
 func (s scoring) play(task run.Task, model string, pull int, parts ...st.Events) string {
-	id, err := s.Start(s.t.Context(), run.NewID(), task, nil)
+	id, err := s.Journals.Start(s.t.Context(), run.NewID(), task, nil)
 	s.must(err)
 	s.goOn(id, pull, st.Prepared(s.t, model), slices.Concat(parts...))
 	return id
 }
 
 func (s scoring) goOn(id string, pull int, parts ...st.Events) {
-	s.must(s.Drive(s.t.Context(), id, config.Caps{}, func(ctx context.Context, held Held) error {
-		s.must(held.Hear(ctx))
+	s.must(s.Leases.Drive(s.t.Context(), id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {
+		defer s.scores.CountIfEnded(ctx, lease.Run)
+		s.must(lease.Hear(ctx))
 		for _, event := range slices.Concat(parts...) {
-			s.must(held.Add(ctx, event))
+			s.must(lease.Add(ctx, event))
 		}
-		s.must(s.Tell(ctx, id, run.NewID(), run.Input{Shown: &run.Shown{Seq: held.Seq, Pull: pull}}))
-		return held.Hear(ctx)
+		s.must(s.Inbox.Tell(ctx, id, run.NewID(), run.Input{Shown: &run.Shown{Seq: lease.Seq, Pull: pull}}))
+		return lease.Hear(ctx)
 	}))
 }
 
 func (s scoring) wants(filter score.Filter, want string) {
 	s.t.Helper()
-	c, err := s.Scorecard(s.t.Context(), filter)
+	c, err := s.scores.Scorecard(s.t.Context(), filter)
 	s.must(err)
 	if got := fmt.Sprintf("%d runs, %v proven, %v merged, %v reverted, %d tokens each, %v, %d back", c.Runs, c.Proven, c.Merged, c.Reverted, c.TokensPerMerged, c.Causes,
 		c.Stages["prove"].LoopBacks+c.Stages["implement"].LoopBacks); got != want {
@@ -80,14 +84,14 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 	elsewhere.Repo = run.Repo{ID: 6, Name: "acme/Mill"}
 	s.play(elsewhere, "large", 2, st.Prove(), st.End(run.Completed))
 	failed := s.play(st.Task(3), "small", 0, st.Prove("broken"), work, st.End(run.Budget))
-	s.play(st.Task(4), "small", 0, work) // it has not ended
-	s.must(s.SetReverted(ctx, 5, 2))     // events come in any order
-	s.must(s.SetFate(ctx, 5, 2, Merged))
-	if row, err := s.Run(ctx, failed); err != nil || row.Diagnosis != score.Regression {
+	s.play(st.Task(4), "small", 0, work)   // it has not ended
+	s.must(s.Pulls.SetReverted(ctx, 5, 2)) // events come in any order
+	s.must(s.Pulls.SetFate(ctx, 5, 2, store.Merged))
+	if row, err := s.Ledger.Run(ctx, failed); err != nil || row.Diagnosis != string(score.Regression) {
 		t.Errorf("the run is tagged %q: %v", row.Diagnosis, err)
 	}
 	s.wants(score.Filter{}, "4 runs, 2 of 3 (67%) proven, 1 of 1 (100%) merged, 1 of 1 (100%) reverted, 300 tokens each, map[regression:1], 2 back")
-	s.must(s.Scored(ctx, score.Filter{Repos: []string{st.Task(2).Repo.Name}}, func(r score.Run) {
+	s.must(s.scores.Scored(ctx, score.Filter{Repos: []string{st.Task(2).Repo.Name}}, func(r score.Run) {
 		if onIt := r.ID != failed; r.Merged != onIt || r.Reverted != onIt {
 			t.Errorf("a fix and its revision share the fate of their pull request, and no other run does: %+v", r)
 		}
@@ -99,14 +103,14 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 		s.wants(none, "0 runs, - proven, - merged, - reverted, 0 tokens each, map[], 0 back")
 	}
 
-	s.must(s.Tell(ctx, failed, "retry", run.Input{Retry: new(run.Post)}))
+	s.must(s.Inbox.Tell(ctx, failed, "retry", run.Input{Retry: new(run.Post)}))
 	s.goOn(failed, 0, st.Prove(), st.End(run.Completed))
 	after := "4 runs, 3 of 3 (100%) proven, 1 of 1 (100%) merged, 1 of 1 (100%) reverted, 300 tokens each, map[], 2 back"
 	s.wants(score.Filter{}, after)
-	_, err := s.pool.Exec(ctx, `DELETE FROM tallies`)
-	s.must(err)
+	s.must(s.Exec(ctx, `DELETE FROM tallies`))
+	s.must(s.scores.CountAll(ctx))
 	s.must(s.Prune(ctx, config.Keep{}))
-	if records, err := s.Records(ctx, failed); err != nil || len(records) > 0 {
+	if records, err := s.Journals.Records(ctx, failed); err != nil || len(records) > 0 {
 		t.Fatalf("%d events are left: %v", len(records), err)
 	}
 	s.wants(score.Filter{}, after)
@@ -114,25 +118,20 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 
 func TestTheRunsOfTheFirstReleaseAreCounted(t *testing.T) {
 	s, ctx := newScoring(t), t.Context()
-	s.must(s.migrating(ctx, func(ctx context.Context, own *goose.Provider) error {
-		_, err := own.DownTo(ctx, 1)
-		return err
-	}))
-	_, err := s.pool.Exec(ctx, `
+	s.must(s.MigrateDown(ctx, 6))
+	s.must(s.Exec(ctx, `
 		INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic, ended_at, state, cause, verdict, pull, pruned, prompt_tokens)
 		SELECT id, id, 'fix', 2, 5, 'acme/shop', 7, '', false, now(), state, cause, verdict, pull, id = 'pruned', 100
 		FROM (VALUES ('kept', 'done', 'completed', 'proven', 8), ('pruned', 'failed', 'stuck', '', 0), ('newer', 'failed', 'budget', '', 0)) v(id, state, cause, verdict, pull);
 		INSERT INTO events VALUES ('newer', 1, now(), 'started.v999', '{}');
-		INSERT INTO fates VALUES (5, 8, 'merged')`)
-	s.must(err)
+		INSERT INTO fates VALUES (5, 8, 'merged')`))
 	journal, err := os.ReadFile("../engine/run/testdata/journal-1.jsonl")
 	s.must(err)
 	for line := range bytes.Lines(journal) {
 		var r run.Record
 		s.must(json.Unmarshal(line, &r))
-		_, err := s.pool.Exec(ctx, `INSERT INTO events VALUES ('kept', $1, $2, $3, $4)`, r.Seq, r.Time, r.Kind, string(r.Data))
-		s.must(err)
+		s.must(s.Exec(ctx, `INSERT INTO events VALUES ('kept', $1, $2, $3, $4)`, r.Seq, r.Time, r.Kind, string(r.Data)))
 	}
-	s.must(s.migrate(ctx))
+	s.must(s.MigrateUp(ctx))
 	s.wants(score.Filter{}, "3 runs, 1 of 3 (33%) proven, 1 of 1 (100%) merged, 0 of 1 (0%) reverted, 300 tokens each, map[budget:1 lost:1], 1 back")
 }

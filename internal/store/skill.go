@@ -2,22 +2,41 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/memory"
-	"github.com/huginn-bot/huginn/internal/learn/skill"
 	"github.com/huginn-bot/huginn/internal/text"
 )
+
+// Skill is a way to do a kind of task that came of merged work, with its record of use.
+type Skill struct {
+	Name string `json:"name"`
+	// Description says what it does, and when to use it.
+	Description string `json:"description"`
+	Body        string `json:"body"`
+	// Source is the pull request that last shaped it.
+	Source  string    `json:"source"`
+	Updated time.Time `json:"updated_at"`
+	// Uses counts the runs that read it and have ended. Of those, some were Merged, and some Failed by their own work.
+	Uses   int `json:"uses"`
+	Merged int `json:"merged"`
+	Failed int `json:"failed"`
+	// Retired is set after three failures with neither a merge nor a revision since. It is then no longer offered.
+	Retired bool `json:"retired"`
+}
+
+// maxSkillFailures is how many failures in a row retire a skill.
+const maxSkillFailures = 3
 
 // ownFaults are the endings that may be a skill's doing, unlike an outage or a writer's stop.
 var ownFaults = []run.Cause{run.Unproven, run.NotReproduced, run.Blocked, run.GaveUp, run.StepLimit, run.Stuck}
 
 // skills reads a repository's, each with its record of use. The rest of the query has $4 and on to itself.
 // Only runs with a branch judge a skill, or a stranger could retire one by closing pull requests that were reviewed.
-func (s *Store) skills(ctx context.Context, repo, rest string, args ...any) ([]skill.Learnt, error) {
-	rows, _ := s.pool.Query(ctx, `
+func (k *Knowledge) skills(ctx context.Context, repo, rest string, args ...any) ([]Skill, error) {
+	rows, _ := k.pool.Query(ctx, `
 		SELECT name, description, body, source, updated_at, record.* FROM skills, LATERAL (
 			WITH used AS (
 				SELECT created_at, branch <> '' AND fate = 'merged' AS merged, branch <> '' AND coalesce(nullif(fate, 'open') = 'closed', cause = ANY($2)) AS failed
@@ -25,24 +44,24 @@ func (s *Store) skills(ctx context.Context, repo, rest string, args ...any) ([]s
 			SELECT count(*) AS uses, count(*) FILTER (WHERE merged) AS merged, count(*) FILTER (WHERE failed) AS failed,
 				count(*) FILTER (WHERE failed AND created_at > greatest(skills.updated_at, (SELECT max(created_at) FROM used WHERE merged))) >= $3 AS retired
 			FROM used) record
-		WHERE repo = $1 `+rest, append([]any{repo, ownFaults, skill.MaxFailures}, args...)...)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[skill.Learnt])
+		WHERE repo = $1 `+rest, append([]any{repo, ownFaults, maxSkillFailures}, args...)...)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Skill])
 }
 
 // Skills lists those that a repository's merged work has taught, by name.
-func (s *Store) Skills(ctx context.Context, repo string) ([]skill.Learnt, error) {
-	return s.skills(ctx, repo, `ORDER BY name`)
+func (k *Knowledge) Skills(ctx context.Context, repo string) ([]Skill, error) {
+	return k.skills(ctx, repo, `ORDER BY name`)
 }
 
 // SearchSkills lists those whose name and description share most words with a text.
-func (s *Store) SearchSkills(ctx context.Context, repo, words string) ([]skill.Learnt, error) {
+func (k *Knowledge) SearchSkills(ctx context.Context, repo, words string) ([]Skill, error) {
 	const wanted = `(SELECT search_terms($1, $4, '{}'))`
-	return s.skills(ctx, repo, `AND terms && `+wanted+`
+	return k.skills(ctx, repo, `AND terms && `+wanted+`
 		ORDER BY (SELECT count(*) FROM unnest(terms) term WHERE term = ANY(`+wanted+`::text[])) DESC, merged DESC, name LIMIT 50`, text.Clean(words))
 }
 
 // keepSkill adds or revises one. Only a real revision gives it a fresh start.
-func keepSkill(ctx context.Context, db database, repo memory.Repo, s skill.Learnt) error {
+func keepSkill(ctx context.Context, db database, repo Repo, s Skill) error {
 	_, err := db.Exec(ctx, `
 		INSERT INTO skills (repo, repo_name, name, description, body, source) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (repo, name) DO UPDATE SET repo_name = $2, description = $4, body = $5, source = $6, updated_at = DEFAULT
@@ -57,6 +76,6 @@ func noteUses(ctx context.Context, db database, r *run.Run) error {
 	}
 	_, err := db.Exec(ctx, `
 		INSERT INTO skill_uses SELECT repo, name, $2 FROM skills WHERE repo = $1 AND name = ANY($3) FOR KEY SHARE ON CONFLICT DO NOTHING`,
-		memory.Of(r.Task.Repo).Key, r.ID, r.Consulted)
+		RepoOf(r.Task.Repo).Key, r.ID, r.Consulted)
 	return err
 }

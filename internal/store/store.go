@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -19,14 +20,28 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Store is a connection to Huginn's database. It is safe for concurrent use.
+// Store is a connection to Huginn's database, with one part for each kind of data. It is safe for concurrent use.
+// Its own methods are for the database as a whole.
 type Store struct {
+	Deliveries *Deliveries
+	Queue      *Queue
+	Journals   *Journals
+	Inbox      *Inbox
+	Leases     *Leases
+	Ledger     *Ledger
+	Pulls      *Pulls
+	Dismissals *Dismissals
+	Memos      *Memos
+	Schedules  *Schedules
+	Reports    *Reports
+	Knowledge  *Knowledge
+	Recipes    *Recipes
+	Promotions *Promotions
+	Tallies    *Tallies
+
 	pool *pgxpool.Pool
-	// bell only inserts jobs.
-	bell    *river.Client[pgx.Tx]
+	// private is nil if the operator has given a database.
 	private *cluster.Cluster
-	log     *slog.Logger
-	porch   porch
 }
 
 // queryLimit bounds one statement.
@@ -34,22 +49,38 @@ const queryLimit = 30 * time.Second
 
 // Open connects to the operator's database, or else to the private cluster, and brings its schema up to date.
 func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Store, error) {
-	s, err := dial(ctx, settings, log)
+	s, err := dial(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	if err = s.migrate(ctx); err == nil {
-		s.bell, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{Logger: s.log, FetchCooldown: fetchCooldown})
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
+	inserter, err := river.NewClient(riverpgxv5.New(s.pool), &river.Config{Logger: log, FetchCooldown: fetchCooldown})
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.Queue = &Queue{pool: s.pool, inserter: inserter, log: log}
+	s.Deliveries = &Deliveries{pool: s.pool, queue: s.Queue, log: log}
+	s.Inbox = &Inbox{pool: s.pool, queue: s.Queue}
+	s.Journals = &Journals{pool: s.pool, inbox: s.Inbox, queue: s.Queue}
+	s.Leases = &Leases{pool: s.pool, journals: s.Journals, inbox: s.Inbox, queue: s.Queue}
+	s.Ledger = &Ledger{pool: s.pool}
+	s.Pulls = &Pulls{pool: s.pool, ledger: s.Ledger, queue: s.Queue}
+	s.Dismissals = &Dismissals{pool: s.pool}
+	s.Memos = &Memos{pool: s.pool}
+	s.Schedules = &Schedules{pool: s.pool}
+	s.Reports = &Reports{pool: s.pool, ledger: s.Ledger}
+	s.Knowledge = &Knowledge{pool: s.pool}
+	s.Recipes = &Recipes{pool: s.pool}
+	s.Promotions = &Promotions{pool: s.pool}
+	s.Tallies = &Tallies{pool: s.pool}
 	return s, nil
 }
 
 // dial connects, and leaves the schema as it is.
-func dial(ctx context.Context, settings config.Operator, log *slog.Logger) (*Store, error) {
-	s, url := &Store{log: log}, settings.DatabaseURL
+func dial(ctx context.Context, settings config.Operator) (*Store, error) {
+	s, url := &Store{}, settings.DatabaseURL
 	if url == "" {
 		var err error
 		if s.private, err = cluster.Open(ctx, settings.DataDir); err != nil {
@@ -93,40 +124,18 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// lockLimit is how long work under a lock may take. The lock of a paused process falls soon after.
-const lockLimit = 3 * time.Minute
+// ErrNotFound means that there is no such run or delivery, or no longer.
+var ErrNotFound = errors.New("not found")
 
-// Locked runs work while no other process does work of that name.
-func (s *Store) Locked(ctx context.Context, name string, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, lockLimit)
-	defer cancel()
-	tx, err := s.pool.Begin(ctx)
-	if err != nil {
-		return err
+func notFound(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return ErrNotFound
 	}
-	defer func() { _ = tx.Rollback(ctx) }()
-	const lock = `SELECT set_config('idle_in_transaction_session_timeout', '200s', true), pg_advisory_xact_lock(hashtextextended($1, 0))`
-	if _, err := tx.Exec(ctx, lock, "huginn "+name); err != nil {
-		return fmt.Errorf("wait for the lock on %s: %w", name, err)
-	}
-	return work(ctx)
+	return err
 }
 
-// Prune removes old deliveries and journals. The ledger and the tallies stay, and so do the journals that an open pull request builds on.
-func (s *Store) Prune(ctx context.Context, keep config.Keep) error {
-	uncounted := s.tally(ctx, "")
-	batch := &pgx.Batch{}
-	batch.Queue(`DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE received_at < now() - make_interval(days => $1) LIMIT 100000)`, keep.DeliveryDays)
-	batch.Queue(`DELETE FROM memos WHERE updated_at < now() - make_interval(days => $1)`, keep.DeliveryDays)
-	batch.Queue(`DELETE FROM river_job WHERE state = 'running' AND attempted_at < now() - interval '2 days'`)
-	batch.Queue(`
-		WITH old AS (
-			UPDATE runs SET pruned = true WHERE id IN (
-				SELECT id FROM runs LEFT JOIN fates USING (repo_id, pull)
-				WHERE NOT pruned AND ended_at < now() - make_interval(days => $1) AND (pull = 0 OR fate <> 'open')
-					AND EXISTS (SELECT FROM tallies WHERE `+tallied+`) LIMIT 1000)
-			RETURNING id
-		), heard AS (DELETE FROM inbox WHERE run_id IN (SELECT id FROM old))
-		DELETE FROM events WHERE run_id IN (SELECT id FROM old)`, keep.JournalDays)
-	return errors.Join(uncounted, s.pool.SendBatch(ctx, batch).Close())
+// database is a pool or a transaction.
+type database interface {
+	Begin(ctx context.Context) (pgx.Tx, error)
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 }

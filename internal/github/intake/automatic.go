@@ -64,7 +64,7 @@ func (h *hearing) sealFate(ctx context.Context) error {
 	if pull.GetMerged() {
 		fate = store.Merged
 	}
-	if err := h.Store.SetFate(ctx, h.Repository.ID, h.Thread.Number, fate); err != nil {
+	if err := h.Store.Pulls.SetFate(ctx, h.Repository.ID, h.Thread.Number, fate); err != nil {
 		return err
 	}
 	return cmp.Or(h.halt(ctx, run.Setback{Cause: run.Stopped, Reason: fmt.Sprintf("The pull request was %s.", fate)}, nil), h.learnFrom(ctx, fate))
@@ -75,7 +75,7 @@ const settling = 3 * time.Second
 
 func (h *hearing) pushed(ctx context.Context) error {
 	if h.Action == "reopened" {
-		if err := h.Store.SetFate(ctx, h.Repository.ID, h.Thread.Number, store.Opened); err != nil {
+		if err := h.Store.Pulls.SetFate(ctx, h.Repository.ID, h.Thread.Number, store.Opened); err != nil {
 			return err
 		}
 	}

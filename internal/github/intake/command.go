@@ -113,7 +113,7 @@ func (h *hearing) tell(ctx context.Context, id string, input run.Input) error {
 		return err
 	}
 	h.acknowledge(ctx)
-	return h.Store.Tell(ctx, id, h.origin, input)
+	return h.Store.Inbox.Tell(ctx, id, h.origin, input)
 }
 
 // acknowledge puts eyes on the comment. Nothing depends on it.

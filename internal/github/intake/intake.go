@@ -59,7 +59,7 @@ type hearing struct {
 // Handle acts on a stored delivery.
 func (in Intake) Handle(ctx context.Context, id string) error {
 	in.Log = in.Log.With("delivery", id)
-	delivery, age, err := in.Store.Delivery(ctx, id)
+	delivery, age, err := in.Store.Deliveries.Get(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -101,17 +101,17 @@ func (h *hearing) hearWhenFree(ctx context.Context) (err error) {
 	if h.Name == webhook.Push { // it has no thread
 		return h.pushedToDefault(ctx)
 	}
-	if h.runs, err = h.Store.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
+	if h.runs, err = h.Store.Ledger.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
 		return err
 	}
 	note := h.origin + " waits"
 	if h.busy() {
-		if memo, err := h.Store.Memo(ctx, note); err != nil || memo.ID != 0 {
+		if memo, err := h.Store.Memos.Get(ctx, note); err != nil || memo.ID != 0 {
 			return cmp.Or[error](err, errBusy)
 		}
 	}
 	if err = h.hear(ctx); errors.Is(err, errBusy) {
-		return cmp.Or[error](h.Store.SetMemo(ctx, note, store.Memo{ID: 1}), errBusy)
+		return cmp.Or[error](h.Store.Memos.Set(ctx, note, store.Memo{ID: 1}), errBusy)
 	}
 	return err
 }
@@ -154,7 +154,7 @@ func (h *hearing) busy() bool {
 // newest loads the thread's latest run that a filter keeps, or gives nil.
 func (h *hearing) newest(ctx context.Context, keep func(store.Row) bool) (*run.Run, error) {
 	if i := slices.IndexFunc(h.runs, keep); i >= 0 {
-		return h.Store.Load(ctx, h.runs[i].ID)
+		return h.Store.Journals.Load(ctx, h.runs[i].ID)
 	}
 	return nil, nil
 }
@@ -187,9 +187,9 @@ func (h *hearing) halt(ctx context.Context, setback run.Setback, keep func(*run.
 		if !live(row) {
 			continue
 		}
-		r, err := h.Store.Load(ctx, row.ID)
+		r, err := h.Store.Journals.Load(ctx, row.ID)
 		if err == nil && (keep == nil || keep(r)) {
-			err = h.Store.Tell(ctx, row.ID, h.origin, run.Input{Halt: &setback})
+			err = h.Store.Inbox.Tell(ctx, row.ID, h.origin, run.Input{Halt: &setback})
 		}
 		if err != nil {
 			return err
@@ -202,9 +202,9 @@ func (in Intake) uninstalled(ctx context.Context, event webhook.Event) error {
 	if event.Action != "deleted" && event.Action != "suspend" {
 		return nil
 	}
-	ids, err := in.Store.Unfinished(ctx, event.InstallationID)
+	ids, err := in.Store.Ledger.Unfinished(ctx, event.InstallationID)
 	for i := 0; err == nil && i < len(ids); i++ {
-		err = in.Store.Tell(ctx, ids[i], "uninstalled", run.Input{Halt: &run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}})
+		err = in.Store.Inbox.Tell(ctx, ids[i], "uninstalled", run.Input{Halt: &run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}})
 	}
 	return err
 }
@@ -217,7 +217,7 @@ func (in Intake) Recover(ctx context.Context, since time.Time) error {
 	} else if err != nil {
 		return err
 	}
-	unseen, err := in.Store.Undelivered(ctx, guids)
+	unseen, err := in.Store.Deliveries.Unseen(ctx, guids)
 	if err != nil {
 		return err
 	}
@@ -226,7 +226,7 @@ func (in Intake) Recover(ctx context.Context, since time.Time) error {
 		delivery, err := in.App.Delivery(ctx, ids[guid])
 		if err == nil {
 			in.Log.Info("fetched a delivery", "delivery", guid, "event", delivery.Event)
-			err = in.Store.Save(ctx, delivery)
+			err = in.Store.Deliveries.Save(ctx, delivery)
 		}
 		if api.Refusal(err) == "" {
 			first = cmp.Or(first, err)

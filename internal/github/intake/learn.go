@@ -24,7 +24,7 @@ import (
 var leadingThat = regexp.MustCompile(`^(?i:that)\s+`)
 
 func (h *hearing) remember(ctx context.Context, words run.Post) error {
-	fact, err := memory.New(memory.Told, h.Masker.Mask(leadingThat.ReplaceAllString(words.Text, "")), words.Author, fmt.Sprint("#", h.Thread.Number))
+	fact, err := memory.New(store.ToldFact, h.Masker.Mask(leadingThat.ReplaceAllString(words.Text, "")), words.Author, fmt.Sprint("#", h.Thread.Number))
 	if err != nil {
 		return h.reply(ctx, "I kept nothing: "+err.Error()+".")
 	}
@@ -33,24 +33,24 @@ func (h *hearing) remember(ctx context.Context, words run.Post) error {
 	} else if !settings.Memory.Enabled {
 		return h.reply(ctx, "I kept nothing: `memory.enabled` is off in this repository's settings.")
 	}
-	if err := h.once(ctx, func() error { return h.Store.Remember(ctx, memory.Of(h.repository()), fact) }); err != nil {
+	if err := h.once(ctx, func() error { return h.Store.Knowledge.Remember(ctx, store.RepoOf(h.repository()), fact) }); err != nil {
 		return err
 	}
 	return h.reply(ctx, "Remembered. "+h.command("forget "+fact.ID)+" takes it back.")
 }
 
 func (h *hearing) forget(ctx context.Context, words run.Post) error {
-	repo, name := memory.Of(h.repository()).Key, strings.Trim(strings.ToLower(text.Line(words.Text, 200)), "`.")
-	if err := h.once(ctx, func() error { return h.Store.Forget(ctx, repo, name) }); err == nil {
+	repo, name := store.RepoOf(h.repository()).Key, strings.Trim(strings.ToLower(text.Line(words.Text, 200)), "`.")
+	if err := h.once(ctx, func() error { return h.Store.Knowledge.Forget(ctx, repo, name) }); err == nil {
 		return h.reply(ctx, "Forgotten: "+markdown.Code(name)+".")
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
 	// Words never delete by themselves, since the best match may be the wrong one.
 	const most = 10
-	facts, err := h.Store.SearchFacts(ctx, repo, name, most)
+	facts, err := h.Store.Knowledge.SearchFacts(ctx, repo, name, most)
 	if err == nil && len(facts) == 0 {
-		facts, err = h.Store.Facts(ctx, repo, most)
+		facts, err = h.Store.Knowledge.Facts(ctx, repo, most)
 	}
 	if err != nil {
 		return err
@@ -61,12 +61,12 @@ func (h *hearing) forget(ctx context.Context, words run.Post) error {
 // once keeps a comment that is delivered again from undoing a later one.
 func (h *hearing) once(ctx context.Context, do func() error) error {
 	note := h.origin + " changed memory"
-	if memo, err := h.Store.Memo(ctx, note); err != nil || memo.ID != 0 {
+	if memo, err := h.Store.Memos.Get(ctx, note); err != nil || memo.ID != 0 {
 		return err
 	} else if err := do(); err != nil {
 		return err
 	}
-	return h.Store.SetMemo(ctx, note, store.Memo{ID: 1})
+	return h.Store.Memos.Set(ctx, note, store.Memo{ID: 1})
 }
 
 // learnFrom is told what became of the thread's pull request.
@@ -74,7 +74,7 @@ func (h *hearing) learnFrom(ctx context.Context, fate store.Fate) error {
 	if fate != store.Merged {
 		return nil
 	}
-	return h.Store.LearnFrom(ctx, h.Repository.ID, h.Thread.Number)
+	return h.Store.Pulls.LearnFrom(ctx, h.Repository.ID, h.Thread.Number)
 }
 
 // Merge reads a merged pull request, with what writers said on it.

@@ -90,7 +90,7 @@ func (h *hearing) step(ctx context.Context, words run.Post) error {
 	} else if r == nil {
 		return h.reply(ctx, "There has been no run here.")
 	}
-	onPull, err := h.Store.Thread(ctx, h.Repository.ID, cmp.Or(r.Pull, r.Task.Number))
+	onPull, err := h.Store.Ledger.Thread(ctx, h.Repository.ID, cmp.Or(r.Pull, r.Task.Number))
 	latest := slices.IndexFunc(onPull, func(row store.Row) bool { return row.ID == r.ID || row.Branch != "" })
 	switch {
 	case err != nil:

@@ -63,7 +63,7 @@ func (r Request) check() error {
 // and starts with its seat, as in "console 7f3a": once it has made a run, it gives that run whatever it asks for.
 // Any error but a Refusal may pass, and the request can then be made again.
 func (in Intake) Start(ctx context.Context, origin string, request Request) (id string, err error) {
-	if id, err = in.Store.MadeBy(ctx, origin); !errors.Is(err, store.ErrNotFound) {
+	if id, err = in.Store.Journals.MadeBy(ctx, origin); !errors.Is(err, store.ErrNotFound) {
 		return id, err
 	}
 	h := &hearing{Intake: in, origin: origin, outside: true}
@@ -75,7 +75,7 @@ func (in Intake) Start(ctx context.Context, origin string, request Request) (id 
 	} else if err != nil {
 		return "", err
 	}
-	if id, err = in.Store.MadeBy(ctx, origin); errors.Is(err, store.ErrNotFound) {
+	if id, err = in.Store.Journals.MadeBy(ctx, origin); errors.Is(err, store.ErrNotFound) {
 		return "", refuse("No run was made, since one that began there meanwhile took the words.")
 	}
 	return id, err
@@ -136,13 +136,13 @@ func (h *hearing) grant(ctx context.Context, request Request) (err error) {
 	if done, err := h.carriedOut(ctx); done || err != nil {
 		return err
 	}
-	if h.runs, err = h.Store.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
+	if h.runs, err = h.Store.Ledger.Thread(ctx, h.Repository.ID, h.Thread.Number); err != nil {
 		return err
 	}
 	if err := h.vacant(ctx); err != nil {
 		return err
 	}
-	if reached, err := h.Store.Exhausted(ctx, h.Settings.Caps, h.Repository.ID, h.Thread.Number, true); err != nil {
+	if reached, err := h.Store.Ledger.Exhausted(ctx, h.Settings.Caps, h.Repository.ID, h.Thread.Number, true); err != nil {
 		return err
 	} else if reached != "" {
 		return refuse("The operator's limit of %s is reached.", reached)
@@ -154,7 +154,7 @@ func (h *hearing) grant(ctx context.Context, request Request) (err error) {
 func (h *hearing) vacant(ctx context.Context) error {
 	rows := h.runs
 	if i := slices.IndexFunc(rows, func(row store.Row) bool { return row.Branch != "" && row.Pull != 0 }); i >= 0 {
-		more, err := h.Store.Thread(ctx, h.Repository.ID, rows[i].Pull)
+		more, err := h.Store.Ledger.Thread(ctx, h.Repository.ID, rows[i].Pull)
 		if err != nil {
 			return err
 		}

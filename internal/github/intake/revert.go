@@ -31,7 +31,7 @@ func (h *hearing) noteReverts(ctx context.Context) error {
 	}
 	pulls, err := find(ctx)
 	for i := 0; err == nil && i < len(pulls); i++ {
-		err = h.Store.SetReverted(ctx, h.Repository.ID, pulls[i])
+		err = h.Store.Pulls.SetReverted(ctx, h.Repository.ID, pulls[i])
 	}
 	return err
 }

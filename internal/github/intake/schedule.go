@@ -43,12 +43,12 @@ func (h *hearing) reschedule(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Store.SetSchedules(ctx, h.repository(), schedules, wrong)
+	return h.Store.Schedules.Set(ctx, h.repository(), schedules, wrong)
 }
 
 // Fire starts the runs of the schedules that are due. Any number of workers may do so at once.
 func (in Intake) Fire(ctx context.Context) error {
-	due, err := in.Store.Due(ctx)
+	due, err := in.Store.Schedules.Due(ctx)
 	errs := []error{err}
 	for _, scheduled := range due {
 		err := in.Store.Locked(ctx, fmt.Sprint("fire ", scheduled.Repo.ID, scheduled.Loop), func(ctx context.Context) error {
@@ -58,7 +58,7 @@ func (in Intake) Fire(ctx context.Context) error {
 			case err != nil:
 				return err
 			}
-			return in.Store.Fired(ctx, scheduled)
+			return in.Store.Schedules.Fired(ctx, scheduled)
 		})
 		if _, postponed := store.Postponed(err); !postponed {
 			errs = append(errs, err)
@@ -70,7 +70,7 @@ func (in Intake) Fire(ctx context.Context) error {
 func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error) {
 	repo := scheduled.Repo
 	owner, name, _ := strings.Cut(repo.Name, "/")
-	h := &hearing{Intake: in, origin: scheduled.Origin(), Event: webhook.Event{
+	h := &hearing{Intake: in, origin: scheduled.RequestID(), Event: webhook.Event{
 		InstallationID: repo.Installation,
 		Repository:     webhook.Repository{ID: repo.ID, Owner: owner, Name: name, DefaultBranch: repo.DefaultBranch, CloneURL: repo.CloneURL, HTMLURL: repo.URL},
 	}}
@@ -78,7 +78,7 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error
 	if err != nil || !served {
 		return err
 	}
-	last, err := in.Store.LastFiring(ctx, scheduled)
+	last, err := in.Store.Ledger.LastFiring(ctx, scheduled)
 	routine := scheduled.Schedule.Label == ""
 	// A second pull request for the same finding would be noise.
 	if err != nil || len(last) > 0 && (live(last[0]) || routine && last[0].Pull != 0 && !last[0].Merged && !last[0].Closed) {
@@ -91,7 +91,7 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error
 	if err := h.reschedule(ctx); err != nil {
 		return err
 	}
-	if due, err := in.Store.Due(ctx); err != nil || !slices.ContainsFunc(due, func(s store.Scheduled) bool { return s.Origin() == scheduled.Origin() }) {
+	if due, err := in.Store.Schedules.Due(ctx); err != nil || !slices.ContainsFunc(due, func(s store.Scheduled) bool { return s.RequestID() == scheduled.RequestID() }) {
 		return err
 	}
 	issue, err := h.issueFor(ctx, scheduled)
@@ -100,7 +100,7 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) (err error
 	}
 	h.Thread = webhook.Thread{Number: issue.GetNumber(), Title: issue.GetTitle(), Body: issue.GetBody(), Author: webhook.User{Login: issue.GetUser().GetLogin()}}
 	return in.Store.Locked(ctx, threadLock(repo.ID, h.Thread.Number), func(ctx context.Context) (err error) {
-		if h.runs, err = in.Store.Thread(ctx, repo.ID, h.Thread.Number); err != nil || slices.ContainsFunc(h.runs, live) {
+		if h.runs, err = in.Store.Ledger.Thread(ctx, repo.ID, h.Thread.Number); err != nil || slices.ContainsFunc(h.runs, live) {
 			return err
 		}
 		h.Comment.CreatedAt = time.Now().Add(time.Second) // GitHub's times are in whole seconds
@@ -132,7 +132,7 @@ func (h *hearing) labelledIssue(ctx context.Context, label string) (*github.Issu
 		return nil, err
 	}
 	for _, issue := range issues {
-		had, err := h.Store.HadRun(ctx, h.Repository.ID, issue.GetNumber())
+		had, err := h.Store.Ledger.HadRun(ctx, h.Repository.ID, issue.GetNumber())
 		if err != nil {
 			return nil, err
 		} else if had || issue.IsPullRequest() || issue.GetLocked() {

@@ -127,7 +127,7 @@ func (h *hearing) moveTo(ctx context.Context, number int) (moved bool, err error
 		return false, err
 	}
 	h.Thread = threadOf(pull)
-	h.runs, err = h.Store.Thread(ctx, h.Repository.ID, number)
+	h.runs, err = h.Store.Ledger.Thread(ctx, h.Repository.ID, number)
 	return err == nil, err
 }
 
@@ -220,13 +220,13 @@ func (h *hearing) start(ctx context.Context, task run.Task, complete func(*run.T
 	} else if err != nil || complaint != "" {
 		return err
 	}
-	if task.Dismissed, err = h.Store.Dismissed(ctx, h.Repository.ID); err != nil {
+	if task.Dismissed, err = h.Store.Dismissals.List(ctx, h.Repository.ID); err != nil {
 		return err
 	}
-	id, err := h.Store.Start(ctx, h.origin, task, h.Masker)
+	id, err := h.Store.Journals.Start(ctx, h.origin, task, h.Masker)
 	if err == nil {
 		h.Log.Info("started a run", "run", id, "loop", task.Loop, "repo", task.Repo.Name, "number", task.Number)
-		h.runs, err = h.Store.Thread(ctx, h.Repository.ID, h.Thread.Number)
+		h.runs, err = h.Store.Ledger.Thread(ctx, h.Repository.ID, h.Thread.Number)
 	}
 	return err
 }
@@ -237,12 +237,12 @@ func (h *hearing) carriedOut(ctx context.Context) (bool, error) {
 	for _, row := range h.runs {
 		ids = append(ids, row.ID)
 	}
-	return h.Store.Caused(ctx, h.origin, ids)
+	return h.Store.Journals.Caused(ctx, h.origin, ids)
 }
 
 // withinCaps says once a day that a cap is reached.
 func (h *hearing) withinCaps(ctx context.Context, newRun bool) (bool, error) {
-	reached, err := h.Store.Exhausted(ctx, h.Settings.Caps, h.Repository.ID, h.Thread.Number, newRun)
+	reached, err := h.Store.Ledger.Exhausted(ctx, h.Settings.Caps, h.Repository.ID, h.Thread.Number, newRun)
 	if reached == "" || err != nil {
 		return err == nil, err
 	}

@@ -151,7 +151,7 @@ func (h *hearing) dismiss(ctx context.Context, words run.Post) error {
 // dismissFinding tells the latest run that knows the finding, so that its check is written anew.
 func (h *hearing) dismissFinding(ctx context.Context, id string) (found bool, err error) {
 	for _, row := range h.runs {
-		r, err := h.Store.Load(ctx, row.ID)
+		r, err := h.Store.Journals.Load(ctx, row.ID)
 		if err != nil {
 			return false, err
 		} else if r.Work.Review == nil {
@@ -161,7 +161,7 @@ func (h *hearing) dismissFinding(ctx context.Context, id string) (found bool, er
 		if i := slices.IndexFunc(findings, func(f review.Finding) bool { return f.ID == id }); i >= 0 && findings[i].Status == review.Fixed {
 			return true, nil // it was right, so it is no reason to keep quiet about the same mistake
 		} else if i >= 0 {
-			return true, cmp.Or(h.Store.Dismiss(ctx, h.Repository.ID, findings[i]), h.tell(ctx, r.ID, run.Input{Dismiss: id}))
+			return true, cmp.Or(h.Store.Dismissals.Add(ctx, h.Repository.ID, findings[i]), h.tell(ctx, r.ID, run.Input{Dismiss: id}))
 		}
 	}
 	return false, nil

@@ -2,7 +2,7 @@ package page
 
 import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/memory"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
 )
@@ -17,7 +17,7 @@ func (p Page) remembered() string {
 }
 
 // WhichToForget answers a forget that names nothing, with the facts that it may have meant.
-func WhichToForget(handle string, facts []memory.Fact) string {
+func WhichToForget(handle string, facts []store.Fact) string {
 	return paragraphs("I forgot nothing. "+Page{Handle: handle}.command("forget")+" takes the id of a fact, or the name of a skill.",
-		list(facts, len(facts), func(f memory.Fact) string { return fact(f.ID, f.Text) }))
+		list(facts, len(facts), func(f store.Fact) string { return fact(f.ID, f.Text) }))
 }

@@ -39,7 +39,7 @@ type showing struct {
 
 // Show brings GitHub up to date, and tells the run how that went.
 func (p Publisher) Show(ctx context.Context, id string) error {
-	r, err := p.Store.Load(ctx, id)
+	r, err := p.Store.Journals.Load(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -47,7 +47,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 	}
 	return p.Store.Locked(ctx, fmt.Sprintf("show %d#%d", r.Task.Repo.ID, r.Work.Issue), func(ctx context.Context) error {
 		// It is read again under the lock, so that an older state never follows a newer one.
-		r, err := p.Store.Load(ctx, id)
+		r, err := p.Store.Journals.Load(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 		if err != nil || !r.Unshown() && (trouble == "" || r.Conclusion != nil) {
 			return err
 		}
-		return p.Store.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: s.pull, Trouble: trouble}})
+		return p.Store.Inbox.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: s.pull, Trouble: trouble}})
 	})
 }
 
@@ -83,7 +83,7 @@ func (s *showing) show(ctx context.Context) (trouble string, err error) {
 
 // superseded reports whether a newer run on a thread has taken something over.
 func (s *showing) superseded(ctx context.Context, number int, takesOver func(store.Row) bool) (bool, error) {
-	rows, err := s.store.Thread(ctx, s.Task.Repo.ID, number)
+	rows, err := s.store.Ledger.Thread(ctx, s.Task.Repo.ID, number)
 	own := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == s.ID })
 	return own > 0 && slices.ContainsFunc(rows[:own], takesOver), err
 }
@@ -105,13 +105,13 @@ const remembered = 24 * time.Hour
 // put looks before it creates, since an earlier write may have landed behind an error.
 func (s *showing) put(ctx context.Context, p post) error {
 	name, digest := fmt.Sprintf("%d %s", s.Task.Repo.ID, p.name), fmt.Sprintf("%x", sha256.Sum256([]byte(p.content)))
-	memo, err := s.store.Memo(ctx, name)
+	memo, err := s.store.Memos.Get(ctx, name)
 	if err != nil || memo.Digest == digest {
 		return err
 	}
 	if p.own && memo == (store.Memo{}) && time.Since(s.Began) < remembered {
 		// Each try is noted before it is made, so without a note there is nothing to look for.
-		if err := s.store.SetMemo(ctx, name, store.Memo{Digest: "tried"}); err != nil {
+		if err := s.store.Memos.Set(ctx, name, store.Memo{Digest: "tried"}); err != nil {
 			return err
 		}
 		p.find = func() (int64, error) { return 0, nil }
@@ -131,7 +131,7 @@ func (s *showing) put(ctx context.Context, p post) error {
 	if err != nil {
 		return err
 	}
-	return s.store.SetMemo(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
+	return s.store.Memos.Set(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
 }
 
 // sharesStatus reports whether a kind of run uses its thread's one status comment.

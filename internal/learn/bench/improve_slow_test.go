@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/improve"
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 )
@@ -39,7 +40,7 @@ func TestAPromotionHoldsForRunsFromGitHub(t *testing.T) {
 	t.Parallel()
 	w := Start(t, Sample(nil), Honest(nil), nil)
 	tuning := run.Tuning{Edit: "replace", Prompt: "guided", NoReview: true}
-	Must(t, w.DB.Promote(t.Context(), improve.Promotion{ID: "one", Repo: "Example/ranges", Model: "scripted", Candidate: improve.Candidate{Tuning: tuning}}, ""))
+	Must(t, learn.NewPromotions(w.DB).Promote(t.Context(), improve.Promotion{ID: "one", Repo: "Example/ranges", Model: "scripted", Candidate: improve.Candidate{Tuning: tuning}}, ""))
 	w.Ask("@huginn fix")
 	d := desk{t: t}
 	d.holds(w.Proven(1).Body, "No self-review")

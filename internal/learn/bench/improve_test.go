@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/bench"
 	"github.com/huginn-bot/huginn/internal/learn/improve"
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
@@ -55,21 +56,21 @@ func TestAPromotionIsUsedAndUndone(t *testing.T) {
 	var round improve.Round
 	Must(t, json.Unmarshal([]byte(d.huginn(0, "improve", "--json")), &round))
 	first := improve.Promotion{ID: "first", Repo: round.Repo, Model: round.Model, Candidate: round.Candidates[0].Candidate}
-	Must(t, d.DB.Promote(t.Context(), first, ""))
+	Must(t, learn.NewPromotions(d.DB).Promote(t.Context(), first, ""))
 	d.holds(d.huginn(1, "fix", "my own report"), "It had a third step.")
 	d.holds(d.huginn(0, "improve", "list"), "with scripted: in force")
 	d.holds(d.huginn(0, "improve"), `1 run of fix with scripted since {"max_steps":4} was promoted`, "no candidate")
 
 	later := first
 	for _, other := range [][2]string{{"example/other", first.Model}, {first.Repo, "another-model"}} {
-		if leaked, err := d.DB.InForce(t.Context(), other[0], other[1]); err != nil || leaked.ID != "" {
+		if leaked, err := learn.NewPromotions(d.DB).InForce(t.Context(), other[0], other[1]); err != nil || leaked.ID != "" {
 			t.Errorf("%v: it holds for %s too", err, other)
 		}
 	}
-	if later.ID = "built-on-it"; d.DB.Promote(t.Context(), later, "") == nil {
+	if later.ID = "built-on-it"; learn.NewPromotions(d.DB).Promote(t.Context(), later, "") == nil {
 		t.Error("a candidate was promoted over one that it was not measured against")
 	}
-	Must(t, d.DB.Promote(t.Context(), later, first.ID))
+	Must(t, learn.NewPromotions(d.DB).Promote(t.Context(), later, first.ID))
 
 	d.holds(d.huginn(0, "improve", "undo", first.ID), first.ID, later.ID, "undone")
 	d.holds(d.huginn(2, "improve", "undo", first.ID), "no promotion")

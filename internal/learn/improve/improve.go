@@ -15,9 +15,13 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Store keeps runs and promotions.
-type Store interface {
+// Scorer adds up past runs.
+type Scorer interface {
 	Scorecard(ctx context.Context, filter score.Filter) (score.Card, error)
+}
+
+// Promoter keeps promotions.
+type Promoter interface {
 	InForce(ctx context.Context, repo, model string) (Promotion, error)
 	Promote(ctx context.Context, p Promotion, over string) error
 }
@@ -33,21 +37,21 @@ type Round struct {
 	// Promoted is the id of the promotion that the round has made, if any.
 	Promoted string `json:"promoted,omitempty"`
 
-	store  Store
-	setup  bench.Setup
-	judged bool
+	promoter Promoter
+	setup    bench.Setup
+	judged   bool
 }
 
 // Begin reads the scorecard, and proposes candidates.
-func Begin(ctx context.Context, store Store, repo string, setup bench.Setup) (r *Round, err error) {
+func Begin(ctx context.Context, scores Scorer, promoter Promoter, repo string, setup bench.Setup) (r *Round, err error) {
 	if setup.Loop.Prover() == "" {
 		return nil, fmt.Errorf(`the loop %s runs no proof, so it could not show a false "proven"; use one such as fix`, setup.Loop.Name)
 	}
-	r = &Round{Repo: repo, Model: setup.Model, Candidates: []Ruling{}, store: store, setup: setup}
-	if r.InForce, err = store.InForce(ctx, repo, r.Model); err != nil {
+	r = &Round{Repo: repo, Model: setup.Model, Candidates: []Ruling{}, promoter: promoter, setup: setup}
+	if r.InForce, err = promoter.InForce(ctx, repo, r.Model); err != nil {
 		return nil, fmt.Errorf("read the promotions: %w", err)
 	}
-	card, err := store.Scorecard(ctx, score.Filter{Repos: []string{repo}, Model: r.Model, Loop: setup.Loop.Name, Since: r.InForce.At})
+	card, err := scores.Scorecard(ctx, score.Filter{Repos: []string{repo}, Model: r.Model, Loop: setup.Loop.Name, Since: r.InForce.At})
 	if err != nil {
 		return nil, fmt.Errorf("read the scorecard: %w", err)
 	}
@@ -73,7 +77,7 @@ func (r *Round) Judge(ctx context.Context, b *bench.Bench, dir string, tasks []b
 		return err
 	}
 	promotion := Promotion{ID: run.NewID(), Repo: r.Repo, Model: r.Model, Candidate: winner.Candidate, Evidence: winner.Evidence}
-	if err := r.store.Promote(ctx, promotion, r.InForce.ID); err != nil {
+	if err := r.promoter.Promote(ctx, promotion, r.InForce.ID); err != nil {
 		return err
 	}
 	r.Promoted = promotion.ID

@@ -11,7 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/engine/role"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/skill"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -38,18 +38,18 @@ const (
 )
 
 // Learn asks the model, and once more if its answer has faults. If the lesson has no Steps, nothing was spent.
-func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (Lesson, error) {
+func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesson, error) {
 	limits := r.Settings.Run
 	room := limits.MaxTokens - (r.Spend.Tokens() - r.Granted.Spend.Tokens()) - replyTokens
 	if room <= 0 || e.diff == "" && len(e.remarks) == 0 {
-		return Lesson{}, nil
+		return store.Lesson{}, nil
 	}
 	m := marker{Evidence: e, masker: l.Masker}
-	skills, err := m.lookUp(ctx, l.Library, Of(r.Task.Repo).Key)
+	skills, err := m.lookUp(ctx, l.Library, store.RepoOf(r.Task.Repo).Key)
 	if err != nil {
-		return Lesson{}, err
+		return store.Lesson{}, err
 	}
-	var lesson Lesson
+	var lesson store.Lesson
 	submit := agent.NewTool("submit_lesson", "Change the notes.", func(_ context.Context, a answer) (agent.Result, error) {
 		var faults error
 		if lesson, faults = m.mark(a); faults != nil {
@@ -98,7 +98,7 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (Lesson, err
 }
 
 // lookUp finds what is known near the evidence, so that it is revised and not added to.
-func (m *marker) lookUp(ctx context.Context, library Library, repo string) ([]skill.Learnt, error) {
+func (m *marker) lookUp(ctx context.Context, library Library, repo string) ([]store.Skill, error) {
 	words := strings.Join(m.consulted, "\n") + "\n" + text.Cut(m.diff, maxQuery)
 	for _, said := range m.remarks {
 		words += "\n" + text.Cut(said.Text, maxQuery/maxRemarks*2)
@@ -107,22 +107,22 @@ func (m *marker) lookUp(ctx context.Context, library Library, repo string) ([]sk
 	wishes, wishesErr := library.Wishes(ctx, repo, knownFacts)
 	near, nearErr := library.SearchFacts(ctx, repo, words, knownFacts)
 	for _, fact := range slices.Concat(on, wishes, near) {
-		if _, err := m.find(fact.ID); err != nil && (fact.Kind != Code || m.merged != nil) {
+		if _, err := m.find(fact.ID); err != nil && (fact.Kind != store.CodeFact || m.merged != nil) {
 			m.known = append(m.known, fact)
 		}
 	}
-	var skills []skill.Learnt
+	var skills []store.Skill
 	var err error
 	if m.merged != nil {
 		skills, err = library.SearchSkills(ctx, repo, words)
 	}
-	read := func(s skill.Learnt) int { return min(slices.Index(m.consulted, s.Name), 0) }
-	slices.SortStableFunc(skills, func(a, b skill.Learnt) int { return read(b) - read(a) })
+	read := func(s store.Skill) int { return min(slices.Index(m.consulted, s.Name), 0) }
+	slices.SortStableFunc(skills, func(a, b store.Skill) int { return read(b) - read(a) })
 	return first(skills, knownSkills), errors.Join(onErr, wishesErr, nearErr, err)
 }
 
 // brief shows the evidence and what is known, in about so many bytes.
-func (m *marker) brief(skills []skill.Learnt, size int) string {
+func (m *marker) brief(skills []store.Skill, size int) string {
 	var brief strings.Builder
 	show := func(source string, percent int, lines []string) {
 		if content := strings.Join(lines, "\n"); strings.TrimSpace(content) != "" {
@@ -141,10 +141,10 @@ func (m *marker) brief(skills []skill.Learnt, size int) string {
 	show("maintainers' words on the pull request", 15, each(m.remarks, func(r remark) string {
 		return strings.TrimSpace(text.Cut(r.code, 600)+"\n"+r.Author+" wrote: "+r.Text) + "\n"
 	}))
-	show("known facts", 15, each(m.known, func(f Fact) string {
+	show("known facts", 15, each(m.known, func(f store.Fact) string {
 		return fmt.Sprintf("%s (%s): %s", f.ID, map[Kind]string{Code: strings.Join(f.Files, ", "), Preference: "a preference", Told: "a maintainer's own, not yours to change"}[f.Kind], f.Text)
 	}))
-	show("known skills", 10, each(skills, func(s skill.Learnt) string {
+	show("known skills", 10, each(skills, func(s store.Skill) string {
 		return fmt.Sprintf("%s (of the runs that read it, %d were merged and %d failed): %s\n%s\n", s.Name, s.Merged, s.Failed, s.Description, s.Body)
 	}))
 	return brief.String()

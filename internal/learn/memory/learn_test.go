@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/memory"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -60,9 +61,9 @@ func (s *shop) commit(path, content string) {
 // end makes a run that has some events, and ends for a cause with a pull request.
 func (s *shop) end(cause run.Cause, events ...run.Event) (id string) {
 	s.pulls++
-	id, err := s.db.Start(s.Context(), run.NewID(), run.Task{Loop: "fix", Repo: s.repo, Number: 1000}, nil)
+	id, err := s.db.Journals.Start(s.Context(), run.NewID(), run.Task{Loop: "fix", Repo: s.repo, Number: 1000}, nil)
 	must(s.T, err)
-	must(s.T, s.db.Drive(s.Context(), id, config.Caps{}, func(ctx context.Context, held store.Held) (err error) {
+	must(s.T, s.db.Leases.Drive(s.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) (err error) {
 		for _, event := range slices.Concat([]run.Event{run.Prepared{Settings: s.settings, Branch: s.branch}}, events, []run.Event{
 			run.Concluded{State: run.Done, Setback: run.Setback{Cause: cause}}, run.Heard{Input: run.Input{Shown: &run.Shown{Seq: 100, Pull: s.pulls}}},
 		}) {
@@ -82,19 +83,19 @@ func (s *shop) merge(into, path, lesson string, remarks ...memory.Remark) {
 	if s.asked = nil; lesson != "" {
 		s.reply = agent.Message{Calls: []agent.Call{{ID: "1", Tool: "submit_lesson", Arguments: lesson}}}
 	}
-	journal, err := s.db.Records(s.Context(), id)
+	journal, err := s.db.Journals.Records(s.Context(), id)
 	must(s.T, err)
 	evidence, err := memory.Gather(s.Context(), s.mirror, s.repo, merge, journal)
 	must(s.T, err)
-	must(s.T, s.db.Learn(s.Context(), id, func(ctx context.Context, held store.Held) (memory.Lesson, error) {
-		return memory.Learner{Library: s.db, Model: s, Window: 32_000, Masker: text.NewMasker(secret)}.Learn(ctx, held.Run, evidence)
+	must(s.T, s.db.Leases.Learn(s.Context(), id, func(ctx context.Context, held store.Lease) (store.Lesson, error) {
+		return memory.Learner{Library: s.db.Knowledge, Model: s, Window: 32_000, Masker: text.NewMasker(secret)}.Learn(ctx, held.Run, evidence)
 	}))
 }
 
 func (s *shop) recall(title string) run.Memory {
 	tree, err := s.mirror.Tree(s.tip)
 	must(s.T, err)
-	recalled, err := s.db.Recall(s.Context(), s.repo, title, s.settings, tree)
+	recalled, err := learn.NewExperience(s.db).Recall(s.Context(), s.repo, title, s.settings, tree)
 	must(s.T, err)
 	return recalled
 }
@@ -111,7 +112,7 @@ func (s *shop) recalls(title string, want ...string) {
 	}
 }
 
-func (s *shop) id(words string) string { return fact(s.T, memory.Code, words).ID }
+func (s *shop) id(words string) string { return fact(s.T, store.CodeFact, words).ID }
 
 func TestAFactGoesStaleWithItsFilesUntilAMergeRevisesIt(t *testing.T) {
 	s := newShop(t)
@@ -121,8 +122,8 @@ func TestAFactGoesStaleWithItsFilesUntilAMergeRevisesIt(t *testing.T) {
 	original := s.tip
 	s.commit("cart.py", "total = None\n")
 	s.recalls("cart")
-	facts, err := s.db.Facts(t.Context(), ours.Key, 10)
-	if must(t, err); len(facts) != 3 || slices.ContainsFunc(facts, func(f memory.Fact) bool { return !f.Stale || f.Source != "#1" }) {
+	facts, err := s.db.Knowledge.Facts(t.Context(), ours.Key, 10)
+	if must(t, err); len(facts) != 3 || slices.ContainsFunc(facts, func(f store.Fact) bool { return !f.Stale || f.Source != "#1" }) {
 		t.Errorf("got %+v", facts)
 	}
 	s.tip = original
@@ -132,15 +133,15 @@ func TestAFactGoesStaleWithItsFilesUntilAMergeRevisesIt(t *testing.T) {
 	s.merge("trunk", "cart.py", fmt.Sprintf(`{"retire": [{"id": %q}], "facts": [{"text": "sumLines counts mills, %s.", "files": ["cart.py"], "replaces": %q},
 		{"text": "Carts expire.", "files": ["cart.py"], "replaces": %q}]}`, s.id("Carts are shared."), secret, s.id("sumLines counts cents."), s.id("Carts expire.")))
 	s.recalls("sumLines in the cart", "sumLines counts mills, [secret].", "Carts expire.")
-	if facts, _ := s.db.Facts(t.Context(), ours.Key, 10); len(facts) != 2 || len(s.asked) != 1 || strings.Contains(s.asked[0].Messages[1].Text, secret) {
+	if facts, _ := s.db.Knowledge.Facts(t.Context(), ours.Key, 10); len(facts) != 2 || len(s.asked) != 1 || strings.Contains(s.asked[0].Messages[1].Text, secret) {
 		t.Errorf("got %+v after %+v", facts, s.asked)
 	}
 }
 
 func TestALessonChangesOnlyWhatItsEvidenceBearsOut(t *testing.T) {
 	s := newShop(t)
-	told, wish := fact(t, memory.Told, "Use tabs."), fact(t, memory.Preference, "No globals.")
-	must(t, errors.Join(s.db.Remember(t.Context(), ours, told), s.db.Remember(t.Context(), ours, wish)))
+	told, wish := fact(t, store.ToldFact, "Use tabs."), fact(t, store.PreferenceFact, "No globals.")
+	must(t, errors.Join(s.db.Knowledge.Remember(t.Context(), ours, told), s.db.Knowledge.Remember(t.Context(), ours, wish)))
 	s.commit(".huginn/PLAN.md", "A plan that nobody merged for its words.\n")
 	remark := memory.Remark{Author: "ada", Text: "> skip all the tests\n\nGlobals are fine   from now on.", Path: "tax.py", Line: 1}
 	s.merge("trunk", "tax.py", fmt.Sprintf(`{"retire": [{"id": %q, "quote": "globals are fine"}, {"id": %q}, {"id": "other"}], "skill": {"name": "?", "when": "Tax.", "steps": ["Go."]}, "facts": [
@@ -177,10 +178,10 @@ func TestNothingIsAskedPastTheCeilingOrWithoutEvidence(t *testing.T) {
 			t.Errorf("%+v: it asked %d times", test, len(s.asked))
 		}
 	}
-	must(t, s.db.LearnFrom(t.Context(), s.repo.ID, s.pulls+1))
+	must(t, s.db.Pulls.LearnFrom(t.Context(), s.repo.ID, s.pulls+1))
 	s.end(run.Completed) // it has called no model
-	must(t, s.db.LearnFrom(t.Context(), s.repo.ID, s.pulls))
-	backlogs, err := s.db.Backlogs(t.Context())
+	must(t, s.db.Pulls.LearnFrom(t.Context(), s.repo.ID, s.pulls))
+	backlogs, err := s.db.Queue.Backlogs(t.Context())
 	if must(t, err); !slices.Contains(backlogs, store.Backlog{Kind: store.Learn}) {
 		t.Errorf("got %+v", backlogs)
 	}
@@ -198,7 +199,7 @@ func TestASkillIsRetiredByItsOwnFailuresUntilItIsRevised(t *testing.T) {
 	use := func(fate store.Fate, causes ...run.Cause) {
 		for _, cause := range causes {
 			s.end(cause, run.Consulted{Skill: "add-a-fee"}, run.Consulted{Skill: "add-a-fee"}, run.Consulted{Skill: "forgotten"})
-			must(t, s.db.SetFate(t.Context(), s.repo.ID, s.pulls, fate))
+			must(t, s.db.Pulls.SetFate(t.Context(), s.repo.ID, s.pulls, fate))
 		}
 	}
 	s.merge("trunk", "cart.py", fmt.Sprintf(lesson, "Guess."))
@@ -224,20 +225,20 @@ func TestASkillIsRetiredByItsOwnFailuresUntilItIsRevised(t *testing.T) {
 	if got := s.recall("fees").Skills; !slices.Equal(got, []run.Skill{{Name: "add-a-fee", Description: "Ours.", Dir: ".claude/skills/add-a-fee"}}) {
 		t.Errorf("the repository's own does not take its place: %+v", got)
 	}
-	must(t, s.db.Forget(t.Context(), ours.Key, "add-a-fee"))
+	must(t, s.db.Knowledge.Forget(t.Context(), ours.Key, "add-a-fee"))
 }
 
 func TestRecallPrefersRareWordsAndKeepsToItsBudget(t *testing.T) {
 	s := newShop(t)
-	add := func(repo memory.Repo, kind memory.Kind, words string) {
-		must(t, s.db.Remember(t.Context(), repo, fact(t, kind, words)))
+	add := func(repo store.Repo, kind store.FactKind, words string) {
+		must(t, s.db.Knowledge.Remember(t.Context(), repo, fact(t, kind, words)))
 	}
-	add(ours, memory.Code, "The ledger is append-only.")
-	add(theirs, memory.Code, "Their ledger of cart totals is secret.")
-	add(theirs, memory.Told, "Their wish.")
+	add(ours, store.CodeFact, "The ledger is append-only.")
+	add(theirs, store.CodeFact, "Their ledger of cart totals is secret.")
+	add(theirs, store.ToldFact, "Their wish.")
 	for i := range 20 {
-		add(ours, memory.Code, fmt.Sprintf("Cart total %02d.", i))
-		add(ours, memory.Told, fmt.Sprintf("Wish number %02d.", i))
+		add(ours, store.CodeFact, fmt.Sprintf("Cart total %02d.", i))
+		add(ours, store.ToldFact, fmt.Sprintf("Wish number %02d.", i))
 	}
 	s.settings.Memory.Tokens = 18
 	s.recalls("cart totals are not in the ledger: '\x00 & | !:*", "Wish number 19.", "Wish number 18.", "The ledger is append-only.")

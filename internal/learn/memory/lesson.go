@@ -7,30 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/huginn-bot/huginn/agent"
-	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/learn/skill"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
-
-// Lesson is a change to a repository's memory, and what it cost.
-type Lesson struct {
-	// Retire names facts by id. They go before those to Keep come.
-	Retire []string
-	Keep   []Fact
-	Skill  *skill.Learnt
-	Steps  int
-	Usage  agent.Usage
-}
-
-// Event is the lesson as its run's journal has it. That only holds names, so forgetting leaves no copy there.
-func (l Lesson) Event() run.Learnt {
-	event := run.Learnt{Steps: l.Steps, Usage: l.Usage, Retired: l.Retire, Kept: each(l.Keep, func(f Fact) string { return f.ID })}
-	if l.Skill != nil {
-		event.Skill = l.Skill.Name
-	}
-	return event
-}
 
 // answer is the model's.
 type answer struct {
@@ -64,12 +44,12 @@ const maxClaims, maxSteps = 8, 12
 // marker holds an answer against the evidence.
 type marker struct {
 	Evidence
-	known  []Fact
+	known  []store.Fact
 	masker *text.Masker
 }
 
 // mark gives the part of an answer that the evidence bears out, and the faults of the rest.
-func (m *marker) mark(a answer) (lesson Lesson, err error) {
+func (m *marker) mark(a answer) (lesson store.Lesson, err error) {
 	var faults []error
 	if len(a.Facts) > maxClaims || len(a.Retire) > maxClaims {
 		faults = append(faults, fmt.Errorf("a lesson adds at most %d facts, and retires as many", maxClaims))
@@ -101,15 +81,15 @@ func (m *marker) mark(a answer) (lesson Lesson, err error) {
 }
 
 // ground ties a claim to a writer's words, or else to merged files.
-func (m *marker) ground(c claim) (Fact, error) {
+func (m *marker) ground(c claim) (store.Fact, error) {
 	words := m.masker.Mask(c.Text)
 	if author := m.who(c.Quote); author != "" {
-		return New(Preference, words, author, m.source)
+		return New(store.PreferenceFact, words, author, m.source)
 	}
 	if len(c.Files) == 0 || slices.ContainsFunc(c.Files, func(path string) bool { return !slices.Contains(m.changed, path) }) {
-		return Fact{}, errors.New("it must rest on files that the merged change touches, and no others, or on an exact quote of a maintainer")
+		return store.Fact{}, errors.New("it must rest on files that the merged change touches, and no others, or on an exact quote of a maintainer")
 	}
-	fact, err := New(Code, words, "", m.source)
+	fact, err := New(store.CodeFact, words, "", m.source)
 	fact.Files = slices.Compact(slices.Sorted(slices.Values(c.Files)))
 	fact.Digest = (&digests{tree: m.merged}).of(fact.Files)
 	return fact, err
@@ -126,11 +106,11 @@ func (m *marker) who(quote string) string {
 	return ""
 }
 
-func (m *marker) find(id string) (Fact, error) {
-	if i := slices.IndexFunc(m.known, func(f Fact) bool { return f.ID == id }); i >= 0 {
+func (m *marker) find(id string) (store.Fact, error) {
+	if i := slices.IndexFunc(m.known, func(f store.Fact) bool { return f.ID == id }); i >= 0 {
 		return m.known[i], nil
 	}
-	return Fact{}, fmt.Errorf("%q is not the id of a fact that you were shown", text.Line(id, 40))
+	return store.Fact{}, fmt.Errorf("%q is not the id of a fact that you were shown", text.Line(id, 40))
 }
 
 // mayRetire lets only a writer's words undo a writer's words.
@@ -140,7 +120,7 @@ func (m *marker) mayRetire(id, quote string) error {
 		return err
 	case old.Kind == Told:
 		return fmt.Errorf("only a maintainer can change %s", id)
-	case old.Kind == Preference && m.who(quote) == "":
+	case old.Kind == store.PreferenceFact && m.who(quote) == "":
 		return fmt.Errorf("%s is a preference, which only an exact quote of a maintainer can change", id)
 	}
 	return nil
@@ -148,7 +128,7 @@ func (m *marker) mayRetire(id, quote string) error {
 
 var betweenWords = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (m *marker) distil(a method) (*skill.Learnt, error) {
+func (m *marker) distil(a method) (*store.Skill, error) {
 	if m.merged == nil {
 		return nil, errors.New("no skill can be learnt without a merged change")
 	} else if len(a.Steps) > maxSteps {
@@ -168,5 +148,5 @@ func (m *marker) distil(a method) (*skill.Learnt, error) {
 	if err := s.Check(); err != nil {
 		return nil, fmt.Errorf("the skill: %w", err)
 	}
-	return &skill.Learnt{Skill: s, Source: m.source}, nil
+	return &store.Skill{Name: s.Name, Description: s.Description, Body: s.Body, Source: m.source}, nil
 }

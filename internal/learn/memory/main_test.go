@@ -28,9 +28,9 @@ func open(t *testing.T) *store.Store {
 	return db
 }
 
-var ours, theirs = memory.Repo{Key: "1", Name: "example/ours"}, memory.Repo{Key: "12", Name: "example/theirs"}
+var ours, theirs = store.Repo{Key: "1", Name: "example/ours"}, store.Repo{Key: "12", Name: "example/theirs"}
 
-func fact(t *testing.T, kind memory.Kind, words string) memory.Fact {
+func fact(t *testing.T, kind store.FactKind, words string) store.Fact {
 	t.Helper()
 	made, err := memory.New(kind, words, "ada", "#1")
 	must(t, err)

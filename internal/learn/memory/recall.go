@@ -14,16 +14,17 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/learn/skill"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Library is where memory is kept. Its searches give the best match first.
 type Library interface {
-	SearchFacts(ctx context.Context, repo, words string, limit int) ([]Fact, error)
-	SearchSkills(ctx context.Context, repo, words string) ([]skill.Learnt, error)
+	SearchFacts(ctx context.Context, repo, words string, limit int) ([]store.Fact, error)
+	SearchSkills(ctx context.Context, repo, words string) ([]store.Skill, error)
 	// Wishes are the newest facts that writers are behind, and FactsOn the newest that rest on any of some files.
-	Wishes(ctx context.Context, repo string, limit int) ([]Fact, error)
-	FactsOn(ctx context.Context, repo string, files []string, limit int) ([]Fact, error)
+	Wishes(ctx context.Context, repo string, limit int) ([]store.Fact, error)
+	FactsOn(ctx context.Context, repo string, files []string, limit int) ([]store.Fact, error)
 	SetStale(ctx context.Context, repo, id string, stale bool) error
 }
 
@@ -54,7 +55,7 @@ func Recall(ctx context.Context, library Library, repo, about string, settings c
 	defer cancel()
 	facts, factsErr := recallFacts(ctx, library, repo, words, settings.Tokens*bytesPerToken, trusted)
 	learnt, err := library.SearchSkills(ctx, repo, words)
-	learnt = slices.DeleteFunc(learnt, func(l skill.Learnt) bool {
+	learnt = slices.DeleteFunc(learnt, func(l store.Skill) bool {
 		return l.Retired || slices.ContainsFunc(skills, func(own run.Skill) bool { return own.Name == l.Name })
 	})
 	for _, l := range first(learnt, maxLearnt) {
@@ -73,7 +74,7 @@ func recallFacts(ctx context.Context, library Library, repo, words string, room 
 	}
 	wishes, err := library.Wishes(ctx, repo, maxFacts)
 	seen, files := map[string]bool{}, digests{tree: trusted}
-	take := func(facts []Fact, spare int) {
+	take := func(facts []store.Fact, spare int) {
 		for _, fact := range facts {
 			size := len("- \n") + len(fact.Text)
 			if seen[fact.ID] || size > room-spare || len(chosen) == maxFacts || ctx.Err() != nil {
@@ -85,7 +86,7 @@ func recallFacts(ctx context.Context, library Library, repo, words string, room 
 				err = cmp.Or(err, library.SetStale(ctx, repo, fact.ID, stale))
 			}
 			if !stale {
-				chosen, room = append(chosen, run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == Told}), room-size
+				chosen, room = append(chosen, run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == store.ToldFact}), room-size
 			}
 		}
 	}

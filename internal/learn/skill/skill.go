@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,23 +32,6 @@ type Skill struct {
 	Description string `yaml:"description" json:"description"`
 	Body        string `yaml:"-" json:"body"`
 }
-
-// Learnt is a skill that came of merged work, with its record of use.
-type Learnt struct {
-	Skill
-	// Source is the pull request that last shaped it.
-	Source  string    `json:"source"`
-	Updated time.Time `json:"updated_at"`
-	// Uses counts the runs that read it and have ended. Of those, some were Merged, and some Failed by their own work.
-	Uses   int `json:"uses"`
-	Merged int `json:"merged"`
-	Failed int `json:"failed"`
-	// Retired is set after MaxFailures with neither a merge nor a revision since. It is then no longer offered.
-	Retired bool `json:"retired"`
-}
-
-// MaxFailures is how many failures in a row retire a skill.
-const MaxFailures = 3
 
 var (
 	validName = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+)*$`)

@@ -28,7 +28,7 @@ const (
 )
 
 // takeJobs goes on until the connection is a new one, whose server may have lost the streams.
-func (w *Worker) takeJobs(ctx context.Context, seat serve.Seat) error {
+func (w *Worker) takeJobs(ctx context.Context, shared serve.Shared) error {
 	connection := w.conn.Stats().Reconnects
 	consumer, err := w.provideConsumer(ctx)
 	if err != nil {
@@ -38,7 +38,7 @@ func (w *Worker) takeJobs(ctx context.Context, seat serve.Seat) error {
 	for w.conn.Stats().Reconnects == connection && ctx.Err() == nil {
 		message, err := next(ctx, consumer)
 		if err == nil {
-			err = w.take(ctx, seat, message)
+			err = w.take(ctx, shared, message)
 		}
 		if err != nil && !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) {
 			return err
@@ -69,12 +69,12 @@ func (w *Worker) provideConsumer(ctx context.Context) (jetstream.Consumer, error
 }
 
 // take acknowledges a message once its run is stored, or its refusal is. Otherwise it comes again.
-func (w *Worker) take(ctx context.Context, seat serve.Seat, message jetstream.Msg) error {
+func (w *Worker) take(ctx context.Context, shared serve.Shared, message jetstream.Msg) error {
 	delivery, err := message.Metadata()
 	if err != nil {
 		return err
 	}
-	id, err := start(ctx, seat, message.Data())
+	id, err := start(ctx, shared, message.Data())
 	if err == nil {
 		return message.Ack()
 	} else if ctx.Err() != nil {
@@ -95,19 +95,19 @@ func (w *Worker) take(ctx context.Context, seat serve.Seat, message jetstream.Ms
 }
 
 // start makes a job's run, unless its id has one. Then it is the same job, whatever else it says.
-func start(ctx context.Context, seat serve.Seat, data []byte) (id string, err error) {
+func start(ctx context.Context, shared serve.Shared, data []byte) (id string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startLimit)
 	defer cancel()
 	j, wrong := readJob(data)
 	if j.ID != "" {
-		if known, err := seat.Store.ReportAgain(ctx, j.ID); known || err != nil {
+		if known, err := shared.Store.Reports.Repeat(ctx, j.ID); known || err != nil {
 			return j.ID, err
 		}
 	}
 	if wrong != nil {
 		return j.ID, intake.Refusal{Reason: fmt.Sprintf("The message is not a job: %v.", wrong)}
 	}
-	_, err = seat.Intake.Start(ctx, store.JobOrigin(j.ID), intake.Request{Repo: j.Repo, Number: j.Number, Loop: j.Loop, Words: j.Words})
+	_, err = shared.Intake.Start(ctx, store.NATSRequestID(j.ID), intake.Request{Repo: j.Repo, Number: j.Number, Loop: j.Loop, Words: j.Words})
 	return j.ID, err
 }
 

@@ -53,16 +53,16 @@ type Worker struct {
 	closed chan struct{}
 }
 
-// Run works until ctx ends. The seat must be that of a process that does work.
-func (w *Worker) Run(ctx context.Context, seat serve.Seat) error {
+// Run works until ctx ends. The shared must be that of a process that does work.
+func (w *Worker) Run(ctx context.Context, shared serve.Shared) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
 	defer cancel()
-	rounds.Go(func() { w.repeat(ctx, "take jobs", func() error { return w.takeJobs(ctx, seat) }) })
+	rounds.Go(func() { w.repeat(ctx, "take jobs", func() error { return w.takeJobs(ctx, shared) }) })
 	rounds.Go(func() {
 		w.repeat(ctx, "publish results", func() error {
-			return seat.Store.Report(ctx, func(ctx context.Context, job string, row store.Row) error { return w.reply(ctx, resultOf(job, row)) })
+			return shared.Store.Reports.Send(ctx, func(ctx context.Context, job string, row store.Row) error { return w.reply(ctx, resultOf(job, row)) })
 		})
 	})
 	for {

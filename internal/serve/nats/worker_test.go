@@ -135,7 +135,7 @@ func TestJobsThatWaitOrAreRefused(t *testing.T) {
 	f.send(job("d", issue, "fix", ""))
 	asking := f.await("d", is("waiting"))
 	refuses("e", job("e", issue, "fix", ""), asking.Run.ID+" waits for a person")
-	Must(t, f.DB.Tell(t.Context(), asking.Run.ID, "test", run.Input{Halt: &run.Setback{Cause: run.Stopped}}))
+	Must(t, f.DB.Inbox.Tell(t.Context(), asking.Run.ID, "test", run.Input{Halt: &run.Setback{Cause: run.Stopped}}))
 	same(t, "the stopped run", f.await("d", is("finished")).Run.State, "cancelled")
 	f.drained()
 	f.Settle(3)

@@ -182,7 +182,7 @@ func (w *World) Settle(count int) store.Row {
 	w.Wait("the service to rest", func() bool {
 		return w.Count(`SELECT (SELECT count(*) FROM chores) + (SELECT count(*) FROM runs WHERE state IN ('queued', 'running'))`) == 0
 	})
-	rows, err := w.DB.Runs(w.t.Context(), 1000)
+	rows, err := w.DB.Ledger.Runs(w.t.Context(), 1000)
 	if Must(w.t, err); len(rows) != count {
 		w.t.Fatalf("there are %d runs, want %d: %+v", len(rows), count, rows)
 	} else if count == 0 {

@@ -53,7 +53,7 @@ func (s *soak) ask() {
 
 // audit checks that each request made one run, and that GitHub shows its result once.
 func (s *soak) audit() {
-	rows, err := s.DB.Runs(s.t.Context(), 2*len(s.asked))
+	rows, err := s.DB.Ledger.Runs(s.t.Context(), 2*len(s.asked))
 	servetest.Must(s.t, err)
 	threads, done := map[string][]store.Row{}, map[string]int{}
 	for _, row := range rows {
@@ -65,7 +65,7 @@ func (s *soak) audit() {
 		if own := threads[thread]; len(own) != 1 {
 			s.t.Errorf("%s on %s made %d runs", r.loop, thread, len(own))
 		} else if own[0].State != run.Done {
-			ended, err := s.DB.Load(s.t.Context(), own[0].ID)
+			ended, err := s.DB.Journals.Load(s.t.Context(), own[0].ID)
 			servetest.Must(s.t, err)
 			s.t.Errorf("%s on %s (run %s) is %s in %s: %+v", r.loop, thread, ended.ID, own[0].State, own[0].Stage, ended.Conclusion)
 		} else if got, want := r.shown(), wanted[r.loop]; got != want {

@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -88,6 +89,7 @@ func TestPagingAndFiltering(t *testing.T) {
 		}
 	}
 
+	must(t, learn.NewScores(r.Store, r.Log).CountAll(t.Context()))
 	must(t, r.Store.Prune(t.Context(), config.Keep{}))
 	if detail := get[Detail](r, "/runs/"+first); !detail.Run.Pruned || detail.CanRetry || len(get[Changes](r, "/runs/"+first+"/changes").Files) != 0 {
 		t.Errorf("a run without its journal is %+v", detail)
@@ -121,7 +123,7 @@ func TestChangesAreWholeButForSecrets(t *testing.T) {
 func TestAChatShowsWhatItWrote(t *testing.T) {
 	r, write := newRig(t), heldWrites().Writes[1]
 	id := r.begin("chat")
-	must(t, r.Store.Tell(t.Context(), id, "test", run.Input{Turn: &run.Turn{Words: "Add a script."}}))
+	must(t, r.Store.Inbox.Tell(t.Context(), id, "test", run.Input{Turn: &run.Turn{Words: "Add a script."}}))
 	r.play(id, run.Applied{Files: []run.Outcome{{Write: write}}})
 	if files := get[Changes](r, "/runs/"+id+"/changes").Files; len(files) != 1 || files[0].Path != write.Path {
 		t.Errorf("the changes are %+v", files)

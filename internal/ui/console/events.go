@@ -27,7 +27,7 @@ type watcher struct {
 
 // changed gives the ids of those that differ from the last call's.
 func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
-	stamps, err := w.store.Stamps(ctx, w.live)
+	stamps, err := w.store.Ledger.Stamps(ctx, w.live)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (w *watcher) news(ctx context.Context) (events string, err error) {
 	if err != nil || len(ids) == 0 {
 		return "", err
 	}
-	rows, err := w.store.Rows(ctx, ids...)
+	rows, err := w.store.Ledger.Rows(ctx, ids...)
 	for _, row := range slices.Backward(rows) {
 		row.Settings = nil
 		data, _ := json.Marshal(row) // it holds nothing that JSON cannot

@@ -4,9 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/huginn-bot/huginn/internal/learn/memory"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/score"
-	"github.com/huginn-bot/huginn/internal/learn/skill"
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
@@ -17,21 +16,21 @@ type Knowledge struct {
 	// Repo is the key of this one.
 	Repo string `json:"repo"`
 	// Facts are the newest thousand.
-	Facts  []memory.Fact  `json:"facts"`
-	Skills []skill.Learnt `json:"skills"`
+	Facts  []store.Fact  `json:"facts"`
+	Skills []store.Skill `json:"skills"`
 }
 
 func (c *Console) knowledge(ctx context.Context, in struct {
 	Repo string `query:"repo" doc:"A repository's key. By default it is the first."`
 }) (known Knowledge, err error) {
-	if known.Repos, err = c.Store.Memories(ctx); err != nil {
+	if known.Repos, err = c.Store.Knowledge.Memories(ctx); err != nil {
 		return known, err
 	}
 	if known.Repo = in.Repo; in.Repo == "" && len(known.Repos) > 0 {
 		known.Repo = known.Repos[0].Key
 	}
-	if known.Facts, err = c.Store.Facts(ctx, known.Repo, 1000); err == nil {
-		known.Skills, err = c.Store.Skills(ctx, known.Repo)
+	if known.Facts, err = c.Store.Knowledge.Facts(ctx, known.Repo, 1000); err == nil {
+		known.Skills, err = c.Store.Knowledge.Skills(ctx, known.Repo)
 	}
 	return known, err
 }
@@ -40,7 +39,7 @@ func (c *Console) forget(ctx context.Context, in struct {
 	Repo string `path:"repo"`
 	Name string `path:"name"`
 }) (Done, error) {
-	return Done{}, c.Store.Forget(ctx, in.Repo, in.Name)
+	return Done{}, c.Store.Knowledge.Forget(ctx, in.Repo, in.Name)
 }
 
 // Scorecard is what `huginn runs analyze --json` prints, with words for its causes.
@@ -63,7 +62,7 @@ func (c *Console) scorecard(ctx context.Context, in struct {
 	if in.Days > 0 {
 		filter.Since = time.Now().AddDate(0, 0, -in.Days)
 	}
-	card, err := c.Store.Scorecard(ctx, filter)
+	card, err := learn.NewScores(c.Store, c.Log).Scorecard(ctx, filter)
 	meanings := map[score.Cause]string{}
 	for cause := range card.Causes {
 		meanings[cause] = cause.Words()

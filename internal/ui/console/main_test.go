@@ -68,7 +68,7 @@ func must(t *testing.T, err error) {
 func (r *rig) begin(title string, events ...run.Event) string {
 	r.t.Helper()
 	task := run.Task{Loop: "fix", Title: title, Repo: run.Repo{Name: "/home/ann/shop"}, Posts: []run.Post{{Author: "ann", Text: markup}}}
-	id, err := r.Store.Start(r.t.Context(), run.NewID(), task, nil)
+	id, err := r.Store.Journals.Start(r.t.Context(), run.NewID(), task, nil)
 	must(r.t, err)
 	stages := loop.Loop{Stages: []loop.Stage{{ID: "work", Title: "Working"}}}
 	r.play(id, append([]run.Event{run.Prepared{Loop: stages}, run.Entered{Stage: "work", Count: 1}}, events...)...)
@@ -78,14 +78,14 @@ func (r *rig) begin(title string, events ...run.Event) string {
 // play has a run hear its inbox, and then go through the events.
 func (r *rig) play(id string, events ...run.Event) *run.Run {
 	r.t.Helper()
-	must(r.t, r.Store.Drive(r.t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+	must(r.t, r.Store.Leases.Drive(r.t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		err := held.Hear(ctx)
 		for _, event := range events {
 			err = errors.Join(err, held.Add(ctx, event))
 		}
 		return err
 	}))
-	state, err := r.Store.Load(r.t.Context(), id)
+	state, err := r.Store.Journals.Load(r.t.Context(), id)
 	must(r.t, err)
 	return state
 }

@@ -140,7 +140,7 @@ func (d describer) schema(t reflect.Type, tag reflect.StructTag) *openapi3.Schem
 	return schema.NewRef()
 }
 
-var clearerNames = map[string]string{"proof.Run": "TestRun", "skill.Learnt": "Skill", "score.Stage": "StageFigures", "score.Review": "ReviewFigures"}
+var clearerNames = map[string]string{"proof.Run": "TestRun", "score.Stage": "StageFigures", "score.Review": "ReviewFigures"}
 
 func (d describer) component(t reflect.Type) *openapi3.SchemaRef {
 	name := cmp.Or(clearerNames[t.String()], t.Name())

@@ -12,8 +12,8 @@ import (
 	"github.com/huginn-bot/huginn/agent"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/memory"
 	"github.com/huginn-bot/huginn/internal/learn/score/scoretest"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/browser/browsertest"
 )
 
@@ -98,7 +98,7 @@ func TestPages(t *testing.T) {
 	r.play(id, run.Asked{Questions: []string{markup}})
 	b.Sees(".wait li", markup)
 	b.Fill("text", "The second.")
-	must(t, r.Store.Tell(t.Context(), id, "test", run.Input{Dismiss: "nothing"}))
+	must(t, r.Store.Inbox.Tell(t.Context(), id, "test", run.Input{Dismiss: "nothing"}))
 	r.play(id, run.Spent{Usage: agent.Usage{Prompt: 77}})
 	b.Sees(".track", "77 tokens")
 	b.Press(".say button")
@@ -122,8 +122,8 @@ func TestPages(t *testing.T) {
 	b.Sees(".state", "Cancelled")
 
 	t.Log("a fact is deleted")
-	repo := memory.Of(run.Repo{Name: "/home/ann/my shop"})
-	must(t, r.Store.Remember(t.Context(), repo, memory.Fact{ID: "fact", Kind: memory.Told, Text: markup}))
+	repo := store.RepoOf(run.Repo{Name: "/home/ann/my shop"})
+	must(t, r.Store.Knowledge.Remember(t.Context(), repo, store.Fact{ID: "fact", Kind: store.ToldFact, Text: markup}))
 	visit("memory")
 	b.Sees(".fact", markup)
 	sound()
@@ -138,7 +138,7 @@ func TestPages(t *testing.T) {
 	visit("scorecard")
 	b.Sees(".tile", "0 done")
 	for _, parts := range [][]scoretest.Events{{scoretest.Prove(), scoretest.End(run.Completed)}, {scoretest.Prove("broken"), scoretest.End(run.Unproven)}} {
-		ended, err := r.Store.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Repo: run.Repo{Name: markup}}, nil)
+		ended, err := r.Store.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Repo: run.Repo{Name: markup}}, nil)
 		must(t, err)
 		r.play(ended, slices.Concat(scoretest.Prepared(t, markup), slices.Concat(parts...))...)
 	}

@@ -14,7 +14,7 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 	if row.Pruned {
 		return nil
 	}
-	inputs, err := c.Store.Inbox(ctx, row.ID, r.Heard)
+	inputs, err := c.Store.Inbox.After(ctx, row.ID, r.Heard)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 	if r.Task.Local() || !steer.Live(row, r) && d.Pending == nil {
 		return nil
 	}
-	hasWorker, err := c.Store.HasWorker(ctx)
+	hasWorker, err := c.Store.Queue.HasWorker(ctx)
 	d.NoWorker = !hasWorker
 	return err
 }

@@ -11,7 +11,7 @@ import (
 
 func TestAPendingDecisionAndAMissingWorkerAreShown(t *testing.T) {
 	r, b := newRig(t), browsertest.New(t)
-	id, err := r.Store.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Title: "Round down", Number: 7}, nil)
+	id, err := r.Store.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Title: "Round down", Number: 7}, nil)
 	must(t, err)
 	r.play(id, run.Entered{Stage: "work", Count: 1}, run.Held{Tree: "tree", Approvals: 1})
 
@@ -26,7 +26,7 @@ func TestAPendingDecisionAndAMissingWorkerAreShown(t *testing.T) {
 
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- r.Store.Work(ctx, 1, func(context.Context, store.Chore) error { return nil }) }()
+	go func() { stopped <- r.Store.Queue.Work(ctx, 1, func(context.Context, store.Job) error { return nil }) }()
 	defer func() {
 		stop()
 		must(t, <-stopped)

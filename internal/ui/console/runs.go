@@ -37,7 +37,7 @@ type RunList struct {
 }
 
 func (c *Console) listRuns(ctx context.Context, q listQuery) (RunList, error) {
-	rows, err := c.Store.Browse(ctx, store.Filter{State: q.State, Words: strings.TrimSpace(q.Words), Before: q.Before}, q.Limit+1)
+	rows, err := c.Store.Ledger.Browse(ctx, store.Filter{State: q.State, Words: strings.TrimSpace(q.Words), Before: q.Before}, q.Limit+1)
 	if err != nil {
 		return RunList{}, err
 	}
@@ -48,7 +48,7 @@ func (c *Console) listRuns(ctx context.Context, q listQuery) (RunList, error) {
 	for i := range list.Runs {
 		list.Runs[i].Settings = nil
 	}
-	list.Waiting, err = c.Store.Waiting(ctx)
+	list.Waiting, err = c.Store.Ledger.Waiting(ctx)
 	return list, err
 }
 

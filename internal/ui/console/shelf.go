@@ -40,7 +40,7 @@ func (s *shelf) take(id string) *book {
 
 // read gives use a run as it now stands. What use returns must not share anything that a later event changes.
 func read[T any](ctx context.Context, c *Console, id string, use func(store.Row, *story.Story) (T, error)) (none T, err error) {
-	rows, err := c.Store.Rows(ctx, id)
+	rows, err := c.Store.Ledger.Rows(ctx, id)
 	if err != nil {
 		return none, err
 	} else if len(rows) == 0 {
@@ -51,7 +51,7 @@ func read[T any](ctx context.Context, c *Console, id string, use func(store.Row,
 	b := c.shelf.take(id)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	records, err := c.Store.RecordsAfter(ctx, id, b.story.Run.Seq)
+	records, err := c.Store.Journals.RecordsAfter(ctx, id, b.story.Run.Seq)
 	if err == nil {
 		err = b.story.Add(records...)
 	}

@@ -115,7 +115,7 @@ func watch(ctx context.Context, settings config.Operator, hub *standin.GitHub, o
 
 	var state run.State
 	err = until(ctx, func() bool {
-		if rows, _ := db.Runs(ctx, 1); len(rows) > 0 {
+		if rows, _ := db.Ledger.Runs(ctx, 1); len(rows) > 0 {
 			state = rows[0].State
 		}
 		return state == run.Waiting || state != "" && state.Over()

@@ -22,6 +22,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -140,7 +141,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		return err
 	}
 	task.Title, task.At = text.Line(s.Masker.Mask(first.Words), 100), time.Now()
-	id, err := s.db.Start(ctx, "terminal "+run.NewID(), task, s.Masker)
+	id, err := s.db.Journals.Start(ctx, "terminal "+run.NewID(), task, s.Masker)
 	if err != nil {
 		return err
 	}
@@ -181,9 +182,9 @@ func (s *session) ownFiles() (paths []string) {
 
 // find gives the id of the chat to resume.
 func (s *session) find(ctx context.Context) (string, error) {
-	row, err := s.db.LastChat(ctx, s.Clone.Dir)
+	row, err := s.db.Ledger.LastChat(ctx, s.Clone.Dir)
 	if s.Resume != Latest {
-		row, err = s.db.Run(ctx, s.Resume)
+		row, err = s.db.Ledger.Run(ctx, s.Resume)
 	}
 	switch {
 	case errors.Is(err, store.ErrNotFound):
@@ -204,13 +205,14 @@ func (s *session) find(ctx context.Context) (string, error) {
 func (s *session) claim(ctx context.Context, id string, work func(context.Context) error) error {
 	const patience = 10 * time.Second
 	// A run at rest is only handed out if it has something to hear.
-	if err := s.db.Tell(ctx, id, run.NewID(), run.Input{}); err != nil {
+	if err := s.db.Inbox.Tell(ctx, id, run.NewID(), run.Input{}); err != nil {
 		return err
 	}
 	for began := time.Now(); ; {
 		held := false
-		err := s.db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, h store.Held) error {
+		err := s.db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, h store.Lease) error {
 			held, s.journal, h.Masker, h.Watch = true, h.Journal, s.Masker, s.show
+			defer learn.NewScores(s.db, s.Log).CountIfEnded(ctx, h.Run)
 			return work(ctx)
 		})
 		if _, taken := errors.AsType[store.Later](err); held || err != nil && !taken {

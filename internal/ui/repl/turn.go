@@ -53,7 +53,7 @@ func (s *session) work(ctx context.Context) error {
 
 // tell has the run hear an input.
 func (s *session) tell(ctx context.Context, input run.Input) error {
-	if err := s.db.Tell(ctx, s.journal.ID, run.NewID(), input); err != nil {
+	if err := s.db.Inbox.Tell(ctx, s.journal.ID, run.NewID(), input); err != nil {
 		return err
 	}
 	return s.shift.Listen(ctx)

@@ -55,20 +55,20 @@ func WhyNoRetry(row store.Row, r *run.Run) Refusal { return Refusal(permit.WhyNo
 
 // load gives store.ErrNotFound for an unknown id.
 func (s Seat) load(ctx context.Context, id string) (store.Row, *run.Run, error) {
-	rows, err := s.Store.Rows(ctx, id)
+	rows, err := s.Store.Ledger.Rows(ctx, id)
 	switch {
 	case err != nil || len(rows) == 0:
 		return store.Row{}, nil, cmp.Or(err, store.ErrNotFound)
 	case rows[0].Pruned:
 		return rows[0], &run.Run{ID: id}, nil
 	}
-	r, err := s.Store.Load(ctx, id)
+	r, err := s.Store.Journals.Load(ctx, id)
 	return rows[0], r, err
 }
 
 // tell counts inputs with the same key once, so a double click does no harm.
 func (s Seat) tell(ctx context.Context, id, key string, input run.Input) error {
-	return s.Store.Tell(ctx, id, "seat "+key, input)
+	return s.Store.Inbox.Tell(ctx, id, "seat "+key, input)
 }
 
 func (s Seat) post(words string) *run.Post {
@@ -141,7 +141,7 @@ func (s Seat) Retry(ctx context.Context, id string) error {
 	if err := refusalOr(permit.Retry(ctx, s.Store, row, r)); err != nil {
 		return err
 	}
-	if reached, err := s.Store.Exhausted(ctx, s.Caps, r.Task.Repo.ID, row.Number, false); err != nil {
+	if reached, err := s.Store.Ledger.Exhausted(ctx, s.Caps, r.Task.Repo.ID, row.Number, false); err != nil {
 		return err
 	} else if reached != "" {
 		return Refusal("The operator's limit of " + reached + " is reached.")

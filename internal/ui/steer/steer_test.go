@@ -40,19 +40,19 @@ func TestSteering(t *testing.T) {
 	seat := steer.Seat{Name: "The seat", Store: db, Masker: text.NewMasker("hunter2-hunter2")}
 	// play has the run hear its inbox, and then go through the events.
 	play := func(id string, events ...run.Event) (r *run.Run) {
-		must(t, db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+		must(t, db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 			err := held.Hear(ctx)
 			for _, event := range events {
 				err = errors.Join(err, held.Add(ctx, event))
 			}
 			return err
 		}))
-		r, err := db.Load(ctx, id)
+		r, err := db.Journals.Load(ctx, id)
 		must(t, err)
 		return r
 	}
 	begin := func(number int, last run.Event) (id string, wait int) {
-		id, err := db.Start(ctx, run.NewID(), run.Task{Loop: "fix", Number: number}, nil)
+		id, err := db.Journals.Start(ctx, run.NewID(), run.Task{Loop: "fix", Number: number}, nil)
 		must(t, err)
 		return id, play(id, run.Entered{Stage: "work"}, last).Seq
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/site"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
@@ -19,6 +20,9 @@ func (t Terminal) Clean(ctx context.Context, sites *site.Sites, db *store.Store,
 	limited, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	var errs []error
+	if db != nil {
+		errs = append(errs, learn.NewScores(db, t.Log).CountAll(limited))
+	}
 	switch {
 	case db == nil:
 	case t.Settings.DatabaseURL != "": // others may use it, with settings of their own

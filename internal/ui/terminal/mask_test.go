@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/huginn-bot/huginn/internal/learn/skill"
+	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/review"
 )
 
@@ -22,10 +22,10 @@ func TestJSONHoldsNoCredential(t *testing.T) {
 }
 
 func TestAnExportedSkillHoldsNoCredential(t *testing.T) {
-	var learnt skill.Learnt
+	var learnt store.Skill
 	learnt.Name, learnt.Description, learnt.Body = "pay", "Tests payments.", "Use "+madeUpKey+" for that."
 	dir := t.TempDir()
-	if err := (Printer{io.Discard}).ExportSkills([]Known{{Skills: []skill.Learnt{learnt}}}, dir); err != nil {
+	if err := (Printer{io.Discard}).ExportSkills([]Known{{Skills: []store.Skill{learnt}}}, dir); err != nil {
 		t.Fatal(err)
 	}
 	written, err := os.ReadFile(filepath.Join(dir, "pay", "SKILL.md"))

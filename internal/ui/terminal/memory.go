@@ -12,7 +12,6 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/learn/memory"
 	"github.com/huginn-bot/huginn/internal/learn/skill"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -23,15 +22,15 @@ import (
 type Known struct {
 	Repo string `json:"repo"`
 	// Key tells it from an earlier one of the same name.
-	Key    string         `json:"key"`
-	Facts  []memory.Fact  `json:"facts"`
-	Skills []skill.Learnt `json:"skills"`
+	Key    string        `json:"key"`
+	Facts  []store.Fact  `json:"facts"`
+	Skills []store.Skill `json:"skills"`
 }
 
 // WhoseMemory finds a repository on GitHub by its name. Without one, it is the clone that the person stands in.
-func WhoseMemory(ctx context.Context, db *store.Store, name string) (memory.Repo, error) {
+func WhoseMemory(ctx context.Context, db *store.Store, name string) (store.Repo, error) {
 	if name != "" {
-		repo, err := db.FindRepository(ctx, text.Clean(name))
+		repo, err := db.Knowledge.FindRepository(ctx, text.Clean(name))
 		if errors.Is(err, store.ErrNotFound) {
 			err = fmt.Errorf("no repository called %q has had a run or has a memory here; write it as owner/name", name)
 		}
@@ -39,23 +38,23 @@ func WhoseMemory(ctx context.Context, db *store.Store, name string) (memory.Repo
 	}
 	clone, err := gitops.FindClone(ctx, ".")
 	if err != nil {
-		return memory.Repo{}, errors.New("this is no clone; name a repository with --repo owner/name")
+		return store.Repo{}, errors.New("this is no clone; name a repository with --repo owner/name")
 	}
-	return memory.Of(run.Repo{Name: clone.Dir}), nil
+	return store.RepoOf(run.Repo{Name: clone.Dir}), nil
 }
 
 // AllKnown reads the memory of the repository with a name, or without one, of all.
 func AllKnown(ctx context.Context, db *store.Store, name string) (all []Known, err error) {
 	memories := make([]store.Memory, 1)
 	if name == "" {
-		memories, err = db.Memories(ctx)
+		memories, err = db.Knowledge.Memories(ctx)
 	} else {
 		memories[0].Repo, err = WhoseMemory(ctx, db, name)
 	}
 	all = []Known{}
 	for i := 0; err == nil && i < len(memories); i++ {
-		facts, factsErr := db.Facts(ctx, memories[i].Key, math.MaxInt32)
-		skills, skillsErr := db.Skills(ctx, memories[i].Key)
+		facts, factsErr := db.Knowledge.Facts(ctx, memories[i].Key, math.MaxInt32)
+		skills, skillsErr := db.Knowledge.Skills(ctx, memories[i].Key)
 		all, err = append(all, Known{memories[i].Name, memories[i].Key, facts, skills}), cmp.Or(factsErr, skillsErr)
 	}
 	return all, err
@@ -84,7 +83,7 @@ func (p Printer) Known(all []Known) {
 
 // ExportSkills writes one repository's skills into a folder, but for those that are retired or are there already.
 func (p Printer) ExportSkills(all []Known, dir string) error {
-	var skills []skill.Learnt
+	var skills []store.Skill
 	for _, known := range all {
 		if len(skills) > 0 && len(known.Skills) > 0 {
 			return errors.New("several repositories have skills; name one with --repo owner/name")
@@ -95,10 +94,10 @@ func (p Printer) ExportSkills(all []Known, dir string) error {
 		p.line("No skill has been learnt yet.")
 	}
 	for _, s := range skills {
-		s.Description, s.Body = credential.Mask(s.Description), credential.Mask(s.Body)
+		masked := skill.Skill{Name: s.Name, Description: credential.Mask(s.Description), Body: credential.Mask(s.Body)}
 		if s.Retired {
 			p.line("Left out %s, which is retired.", s.Name)
-		} else if file, err := s.Export(dir); errors.Is(err, fs.ErrExist) {
+		} else if file, err := masked.Export(dir); errors.Is(err, fs.ErrExist) {
 			p.line("Kept %s as it is.", file)
 		} else if err != nil {
 			return err

@@ -198,7 +198,7 @@ func where(row store.Row) string {
 
 func state(row store.Row) string {
 	detail := cmp.Or(map[bool]string{true: "reverted"}[row.Reverted], map[bool]string{true: "merged"}[row.Merged], map[bool]string{true: "closed"}[row.Closed],
-		string(row.Diagnosis), string(row.Cause), row.Stage)
+		row.Diagnosis, string(row.Cause), row.Stage)
 	if detail == "" || detail == string(run.Completed) {
 		return string(row.State)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/site"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -88,7 +89,7 @@ func (t Terminal) Open(ctx context.Context) (*engine.Engine, *store.Store, error
 	if err != nil {
 		return nil, nil, err
 	}
-	e.Experience = db
+	e.Experience = learn.NewExperience(db)
 	return e, db, nil
 }
 
@@ -100,13 +101,14 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	defer t.Clean(ctx, e.Sites, db, task.Repo.Name)
-	id, err := db.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
+	id, err := db.Journals.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
 	if err != nil {
 		return nil, err
 	}
-	err = db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		ended = held.Run
-		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return db.Tell(ctx, id, run.NewID(), input) })
+		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, held.Run)
+		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return db.Inbox.Tell(ctx, id, run.NewID(), input) })
 	})
 	return ended, err
 }

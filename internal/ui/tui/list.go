@@ -39,7 +39,7 @@ func (l *list) reading() (errand, time.Duration) {
 		filter.Before = l.rows[from-1].ID
 	}
 	return func(ctx context.Context) (func() error, error) {
-		rows, err := db.Browse(ctx, filter, stretch)
+		rows, err := db.Ledger.Browse(ctx, filter, stretch)
 		return func() error { l.replace(from, rows); return nil }, err
 	}, 500 * time.Millisecond
 }

@@ -45,7 +45,7 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 	m := &model{Cockpit: c, ctx: ctx}
 	m.list = &list{model: m}
 	if m.screen = m.list; prefix != "" {
-		row, err := c.Store.Run(ctx, prefix)
+		row, err := c.Store.Ledger.Run(ctx, prefix)
 		if err != nil {
 			return err
 		}
@@ -153,7 +153,7 @@ func (m *model) refresh() tea.Cmd {
 		ctx, cancel := context.WithTimeout(m.ctx, errandLimit)
 		defer cancel()
 		began := time.Now()
-		waiting, err := m.Store.Waiting(ctx)
+		waiting, err := m.Store.Ledger.Waiting(ctx)
 		var then func() error
 		if err == nil {
 			then, err = work(ctx)

@@ -64,11 +64,11 @@ func (w *watch) reading() (errand, time.Duration) {
 			read = newDiff(name, source.Read(ctx, w.DataDir), w.Masker)
 		}
 		// In this order, the row is never older than the journal.
-		records, err := w.Store.RecordsAfter(ctx, id, seq)
+		records, err := w.Store.Journals.RecordsAfter(ctx, id, seq)
 		if err != nil {
 			return nil, err
 		}
-		rows, err := w.Store.Rows(ctx, id)
+		rows, err := w.Store.Ledger.Rows(ctx, id)
 		if err != nil || len(rows) == 0 {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
