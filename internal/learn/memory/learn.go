@@ -142,7 +142,7 @@ func (m *marker) brief(skills []store.Skill, size int) string {
 		return strings.TrimSpace(text.Cut(r.code, 600)+"\n"+r.Author+" wrote: "+r.Text) + "\n"
 	}))
 	show("known facts", 15, each(m.known, func(f store.Fact) string {
-		return fmt.Sprintf("%s (%s): %s", f.ID, map[Kind]string{Code: strings.Join(f.Files, ", "), Preference: "a preference", Told: "a maintainer's own, not yours to change"}[f.Kind], f.Text)
+		return fmt.Sprintf("%s (%s): %s", f.ID, map[store.FactKind]string{store.CodeFact: strings.Join(f.Files, ", "), store.PreferenceFact: "a preference", store.ToldFact: "a maintainer's own, not yours to change"}[f.Kind], f.Text)
 	}))
 	show("known skills", 10, each(skills, func(s store.Skill) string {
 		return fmt.Sprintf("%s (of the runs that read it, %d were merged and %d failed): %s\n%s\n", s.Name, s.Merged, s.Failed, s.Description, s.Body)

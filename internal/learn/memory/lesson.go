@@ -118,7 +118,7 @@ func (m *marker) mayRetire(id, quote string) error {
 	switch old, err := m.find(id); {
 	case err != nil:
 		return err
-	case old.Kind == Told:
+	case old.Kind == store.ToldFact:
 		return fmt.Errorf("only a maintainer can change %s", id)
 	case old.Kind == store.PreferenceFact && m.who(quote) == "":
 		return fmt.Errorf("%s is a preference, which only an exact quote of a maintainer can change", id)
