@@ -212,7 +212,7 @@ func (s *session) claim(ctx context.Context, id string, work func(context.Contex
 		held := false
 		err := s.db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, h store.Lease) error {
 			held, s.journal, h.Masker, h.Watch = true, h.Journal, s.Masker, s.show
-			defer learn.NewScores(s.db, s.Log).CountIfEnded(ctx, h.Run)
+			defer learn.NewScores(s.db, s.Log(s.screen)).CountIfEnded(ctx, h.Run)
 			return work(ctx)
 		})
 		if _, taken := errors.AsType[store.Later](err); held || err != nil && !taken {
