@@ -50,15 +50,15 @@ func WhyNoWritersDecision(r *run.Run, unseen bool) string {
 // NeedsDecision reports whether a run, which may be nil, waits for approval.
 func NeedsDecision(r *run.Run) bool { return r != nil && r.Wait != nil && r.Wait.Approval != nil }
 
-// Decide puts a decision into a run's inbox under a key, unless an earlier input has settled the matter. That input
+// Decide puts a decision into a run's inbox under a request id, unless an earlier input has settled the matter. That input
 // counts even if the run has yet to read it. The same decision a second time is neither refused nor counted.
-func Decide(ctx context.Context, db *store.Store, id, key string, decision run.Decision) error {
+func Decide(ctx context.Context, db *store.Store, id, requestID string, decision run.Decision) error {
 	return db.Locked(ctx, "decide "+id, func(ctx context.Context) error {
-		r, err := db.Load(ctx, id)
+		r, err := db.Journals.Load(ctx, id)
 		if err != nil {
 			return err
 		}
-		pending, err := db.Inbox(ctx, id, r.Heard)
+		pending, err := db.Inbox.After(ctx, id, r.Heard)
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func Decide(ctx context.Context, db *store.Store, id, key string, decision run.D
 		if err != nil {
 			return err
 		}
-		return db.Tell(ctx, id, key, run.Input{Decision: &decision})
+		return db.Inbox.Tell(ctx, id, requestID, run.Input{Decision: &decision})
 	})
 }
 

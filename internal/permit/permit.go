@@ -49,7 +49,7 @@ type Thread struct {
 
 // checkCaps refuses once one of the day's caps is reached. The caps on the number of runs only apply to a new run.
 func (t Thread) checkCaps(ctx context.Context, newRun bool) error {
-	limit, err := t.Store.Exhausted(ctx, t.Caps, t.Repo, t.Number, newRun)
+	limit, err := t.Store.Ledger.Exhausted(ctx, t.Caps, t.Repo, t.Number, newRun)
 	if err != nil || limit == "" {
 		return err
 	}

@@ -33,7 +33,7 @@ func (t Thread) CheckRetry(ctx context.Context, row store.Row, r *run.Run) error
 		return err
 	}
 	for _, number := range []int{row.Number, cmp.Or(row.Pull, row.Number)} {
-		runs, err := t.Store.Thread(ctx, t.Repo, number)
+		runs, err := t.Store.Ledger.Thread(ctx, t.Repo, number)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (t Thread) CheckRetry(ctx context.Context, row store.Row, r *run.Run) error
 // CheckStep refuses unless one stage of a run may be run again. noSuchStage is the reason to give if only the choice
 // of stage is wrong.
 func (t Thread) CheckStep(ctx context.Context, r *run.Run, stage, noSuchStage string) error {
-	onPull, err := t.Store.Thread(ctx, t.Repo, cmp.Or(r.Pull, r.Task.Number))
+	onPull, err := t.Store.Ledger.Thread(ctx, t.Repo, cmp.Or(r.Pull, r.Task.Number))
 	if err != nil {
 		return err
 	}

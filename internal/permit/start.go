@@ -52,7 +52,7 @@ func (t Thread) CheckStart(ctx context.Context) error { return t.checkCaps(ctx, 
 func (t Thread) CheckRequest(ctx context.Context, runs []store.Row) error {
 	pull := OwnPull(runs)
 	if pull != 0 {
-		onPull, err := t.Store.Thread(ctx, t.Repo, pull)
+		onPull, err := t.Store.Ledger.Thread(ctx, t.Repo, pull)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func checkCompleted(ctx context.Context, t *trigger.Trigger) error {
 		return err
 	}
 	t.Thread.Describe(pull)
-	t.Key = automaticKey(t, "repair", check.HeadSHA)
+	t.RequestID = automaticID(t, "repair", check.HeadSHA)
 	return t.Start(ctx, run.Task{Loop: "revise", Automatic: true}, func(ctx context.Context, task *run.Task) error {
 		log, err := t.Thread.CheckLog(ctx, check.ID)
 		if err != nil {

@@ -37,13 +37,13 @@ type Intake struct {
 const maxAge = 24 * time.Hour
 
 // newTrigger makes one that has no thread yet.
-func (in Intake) newTrigger(ctx context.Context, key string, repo run.Repo) (*trigger.Trigger, error) {
+func (in Intake) newTrigger(ctx context.Context, requestID string, repo run.Repo) (*trigger.Trigger, error) {
 	client, err := in.App.Repo(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
 	return &trigger.Trigger{
-		Store: in.Store, Settings: in.Settings, Masker: in.Masker, Log: in.Log, Key: key, Repo: repo, GitHub: client,
+		Store: in.Store, Settings: in.Settings, Masker: in.Masker, Log: in.Log, RequestID: requestID, Repo: repo, GitHub: client,
 	}, nil
 }
 
@@ -68,7 +68,7 @@ func afterAllComments() time.Time { return time.Now().Add(time.Second) }
 // Handle acts on a stored delivery.
 func (in Intake) Handle(ctx context.Context, id string) error {
 	in.Log = in.Log.With("delivery", id)
-	delivery, age, err := in.Store.Delivery(ctx, id)
+	delivery, age, err := in.Store.Deliveries.Get(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
@@ -133,16 +133,16 @@ func repoOf(event webhook.Event) run.Repo {
 
 // dispatchWhenFree notes that an event waits for its thread, so that later tries ask GitHub nothing until that is free.
 func (in Intake) dispatchWhenFree(ctx context.Context, t *trigger.Trigger) error {
-	note := t.Key + " waits"
+	note := t.RequestID + " waits"
 	if t.Has(permit.Busy) {
-		memo, err := in.Store.Memo(ctx, note)
+		memo, err := in.Store.Memos.Get(ctx, note)
 		if err != nil || memo.ID != 0 {
 			return cmp.Or[error](err, trigger.ErrBusy)
 		}
 	}
 	err := in.dispatch(ctx, t)
 	if errors.Is(err, trigger.ErrBusy) {
-		return cmp.Or[error](in.Store.SetMemo(ctx, note, store.Memo{ID: 1}), trigger.ErrBusy)
+		return cmp.Or[error](in.Store.Memos.Set(ctx, note, store.Memo{ID: 1}), trigger.ErrBusy)
 	}
 	return err
 }
@@ -172,13 +172,13 @@ func (in Intake) installationChanged(ctx context.Context, event webhook.Event) e
 	if event.Action != "deleted" && event.Action != "suspend" {
 		return nil
 	}
-	ids, err := in.Store.Unfinished(ctx, event.InstallationID)
+	ids, err := in.Store.Ledger.Unfinished(ctx, event.InstallationID)
 	if err != nil {
 		return err
 	}
 	why := run.Setback{Cause: run.Refused, Reason: "The App was uninstalled or suspended."}
 	for _, id := range ids {
-		err := in.Store.Tell(ctx, id, "uninstalled", run.Input{Halt: &why})
+		err := in.Store.Inbox.Tell(ctx, id, "uninstalled", run.Input{Halt: &why})
 		if err != nil {
 			return err
 		}

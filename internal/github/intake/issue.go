@@ -17,7 +17,7 @@ func commented(ctx context.Context, t *trigger.Trigger) error {
 	if t.Event.Sender.IsBot || time.Since(comment.CreatedAt) > maxAge {
 		return nil
 	}
-	t.Key = fmt.Sprintf("%s %d", t.Event.Name, comment.ID) // one comment may come in several deliveries
+	t.RequestID = fmt.Sprintf("%s %d", t.Event.Name, comment.ID) // one comment may come in several deliveries
 	return verb.HandleComment(ctx, t)
 }
 

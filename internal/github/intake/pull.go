@@ -34,7 +34,7 @@ func recordClosing(ctx context.Context, t *trigger.Trigger) error {
 	if pull.Merged {
 		fate = store.Merged
 	}
-	err = t.Store.SetFate(ctx, t.Repo.ID, t.Thread.Number, fate)
+	err = t.Store.Pulls.SetFate(ctx, t.Repo.ID, t.Thread.Number, fate)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func recordClosing(ctx context.Context, t *trigger.Trigger) error {
 	if !pull.Merged {
 		return err
 	}
-	return cmp.Or(err, t.Store.LearnFrom(ctx, t.Repo.ID, t.Thread.Number))
+	return cmp.Or(err, t.Store.Pulls.LearnFrom(ctx, t.Repo.ID, t.Thread.Number))
 }
 
 // pushDelay lets a burst of pushes end before the last is looked at.
@@ -51,7 +51,7 @@ const pushDelay = 3 * time.Second
 // pullChanged starts the automatic proof and review of a pull request that is new, or has a new head.
 func pullChanged(ctx context.Context, t *trigger.Trigger) error {
 	if t.Event.Action == "reopened" {
-		err := t.Store.SetFate(ctx, t.Repo.ID, t.Thread.Number, store.Opened)
+		err := t.Store.Pulls.SetFate(ctx, t.Repo.ID, t.Thread.Number, store.Opened)
 		if err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func pullChanged(ctx context.Context, t *trigger.Trigger) error {
 		return err
 	}
 	if settings.Verify == "auto" {
-		t.Key = automaticKey(t, "verify", head)
+		t.RequestID = automaticID(t, "verify", head)
 		err = verb.StartVerify(ctx, t, run.Task{Automatic: true})
 		if err != nil {
 			return err
@@ -88,12 +88,12 @@ func pullChanged(ctx context.Context, t *trigger.Trigger) error {
 	if !settings.Review.Auto || pull.Draft {
 		return nil
 	}
-	t.Key = automaticKey(t, "review", head)
+	t.RequestID = automaticID(t, "review", head)
 	return verb.StartReview(ctx, t, run.Task{Automatic: true})
 }
 
-// automaticKey has a task done once for a head, whichever events tell of that head.
-func automaticKey(t *trigger.Trigger, task, head string) string {
+// automaticID has a task done once for a head, whichever events tell of that head.
+func automaticID(t *trigger.Trigger, task, head string) string {
 	return fmt.Sprintf("%s %d#%d@%s", task, t.Repo.ID, t.Thread.Number, head)
 }
 
@@ -135,6 +135,6 @@ func ownPullChanged(ctx context.Context, t *trigger.Trigger) error {
 	if pull == nil {
 		return err
 	}
-	t.Key = automaticKey(t, "verify", head)
+	t.RequestID = automaticID(t, "verify", head)
 	return verb.StartVerify(ctx, t, run.Task{Automatic: true})
 }

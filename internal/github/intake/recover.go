@@ -19,7 +19,7 @@ func (in Intake) Recover(ctx context.Context, since time.Time) error {
 	} else if err != nil {
 		return err
 	}
-	unseen, err := in.Store.Undelivered(ctx, guids)
+	unseen, err := in.Store.Deliveries.Unseen(ctx, guids)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (in Intake) Recover(ctx context.Context, since time.Time) error {
 		delivery, err := in.App.Delivery(ctx, ids[guid])
 		if err == nil {
 			in.Log.Info("fetched a delivery", "delivery", guid, "event", delivery.Event)
-			err = in.Store.Save(ctx, delivery)
+			err = in.Store.Deliveries.Save(ctx, delivery)
 		}
 		if api.Refusal(err) == "" {
 			first = cmp.Or(first, err)

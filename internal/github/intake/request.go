@@ -50,15 +50,15 @@ func (r Request) check() error {
 	return nil
 }
 
-// Start makes the run that a request asks for, as a writer's command on its thread would. A key names one request for
-// good, and starts with where it came from, as in "console 7f3a". Once a key has made a run, it gives that run whatever
+// Start makes the run that a request asks for, as a writer's command on its thread would. A request id names one request for
+// good, and starts with where it came from, as in "console 7f3a". Once it has made a run, it gives that run whatever
 // it asks for. After any error but a permit.Refusal, the request can be made again.
-func (in Intake) Start(ctx context.Context, key string, request Request) (id string, err error) {
-	id, err = in.Store.MadeBy(ctx, key)
+func (in Intake) Start(ctx context.Context, requestID string, request Request) (id string, err error) {
+	id, err = in.Store.Journals.MadeBy(ctx, requestID)
 	if !errors.Is(err, store.ErrNotFound) {
 		return id, err
 	}
-	err = in.start(ctx, key, request)
+	err = in.start(ctx, requestID, request)
 	reason := api.Refusal(err)
 	if reason != "" {
 		return "", permit.Refuse(reason)
@@ -66,15 +66,15 @@ func (in Intake) Start(ctx context.Context, key string, request Request) (id str
 	if err != nil {
 		return "", err
 	}
-	id, err = in.Store.MadeBy(ctx, key)
+	id, err = in.Store.Journals.MadeBy(ctx, requestID)
 	if errors.Is(err, store.ErrNotFound) {
 		return "", refuse("No run was made, since one that began there meanwhile took the words.")
 	}
 	return id, err
 }
 
-func (in Intake) start(ctx context.Context, key string, request Request) error {
-	t, err := in.locate(ctx, key, request)
+func (in Intake) start(ctx context.Context, requestID string, request Request) error {
+	t, err := in.locate(ctx, requestID, request)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (in Intake) start(ctx context.Context, key string, request Request) error {
 }
 
 // locate asks GitHub for the repository and the thread, which an event would have described.
-func (in Intake) locate(ctx context.Context, key string, request Request) (*trigger.Trigger, error) {
+func (in Intake) locate(ctx context.Context, requestID string, request Request) (*trigger.Trigger, error) {
 	err := request.check()
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (in Intake) locate(ctx context.Context, key string, request Request) (*trig
 	if err != nil {
 		return nil, err
 	}
-	t, err := in.newTrigger(ctx, key, repo)
+	t, err := in.newTrigger(ctx, requestID, repo)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func noteRevertsByPush(ctx context.Context, t *trigger.Trigger, payload []byte) 
 
 func noteReverted(ctx context.Context, t *trigger.Trigger, pulls []int) error {
 	for _, pull := range pulls {
-		err := t.Store.SetReverted(ctx, t.Repo.ID, pull)
+		err := t.Store.Pulls.SetReverted(ctx, t.Repo.ID, pull)
 		if err != nil {
 			return err
 		}

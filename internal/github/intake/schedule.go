@@ -17,7 +17,7 @@ import (
 
 // Fire starts the runs of the schedules that are due. Any number of workers may do so at once.
 func (in Intake) Fire(ctx context.Context) error {
-	due, err := in.Store.Due(ctx)
+	due, err := in.Store.Schedules.Due(ctx)
 	errs := []error{err}
 	for _, scheduled := range due {
 		lock := fmt.Sprint("fire ", scheduled.Repo.ID, scheduled.Loop)
@@ -29,7 +29,7 @@ func (in Intake) Fire(ctx context.Context) error {
 			} else if err != nil {
 				return err
 			}
-			return in.Store.Fired(ctx, scheduled)
+			return in.Store.Schedules.Fired(ctx, scheduled)
 		})
 		_, postponed := store.Postponed(err)
 		if !postponed {
@@ -47,11 +47,11 @@ func (in Intake) fire(ctx context.Context, scheduled store.Scheduled) error {
 	}
 	// A loop without a label reports on an issue of its own.
 	routine := scheduled.Schedule.Label == ""
-	last, err := in.Store.LastFiring(ctx, scheduled)
+	last, err := in.Store.Ledger.LastFiring(ctx, scheduled)
 	if err != nil || len(last) > 0 && permit.BlocksSchedule(last[0], routine) {
 		return err
 	}
-	t, err := in.newTrigger(ctx, scheduled.Origin(), scheduled.Repo)
+	t, err := in.newTrigger(ctx, scheduled.RequestID(), scheduled.Repo)
 	if err != nil {
 		return err
 	}
@@ -83,8 +83,8 @@ func stillDue(ctx context.Context, t *trigger.Trigger) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	due, err := t.Store.Due(ctx)
-	return slices.ContainsFunc(due, func(s store.Scheduled) bool { return s.Origin() == t.Key }), err
+	due, err := t.Store.Schedules.Due(ctx)
+	return slices.ContainsFunc(due, func(s store.Scheduled) bool { return s.RequestID() == t.RequestID }), err
 }
 
 // nextLabelled is the oldest issue with a label that has had no run, or nil. A writer must have put the label there,
@@ -95,7 +95,7 @@ func nextLabelled(ctx context.Context, t *trigger.Trigger, label string) (*threa
 		return nil, err
 	}
 	for _, issue := range issues {
-		had, err := t.Store.HadRun(ctx, t.Repo.ID, issue.Number)
+		had, err := t.Store.Ledger.HadRun(ctx, t.Repo.ID, issue.Number)
 		if err != nil {
 			return nil, err
 		}

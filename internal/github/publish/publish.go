@@ -40,7 +40,7 @@ type update struct {
 
 // Show brings GitHub up to date, and tells the run how that went.
 func (p Publisher) Show(ctx context.Context, id string) error {
-	r, err := p.Store.Load(ctx, id)
+	r, err := p.Store.Journals.Load(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	} else if err != nil {
@@ -48,7 +48,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 	}
 	return p.Store.Locked(ctx, fmt.Sprintf("show %d#%d", r.Task.Repo.ID, r.Work.Issue), func(ctx context.Context) error {
 		// It is read again under the lock, so that an older state never follows a newer one.
-		r, err := p.Store.Load(ctx, id)
+		r, err := p.Store.Journals.Load(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 		if err != nil || !r.Unshown() && (trouble == "" || r.Conclusion != nil) {
 			return err
 		}
-		return p.Store.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: u.pull, Trouble: trouble}})
+		return p.Store.Inbox.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: u.pull, Trouble: trouble}})
 	})
 }
 
@@ -84,7 +84,7 @@ func (u *update) show(ctx context.Context) (trouble string, err error) {
 
 // superseded reports whether a newer run on a thread has taken something over.
 func (u *update) superseded(ctx context.Context, number int, takesOver func(store.Row) bool) (bool, error) {
-	rows, err := u.store.Thread(ctx, u.Task.Repo.ID, number)
+	rows, err := u.store.Ledger.Thread(ctx, u.Task.Repo.ID, number)
 	own := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == u.ID })
 	return own > 0 && slices.ContainsFunc(rows[:own], takesOver), err
 }
@@ -106,13 +106,13 @@ const remembered = 24 * time.Hour
 // put looks before it creates, since an earlier write may have landed behind an error.
 func (u *update) put(ctx context.Context, p post) error {
 	name, digest := fmt.Sprintf("%d %s", u.Task.Repo.ID, p.name), fmt.Sprintf("%x", sha256.Sum256([]byte(p.content)))
-	memo, err := u.store.Memo(ctx, name)
+	memo, err := u.store.Memos.Get(ctx, name)
 	if err != nil || memo.Digest == digest {
 		return err
 	}
 	if p.own && memo == (store.Memo{}) && time.Since(u.Began) < remembered {
 		// Each try is noted before it is made, so without a note there is nothing to look for.
-		if err := u.store.SetMemo(ctx, name, store.Memo{Digest: "tried"}); err != nil {
+		if err := u.store.Memos.Set(ctx, name, store.Memo{Digest: "tried"}); err != nil {
 			return err
 		}
 		p.find = func() (int64, error) { return 0, nil }
@@ -132,7 +132,7 @@ func (u *update) put(ctx context.Context, p post) error {
 	if err != nil {
 		return err
 	}
-	return u.store.SetMemo(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
+	return u.store.Memos.Set(ctx, name, store.Memo{ID: memo.ID, Digest: digest})
 }
 
 // sharesStatus reports whether a kind of run uses its thread's one status comment.

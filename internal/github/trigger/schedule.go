@@ -26,5 +26,5 @@ func (t *Trigger) Reschedule(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return t.Store.SetSchedules(ctx, t.Repo, schedules, invalid)
+	return t.Store.Schedules.Set(ctx, t.Repo, schedules, invalid)
 }

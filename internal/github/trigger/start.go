@@ -42,11 +42,11 @@ func (t *Trigger) Start(ctx context.Context, task run.Task, fill Fill) error {
 	if err != nil {
 		return t.Explain(ctx, err)
 	}
-	task.Dismissed, err = t.Store.Dismissed(ctx, t.Repo.ID)
+	task.Dismissed, err = t.Store.Dismissals.List(ctx, t.Repo.ID)
 	if err != nil {
 		return err
 	}
-	id, err := t.Store.Start(ctx, t.Key, task, t.Masker)
+	id, err := t.Store.Journals.Start(ctx, t.RequestID, task, t.Masker)
 	if err != nil {
 		return err
 	}

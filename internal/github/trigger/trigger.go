@@ -1,6 +1,6 @@
 // Package trigger does what an event can cause on its thread: a reply, an input for a run, or a new run.
 //
-// An event may be handled more than once. Each of these effects is stored under the trigger's key, so it happens once.
+// An event may be handled more than once. Each of these effects is stored under the trigger's request id, so it happens once.
 package trigger
 
 import (
@@ -31,8 +31,8 @@ type Trigger struct {
 	Masker   *text.Masker
 	Log      *slog.Logger
 
-	// Key is the same each time that this trigger is handled.
-	Key string
+	// RequestID is the same each time that this trigger is handled.
+	RequestID string
 	// At is when it happened.
 	At time.Time
 	// Event is zero unless the trigger came from GitHub.
@@ -49,7 +49,7 @@ type Trigger struct {
 
 // LoadRuns reads the thread's runs.
 func (t *Trigger) LoadRuns(ctx context.Context) (err error) {
-	t.Runs, err = t.Store.Thread(ctx, t.Repo.ID, t.Thread.Number)
+	t.Runs, err = t.Store.Ledger.Thread(ctx, t.Repo.ID, t.Thread.Number)
 	return err
 }
 
@@ -61,7 +61,7 @@ func (t *Trigger) Newest(ctx context.Context, filters ...func(store.Row) bool) (
 	for _, filter := range filters {
 		i := slices.IndexFunc(t.Runs, filter)
 		if i >= 0 {
-			return t.Store.Load(ctx, t.Runs[i].ID)
+			return t.Store.Journals.Load(ctx, t.Runs[i].ID)
 		}
 	}
 	return nil, nil
@@ -91,7 +91,7 @@ func (t *Trigger) Handled(ctx context.Context) (bool, error) {
 	for _, row := range t.Runs {
 		ids = append(ids, row.ID)
 	}
-	return t.Store.Caused(ctx, t.Key, ids)
+	return t.Store.Journals.Caused(ctx, t.RequestID, ids)
 }
 
 // Acknowledge shows the comment's author that it has been seen.
@@ -104,7 +104,7 @@ func (t *Trigger) Tell(ctx context.Context, id string, input run.Input) error {
 		return err
 	}
 	t.Acknowledge(ctx)
-	return t.Store.Tell(ctx, id, t.Key, input)
+	return t.Store.Inbox.Tell(ctx, id, t.RequestID, input)
 }
 
 // Halt ends the thread's unfinished runs that pass a filter. A nil filter passes all.
@@ -113,14 +113,14 @@ func (t *Trigger) Halt(ctx context.Context, why run.Setback, filter func(*run.Ru
 		if !permit.Unfinished(row) {
 			continue
 		}
-		r, err := t.Store.Load(ctx, row.ID)
+		r, err := t.Store.Journals.Load(ctx, row.ID)
 		if err != nil {
 			return err
 		}
 		if filter != nil && !filter(r) {
 			continue
 		}
-		err = t.Store.Tell(ctx, row.ID, t.Key, run.Input{Halt: &why})
+		err = t.Store.Inbox.Tell(ctx, row.ID, t.RequestID, run.Input{Halt: &why})
 		if err != nil {
 			return err
 		}
@@ -133,8 +133,8 @@ func (t *Trigger) Command(verb string) string {
 	return "`@" + t.Settings.GitHub.Handle + " " + verb + "`"
 }
 
-// MarkerKey is Key in the form that a hidden marker on GitHub holds.
-func (t *Trigger) MarkerKey() string { return strings.ReplaceAll(t.Key, " ", "-") }
+// MarkerKey is RequestID in the form that a hidden marker on GitHub holds.
+func (t *Trigger) MarkerKey() string { return strings.ReplaceAll(t.RequestID, " ", "-") }
 
 // Reply answers with a comment.
 func (t *Trigger) Reply(ctx context.Context, body string) error {

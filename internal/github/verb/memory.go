@@ -20,7 +20,7 @@ var leadingThat = regexp.MustCompile(`^(?i:that)\s+`)
 
 func remember(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	said := t.Masker.Mask(leadingThat.ReplaceAllString(words.Text, ""))
-	fact, err := memory.New(memory.Told, said, words.Author, fmt.Sprint("#", t.Thread.Number))
+	fact, err := memory.New(store.ToldFact, said, words.Author, fmt.Sprint("#", t.Thread.Number))
 	if err != nil {
 		return t.Reply(ctx, "I kept nothing: "+err.Error()+".")
 	}
@@ -31,7 +31,7 @@ func remember(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	if !settings.Memory.Enabled {
 		return t.Reply(ctx, "I kept nothing: `memory.enabled` is off in this repository's settings.")
 	}
-	err = changeMemoryOnce(ctx, t, func() error { return t.Store.Remember(ctx, memory.Of(t.Repo), fact) })
+	err = changeMemoryOnce(ctx, t, func() error { return t.Store.Knowledge.Remember(ctx, store.RepoOf(t.Repo), fact) })
 	if err != nil {
 		return err
 	}
@@ -39,9 +39,9 @@ func remember(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 }
 
 func forget(ctx context.Context, t *trigger.Trigger, words run.Post) error {
-	repo := memory.Of(t.Repo).Key
+	repo := store.RepoOf(t.Repo).Key
 	name := strings.Trim(strings.ToLower(text.Line(words.Text, 200)), "`.")
-	err := changeMemoryOnce(ctx, t, func() error { return t.Store.Forget(ctx, repo, name) })
+	err := changeMemoryOnce(ctx, t, func() error { return t.Store.Knowledge.Forget(ctx, repo, name) })
 	if err == nil {
 		return t.Reply(ctx, "Forgotten: "+markdown.Code(name)+".")
 	}
@@ -50,9 +50,9 @@ func forget(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	}
 	// Only an id deletes, since the best match for other words may be the wrong fact.
 	const most = 10
-	facts, err := t.Store.SearchFacts(ctx, repo, name, most)
+	facts, err := t.Store.Knowledge.SearchFacts(ctx, repo, name, most)
 	if err == nil && len(facts) == 0 {
-		facts, err = t.Store.Facts(ctx, repo, most)
+		facts, err = t.Store.Knowledge.Facts(ctx, repo, most)
 	}
 	if err != nil {
 		return err
@@ -62,8 +62,8 @@ func forget(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 
 // changeMemoryOnce keeps a comment that is delivered again from undoing a later one.
 func changeMemoryOnce(ctx context.Context, t *trigger.Trigger, change func() error) error {
-	note := t.Key + " changed memory"
-	memo, err := t.Store.Memo(ctx, note)
+	note := t.RequestID + " changed memory"
+	memo, err := t.Store.Memos.Get(ctx, note)
 	if err != nil || memo.ID != 0 {
 		return err
 	}
@@ -71,5 +71,5 @@ func changeMemoryOnce(ctx context.Context, t *trigger.Trigger, change func() err
 	if err != nil {
 		return err
 	}
-	return t.Store.SetMemo(ctx, note, store.Memo{ID: 1})
+	return t.Store.Memos.Set(ctx, note, store.Memo{ID: 1})
 }

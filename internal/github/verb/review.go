@@ -82,7 +82,7 @@ func dismiss(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	id = strings.Trim(id, "`.,")
 	// The latest run that knows the finding is told, so that its check is written anew.
 	for _, row := range t.Runs {
-		r, err := t.Store.Load(ctx, row.ID)
+		r, err := t.Store.Journals.Load(ctx, row.ID)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func dismiss(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 		if known[i].Status == findings.Fixed { // it was right, so the same mistake should be reported again
 			return nil
 		}
-		return cmp.Or(t.Store.Dismiss(ctx, t.Repo.ID, known[i]), t.Tell(ctx, r.ID, run.Input{Dismiss: id}))
+		return cmp.Or(t.Store.Dismissals.Add(ctx, t.Repo.ID, known[i]), t.Tell(ctx, r.ID, run.Input{Dismiss: id}))
 	}
 	return t.Reply(ctx, "I know no such finding here. Reply to one with "+t.Command("dismiss")+", or give the id beside it.")
 }

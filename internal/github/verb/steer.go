@@ -89,7 +89,7 @@ func decide(ctx context.Context, t *trigger.Trigger, by run.Post, approved bool)
 		return err
 	}
 	decision := run.Decision{Wait: r.Wait.Seq, Author: by.Author, Approved: approved, Words: by.Text}
-	err = permit.Decide(ctx, t.Store, r.ID, t.Key, decision)
+	err = permit.Decide(ctx, t.Store, r.ID, t.RequestID, decision)
 	if err != nil {
 		return t.Explain(ctx, err)
 	}

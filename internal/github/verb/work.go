@@ -62,7 +62,7 @@ func reviewID(event webhook.Event) int64 {
 func work(ctx context.Context, t *trigger.Trigger, task run.Task) error {
 	review := reviewID(t.Event)
 	if review != 0 { // a review sends an event for itself and one for each comment, and gets one run
-		t.Key = fmt.Sprint("review ", review)
+		t.RequestID = fmt.Sprint("review ", review)
 	}
 	handled, err := t.Handled(ctx)
 	if handled || err != nil {

@@ -40,7 +40,7 @@ func (s *storyCache) get(id string) *cachedStory {
 
 // read gives use a run as it now stands. What use returns must not share anything that a later event changes.
 func read[T any](ctx context.Context, c *Console, id string, use func(store.Row, *story.Story) (T, error)) (none T, err error) {
-	rows, err := c.Store.Rows(ctx, id)
+	rows, err := c.Store.Ledger.Rows(ctx, id)
 	if err != nil {
 		return none, err
 	} else if len(rows) == 0 {
@@ -51,7 +51,7 @@ func read[T any](ctx context.Context, c *Console, id string, use func(store.Row,
 	entry := c.stories.get(id)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	records, err := c.Store.RecordsAfter(ctx, id, entry.story.Run.Seq)
+	records, err := c.Store.Journals.RecordsAfter(ctx, id, entry.story.Run.Seq)
 	if err == nil {
 		err = entry.story.Add(records...)
 	}

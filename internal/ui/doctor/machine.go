@@ -48,17 +48,17 @@ func (d *Doctor) git(ctx context.Context) {
 
 func (d *Doctor) sandbox(ctx context.Context) {
 	var err error
-	switch d.sites, err = datadir.New(ctx, d.Settings); {
+	switch d.data, err = datadir.New(ctx, d.Settings); {
 	case err != nil:
 		d.found("sandbox", Failed, err.Error(), "Make one of these work, or set HUGINN_SANDBOX_TIER to one that does.")
 		return
-	case d.sites.Tier() == sandbox.None:
+	case d.data.Tier() == sandbox.None:
 		d.found("sandbox", Warning, "none: a repository's code runs with all your rights", "Unset HUGINN_SANDBOX_TIER, and install bubblewrap.")
-	case d.sites.Tier() == sandbox.Landlock:
+	case d.data.Tier() == sandbox.Landlock:
 		d.found("sandbox", Warning, "landlock: a repository's code can change the mode and the times of any file that this account owns",
 			"Install bubblewrap, unless this account is Huginn's alone and is not root.")
 	default:
-		d.found("sandbox", OK, d.sites.Tier(), "")
+		d.found("sandbox", OK, d.data.Tier(), "")
 	}
 	if d.toolchains(ctx) {
 		d.codeTools(ctx)
@@ -72,7 +72,7 @@ func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 		if toolchain.Machine.Probe == "" {
 			continue
 		}
-		said, worked, err := d.sites.Try(ctx, toolchain.Machine.Probe)
+		said, worked, err := d.data.Try(ctx, toolchain.Machine.Probe)
 		switch {
 		case err != nil:
 			d.found("toolchains", Failed, err.Error(), "Set HUGINN_DATA_DIR to a folder that you can write.")

@@ -20,7 +20,7 @@ import (
 
 // repository does to the default branch what a run would do before it asks a model.
 func (d *Doctor) repository(ctx context.Context) {
-	if d.Repo == "" || d.sites == nil {
+	if d.Repo == "" || d.data == nil {
 		return
 	}
 	s, commit, err := d.fetch(ctx)
@@ -107,7 +107,7 @@ func (d *Doctor) fetch(ctx context.Context) (*datadir.Repo, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	s, err := d.sites.Open(ctx, repo, remote)
+	s, err := d.data.Open(ctx, repo, remote)
 	if err != nil {
 		return nil, "", err
 	}
@@ -136,5 +136,5 @@ func (d *Doctor) locate(ctx context.Context) (repo run.Repo, remote gitops.Remot
 	if err != nil {
 		return repo, remote, "", err
 	}
-	return repo, client.Origin().Remote, "refs/heads/" + repo.DefaultBranch, nil
+	return repo, client.Host().Remote, "refs/heads/" + repo.DefaultBranch, nil
 }

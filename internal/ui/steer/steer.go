@@ -24,25 +24,25 @@ type Frontend struct {
 	Masker *text.Masker
 }
 
-// keyPrefix starts the key of each input from a frontend. Stored inboxes hold it, so it cannot change.
-const keyPrefix = "seat "
+// requestPrefix starts the request id of each input from a frontend. Stored inboxes hold it, so it cannot change.
+const requestPrefix = "seat "
 
 // load gives store.ErrNotFound for an unknown id.
 func (f Frontend) load(ctx context.Context, id string) (store.Row, *run.Run, error) {
-	rows, err := f.Store.Rows(ctx, id)
+	rows, err := f.Store.Ledger.Rows(ctx, id)
 	switch {
 	case err != nil || len(rows) == 0:
 		return store.Row{}, nil, cmp.Or(err, store.ErrNotFound)
 	case rows[0].Pruned:
 		return rows[0], &run.Run{ID: id}, nil
 	}
-	r, err := f.Store.Load(ctx, id)
+	r, err := f.Store.Journals.Load(ctx, id)
 	return rows[0], r, err
 }
 
 // tell counts inputs with the same key once, so a double click does no harm.
 func (f Frontend) tell(ctx context.Context, id, key string, input run.Input) error {
-	return f.Store.Tell(ctx, id, keyPrefix+key, input)
+	return f.Store.Inbox.Tell(ctx, id, requestPrefix+key, input)
 }
 
 func (f Frontend) post(words string) *run.Post {
@@ -62,7 +62,7 @@ func (f Frontend) Decide(ctx context.Context, id string, d run.Decision) error {
 	d.Author = f.Name
 	d.Words = f.post(d.Words).Text
 	key := fmt.Sprintf("decision %d %t %t %.500q", d.Wait, d.Approved, d.Rest, d.Path)
-	return permit.Decide(ctx, f.Store, id, keyPrefix+key, d)
+	return permit.Decide(ctx, f.Store, id, requestPrefix+key, d)
 }
 
 // Say answers a run's questions, or tells it something. At a gate, it has the stage revised.

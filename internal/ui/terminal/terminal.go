@@ -20,6 +20,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/model"
 	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -89,7 +90,7 @@ func (t Terminal) Open(ctx context.Context) (*engine.Engine, *store.Store, error
 	if err != nil {
 		return nil, nil, err
 	}
-	e.Experience = db
+	e.Experience = learn.NewExperience(db)
 	return e, db, nil
 }
 
@@ -105,8 +106,9 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	if err != nil {
 		return nil, err
 	}
-	err = db.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Held) error {
+	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		ended = held.Run
+		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, held.Run)
 		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
 	})
 	return ended, err
@@ -133,8 +135,8 @@ func (unkept) Append(context.Context, run.Record, *run.Run) error { return nil }
 func (unkept) Inbox(context.Context, int) ([]run.Input, error)    { return nil, nil }
 
 func (t Terminal) engine(ctx context.Context) (*engine.Engine, error) {
-	sites, err := datadir.New(ctx, t.Settings)
-	return &engine.Engine{Settings: t.Settings, Data: sites, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
+	data, err := datadir.New(ctx, t.Settings)
+	return &engine.Engine{Settings: t.Settings, Data: data, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
 }
 
 func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, tell func(run.Input) error) error {

@@ -46,7 +46,7 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 	m := &model{Cockpit: c, ctx: ctx}
 	m.list = &list{model: m}
 	if m.screen = m.list; prefix != "" {
-		row, err := c.Store.Run(ctx, prefix)
+		row, err := c.Store.Ledger.Run(ctx, prefix)
 		if err != nil {
 			return err
 		}
@@ -156,10 +156,10 @@ func (m *model) refresh() tea.Cmd {
 		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		began := time.Now()
-		waiting, err := m.Store.Waiting(ctx)
+		waiting, err := m.Store.Ledger.Waiting(ctx)
 		var hasWorker bool
 		if err == nil {
-			hasWorker, err = m.Store.HasWorker(ctx)
+			hasWorker, err = m.Store.Queue.HasWorker(ctx)
 		}
 		var then func() error
 		if err == nil {
