@@ -13,6 +13,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/github/api"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/bench"
 	"github.com/huginn-bot/huginn/internal/learn/refine"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -31,7 +32,7 @@ func (a *app) refine() *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("pull", "json")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-		name, repos := strings.ToLower(args[0]), []string{ledgerName(ctx, *named)}
+		name, repos := strings.ToLower(args[0]), []string{storedName(ctx, *named)}
 		if *named == "" {
 			clone, err := gitops.FindClone(ctx, ".")
 			if err != nil {
@@ -42,8 +43,8 @@ func (a *app) refine() *cobra.Command {
 		if *pull {
 			return a.refineOnGitHub(ctx, db, name, repos)
 		}
-		_, here := shelfHere(ctx)
-		proposal, err := refine.Propose(ctx, here, name, db, repos...)
+		_, here := localCatalog(ctx)
+		proposal, err := refine.Propose(ctx, here, name, learn.NewScores(db, a.log), repos...)
 		if err != nil {
 			return err
 		}
@@ -74,7 +75,7 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 	}
 	told, err := repo.Propose(ctx, func() (_ api.Proposal, err error) {
 		var p refine.Proposal
-		unread := repo.Shelf(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, db, repos...) })
+		unread := repo.Catalog(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) })
 		if err = cmp.Or(unread, err); err != nil {
 			return api.Proposal{}, err
 		} else if out.Text(p.Text()); p.Diff == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/learn/export"
 	"github.com/huginn-bot/huginn/internal/learn/score"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -40,7 +41,7 @@ func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Fil
 	days := command.Flags().Uint16("days", 0, "only the runs that ended in the last so many days")
 	return func(ctx context.Context) score.Filter {
 		for i, repo := range filter.Repos {
-			filter.Repos[i] = ledgerName(ctx, repo)
+			filter.Repos[i] = storedName(ctx, repo)
 		}
 		if *days > 0 {
 			filter.Since = time.Now().AddDate(0, 0, -int(*days))
@@ -49,8 +50,8 @@ func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Fil
 	}
 }
 
-// ledgerName gives a clone's path as its runs have it. A path starts with a dot or a slash, which no owner does.
-func ledgerName(ctx context.Context, repo string) string {
+// storedName gives a clone's path as its runs have it. A path starts with a dot or a slash, which no owner does.
+func storedName(ctx context.Context, repo string) string {
 	if strings.HasPrefix(repo, ".") || filepath.IsAbs(repo) {
 		if clone, err := gitops.FindClone(ctx, repo); err == nil {
 			return clone.Dir
@@ -67,7 +68,7 @@ func (a *app) analyze() *cobra.Command {
 	}
 	filter := filterFlags(command)
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
-		card, err := db.Scorecard(ctx, filter(ctx))
+		card, err := learn.NewScores(db, a.log).Scorecard(ctx, filter(ctx))
 		if err != nil {
 			return err
 		}
@@ -90,7 +91,7 @@ func (a *app) export() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		written, err := export.Export{Filter: filter(ctx), Outcome: wanted, Labels: *labels, Masker: a.masker}.Write(ctx, db, os.Stdout)
+		written, err := export.Export{Filter: filter(ctx), Outcome: wanted, Labels: *labels, Masker: a.masker}.Write(ctx, learn.NewScores(db, a.log), os.Stdout)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, written)
 		}

@@ -91,13 +91,17 @@ func TestAChatRunsOnlyWithAPerson(t *testing.T) {
 // The file is one that no other loop may write, and the helper's change goes through the chat's copy.
 func TestAChatWritesAHelpersChangeOnceAcceptedAndUndoesIt(t *testing.T) {
 	const workflow = ".github/workflows/ci.yml"
-	f := start(t, loop.Chat, map[string]string{"README.md": "old\n"}, standin.Script{
+	files := map[string]string{
+		"README.md":                 "old\n",
+		".huginn/agents/partner.md": "---\ntools: [read_file, write_file, delegate]\n---\nWork with the person.\n",
+	}
+	f := start(t, loop.Chat, files, standin.Script{
 		"chat": {
 			call("delegate", `{"helpers": [{"kind": "worker", "task": "Rewrite the README."}]}`),
 			write(workflow, "on: push\n"),
 			{Text: "Done."},
 		},
-		"helper1.worker": {write("README.md", "new\n"), finish},
+		"helper1.worker": {call("read_file", `{"path": "README.md"}`), write("README.md", "new\n"), finish},
 	})
 	clone, err := gitops.FindClone(t.Context(), f.clone)
 	must(t, err)

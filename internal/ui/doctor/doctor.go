@@ -51,8 +51,8 @@ type Doctor struct {
 	Report func(Finding)
 
 	// These are set by the checks that find them to work.
-	sites *datadir.Dir
-	app   *api.App
+	data *datadir.Dir
+	app  *api.App
 }
 
 // Examine makes every check that the earlier ones allow.

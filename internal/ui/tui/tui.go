@@ -15,13 +15,14 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
 
-// Cockpit shows the runs in a seat's store.
+// Cockpit shows the runs in a store.
 type Cockpit struct {
-	steer.Seat
+	steer.Frontend
 	// DataDir holds the mirrors from which diffs are read.
 	DataDir string
 }
@@ -45,7 +46,7 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 	m := &model{Cockpit: c, ctx: ctx}
 	m.list = &list{model: m}
 	if m.screen = m.list; prefix != "" {
-		row, err := c.Store.Run(ctx, prefix)
+		row, err := c.Store.Ledger.Run(ctx, prefix)
 		if err != nil {
 			return err
 		}
@@ -64,14 +65,14 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 // screen is the list of runs, or one run.
 type screen interface {
 	// reading gives the work of bringing the screen up to date, and how often to do it.
-	reading() (work errand, every time.Duration)
+	reading() (work task, every time.Duration)
 	press(key string) tea.Cmd
 	// draw gives exactly so many rows. Below them come a rule that holds the status, and the keys.
 	draw(width, height int) (rows []string, status string, keys []binding)
 }
 
-// errand is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it failed.
-type errand func(context.Context) (then func() error, err error)
+// task is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it failed.
+type task func(context.Context) (then func() error, err error)
 
 // step is a message that does its own work.
 type step func() tea.Cmd
@@ -84,6 +85,8 @@ type model struct {
 	list          *list
 	// waiting counts the runs that need a person.
 	waiting int
+	// noWorker is set while no process is there to work on runs from GitHub.
+	noWorker bool
 	// round numbers the readings, so that one which was overtaken is dropped.
 	round int
 	// trouble is why the last reading failed. notice, which is painted, lasts until the next key.
@@ -97,8 +100,8 @@ type model struct {
 
 const (
 	minWidth, minHeight = 40, 12
-	// errandLimit bounds one reading, or one write to an inbox.
-	errandLimit = 30 * time.Second
+	// taskLimit bounds one reading, or one write to an inbox.
+	taskLimit = 30 * time.Second
 )
 
 func (m *model) Init() tea.Cmd { return m.refresh() }
@@ -150,18 +153,25 @@ func (m *model) refresh() tea.Cmd {
 	round := m.round
 	work, every := m.screen.reading()
 	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, errandLimit)
+		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		began := time.Now()
-		waiting, err := m.Store.Waiting(ctx)
+		waiting, err := m.Store.Ledger.Waiting(ctx)
+		var hasWorker bool
+		if err == nil {
+			hasWorker, err = m.Store.Queue.HasWorker(ctx)
+		}
 		var then func() error
 		if err == nil {
 			then, err = work(ctx)
 		}
 		pause := min(max(every, 4*time.Since(began)), 8*every)
 		return m.during(round, func() tea.Cmd {
-			if m.trouble = err; err == nil {
-				m.waiting, m.trouble = waiting, then()
+			m.trouble = err
+			if err == nil {
+				m.waiting = waiting
+				m.noWorker = !hasWorker
+				m.trouble = then()
 			}
 			if w, ok := m.screen.(*watch); ok && m.trouble == nil && w.lacksDiff() {
 				return m.refresh()
@@ -188,7 +198,7 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 	}
 	m.sending = true
 	return func() tea.Msg {
-		ctx, cancel := context.WithTimeout(m.ctx, errandLimit)
+		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		err := write(ctx)
 		return step(func() tea.Cmd {
@@ -204,8 +214,8 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 }
 
 func (m *model) complaint(what string, err error) string {
-	if refusal, ok := errors.AsType[steer.Refusal](err); ok {
-		return amber.paint(string(refusal))
+	if refusal, ok := errors.AsType[permit.Refusal](err); ok {
+		return amber.paint(refusal.Reason)
 	}
 	return red.paint(what + m.Masker.Mask(err.Error()))
 }
@@ -238,6 +248,9 @@ func (m *model) View() tea.View {
 	view.Content = strings.Join(rows, "\n")
 	return view
 }
+
+// noWorkerWarning is shown with runs that cannot go on without a worker.
+const noWorkerWarning = "No worker is running: start huginn serve"
 
 // where is a run's thread, or its clone.
 func where(row store.Row) string {

@@ -12,9 +12,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/change"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
@@ -47,6 +47,8 @@ type watch struct {
 	expanded  bool
 	diff      diff
 	asked     asked
+	// pending is set while the run has yet to read something that a person told it.
+	pending bool
 }
 
 func newWatch(m *model, row store.Row) *watch {
@@ -55,31 +57,47 @@ func newWatch(m *model, row store.Row) *watch {
 	return w
 }
 
-func (w *watch) reading() (errand, time.Duration) {
+func (w *watch) reading() (task, time.Duration) {
 	id, seq, lacking := w.row.ID, w.story.Run.Seq, w.lacksDiff()
 	name, source := w.wantedDiff()
+	heard := w.story.Run.Heard
 	return func(ctx context.Context) (func() error, error) {
 		var read diff
 		if lacking {
 			read = newDiff(name, source.Read(ctx, w.DataDir), w.Masker)
 		}
 		// In this order, the row is never older than the journal.
-		records, err := w.Store.RecordsAfter(ctx, id, seq)
+		records, err := w.Store.Journals.RecordsAfter(ctx, id, seq)
 		if err != nil {
 			return nil, err
 		}
-		rows, err := w.Store.Rows(ctx, id)
+		rows, err := w.Store.Ledger.Rows(ctx, id)
 		if err != nil || len(rows) == 0 {
 			return nil, cmp.Or(err, store.ErrNotFound)
 		}
+		inputs, err := w.Store.Inbox.After(ctx, id, heard)
+		if err != nil {
+			return nil, err
+		}
 		return func() error {
-			if w.row = rows[0]; lacking {
+			w.row = rows[0]
+			if lacking {
 				w.diff = read
 			}
-			defer w.heed()
-			return w.story.Add(records...)
+			defer w.followWait()
+			err := w.story.Add(records...)
+			// The new records may show that the run has read some of those inputs.
+			unread := inputs[min(w.story.Run.Heard-heard, len(inputs)):]
+			w.pending = slices.ContainsFunc(unread, func(input run.Input) bool { return story.Pending(input) != "" })
+			return err
 		}, nil
 	}, 200 * time.Millisecond
+}
+
+// lacksWorker reports whether the run needs a worker to go on, and none is running.
+func (w *watch) lacksWorker() bool {
+	r := w.story.Run
+	return w.noWorker && !r.Task.Local() && (permit.Live(w.row, r) || w.pending)
 }
 
 // wantedDiff is the change that the tab shows, under a name that differs whenever the change does.
@@ -92,7 +110,7 @@ func (w *watch) wantedDiff() (name string, source change.Source) {
 		}
 		return name, change.Whole(r)
 	case w.tab == waitTab && wait != nil && wait.Approval != nil:
-		return "wait " + itoa(wait.Seq), change.Held(r)
+		return "wait " + itoa(wait.Seq), change.ToApprove(r)
 	}
 	return w.diff.name, source
 }
@@ -102,7 +120,7 @@ func (w *watch) lacksDiff() bool {
 	return name != w.diff.name
 }
 
-func (w *watch) wait() *run.Wait { return steer.Wait(w.row, w.story.Run) }
+func (w *watch) wait() *run.Wait { return permit.Wait(w.row, w.story.Run) }
 
 func (w *watch) tabs() []tab {
 	all := []tab{waitTab, timelineTab, transcriptTab, planTab, diffTab, proofTab, spendTab}
@@ -137,7 +155,7 @@ func (w *watch) pane() pane {
 	case w.tab == transcriptTab:
 		p = transcriptPage(w.story.Transcript, w.expanded)
 	case w.tab == planTab:
-		p = planPage(r, steer.Live(w.row, r))
+		p = planPage(r, permit.Live(w.row, r))
 	case w.tab == diffTab:
 		p = diffPage(r, w.diff)
 	case w.tab == proofTab:
@@ -173,7 +191,7 @@ func (w *watch) press(key string) tea.Cmd {
 	case "s":
 		w.confirm(w.whyNoStop(), "Stop this run?", "stop it", w.Stop)
 	case "r":
-		w.confirm(steer.WhyNoRetry(w.row, w.story.Run), "Retry this run, with a fresh budget?", "retry it", w.Retry)
+		w.confirm(permit.WhyNoRetry(w.row, w.story.Run), "Retry this run, with a fresh budget?", "retry it", w.Retry)
 	default:
 		w.pane().press(key, w.tab.grows())
 	}
@@ -203,11 +221,14 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 		notes = append(notes, amber.paint("↓ more to read before you decide"))
 	} else if !atEnd {
 		notes = append(notes, faint.paint("↓ more"))
-	} else if shown.following && steer.Live(row, w.story.Run) && w.wait() == nil {
+	} else if shown.following && permit.Live(row, w.story.Run) && w.wait() == nil && !w.lacksWorker() {
 		notes = append(notes, active.label("live"))
 	}
 	if w.wait() != nil && w.tab != waitTab && !w.asked.settled {
 		notes = append(notes, needed.label("The run waits for you: press 0"))
+	}
+	if w.lacksWorker() {
+		notes = append(notes, amber.paint(noWorkerWarning))
 	}
 	return rows, strings.Join(notes, "  "), w.keys()
 }
@@ -244,7 +265,7 @@ func (w *watch) keys() []binding {
 			keys = append(keys, binding{"m", "message"})
 		}
 		keys = append(keys, binding{"s", "stop"})
-	} else if steer.WhyNoRetry(w.row, w.story.Run) == "" {
+	} else if permit.WhyNoRetry(w.row, w.story.Run) == "" {
 		keys = append(keys, binding{"r", "retry"})
 	}
 	return append(keys, binding{"esc", "runs"}, binding{"← →", "views"}, binding{"q", "quit"})

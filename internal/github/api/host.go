@@ -19,8 +19,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 )
 
-// Origin is the repository as the engine needs it.
-func (r *Repo) Origin() stage.Host {
+// Host is the repository as the engine needs it.
+func (r *Repo) Host() stage.Host {
 	return stage.Host{Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get}, Author: r.author, Rules: r.rules, Sign: r.sign}
 }
 
