@@ -104,6 +104,22 @@ linters:
             - *github
             - *store
             - &learn { pkg: github.com/huginn-bot/huginn/internal/learn, desc: imports point down }
+        # Within the engine, stage puts the parts together, and no part calls back into it.
+        engine-parts:
+          files:
+            - "**/internal/engine/branch/**"
+            - "**/internal/engine/checkout/**"
+            - "**/internal/engine/conversation/**"
+            - "**/internal/engine/gate/**"
+            - "**/internal/engine/helper/**"
+            - "**/internal/engine/result/**"
+            - "!$test"
+          deny:
+            - { pkg: github.com/huginn-bot/huginn/internal/engine/stage, desc: ask for what is needed through a small interface }
+            - { pkg: github.com/huginn-bot/huginn/internal/engine/chat, desc: ask for what is needed through a small interface }
+            - { pkg: github.com/huginn-bot/huginn/internal/engine/gate, desc: ask for what is needed through a small interface }
+            - { pkg: github.com/huginn-bot/huginn/internal/engine/helper, desc: ask for what is needed through a small interface }
+            - { pkg: github.com/huginn-bot/huginn/internal/engine/result, desc: ask for what is needed through a small interface }
         tool-layer:
           files: ["**/internal/tool/**", "!$test"]
           deny:

@@ -116,7 +116,8 @@ func (e *Engine) remember(ctx context.Context, task run.Task, about string, trus
 	if e.Experience != nil {
 		var recallErr, err error
 		p.Context.Memory, recallErr = e.Experience.Recall(ctx, task.Repo, about, p.Settings, trusted)
-		if p.Tuning, err = e.Experience.Promoted(ctx, task.Repo, p.Model); cmp.Or(recallErr, err) != nil {
+		p.Tuning, err = e.Experience.Promoted(ctx, task.Repo, p.Model)
+		if cmp.Or(recallErr, err) != nil {
 			e.log().Warn("what was learnt could not be read", "repo", task.Repo.Name, "error", cmp.Or(recallErr, err))
 		}
 	}

@@ -1,5 +1,5 @@
 // Package engine drives a run through its loop. It knows neither GitHub nor SQL: it reads an inbox, writes a
-// journal and pushes to an origin, so a run from a terminal is the same run.
+// journal and pushes to a remote, so a run from a terminal is the same run.
 package engine
 
 import (

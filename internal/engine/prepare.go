@@ -49,11 +49,13 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 	if err != nil {
 		return err
 	}
-	if p.Settings, err = project.Settings(trusted.ReadFile, e.Settings.Run); err != nil {
+	p.Settings, err = project.Settings(trusted.ReadFile, e.Settings.Run)
+	if err != nil {
 		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
 	}
 	repo.Trust(p.Trusted, p.Settings)
-	if p.Loop, err = e.findLoop(j.Task, trusted); err != nil {
+	p.Loop, err = e.findLoop(j.Task, trusted)
+	if err != nil {
 		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + j.Task.Loop + " cannot be used. Mend it on the default branch.", Output: err.Error()}
 	}
 	if j.Task.Candidates > 1 && !p.Loop.Contests() {
@@ -63,14 +65,16 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 		p.Since = ""
 	}
 	choice := recipeChoice{engine: e, run: j, host: host, repo: repo, trusted: trusted, prepared: p}
-	if p.Recipe, err = choice.choose(ctx); err != nil {
+	p.Recipe, err = choice.choose(ctx)
+	if err != nil {
 		return err
 	}
 	if p.Recipe != nil {
 		p.Settings = p.Recipe.AddTo(p.Settings)
 		repo.Trust(p.Trusted, p.Settings)
 	}
-	if p.Context, err = describe(ctx, repo, trusted, p); err != nil {
+	p.Context, err = describe(ctx, repo, trusted, p)
+	if err != nil {
 		return err
 	}
 	if p.Loop.Speaks() {
@@ -80,11 +84,13 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 		p.Model = e.Models.Name()
 		about := subject(ctx, j.Task, repo, p)
 		e.remember(ctx, j.Task, about, trusted, &p)
-		if p.Context.Map, err = e.chart(ctx, j.Run, repo, p, about); err != nil {
+		p.Context.Map, err = e.chart(ctx, j.Run, repo, p, about)
+		if err != nil {
 			e.log().Warn("the run goes on without a map of the repository", "run", j.ID, "error", err)
 		}
 	}
-	if p.Branch = j.Work.Branch; p.Loop.Commits() {
+	p.Branch = j.Work.Branch
+	if p.Loop.Commits() {
 		if err := chooseBranch(ctx, j, host, repo, &p); err != nil {
 			return err
 		}
@@ -148,7 +154,10 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 	} else if err != nil {
 		return err
 	}
-	if p.Trusted, p.Base, p.Head = commits[0], commits[1], commits[1]; task.Pull == nil {
+	p.Trusted = commits[0]
+	p.Base = commits[1]
+	p.Head = commits[1]
+	if task.Pull == nil {
 		return nil
 	}
 	if err := repo.Need(ctx, task.Pull.Head); errors.Is(err, gitops.ErrNoSuchRef) {
@@ -156,7 +165,8 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 	} else if err != nil {
 		return err
 	}
-	switch p.Head = task.Pull.Head; {
+	p.Head = task.Pull.Head
+	switch {
 	case !task.Pull.Offer:
 		p.Base, err = repo.Mirror.MergeBase(ctx, p.Base, p.Head)
 	case task.Pull.Into == "":

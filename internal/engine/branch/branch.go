@@ -57,7 +57,8 @@ func (b *Branch) Land(ctx context.Context, tree, kind string, record run.Commit)
 	}
 	var author gitops.Author
 	if b.author != nil {
-		if author, err = b.author(ctx); err != nil {
+		author, err = b.author(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -95,10 +96,12 @@ func (b *Branch) deliver(ctx context.Context, commit gitops.Commit, event *run.C
 }
 
 func (b *Branch) keepLocal(ctx context.Context, commit gitops.Commit, event *run.Committed) (err error) {
-	if event.Commit.ID, err = b.repo.Mirror.Commit(ctx, commit); err != nil {
+	event.Commit.ID, err = b.repo.Mirror.Commit(ctx, commit)
+	if err != nil {
 		return err
 	}
-	if event.Pack, err = b.repo.Mirror.Pack(ctx, commit.Parent, event.Commit.ID); err != nil || b.run.Name != "" {
+	event.Pack, err = b.repo.Mirror.Pack(ctx, commit.Parent, event.Commit.ID)
+	if err != nil || b.run.Name != "" {
 		return err
 	}
 	patch, err := b.repo.Mirror.Diff(ctx, b.run.Work.Base, event.Commit.ID)

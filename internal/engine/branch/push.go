@@ -43,8 +43,10 @@ func (b *Branch) push(ctx context.Context, commit gitops.Commit, event *run.Comm
 			event.Commit.ID = old
 			return err
 		}
-		commit.Tree, commit.Parent = tree, old
-		event.Cleared, event.Rebased = true, true
+		commit.Tree = tree
+		commit.Parent = old
+		event.Cleared = true
+		event.Rebased = true
 	}
 	return errKeepsMoving
 }

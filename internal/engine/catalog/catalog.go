@@ -53,7 +53,8 @@ func (c Catalog) read(files []string) (file string, data []byte, err error) {
 	if len(files) > 1 {
 		return "", nil, fmt.Errorf("both %s and %s exist; keep one of them", files[0], files[1])
 	}
-	if data, err = c.Read(files[0]); err != nil {
+	data, err = c.Read(files[0])
+	if err != nil {
 		return "", nil, fmt.Errorf("read %s: %w", files[0], err)
 	}
 	return files[0], data, nil
@@ -128,7 +129,8 @@ func (c Catalog) Parse(file string, data []byte) (loop.Loop, error) {
 			if l.Roles == nil {
 				l.Roles = map[string]loop.Role{}
 			}
-			if l.Roles[name], err = c.Role(name); err != nil {
+			l.Roles[name], err = c.Role(name)
+			if err != nil {
 				return loop.Loop{}, err
 			}
 		}

@@ -129,7 +129,8 @@ func (c *Chat) reply(ctx context.Context) (err error) {
 		tools = append(slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !reads(tool.Spec().Name) }), result.SubmitPlan(c.run))
 	}
 	a := c.models.Agent(ctx, speaker, tools, nil) // changes are offered to the person, not recorded as edits
-	a.Rules, a.OnDelta = role.ChatRules(c.run.Settings.Rules), c.user.Stream
+	a.Rules = role.ChatRules(c.run.Settings.Rules)
+	a.OnDelta = c.user.Stream
 	a.News = func(ctx context.Context) ([]agent.Message, error) { return c.betweenSteps(ctx, brief.Size) }
 	a.Restate = func(context.Context) (string, error) { return "The request under way:\n" + brief.Request(), nil }
 	var opening []agent.Message

@@ -56,7 +56,8 @@ func (c *Chat) offer(ctx context.Context) (note string, err error) {
 			_, err := c.follow(ctx, copied.Commit)
 			return role.NotWritten(c.dropped), err
 		}
-		if c.offered, err = copied.Workspace.Snapshot(ctx, changes); err != nil {
+		c.offered, err = copied.Workspace.Snapshot(ctx, changes)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -152,7 +153,8 @@ func (c *Chat) writes(ctx context.Context, id string) (writes []run.Write, err e
 		diff = ownPart(diff)
 		file, _ := worktree.In(tree, name) // one that is too large is refused when it is written
 		write := run.Write{Path: name, Kind: file.Kind, Diff: diff}
-		if write.Risk = c.risk(write); len(changes) > largeFiles {
+		write.Risk = c.risk(write)
+		if len(changes) > largeFiles {
 			write.Risk = cmp.Or(write.Risk, "one of "+text.Plural(len(changes), "file"))
 		}
 		write.Diff = text.Cut(diff, min(maxFileDiff, maxStepDiffs/len(changes)))
@@ -170,7 +172,8 @@ func ownPart(diff string) string {
 	header, _, _ := strings.Cut(diff, "\n")
 	for at := 0; ; at++ {
 		skip := strings.Index(diff[at:], next)
-		if at += skip; skip < 0 {
+		at += skip
+		if skip < 0 {
 			return diff
 		} else if !strings.HasPrefix(diff[at+1:], header+"\n") { // a file that becomes a link has two parts
 			return diff[:at+1]

@@ -34,7 +34,8 @@ func (c *Chat) undo(ctx context.Context) error {
 				paths = append(paths, file.Path)
 			}
 			one, err := revisionOf(file.Path)
-			one.before.Permissions, one.before.Owner = file.Permissions, file.Owner
+			one.before.Permissions = file.Permissions
+			one.before.Owner = file.Owner
 			revisions[file.Path] = append(revisions[file.Path], one)
 			lost[file.Path] = cmp.Or(lost[file.Path], err)
 		}
@@ -84,7 +85,8 @@ func (c *Chat) takeBack(ctx context.Context, theirs worktree.Tree, path string, 
 			if file.Kind != r.after.Kind {
 				r.before.Kind = file.Kind
 			}
-			if r.before.Content, err = c.mergeFile(ctx, r.after.Content, file.Content, r.before.Content); err != nil {
+			r.before.Content, err = c.mergeFile(ctx, r.after.Content, file.Content, r.before.Content)
+			if err != nil {
 				return err
 			}
 		}

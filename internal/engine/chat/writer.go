@@ -75,7 +75,9 @@ func (w writer) apply(ctx context.Context, step run.Applied, writes []run.Write,
 		outcome.Content = nil
 		if approved(write) {
 			was, _ := theirs.Read(write.Path) // the write says what is wrong with it
-			outcome.Refusal, outcome.Permissions, outcome.Owner = "", was.Permissions, was.Owner
+			outcome.Refusal = ""
+			outcome.Permissions = was.Permissions
+			outcome.Owner = was.Owner
 			touched = append(touched, write.Path)
 		}
 		if write.Kind != run.Deleted && approved(write) {

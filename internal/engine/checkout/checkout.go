@@ -197,8 +197,13 @@ func (c *Checkout) CopyIn(ctx context.Context, id string, paths []string) error 
 			files[path] = nil
 		case "100644", "100755":
 			content, err := tree.ReadFile(path)
-			if files[path], modes[path] = append([]byte{}, content...), map[string]os.FileMode{"100644": 0o644, "100755": 0o755}[mode]; err != nil {
+			if err != nil {
 				return err
+			}
+			files[path] = append([]byte{}, content...) // not nil, which would delete it
+			modes[path] = 0o644
+			if mode == "100755" {
+				modes[path] = 0o755
 			}
 		default:
 			return agent.Refuse("%s is not a plain file.", path)

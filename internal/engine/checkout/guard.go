@@ -55,7 +55,8 @@ func (c *Checkout) WithoutForbidden(ctx context.Context, whole string, commit *r
 		after, afterErr := datadir.ContentOf(now, path)
 		switch allowed := prover.Refreeze(path, before, after); {
 		case run.ForPeopleOnly(path):
-			if undone = append(undone, path); after != nil {
+			undone = append(undone, path)
+			if after != nil {
 				proposed[path] = after
 			}
 		case beforeErr != nil, afterErr != nil, bytes.Equal(allowed, before):

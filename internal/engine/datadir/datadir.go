@@ -58,7 +58,8 @@ func (s *Dir) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (*R
 	shared, private := sharedFolder(s.dir, repo), filepath.Join(s.dir, "runs", run.NewID())
 	opened := &Repo{Remote: remote, Installer: &setup.Installer{Machine: s.machine, Shared: shared, Private: private}}
 	var err error
-	if err = errors.Join(opened.hold(ctx, shared), opened.hold(ctx, private)); err == nil {
+	err = errors.Join(opened.hold(ctx, shared), opened.hold(ctx, private))
+	if err == nil {
 		opened.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
 	}
 	if err != nil {
@@ -121,7 +122,8 @@ func (s *Repo) Need(ctx context.Context, commits ...string) error {
 // Trust names the default branch's commit, and the settings that came from it.
 func (s *Repo) Trust(commit string, settings config.Repository) {
 	s.Installer = s.Apart("").Installer // a new one remembers no set-up that went by other settings
-	s.Installer.Trusted, s.Installer.Repository = commit, settings
+	s.Installer.Trusted = commit
+	s.Installer.Repository = settings
 }
 
 // Checkout makes a workspace of the run's, in place of any earlier one by that name.

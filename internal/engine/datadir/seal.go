@@ -21,7 +21,8 @@ type Sealed struct {
 func (s *Repo) Seal(ctx context.Context, commit string) (sealed Sealed, err error) {
 	dir := filepath.Join(s.Installer.Private, "sealed")
 	sealed = Sealed{Data: &Dir{dir, s.Installer.Machine}, Remote: gitops.Remote{URL: filepath.Join(dir, "origin.git")}}
-	if sealed.Origin, err = gitops.OpenMirror(ctx, sealed.Remote.URL); err == nil {
+	sealed.Origin, err = gitops.OpenMirror(ctx, sealed.Remote.URL)
+	if err == nil {
 		_, err = sealed.Origin.Fetch(ctx, gitops.Remote{URL: filepath.Join(s.Installer.Shared, "mirror.git")}, commit)
 	}
 	if err != nil {

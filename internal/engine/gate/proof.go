@@ -100,7 +100,9 @@ func (c proofCheck) prove(ctx context.Context, r *run.Run, claim prover.Claim) (
 // completed adds to a proof what only the run knows.
 func completed(r *run.Run, result proof.Proof, regressions *proof.Remark) proof.Proof {
 	if regressions != nil && result.Verdict.Holds() {
-		result.Verdict, result.Reason, result.Next = proof.Unproven, regressions.Summary, "Mend that, then run the proof again."
+		result.Verdict = proof.Unproven
+		result.Reason = regressions.Summary
+		result.Next = "Mend that, then run the proof again."
 		result.Remarks = slices.Insert(result.Remarks, 0, *regressions)
 	}
 	notes := r.Context.Notes

@@ -59,11 +59,13 @@ func (s *Supervisor) compare(ctx context.Context, candidates []*run.Run) (choice
 			result.Proven = result.Proven && (current.Fixes() || !reproduced)
 		}
 		if len(work.Commits) > 0 {
-			if result.Passes, result.Lines, err = s.measure(ctx, work, candidates); err != nil {
+			result.Passes, result.Lines, err = s.measure(ctx, work, candidates)
+			if err != nil {
 				return choice, err
 			}
 		}
-		if choice.Candidates = append(choice.Candidates, result); result.Proven || len(work.Commits) > 0 && len(s.run.Work.Commits) == 0 {
+		choice.Candidates = append(choice.Candidates, result)
+		if result.Proven || len(work.Commits) > 0 && len(s.run.Work.Commits) == 0 {
 			eligible = append(eligible, i)
 		}
 	}

@@ -35,7 +35,8 @@ func NewSupervisor(j *run.Journal, repo *datadir.Repo, b *branch.Branch, drive D
 func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (run.Spawned, error)) ([]*run.Run, error) {
 	if s.run.Entry.Children[key] == nil {
 		spawned, err := spawn()
-		if spawned.Key = key; err == nil {
+		spawned.Key = key
+		if err == nil {
 			err = s.run.Add(ctx, spawned)
 		}
 		if err != nil {
@@ -70,7 +71,8 @@ func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (ru
 
 // child is one that goes through a single stage. It is the nth of its group, from 0.
 func (s *Supervisor) child(kind string, n int, stage loop.Stage, part loop.Role) run.Child {
-	if stage.Title = stage.ID; s.run.Name != "" {
+	stage.Title = stage.ID
+	if s.run.Name != "" {
 		kind = s.run.Name + "-" + kind
 	}
 	return run.Child{

@@ -29,7 +29,8 @@ func (l Loop) reach(from ...string) map[string]bool {
 	for len(from) > 0 {
 		for _, e := range l.edges(l.Stage(from[0])) {
 			if !reached[e.to] {
-				reached[e.to], from = true, append(from, e.to)
+				reached[e.to] = true
+				from = append(from, e.to)
 			}
 		}
 		from = from[1:]

@@ -206,7 +206,8 @@ func (l Loop) Contests() bool {
 
 // ForCandidate is the loop as one of several candidates goes through it: alone, and only as far as a proof.
 func (l Loop) ForCandidate() Loop {
-	l.Rescue, l.Stages = "", slices.Clone(l.Stages)
+	l.Rescue = ""
+	l.Stages = slices.Clone(l.Stages)
 	first := l.Stage(l.Checker(CheckCandidates))
 	start := Stage{ID: first.ID, When: Candidates, Else: l.passedOver(first)}
 	prover := &l.Stages[l.index(l.Prover())]

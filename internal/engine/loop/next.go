@@ -58,7 +58,8 @@ const maxRetests = 4
 
 // Next picks the stage to enter. Once there is none, complete says whether the loop got to its end.
 func (l Loop) Next(p Progress) (stage string, complete bool) {
-	if stage, complete = l.enter(l.after(p), p); stage != "" || complete {
+	stage, complete = l.enter(l.after(p), p)
+	if stage != "" || complete {
 		return stage, complete
 	}
 	if rescue := l.Stage(l.Rescue); !l.spent(rescue, p) && (rescue.When == "" || slices.Contains(p.Holds, rescue.When)) && (rescue.Each == "" || p.Left[rescue.ID] > 0) {

@@ -43,7 +43,8 @@ var Word = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 func Parse(file string, data []byte, cast Cast) (Loop, error) {
 	c := checker{Loop: Loop{Version: 1}, cast: cast}
 	var err error
-	if c.Report, err = config.DecodeAndReport(file, data, &c.Loop); err != nil {
+	c.Report, err = config.DecodeAndReport(file, data, &c.Loop)
+	if err != nil {
 		return Loop{}, err
 	} else if len(c.Stages) == 0 {
 		return Loop{}, fmt.Errorf("%s:1: the file is empty; a loop needs a name and stages. `huginn loops new` writes one", file)
@@ -85,7 +86,8 @@ func (c *checker) in(i int, key, format string, args ...any) {
 func (c *checker) complete(i int) error {
 	stage := &c.Stages[i]
 	stage.Title = cmp.Or(text.Line(stage.Title, 100), "In the stage "+stage.ID)
-	if stage.Goal = strings.TrimSpace(stage.Goal); stage.Goal != "" && stage.Produces == Spec {
+	stage.Goal = strings.TrimSpace(stage.Goal)
+	if stage.Goal != "" && stage.Produces == Spec {
 		stage.Role = cmp.Or(stage.Role, "planner")
 	} else if stage.Goal != "" {
 		stage.Role = cmp.Or(stage.Role, "executor")

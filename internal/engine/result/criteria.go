@@ -34,7 +34,8 @@ func (t *Tools) submitCriteria() agent.Tool {
 					criteria[i].Tests = append(criteria[i].Tests, lines(one.Tests, 20, 500)...)
 				}
 			}
-			if tests = append(tests, criteria[i].Tests...); criteria[i].Tests == nil {
+			tests = append(tests, criteria[i].Tests...)
+			if criteria[i].Tests == nil {
 				return nil, agent.Refuse("Criterion %d has no test: %s", i+1, criteria[i].Text)
 			}
 		}
@@ -54,7 +55,8 @@ func (t *Tools) submitStub() agent.Tool {
 			return nil, err
 		}
 		tests := t.run.Work.Red.Repro
-		if tests.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head); err != nil {
+		tests.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head)
+		if err != nil {
 			return nil, err
 		}
 		diff, err := t.repo.Mirror.Diff(ctx, t.run.Work.Head, tests.Base)

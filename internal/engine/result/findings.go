@@ -72,7 +72,8 @@ func (t *Tools) finding(said reported, files []review.File) (review.Finding, err
 		Title: text.Line(said.Title, 2*maxTitle), Body: role.Prose(said.Body),
 	}
 	if said.StartLine > 0 && said.StartLine != said.Line {
-		finding.StartLine, finding.Line = min(said.StartLine, said.Line), max(said.StartLine, said.Line)
+		finding.StartLine = min(said.StartLine, said.Line)
+		finding.Line = max(said.StartLine, said.Line)
 	}
 	if len(said.Suggestion) <= role.MaxProse { // half a suggestion would damage the file
 		finding.Suggestion = text.Clean(said.Suggestion)

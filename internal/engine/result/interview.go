@@ -54,7 +54,8 @@ func (t *Tools) round(a assessment) (run.Assessed, error) {
 		return run.Assessed{}, agent.Refuse("Name between one and %d components.", maxComponents)
 	}
 	for i, c := range a.Components {
-		if a.Components[i].Name = text.Line(c.Name, maxTitle); min(c.Goal, c.Constraints, c.Criteria, c.Context) < 0 || max(c.Goal, c.Constraints, c.Criteria, c.Context) > 1 {
+		a.Components[i].Name = text.Line(c.Name, maxTitle)
+		if min(c.Goal, c.Constraints, c.Criteria, c.Context) < 0 || max(c.Goal, c.Constraints, c.Criteria, c.Context) > 1 {
 			return run.Assessed{}, agent.Refuse("Each score is from 0 to 1.")
 		}
 	}
@@ -84,7 +85,8 @@ func (t *Tools) round(a assessment) (run.Assessed, error) {
 // lines keeps the first so many items that say something, each as one line.
 func lines(items []string, most, length int) (kept []string) {
 	for _, item := range items {
-		if item = text.Line(item, length); item != "" && len(kept) < most {
+		item = text.Line(item, length)
+		if item != "" && len(kept) < most {
 			kept = append(kept, item)
 		}
 	}

@@ -72,12 +72,14 @@ func (t *Tools) scaffoldProject() agent.Tool {
 			return nil, err
 		}
 		test := proof.Repro{Files: []string{project.TestFile}, Tests: []string{project.Test}}
-		if test.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head); err != nil {
+		test.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head)
+		if err != nil {
 			return nil, err
 		}
 		test.Commit = test.Base
 		trial, err := t.repo.Prover().Try(ctx, test)
-		if t.obstacle = nil; err == nil && len(trial.Green) == 0 {
+		t.obstacle = nil
+		if err == nil && len(trial.Green) == 0 {
 			t.obstacle = &run.Setback{Cause: run.Environment, Reason: "A new " + strings.ToLower(a.Language) + " project's own test does not pass in the sandbox.", Output: trial.Output}
 			return nil, agent.Refuse("Not accepted. %s The toolchain may be missing, or the repository's settings may list other tests.\n%s", t.obstacle.Reason, trial.Output)
 		}

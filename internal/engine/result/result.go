@@ -46,11 +46,13 @@ func New(j *run.Journal, repo *datadir.Repo, c *checkout.Checkout, diffs *scope.
 func (t *Tools) ForStage() (tools []agent.Tool, fromReply func(reply string) run.Result) {
 	switch t.run.Stage().Produces {
 	case loop.Repro:
-		if tools = []agent.Tool{t.submitRepro(), t.noTestApplies()}; t.run.Work.Criteria != nil {
+		tools = []agent.Tool{t.submitRepro(), t.noTestApplies()}
+		if t.run.Work.Criteria != nil {
 			tools = []agent.Tool{t.submitCriteria()}
 		}
 	case loop.Leads:
-		if tools = []agent.Tool{t.submitLeads()}; t.run.Stage().Optional {
+		tools = []agent.Tool{t.submitLeads()}
+		if t.run.Stage().Optional {
 			fromReply = func(string) run.Result { return run.Found{} }
 		}
 	case loop.Project:
@@ -74,13 +76,15 @@ func (t *Tools) ForStage() (tools []agent.Tool, fromReply func(reply string) run
 	case loop.Answer:
 		tools, fromReply = []agent.Tool{t.answer()}, func(reply string) run.Result { return run.Answered{Text: reply} }
 	case loop.Change:
-		if tools = []agent.Tool{t.finish()}; t.run.CanRedoTest() {
+		tools = []agent.Tool{t.finish()}
+		if t.run.CanRedoTest() {
 			tools = append(tools, t.redoTest())
 		}
 	default:
 		tools = []agent.Tool{t.submitDocument()}
 	}
-	if tools = append(tools, t.giveUp()); !t.run.Stage().Optional && t.run.Attended() && t.run.Stage().Produces != loop.Spec {
+	tools = append(tools, t.giveUp())
+	if !t.run.Stage().Optional && t.run.Attended() && t.run.Stage().Produces != loop.Spec {
 		tools = append(tools, t.ask())
 	}
 	return tools, fromReply
@@ -111,7 +115,9 @@ func (t *Tools) giveUp() agent.Tool {
 // Abandon ends the role's part. If the tests could not be run, that is the reason, whatever the model made of it.
 func (t *Tools) Abandon(ctx context.Context, setback run.Setback) error {
 	if obstacle := t.obstacle; obstacle != nil {
-		setback.Cause, setback.Reason, setback.Output = obstacle.Cause, obstacle.Reason+" "+setback.Reason, obstacle.Output
+		setback.Cause = obstacle.Cause
+		setback.Reason = obstacle.Reason + " " + setback.Reason
+		setback.Output = obstacle.Output
 	}
 	return t.run.Add(ctx, run.Abandoned{Setback: setback})
 }

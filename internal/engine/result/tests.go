@@ -38,10 +38,12 @@ func (t *Tools) reproduced(ctx context.Context, files, tests []string) (run.Repr
 	if err != nil {
 		return run.Reproduced{}, err
 	}
-	if repro.Base, err = t.repo.ProofBase(ctx, t.run.Work); err != nil {
+	repro.Base, err = t.repo.ProofBase(ctx, t.run.Work)
+	if err != nil {
 		return run.Reproduced{}, err
 	}
-	if repro.Repeat = t.run.Work.Repeat; t.run.Work.Red != nil {
+	repro.Repeat = t.run.Work.Repeat
+	if t.run.Work.Red != nil {
 		repro.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(repro.Files, t.run.Work.Red.Files))))
 	}
 	red, err := t.repo.Prover().Red(ctx, repro)

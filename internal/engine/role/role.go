@@ -73,7 +73,8 @@ func Parse(file string, data []byte) (role loop.Role, err error) {
 	if err != nil {
 		return role, err
 	}
-	if role.Prompt = strings.TrimSpace(prompt); role.Prompt == "" || len(role.Prompt) > maxPrompt {
+	role.Prompt = strings.TrimSpace(prompt)
+	if role.Prompt == "" || len(role.Prompt) > maxPrompt {
 		report.At("", "the prompt goes below the second line of ---, and may have up to %s bytes", text.Number(maxPrompt))
 	}
 	if len(role.Tools) == 1 { // other programs' files have them in one line, with commas

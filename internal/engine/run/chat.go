@@ -63,11 +63,16 @@ func (r *Run) beginTurn(turn Turn) {
 	}
 	if last := len(r.Visits) - 1; last >= 0 {
 		if !r.Chat.Turn.Undo {
-			r.Chat.Undone, r.Chat.CutShort = nil, r.Visits[last].Ending != loop.Passed
+			r.Chat.Undone = nil
+			r.Chat.CutShort = r.Visits[last].Ending != loop.Passed
 		}
 		r.Step = r.Visits[last].Stage
 	}
-	r.Chat.Turn, r.Answer, r.Conclusion, r.Wait, r.Halt = turn, "", nil, nil, nil
+	r.Chat.Turn = turn
+	r.Answer = ""
+	r.Conclusion = nil
+	r.Wait = nil
+	r.Halt = nil
 	r.Chat.Requests = append(r.Chat.Requests, turn.Words)
 	r.Granted = Granted{Visits: len(r.Visits), Spend: r.Spend, Worked: r.Worked}
 }

@@ -38,7 +38,8 @@ type Scoped struct {
 }
 
 func (e Scoped) apply(r *Run) {
-	r.Work.Review, r.Entry.Checked = &e.Review, true
+	r.Work.Review = &e.Review
+	r.Entry.Checked = true
 	r.relist(loop.Parts, loop.BlockingFindings)
 }
 
@@ -52,7 +53,9 @@ type Judged struct {
 }
 
 func (e Judged) apply(r *Run) {
-	if r.Judgement, r.Entry.Checked = &e, true; r.Stage().Produces == loop.Verdict {
+	r.Judgement = &e
+	r.Entry.Checked = true
+	if r.Stage().Produces == loop.Verdict {
 		r.Entry.Result = e
 	}
 }

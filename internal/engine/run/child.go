@@ -50,13 +50,16 @@ func (e Spawned) apply(r *Run) {
 		}
 		child.Loop = spawn.Loop
 		child.Signed = false
-		child.Task.Threads, child.Task.Continues = nil, nil
+		child.Task.Threads = nil
+		child.Task.Continues = nil
 		if work := r.Work; e.Afresh {
 			child.Work = Work{
 				Issue: work.Issue, Title: work.Title, Base: work.Base, Harmless: work.Harmless, Repeat: work.Repeat, Documents: work.Documents, Criteria: work.Criteria,
 			}
 		}
-		if child.Work.Head, child.Work.Commits = e.Head, nil; e.Pack != nil {
+		child.Work.Head = e.Head
+		child.Work.Commits = nil
+		if e.Pack != nil {
 			child.Packs = append(child.Packs, e.Pack)
 		}
 		r.Entry.Children[e.Key] = append(r.Entry.Children[e.Key], child)
@@ -92,7 +95,8 @@ func (e *Nested) UnmarshalJSON(data []byte) (err error) {
 		return err
 	}
 	e.Child = stored.Child
-	if e.Event, err = (Record{Kind: stored.Kind, Data: stored.Data}).Event(); err != nil {
+	e.Event, err = (Record{Kind: stored.Kind, Data: stored.Data}).Event()
+	if err != nil {
 		return fmt.Errorf("%s: %w", e.Child, err)
 	}
 	return nil
@@ -101,7 +105,8 @@ func (e *Nested) UnmarshalJSON(data []byte) (err error) {
 func (e Nested) apply(r *Run) {
 	child := r.Child(e.Child)
 	before := child.Spend
-	child.Seq, child.Updated = child.Seq+1, r.Updated
+	child.Seq = child.Seq + 1
+	child.Updated = r.Updated
 	e.Event.apply(child)
 	r.Spend, r.Work.Spend = r.Spend.plus(child.Spend, before), r.Work.Spend.plus(child.Spend, before)
 }
@@ -146,7 +151,12 @@ type Chose struct {
 
 func (e Chose) apply(r *Run) {
 	won, work := r.Entry.Children[Candidates][e.Choice.Winner-1].Work, &r.Work
-	work.Choice, work.NoTest, work.Plan, work.Criteria, work.Review, work.Red = &e.Choice, won.NoTest, won.Plan, won.Criteria, nil, nil
+	work.Choice = &e.Choice
+	work.NoTest = won.NoTest
+	work.Plan = won.Plan
+	work.Criteria = won.Criteria
+	work.Review = nil
+	work.Red = nil
 	if won.Red != nil {
 		red := *won.Red
 		red.Runs, work.Red = slices.Clone(red.Runs), &red
@@ -155,7 +165,8 @@ func (e Chose) apply(r *Run) {
 	for i := range work.Commits { // they are phases of another plan
 		work.Commits[i].Phase = 0
 	}
-	r.Entry.Result, r.Cases = e, nil
+	r.Entry.Result = e
+	r.Cases = nil
 }
 
 func (Chose) result() {}

@@ -22,7 +22,10 @@ type Concluded struct {
 }
 
 func (e Concluded) apply(r *Run) {
-	r.Conclusion, r.Wait, r.Halt, r.rested = &e, nil, nil, r.Seq
+	r.Conclusion = &e
+	r.Wait = nil
+	r.Halt = nil
+	r.rested = r.Seq
 	if r.HasCommits() || e.State == Done && r.Loop.Commits() {
 		r.Work.Unfinished = e.State != Done
 	}
@@ -109,7 +112,8 @@ type Shown struct {
 }
 
 func (r *Run) show(shown Shown) {
-	r.shown, r.Pull = max(r.shown, shown.Seq), cmp.Or(shown.Pull, r.Pull)
+	r.shown = max(r.shown, shown.Seq)
+	r.Pull = cmp.Or(shown.Pull, r.Pull)
 	if shown.Trouble == "" || shown.Seq < r.rested {
 		return
 	}

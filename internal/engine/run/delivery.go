@@ -38,8 +38,16 @@ func (e Committed) apply(r *Run) {
 	if e.Withheld != nil {
 		r.withhold(e.Commit.ID, e.Withheld)
 	}
-	r.Work.Head, r.Work.Reviewed, r.Patch = e.Commit.ID, r.Work.Reviewed && r.Merge != nil && len(r.Merge.Conflicts) == 0, e.Patch
-	r.Entry.Commits, r.Shared = r.Entry.Commits+1, r.Shared || e.Rebased
+	r.Work.Head = e.Commit.ID
+	r.Patch = e.Patch
+	r.Entry.Commits++
+	cleanMerge := r.Merge != nil && len(r.Merge.Conflicts) == 0
+	if !cleanMerge { // any other commit has something new for the critic to read
+		r.Work.Reviewed = false
+	}
+	if e.Rebased {
+		r.Shared = true
+	}
 	if _, isTest := r.Entry.Result.(Reproduced); isTest || e.Red && r.Work.Red != nil {
 		r.Work.Red.Rename(e.Commit.ID)
 	}
@@ -53,7 +61,8 @@ func (e Committed) apply(r *Run) {
 		r.Packs = append(r.Packs, e.Pack)
 	}
 	if r.Merge != nil {
-		r.Work.Base, r.Merge = r.Merge.Base, nil
+		r.Work.Base = r.Merge.Base
+		r.Merge = nil
 	}
 	r.Work.Commits = append(r.Work.Commits[:len(r.Work.Commits):len(r.Work.Commits)], e.Commit)
 	if r.Withheld == nil {

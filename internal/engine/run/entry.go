@@ -56,8 +56,10 @@ type Entered struct {
 
 func (e Entered) apply(r *Run) {
 	r.Entry = &Entry{Entered: e, Began: r.Updated, Edits: map[string]Edit{}, Decided: map[string]bool{}, Children: map[string][]*Run{}}
-	if r.Step = ""; r.Stage().Context == loop.Inline && r.Stage().Role != "" {
-		r.Entry.Messages, r.Entry.Inherited = slices.Clip(r.conversation), len(r.conversation)
+	r.Step = ""
+	if r.Stage().Context == loop.Inline && r.Stage().Role != "" {
+		r.Entry.Messages = slices.Clip(r.conversation)
+		r.Entry.Inherited = len(r.conversation)
 	}
 	if blocking := r.Work.Review.NewBlocking(); r.Stage().Each == loop.BlockingFindings && len(blocking) > 0 {
 		r.Entry.finding = blocking[min(e.Item, len(blocking))-1]
@@ -74,12 +76,14 @@ type Said struct {
 }
 
 func (e Said) apply(r *Run) {
-	r.Entry.Messages, r.Entry.Parked = append(r.Entry.Messages, e.Message), false
+	r.Entry.Messages = append(r.Entry.Messages, e.Message)
+	r.Entry.Parked = false
 	if e.Tools != nil {
 		r.Entry.Tools = e.Tools
 	}
 	for _, edit := range e.Edits {
-		if r.Entry.Edits[edit.Path] = edit; edit.Kind == Restored {
+		r.Entry.Edits[edit.Path] = edit
+		if edit.Kind == Restored {
 			delete(r.Entry.Edits, edit.Path)
 		}
 	}

@@ -145,7 +145,8 @@ func (r *Run) Read(record Record) (Event, error) {
 	if _, fresh := event.(TakenUp); !fresh && r.Seq > 1 && !r.Resting() {
 		r.Worked += record.Time.Sub(r.Updated)
 	}
-	r.Seq, r.Updated = record.Seq, record.Time
+	r.Seq = record.Seq
+	r.Updated = record.Time
 	event.apply(r)
 	return event, nil
 }

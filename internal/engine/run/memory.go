@@ -61,5 +61,6 @@ type Learnt struct {
 
 func (e Learnt) apply(r *Run) {
 	r.Spend.add(agent.Message{Usage: e.Usage})
-	r.Spend.Steps, r.Learnt = r.Spend.Steps+e.Steps, &e
+	r.Spend.Steps = r.Spend.Steps + e.Steps
+	r.Learnt = &e
 }

@@ -58,10 +58,23 @@ type Prepared struct {
 func (e Prepared) apply(r *Run) {
 	r.Work.Recipe = e.Recipe
 	// The loop starts as if there had been no search for a recipe.
-	r.Search, r.Visits, r.Granted.Visits, r.Setback = nil, nil, 0, Setback{}
-	r.Loop, r.Settings, r.Context, r.Model = e.Loop, e.Settings, e.Context, e.Model
-	r.Work.Base, r.Work.Head, r.Work.Branch, r.Work.BaseBranch = e.Base, e.Head, e.Branch, r.Task.Base
-	r.Trusted, r.Signed, r.Cleared, r.Since, r.Tuning = e.Trusted, e.Signed, e.Head, e.Since, e.Tuning
+	r.Search = nil
+	r.Visits = nil
+	r.Granted.Visits = 0
+	r.Setback = Setback{}
+	r.Loop = e.Loop
+	r.Settings = e.Settings
+	r.Context = e.Context
+	r.Model = e.Model
+	r.Work.Base = e.Base
+	r.Work.Head = e.Head
+	r.Work.Branch = e.Branch
+	r.Work.BaseBranch = r.Task.Base
+	r.Trusted = e.Trusted
+	r.Signed = e.Signed
+	r.Cleared = e.Head
+	r.Since = e.Since
+	r.Tuning = e.Tuning
 	if e.Loop.Commits() {
 		r.Work.NoCritic = e.Loop.Producer(loop.Findings) == ""
 	}

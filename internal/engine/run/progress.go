@@ -174,7 +174,9 @@ func (e Left) apply(r *Run) {
 		r.Objection = nil
 	}
 	r.Visits = append(r.Visits, loop.Visit{Stage: stage.ID, Ending: e.Ending})
-	if r.Entry, r.Setback = nil, e.Setback; e.Ending == loop.Revised { // a person's wish uses up no entries
+	r.Entry = nil
+	r.Setback = e.Setback
+	if e.Ending == loop.Revised { // a person's wish uses up no entries
 		r.Granted.Visits = len(r.Visits)
 	}
 	if e.Ending == loop.Failed || e.Ending == loop.Revised && stage.Role == "" {

@@ -37,8 +37,13 @@ type Reproduced struct {
 }
 
 func (e Reproduced) apply(r *Run) {
-	r.Entry.Result, r.Work.Red, r.Work.NoTest, r.Work.Proof, r.Retest = e, &e.Red, "", nil, ""
-	if r.Work.CaughtStub = false; e.Criteria != nil {
+	r.Entry.Result = e
+	r.Work.Red = &e.Red
+	r.Work.NoTest = ""
+	r.Work.Proof = nil
+	r.Retest = ""
+	r.Work.CaughtStub = false
+	if e.Criteria != nil {
 		r.Work.Criteria = e.Criteria
 	}
 }
@@ -56,7 +61,8 @@ type Planned struct {
 }
 
 func (e Planned) apply(r *Run) {
-	r.Entry.Result, r.Work.Plan = e, &e.Plan
+	r.Entry.Result = e
+	r.Work.Plan = &e.Plan
 	r.relist(loop.Phases)
 }
 
@@ -96,7 +102,9 @@ type Finished struct {
 }
 
 func (e Finished) apply(r *Run) {
-	if r.Entry.Result, r.Summary = e, e.Summary; r.Revision == nil {
+	r.Entry.Result = e
+	r.Summary = e.Summary
+	if r.Revision == nil {
 		r.Revision = &e
 	}
 }
@@ -117,13 +125,16 @@ type Reviewed struct {
 }
 
 func (e Reviewed) apply(r *Run) {
-	if r.Entry.Result, r.Work.Reviewed = e, true; r.Stage().Each != loop.Parts {
+	r.Entry.Result = e
+	r.Work.Reviewed = true
+	if r.Stage().Each != loop.Parts {
 		r.Work.Review = &e.Review
 		r.relist(loop.Parts, loop.BlockingFindings)
 		return
 	}
 	whole := r.Work.Review
-	whole.Summary, whole.Findings = cmp.Or(whole.Summary, e.Review.Summary), append(whole.Findings, e.Review.Findings...)
+	whole.Summary = cmp.Or(whole.Summary, e.Review.Summary)
+	whole.Findings = append(whole.Findings, e.Review.Findings...)
 	whole.mark(review.Fixed, e.Fixed...)
 }
 
@@ -136,7 +147,9 @@ type Ruled struct {
 
 func (e Ruled) apply(r *Run) {
 	finding := r.Finding()
-	if r.Entry.Result, finding.Evidence = e, e.Evidence; e.Refuted && finding.Status.Stands() {
+	r.Entry.Result = e
+	finding.Evidence = e.Evidence
+	if e.Refuted && finding.Status.Stands() {
 		finding.Status = review.Refuted
 	}
 }

@@ -83,8 +83,16 @@ type Started struct {
 }
 
 func (e Started) apply(r *Run) {
-	r.Task, r.Began = e.Task, r.Updated
-	r.Work = Work{Title: e.Task.Title, Harmless: e.Task.Harmless, Issue: e.Task.Number, Repeat: e.Task.Repeat, Routine: e.Task.Routine, Offered: e.Task.Pull != nil && e.Task.Pull.Offer}
+	r.Task = e.Task
+	r.Began = r.Updated
+	r.Work = Work{
+		Title:    e.Task.Title,
+		Harmless: e.Task.Harmless,
+		Issue:    e.Task.Number,
+		Repeat:   e.Task.Repeat,
+		Routine:  e.Task.Routine,
+		Offered:  e.Task.Pull != nil && e.Task.Pull.Offer,
+	}
 	if e.Task.Retest {
 		r.Retest = cmp.Or(e.Task.Request.Text, retestAsked)
 	}
@@ -92,7 +100,8 @@ func (e Started) apply(r *Run) {
 		r.Work = *e.Task.Continues
 	}
 	if e.Task.Pull != nil && !e.Task.Pull.Offer {
-		r.Pull, r.Work.Head = e.Task.Number, e.Task.Pull.Head
+		r.Pull = e.Task.Number
+		r.Work.Head = e.Task.Pull.Head
 	}
 	if e.Task.Continues != nil {
 		r.pushedWork = *e.Task.Continues

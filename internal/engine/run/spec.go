@@ -70,7 +70,8 @@ type Assessed struct {
 }
 
 func (e Assessed) apply(r *Run) {
-	r.Interview.Rounds, r.Interview.Over = append(r.Interview.Rounds, e.Round), e.Over
+	r.Interview.Rounds = append(r.Interview.Rounds, e.Round)
+	r.Interview.Over = e.Over
 	var asked []string
 	for i, question := range e.Round.Questions {
 		asked = append(asked, fmt.Sprintf("%d. %s", i+1, question.Line()))
@@ -97,7 +98,9 @@ func (e Written) apply(r *Run) {
 	documents := map[loop.Artifact]string{}
 	maps.Copy(documents, r.Work.Documents)
 	maps.Copy(documents, e.Documents)
-	if r.Entry.Result, r.Work.Documents = e, documents; e.Criteria == nil {
+	r.Entry.Result = e
+	r.Work.Documents = documents
+	if e.Criteria == nil {
 		return
 	}
 	criteria := slices.Clone(e.Criteria)
@@ -119,7 +122,8 @@ type Stubbed struct {
 }
 
 func (e Stubbed) apply(r *Run) {
-	r.Entry.Result, r.Work.CaughtStub = e, len(e.Missed) == 0 && r.Work.Red != nil
+	r.Entry.Result = e
+	r.Work.CaughtStub = len(e.Missed) == 0 && r.Work.Red != nil
 }
 
 // Regression is a test that was seen to fail because of a finding.
@@ -135,7 +139,8 @@ type Regressed struct {
 }
 
 func (e Regressed) apply(r *Run) {
-	r.Entry.Result, r.Work.Regressions = e, append(slices.Clip(r.Work.Regressions), e.Regression)
+	r.Entry.Result = e
+	r.Work.Regressions = append(slices.Clip(r.Work.Regressions), e.Regression)
 }
 
 func (Written) result()   {}

@@ -96,8 +96,11 @@ func (e ApprovalRequest) apply(r *Run) {
 func (e ApprovalRequest) Subject() string { return e.Stage + " " + e.Tree + " " + e.Command }
 
 func (r *Run) park(wait Wait) {
-	wait.Seq, wait.Since = r.Seq, r.Updated
-	r.Wait, r.rested, r.Entry.Parked = &wait, r.Seq, true
+	wait.Seq = r.Seq
+	wait.Since = r.Updated
+	r.Wait = &wait
+	r.rested = r.Seq
+	r.Entry.Parked = true
 }
 
 // Heard is an input that the engine took from the inbox.
@@ -122,14 +125,16 @@ func (e Heard) apply(r *Run) {
 		r.tell(*input.Go)
 		r.Interview.Over = cmp.Or(input.Go.Author, "A writer") + " said go."
 	case input.Step != nil && r.CanStep(input.Step.Stage):
-		if r.step(input.Step.Stage); input.Step.Words.Text != "" {
+		r.step(input.Step.Stage)
+		if input.Step.Words.Text != "" {
 			r.Talk = append(r.Talk, Remark{Post: input.Step.Words})
 		}
 	case input.Expired != nil && r.Wait != nil && !r.Wait.Since.After(*input.Expired):
 		r.Halt = &Setback{Cause: Expired, Reason: "Nobody answered in time, so the run has stopped waiting."}
 	case input.Retest != nil && live:
 		r.tell(*input.Retest)
-		r.Wait, r.Release = nil, nil
+		r.Wait = nil
+		r.Release = nil
 		r.Retest = cmp.Or(input.Retest.Text, retestAsked)
 	case input.Halt != nil && live:
 		r.Halt = input.Halt
@@ -152,7 +157,8 @@ func (r *Run) tell(post Post) {
 		round.Answers = append(round.Answers, post)
 	}
 	if r.AwaitsStageApproval() && !post.Aside {
-		r.Entry.Revise, r.Wait = true, nil
+		r.Entry.Revise = true
+		r.Wait = nil
 	} else if r.Wait != nil && r.Wait.Approval == nil && (post.Writer || r.Wait.Round != nil) {
 		r.Wait = nil
 	}
@@ -183,7 +189,8 @@ func (r *Run) decide(decision Decision) {
 		r.Release.Approved = true
 		r.Wait = nil
 	default:
-		r.Entry.Decided[held.Subject()], r.Wait = decision.Approved, nil
+		r.Entry.Decided[held.Subject()] = decision.Approved
+		r.Wait = nil
 	}
 }
 
@@ -195,11 +202,14 @@ func (r *Run) retry(post Post) {
 	if !r.Searching() {
 		r.Search = nil
 	}
-	r.Conclusion, r.Granted = nil, Granted{Visits: len(r.Visits), Spend: r.Spend, Worked: r.Worked}
-	if r.Retries++; post.Text == "" {
+	r.Conclusion = nil
+	r.Granted = Granted{Visits: len(r.Visits), Spend: r.Spend, Worked: r.Worked}
+	r.Retries++
+	if post.Text == "" {
 		return
 	}
-	if r.tell(post); r.Entry != nil && r.Entry.ApprovalAsked {
+	r.tell(post)
+	if r.Entry != nil && r.Entry.ApprovalAsked {
 		r.Entry.Revise = true
 	}
 }

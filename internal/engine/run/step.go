@@ -27,16 +27,21 @@ type detour struct {
 
 func (r *Run) step(id string) {
 	if r.Conclusion != nil {
-		r.Granted.Spend, r.Granted.Worked = r.Spend, r.Worked
+		r.Granted.Spend = r.Spend
+		r.Granted.Worked = r.Worked
 	}
-	r.Conclusion, r.Wait = nil, nil
+	r.Conclusion = nil
+	r.Wait = nil
 	switch last := len(r.Visits) - 1; {
 	case r.Entry != nil && r.Entry.Stage == id:
-		r.Visits, r.Entry = append(r.Visits, loop.Visit{Stage: id, Ending: loop.Again}), nil
+		r.Visits = append(r.Visits, loop.Visit{Stage: id, Ending: loop.Again})
+		r.Entry = nil
 	case r.Entry == nil && r.Visits[last].Stage == id && !r.Visits[last].Aside:
 		r.Visits[last].Ending = loop.Again
 	default:
-		r.Step, r.detour, r.Entry = id, &detour{len(r.Visits), r.Entry, r.Setback, r.Work.Head}, nil
+		r.Step = id
+		r.detour = &detour{len(r.Visits), r.Entry, r.Setback, r.Work.Head}
+		r.Entry = nil
 	}
 	r.Granted.Visits = len(r.Visits)
 }
@@ -49,8 +54,13 @@ func (r *Run) comeBack(from string, back detour) {
 	if again := r.outdated(from, back); again != "" {
 		r.Visits = append(r.Visits, loop.Visit{Stage: again, Ending: loop.Again})
 		r.Granted.Visits = len(r.Visits)
-	} else if r.Entry, r.Setback = back.entry, back.setback; r.Entry != nil { // its gate is about other work now
-		r.Entry.Checked, r.Entry.ApprovalAsked = false, false
+		return
+	}
+	r.Entry = back.entry
+	r.Setback = back.setback
+	if r.Entry != nil { // its gate is about other work now
+		r.Entry.Checked = false
+		r.Entry.ApprovalAsked = false
 	}
 }
 

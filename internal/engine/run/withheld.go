@@ -87,7 +87,9 @@ func (e Released) apply(r *Run) {
 	for i, id := range r.Withheld.IDs {
 		r.Work.rename(id, e.IDs[i])
 	}
-	r.Withheld, r.Packs, r.Patch = nil, nil, ""
+	r.Withheld = nil
+	r.Packs = nil
+	r.Patch = ""
 	r.Cleared = e.Head
 	if e.Head != r.Work.Head {
 		r.takeIn(e.Head)

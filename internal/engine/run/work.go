@@ -79,7 +79,8 @@ type Phase struct {
 func (p *Plan) Ticked(phase int, summary string) *Plan {
 	ticked := *p
 	ticked.Phases = slices.Clone(p.Phases)
-	ticked.Phases[phase-1].Done, ticked.Phases[phase-1].Summary = true, summary
+	ticked.Phases[phase-1].Done = true
+	ticked.Phases[phase-1].Summary = summary
 	return &ticked
 }
 

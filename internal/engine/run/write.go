@@ -28,7 +28,8 @@ func (r *Run) decideWrites(decision Decision) {
 		r.Entry.Rest = &decision
 	}
 	if !slices.ContainsFunc(writes, func(write Write) bool { _, decided := r.Wait.Files[write.Path]; return !decided }) {
-		r.Entry.Verdicts, r.Wait = r.Wait.Files, nil
+		r.Entry.Verdicts = r.Wait.Files
+		r.Wait = nil
 	}
 }
 
@@ -95,9 +96,11 @@ func (e Applied) apply(r *Run) {
 	if e.Partial {
 		r.Entry.Offer.Outcomes = append(r.Entry.Offer.Outcomes, e.Files...)
 	} else {
-		r.Entry.Offer, r.Entry.Verdicts = nil, nil
+		r.Entry.Offer = nil
+		r.Entry.Verdicts = nil
 	}
-	if e.Files = slices.DeleteFunc(slices.Clone(e.Files), func(file Outcome) bool { return file.Refusal != "" }); len(e.Files) == 0 {
+	e.Files = slices.DeleteFunc(slices.Clone(e.Files), func(file Outcome) bool { return file.Refusal != "" })
+	if len(e.Files) == 0 {
 		return
 	}
 	if made := r.Chat.Made; len(made) == 0 || made[len(made)-1].Entry != r.Entry.Count {
@@ -114,7 +117,9 @@ type Undone struct {
 
 func (e Undone) apply(r *Run) {
 	last := len(r.Chat.Made) - 1
-	r.Entry.Result, r.Chat.Undone, r.Chat.Made = e, append(r.Chat.Undone, r.Chat.Made[last].Words), r.Chat.Made[:last]
+	r.Entry.Result = e
+	r.Chat.Undone = append(r.Chat.Undone, r.Chat.Made[last].Words)
+	r.Chat.Made = r.Chat.Made[:last]
 }
 
 func (Undone) result() {}

@@ -26,7 +26,9 @@ func (d *Diffs) Change(ctx context.Context, r *run.Run) ([]review.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.from, d.to, d.files = from, to, files
+	d.from = from
+	d.to = to
+	d.files = files
 	return files, nil
 }
 

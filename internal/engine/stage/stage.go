@@ -198,7 +198,8 @@ func (w *Worker) openCheckout(ctx context.Context) (*checkout.Checkout, error) {
 	if err := c.Start(ctx, w.toolbox); err != nil {
 		return nil, err
 	}
-	w.checkout, w.checkoutOf = c, w.run.Entry
+	w.checkout = c
+	w.checkoutOf = w.run.Entry
 	return c, nil
 }
 

@@ -73,7 +73,8 @@ func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitop
 		left := run.Omission{Path: name, Private: true}
 		switch {
 		case info.Size() > maxFile:
-			left.Reason, left.Private = "it is over 32 MB", false
+			left.Reason = "it is over 32 MB"
+			left.Private = false
 		case isNew && isNamedLikeSecrets(name):
 			left.Reason = "it is not committed, and is named like a file of secrets"
 		case overlooked && (isNew || differs(file, committed, name)):

@@ -41,7 +41,8 @@ type File struct {
 // In reads a file of a stored tree.
 func In(tree *gitops.Tree, name string) (file File, err error) {
 	file.Kind = map[string]run.EditKind{"": run.Deleted, "100755": run.Program, "120000": run.Link}[tree.Mode(name)]
-	if file.Kind = cmp.Or(file.Kind, run.File); file.Kind != run.Deleted {
+	file.Kind = cmp.Or(file.Kind, run.File)
+	if file.Kind != run.Deleted {
 		file.Content, err = tree.ReadFile(name)
 	}
 	return file, err
@@ -76,7 +77,8 @@ func (t Tree) Read(name string) (File, error) {
 	var info fs.FileInfo
 	for i := range parts {
 		var err error
-		switch info, err = t.root.Lstat(path.Join(parts[:i+1]...)); {
+		info, err = t.root.Lstat(path.Join(parts[:i+1]...))
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return File{Kind: run.Deleted}, nil
 		case err != nil:
