@@ -213,3 +213,33 @@ func TestThePromptEdits(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAMissingWorkerIsShownWithTheRunsThatNeedOne(t *testing.T) {
+	onGitHub := run.Task{Number: 1, Repo: run.Repo{ID: 1, Installation: 1}}
+	for name, test := range map[string]struct {
+		task              run.Task
+		state             run.State
+		noWorker, pending bool
+		inRun, inList     bool
+	}{
+		"no worker":                     {onGitHub, run.Running, true, false, true, true},
+		"a worker":                      {onGitHub, run.Running, false, false, false, false},
+		"a terminal's run":              {run.Task{}, run.Running, true, false, false, false},
+		"an ended run":                  {onGitHub, run.Failed, true, false, false, false},
+		"an ended run with a new retry": {onGitHub, run.Failed, true, true, true, false},
+	} {
+		w := watching(t, "", []run.Event{run.Started{Task: test.task}, run.Entered{}})
+		w.row.State = test.state
+		w.row.Number = test.task.Number
+		w.noWorker = test.noWorker
+		w.pending = test.pending
+		if strings.Contains(w.show(), noWorkerWarning) != test.inRun {
+			t.Errorf("%s: the run's screen is\n%s", name, w.show())
+		}
+		w.list.rows = []store.Row{w.row}
+		w.screen = w.list
+		if strings.Contains(w.show(), noWorkerWarning) != test.inList {
+			t.Errorf("%s: the list is\n%s", name, w.show())
+		}
+	}
+}
