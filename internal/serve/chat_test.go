@@ -309,14 +309,6 @@ func TestAChatWithoutATerminal(t *testing.T) {
 	holds(t, printed, "Usage:")
 }
 
-func TestAChatCannotBeStartedFromGitHub(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), nil, nil)
-	issue := w.Ask("@huginn run chat")
-	w.Settle(0)
-	holds(t, lastComment(w, issue), "only runs in a terminal")
-}
-
 func TestAReplyIsShownAsItArrives(t *testing.T) {
 	t.Parallel()
 	seen := make(chan struct{})

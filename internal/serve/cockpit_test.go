@@ -86,6 +86,18 @@ func TestTheCockpitAnswersStopsAndRetries(t *testing.T) {
 	term.WaitUntil("that the run goes on", func(shown string) bool { return !strings.Contains(shown, "– cancelled") })
 }
 
+func TestTheCockpitSaysThatNoWorkerIsRunning(t *testing.T) {
+	t.Parallel()
+	w := New(t, Sample(nil), nil, nil)
+	task := run.Task{Loop: "fix", Title: "It is queued", Number: 1, Repo: run.Repo{ID: 1, Installation: 1, Name: "o/r"}}
+	_, err := w.DB.Journals.Start(t.Context(), "request", task, nil)
+	Must(t, err)
+	term := cockpit(t, w, nil)
+	term.WaitFor("It is queued", "No worker is running")
+	term.Send(ptytest.Enter)
+	term.WaitFor("Timeline", "No worker is running")
+}
+
 func TestTheCockpitNeedsATerminal(t *testing.T) {
 	t.Parallel()
 	w := New(t, Sample(nil), nil, nil)

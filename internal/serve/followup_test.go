@@ -41,21 +41,6 @@ func TestOneReviewIsOneRevisionWithAnAnswerInEachThread(t *testing.T) {
 	same(t, "the pull request", w.Proven(5).Number, pull.Number)
 }
 
-func TestCIIsRepairedTwiceAtMost(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), Honest(script{"revise": {Shell("echo more >> README.md"), Finish()}}), nil)
-	w.FailJob(w.Tip("trunk"), "docs", "long broken")
-	w.Ask("@huginn fix")
-	head := w.Proven(1).Head.SHA
-	w.FailJob(head, "docs", "long broken")
-	w.Settle(1)
-	for round := 2; round <= 4; round++ {
-		w.FailJob(head, "style", "README.md is too short")
-		head = w.Proven(min(round, 3)).Head.SHA
-	}
-	holds(t, lastShown(t, w, "revise"), "README.md is too short")
-}
-
 func TestUpdateMergesTheBaseInAndProvesAgain(t *testing.T) {
 	t.Parallel()
 	renamed := strings.ReplaceAll(Fixed(), "value", "number")

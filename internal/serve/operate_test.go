@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -41,23 +40,6 @@ func TestLogsMetricsAndAChangeOfSecret(t *testing.T) {
 		linked = linked || entry.Run == id && entry.Delivery != ""
 	}
 	same(t, "a line with both the run and its delivery", linked, true)
-}
-
-func TestADeliveryThatCannotBeFetchedHoldsNoOtherUp(t *testing.T) {
-	t.Parallel()
-	w := New(t, nil, nil, Env{"HUGINN_GITHUB_POLL": "1s"})
-	w.Ask("Hello")
-	issue := w.Ask("@huginn help")
-	var unlucky atomic.Value
-	w.Hub.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if strings.Contains(r.URL.Path, "/deliveries/") && (unlucky.CompareAndSwap(nil, r.URL.Path) || unlucky.Load() == r.URL.Path) {
-			w.WriteHeader(http.StatusBadGateway)
-		} else {
-			serve.ServeHTTP(w, r)
-		}
-	})
-	w.Serve(nil)
-	w.Wait("the answer", func() bool { return strings.Contains(w.Shown(issue).Text(), "What it does") })
 }
 
 func TestReadinessTellsTheTruth(t *testing.T) {

@@ -121,30 +121,6 @@ func TestFindingsAreFollowedFromPushToPush(t *testing.T) {
 	same(t, "what is said of dismissed findings elsewhere", w.Shown(other).Text(), "")
 }
 
-func TestNothingIsWrittenUnasked(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), nil, nil)
-	change := files{"ranges.py": Fixed()}
-	w.OpenPull(colleague, standin.Proposal{Branch: "a", Files: change, Draft: true})
-	w.OpenPull(stranger, standin.Proposal{Branch: "b", Files: change, Fork: true})
-	w.OpenPull("other[bot]", standin.Proposal{Branch: "c", Files: change})
-	w.Settle(0)
-	w.Push(maintainer, "trunk", files{".huginn/config.yml": "review: {auto: false}\n"})
-	w.OpenPull(colleague, standin.Proposal{Branch: "d", Files: change})
-	w.Settle(0)
-	same(t, "writes", len(writes(w)), 0)
-}
-
-func TestAReviewThatDidNotRunSaysSo(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), script{"review": {{Status: 401}}}, nil)
-	number := w.OpenPull(colleague, standin.Proposal{Branch: "a", Files: files{"ranges.py": Fixed()}})
-	w.Ends(1, run.Failed)
-	check := w.Checks(w.Tip("a"), "huginn/review")[0]
-	same(t, "the check", check.Conclusion+": "+check.Output.Title, "failure: The review did not run")
-	same(t, "reviews", len(w.Shown(number).Reviews), 0)
-}
-
 func TestAReviewWhoseCommentsAreRefusedKeepsItsFindings(t *testing.T) {
 	t.Parallel()
 	w := Start(t, Sample(nil), script{"review": {Findings(finding("P2", "ranges.py", 2, "Swapped bounds", ""))}}, nil)

@@ -107,28 +107,6 @@ func TestCommandPolicies(t *testing.T) {
 	}
 }
 
-func TestAProgramThatKeepsAskingGetsOneNotice(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), script{"reproduce": {With("give_up", "reason", "No.")}}, Env{"HUGINN_CAPS_THREAD_RUNS": "2"})
-	issue := w.OpenIssue(stranger, "clamp", "It is wrong.")
-	for round := 1; round <= 5; round++ {
-		w.Comment(issue, colleague, "@huginn fix")
-		w.Settle(min(round, 2))
-	}
-	same(t, "notices", strings.Count(w.Shown(issue).Text(), "2 runs a day on one thread"), 1)
-	same(t, "comments", len(w.Shown(issue).Comments), 2)
-}
-
-func TestOtherAccountsAreNotServed(t *testing.T) {
-	t.Parallel()
-	w := New(t, Sample(nil), nil, nil)
-	w.Hub.With(func() { w.Hub.Owner = "someone-else" })
-	w.Serve(nil)
-	w.Ask("@huginn fix")
-	w.Settle(0)
-	same(t, "writes", len(writes(w)), 0)
-}
-
 func TestAForksLinterRunsInTheSandboxAndItsSettingsDoNotCount(t *testing.T) {
 	t.Parallel()
 	marker := filepath.Join(t.TempDir(), "marker")

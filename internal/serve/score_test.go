@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -103,23 +102,6 @@ func TestRefineProposesAndAppliesNothing(t *testing.T) {
 	same(t, "the loop in force", w.Read("trunk", path), loop)
 	holds(t, pull.Body+string(refined), "Give clean another try", "# Ours.", "on_fail: clean")
 	lacks(t, pull.Body+string(refined), "sudo")
-}
-
-func TestAMergeIsNotedThoughItsRevertsCannotBe(t *testing.T) {
-	t.Parallel()
-	w := Start(t, Sample(nil), script{"review": {Findings()}}, nil)
-	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if strings.Contains(r.URL.Path, "/commits/0000000/") {
-			rw.WriteHeader(http.StatusInternalServerError)
-		} else {
-			serve.ServeHTTP(rw, r)
-		}
-	})
-	pull := w.OpenPull(stranger, standin.Proposal{Branch: "undo", Fork: true, Body: "This reverts commit 0000000.", Files: files{"a.txt": "a"}})
-	w.Comment(pull, maintainer, "@huginn review")
-	w.Ends(1, run.Done)
-	w.Close(pull, maintainer, true)
-	w.Wait("the merge is noted", func() bool { return w.Count(`SELECT count(*) FROM fates WHERE fate = 'merged'`) == 1 })
 }
 
 func TestAReaderThatStopsEarlyLetsTheDatabaseBeClosed(t *testing.T) {

@@ -88,6 +88,7 @@ func TestStatusDescribesTheLatestRun(t *testing.T) {
 	if f.play(id).Wait == nil {
 		t.Error("the command was taken for the answer")
 	}
+	f.say(issue, maintainer, "It is.")
 	f.play(id, gaveUp)
 	contains(t, f.say(issue, maintainer, "@huginn status"), "It is beyond me.", "`@huginn retry`")
 	f.newest(1)

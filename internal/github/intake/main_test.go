@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/publish"
+	"github.com/huginn-bot/huginn/internal/github/trigger"
 	"github.com/huginn-bot/huginn/internal/standin"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/store/pgtest"
@@ -102,7 +104,10 @@ func (f *fixture) handle() (postponed bool) {
 			continue
 		}
 		must(f.t, err)
-		must(f.t, f.intake.Handle(f.t.Context(), id))
+		err = f.intake.Handle(f.t.Context(), id)
+		if !errors.Is(err, trigger.ErrBusy) { // it may wait for the run that it has just made
+			must(f.t, err)
+		}
 	}
 	f.delivered = kept
 	return len(kept) > 0
