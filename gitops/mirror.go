@@ -8,8 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -51,22 +52,13 @@ func (m *Mirror) git() command { return command{gitDir: m.dir} }
 func (m *Mirror) locked(ctx context.Context, change func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	dir, err := os.Open(m.dir)
+	lock := flock.New(m.dir, flock.SetFlag(os.O_RDONLY))
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
 	if err != nil {
-		return err
+		return fmt.Errorf("wait for the mirror's lock: %w", cmp.Or(context.Cause(ctx), err))
 	}
-	defer func() { _ = dir.Close() }()
-	for {
-		err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return change()
-		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return fmt.Errorf("lock the mirror: %w", err)
-		}
-		if err := pause(ctx, 20*time.Millisecond); err != nil {
-			return fmt.Errorf("wait for the mirror's lock: %w", err)
-		}
-	}
+	defer func() { _ = lock.Close() }()
+	return change()
 }
 
 func pause(ctx context.Context, length time.Duration) error {

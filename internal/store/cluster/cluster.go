@@ -19,6 +19,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -32,10 +34,10 @@ const (
 
 // Cluster is one user's hold on the running server.
 type Cluster struct {
-	dir      string   // <data folder>/postgres
-	users    *os.File // carries the shared lock
-	data     *os.File // keeps host valid
-	host     string   // the socket's folder, as a client names it
+	dir      string       // <data folder>/postgres
+	users    *flock.Flock // the shared lock
+	data     *os.File     // keeps host valid
+	host     string       // the socket's folder, as a client names it
 	password string
 	exited   <-chan struct{} // nil unless this Cluster started the server
 
@@ -88,23 +90,25 @@ func (c *Cluster) Close() error {
 func (c *Cluster) close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	gate, err := lock(ctx, c.dir)
+	lock, err := lockFolder(ctx, c.dir)
 	if err != nil {
 		c.release()
 		return fmt.Errorf("wait for another huginn command: %w", err)
 	}
-	defer unlock(gate)
+	defer lock.Close()
 	return c.leave()
 }
 
 func (c *Cluster) join(ctx context.Context) error {
-	gate, err := lock(ctx, c.dir)
+	lock, err := lockFolder(ctx, c.dir)
 	if err != nil {
 		return fmt.Errorf("wait for another huginn command: %w", err)
 	}
-	defer unlock(gate)
-	if c.users, err = share(c.path("users.lock")); err != nil {
-		return err
+	defer lock.Close()
+	// This does not wait: only a holder of the folder's lock ever makes it exclusive.
+	c.users = flock.New(c.path("users.lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE))
+	if err := c.users.RLock(); err != nil {
+		return lockError(c.users.Path(), err)
 	}
 	if err := c.attach(ctx); err != nil {
 		return errors.Join(err, c.leave())
@@ -133,7 +137,7 @@ func (c *Cluster) attach(ctx context.Context) (err error) {
 	return nil
 }
 
-// leave needs the gate, so that nobody joins a server that is about to stop.
+// leave needs the folder's lock, so that nobody joins a server that is about to stop.
 func (c *Cluster) leave() error {
 	defer c.release()
 	last, err := tryLock(c.users)
@@ -146,7 +150,7 @@ func (c *Cluster) leave() error {
 }
 
 func (c *Cluster) release() {
-	unlock(c.users)
+	c.users.Close()
 	if c.data != nil {
 		c.data.Close()
 	}

@@ -58,9 +58,9 @@ func (c *Cluster) create(ctx context.Context) error {
 // may still be filling the old one, so it waits for that.
 func (c *Cluster) newDraft(ctx context.Context) (*os.File, error) {
 	path := c.path("data.new")
-	old, err := lock(ctx, path)
+	old, err := lockFolder(ctx, path)
 	if err == nil {
-		unlock(old)
+		old.Close()
 		err = os.RemoveAll(path)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -69,7 +69,7 @@ func (c *Cluster) newDraft(ctx context.Context) (*os.File, error) {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return nil, err
 	}
-	return lock(ctx, path)
+	return lockForChild(ctx, path)
 }
 
 // setPassword gives the stopped cluster in dir a new password, and runs any further statements.

@@ -7,61 +7,59 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
-// lock waits for the exclusive lock on a folder.
-func lock(ctx context.Context, dir string) (*os.File, error) {
-	f, err := os.Open(dir)
+func folderLock(dir string) *flock.Flock { return flock.New(dir, flock.SetFlag(os.O_RDONLY)) }
+
+// lockFolder waits for the exclusive lock on a folder.
+func lockFolder(ctx context.Context, dir string) (*flock.Flock, error) {
+	lock := folderLock(dir)
+	err := poll(ctx, func() (bool, error) { return tryLock(lock) })
+	return lock, err
+}
+
+// tryLock takes the exclusive lock if it is free. If it was a shared lock, that is lost either way.
+func tryLock(lock *flock.Flock) (bool, error) {
+	locked, err := lock.TryLock()
+	if err != nil {
+		return false, lockError(lock.Path(), err)
+	}
+	return locked, nil
+}
+
+func lockError(path string, err error) error {
+	return fmt.Errorf("lock %s: %w; HUGINN_DATA_DIR must be on a local disk", path, err)
+}
+
+// lockForChild waits for the exclusive lock on a folder, and gives the open folder. A child process that inherits
+// it keeps the lock after this one has closed it or died. Package flock does not give out its file, so this makes
+// the same system call itself.
+func lockForChild(ctx context.Context, dir string) (*os.File, error) {
+	folder, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := poll(ctx, func() (bool, error) { return tryLock(f) }); err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
-}
-
-// share takes a shared lock. Under the gate nobody holds the exclusive one.
-func share(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	err = poll(ctx, func() (bool, error) {
+		err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err != nil && !errors.Is(err, syscall.EWOULDBLOCK) {
+			return false, lockError(dir, err)
+		}
+		return err == nil, nil
+	})
 	if err != nil {
+		folder.Close()
 		return nil, err
 	}
-	if err := syscall.Flock(int(f.Fd()), syscall.LOCK_SH); err != nil {
-		f.Close()
-		return nil, fmt.Errorf("lock %s: %w", path, err)
-	}
-	return f, nil
-}
-
-// tryLock takes the exclusive lock if it is free. A shared lock on f is lost either way.
-func tryLock(f *os.File) (bool, error) {
-	err := syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	switch {
-	case err == nil:
-		return true, nil
-	case errors.Is(err, syscall.EWOULDBLOCK):
-		return false, nil
-	}
-	return false, fmt.Errorf("lock %s: %w; HUGINN_DATA_DIR must be on a local disk", f.Name(), err)
-}
-
-// unlock does more than close: a child between fork and exec shares the
-// descriptor and would keep the lock for a moment.
-func unlock(f *os.File) {
-	_ = syscall.Flock(int(f.Fd()), syscall.LOCK_UN) // closing releases it anyway
-	f.Close()
+	return folder, nil
 }
 
 // vacant reports whether no Postgres process of ours is at work in dir.
 func vacant(dir string) (bool, error) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return false, err
-	}
-	defer unlock(f)
-	return tryLock(f)
+	lock := folderLock(dir)
+	defer lock.Close()
+	return tryLock(lock)
 }
 
 // poll asks until done, eagerly at first: most waits are over within a millisecond.

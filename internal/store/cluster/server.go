@@ -45,7 +45,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := lock(ctx, c.path("data"))
+	data, err := lockForChild(ctx, c.path("data"))
 	if err != nil {
 		return err
 	}
