@@ -67,7 +67,7 @@ linters:
             - { pkg: github.com/nats-io, desc: only internal/serve/nats knows NATS }
 
         # Imports point down this list, so each rule denies the layers above it:
-        #   ui, serve, github, permit, store, learn, engine, tool, check, code, project, model,
+        #   ui, serve, github, permit, learn, store, engine, tool, check, code, project, model,
         #   sandbox and config, lang, standin, the public packages.
         # Tests may reach up, to run against the real thing.
         serve-layer:
@@ -79,27 +79,27 @@ linters:
           deny:
             - *ui
             - &serve { pkg: github.com/huginn-bot/huginn/internal/serve, desc: imports point down }
-        permit-store-layer:
-          files: ["**/internal/permit/**", "**/internal/store/**", "!$test"]
+        permit-learn-layer:
+          files: ["**/internal/permit/**", "**/internal/learn/**", "!$test"]
           deny:
             - *ui
             - *serve
             - &github { pkg: github.com/huginn-bot/huginn/internal/github, desc: imports point down }
-        learn-layer:
-          files: ["**/internal/learn/**", "!$test"]
+        store-layer:
+          files: ["**/internal/store/**", "!$test"]
           deny:
             - *ui
             - *serve
             - *github
-            - &store { pkg: github.com/huginn-bot/huginn/internal/store, desc: imports point down }
+            - &learn { pkg: github.com/huginn-bot/huginn/internal/learn, desc: imports point down }
         engine-layer:
           files: ["**/internal/engine/**", "!$test"]
           deny:
             - *ui
             - *serve
             - *github
-            - *store
-            - &learn { pkg: github.com/huginn-bot/huginn/internal/learn, desc: imports point down }
+            - *learn
+            - &store { pkg: github.com/huginn-bot/huginn/internal/store, desc: imports point down }
         tool-layer:
           files: ["**/internal/tool/**", "!$test"]
           deny:

@@ -23,14 +23,15 @@ const (
 	endMark      = "\\.\n"
 )
 
-// tables are all of Huginn's, each after those that it refers to. River's only ring for chores, so they are left out.
+// tables are all of Huginn's, each after those that it refers to.
+// River's are left out, since its jobs are made again from their leases in chores.
 var tables = []string{
 	"deliveries", "chores", "runs", "events", "inbox", "fates", "memos", "dismissals", "schedules",
 	"facts", "skills", "skill_uses", "promotions", "tallies", "reverts", "recipes",
 }
 
-// unhurried lifts the limits on one statement, and pins the forms in which COPY writes.
-const unhurried = `SET LOCAL statement_timeout = '12h'; SET LOCAL idle_in_transaction_session_timeout = '1h';
+// bulkSettings lifts the limits on one statement, and pins the forms in which COPY writes.
+const bulkSettings = `SET LOCAL statement_timeout = '12h'; SET LOCAL idle_in_transaction_session_timeout = '1h';
 	SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL client_encoding = UTF8`
 
 func present(ctx context.Context, tx pgx.Tx) ([]string, error) {
@@ -55,7 +56,7 @@ func Backup(ctx context.Context, settings config.Operator, to io.Writer) (rows i
 		}
 		names, err := present(ctx, tx)
 		if err == nil {
-			_, err = tx.Exec(ctx, unhurried)
+			_, err = tx.Exec(ctx, bulkSettings)
 		}
 		if err != nil {
 			return err
@@ -132,7 +133,7 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 }
 
 func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err error) {
-	if _, err := tx.Exec(ctx, unhurried); err != nil {
+	if _, err := tx.Exec(ctx, bulkSettings); err != nil {
 		return 0, err
 	} else if err := claimEmpty(ctx, tx); err != nil {
 		return 0, err
@@ -153,7 +154,7 @@ func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err err
 			return 0, fmt.Errorf("nothing was restored, since the backup cannot be read to its end: %w", err)
 		}
 	}
-	// Whoever held a run then is not here.
+	// The workers that held the leases are gone.
 	_, err = tx.Exec(ctx, `UPDATE runs SET lease_until = NULL, driven = false WHERE lease_until IS NOT NULL; UPDATE chores SET due_at = now()`)
 	return rows, err
 }

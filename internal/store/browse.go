@@ -18,7 +18,7 @@ type Filter struct {
 }
 
 // abandoned holds for a terminal's run whose process has died.
-const abandoned = `coalesce(number = 0 AND ended_at IS NULL AND lease_until < now(), false)`
+const abandoned = `coalesce(` + inClone + ` AND ended_at IS NULL AND lease_until < now(), false)`
 
 // Browse lists the newest runs that pass a filter.
 func (l *Ledger) Browse(ctx context.Context, filter Filter, limit int) ([]Row, error) {

@@ -42,12 +42,9 @@ func (d *Deliveries) Save(ctx context.Context, delivery webhook.Delivery) error 
 	ctx, cancel := context.WithTimeout(ctx, saveLimit)
 	defer cancel()
 	a := arrival{delivery, make(chan error, 1)}
-	d.batcher.mu.Lock()
-	if d.batcher.waiting = append(d.batcher.waiting, a); !d.batcher.writing {
-		d.batcher.writing = true
+	if d.batcher.add(a) {
 		go d.saveWaiting()
 	}
-	d.batcher.mu.Unlock()
 	select {
 	case err := <-a.saved:
 		return err
@@ -68,18 +65,32 @@ func (d *Deliveries) saveWaiting() {
 	}
 }
 
-func (p *batcher) take() []arrival {
+// add reports whether the caller has to start the writing, since none is under way.
+func (b *batcher) add(a arrival) (start bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waiting = append(b.waiting, a)
+	start = !b.writing
+	b.writing = true
+	return start
+}
+
+// take gives the next batch. An empty one ends the writing.
+func (b *batcher) take() []arrival {
 	const maxBytes = 16 << 20
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.waiting) == 0 {
+		b.waiting = nil
+		b.writing = false
+		return nil
+	}
 	count := 0
-	for size := 0; count < len(p.waiting) && size < maxBytes; count++ {
-		size += len(p.waiting[count].Payload)
+	for size := 0; count < len(b.waiting) && size < maxBytes; count++ {
+		size += len(b.waiting[count].Payload)
 	}
-	batch := p.waiting[:count:count]
-	if p.waiting, p.writing = p.waiting[count:], count > 0; count == 0 {
-		p.waiting = nil
-	}
+	batch := b.waiting[:count:count]
+	b.waiting = b.waiting[count:]
 	return batch
 }
 
@@ -89,20 +100,19 @@ func (d *Deliveries) saveAll(batch []arrival) error {
 	var ids, events []string
 	var payloads [][]byte
 	for _, a := range batch {
-		ids, events, payloads = append(ids, text.Clean(a.ID)), append(events, a.Event), append(payloads, a.Payload)
+		ids = append(ids, text.Clean(a.ID))
+		events = append(events, a.Event)
+		payloads = append(payloads, a.Payload)
 	}
 	return pgx.BeginFunc(ctx, d.pool, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, `
 			WITH fresh AS (
 				INSERT INTO deliveries (id, event, payload) SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[])
 				ON CONFLICT DO NOTHING RETURNING id)
-			INSERT INTO chores (kind, key, due_at) SELECT $4, id, now() + $5 FROM fresh
-			ON CONFLICT DO NOTHING RETURNING kind, key`, ids, events, payloads, Deliver, leaseTime)
-		jobs, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ringing])
-		if err != nil {
-			return err
-		}
-		return d.queue.call(ctx, tx, jobs)
+			INSERT INTO chores (kind, key, token, due_at) SELECT $4, id, $5, now() + $6 FROM fresh
+			ON CONFLICT DO NOTHING RETURNING `+argsColumns, ids, events, payloads, Deliver, newToken(), leaseTime)
+		_, err := d.queue.insert(ctx, tx, rows)
+		return err
 	})
 }
 

@@ -19,24 +19,26 @@ type Inbox struct {
 	queue *Queue
 }
 
-// Tell puts an input into a run's inbox, unless one from the same origin is there.
-func (i *Inbox) Tell(ctx context.Context, id, origin string, input run.Input) error {
+// Tell puts an input into a run's inbox, unless one with the same request id is there.
+func (i *Inbox) Tell(ctx context.Context, id, requestID string, input run.Input) error {
 	data, err := json.Marshal(input)
 	if err != nil {
 		return err
 	}
 	return pgx.BeginFunc(ctx, i.pool, func(tx pgx.Tx) error {
-		var local bool // the lock puts the inputs in one order
-		if err := tx.QueryRow(ctx, `SELECT number = 0 FROM runs WHERE id = $1 FOR NO KEY UPDATE`, id).Scan(&local); err != nil {
+		var terminal bool
+		// The lock puts the inputs in one order.
+		err := tx.QueryRow(ctx, `SELECT `+inClone+` FROM runs WHERE id = $1 FOR NO KEY UPDATE`, id).Scan(&terminal)
+		if err != nil {
 			return notFound(err)
 		}
 		tag, err := tx.Exec(ctx, `
 			INSERT INTO inbox (run_id, seq, origin, input) SELECT $1, count(*) + 1, $2, $3 FROM inbox WHERE run_id = $1
-			ON CONFLICT (run_id, origin) DO NOTHING`, id, origin, string(data))
-		if err != nil || tag.RowsAffected() == 0 || local {
+			ON CONFLICT (run_id, origin) DO NOTHING`, id, requestID, string(data))
+		if err != nil || tag.RowsAffected() == 0 || terminal {
 			return err
 		}
-		return i.queue.ring(ctx, tx, Listen, id, 0)
+		return i.queue.enqueue(ctx, tx, Listen, id)
 	})
 }
 
@@ -55,7 +57,7 @@ func (i *Inbox) After(ctx context.Context, id string, heard int) ([]run.Input, e
 // ExpireWaits tells the runs that have heard nothing for their max_wait to stop waiting.
 func (i *Inbox) ExpireWaits(ctx context.Context) error {
 	rows, _ := i.pool.Query(ctx, `
-		SELECT id, updated_at FROM runs WHERE state = 'waiting' AND number > 0
+		SELECT id, updated_at FROM runs WHERE state = 'waiting' AND NOT `+inClone+`
 			AND updated_at + coalesce((settings->'run'->>'max_wait')::bigint / 1000 * interval '1 microsecond', $1) < now()`, config.DefaultWait)
 	overdue, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
 		ID    string

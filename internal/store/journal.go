@@ -19,18 +19,21 @@ type Journals struct {
 	queue *Queue
 }
 
-// Start makes a run, unless the same origin has made one. Only a run on GitHub is handed to the workers.
-func (j *Journals) Start(ctx context.Context, origin string, task run.Task, masker *text.Masker) (id string, err error) {
+// Start makes a run, unless one with the same request id is there. A request id names what asked for something, such
+// as a comment, so that asking twice does it once. It is stored in the columns named origin.
+//
+// The run goes to the workers, unless it is in a person's clone.
+func (j *Journals) Start(ctx context.Context, requestID string, task run.Task, masker *text.Masker) (id string, err error) {
 	id = run.NewID()
 	err = pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx, `
 			INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (origin) DO NOTHING`,
-			id, origin, task.Loop, task.Repo.Installation, task.Repo.ID, text.Clean(task.Repo.Name), task.Number, masker.Mask(text.Line(task.Title, 200)), task.Automatic)
+			id, requestID, task.Loop, task.Repo.Installation, task.Repo.ID, text.Clean(task.Repo.Name), task.Number, masker.Mask(text.Line(task.Title, 200)), task.Automatic)
 		if err != nil {
 			return err
 		} else if tag.RowsAffected() == 0 {
-			return tx.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, origin).Scan(&id)
+			return tx.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, requestID).Scan(&id)
 		}
 		journal := run.Journal{Run: &run.Run{ID: id}, Storage: &writer{inbox: j.inbox, queue: j.queue, db: tx, id: id}, Masker: masker}
 		return journal.Add(ctx, run.Started{Task: task})
@@ -59,16 +62,16 @@ func (j *Journals) Load(ctx context.Context, id string) (*run.Run, error) {
 	return r, nil
 }
 
-// Caused reports whether an origin has made a run, or put an input into the inbox of one of the given runs.
-func (j *Journals) Caused(ctx context.Context, origin string, ids []string) (caused bool, err error) {
+// Caused reports whether a request has made a run, or put an input into the inbox of one of the given runs.
+func (j *Journals) Caused(ctx context.Context, requestID string, ids []string) (caused bool, err error) {
 	err = j.pool.QueryRow(ctx, `
-		SELECT EXISTS (SELECT FROM runs WHERE origin = $1) OR EXISTS (SELECT FROM inbox WHERE origin = $1 AND run_id = ANY($2))`, origin, ids).Scan(&caused)
+		SELECT EXISTS (SELECT FROM runs WHERE origin = $1) OR EXISTS (SELECT FROM inbox WHERE origin = $1 AND run_id = ANY($2))`, requestID, ids).Scan(&caused)
 	return caused, err
 }
 
-// MadeBy gives the id of the run that an origin has made, or ErrNotFound.
-func (j *Journals) MadeBy(ctx context.Context, origin string) (id string, err error) {
-	err = j.pool.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, origin).Scan(&id)
+// MadeBy gives the id of the run that a request has made, or ErrNotFound.
+func (j *Journals) MadeBy(ctx context.Context, requestID string) (id string, err error) {
+	err = j.pool.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, requestID).Scan(&id)
 	return id, notFound(err)
 }
 

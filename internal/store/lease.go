@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -25,48 +24,57 @@ type Lease struct {
 	*run.Journal
 	// Crashes counts the workers that have died with it since its last stage ended.
 	Crashes int
+	// epoch rises with each lease on the run. The writes of an earlier one are refused.
+	epoch int64
 }
 
 // Drive holds a run while work goes on with it. If it is another's, or the caps leave no room, the error is Later.
 // A run that has nothing to do is left alone.
 func (l *Leases) Drive(ctx context.Context, id string, caps config.Caps, work func(context.Context, Lease) error) error {
-	return l.hold(ctx, &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: id}, &caps, work)
+	return l.hold(ctx, claim{id: id, purpose: Drive, caps: caps}, work)
 }
 
 // Listen is Drive for a moment's work on a run's inbox, whatever the caps.
 func (l *Leases) Listen(ctx context.Context, id string, work func(context.Context, Lease) error) error {
-	return l.hold(ctx, &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: id}, nil, work)
+	return l.hold(ctx, claim{id: id, purpose: Listen}, work)
 }
 
-func (l *Leases) hold(ctx context.Context, w *writer, caps *config.Caps, work func(context.Context, Lease) error) error {
-	id, lease := w.id, Lease{}
-	if err := pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error { return w.claim(ctx, tx, caps, &lease) }); err != nil || w.epoch == 0 {
+// hold takes a run's lease, and renews it during the work. If the lease is lost, the work's context ends.
+func (l *Leases) hold(ctx context.Context, c claim, work func(context.Context, Lease) error) error {
+	var lease Lease
+	err := pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) (err error) {
+		lease, err = c.take(ctx, tx)
+		return err
+	})
+	if err != nil || lease.epoch == 0 {
 		return err
 	}
-	defer w.release(ctx)
+	epoch := lease.epoch
+	defer l.release(ctx, c.id, epoch)
 	ctx, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
-	stopRenewing := keep(ctx, func(ctx context.Context) {
-		tag, err := l.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND epoch = $2`, id, w.epoch, leaseTime)
+	stopRenewing := keepRenewing(ctx, func(ctx context.Context) {
+		tag, err := l.pool.Exec(ctx, `UPDATE runs SET lease_until = now() + $3 WHERE id = $1 AND epoch = $2`,
+			c.id, epoch, leaseTime)
 		if err == nil && tag.RowsAffected() == 0 {
 			lose(errFenced)
 		}
 	})
 	defer stopRenewing()
-	r, err := l.journals.Load(ctx, id)
+	r, err := l.journals.Load(ctx, c.id)
 	if err != nil {
 		return err
 	}
-	lease.Journal, w.working = &run.Journal{Run: r, Storage: w}, !r.Resting()
+	storage := &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: c.id, epoch: epoch, working: !r.Resting()}
+	lease.Journal = &run.Journal{Run: r, Storage: storage}
 	return work(ctx, lease)
 }
 
-// release lets go of the run. A lease that runs out counts as a crash, so a holder that lives waits an outage out,
-// and takes back the crash that a successor has counted.
-func (w *writer) release(ctx context.Context) {
+// release gives a lease up. One that runs out counts as a crash, so this keeps trying through a database outage.
+func (l *Leases) release(ctx context.Context, id string, epoch int64) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	for w.tryRelease(ctx) != nil {
+	for l.tryRelease(ctx, id, epoch) != nil {
 		select {
 		case <-ctx.Done():
 			return
@@ -75,54 +83,15 @@ func (w *writer) release(ctx context.Context) {
 	}
 }
 
-func (w *writer) tryRelease(ctx context.Context) error {
+func (l *Leases) tryRelease(ctx context.Context, id string, epoch int64) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	tag, err := w.db.Exec(ctx, `UPDATE runs SET lease_until = NULL, driven = false WHERE id = $1 AND epoch = $2`, w.id, w.epoch)
-	if err == nil && tag.RowsAffected() == 0 {
-		_, err = w.db.Exec(ctx, `UPDATE runs SET crashes = greatest(crashes - 1, 0) WHERE id = $1`, w.id)
-	}
-	return err
-}
-
-// claim gives the writer a new epoch, which fences every earlier holder out. Without anything to do, it gets none.
-func (w *writer) claim(ctx context.Context, tx pgx.Tx, caps *config.Caps, lease *Lease) error {
-	if caps != nil { // claims count each other
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('huginn claims', 0))`); err != nil {
-			return err
-		}
-	}
-	var taken, unheard, resting bool
-	err := tx.QueryRow(ctx, `
-		SELECT coalesce(lease_until > now(), false), EXISTS (SELECT FROM inbox WHERE run_id = id AND seq > heard), resting
-		FROM runs WHERE id = $1 AND NOT pruned FOR NO KEY UPDATE`, w.id).Scan(&taken, &unheard, &resting)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows), err == nil && !unheard && !w.learning && (resting || caps == nil):
-		return nil
-	case err != nil:
+	tag, err := l.pool.Exec(ctx, `UPDATE runs SET lease_until = NULL, driven = false WHERE id = $1 AND epoch = $2`,
+		id, epoch)
+	if err != nil || tag.RowsAffected() > 0 {
 		return err
-	case taken, unheard && w.learning:
-		return Later(sweepInterval)
 	}
-	if caps != nil {
-		var thread, repository, installation int
-		err := tx.QueryRow(ctx, `
-			SELECT count(*) FILTER (WHERE other.repo_id = this.repo_id AND other.number = this.number),
-				count(*) FILTER (WHERE other.repo_id = this.repo_id), count(*)
-			FROM runs other JOIN runs this USING (installation)
-			WHERE this.id = $1 AND this.number > 0 AND other.driven AND other.lease_until > now()`, w.id).Scan(&thread, &repository, &installation)
-		if err != nil {
-			return err
-		}
-		keptInRepository, keptInInstallation, err := reservedPlaces(ctx, tx, w.id)
-		if err != nil {
-			return err
-		}
-		if thread > 0 || reached(repository+keptInRepository, caps.RepositoryWorkers) || reached(installation+keptInInstallation, caps.InstallationWorkers) {
-			return Later(time.Second)
-		}
-	}
-	return tx.QueryRow(ctx, `
-		UPDATE runs SET epoch = epoch + 1, crashes = crashes + (lease_until IS NOT NULL)::int, lease_until = now() + $2, driven = $3
-		WHERE id = $1 RETURNING epoch, crashes`, w.id, leaseTime, caps != nil).Scan(&w.epoch, &lease.Crashes)
+	// Another worker has taken the run and counted a crash, but this one is alive.
+	_, err = l.pool.Exec(ctx, `UPDATE runs SET crashes = greatest(crashes - 1, 0) WHERE id = $1`, id)
+	return err
 }

@@ -40,8 +40,7 @@ func (l *Leases) Learn(ctx context.Context, id string, study func(context.Contex
 	} else if !state.Over() { // holding it now would hold up its ending
 		return Later(2 * time.Second)
 	}
-	w := &writer{inbox: l.inbox, queue: l.queue, db: l.pool, id: id, learning: true}
-	return l.hold(ctx, w, nil, func(ctx context.Context, lease Lease) error {
+	return l.hold(ctx, claim{id: id, purpose: Learn}, func(ctx context.Context, lease Lease) error {
 		if lease.Learnt != nil {
 			return nil
 		}
@@ -52,7 +51,7 @@ func (l *Leases) Learn(ctx context.Context, id string, study func(context.Contex
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second) // it has been paid for
 		defer cancel()
 		return pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
-			lease.Storage = &writer{inbox: l.inbox, queue: l.queue, db: tx, id: id, epoch: w.epoch}
+			lease.Storage = &writer{inbox: l.inbox, queue: l.queue, db: tx, id: id, epoch: lease.epoch}
 			if err := lease.Add(ctx, lesson.Event()); err != nil {
 				return err
 			}

@@ -9,12 +9,12 @@ import (
 // isShort holds for a run that only looks at something, while a person waits for its answer.
 const isShort = `loop IN ('review', 'verify', 'ask')`
 
-// priorities gives River's for each run among the jobs, of which 1 is the first. Short runs go first, then those that
+// priorities gives River's priority for each run among the jobs, where 1 is the first. Short runs go first, then those that
 // a person has answered, and then new work.
-func priorities(ctx context.Context, tx pgx.Tx, jobs []ringing) (map[string]int, error) {
+func priorities(ctx context.Context, tx pgx.Tx, jobs []jobArgs) (map[string]int, error) {
 	var ids []string
 	for _, job := range jobs {
-		if job.Chore == Drive {
+		if job.JobKind == Drive {
 			ids = append(ids, job.Key)
 		}
 	}
@@ -35,13 +35,16 @@ func priorities(ctx context.Context, tx pgx.Tx, jobs []ringing) (map[string]int,
 // reservedPlaces is how many places under the caps, none or one, a longer run has to leave to a short run that is ready
 // for one. Runs that a cap has put off come back in any order, so River's priorities do not reach them.
 func reservedPlaces(ctx context.Context, tx pgx.Tx, id string) (inRepository, inInstallation int, err error) {
+	// A lease outlasts a wait by leaseTime, so this leaves out the runs that are postponed for longer than that.
+	const soon = 2 * leaseTime
 	err = tx.QueryRow(ctx, `
-		WITH this AS (SELECT installation, repo_id FROM runs WHERE id = $1 AND number > 0 AND NOT `+isShort+`),
+		WITH this AS (SELECT installation, repo_id FROM runs WHERE id = $1 AND NOT `+isShort+`),
 		ready AS (
 			SELECT short.repo_id = this.repo_id AS beside
 			FROM chores JOIN runs short ON short.id = chores.key JOIN this USING (installation)
 			WHERE kind = $2 AND failures = 0 AND due_at <= now() + $3 AND `+isShort+` AND NOT resting AND NOT EXISTS (
-				SELECT FROM runs busy WHERE busy.driven AND busy.lease_until > now() AND (busy.repo_id, busy.number) = (short.repo_id, short.number)))
-		SELECT least(count(*) FILTER (WHERE beside), 1), least(count(*), 1) FROM ready`, id, Drive, leaseTime).Scan(&inRepository, &inInstallation)
+				SELECT FROM runs busy WHERE busy.driven AND busy.lease_until > now() AND (busy.repo_id, busy.number) = (short.repo_id, short.number)
+					AND short.number > 0))
+		SELECT least(count(*) FILTER (WHERE beside), 1), least(count(*), 1) FROM ready`, id, Drive, soon).Scan(&inRepository, &inInstallation)
 	return inRepository, inInstallation, err
 }

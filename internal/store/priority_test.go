@@ -2,23 +2,17 @@ package store
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/store/pgtest"
 )
 
 // queue starts a run of each loop, on threads of one repository, and gives their ids.
 func queue(t *testing.T, loops ...string) (s *Store, ids []string) {
 	t.Helper()
-	s, err := Open(t.Context(), config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { s.Close() })
+	s = openStore(t)
 	for i, loop := range loops {
 		id, err := s.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: loop, Number: i + 1, Repo: run.Repo{ID: 5, Installation: 1}}, nil)
 		if err != nil {
@@ -34,9 +28,9 @@ func TestAReviewBehindThirtyFixesGoesFirst(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	driven := make(chan string, len(ids))
-	err := s.Queue.Work(ctx, 1, func(_ context.Context, chore Job) error {
-		if chore.Kind == Drive {
-			driven <- chore.Key
+	err := s.Queue.Work(ctx, 1, func(_ context.Context, job Job) error {
+		if job.Kind == Drive {
+			driven <- job.Key
 			stop()
 		}
 		return nil
@@ -53,7 +47,7 @@ func TestAFixLeavesTheLastPlaceUnderACapToAReview(t *testing.T) {
 	for _, caps := range []config.Caps{{RepositoryWorkers: 1}, {InstallationWorkers: 1}} {
 		s, ids := queue(t, "fix", "review")
 		fix, review := ids[0], ids[1]
-		finish := func(ctx context.Context, held Lease) error { return held.Add(ctx, run.Concluded{State: run.Done}) }
+		finish := func(ctx context.Context, lease Lease) error { return lease.Add(ctx, run.Concluded{State: run.Done}) }
 		if _, putOff := Postponed(s.Leases.Drive(t.Context(), fix, caps, finish)); !putOff {
 			t.Errorf("with %+v, the fix took the place", caps)
 		}

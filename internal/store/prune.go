@@ -31,7 +31,6 @@ func (s *Store) Prune(ctx context.Context, keep config.Keep) error {
 	batch := &pgx.Batch{}
 	batch.Queue(`DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE received_at < now() - make_interval(days => $1) LIMIT 100000)`, keep.DeliveryDays)
 	batch.Queue(`DELETE FROM memos WHERE updated_at < now() - make_interval(days => $1)`, keep.DeliveryDays)
-	batch.Queue(`DELETE FROM river_job WHERE state = 'running' AND attempted_at < now() - interval '2 days'`)
 	batch.Queue(`
 		WITH old AS (
 			UPDATE runs SET pruned = true WHERE id IN (

@@ -45,5 +45,5 @@ func (p *Pulls) LearnFrom(ctx context.Context, repo int64, pull int) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	return pgx.BeginFunc(ctx, p.pool, func(tx pgx.Tx) error { return p.queue.ring(ctx, tx, Learn, rows[0].ID, 0) })
+	return pgx.BeginFunc(ctx, p.pool, func(tx pgx.Tx) error { return p.queue.enqueue(ctx, tx, Learn, rows[0].ID) })
 }

@@ -14,10 +14,10 @@ type Reports struct {
 	ledger *Ledger
 }
 
-// natsPrefix starts the origin of a NATS job's run. It is a stored format, which the index runs_unreported repeats.
+// natsPrefix starts the request id of a NATS job's run. It is a stored format, which the index runs_unreported repeats.
 const natsPrefix = "nats "
 
-// NATSRequestID is the origin of the run that a NATS job asks for. That origin alone makes Report tell of the run.
+// NATSRequestID is the request id of the run that a NATS job asks for. That prefix alone makes Send tell of the run.
 func NATSRequestID(job string) string { return natsPrefix + job }
 
 // Repeat has a job's run reported once more, and says whether there is one.
@@ -26,7 +26,7 @@ func (r *Reports) Repeat(ctx context.Context, job string) (known bool, err error
 	return tag.RowsAffected() > 0, err
 }
 
-type unreported struct{ ID, Origin, Standing string }
+type unreported struct{ ID, RequestID, Standing string }
 
 func (r *Reports) unreported(ctx context.Context) ([]unreported, error) {
 	rows, _ := r.pool.Query(ctx, `
@@ -60,7 +60,7 @@ func (r *Reports) report(ctx context.Context, due unreported, tell func(context.
 	if err != nil || len(rows) == 0 { // it has moved on, and the next round has it
 		return err
 	}
-	if err = tell(ctx, strings.TrimPrefix(due.Origin, natsPrefix), rows[0]); err == nil {
+	if err = tell(ctx, strings.TrimPrefix(due.RequestID, natsPrefix), rows[0]); err == nil {
 		_, err = r.pool.Exec(ctx, `UPDATE runs SET reported = $2 WHERE id = $1`, due.ID, due.Standing)
 	}
 	return err

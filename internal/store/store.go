@@ -99,8 +99,8 @@ func (s *Store) connect(ctx context.Context, url string, workers int) error {
 	if err != nil {
 		return errors.New("HUGINN_DATABASE_URL cannot be read; write it as postgres://user:password@host/database")
 	}
-	// Each errand may hold a lock on one connection while it uses another.
-	settings.MaxConns, settings.MaxConnIdleTime = int32(2*errandWorkers+min(workers, 8)+2), time.Minute
+	// Each short job may hold a lock on one connection while it uses another.
+	settings.MaxConns, settings.MaxConnIdleTime = int32(2*shortQueueWorkers+min(workers, 8)+2), time.Minute
 	settings.ConnConfig.ConnectTimeout = 5 * time.Second
 	settings.ConnConfig.RuntimeParams["statement_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(queryLimit.Milliseconds())

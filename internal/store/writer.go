@@ -19,10 +19,8 @@ type writer struct {
 	db    database
 	id    string
 	epoch int64
-	// working is what the last record said.
+	// working is set if the run was not at rest after the last record.
 	working bool
-	// learning is set if it holds a run that has ended, for its lesson.
-	learning bool
 }
 
 // showDelay lets a run's small steps share one edit on GitHub.
@@ -34,21 +32,28 @@ func (w *writer) Append(ctx context.Context, record run.Record, after *run.Run) 
 	woke := !w.working && !after.Resting()
 	w.working = !after.Resting()
 	news := record.News()
-	if after.Task.Local() || news == run.NoNews && !woke {
+	if isInClone(after.Task) || news == run.NoNews && !woke {
 		return w.write(ctx, w.db, record, after)
 	}
 	return pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error {
-		err := w.write(ctx, tx, record, after)
-		if err == nil {
-			err = noteUses(ctx, tx, after)
-		}
-		if err == nil && woke {
-			err = w.queue.ring(ctx, tx, Drive, w.id, 0)
-		}
-		if err != nil {
+		if err := w.write(ctx, tx, record, after); err != nil {
 			return err
 		}
-		return w.queue.ring(ctx, tx, Show, w.id, map[run.News]time.Duration{run.Progressed: showDelay}[news])
+		if err := noteUses(ctx, tx, after); err != nil {
+			return err
+		}
+		if woke {
+			if err := w.queue.enqueue(ctx, tx, Drive, w.id); err != nil {
+				return err
+			}
+		}
+		switch {
+		case after.Task.Number == 0: // there is no issue to show it on
+			return nil
+		case news == run.Progressed:
+			return w.queue.enqueueAfter(ctx, tx, Show, w.id, showDelay)
+		}
+		return w.queue.enqueue(ctx, tx, Show, w.id)
 	})
 }
 
@@ -67,13 +72,13 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 		settings = new(string(encoded))
 	}
 	tag, err := db.Exec(ctx, `
-		WITH held AS (
+		WITH updated AS (
 			UPDATE runs SET updated_at = $4, ended_at = CASE WHEN $7 THEN coalesce(ended_at, $4) END, heard = $8, resting = $9, state = $10, stage = $11,
 				cause = $12, reason = $13, verdict = coalesce($14, ''), branch = $15, pull = $16, steps = $17, tool_calls = $18, tool_failures = $19,
 				prompt_tokens = $20, completion_tokens = $21, cost = $22, worked_ns = $23, model = $24, settings = coalesce($25::json, settings),
 				crashes = CASE WHEN $11 = '' AND stage <> '' OR $7 THEN 0 ELSE crashes END
 			WHERE id = $1 AND epoch = $2 RETURNING id)
-		INSERT INTO events (run_id, seq, at, kind, data) SELECT id, $3, $4, $5, $6 FROM held`,
+		INSERT INTO events (run_id, seq, at, kind, data) SELECT id, $3, $4, $5, $6 FROM updated`,
 		w.id, w.epoch, record.Seq, record.Time, record.Kind, string(record.Data), r.Conclusion != nil, r.Heard, r.Resting(), r.State(), r.Stage().ID,
 		setback.Cause, text.Clean(setback.Reason), verdict, r.Work.Branch, r.Pull, r.Spend.Steps, r.Spend.ToolCalls, r.Spend.ToolFailures,
 		r.Spend.Prompt, r.Spend.Completion, r.Spend.Cost, r.Worked.Nanoseconds(), r.Model, settings)
