@@ -34,7 +34,7 @@ func (a *app) improve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		round, err := improve.Begin(ctx, learn.NewScores(db, a.log), learn.NewPromotions(db), ledgerName(ctx, *repo), setup)
+		round, err := improve.Begin(ctx, learn.NewScores(db, a.log), learn.NewPromotions(db), storedName(ctx, *repo), setup)
 		if err != nil {
 			return err
 		} else if *tasks == "" {

@@ -32,7 +32,7 @@ func (a *app) refine() *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("pull", "json")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-		name, repos := strings.ToLower(args[0]), []string{ledgerName(ctx, *named)}
+		name, repos := strings.ToLower(args[0]), []string{storedName(ctx, *named)}
 		if *named == "" {
 			clone, err := gitops.FindClone(ctx, ".")
 			if err != nil {
@@ -43,7 +43,7 @@ func (a *app) refine() *cobra.Command {
 		if *pull {
 			return a.refineOnGitHub(ctx, db, name, repos)
 		}
-		_, here := shelfHere(ctx)
+		_, here := localCatalog(ctx)
 		proposal, err := refine.Propose(ctx, here, name, learn.NewScores(db, a.log), repos...)
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 	}
 	told, err := repo.Propose(ctx, func() (_ api.Proposal, err error) {
 		var p refine.Proposal
-		unread := repo.Shelf(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) })
+		unread := repo.Catalog(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) })
 		if err = cmp.Or(unread, err); err != nil {
 			return api.Proposal{}, err
 		} else if out.Text(p.Text()); p.Diff == "" {

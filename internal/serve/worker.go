@@ -183,7 +183,7 @@ func (w *worker) drive(ctx context.Context, lease store.Lease, failures int) err
 	}
 	repo, err := w.app.Repo(ctx, j.Task.Repo)
 	if err == nil {
-		origin := repo.Origin()
+		origin := repo.Host()
 		origin.Allowance = w.allowance(j.Task.Repo.ID)
 		err = w.engine.Drive(ctx, j, origin)
 	}

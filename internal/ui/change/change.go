@@ -36,8 +36,8 @@ func Whole(r *run.Run) Source {
 // Commit is one of the run's commits.
 func Commit(r *run.Run, id string) Source { return Source{repo: r.Task.Repo, from: id + "^", to: id} }
 
-// Held is what the run holds back, which may be nothing. Writes keep their order.
-func Held(r *run.Run) Source {
+// ToApprove is the change for which the run wants approval, which may be nothing. Writes keep their order.
+func ToApprove(r *run.Run) Source {
 	if r.Wait == nil || r.Wait.Approval == nil {
 		return Source{}
 	}

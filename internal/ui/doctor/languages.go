@@ -14,10 +14,10 @@ import (
 // codeTools reports on the language servers and debuggers, and on the parts that each language lacks. Huginn works
 // without them, so their absence is no warning.
 func (d *Doctor) codeTools(ctx context.Context) {
-	canDebug := d.sites.Tier() != sandbox.Landlock
+	canDebug := d.data.Tier() != sandbox.Landlock
 	var present, absent, installs []string
 	for _, program := range optionalPrograms(canDebug) {
-		said, worked, err := d.sites.Try(ctx, program.Probe)
+		said, worked, err := d.data.Try(ctx, program.Probe)
 		if worked && err == nil {
 			present = append(present, strings.TrimSpace(program.Name+" "+versionNumber.FindString(said)))
 			continue

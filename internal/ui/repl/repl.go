@@ -23,6 +23,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/learn"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/terminal"
@@ -31,7 +32,7 @@ import (
 // Latest stands for the id of the clone's newest chat.
 const Latest = "latest"
 
-// Chat is one to be held on the process's standard streams.
+// Chat is a conversation on the process's standard streams.
 type Chat struct {
 	Settings config.Operator
 	Masker   *text.Masker
@@ -113,12 +114,12 @@ func (c Chat) Once(ctx context.Context, words string) (done bool, err error) {
 
 // hold has the chat's run for itself until next ends with io.EOF. A new chat only becomes a run with its first turn.
 func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn, error)) (err error) {
-	seat := terminal.Terminal{Settings: s.Settings, Masker: s.Masker, Log: s.Log(s.screen), Progress: io.Discard}
-	task, err := seat.Task(ctx, s.Clone.Dir, loop.Chat, "", "HEAD")
+	local := terminal.Terminal{Settings: s.Settings, Masker: s.Masker, Log: s.Log(s.screen), Progress: io.Discard}
+	task, err := local.Task(ctx, s.Clone.Dir, loop.Chat, "", "HEAD")
 	if err != nil {
 		return fmt.Errorf("%w; a chat needs one, and `git commit --allow-empty` will do", err)
 	}
-	if s.engine, s.db, err = seat.Open(ctx); err != nil {
+	if s.engine, s.db, err = local.Open(ctx); err != nil {
 		return err
 	}
 	s.engine.Progress = func(doing string) { s.screen.line(dim, "  setting up: %s", text.Line(doing, 100)) }
@@ -126,7 +127,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		if s.keyboard.close(); errors.Is(err, io.EOF) || ctx.Err() != nil {
 			err = nil
 		}
-		seat.Clean(ctx, s.engine.Data, s.db, s.Clone.Dir)
+		local.Clean(ctx, s.engine.Data, s.db, s.Clone.Dir)
 		err = errors.Join(err, s.db.Close())
 	}()
 	if s.Resume != "" {
@@ -141,7 +142,7 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 		return err
 	}
 	task.Title, task.At = text.Line(s.Masker.Mask(first.Words), 100), time.Now()
-	id, err := s.db.Journals.Start(ctx, "terminal "+run.NewID(), task, s.Masker)
+	id, err := permit.StartInTerminal(ctx, s.db, task, s.Masker)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type Listed struct {
 	Error       string     `json:"error,omitempty"`
 }
 
-// ListLoops reads all that a shelf has.
+// ListLoops reads all that a catalog has.
 func ListLoops(here catalog.Catalog) (all []Listed) {
 	for _, name := range here.Loops() {
 		listed := Listed{Name: name, Own: slices.Contains(here.OwnLoops(), name)}
@@ -58,7 +58,7 @@ func (p Printer) Loops(all []Listed) {
 	_ = table.Flush()
 }
 
-// CheckLoops prints what is wrong with the files, or without any, with the shelf's own. It reports whether nothing is.
+// CheckLoops prints what is wrong with the files, or without any, with the catalog's own. It reports whether nothing is.
 func (p Printer) CheckLoops(here catalog.Catalog, files []string) (sound bool) {
 	var problems []string
 	note := func(err error) {

@@ -22,11 +22,12 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Terminal is a person's seat.
+// Terminal runs loops for the person who typed the command.
 type Terminal struct {
 	Settings config.Operator
 	Masker   *text.Masker
@@ -101,14 +102,14 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	defer t.Clean(ctx, e.Data, db, task.Repo.Name)
-	id, err := db.Journals.Start(ctx, "terminal "+run.NewID(), task, t.Masker)
+	id, err := permit.StartInTerminal(ctx, db, task, t.Masker)
 	if err != nil {
 		return nil, err
 	}
 	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		ended = held.Run
 		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, held.Run)
-		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return db.Inbox.Tell(ctx, id, run.NewID(), input) })
+		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
 	})
 	return ended, err
 }
@@ -134,8 +135,8 @@ func (unkept) Append(context.Context, run.Record, *run.Run) error { return nil }
 func (unkept) Inbox(context.Context, int) ([]run.Input, error)    { return nil, nil }
 
 func (t Terminal) engine(ctx context.Context) (*engine.Engine, error) {
-	sites, err := datadir.New(ctx, t.Settings)
-	return &engine.Engine{Settings: t.Settings, Data: sites, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
+	data, err := datadir.New(ctx, t.Settings)
+	return &engine.Engine{Settings: t.Settings, Data: data, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
 }
 
 func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, tell func(run.Input) error) error {

@@ -9,8 +9,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/catalog"
 )
 
-// Shelf lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found counts for nothing.
-func (r *Repo) Shelf(ctx context.Context, use func(catalog.Catalog)) (failure error) {
+// Catalog lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found counts for nothing.
+func (r *Repo) Catalog(ctx context.Context, use func(catalog.Catalog)) (failure error) {
 	var paths []string
 	for _, dir := range []string{catalog.LoopsDir, catalog.RolesDir} {
 		_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, dir, nil)
