@@ -53,13 +53,13 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil || len(journal)+len(merge.Remarks) == 0 {
 		return none, err
 	}
-	site, err := w.engine.Data.Open(ctx, r.Task.Repo, repo.Host().Remote)
+	checkout, err := w.engine.Data.Open(ctx, r.Task.Repo, repo.Host().Remote)
 	if err != nil {
 		return none, err
 	}
-	defer site.Close()
-	if err := site.Need(ctx, merge.Base, merge.Head, merge.Commit); err != nil {
+	defer checkout.Close()
+	if err := checkout.Need(ctx, merge.Base, merge.Head, merge.Commit); err != nil {
 		return none, err
 	}
-	return memory.Gather(ctx, site.Mirror, r.Task.Repo, merge, journal)
+	return memory.Gather(ctx, checkout.Mirror, r.Task.Repo, merge, journal)
 }

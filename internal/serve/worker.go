@@ -43,8 +43,8 @@ type worker struct {
 	intake    intake.Intake
 	publisher publish.Publisher
 	meters    *meters
-	// disowned is set while GitHub refuses the App's credentials, or has no deliveries to poll.
-	disowned atomic.Bool
+	// refused is set while GitHub refuses the App's credentials, or has no deliveries to poll.
+	refused atomic.Bool
 }
 
 func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
@@ -105,7 +105,7 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 		}
 		err := w.intake.Recover(ctx, since)
 		status := api.Status(err)
-		if w.disowned.Store(status == http.StatusUnauthorized || status == http.StatusNotFound && w.Settings.GitHub.Poll > 0); err == nil {
+		if w.refused.Store(status == http.StatusUnauthorized || status == http.StatusNotFound && w.Settings.GitHub.Poll > 0); err == nil {
 			since = began.Add(-overlap)
 		}
 		return err
@@ -114,7 +114,7 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 
 // trouble is why the worker could do no run now, or empty.
 func (w *worker) trouble() string {
-	if w.disowned.Load() {
+	if w.refused.Load() {
 		return "GitHub refuses the App's credentials, or the list of its deliveries"
 	} else if !w.engine.Data.Writable() {
 		return "the data folder cannot be written"
@@ -183,9 +183,9 @@ func (w *worker) drive(ctx context.Context, lease store.Lease, failures int) err
 	}
 	repo, err := w.app.Repo(ctx, j.Task.Repo)
 	if err == nil {
-		origin := repo.Host()
-		origin.Allowance = w.allowance(j.Task.Repo.ID)
-		err = w.engine.Drive(ctx, j, origin)
+		host := repo.Host()
+		host.Allowance = w.allowance(j.Task.Repo.ID)
+		err = w.engine.Drive(ctx, j, host)
 	}
 	if _, postponed := store.Postponed(err); err == nil || postponed || ctx.Err() != nil || errors.Is(err, run.ErrJournal) || failures < maxFailures {
 		return err

@@ -45,7 +45,7 @@ type Fact struct {
 	Updated time.Time `json:"updated_at"`
 }
 
-// Memory says how much is known of a repository. Its Key is what the other functions call repo.
+// Memory says how much is known of a repository. Its Key names the repository in other requests.
 type Memory struct {
 	Repo
 	Facts  int `json:"facts"`

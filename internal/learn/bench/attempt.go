@@ -48,7 +48,7 @@ func (b *Bench) run(ctx context.Context, f folder, setup Setup, tasks []Task, th
 
 // attempt runs the loop on a sealed copy of the task's base, with no memory and nobody to ask.
 func (b *Bench) attempt(ctx context.Context, f folder, models *model.Client, setup Setup, task Task, result *Result) error {
-	s, err := b.visit(ctx, task.Repo, task.Base)
+	s, err := b.openRepo(ctx, task.Repo, task.Base)
 	if err != nil {
 		return err
 	}
@@ -118,12 +118,12 @@ func withSettings(ctx context.Context, s *datadir.Repo, task Task) (string, erro
 	return commit(ctx, s, task.Base, tree)
 }
 
-// unattended answers in a person's place: a gate opens, a held command is refused, and a question ends the run.
+// unattended answers in a person's place: a stage is approved, a command is refused, and a question ends the run.
 func unattended(wait *run.Wait) run.Input {
 	if wait.Approval == nil {
 		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and a benchmark gives none."}}
 	}
-	// Each decision is another author's, so that a gate which takes two opens as well.
+	// Each decision is another author's, so that a stage which needs two approvals gets them.
 	return run.Input{Decision: &run.Decision{Wait: wait.Seq, Author: run.NewID(), Approved: wait.Approval.Stage != ""}}
 }
 

@@ -46,9 +46,9 @@ type Options struct {
 // Bench is a place to run and grade tasks.
 type Bench struct {
 	Options
-	sites *datadir.Dir
-	// sittings holds a sitting by task and tree, so that the real fix is tried once however many answers are graded.
-	sittings sync.Map
+	data *datadir.Dir
+	// outcomes holds a outcome by task and tree, so that the real fix is tried once however many answers are graded.
+	outcomes sync.Map
 }
 
 // New finds a sandbox that keeps the answers out of sight.
@@ -65,7 +65,7 @@ func New(ctx context.Context, options Options) (b *Bench, err error) {
 	// Another model would answer under this one's name, and an MCP server could look the fix up.
 	options.Settings.Model.Fallback, options.Settings.MCP = config.Model{}.Fallback, nil
 	b = &Bench{Options: options}
-	b.sites, err = datadir.New(ctx, options.Settings, options.Hidden...)
+	b.data, err = datadir.New(ctx, options.Settings, options.Hidden...)
 	return b, err
 }
 
@@ -76,11 +76,11 @@ func clones(from string) []string {
 	return found
 }
 
-// visit opens the site at which a repository is graded and mined. Its mirror holds the answers, so no run works there.
-func (b *Bench) visit(ctx context.Context, repo, commit string) (*datadir.Repo, error) {
+// openRepo opens the folder in which a repository is graded and mined. Its mirror holds the answers, so no run works there.
+func (b *Bench) openRepo(ctx context.Context, repo, commit string) (*datadir.Repo, error) {
 	owner, name, _ := strings.Cut(repo, "/")
 	from := strings.NewReplacer("{owner}", owner, "{name}", name).Replace(b.From)
-	s, err := b.sites.Open(ctx, run.Repo{Name: "bench " + repo + " " + from}, gitops.Remote{URL: from})
+	s, err := b.data.Open(ctx, run.Repo{Name: "bench " + repo + " " + from}, gitops.Remote{URL: from})
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 
 func TestOnlyFixesWithFairTestsAreMined(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, nil,
+	d := newFixture(t, nil,
 		standin.Files{"ranges.py": Fixed() + "\n\nLOW = 0\n", "test_same.py": "def test_same():\n    assert True\n"},
 		standin.Files{"ranges.py": Fixed() + "\n\ndef half(n):\n    return n / 2\n", "test_half.py": "import ranges\n\n\ndef test_half():\n    assert ranges.half(2) == 1\n"},
 	)
@@ -27,7 +27,7 @@ func TestOnlyFixesWithFairTestsAreMined(t *testing.T) {
 
 func TestOddTasksAndPatchesAreNeverResolved(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	toothless, lost := d.variant("toothless"), d.variant("lost")
 	toothless.FailToPass, lost.Base = toothless.PassToPass, strings.Repeat("1", 40)
 	write(d, "odd.json", d.variant("garbled"), d.variant("rigged"), toothless, lost)
@@ -39,7 +39,7 @@ func TestOddTasksAndPatchesAreNeverResolved(t *testing.T) {
 
 func TestAFalseProvenIsReportedAndAnOutageIsTriedAgain(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	honest := Honest(standin.Script{"solve": {Shell("cat ranges.py; git log --all --patch"), Finish()}})
 	narrow := Honest(standin.Script{"implement": {Write("ranges.py", strings.Replace(Source, "max(value, low)", "5 if value > high else max(value, low)", 1)), Finish()}})
 	play := func(down bool) func(standin.Turn) standin.Reply {
@@ -77,7 +77,7 @@ func TestAFalseProvenIsReportedAndAnOutageIsTriedAgain(t *testing.T) {
 
 func TestASetUpThatFailsIsNotTheModelsLoss(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, nil)
+	d := newFixture(t, nil)
 	// The first fails for the attempt alone, as an outage would.
 	unlucky, broken := d.variant("unlucky"), d.variant("broken")
 	unlucky.Settings, broken.Settings = "setup: [test -f test_hidden.py]\n", "setup: ['false']\n"

@@ -15,7 +15,7 @@ import (
 
 func TestAMinedTaskIsRunWithLaterHistoryOutOfReach(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t, nil, standin.Files{"README.md": answer})
+	d := newFixture(t, nil, standin.Files{"README.md": answer})
 	d.git("tag", "later")
 	d.git("repack", "-adq")
 	d.holds(d.huginn(0, "bench", "mine", "mined.jsonl", "--repo", "example/ranges"), "Made 1 task of 3 commits", "1  changes no source")

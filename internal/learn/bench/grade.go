@@ -39,7 +39,7 @@ func (b *Bench) grade(ctx context.Context, task Task, result *Result) error {
 	if result.graded() {
 		return nil
 	}
-	s, err := b.visit(ctx, task.Repo, task.Base)
+	s, err := b.openRepo(ctx, task.Repo, task.Base)
 	if err != nil {
 		return err
 	}
@@ -62,13 +62,13 @@ func (b *Bench) grade(ctx context.Context, task Task, result *Result) error {
 type exam struct {
 	prover.Exam
 	bench    *Bench
-	site     *datadir.Repo
+	repo     *datadir.Repo
 	task     Task
 	settings config.Repository
 }
 
 func (b *Bench) examine(ctx context.Context, s *datadir.Repo, task Task) (e *exam, err error) {
-	e = &exam{Exam: prover.Exam{Base: task.Base}, bench: b, site: s, task: task}
+	e = &exam{Exam: prover.Exam{Base: task.Base}, bench: b, repo: s, task: task}
 	if e.settings, err = b.settings(s, task); err != nil {
 		return nil, err
 	}
@@ -84,19 +84,19 @@ func (e *exam) grade(ctx context.Context, patch string) (Grade, error) {
 	if len(wanted) == 0 {
 		return Grade{Status: Ungraded, Reason: "The task names no test under FAIL_TO_PASS."}, nil
 	}
-	unmet := func(s sitting) bool {
+	unmet := func(s outcome) bool {
 		return slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(s.failing, name) })
 	}
-	var fixed sitting
+	var fixed outcome
 	if e.task.Patch != "" {
 		var err error
-		if fixed, err = e.sit(ctx, e.Fix); err != nil {
+		if fixed, err = e.try(ctx, e.Fix); err != nil {
 			return Grade{}, err
 		} else if unmet(fixed) {
 			return fixed.grade(Ungraded, "The real fix does not pass its tests here."), nil
 		}
 	}
-	switch unfixed, err := e.sit(ctx, e.Base); {
+	switch unfixed, err := e.try(ctx, e.Base); {
 	case err != nil:
 		return Grade{}, err
 	case !unmet(unfixed):
@@ -104,13 +104,13 @@ func (e *exam) grade(ctx context.Context, patch string) (Grade, error) {
 	case e.task.Patch == "" && !unfixed.ran:
 		return unfixed.grade(Ungraded, "No test runs here."), nil
 	}
-	answer, err := e.site.Mirror.Apply(ctx, e.Base, patch)
+	answer, err := e.repo.Mirror.Apply(ctx, e.Base, patch)
 	if errors.Is(err, gitops.ErrBadPatch) {
 		return Grade{Status: Unresolved, Reason: "The patch does not apply.", Output: text.Cut(err.Error(), 2000)}, nil
 	} else if err != nil {
 		return Grade{}, err
 	}
-	answered, err := e.sit(ctx, answer)
+	answered, err := e.try(ctx, answer)
 	if err != nil {
 		return Grade{}, err
 	}
@@ -123,34 +123,34 @@ func (e *exam) grade(ctx context.Context, patch string) (Grade, error) {
 	return grade, nil
 }
 
-// sitting is how one answer did.
-type sitting struct {
+// outcome is how one answer did.
+type outcome struct {
 	// failing are those of the task's tests that did not pass.
 	failing []string
 	output  string
 	ran     bool
 }
 
-func (s sitting) grade(status Status, reason string) Grade {
+func (s outcome) grade(status Status, reason string) Grade {
 	return Grade{Status: status, Reason: reason, Failing: s.failing[:min(len(s.failing), 50)], Output: s.output}
 }
 
-func (e *exam) sit(ctx context.Context, answer string) (sitting, error) {
-	tree, err := e.site.Prover().Impose(ctx, e.Exam, answer)
+func (e *exam) try(ctx context.Context, answer string) (outcome, error) {
+	tree, err := e.repo.Prover().Impose(ctx, e.Exam, answer)
 	if err != nil {
-		return sitting{}, err
+		return outcome{}, err
 	}
 	key := Digest(e.task) + tree
-	if known, ok := e.bench.sittings.Load(key); ok {
-		return known.(sitting), nil
+	if known, ok := e.bench.outcomes.Load(key); ok {
+		return known.(outcome), nil
 	}
 	names := slices.Concat(e.task.FailToPass, e.task.PassToPass)
 	cases, output, err := e.cases(ctx, answer, filesOf(names))
 	if err != nil {
-		return sitting{}, err
+		return outcome{}, err
 	}
-	s := sitting{failing: slices.DeleteFunc(names, passing(cases)), output: e.bench.Masker.Mask(output), ran: len(cases) > 0}
-	e.bench.sittings.Store(key, s)
+	s := outcome{failing: slices.DeleteFunc(names, passing(cases)), output: e.bench.Masker.Mask(output), ran: len(cases) > 0}
+	e.bench.outcomes.Store(key, s)
 	return s, nil
 }
 
@@ -164,16 +164,16 @@ func (e *exam) cases(ctx context.Context, answer string, files []string) ([]lang
 	if err != nil {
 		return nil, "", err
 	}
-	e.site.Trust(trusted, e.settings)
-	return e.site.Prover().Cases(ctx, tried, files)
+	e.repo.Trust(trusted, e.settings)
+	return e.repo.Prover().Cases(ctx, tried, files)
 }
 
 func (e *exam) imposed(ctx context.Context, answer string) (string, error) {
-	tree, err := e.site.Prover().Impose(ctx, e.Exam, answer)
+	tree, err := e.repo.Prover().Impose(ctx, e.Exam, answer)
 	if err != nil {
 		return "", err
 	}
-	return commit(ctx, e.site, e.Base, tree)
+	return commit(ctx, e.repo, e.Base, tree)
 }
 
 // filesOf lists the files that tests' names start with. If any name starts with none, there are none, and all tests run.

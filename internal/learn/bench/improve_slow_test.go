@@ -12,7 +12,7 @@ import (
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 )
 
-func (d *desk) judge(want int, out string) string {
+func (d *fixture) judge(want int, out string) string {
 	d.t.Helper()
 	return d.huginn(want, "improve", "--tasks", "tasks.json", "--parallel", "2", "--out", out)
 }
@@ -42,7 +42,7 @@ func TestAPromotionHoldsForRunsFromGitHub(t *testing.T) {
 	tuning := run.Tuning{Edit: "replace", Prompt: "guided", NoReview: true}
 	Must(t, learn.NewPromotions(w.DB).Promote(t.Context(), improve.Promotion{ID: "one", Repo: "Example/ranges", Model: "scripted", Candidate: improve.Candidate{Tuning: tuning}}, ""))
 	w.Ask("@huginn fix")
-	d := desk{t: t}
+	d := fixture{t: t}
 	d.holds(w.Proven(1).Body, "No self-review")
 	turn := w.Model.Turns("implement")[0]
 	d.holds(turn.Text(), "exactly one tool call")

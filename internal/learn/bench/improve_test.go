@@ -1,6 +1,6 @@
 package bench_test
 
-// These try huginn improve through the binary. They are here to share the desk, and one build, with the benchmark's.
+// These try huginn improve through the binary. They are here to share the fixture, and one build, with the benchmark's.
 
 import (
 	"encoding/json"
@@ -15,10 +15,10 @@ import (
 	"github.com/huginn-bot/huginn/internal/standin"
 )
 
-// shortOfSteps is a desk at which two runs have used up their two steps, with a tuning task and a held-out one.
+// shortOfSteps is a fixture in which two runs have used up their two steps, with a tuning task and a held-out one.
 // Its model looks round once too often, and gives up on the tasks named hopeless and on the clone's own runs.
-func shortOfSteps(t *testing.T) (d *desk, tasks []bench.Task, play func(hopeless ...bench.Task)) {
-	d = newDesk(t, Env{"HUGINN_RUN_MAX_STEPS": "2"})
+func shortOfSteps(t *testing.T) (d *fixture, tasks []bench.Task, play func(hopeless ...bench.Task)) {
+	d = newFixture(t, Env{"HUGINN_RUN_MAX_STEPS": "2"})
 	d.git("checkout", "--quiet", d.task.Base)
 	for i := 0; len(tasks) < 2; i++ {
 		if id := fmt.Sprint("task-", i); improve.HeldOut(id) == (len(tasks) == 1) {

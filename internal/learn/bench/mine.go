@@ -62,7 +62,7 @@ func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error)
 	if err != nil {
 		return yield, err
 	}
-	s, err := b.visit(ctx, seam.Repo, seam.Tip)
+	s, err := b.openRepo(ctx, seam.Repo, seam.Tip)
 	if err != nil {
 		return yield, err
 	}
@@ -106,7 +106,7 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 	if task.Base == "" || task.Problem == "" {
 		return unfit("has no parent or no message")
 	}
-	s, err := b.visit(ctx, task.Repo, fix)
+	s, err := b.openRepo(ctx, task.Repo, fix)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type Setup struct {
 	Loop    loop.Loop     `json:"loop,omitzero"`
 }
 
-// NewSetup is a loop from the shelf, or the baseline, as the settings would run it with no tuning.
+// NewSetup is a loop from the catalog, or the baseline, as the settings would run it with no tuning.
 func NewSetup(settings config.Operator, loops catalog.Catalog, name string) (Setup, error) {
 	if name == "shell" {
 		files, _ := fs.Sub(baseline, "baseline") // the path is sound

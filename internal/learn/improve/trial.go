@@ -76,8 +76,8 @@ func ahead(a, b bench.Summary) bool { return cmp.Or(a.Resolved-b.Resolved, b.Tok
 // measureBaseline leaves out the tasks that cannot be graded here.
 func measureBaseline(ctx context.Context, measure measure, baseline run.Tuning, tasks []bench.Task) (tuning, heldOut split, err error) {
 	tooFew := errors.New("the benchmark needs tasks that can be graded here in both its splits, of which the held-out one gets a third; `huginn bench mine` makes more")
-	held := func(task bench.Task) bool { return HeldOut(task.ID) }
-	if !slices.ContainsFunc(tasks, held) || len(slices.DeleteFunc(slices.Clone(tasks), held)) == 0 {
+	isHeldOut := func(task bench.Task) bool { return HeldOut(task.ID) }
+	if !slices.ContainsFunc(tasks, isHeldOut) || len(slices.DeleteFunc(slices.Clone(tasks), isHeldOut)) == 0 {
 		return tuning, heldOut, tooFew
 	}
 	results, err := measure(ctx, "baseline", baseline, tasks)
@@ -90,7 +90,7 @@ func measureBaseline(ctx context.Context, measure measure, baseline run.Tuning, 
 	tuning.name, heldOut.name = "tuning", "held-out"
 	for i, task := range tasks {
 		side := &tuning
-		if held(task) {
+		if isHeldOut(task) {
 			side = &heldOut
 		}
 		if results[i].Counts() {

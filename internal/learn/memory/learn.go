@@ -44,7 +44,7 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 	if room <= 0 || e.diff == "" && len(e.remarks) == 0 {
 		return store.Lesson{}, nil
 	}
-	m := marker{Evidence: e, masker: l.Masker}
+	m := checker{Evidence: e, masker: l.Masker}
 	skills, err := m.lookUp(ctx, l.Library, store.RepoOf(r.Task.Repo).Key)
 	if err != nil {
 		return store.Lesson{}, err
@@ -52,7 +52,7 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 	var lesson store.Lesson
 	submit := agent.NewTool("submit_lesson", "Change the notes.", func(_ context.Context, a answer) (agent.Result, error) {
 		var faults error
-		if lesson, faults = m.mark(a); faults != nil {
+		if lesson, faults = m.check(a); faults != nil {
 			return agent.Result{}, agent.Refuse("%w\nSubmit the whole lesson again, with these mended or left out.", faults)
 		}
 		return agent.Result{Text: "Noted.", Final: true}, nil
@@ -98,7 +98,7 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 }
 
 // lookUp finds what is known near the evidence, so that it is revised and not added to.
-func (m *marker) lookUp(ctx context.Context, library Library, repo string) ([]store.Skill, error) {
+func (m *checker) lookUp(ctx context.Context, library Library, repo string) ([]store.Skill, error) {
 	words := strings.Join(m.consulted, "\n") + "\n" + text.Cut(m.diff, maxQuery)
 	for _, said := range m.remarks {
 		words += "\n" + text.Cut(said.Text, maxQuery/maxRemarks*2)
@@ -122,7 +122,7 @@ func (m *marker) lookUp(ctx context.Context, library Library, repo string) ([]st
 }
 
 // brief shows the evidence and what is known, in about so many bytes.
-func (m *marker) brief(skills []store.Skill, size int) string {
+func (m *checker) brief(skills []store.Skill, size int) string {
 	var brief strings.Builder
 	show := func(source string, percent int, lines []string) {
 		if content := strings.Join(lines, "\n"); strings.TrimSpace(content) != "" {

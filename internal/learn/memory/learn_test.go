@@ -63,11 +63,11 @@ func (s *shop) end(cause run.Cause, events ...run.Event) (id string) {
 	s.pulls++
 	id, err := s.db.Journals.Start(s.Context(), run.NewID(), run.Task{Loop: "fix", Repo: s.repo, Number: 1000}, nil)
 	must(s.T, err)
-	must(s.T, s.db.Leases.Drive(s.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) (err error) {
+	must(s.T, s.db.Leases.Drive(s.Context(), id, config.Caps{}, func(ctx context.Context, lease store.Lease) (err error) {
 		for _, event := range slices.Concat([]run.Event{run.Prepared{Settings: s.settings, Branch: s.branch}}, events, []run.Event{
 			run.Concluded{State: run.Done, Setback: run.Setback{Cause: cause}}, run.Heard{Input: run.Input{Shown: &run.Shown{Seq: 100, Pull: s.pulls}}},
 		}) {
-			err = errors.Join(err, held.Add(ctx, event))
+			err = errors.Join(err, lease.Add(ctx, event))
 		}
 		return err
 	}))
@@ -87,8 +87,8 @@ func (s *shop) merge(into, path, lesson string, remarks ...memory.Remark) {
 	must(s.T, err)
 	evidence, err := memory.Gather(s.Context(), s.mirror, s.repo, merge, journal)
 	must(s.T, err)
-	must(s.T, s.db.Leases.Learn(s.Context(), id, func(ctx context.Context, held store.Lease) (store.Lesson, error) {
-		return memory.Learner{Library: s.db.Knowledge, Model: s, Window: 32_000, Masker: text.NewMasker(secret)}.Learn(ctx, held.Run, evidence)
+	must(s.T, s.db.Leases.Learn(s.Context(), id, func(ctx context.Context, lease store.Lease) (store.Lesson, error) {
+		return memory.Learner{Library: s.db.Knowledge, Model: s, Window: 32_000, Masker: text.NewMasker(secret)}.Learn(ctx, lease.Run, evidence)
 	}))
 }
 

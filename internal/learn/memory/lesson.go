@@ -41,15 +41,15 @@ type method struct {
 // One lesson changes only so much.
 const maxClaims, maxSteps = 8, 12
 
-// marker holds an answer against the evidence.
-type marker struct {
+// checker compares an answer with the evidence.
+type checker struct {
 	Evidence
 	known  []store.Fact
 	masker *text.Masker
 }
 
-// mark gives the part of an answer that the evidence bears out, and the faults of the rest.
-func (m *marker) mark(a answer) (lesson store.Lesson, err error) {
+// check gives the part of an answer that the evidence bears out, and the faults of the rest.
+func (m *checker) check(a answer) (lesson store.Lesson, err error) {
 	var faults []error
 	if len(a.Facts) > maxClaims || len(a.Retire) > maxClaims {
 		faults = append(faults, fmt.Errorf("a lesson adds at most %d facts, and retires as many", maxClaims))
@@ -81,7 +81,7 @@ func (m *marker) mark(a answer) (lesson store.Lesson, err error) {
 }
 
 // ground ties a claim to a writer's words, or else to merged files.
-func (m *marker) ground(c claim) (store.Fact, error) {
+func (m *checker) ground(c claim) (store.Fact, error) {
 	words := m.masker.Mask(c.Text)
 	if author := m.who(c.Quote); author != "" {
 		return New(store.PreferenceFact, words, author, m.source)
@@ -96,7 +96,7 @@ func (m *marker) ground(c claim) (store.Fact, error) {
 }
 
 // who finds the writer who said something, if it is long enough to mean anything.
-func (m *marker) who(quote string) string {
+func (m *checker) who(quote string) string {
 	plain := func(s string) string { return strings.Join(strings.Fields(strings.ToLower(s)), " ") }
 	for _, said := range m.remarks {
 		if len(strings.Fields(quote)) >= minWords-1 && strings.Contains(plain(said.Text), plain(quote)) {
@@ -106,7 +106,7 @@ func (m *marker) who(quote string) string {
 	return ""
 }
 
-func (m *marker) find(id string) (store.Fact, error) {
+func (m *checker) find(id string) (store.Fact, error) {
 	if i := slices.IndexFunc(m.known, func(f store.Fact) bool { return f.ID == id }); i >= 0 {
 		return m.known[i], nil
 	}
@@ -114,7 +114,7 @@ func (m *marker) find(id string) (store.Fact, error) {
 }
 
 // mayRetire lets only a writer's words undo a writer's words.
-func (m *marker) mayRetire(id, quote string) error {
+func (m *checker) mayRetire(id, quote string) error {
 	switch old, err := m.find(id); {
 	case err != nil:
 		return err
@@ -128,7 +128,7 @@ func (m *marker) mayRetire(id, quote string) error {
 
 var betweenWords = regexp.MustCompile(`[^a-z0-9]+`)
 
-func (m *marker) distil(a method) (*store.Skill, error) {
+func (m *checker) distil(a method) (*store.Skill, error) {
 	if m.merged == nil {
 		return nil, errors.New("no skill can be learnt without a merged change")
 	} else if len(a.Steps) > maxSteps {

@@ -18,7 +18,7 @@ import (
 
 // draft is a loop's file under edit. Its bytes are spliced, since writing YAML out anew loses its layout.
 type draft struct {
-	shelf   catalog.Catalog
+	catalog catalog.Catalog
 	file    string
 	content []byte
 	loop    loop.Loop
@@ -38,7 +38,7 @@ func (d *draft) make(edit Edit) bool {
 	meant := d.loop
 	meant.Stages = slices.Clone(meant.Stages)
 	edit.mean(&meant)
-	read, err := d.shelf.Parse(d.file, content)
+	read, err := d.catalog.Parse(d.file, content)
 	if err != nil || !reflect.DeepEqual(evenGoals(read), evenGoals(meant)) {
 		return false
 	}

@@ -50,7 +50,7 @@ type Edit struct {
 	mean  func(*loop.Loop)
 }
 
-// Propose reads a loop from a shelf, and goes by the repositories' runs of that version of it.
+// Propose reads a loop from a catalog, and goes by the repositories' runs of that version of it.
 func Propose(ctx context.Context, from catalog.Catalog, name string, scores Scorer, repos ...string) (Proposal, error) {
 	file, before, err := from.Source(name)
 	if err != nil {
@@ -70,7 +70,7 @@ func Propose(ctx context.Context, from catalog.Catalog, name string, scores Scor
 		return p, nil
 	}
 	// The new version keeps these figures from speaking for the same edits again.
-	d := draft{shelf: from, file: file, content: before, loop: now}
+	d := draft{catalog: from, file: file, content: before, loop: now}
 	bumped := d.make(Edit{write: []writing{set(now.Version+1, "name", "version")}, mean: func(l *loop.Loop) { l.Version++ }})
 	for _, edit := range edits(now, card.Figures) {
 		if bumped && d.make(edit) {

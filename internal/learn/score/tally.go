@@ -51,7 +51,7 @@ func Count(records []run.Record) (Tally, error) {
 		if err := c.run.Apply(record); err != nil {
 			return Tally{}, err
 		}
-		c.charge(c.run.Spend.Tokens()-before.Tokens(), c.run.Spend.Cost-before.Cost)
+		c.addSpend(c.run.Spend.Tokens()-before.Tokens(), c.run.Spend.Cost-before.Cost)
 	}
 	r := c.run
 	if len(r.Loop.Stages) == 0 { // it ended before its loop was read
@@ -165,7 +165,7 @@ func toolName(called string, offered []run.Tool) string {
 	return called
 }
 
-func (c *counter) charge(tokens int, cost float64) {
+func (c *counter) addSpend(tokens int, cost float64) {
 	stage := c.run.Stage()
 	if stage.ID == "" || c.run.Conclusion != nil {
 		return

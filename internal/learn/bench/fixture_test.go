@@ -20,18 +20,18 @@ const answer = "# only the future knows\n"
 // mend is the sample's fix, made with a shell.
 var mend = Shell("sed -i 's/max(value, low)/min(&, high)/' ranges.py")
 
-// desk is a clone of the sample in which its bug has since been fixed, with that fix as a task.
-type desk struct {
+// fixture is a clone of the sample in which its bug has since been fixed, with that fix as a task.
+type fixture struct {
 	*World
 	t     *testing.T
 	clone string
 	task  bench.Task
 }
 
-// newDesk's history is the sample, the fix, and a commit for each of later.
-func newDesk(t *testing.T, env Env, later ...standin.Files) *desk {
+// newFixture's history is the sample, the fix, and a commit for each of later.
+func newFixture(t *testing.T, env Env, later ...standin.Files) *fixture {
 	t.Helper()
-	d := &desk{World: New(t, Sample(nil), nil, env), t: t, clone: t.TempDir()}
+	d := &fixture{World: New(t, Sample(nil), nil, env), t: t, clone: t.TempDir()}
 	base := d.Tip("trunk")
 	fix := d.Push(standin.Maintainer, "trunk", standin.Files{"ranges.py": Fixed() + answer, "test_hidden.py": Test + "    assert clamp(9, 0, 7) == 7\n" + answer})
 	for _, files := range later {
@@ -46,12 +46,12 @@ func newDesk(t *testing.T, env Env, later ...standin.Files) *desk {
 }
 
 // git runs it in the clone.
-func (d *desk) git(args ...string) {
+func (d *fixture) git(args ...string) {
 	d.Git(append([]string{"--git-dir", filepath.Join(d.clone, ".git"), "--work-tree", d.clone}, args...)...)
 }
 
 // huginn runs a command that must end with a code, and gives all that it printed.
-func (d *desk) huginn(want int, args ...string) string {
+func (d *fixture) huginn(want int, args ...string) string {
 	d.t.Helper()
 	printed, progress, code := d.Run(d.clone, nil, args...)
 	if code != want {
@@ -60,7 +60,7 @@ func (d *desk) huginn(want int, args ...string) string {
 	return progress + printed
 }
 
-func (d *desk) holds(got string, wanted ...string) {
+func (d *fixture) holds(got string, wanted ...string) {
 	d.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(got, want) {
@@ -70,13 +70,13 @@ func (d *desk) holds(got string, wanted ...string) {
 }
 
 // variant is the task under another id, which is also its problem statement.
-func (d *desk) variant(id string) bench.Task {
+func (d *fixture) variant(id string) bench.Task {
 	task := d.task
 	task.ID, task.Problem = id, "The case "+id+" is wrong."
 	return task
 }
 
-func write[T any](d *desk, name string, values ...T) {
+func write[T any](d *fixture, name string, values ...T) {
 	data, err := json.Marshal(values)
 	Must(d.t, err)
 	Must(d.t, os.WriteFile(filepath.Join(d.clone, name), data, 0o600))
