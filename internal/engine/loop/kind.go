@@ -2,6 +2,7 @@ package loop
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 
@@ -32,6 +33,18 @@ const (
 
 // KindOf gives the kind of the loop with this name. It is empty for a loop that only a repository has.
 func KindOf(name string) Kind { return builtInKinds()[name] }
+
+// Names lists the loops whose kind matches, for a query that only has their names to go by.
+func Names(matches func(Kind) bool) []string {
+	var names []string
+	for name, kind := range builtInKinds() {
+		if matches(kind) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 var builtInKinds = sync.OnceValue(func() map[string]Kind {
 	// The files are embedded and the tests parse each of them, so none of these steps can fail.
