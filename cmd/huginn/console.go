@@ -23,11 +23,11 @@ func (a *app) addConsole(root *cobra.Command) {
 	})
 }
 
-func (a *app) console(seat serve.Shared) *console.Console {
-	return &console.Console{Settings: a.settings, Store: seat.Store, Intake: seat.Intake, Log: a.log, Masker: a.masker}
+func (a *app) console(shared serve.Shared) *console.Console {
+	return &console.Console{Settings: a.settings, Store: shared.Store, Intake: shared.Intake, Log: a.log, Masker: a.masker}
 }
 
-func (a *app) offerConsole(ctx context.Context, seat serve.Shared) error {
-	a.console(seat).Offer(ctx)
+func (a *app) offerConsole(ctx context.Context, shared serve.Shared) error {
+	a.console(shared).Offer(ctx)
 	return nil
 }

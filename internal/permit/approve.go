@@ -11,9 +11,9 @@ import (
 
 // WhyNoApproval is empty if the console or the cockpit may approve. They do not know who uses them, so they cannot
 // count as one of several approvers: the same person could approve again on GitHub.
-func WhyNoApproval(held *run.ApprovalRequest) string {
-	if held.Approvals > 1 {
-		return fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", held.Approvals)
+func WhyNoApproval(approval *run.ApprovalRequest) string {
+	if approval.Approvals > 1 {
+		return fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", approval.Approvals)
 	}
 	return ""
 }

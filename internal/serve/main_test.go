@@ -72,13 +72,13 @@ func lastShown(t *testing.T, w *World, stage string) string {
 func pauseAt(t *testing.T, w *World, s script, stage string, step int) (reached, release func()) {
 	t.Helper()
 	var arrived atomic.Bool
-	gate := make(chan struct{})
-	release = sync.OnceFunc(func() { close(gate) })
+	released := make(chan struct{})
+	release = sync.OnceFunc(func() { close(released) })
 	t.Cleanup(release)
 	w.Model.Answer(func(turn standin.Turn) standin.Reply {
 		if turn.Stage == stage && len(turn.Said("assistant")) == step {
 			arrived.Store(true)
-			<-gate
+			<-released
 		}
 		return s.Play(turn)
 	})

@@ -12,14 +12,14 @@ import (
 
 // release asks for approval of the withheld commits, with their proof and their whole diff.
 // A diff that does not fit beside the proof follows in further comments.
-func (p Page) release(key string, held run.ApprovalRequest) []Notice {
+func (p Page) release(key string, approval run.ApprovalRequest) []Notice {
 	const maxPart = limit - 2000
 	mention := when(p.Task.Request.Author, "@"+p.Task.Request.Author)
 	unfinished := onlyIf(p.Release.Ending.Cause != run.Completed, "The run did not finish, so its pull request would be a draft. "+setback(p.Release.Ending))
-	masked := credential.Mask(held.Diff)
-	hidden := onlyIf(masked != held.Diff, "What looks like a credential is shown as `[secret]`. The console shows it as it is.")
+	masked := credential.Mask(approval.Diff)
+	hidden := onlyIf(masked != approval.Diff, "What looks like a credential is shown as `[secret]`. The console shows it as it is.")
 	request := markdown.Fit(limit,
-		joined(" ", mention, "**Please read this change before it is pushed.**", markdown.Inline(held.Reason)), p.howToDecide(held),
+		joined(" ", mention, "**Please read this change before it is pushed.**", markdown.Inline(approval.Reason)), p.howToDecide(approval),
 		p.verdict(), unfinished, p.expectations(), p.objections(), p.failure(), p.findings(), folded("What ran", p.table()), p.commits(), hidden)
 
 	// A reader has to see what a terminal or a browser would hide.

@@ -26,7 +26,7 @@ func (p Page) Status(pull int, trouble string) string {
 	case p.Wait != nil && p.Wait.Round != nil:
 		sections = []string{"**Waiting for answers** to the questions in a comment below."}
 	case p.Wait != nil && p.Wait.Approval != nil:
-		sections = p.held(*p.Wait.Approval)
+		sections = p.approvalRequest(*p.Wait.Approval)
 	case p.Wait != nil:
 		sections = []string{"**I need an answer to go on.**", list(p.Wait.Questions, len(p.Wait.Questions), markdown.Prose), "Reply here, if you have write access."}
 	default:
@@ -45,17 +45,17 @@ func (p Page) Doing() string {
 }
 
 // howToDecide tells writers what to say about something that is held back.
-func (p Page) howToDecide(held run.ApprovalRequest) string {
-	if held.Approvals > 1 {
-		return fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), held.Approvals, len(p.Wait.Approvers), p.command("reject"))
+func (p Page) howToDecide(approval run.ApprovalRequest) string {
+	if approval.Approvals > 1 {
+		return fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), approval.Approvals, len(p.Wait.Approvers), p.command("reject"))
 	}
 	return "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
 }
 
-func (p Page) held(held run.ApprovalRequest) []string {
+func (p Page) approvalRequest(approval run.ApprovalRequest) []string {
 	return []string{
-		"**Waiting for approval.** " + markdown.Inline(held.Reason) + when(held.Tree, " It has not been pushed."), block("sh", held.Command), p.howToDecide(held),
-		folded("The files", list(held.Files, 200, markdown.Code)), folded("The diff", block("diff", held.Diff)),
+		"**Waiting for approval.** " + markdown.Inline(approval.Reason) + when(approval.Tree, " It has not been pushed."), block("sh", approval.Command), p.howToDecide(approval),
+		folded("The files", list(approval.Files, 200, markdown.Code)), folded("The diff", block("diff", approval.Diff)),
 	}
 }
 

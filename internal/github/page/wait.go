@@ -20,7 +20,7 @@ func (p Page) Notices() []Notice {
 	case p.Conclusion != nil && p.Conclusion.Cause == run.Expired:
 		return []Notice{{key, fmt.Sprintf("**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.", p.command("retry"))}}
 	case p.AwaitsStageApproval():
-		return []Notice{{key, markdown.Fit(limit, p.gate(*p.Wait.Approval)...)}}
+		return []Notice{{key, markdown.Fit(limit, p.stageApproval(*p.Wait.Approval)...)}}
 	case p.AwaitsRelease():
 		return p.release(key, *p.Wait.Approval)
 	case p.Wait != nil && p.Wait.Round != nil:
@@ -29,11 +29,11 @@ func (p Page) Notices() []Notice {
 	return nil
 }
 
-// gate puts what to do first, so that a long artifact cannot push it out.
-func (p Page) gate(held run.ApprovalRequest) []string {
+// stageApproval puts what to do first, so that a long artifact cannot push it out.
+func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 	stage, ask := p.Stage(), p.command("approve")+" goes on"
-	if held.Approvals > 1 {
-		ask += fmt.Sprintf(" once %d writers have said it (%d so far)", held.Approvals, len(p.Wait.Approvers))
+	if approval.Approvals > 1 {
+		ask += fmt.Sprintf(" once %d writers have said it (%d so far)", approval.Approvals, len(p.Wait.Approvers))
 	}
 	sections := []string{fmt.Sprintf("**The stage %s is ready for you.** %s. Anything else that you write to %s revises it, and %s ends the run.",
 		markdown.Code(stage.ID), ask, markdown.Code("@"+p.Handle), p.command("reject"))}
@@ -51,7 +51,7 @@ func (p Page) gate(held run.ApprovalRequest) []string {
 		current := p.Work.CurrentProof()
 		sections = append(sections, "**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason), p.expectations(), p.criteria(), p.objections(), p.findings(), p.notes())
 	}
-	return append(sections, when(held.Diff, p.keptOn()), folded("The diff", block("diff", held.Diff)))
+	return append(sections, when(approval.Diff, p.keptOn()), folded("The diff", block("diff", approval.Diff)))
 }
 
 func (p Page) questions(round run.Round) []string {

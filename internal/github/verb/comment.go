@@ -67,8 +67,8 @@ const (
 	requestsChanges
 	// tooLateForWork asks for more work from a run that only waits for approval to push.
 	tooLateForWork
-	// goAtGate says "go" at a gate. It may have been meant for the interview, so it neither approves nor revises.
-	goAtGate
+	// goAtApproval says "go" to a stage that waits for approval. It may have been meant for the interview, so it neither approves nor revises.
+	goAtApproval
 	isMisspelt
 	isUnknown
 )
@@ -86,7 +86,7 @@ func (c comment) meaning(r *run.Run) meaning {
 		case r.Interviewing() && (c.verb.name == "approve" || saysGo || run.SaysGo(c.body)):
 			return endsInterview
 		case r.AwaitsStageApproval() && saysGo:
-			return goAtGate
+			return goAtApproval
 		case (r.AwaitsStageApproval() || r.Interviewing()) && hasWords && !c.verb.steers:
 			return isForRun
 		}
@@ -149,7 +149,7 @@ func obey(ctx context.Context, t *trigger.Trigger, c comment, r *run.Run) error 
 	case tooLateForWork:
 		return t.Decline(ctx, "The work is over, and waits to be pushed. Say "+t.Command("approve")+
 			" and ask for changes on its pull request, or say "+t.Command("reject")+" and ask anew.")
-	case goAtGate:
+	case goAtApproval:
 		return t.Decline(ctx, "To go on, say "+t.Command("approve")+".")
 	case isMisspelt:
 		return t.Reply(ctx, fmt.Sprintf("I do not know %s. If you meant %s, post it as a new comment: I do not act on edits.",

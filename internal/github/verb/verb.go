@@ -23,8 +23,8 @@ type verb struct {
 	args, help string
 	// asksForWork is set if a run that is under way takes the verb as a further instruction.
 	asksForWork bool
-	// steers is set if the verb keeps its meaning while a run is at a gate or in an interview. There, any other verb
-	// with words after it is the start of a sentence, as in "update the second criterion".
+	// steers is set if the verb keeps its meaning during an interview, or while a stage waits for approval.
+	// Then any other verb with words after it is the start of a sentence, as in "update the second criterion".
 	steers bool
 }
 

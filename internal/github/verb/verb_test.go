@@ -45,7 +45,7 @@ func TestWhatACommentMeans(t *testing.T) {
 		"a verb with words at a stage":        {"@huginn update the second criterion", atStage, isForRun},
 		"a bare verb at a stage":              {"@huginn status", atStage, isCommand},
 		"a steering verb with words there":    {"@huginn approve it is good", atStage, isCommand},
-		"go at a stage":                       {"@huginn go ahead", atStage, goAtGate},
+		"go at a stage":                       {"@huginn go ahead", atStage, goAtApproval},
 		"go in an interview":                  {"Go!", interviewing, endsInterview},
 		"approve in an interview":             {"@huginn approve", interviewing, endsInterview},
 		"an answer in an interview":           {"@huginn build it in Rust", interviewing, isForRun},

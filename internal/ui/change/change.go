@@ -41,11 +41,11 @@ func ToApprove(r *run.Run) Source {
 	if r.Wait == nil || r.Wait.Approval == nil {
 		return Source{}
 	}
-	held := r.Wait.Approval
-	source := Source{repo: r.Task.Repo, recorded: held.Diff, writes: held.Writes}
-	if held.Before != "" {
-		source.from, source.to = held.Before, held.Tree
-	} else if held.Stage != "" && held.Diff != "" {
+	approval := r.Wait.Approval
+	source := Source{repo: r.Task.Repo, recorded: approval.Diff, writes: approval.Writes}
+	if approval.Before != "" {
+		source.from, source.to = approval.Before, approval.Tree
+	} else if approval.Stage != "" && approval.Diff != "" {
 		source.from, source.to = r.Work.Base, r.Work.Head
 	}
 	return source

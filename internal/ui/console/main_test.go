@@ -78,10 +78,10 @@ func (r *rig) begin(title string, events ...run.Event) string {
 // play has a run hear its inbox, and then go through the events.
 func (r *rig) play(id string, events ...run.Event) *run.Run {
 	r.t.Helper()
-	must(r.t, r.Store.Leases.Drive(r.t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
-		err := held.Hear(ctx)
+	must(r.t, r.Store.Leases.Drive(r.t.Context(), id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {
+		err := lease.Hear(ctx)
 		for _, event := range events {
-			err = errors.Join(err, held.Add(ctx, event))
+			err = errors.Join(err, lease.Add(ctx, event))
 		}
 		return err
 	}))

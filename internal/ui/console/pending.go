@@ -36,10 +36,10 @@ func (c *Console) addPending(ctx context.Context, d *Detail, row store.Row, r *r
 }
 
 // settles reports whether an input leaves nothing to decide about a wait.
-func settles(input run.Input, wait Wait, held *run.ApprovalRequest) bool {
+func settles(input run.Input, wait Wait, approval *run.ApprovalRequest) bool {
 	decision := input.Decision
-	if decision == nil || decision.Wait != wait.Seq || held == nil {
+	if decision == nil || decision.Wait != wait.Seq || approval == nil {
 		return input.Halt != nil
 	}
-	return decision.Path == "" && (!decision.Approved || held.Approvals <= 1)
+	return decision.Path == "" && (!decision.Approved || approval.Approvals <= 1)
 }

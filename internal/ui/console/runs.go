@@ -157,17 +157,17 @@ func stagesOf(r *run.Run, live bool) (stages []Stage) {
 }
 
 func waitOf(r *run.Run) *Wait {
-	held := r.Wait.Approval
-	if held == nil {
+	approval := r.Wait.Approval
+	if approval == nil {
 		return &Wait{Seq: r.Wait.Seq, Kind: "questions", Questions: r.Wait.Questions}
 	}
-	wait := &Wait{Seq: r.Wait.Seq, Kind: "push", Reason: held.Reason, Command: held.Command, NoApproval: permit.WhyNoApproval(held)}
+	wait := &Wait{Seq: r.Wait.Seq, Kind: "push", Reason: approval.Reason, Command: approval.Command, NoApproval: permit.WhyNoApproval(approval)}
 	switch {
-	case held.Writes != nil:
+	case approval.Writes != nil:
 		wait.Kind = "writes"
-	case held.Command != "":
+	case approval.Command != "":
 		wait.Kind = "command"
-	case held.Stage != "":
+	case approval.Stage != "":
 		wait.Kind, wait.Product = "gate", role.Product(r)
 	}
 	return wait

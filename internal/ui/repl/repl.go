@@ -56,7 +56,7 @@ type session struct {
 	engine *engine.Engine
 	// journal is an empty one until the chat has a run.
 	journal *run.Journal
-	shift   *engine.Session
+	chat    *engine.Session
 	// tools names the tool of each call in the last reply, and missed is set once a change of this turn was not written.
 	tools  map[string]string
 	missed bool
@@ -154,8 +154,8 @@ func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(cont
 	if s.streams {
 		user.Stream = s.screen.stream
 	}
-	s.shift = s.engine.BeginChat(s.journal, user)
-	defer s.shift.End()
+	s.chat = s.engine.BeginChat(s.journal, user)
+	defer s.chat.End()
 	if first != nil {
 		err = s.take(ctx, *first)
 	} else {
@@ -210,13 +210,13 @@ func (s *session) claim(ctx context.Context, id string, work func(context.Contex
 		return err
 	}
 	for began := time.Now(); ; {
-		held := false
+		leased := false
 		err := s.db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, h store.Lease) error {
-			held, s.journal, h.Masker, h.Watch = true, h.Journal, s.Masker, s.show
+			leased, s.journal, h.Masker, h.Watch = true, h.Journal, s.Masker, s.show
 			defer learn.NewScores(s.db, s.Log(s.screen)).CountIfEnded(ctx, h.Run)
 			return work(ctx)
 		})
-		if _, taken := errors.AsType[store.Later](err); held || err != nil && !taken {
+		if _, taken := errors.AsType[store.Later](err); leased || err != nil && !taken {
 			return err
 		} else if err == nil || time.Since(began) > patience {
 			return fmt.Errorf("the chat %s is open in another terminal", id)

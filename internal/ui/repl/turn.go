@@ -49,7 +49,7 @@ func (s *session) work(ctx context.Context) error {
 	defer cancel()
 	defer s.keyboard.watch(cancel)()
 	defer s.screen.busy()()
-	return s.shift.Drive(ctx)
+	return s.chat.Drive(ctx)
 }
 
 // tell has the run hear an input.
@@ -57,7 +57,7 @@ func (s *session) tell(ctx context.Context, input run.Input) error {
 	if err := permit.FromTerminal(ctx, s.db, s.journal.ID, input); err != nil {
 		return err
 	}
-	return s.shift.Listen(ctx)
+	return s.chat.Listen(ctx)
 }
 
 // stop ends the turn under way, if there is one, even when the process has been told to end.
@@ -98,7 +98,7 @@ func (s *session) answer(ctx context.Context) error {
 		return s.tell(ctx, run.Input{Decision: &decision})
 	}
 	key, err := s.keyboard.choose(ctx, question, keys, func() (bool, error) {
-		err := s.shift.Listen(ctx)
+		err := s.chat.Listen(ctx)
 		_, decided := wait.Files[decision.Path]
 		return decided || s.journal.Wait != wait, err
 	})

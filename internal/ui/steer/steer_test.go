@@ -41,10 +41,10 @@ func TestSteering(t *testing.T) {
 	frontend := steer.Frontend{Name: "The frontend", Store: db, Masker: text.NewMasker("hunter2-hunter2")}
 	// play has the run hear its inbox, and then go through the events.
 	play := func(id string, events ...run.Event) (r *run.Run) {
-		must(t, db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
-			err := held.Hear(ctx)
+		must(t, db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {
+			err := lease.Hear(ctx)
 			for _, event := range events {
-				err = errors.Join(err, held.Add(ctx, event))
+				err = errors.Join(err, lease.Add(ctx, event))
 			}
 			return err
 		}))

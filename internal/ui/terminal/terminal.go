@@ -106,10 +106,10 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	if err != nil {
 		return nil, err
 	}
-	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
-		ended = held.Run
-		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, held.Run)
-		return t.drive(ctx, e, held.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
+	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {
+		ended = lease.Run
+		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, lease.Run)
+		return t.drive(ctx, e, lease.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
 	})
 	return ended, err
 }

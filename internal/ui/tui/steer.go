@@ -40,8 +40,8 @@ func (w *watch) followWait() {
 }
 
 // nextWrite is the place of the first held write without an answer, or -1.
-func (w *watch) nextWrite(held *run.ApprovalRequest) int {
-	return slices.IndexFunc(held.Writes, func(write run.Write) bool { _, decided := w.asked.files[write.Path]; return !decided })
+func (w *watch) nextWrite(approval *run.ApprovalRequest) int {
+	return slices.IndexFunc(approval.Writes, func(write run.Write) bool { _, decided := w.asked.files[write.Path]; return !decided })
 }
 
 // undecided is what the screen asks a yes or a no for, or nil.
@@ -55,16 +55,16 @@ func (w *watch) undecided() *run.ApprovalRequest {
 
 func (w *watch) waitKeys() []binding {
 	var keys []binding
-	switch held := w.undecided(); {
+	switch approval := w.undecided(); {
 	case w.tab == waitTab && w.wait().Approval == nil && !w.asked.settled:
 		return []binding{{"enter", "answer"}}
-	case held == nil:
+	case approval == nil:
 		return nil
-	case held.Writes != nil:
+	case approval.Writes != nil:
 		return []binding{{"y", "write"}, {"n", "reject"}, {"t", "tell why not"}, {"A", "approve rest"}, {"R", "reject rest"}}
-	case held.Command != "":
+	case approval.Command != "":
 		keys = []binding{{"y", "run it"}, {"n", "refuse it"}}
-	case held.Stage != "":
+	case approval.Stage != "":
 		keys = []binding{{"y", "go on"}, {"n", "end the run"}, {"m", "ask for changes"}}
 	default:
 		keys = []binding{{"y", "push it"}, {"n", "end the run"}}
@@ -77,26 +77,26 @@ func (w *watch) waitKeys() []binding {
 
 // decide counts only for what is on the screen.
 func (w *watch) decide(key string) tea.Cmd {
-	held, rest := w.undecided(), key == "A" || key == "R"
-	if held == nil || (rest || key == "t") && held.Writes == nil {
+	approval, rest := w.undecided(), key == "A" || key == "R"
+	if approval == nil || (rest || key == "t") && approval.Writes == nil {
 		return nil
 	}
 	d := run.Decision{Wait: w.asked.seq, Approved: key == "y" || key == "A", Rest: rest}
-	if held.Writes != nil && !rest {
-		d.Path = held.Writes[w.nextWrite(held)].Path
+	if approval.Writes != nil && !rest {
+		d.Path = approval.Writes[w.nextWrite(approval)].Path
 	}
 	if key != "t" {
-		return w.pass(d, held)
+		return w.pass(d, approval)
 	}
 	w.prompt = &prompt{label: "Why not?", verb: "reject it", takesText: true, submit: func(words string) tea.Cmd {
 		d.Words = words
-		return w.pass(d, held)
+		return w.pass(d, approval)
 	}}
 	return nil
 }
 
 // pass sends a decision, and then turns to what is left to decide.
-func (w *watch) pass(d run.Decision, held *run.ApprovalRequest) tea.Cmd {
+func (w *watch) pass(d run.Decision, approval *run.ApprovalRequest) tea.Cmd {
 	id := w.row.ID
 	return w.send(func(ctx context.Context) error { return w.Decide(ctx, id, d) }, func() {
 		if w.asked.seq != d.Wait {
@@ -105,7 +105,7 @@ func (w *watch) pass(d run.Decision, held *run.ApprovalRequest) tea.Cmd {
 		if w.scrolls[waitTab] = (scroll{}); d.Path != "" {
 			w.asked.files[d.Path] = d.Approved
 		}
-		w.asked.settled = d.Path == "" || w.nextWrite(held) < 0
+		w.asked.settled = d.Path == "" || w.nextWrite(approval) < 0
 	}, func() {})
 }
 
@@ -148,12 +148,12 @@ func (w *watch) confirm(refusal, question, verb string, do func(context.Context,
 
 func (w *watch) waitPage() (p page) {
 	r, wait := w.story.Run, w.wait()
-	held, lead := wait.Approval, needed.String()+" "
+	approval, lead := wait.Approval, needed.String()+" "
 	switch {
-	case w.asked.settled || held != nil && w.undecided() == nil:
+	case w.asked.settled || approval != nil && w.undecided() == nil:
 		p.prose(passed.String()+" ", plain, "Your answer is in the run's inbox.")
 		return p
-	case held == nil:
+	case approval == nil:
 		p.prose(lead, amber.bold(), "The run waits for your answer.")
 		for i, question := range wait.Questions {
 			p.gap()
@@ -164,25 +164,25 @@ func (w *watch) waitPage() (p page) {
 			p.prose("  ", faint, "Answer “go” to leave the rest to Huginn.")
 		}
 		return p
-	case held.Writes != nil:
-		next := w.nextWrite(held)
-		p.prose(lead, amber.bold(), fmt.Sprintf("Write this to your work tree? File %d of %d.", next+1, len(held.Writes)))
+	case approval.Writes != nil:
+		next := w.nextWrite(approval)
+		p.prose(lead, amber.bold(), fmt.Sprintf("Write this to your work tree? File %d of %d.", next+1, len(approval.Writes)))
 		p.gap()
 		return append(p, w.diff.files[next]...)
-	case held.Command != "":
+	case approval.Command != "":
 		p.prose(lead, amber.bold(), "Run this command in the sandbox?")
-	case held.Stage != "":
-		p.prose(lead, amber.bold(), "Go on from the stage "+held.Stage+"?")
+	case approval.Stage != "":
+		p.prose(lead, amber.bold(), "Go on from the stage "+approval.Stage+"?")
 	default:
 		p.prose(lead, amber.bold(), "Push this change?")
 	}
-	p.prose("  ", plain, held.Reason)
-	p.prose("  ", amber, permit.WhyNoApproval(held))
-	if held.Command != "" {
+	p.prose("  ", plain, approval.Reason)
+	p.prose("  ", amber, permit.WhyNoApproval(approval))
+	if approval.Command != "" {
 		p.gap()
-		p.code(2, bold, text.Reveal(held.Command))
+		p.code(2, bold, text.Reveal(approval.Command))
 	}
-	if held.Stage != "" && role.Product(r) != "" {
+	if approval.Stage != "" && role.Product(r) != "" {
 		p.gap()
 		p.prose("  ", plain, text.Reveal(role.Product(r)))
 	}
