@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find: see scripts/deps.sh.
-.PHONY: build install dist demo test test-slow test-live bench soak lint deps
+.PHONY: build install dist demo quick test test-slow test-live bench soak lint deps
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -22,6 +22,10 @@ demo:
 	@scripts/deps.sh demo
 	@$(MAKE) --no-print-directory build
 	bin/huginn demo
+
+quick:
+	@scripts/deps.sh test
+	$(WITH_TOOLS) scripts/quick.sh
 
 test:
 	@scripts/deps.sh test

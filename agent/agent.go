@@ -71,7 +71,8 @@ func (a Agent) Run(ctx context.Context, history []Message, news ...Message) ([]M
 		c.specs = append(c.specs, tool.Spec())
 	}
 	done, err := c.resume(ctx)
-	if last := len(history) - 1; len(news) == 0 && last >= 0 && history[last].Role == RoleAssistant && len(history[last].Calls) == 0 {
+	last := len(history) - 1
+	if len(news) == 0 && last >= 0 && history[last].Role == RoleAssistant && len(history[last].Calls) == 0 {
 		done, err = c.afterPlainReply(ctx) // it has been paid for
 	}
 	if err == nil && !done {

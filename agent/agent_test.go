@@ -78,7 +78,8 @@ func TestNewWordsGiveAStuckModelAFreshStart(t *testing.T) {
 	model := playing(say("again"))
 	stuck, err := newAgent(model).Run(t.Context(), nil, task)
 	first := len(model.requests)
-	if _, again := newAgent(model).Run(t.Context(), stuck, task); !errors.Is(err, agent.ErrStuck) || !errors.Is(again, agent.ErrStuck) || len(model.requests) != 2*first {
+	_, again := newAgent(model).Run(t.Context(), stuck, task)
+	if !errors.Is(err, agent.ErrStuck) || !errors.Is(again, agent.ErrStuck) || len(model.requests) != 2*first {
 		t.Errorf("%v after %d requests, and %v after %d", err, first, again, len(model.requests))
 	}
 }
@@ -99,7 +100,9 @@ func TestEveryEndlessConversationEnds(t *testing.T) {
 	} {
 		model := &scripted{answer: func(n int, _ agent.Request) (agent.Message, error) { return c.reply(n), nil }}
 		a := newAgent(model)
-		a.MaxSteps, a.MaxTokens, a.Focus = 30, 100_000, "Mind the task."
+		a.MaxSteps = 30
+		a.MaxTokens = 100_000
+		a.Focus = "Mind the task."
 		if _, err := a.Run(t.Context(), nil, task); !errors.Is(err, want) || len(model.requests) > c.requests {
 			t.Errorf("want %v, got %v after %d requests", want, err, len(model.requests))
 		}
@@ -121,7 +124,8 @@ func TestARuleCostsNothingUntilItFiresAndThenOnlyOnce(t *testing.T) {
 func TestCompactionKeepsTheTaskAndOtherwiseRequestsOnlyGrow(t *testing.T) {
 	for _, known := range []int{2000, 0} { // without a window, the server's overflow tells
 		model := &scripted{answer: func(n int, request agent.Request) (agent.Message, error) {
-			if encoded, _ := json.Marshal(request.Messages); len(encoded)/5 > 2000 {
+			encoded, _ := json.Marshal(request.Messages)
+			if len(encoded)/5 > 2000 {
 				return agent.Message{}, agent.ErrOverflow
 			} else if n > 60 {
 				return say("done"), nil
@@ -142,7 +146,8 @@ func TestCompactionKeepsTheTaskAndOtherwiseRequestsOnlyGrow(t *testing.T) {
 				rewrites++
 			}
 		}
-		if compactions := len(slices.DeleteFunc(history, func(m agent.Message) bool { return m.Role != agent.RoleCompaction })); rewrites > compactions {
+		compactions := len(slices.DeleteFunc(history, func(m agent.Message) bool { return m.Role != agent.RoleCompaction }))
+		if rewrites > compactions {
 			t.Errorf("%d requests rewrote the last, with %d compactions", rewrites, compactions)
 		}
 	}
@@ -163,7 +168,8 @@ func TestAnOpenCallIsOnlyRepeatedIfItMayBe(t *testing.T) {
 
 func TestASavedAnswerIsNotAskedForAgain(t *testing.T) {
 	history := []agent.Message{{Role: agent.RoleUser, Text: "Well?"}, {Role: agent.RoleAssistant, Text: "Yes."}}
-	if said, err := (agent.Agent{}).Run(t.Context(), history); err != nil || len(said) != len(history) { // it has no model to ask
+	said, err := (agent.Agent{}).Run(t.Context(), history)
+	if err != nil || len(said) != len(history) { // it has no model to ask
 		t.Errorf("got %v, %v", said, err)
 	}
 }

@@ -60,7 +60,12 @@ func (c *conversation) compact(ctx context.Context) error {
 		return c.add(ctx, pruning)
 	}
 	old := append([]Message{{Role: RoleUser, Text: summary.Text}}, c.messages[summary.Upto:upto]...)
-	request := Request{Messages: []Message{{Role: RoleSystem, Text: summaryPrompt}, {Role: RoleUser, Text: transcript(old, c.Window*2)}}}
+	request := Request{
+		Messages: []Message{
+			{Role: RoleSystem, Text: summaryPrompt},
+			{Role: RoleUser, Text: transcript(old, c.Window*2)},
+		},
+	}
 	request.OnLoss = func(lost Usage) error { return c.lose(ctx, lost) }
 	notes, err := c.ask(ctx, cmp.Or(c.Summarizer, c.Model), request)
 	if err != nil && !errors.Is(err, ErrOverflow) {
@@ -68,11 +73,15 @@ func (c *conversation) compact(ctx context.Context) error {
 	}
 	facts := ""
 	if c.Restate != nil {
-		if facts, err = c.Restate(ctx); err != nil {
+		facts, err = c.Restate(ctx)
+		if err != nil {
 			return err
 		}
 	}
-	text := "Earlier messages were removed to save room. Your notes on them:\n\n" + clip(cmp.Or(notes.Text, "(none)"), c.Window/3) + "\n\n" + facts
+	text := "Earlier messages were removed to save room. Your notes on them:\n\n" + clip(
+		cmp.Or(notes.Text, "(none)"),
+		c.Window/3,
+	) + "\n\n" + facts
 	return c.add(ctx, Message{Role: RoleCompaction, Upto: upto, Text: strings.TrimSpace(text), Usage: notes.Usage})
 }
 
@@ -93,7 +102,8 @@ func (c *conversation) recent() int {
 
 // compactions finds where the opening messages end, the summary in force, and how far output is dropped.
 func compactions(messages []Message) (opening int, summary Message, pruned int) {
-	if opening = slices.IndexFunc(messages, func(m Message) bool { return m.Role == RoleAssistant }); opening < 0 {
+	opening = slices.IndexFunc(messages, func(m Message) bool { return m.Role == RoleAssistant })
+	if opening < 0 {
 		opening = len(messages)
 	}
 	summary.Upto = opening
@@ -101,7 +111,8 @@ func compactions(messages []Message) (opening int, summary Message, pruned int) 
 		if messages[i].Role != RoleCompaction {
 			continue
 		}
-		if pruned = messages[i].Upto; messages[i].Text != "" {
+		pruned = messages[i].Upto
+		if messages[i].Text != "" {
 			summary = messages[i]
 		}
 	}

@@ -15,7 +15,8 @@ import (
 type clerk struct{}
 
 func (clerk) Reply(_ context.Context, request agent.Request) (agent.Message, error) {
-	if last := request.Messages[len(request.Messages)-1]; last.Role == agent.RoleTool {
+	last := request.Messages[len(request.Messages)-1]
+	if last.Role == agent.RoleTool {
 		return agent.Message{Text: "We have " + last.Text + "."}, nil
 	}
 	return agent.Message{Calls: []agent.Call{{ID: "1", Tool: "stock", Arguments: `{"item": "ink"}`}}}, nil

@@ -69,8 +69,8 @@ type Request struct {
 	Tools    []ToolSpec
 	// OnDelta, if set, is given the reply's text as it arrives, in one piece or many. After a retry it starts again.
 	OnDelta func(text string)
-	// OnUsage, if set, is told what the attempt under way has used so far, before it begins and while its reply arrives.
-	// An error ends the request, and Reply returns it.
+	// OnUsage, if set, is told what the attempt under way has used so far, before it begins and while its reply
+	// arrives. An error ends the request, and Reply returns it.
 	OnUsage func(used Usage) error
 	// OnLoss, if set, is given the cost of each attempt that brings no message, such as one that broke off.
 	// An error ends the request.

@@ -46,9 +46,11 @@ func (c *conversation) reply(ctx context.Context, shown []Message) (Message, err
 		if c.OnDelta != nil {
 			c.OnDelta(text)
 		}
-		if streamed.WriteString(text); fired == nil {
+		streamed.WriteString(text)
+		if fired == nil {
 			recent := streamed.String()[max(streamed.Len()-len(text)-ruleSpan, 0):]
-			if fired = firstMatch(rules, Message{Text: recent}); fired != nil {
+			fired = firstMatch(rules, Message{Text: recent})
+			if fired != nil {
 				cut()
 			}
 		}
@@ -78,7 +80,10 @@ func (c *conversation) spent(rule Rule) bool {
 func firstMatch(rules []Rule, reply Message) *Rule {
 	for i, rule := range rules {
 		if rule.Arguments == nil && rule.Pattern.MatchString(reply.Text) ||
-			slices.ContainsFunc(reply.Calls, func(call Call) bool { return rule.matches("", json.RawMessage(call.Arguments)) }) {
+			slices.ContainsFunc(
+				reply.Calls,
+				func(call Call) bool { return rule.matches("", json.RawMessage(call.Arguments)) },
+			) {
 			return &rules[i]
 		}
 	}

@@ -24,15 +24,26 @@ func (c *conversation) steer(ctx context.Context) error {
 	steps := c.stepsSince(0)
 	nudge := func(kind, text string) error { return c.add(ctx, Message{Role: RoleUser, Text: text, Nudge: kind}) }
 	warned, told := c.last(nudgeStuck), c.lastTold()
-	switch circling := goesInCircles(c.messages[max(warned, told)+1:]); {
+	circling := goesInCircles(c.messages[max(warned, told)+1:])
+	switch {
 	case c.MaxSteps > 0 && steps >= c.MaxSteps:
 		return ErrStepLimit
 	case circling && warned > told:
 		return ErrStuck
 	case circling:
-		return nudge(nudgeStuck, "You are repeating the same calls and getting the same results. Try something different, or end the stage and say what stands in the way.")
+		return nudge(
+			nudgeStuck,
+			"You are repeating the same calls and getting the same results. Try something different, or end the stage and say what stands in the way.",
+		)
 	case c.MaxSteps >= 10 && steps*10 >= c.MaxSteps*7 && c.last(nudgeConverge) < 0:
-		return nudge(nudgeConverge, fmt.Sprintf("You have used %d of %d steps. Stop exploring, and bring the stage to its end.", steps, c.MaxSteps))
+		return nudge(
+			nudgeConverge,
+			fmt.Sprintf(
+				"You have used %d of %d steps. Stop exploring, and bring the stage to its end.",
+				steps,
+				c.MaxSteps,
+			),
+		)
 	case c.Focus != "" && c.stepsSince(c.last(nudgeFocus)+1) >= focusEvery:
 		return nudge(nudgeFocus, c.Focus)
 	}
@@ -69,7 +80,9 @@ func (c *conversation) lastTold() int {
 }
 
 // volatile matches what differs between two runs of the same thing: times, durations, addresses and process ids.
-var volatile = regexp.MustCompile(`0x[0-9a-f]+|\d{4}-\d\d-\d\d|\d+(:\d\d){2}(\.\d+)?|\d+(\.\d+)? ?([mµun]?s|sec\w*)\b|\d{5,}(\.\d+)?|(?i:pid)\W+\d+`)
+var volatile = regexp.MustCompile(
+	`0x[0-9a-f]+|\d{4}-\d\d-\d\d|\d+(:\d\d){2}(\.\d+)?|\d+(\.\d+)? ?([mµun]?s|sec\w*)\b|\d{5,}(\.\d+)?|(?i:pid)\W+\d+`,
+)
 
 // goesInCircles reports whether the last calls are one, two or three that came round with the same results.
 func goesInCircles(messages []Message) bool {

@@ -99,14 +99,16 @@ func (t typedTool[A]) decode(arguments string) (decoded A, err error) {
 		return decoded, errors.New("the arguments are not a valid JSON object")
 	}
 	for _, name := range t.schema.Required {
-		if value, found := given[name]; !found || string(value) == "null" {
+		value, found := given[name]
+		if !found || string(value) == "null" {
 			return decoded, fmt.Errorf("%q is missing", name)
 		}
 	}
 	decoder := json.NewDecoder(strings.NewReader(arguments))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&decoded)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if ok {
 		return decoded, fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	} else if err != nil {
 		return decoded, errors.New(strings.TrimPrefix(err.Error(), "json: "))

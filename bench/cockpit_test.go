@@ -22,7 +22,8 @@ func TestHelp(t *testing.T) {
 	onTerminal := func(args ...string) func() time.Duration {
 		return func() time.Duration {
 			return timed(func() {
-				if term := ptytest.Start(t, command(t, "", args...), 80, 24); term.Exit() != 0 || !strings.Contains(strings.ToLower(term.Text()), "usage:") {
+				term := ptytest.Start(t, command(t, "", args...), 80, 24)
+				if term.Exit() != 0 || !strings.Contains(strings.ToLower(term.Text()), "usage:") {
 					t.Fatalf("%s printed no help:\n%s", args[0], term.Text())
 				}
 			})
@@ -33,7 +34,8 @@ func TestHelp(t *testing.T) {
 	help.want(t, "< 50 ms", help.own < 50)
 }
 
-// ledgerOf is a world with so many runs that have ended, and one more with a journal of so many steps, whose id it gives.
+// ledgerOf is a world with so many runs that have ended, and one more with a journal of so many steps, whose id it
+// gives.
 func ledgerOf(t *testing.T, runs, steps int) (*servetest.World, string) {
 	w := servetest.New(t, servetest.Sample(nil), nil, nil)
 	w.Exec(fmt.Sprintf(`

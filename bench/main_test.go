@@ -72,10 +72,12 @@ func (f figure) show(t *testing.T) {
 	f.report(t, "none", "")
 }
 
-// want reports a figure, and fails the whole run unless it has met its target. A test itself only fails if it cannot measure.
+// want reports a figure, and fails the whole run unless it has met its target. A test itself only fails if it cannot
+// measure.
 func (f figure) want(t *testing.T, target string, met bool) {
 	t.Helper()
-	if f.report(t, target, map[bool]string{true: "yes", false: "NO"}[met]); !met {
+	f.report(t, target, map[bool]string{true: "yes", false: "NO"}[met])
+	if !met {
 		missed = append(missed, f.name)
 	}
 }

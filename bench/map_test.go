@@ -42,7 +42,8 @@ func (m mapper) run(wrapper ...string) (took time.Duration, said string) {
 	servetest.Must(m.t, err)
 	cmd := command(m.t, m.dir, append(wrapper, binary, "map", "--about", "The HTTP client leaks a connection after a redirect.")...)
 	cmd.Env = append(cmd.Env, "HUGINN_DATA_DIR="+m.data)
-	if took = timed(func() { said = output(m.t, cmd) }); !strings.Contains(said, " func ") {
+	took = timed(func() { said = output(m.t, cmd) })
+	if !strings.Contains(said, " func ") {
 		m.t.Fatalf("this is no map: %s", said)
 	}
 	return took, said
@@ -61,7 +62,8 @@ func (m mapper) cold() time.Duration {
 func TestMap(t *testing.T) {
 	const rounds = 3
 	m := newMapper(t, goSource(t, "."))
-	if version := output(t, command(t, "", "ctags", "--version")); !strings.HasPrefix(version, "Universal Ctags") {
+	version := output(t, command(t, "", "ctags", "--version"))
+	if !strings.HasPrefix(version, "Universal Ctags") {
 		t.Fatalf("Universal Ctags is needed, and not %.40q", version)
 	}
 	ctags := func() time.Duration {
@@ -81,13 +83,15 @@ func TestMap(t *testing.T) {
 	servetest.Must(t, err)
 	said = output(t, command(t, m.dir, peer(t, "aider/bin/python"), script, fmt.Sprint(15*cold.seconds())))
 	baseline := "aider"
-	if before, stopped := strings.CutSuffix(said, " unfinished"); stopped {
+	before, stopped := strings.CutSuffix(said, " unfinished")
+	if stopped {
 		said, baseline = before, "aider, stopped unfinished"
 	}
 	figure{"A cold map, beside aider's", seconds, cold.seconds(), lastNumber(t, said), baseline}.wantRatioAtMost(t, 0.1)
 }
 
-// peakOf runs a program and prints its peak resident megabytes. Linux would report this process's own peak for a child of it.
+// peakOf runs a program and prints its peak resident megabytes. Linux would report this process's own peak for a child
+// of it.
 var peakOf = []string{"python3", "-c", `import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)`}

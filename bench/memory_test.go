@@ -63,7 +63,8 @@ func recallAmong(t *testing.T, facts int) func() time.Duration {
 		took := timed(func() {
 			recalled, err = learn.NewExperience(w.DB).Recall(t.Context(), run.Repo{ID: 1}, task, config.DefaultRepository(config.Limits{}), tree)
 		})
-		if servetest.Must(t, err); !slices.ContainsFunc(recalled.Facts, func(f run.Fact) bool { return f.Text == wanted }) {
+		servetest.Must(t, err)
+		if !slices.ContainsFunc(recalled.Facts, func(f run.Fact) bool { return f.Text == wanted }) {
 			t.Fatalf("the fact that the task names is not among the %d recalled", len(recalled.Facts))
 		}
 		return took

@@ -75,7 +75,8 @@ func newClone(t *testing.T, w *servetest.World, b bug) clone {
 	return c
 }
 
-// commitBoth commits the bug and then its fix. A comment that is new each time keeps earlier builds and results from serving.
+// commitBoth commits the bug and then its fix. A comment that is new each time keeps earlier builds and results from
+// serving.
 func (c clone) commitBoth() {
 	stamp := fmt.Sprintf("\n%s %s\n", c.commentMark, rand.Text())
 	for _, changed := range []standin.Files{c.base, c.fix} {

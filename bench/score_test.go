@@ -21,7 +21,8 @@ func TestScorecard(t *testing.T) {
 	tally, err := score.Count(records)
 	servetest.Must(t, err)
 
-	// Each run has that fix's tally. They spread over 50 repositories, 4 models and a year, and two in three have a pull request.
+	// Each run has that fix's tally. They spread over 50 repositories, 4 models and a year, and two in three have a
+	// pull request.
 	scorecard := func(runs int) func() time.Duration {
 		w := servetest.New(t, nil, nil, nil)
 		w.Exec(fmt.Sprintf(`

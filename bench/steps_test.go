@@ -54,7 +54,8 @@ func (a contestant) work(p *puppet, steps int) (whole, stepping time.Duration) {
 	}()
 	defer func() {
 		_ = a.Process.Kill()
-		if <-exited; whole == 0 {
+		<-exited
+		if whole == 0 {
 			p.t.Log(said.String())
 		}
 	}()
@@ -88,7 +89,8 @@ func TestHundredSteps(t *testing.T) {
 			whole[i], stepping[i] = append(whole[i], all), append(stepping[i], alone)
 		}
 	}
-	if said := w.Count(`SELECT count(*) FROM events WHERE kind = 'said.v1'`); said < 2*rounds*steps {
+	said := w.Count(`SELECT count(*) FROM events WHERE kind = 'said.v1'`)
+	if said < 2*rounds*steps {
 		t.Errorf("only %d messages are in the journals", said)
 	}
 	figure{"100 shell steps, from start to exit", seconds, whole[0].seconds(), whole[1].seconds(), "mini-swe-agent"}.wantRatioAtMost(t, 0.5)
@@ -119,7 +121,8 @@ func (r *longRun) goTo(step int) {
 	}
 }
 
-// resume has the run ask a question, which makes its worker drop it. It gives the time from the answer to the next request.
+// resume has the run ask a question, which makes its worker drop it. It gives the time from the answer to the next
+// request.
 func (r *longRun) resume() time.Duration {
 	r.asked++
 	r.replies <- servetest.Call("ask", fmt.Sprintf(`{"questions": ["Is bound %d right?"]}`, r.asked))

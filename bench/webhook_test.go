@@ -92,7 +92,8 @@ func send(sample *http.Request, during func()) (f flood) {
 				ok := deliver(client, sample, id)
 				latency := time.Since(sent)
 				mu.Lock()
-				if f.latencies = append(f.latencies, latency); ok {
+				f.latencies = append(f.latencies, latency)
+				if ok {
 					f.acknowledged = append(f.acknowledged, id)
 				} else {
 					f.refused++

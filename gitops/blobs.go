@@ -55,7 +55,8 @@ func (c Clone) Blobs(ctx context.Context) (map[string]string, error) {
 		about, path, _ := strings.Cut(entry, "\t")
 		blobs[path] = ""
 		// Any tag but H marks a file that is in conflict, or that git was told not to look at.
-		if fields := strings.Fields(about); len(fields) == 4 && fields[0] == "H" && isRegular(fields[1]) {
+		fields := strings.Fields(about)
+		if len(fields) == 4 && fields[0] == "H" && isRegular(fields[1]) {
 			blobs[path] = fields[2]
 		}
 	}

@@ -38,7 +38,18 @@ func (c Clone) Resolve(ctx context.Context, revision string) (string, error) {
 
 // Messages gives those of the last twenty commits that head has and base lacks, oldest first.
 func (c Clone) Messages(ctx context.Context, base, head string) (string, error) {
-	return c.ask(ctx, "log", "--no-show-signature", "--no-merges", "--max-count=20", "--reverse", "--format=%B", "--end-of-options", base+".."+head, "--")
+	return c.ask(
+		ctx,
+		"log",
+		"--no-show-signature",
+		"--no-merges",
+		"--max-count=20",
+		"--reverse",
+		"--format=%B",
+		"--end-of-options",
+		base+".."+head,
+		"--",
+	)
 }
 
 // Origin is the address of the remote by that name, or empty if there is none.
@@ -63,7 +74,8 @@ func (c Clone) tell(ctx context.Context, input string, args ...string) (string, 
 	git := exec.CommandContext(ctx, "git", args...)
 	git.Dir, git.Stdin = c.Dir, strings.NewReader(input)
 	out, err := git.Output()
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited && len(exit.Stderr) > 0 {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && len(exit.Stderr) > 0 {
 		err = fmt.Errorf("%s (%w)", bytes.TrimSpace(exit.Stderr), err)
 	}
 	return strings.TrimSuffix(string(out), "\n"), err

@@ -31,7 +31,10 @@ type Gap struct {
 // WithExtras gives the same mirror, with LFS files and submodules in its workspaces. Changes to those are never
 // listed, so their pointers stay as they are. What it fails to fetch, it does not try again.
 func (m *Mirror) WithExtras(extras Extras) *Mirror {
-	return &Mirror{m.dir, &supplier{Extras: extras, dir: m.dir, known: map[string]*contents{}, failed: map[string]error{}}}
+	return &Mirror{
+		m.dir,
+		&supplier{Extras: extras, dir: m.dir, known: map[string]*contents{}, failed: map[string]error{}},
+	}
 }
 
 // Gaps fetches a commit's extras, and lists those that its checkouts will lack.
@@ -74,7 +77,8 @@ func (m *Mirror) contents(ctx context.Context, commit string) (*contents, error)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if known := s.known[commit]; known != nil {
+	known := s.known[commit]
+	if known != nil {
 		return known, nil
 	}
 	err := s.gather(ctx, time.Now().Add(s.TimeLimit), source{mirror: m, remote: s.Remote, commit: commit}, found)
@@ -105,7 +109,10 @@ func (s *supplier) gather(ctx context.Context, deadline time.Time, from source, 
 }
 
 // pointedTo finds a commit's submodules, as commits by path, and its LFS pointers.
-func (m *Mirror) pointedTo(ctx context.Context, commit string) (links map[string]string, pointers []lfsFile, err error) {
+func (m *Mirror) pointedTo(
+	ctx context.Context,
+	commit string,
+) (links map[string]string, pointers []lfsFile, err error) {
 	entries, err := m.git().fields(ctx, "ls-tree", "-r", "-l", "-z", "--end-of-options", commit)
 	if err != nil {
 		return nil, nil, err
@@ -115,7 +122,8 @@ func (m *Mirror) pointedTo(ctx context.Context, commit string) (links map[string
 	for _, entry := range entries {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // mode, type, id and size
-		switch size, _ := strconv.Atoi(fields[3]); {
+		size, _ := strconv.Atoi(fields[3])
+		switch {
 		case fields[1] == "commit":
 			links[name] = fields[2]
 		case path.Base(name) == ".gitattributes":
@@ -148,7 +156,8 @@ func (w *Workspace) fill(ctx context.Context, commit string) error {
 	}
 	var own strings.Builder
 	for _, file := range found.files {
-		if err = errors.Join(err, file.copyTo(root, w.mirror.dir)); !file.inModule {
+		err = errors.Join(err, file.copyTo(root, w.mirror.dir))
+		if !file.inModule {
 			own.WriteString(file.path + "\x00")
 		}
 	}
@@ -159,7 +168,8 @@ func (w *Workspace) fill(ctx context.Context, commit string) error {
 func (w *Workspace) passOver(ctx context.Context, paths string) error {
 	for _, mark := range [][2]string{{"--no-assume-unchanged", w.replaced}, {"--assume-unchanged", paths}} {
 		git := w.git()
-		if git.stdin = mark[1]; git.stdin == "" {
+		git.stdin = mark[1]
+		if git.stdin == "" {
 			continue
 		}
 		if _, err := git.run(ctx, "update-index", mark[0], "-z", "--stdin"); err != nil {

@@ -30,14 +30,22 @@ func (w *Workspace) Follow(ctx context.Context, clone Clone, hidden ...string) (
 		return "", err
 	}
 	info := filepath.Join(w.root, "git", "info")
-	if err := errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "attributes"), []byte("* -text -ident -filter -working-tree-encoding\n"), 0o644)); err != nil {
+	if err := errors.Join(
+		os.MkdirAll(info, 0o755),
+		os.WriteFile(
+			filepath.Join(info, "attributes"),
+			[]byte("* -text -ident -filter -working-tree-encoding\n"),
+			0o644,
+		),
+	); err != nil {
 		return "", err
 	}
 	tree, err := w.capture(ctx, clone, hidden)
 	if err != nil {
 		return "", fmt.Errorf("read the work tree: %w", err)
 	}
-	if commit, err = w.mirror.Commit(ctx, Commit{Tree: tree, Parent: head, Message: "Uncommitted changes"}); err != nil {
+	commit, err = w.mirror.Commit(ctx, Commit{Tree: tree, Parent: head, Message: "Uncommitted changes"})
+	if err != nil {
 		return "", err
 	}
 	return commit, w.Reset(ctx, commit)
@@ -45,7 +53,11 @@ func (w *Workspace) Follow(ctx context.Context, clone Clone, hidden ...string) (
 
 // capture stores a clone's files. It keeps an index of its own, so that it only reads those again that have changed.
 func (w *Workspace) capture(ctx context.Context, clone Clone, hidden []string) (tree string, err error) {
-	git := command{gitDir: w.git().gitDir, workTree: clone.Dir, env: []string{"GIT_INDEX_FILE=" + filepath.Join(w.root, "followed")}}
+	git := command{
+		gitDir:   w.git().gitDir,
+		workTree: clone.Dir,
+		env:      []string{"GIT_INDEX_FILE=" + filepath.Join(w.root, "followed")},
+	}
 	files, modules, err := clone.present(ctx, hidden)
 	if err != nil {
 		return "", err
@@ -56,7 +68,8 @@ func (w *Workspace) capture(ctx context.Context, clone Clone, hidden []string) (
 	}
 	var entries strings.Builder
 	for _, name := range known {
-		if _, stays := slices.BinarySearch(files, name); !stays {
+		_, stays := slices.BinarySearch(files, name)
+		if !stays {
 			entries.WriteString(indexEntry(0, strings.Repeat("0", len(emptyTree)), name))
 		}
 	}
@@ -78,12 +91,17 @@ func (c Clone) present(ctx context.Context, hidden []string) (files []string, mo
 	if err := errors.Join(err, otherErr); err != nil {
 		return nil, "", err
 	}
-	if files = names(untracked); len(files) > maxUntracked {
-		return nil, "", fmt.Errorf("it has more than %d untracked files; add what does not belong to the project to .gitignore", maxUntracked)
+	files = names(untracked)
+	if len(files) > maxUntracked {
+		return nil, "", fmt.Errorf(
+			"it has more than %d untracked files; add what does not belong to the project to .gitignore",
+			maxUntracked,
+		)
 	}
 	for _, entry := range names(tracked) {
 		about, name, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); fields[0] == "160000" {
+		fields := strings.Fields(about)
+		if fields[0] == "160000" {
 			modules += fields[0] + " " + fields[1] + "\t" + name + "\x00"
 		} else {
 			files = append(files, name)
@@ -94,16 +112,19 @@ func (c Clone) present(ctx context.Context, hidden []string) (files []string, mo
 	return slices.DeleteFunc(slices.Compact(files), func(name string) bool {
 		file := filepath.Join(c.Dir, name)
 		info, err := os.Lstat(file)
-		if err != nil || !c.isFolder(path.Dir(name), folders) || slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
+		if err != nil || !c.isFolder(path.Dir(name), folders) ||
+			slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
 			return true
 		}
-		return info.Mode()&fs.ModeSymlink == 0 && (!info.Mode().IsRegular() || info.Size() > maxFileSize || unix.Access(file, unix.R_OK) != nil)
+		return info.Mode()&fs.ModeSymlink == 0 &&
+			(!info.Mode().IsRegular() || info.Size() > maxFileSize || unix.Access(file, unix.R_OK) != nil)
 	}), modules, nil
 }
 
 // isFolder reports whether a path leads to a folder without passing a link.
 func (c Clone) isFolder(dir string, known map[string]bool) bool {
-	if _, seen := known[dir]; !seen {
+	_, seen := known[dir]
+	if !seen {
 		info, err := os.Lstat(filepath.Join(c.Dir, dir))
 		known[dir] = err == nil && info.IsDir() && c.isFolder(path.Dir(dir), known)
 	}

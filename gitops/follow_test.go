@@ -29,7 +29,8 @@ func TestAWorkspaceFollowsAWorkTreeByteForByte(t *testing.T) {
 		paths, err := tree.Files()
 		must(t, err)
 		for _, path := range paths {
-			if stored, _ := tree.ReadFile(path); path != "lib" && (string(stored) != read(dir, path) || read(workspace.Dir(), path) != read(dir, path)) {
+			stored, _ := tree.ReadFile(path)
+			if path != "lib" && (string(stored) != read(dir, path) || read(workspace.Dir(), path) != read(dir, path)) {
 				t.Errorf("%q is stored as %q, and copied as %q", path, stored, read(workspace.Dir(), path))
 			}
 		}

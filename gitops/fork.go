@@ -12,7 +12,8 @@ import (
 )
 
 // Fork makes another mirror in dir, with what this one has fetched and pushed, and without its other commits and trees.
-// From then on neither sees what the other stores. Where the file system allows it, their files are shared by hard links.
+// From then on neither sees what the other stores. Where the file system allows it, their files are shared by hard
+// links.
 func (m *Mirror) Fork(ctx context.Context, dir string) (*Mirror, error) {
 	fork, err := OpenMirror(ctx, dir)
 	if err != nil {
@@ -25,7 +26,8 @@ func (m *Mirror) Fork(ctx context.Context, dir string) (*Mirror, error) {
 			}
 		}
 		// Small fetches lie outside the packs, among the objects that no ref leads to.
-		pack, err := m.git().run(ctx, "pack-objects", "--quiet", "--all", "--unpacked", "--non-empty", "--window=0", "--stdout")
+		pack, err := m.git().
+			run(ctx, "pack-objects", "--quiet", "--all", "--unpacked", "--non-empty", "--window=0", "--stdout")
 		if err != nil || pack == "" {
 			return err
 		}

@@ -52,7 +52,9 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	git := exec.CommandContext(ctx, "git", args...)
 	git.Dir, git.Env = c.workTree, c.environment()
-	git.Stdin, git.Stdout, git.Stderr = strings.NewReader(c.stdin), &stdout, &stderr
+	git.Stdin = strings.NewReader(c.stdin)
+	git.Stdout = &stdout
+	git.Stderr = &stderr
 	// A group of its own lets a cancellation reach git's helpers; SIGTERM lets git remove its locks.
 	git.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	git.Cancel = func() error { return syscall.Kill(-git.Process.Pid, syscall.SIGTERM) }
@@ -70,7 +72,8 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	return stdout.String(), err
 }
 
-// answersNo reports whether an error is git's way of saying no, or that it found nothing. Any other is a failure to look.
+// answersNo reports whether an error is git's way of saying no, or that it found nothing. Any other is a failure to
+// look.
 func answersNo(err error) bool {
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	return exited && exit.ExitCode() == 1

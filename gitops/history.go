@@ -40,7 +40,12 @@ func (m *Mirror) ReadCommit(id string) (Commit, error) {
 		return Commit{}, fmt.Errorf("read the commit %.12s from the mirror: %w", id, err)
 	}
 	author := stored.Author
-	commit := Commit{Tree: stored.TreeHash.String(), Message: stored.Message, Author: Author{author.Name, author.Email}, Time: author.When}
+	commit := Commit{
+		Tree:    stored.TreeHash.String(),
+		Message: stored.Message,
+		Author:  Author{author.Name, author.Email},
+		Time:    author.When,
+	}
 	if len(stored.ParentHashes) > 0 {
 		commit.Parent = stored.ParentHashes[0].String()
 	}
@@ -52,7 +57,8 @@ func (m *Mirror) ReadCommit(id string) (Commit, error) {
 
 // Merge merges two commits into a tree. The files that conflict are in it with conflict markers.
 func (m *Mirror) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
-	out, err := m.git().run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--end-of-options", ours, theirs)
+	out, err := m.git().
+		run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--end-of-options", ours, theirs)
 	fields := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
 	if err != nil && len(fields) < 2 { // conflicts end git with an error too
 		return "", nil, err
@@ -62,7 +68,8 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs string) (tree string, c
 
 // LinesChanged counts the lines that are added or removed between two commits or trees.
 func (m *Mirror) LinesChanged(ctx context.Context, from, to string) (lines int, err error) {
-	entries, err := m.git().fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--numstat", "--end-of-options", from, to)
+	entries, err := m.git().
+		fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--numstat", "--end-of-options", from, to)
 	for _, entry := range entries {
 		for _, count := range strings.SplitN(entry, "\t", 3)[:2] {
 			n, _ := strconv.Atoi(count) // a binary file has none
@@ -90,7 +97,10 @@ func (m *Mirror) Unpack(ctx context.Context, pack []byte) error {
 
 // Grep lists the text files of a commit or a tree that hold one of the strings, as a whole word if asked.
 func (m *Mirror) Grep(ctx context.Context, id string, texts []string, wholeWords bool) ([]string, error) {
-	texts = slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" || strings.Contains(text, "\n") })
+	texts = slices.DeleteFunc(
+		slices.Clone(texts),
+		func(text string) bool { return text == "" || strings.Contains(text, "\n") },
+	)
 	tree, err := m.Tree(id)
 	if err != nil || len(texts) == 0 {
 		return nil, err

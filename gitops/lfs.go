@@ -21,7 +21,8 @@ import (
 	"sync"
 )
 
-// Huginn speaks the LFS batch API itself: the git-lfs program would obey the repository's .lfsconfig, and run in its work tree.
+// Huginn speaks the LFS batch API itself: the git-lfs program would obey the repository's .lfsconfig, and run in its
+// work tree.
 
 const (
 	maxPointerSize = 1024
@@ -47,7 +48,8 @@ type lfsFile struct {
 }
 
 func parsePointer(content []byte) (object lfsObject, isPointer bool) {
-	if match := pointerForm.FindSubmatch(content); match != nil {
+	match := pointerForm.FindSubmatch(content)
+	if match != nil {
 		object.ID = string(match[1])
 		object.Size, _ = strconv.ParseInt(string(match[2]), 10, 64)
 	}
@@ -68,7 +70,11 @@ func (o lfsObject) storedIn(gitDir string) bool {
 }
 
 // pointers picks those of the files that the attributes give to LFS.
-func (m *Mirror) pointers(ctx context.Context, commit string, attributes, files []string) (pointers []lfsFile, err error) {
+func (m *Mirror) pointers(
+	ctx context.Context,
+	commit string,
+	attributes, files []string,
+) (pointers []lfsFile, err error) {
 	tree, err := m.Tree(commit)
 	if err != nil || len(files) == 0 || !slices.ContainsFunc(attributes, func(name string) bool {
 		content, _ := tree.ReadFile(name)
@@ -84,7 +90,8 @@ func (m *Mirror) pointers(ctx context.Context, commit string, attributes, files 
 				continue
 			}
 			content, _ := tree.ReadFile(answer[0])
-			if object, isPointer := parsePointer(content); isPointer {
+			object, isPointer := parsePointer(content)
+			if isPointer {
 				pointers = append(pointers, lfsFile{lfsObject: object, path: answer[0]})
 			}
 		}
@@ -100,7 +107,8 @@ func (s *supplier) gatherLFS(ctx context.Context, from source, files []lfsFile, 
 	fitting, asked := 0, map[string]bool{}
 	for ; fitting < len(files) && found.bytes+files[fitting].Size <= s.MaxBytes; fitting++ {
 		file := files[fitting]
-		if found.bytes += file.Size; file.ID != "" && !asked[file.ID] && s.failed[file.ID] == nil && !file.storedIn(s.dir) {
+		found.bytes += file.Size
+		if file.ID != "" && !asked[file.ID] && s.failed[file.ID] == nil && !file.storedIn(s.dir) {
 			wanted, asked[file.ID] = append(wanted, file), true
 		}
 	}
@@ -115,11 +123,20 @@ func (s *supplier) gatherLFS(ctx context.Context, from source, files []lfsFile, 
 		file.path, file.inModule = path.Join(from.at, file.path), from.depth > 0
 		switch {
 		case i >= fitting:
-			found.gaps = append(found.gaps, Gap{Path: file.path, Reason: fmt.Sprintf("a checkout gets only %d MB from LFS", s.MaxBytes>>20)})
+			found.gaps = append(
+				found.gaps,
+				Gap{Path: file.path, Reason: fmt.Sprintf("a checkout gets only %d MB from LFS", s.MaxBytes>>20)},
+			)
 		case file.storedIn(s.dir):
 			found.files = append(found.files, file)
 		default:
-			found.gaps = append(found.gaps, Gap{Path: file.path, Reason: cmp.Or(s.failed[file.ID], errors.New("the pointer is not well formed")).Error()})
+			found.gaps = append(
+				found.gaps,
+				Gap{
+					Path:   file.path,
+					Reason: cmp.Or(s.failed[file.ID], errors.New("the pointer is not well formed")).Error(),
+				},
+			)
 		}
 	}
 }
@@ -130,7 +147,8 @@ func (s *supplier) fetchLFS(ctx context.Context, remote Remote, files []lfsFile)
 	if remote.local() {
 		gitDir, _ := Clone{remote.URL}.ask(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
 		for i, file := range files {
-			if s.storeFile(file.lfsObject, file.in(gitDir)) != nil && s.storeFile(file.lfsObject, filepath.Join(remote.URL, file.path)) != nil {
+			if s.storeFile(file.lfsObject, file.in(gitDir)) != nil &&
+				s.storeFile(file.lfsObject, filepath.Join(remote.URL, file.path)) != nil {
 				errs[i] = errors.New("the clone lacks it; run `git lfs fetch` there")
 			}
 		}
@@ -177,10 +195,17 @@ func askBatch(ctx context.Context, remote Remote, files []lfsFile) (map[string]l
 	for _, file := range files {
 		objects = append(objects, file.lfsObject)
 	}
-	body, _ := json.Marshal(map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": objects}) // these cannot fail
+	body, _ := json.Marshal(
+		map[string]any{"operation": "download", "transfers": []string{"basic"}, "objects": objects},
+	) // these cannot fail
 	var answer struct{ Objects []lfsOffer }
 	ask := func(renew bool) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(remote.URL, ".git")+".git/info/lfs/objects/batch", bytes.NewReader(body))
+		request, err := http.NewRequestWithContext(
+			ctx,
+			http.MethodPost,
+			strings.TrimSuffix(remote.URL, ".git")+".git/info/lfs/objects/batch",
+			bytes.NewReader(body),
+		)
 		if err != nil {
 			return err
 		}
@@ -192,8 +217,14 @@ func askBatch(ctx context.Context, remote Remote, files []lfsFile) (map[string]l
 			}
 			request.SetBasicAuth(tokenUser, token)
 		}
-		stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-		return send(stay, request, func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) })
+		stay := &http.Client{
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+		return send(
+			stay,
+			request,
+			func(body io.Reader) error { return json.NewDecoder(io.LimitReader(body, 8<<20)).Decode(&answer) },
+		)
 	}
 	err := ask(false)
 	if errors.Is(err, lfsStatus(http.StatusUnauthorized)) {
@@ -223,7 +254,8 @@ func (s *supplier) download(ctx context.Context, object lfsObject, offer lfsOffe
 
 func send(client *http.Client, request *http.Request, read func(body io.Reader) error) error {
 	response, err := client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
+	failed, ok := errors.AsType[*url.Error](err)
+	if ok {
 		return failed.Err // a download's address is a credential
 	} else if err != nil {
 		return err

@@ -119,7 +119,8 @@ func newHost(t *testing.T) *host {
 	})
 	h.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.requests.Add(1)
-		if _, password, _ := r.BasicAuth(); password != token {
+		_, password, _ := r.BasicAuth()
+		if password != token {
 			demandLogin(w, r)
 			return
 		}

@@ -98,7 +98,8 @@ func changeKind(status byte) ChangeKind {
 
 // Changes lists the files that differ between two commits or trees.
 func (m *Mirror) Changes(ctx context.Context, from, to string) ([]Change, error) {
-	fields, err := m.git().fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", "--end-of-options", from, to)
+	fields, err := m.git().
+		fields(ctx, "diff-tree", "-r", "-z", "--no-renames", "--name-status", "--end-of-options", from, to)
 	var changes []Change
 	for i := 0; i+1 < len(fields); i += 2 {
 		changes = append(changes, Change{fields[i+1], changeKind(fields[i][0])})
@@ -144,7 +145,8 @@ type Commit struct {
 	Time    time.Time
 }
 
-// Commit stores a commit and returns its id. No branch moves. Without a tree it has no files, and without an author it is Huginn's.
+// Commit stores a commit and returns its id. No branch moves. Without a tree it has no files, and without an author it
+// is Huginn's.
 func (m *Mirror) Commit(ctx context.Context, commit Commit) (string, error) {
 	git := m.git()
 	git.stdin = strings.TrimSpace(commit.Message) + "\n"

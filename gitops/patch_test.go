@@ -24,7 +24,8 @@ func TestAPatchCarriesAnyChangeAsText(t *testing.T) {
 			t.Fatalf("%v: %q", err, patch)
 		}
 		got, err := repo.Apply(t.Context(), before, patch)
-		if want, _ := repo.Tree(after); err != nil || got != want.ID() {
+		want, _ := repo.Tree(after)
+		if err != nil || got != want.ID() {
 			t.Fatalf("%v: another tree came of %q", err, patch)
 		}
 	}
@@ -55,7 +56,8 @@ func TestTheLogLeavesMergesOut(t *testing.T) {
 
 func TestAnAuthorIsWrittenAsInASignOff(t *testing.T) {
 	for author, want := range map[gitops.Author]string{{}: "Huginn <huginn@localhost>", {Name: "A", Email: "a@b"}: "A <a@b>"} {
-		if got := author.String(); got != want {
+		got := author.String()
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

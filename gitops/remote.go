@@ -36,7 +36,8 @@ func (r Remote) local() bool { return !strings.Contains(r.URL, "://") }
 const tokenUser = "x-access-token"
 
 func refusedToken(err error) bool {
-	return strings.Contains(err.Error(), "could not read Username") || strings.Contains(err.Error(), "Authentication failed")
+	return strings.Contains(err.Error(), "could not read Username") ||
+		strings.Contains(err.Error(), "Authentication failed")
 }
 
 // attempts is how often a command is tried over a connection that may fail.
@@ -59,7 +60,8 @@ func (c command) talk(ctx context.Context, remote Remote, args ...string) (out s
 		basic := base64.StdEncoding.EncodeToString([]byte(tokenUser + ":" + token))
 		git := c
 		git.settings = append(slices.Clip(c.settings), "http.extraHeader=Authorization: Basic "+basic)
-		if out, err = git.run(ctx, args...); err == nil || ctx.Err() != nil {
+		out, err = git.run(ctx, args...)
+		if err == nil || ctx.Err() != nil {
 			return out, err
 		}
 		err = errors.New(strings.NewReplacer(token, "[secret]", basic, "[secret]").Replace(err.Error()))
@@ -78,7 +80,8 @@ func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string
 	}
 	branches := map[string]string{}
 	for line := range strings.Lines(out) {
-		if commit, name, found := strings.Cut(strings.TrimSuffix(line, "\n"), "\trefs/heads/"); found {
+		commit, name, found := strings.Cut(strings.TrimSuffix(line, "\n"), "\trefs/heads/")
+		if found {
 			branches[name] = commit
 		}
 	}
@@ -89,13 +92,28 @@ func (m *Mirror) Branches(ctx context.Context, remote Remote) (map[string]string
 // The mirror's tags become those of the remote that point at commits in the mirror.
 // A fetch never fails for a tag's sake.
 func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (commits []string, err error) {
-	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow", "--end-of-options", remote.URL}
+	fetch := []string{
+		"fetch",
+		"--quiet",
+		"--no-tags",
+		"--no-recurse-submodules",
+		"--no-write-fetch-head",
+		"--update-shallow",
+		"--end-of-options",
+		remote.URL,
+	}
 	resolve := []string{"rev-parse"}
 	for _, ref := range refs {
 		if strings.ContainsAny(ref, ":*") {
 			return nil, fmt.Errorf("%w: %q", ErrNoSuchRef, ref)
 		}
-		fetch, resolve = append(fetch, "+"+ref+":"+keeper("fetched", ref)), append(resolve, keeper("fetched", ref)+"^{commit}")
+		fetch, resolve = append(
+			fetch,
+			"+"+ref+":"+keeper("fetched", ref),
+		), append(
+			resolve,
+			keeper("fetched", ref)+"^{commit}",
+		)
 	}
 	err = m.locked(ctx, func() error {
 		// No other process is at work here, so a lock on a ref is a killed one's.
@@ -114,7 +132,9 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 	if err != nil && absent.MatchString(err.Error()) {
 		return nil, fmt.Errorf("%w: %w", ErrNoSuchRef, err)
 	} else if err != nil && strings.Contains(err.Error(), "from promisor remote") { // git goes on to speak of corruption
-		return nil, errors.New("the repository is a partial clone, and lacks files of its history; run `git fetch --refetch --no-filter` there")
+		return nil, errors.New(
+			"the repository is a partial clone, and lacks files of its history; run `git fetch --refetch --no-filter` there",
+		)
 	}
 	return commits, err
 }
@@ -157,7 +177,8 @@ func (m *Mirror) Push(ctx context.Context, remote Remote, branch, old, commit st
 func rejection(out string, err error) string {
 	var said []string
 	for line := range strings.Lines(strings.TrimPrefix(err.Error(), "git push: ")) {
-		if words, found := strings.CutPrefix(line, "remote:"); found && strings.TrimSpace(words) != "" {
+		words, found := strings.CutPrefix(line, "remote:")
+		if found && strings.TrimSpace(words) != "" {
 			said = append(said, strings.TrimSpace(words))
 		}
 	}

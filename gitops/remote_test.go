@@ -91,7 +91,8 @@ func TestTheTokenIsRenewedAndNeverShown(t *testing.T) {
 	})
 	encoded := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
 	_, err = mirror.Fetch(ctx, h.remote("echo"), "refs/heads/main")
-	if said := fmt.Sprint(err); !strings.Contains(said, "no use for") || strings.Contains(said, token) || strings.Contains(said, encoded) {
+	said := fmt.Sprint(err)
+	if !strings.Contains(said, "no use for") || strings.Contains(said, token) || strings.Contains(said, encoded) {
 		t.Errorf("want the server's words without the token, got: %s", said)
 	}
 	same(t, "files with the token", sh(t, os.TempDir(), `grep -rlF -e "$1" -e "$2" "$3" "$4" || test $? = 1`, token, encoded, dir, checkout(t, mirror, base).Root()), "")

@@ -24,7 +24,12 @@ const (
 type module source
 
 // gatherModules fetches a source's submodules, and gives those that arrived.
-func (s *supplier) gatherModules(ctx context.Context, from source, links map[string]string, found *contents) (inner []source, err error) {
+func (s *supplier) gatherModules(
+	ctx context.Context,
+	from source,
+	links map[string]string,
+	found *contents,
+) (inner []source, err error) {
 	tree, err := from.mirror.Tree(from.commit)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,8 @@ var (
 	shortSSH = regexp.MustCompile(`^([\w.-]+@[\w.-]+):/?(.*)$`)
 )
 
-// moduleRemote finds a submodule. Of its address only the path is used, so git is never sent to another host or protocol.
+// moduleRemote finds a submodule. Of its address only the path is used, so git is never sent to another host or
+// protocol.
 func moduleRemote(parent Remote, name, address string) (Remote, error) {
 	if parent.local() {
 		dir := filepath.Join(parent.URL, name)
@@ -113,8 +119,19 @@ func (s *supplier) fetchModule(ctx context.Context, remote Remote, commit string
 		_, _ = os.Remove(filepath.Join(store.dir, ref+".lock")), os.Remove(filepath.Join(store.dir, "shallow.lock"))
 		git := store.git()
 		git.settings = []string{"http.followRedirects=false"} // the token would go along
-		_, err := git.talk(ctx, remote, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
-			"--end-of-options", remote.URL, "+"+commit+":"+ref)
+		_, err := git.talk(
+			ctx,
+			remote,
+			"fetch",
+			"--quiet",
+			"--depth=1",
+			"--no-tags",
+			"--no-recurse-submodules",
+			"--no-write-fetch-head",
+			"--end-of-options",
+			remote.URL,
+			"+"+commit+":"+ref,
+		)
 		return err
 	})
 	switch {

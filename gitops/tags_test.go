@@ -110,7 +110,8 @@ func TestThousandsOfTagsTakeFewRequests(t *testing.T) {
 		git fast-import --quiet`, head)
 	workspace := checkout(t, fetched(t, host.remote("a"), head), head)
 	same(t, "annotated tags", sh(t, workspace.Dir(), "git for-each-ref | grep -c ' tag'"), "2000")
-	if requests := host.requests.Load(); requests > 12 {
+	requests := host.requests.Load()
+	if requests > 12 {
 		t.Errorf("the fetch took %d requests", requests)
 	}
 }

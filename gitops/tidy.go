@@ -12,7 +12,11 @@ import (
 // markUsed dates the refs of a fetch, which git only writes when they move.
 func (m *Mirror) markUsed(refs []string) {
 	for _, ref := range refs {
-		_ = os.Chtimes(filepath.Join(m.dir, keeper("fetched", ref)), time.Now(), time.Now()) // at worst it is fetched again
+		_ = os.Chtimes(
+			filepath.Join(m.dir, keeper("fetched", ref)),
+			time.Now(),
+			time.Now(),
+		) // at worst it is fetched again
 	}
 }
 
@@ -25,7 +29,8 @@ func (m *Mirror) Tidy(ctx context.Context, before time.Time) error {
 			return fmt.Errorf("remove the mirror's old refs: %w", err)
 		}
 		// What no ref leads to stays outside the packs, which Fork relies on.
-		_, err := m.git().run(ctx, "repack", "-q", "-A", "-d", "--no-write-bitmap-index", "-n", "--unpack-unreachable="+expiry)
+		_, err := m.git().
+			run(ctx, "repack", "-q", "-A", "-d", "--no-write-bitmap-index", "-n", "--unpack-unreachable="+expiry)
 		if err != nil {
 			return err
 		}

@@ -141,7 +141,8 @@ func (t *Tree) IsPointer(path string) bool {
 func (t *Tree) Submodules() map[string]string {
 	commits := map[string]string{}
 	for path := range t.moduleAddresses() {
-		if entry, err := t.find(path); err == nil && entry.Mode == filemode.Submodule {
+		entry, err := t.find(path)
+		if err == nil && entry.Mode == filemode.Submodule {
 			commits[path] = entry.Hash.String()
 		}
 	}
@@ -254,7 +255,8 @@ func (m *Mirror) rewrite(ctx context.Context, onto, entries string) (string, err
 // writeTree lets change work on a tree in a throwaway index, and stores the result.
 func writeTree(ctx context.Context, git command, from string, change func(git command) error) (tree string, err error) {
 	err = withIndex(ctx, git, from, func(git command) (err error) {
-		if err = change(git); err == nil {
+		err = change(git)
+		if err == nil {
 			tree, err = git.line(ctx, "write-tree")
 		}
 		return err

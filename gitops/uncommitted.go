@@ -8,7 +8,16 @@ import (
 
 // Uncommitted lists the tracked files that differ from HEAD, and the untracked ones that are not ignored.
 func (c Clone) Uncommitted(ctx context.Context) (changed, untracked []string, err error) {
-	status, err := c.ask(ctx, "--no-optional-locks", "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	status, err := c.ask(
+		ctx,
+		"--no-optional-locks",
+		"status",
+		"-z",
+		"--porcelain",
+		"--no-renames",
+		"--untracked-files=all",
+		"--ignore-submodules=all",
+	)
 	if err != nil {
 		return nil, nil, fmt.Errorf("ask git about %s: %w", c.Dir, err)
 	}
@@ -24,7 +33,8 @@ func (c Clone) Uncommitted(ctx context.Context) (changed, untracked []string, er
 }
 
 // Files lists the paths that are tracked, or new and not ignored. It maps each to whether its owner has told git
-// to overlook changes to it, as skip-worktree and assume-unchanged do. Like Follow, it refuses a mass of untracked files.
+// to overlook changes to it, as skip-worktree and assume-unchanged do. Like Follow, it refuses a mass of untracked
+// files.
 func (c Clone) Files(ctx context.Context) (overlooked map[string]bool, err error) {
 	listed, err := c.ask(ctx, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
 	if err != nil {
@@ -40,7 +50,11 @@ func (c Clone) Files(ctx context.Context) (overlooked map[string]bool, err error
 		overlooked[entry[len("T "):]] = tag == 'S' || unicode.IsLower(tag)
 	}
 	if untracked > maxUntracked {
-		return nil, fmt.Errorf("%s has more than %d untracked files; add what does not belong to the project to .gitignore", c.Dir, maxUntracked)
+		return nil, fmt.Errorf(
+			"%s has more than %d untracked files; add what does not belong to the project to .gitignore",
+			c.Dir,
+			maxUntracked,
+		)
 	}
 	return overlooked, nil
 }

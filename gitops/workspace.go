@@ -36,7 +36,8 @@ func (m *Mirror) Checkout(ctx context.Context, root, commit string) (*Workspace,
 	if err := errors.Join(w.Remove(), w.lay(commit)); err != nil {
 		return nil, fmt.Errorf("make a workspace: %w", err)
 	}
-	if err = w.checkOut(ctx, commit); err == nil {
+	err = w.checkOut(ctx, commit)
+	if err == nil {
 		err = errors.Join(w.showTags(ctx, commit), w.fill(ctx, commit))
 	}
 	if err != nil {
@@ -73,7 +74,8 @@ func (w *Workspace) checkOut(ctx context.Context, commit string) error {
 			return err
 		}
 	}
-	if _, err := w.git().run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", commit); err != nil {
+	if _, err := w.git().
+		run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", commit); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(w.root, "git", "HEAD"), []byte(commit+"\n"), 0o644)
@@ -92,10 +94,12 @@ func (w *Workspace) git() command {
 	return command{gitDir: filepath.Join(w.root, "git"), workTree: w.Dir()}
 }
 
-// Changes lists how the work tree differs from its commit. Ignored files, submodules and nested repositories are left out.
+// Changes lists how the work tree differs from its commit. Ignored files, submodules and nested repositories are left
+// out.
 func (w *Workspace) Changes(ctx context.Context) ([]Change, error) {
 	// Looking into a submodule would run git with settings that the work tree controls.
-	entries, err := w.git().fields(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	entries, err := w.git().
+		fields(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
 	var changes []Change
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry, "/") {
@@ -128,10 +132,17 @@ func (w *Workspace) Untracked(ctx context.Context) ([]string, error) {
 func (w *Workspace) Exclude(paths []string) error {
 	var patterns strings.Builder
 	for _, path := range paths {
-		patterns.WriteString("/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "[\r]").Replace(path) + "\n")
+		patterns.WriteString(
+			"/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "[\r]").
+				Replace(path) +
+				"\n",
+		)
 	}
 	info := filepath.Join(w.root, "git", "info")
-	return errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), []byte(patterns.String()), 0o644))
+	return errors.Join(
+		os.MkdirAll(info, 0o755),
+		os.WriteFile(filepath.Join(info, "exclude"), []byte(patterns.String()), 0o644),
+	)
 }
 
 // Snapshot stores the checked-out commit's tree with the given changes made to it, and returns the new tree.

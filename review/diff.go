@@ -37,7 +37,10 @@ var header = regexp.MustCompile(`(?m)^diff --git .*\n(?:[^@\n].*\n)*`)
 // ParseDiff reads a diff as git writes it.
 func ParseDiff(diff string) ([]File, error) {
 	if strings.Contains(diff, `\\"`) { // gitdiff misses the end of a quoted name that ends in a backslash
-		diff = header.ReplaceAllStringFunc(diff, func(lines string) string { return strings.ReplaceAll(lines, `\\`, `\134`) })
+		diff = header.ReplaceAllStringFunc(
+			diff,
+			func(lines string) string { return strings.ReplaceAll(lines, `\\`, `\134`) },
+		)
 	}
 	parsed, _, err := gitdiff.Parse(strings.NewReader(diff))
 	if err != nil {
@@ -71,7 +74,13 @@ func hunkOf(path string, fragment *gitdiff.TextFragment) Hunk {
 		fmt.Fprintf(&text, "%5d %s", number, content)
 		number++
 	}
-	return Hunk{First: int(fragment.NewPosition), Last: number - 1, Within: fragment.Comment, Text: text.String(), Digest: digest(path, changed.String())}
+	return Hunk{
+		First:  int(fragment.NewPosition),
+		Last:   number - 1,
+		Within: fragment.Comment,
+		Text:   text.String(),
+		Digest: digest(path, changed.String()),
+	}
 }
 
 func digest(parts ...string) string {

@@ -76,7 +76,8 @@ func TestEveryKindOfChangeKeepsItsName(t *testing.T) {
 
 func TestARenameMayQuoteOnlyOneName(t *testing.T) {
 	for from, to := range map[string]string{"a b": "é c", "é b": "a c"} {
-		if files := gitDiff(t, t.TempDir(), tree{from: numbered(9)}, tree{to: numbered(10)}); len(files) != 1 || files[0].OldPath != from || files[0].Path != to {
+		files := gitDiff(t, t.TempDir(), tree{from: numbered(9)}, tree{to: numbered(10)})
+		if len(files) != 1 || files[0].OldPath != from || files[0].Path != to {
 			t.Errorf("got %+v", files)
 		}
 	}
@@ -114,7 +115,8 @@ func TestHunksNumberLinesAsTheNewFileDoes(t *testing.T) {
 			for _, hunk := range file.Hunks {
 				var shown []string
 				for line := range strings.Lines(hunk.Text) {
-					if number, _ := strconv.Atoi(strings.TrimSpace(line[:5])); number == hunk.First+len(shown) {
+					number, _ := strconv.Atoi(strings.TrimSpace(line[:5]))
+					if number == hunk.First+len(shown) {
 						shown = append(shown, line[7:len(line)-1])
 					}
 				}

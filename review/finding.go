@@ -1,4 +1,5 @@
-// Package review describes what a reader of a change found in it, places that on a diff, and follows it from push to push.
+// Package review describes what a reader of a change found in it, places that on a diff, and follows it from push to
+// push.
 package review
 
 import (
@@ -78,5 +79,8 @@ func Sort(findings []Finding) {
 
 // Blocking returns the findings that stand and block.
 func Blocking(findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !f.Severity.Blocks() || !f.Status.Stands() })
+	return slices.DeleteFunc(
+		slices.Clone(findings),
+		func(f Finding) bool { return !f.Severity.Blocks() || !f.Status.Stands() },
+	)
 }

@@ -38,7 +38,8 @@ func codeLines(content []byte) []string {
 func (f Finding) Pin(content []byte) Finding {
 	const maxContext = 5
 	lines := codeLines(content)
-	if first := cmp.Or(f.StartLine, f.Line); 0 < first && first <= f.Line && f.Line <= len(lines) {
+	first := cmp.Or(f.StartLine, f.Line)
+	if 0 < first && first <= f.Line && f.Line <= len(lines) {
 		start := first - 1
 		// A line such as "return err" says nothing without those before it.
 		for start > 0 && first-start <= maxContext && len(occurrences(lines, lines[start:f.Line])) > 1 {
@@ -62,7 +63,8 @@ func occurrences(lines, part []string) (ends []int) {
 // Follow carries a pinned finding over to a later version of its file, which is nil if the file is gone.
 func (f Finding) Follow(content []byte) Finding {
 	ends := occurrences(codeLines(content), f.Code)
-	switch f.Status = Open; {
+	f.Status = Open
+	switch {
 	case content == nil, len(ends) == 0:
 		f.Status = Fixed
 	case len(f.Code) > 0:
@@ -84,13 +86,17 @@ func (f Finding) Repeats(earlier Finding) bool {
 	sameCode := shared > 0 && slices.Equal(f.Code[len(f.Code)-shared:], earlier.Code[len(earlier.Code)-shared:])
 	near := f.Line-earlier.Line <= 3 && earlier.Line-f.Line <= 3
 	alike := similar(f.Title, earlier.Title)
-	return f.Path == earlier.Path && (sameCode && (alike || f.Severity >= earlier.Severity) || alike && near && earlier.Status != Fixed)
+	return f.Path == earlier.Path &&
+		(sameCode && (alike || f.Severity >= earlier.Severity) || alike && near && earlier.Status != Fixed)
 }
 
 // similar reports whether most of the longer title's words are in the other.
 func similar(a, b string) bool {
 	words := func(title string) []string {
-		all := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		all := strings.FieldsFunc(
+			strings.ToLower(title),
+			func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) },
+		)
 		return slices.Compact(slices.Sorted(slices.Values(all)))
 	}
 	first, second := words(a), words(b)

@@ -30,7 +30,8 @@ func TestAFindingStaysPutWhileItsCodeDoes(t *testing.T) {
 		finding := Finding{Line: rapid.IntRange(1, len(lines)).Draw(t, "line")}
 		finding.StartLine = rapid.IntRange(0, finding.Line).Draw(t, "start")
 		content := strings.Join(lines, "")
-		if got := finding.Pin([]byte(content)).Follow([]byte(content + "more\n")); got.Status != Open || got.Line != finding.Line || got.StartLine != finding.StartLine {
+		got := finding.Pin([]byte(content)).Follow([]byte(content + "more\n"))
+		if got.Status != Open || got.Line != finding.Line || got.StartLine != finding.StartLine {
 			t.Fatalf("%+v in %q became %+v", finding, content, got)
 		}
 	})
@@ -66,7 +67,8 @@ func TestOnlyGraveFindingsThatStandBlock(t *testing.T) {
 	if ids != "dbe" {
 		t.Errorf("got %s", ids)
 	}
-	if severity, _ := ParseSeverity(" p1"); severity != P1 {
+	severity, _ := ParseSeverity(" p1")
+	if severity != P1 {
 		t.Errorf("got %q", severity)
 	}
 	if _, err := ParseSeverity("high"); err == nil {

@@ -38,7 +38,8 @@ var (
 // A bare mention in passing within another command's text does not end that text.
 func Commands(markdown string, handles ...string) []Command {
 	lower := strings.ToLower(markdown)
-	if len(markdown) > commentLimit || !slices.ContainsFunc(handles, func(h string) bool { return strings.Contains(lower, bare(h)) }) {
+	if len(markdown) > commentLimit ||
+		!slices.ContainsFunc(handles, func(h string) bool { return strings.Contains(lower, bare(h)) }) {
 		return nil
 	}
 	said := spoken(markdown)
@@ -54,9 +55,13 @@ func Commands(markdown string, handles ...string) []Command {
 		if !slices.ContainsFunc(handles, func(h string) bool { return bare(h) == name }) || !standsAlone(said, start) {
 			continue
 		}
-		before := bytes.TrimRightFunc(said[:start], func(r rune) bool { return r == '*' || r != '\n' && unicode.IsSpace(r) })
+		before := bytes.TrimRightFunc(
+			said[:start],
+			func(r rune) bool { return r == '*' || r != '\n' && unicode.IsSpace(r) },
+		)
 		command := Command{StartsLine: len(before) == 0 || before[len(before)-1] == '\n'}
-		if found := verb.FindSubmatch(said[end:]); found != nil {
+		found := verb.FindSubmatch(said[end:])
+		if found != nil {
 			command.Verb, end = strings.ToLower(string(found[1])), end+len(found[0])
 		} else if len(commands) > 0 && !command.StartsLine {
 			continue
@@ -81,5 +86,6 @@ func standsAlone(said []byte, start int) bool {
 	case said[start] == '/':
 		return before == '*' && len(bytes.TrimRight(said[max(start-3, 0):start], "* \n")) == 0
 	}
-	return strings.ContainsRune("*,;:!?.", before) || before >= utf8.RuneSelf && !unicode.In(before, unicode.Latin, unicode.Quotation_Mark)
+	return strings.ContainsRune("*,;:!?.", before) ||
+		before >= utf8.RuneSelf && !unicode.In(before, unicode.Latin, unicode.Quotation_Mark)
 }

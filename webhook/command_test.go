@@ -46,7 +46,8 @@ func TestCommands(t *testing.T) {
 		"@huginn stop\n@huginn fix a\n\n> b":         {{"stop", "", true}, {"fix", "a\n\n> b", true}},
 		"İ\x00\xff\n@huginn fix é":                   {{"fix", "é", true}},
 	} {
-		if got := commands(markdown); !slices.Equal(got, want) {
+		got := commands(markdown)
+		if !slices.Equal(got, want) {
 			t.Errorf("%q: got %+v, want %+v", markdown, got, want)
 		}
 	}
@@ -54,7 +55,8 @@ func TestCommands(t *testing.T) {
 
 func TestWhatCommandsNothing(t *testing.T) {
 	for _, markdown := range append(silent, "", "```\n@huginn fix", "<!-- @huginn fix", strings.Repeat("> ", 5000)+"@huginn fix", "@huginn fix "+strings.Repeat("a", commentLimit)) {
-		if got := commands(markdown); got != nil {
+		got := commands(markdown)
+		if got != nil {
 			t.Errorf("%.80q: got %+v", markdown, got)
 		}
 	}
@@ -93,7 +95,8 @@ func FuzzCommands(f *testing.F) {
 			}
 		}
 		quoted := "> " + strings.NewReplacer("\n", "\n> ", "\r", "\r> ").Replace(markdown)
-		if got := commands(quoted); got != nil {
+		got := commands(quoted)
+		if got != nil {
 			t.Errorf("a quote commands %+v", got)
 		}
 	})

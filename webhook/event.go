@@ -18,7 +18,15 @@ const (
 // Known reports whether the handler saves, and Parse reads, events of this name.
 func Known(event string) bool {
 	switch event {
-	case IssueComment, Issues, PullRequest, PullRequestReview, PullRequestReviewComment, PullRequestReviewThread, CheckRun, Installation, Push:
+	case IssueComment,
+		Issues,
+		PullRequest,
+		PullRequestReview,
+		PullRequestReviewComment,
+		PullRequestReviewThread,
+		CheckRun,
+		Installation,
+		Push:
 		return true
 	}
 	return false

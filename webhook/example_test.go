@@ -40,7 +40,8 @@ func Example() {
 	request.Header.Set("X-GitHub-Event", "issue_comment")
 	request.Header.Set("X-GitHub-Delivery", "72d3162e")
 	request.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", signature.Sum(nil)))
-	if handler.ServeHTTP(response, request); response.Code != http.StatusAccepted {
+	handler.ServeHTTP(response, request)
+	if response.Code != http.StatusAccepted {
 		log.Fatal(response.Body)
 	}
 

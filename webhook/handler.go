@@ -56,7 +56,9 @@ type Store interface {
 // 401 for a bad signature, 413 for a body over 25 MB, and 503 if the store fails.
 func NewHandler(store Store, secrets ...string) (http.Handler, error) {
 	if len(secrets) == 0 || slices.ContainsFunc(secrets, func(s string) bool { return strings.TrimSpace(s) == "" }) {
-		return nil, errors.New("the webhook secret is empty, so anyone could forge a delivery: use the one in the App's settings")
+		return nil, errors.New(
+			"the webhook secret is empty, so anyone could forge a delivery: use the one in the App's settings",
+		)
 	}
 	return &handler{store, slices.Clone(secrets)}, nil
 }
@@ -86,7 +88,8 @@ func (h *handler) receive(w http.ResponseWriter, r *http.Request) (status int, m
 		return http.StatusUnauthorized, "X-Hub-Signature-256 is missing: set a webhook secret in the App's settings"
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, bodyLimit))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	_, over := errors.AsType[*http.MaxBytesError](err)
+	if over {
 		return http.StatusRequestEntityTooLarge, tooLarge
 	}
 	if err != nil {
@@ -108,7 +111,11 @@ func (h *handler) verify(body []byte, signature string) bool {
 }
 
 func (h *handler) accept(r *http.Request, body []byte) (status int, message string) {
-	delivery := Delivery{ID: r.Header.Get("X-GitHub-Delivery"), Event: r.Header.Get("X-GitHub-Event"), Payload: payload(r, body)}
+	delivery := Delivery{
+		ID:      r.Header.Get("X-GitHub-Delivery"),
+		Event:   r.Header.Get("X-GitHub-Event"),
+		Payload: payload(r, body),
+	}
 	switch {
 	case delivery.Event == "":
 		return http.StatusBadRequest, "X-GitHub-Event is missing"

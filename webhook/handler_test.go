@@ -106,7 +106,8 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestABodyAtTheLimitIsTaken(t *testing.T) {
-	if answer := deliver(t, request(strings.Repeat(" ", 25<<20), "X-GitHub-Event", "ping"), nil); answer.Code != 200 {
+	answer := deliver(t, request(strings.Repeat(" ", 25<<20), "X-GitHub-Event", "ping"), nil)
+	if answer.Code != 200 {
 		t.Errorf("got %d %s", answer.Code, answer.Body)
 	}
 }
@@ -121,7 +122,8 @@ func TestAFailedSaveIsNeitherAcknowledgedNorShown(t *testing.T) {
 func TestADeliveryIsSavedThoughTheSenderHangsUp(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if answer := deliver(t, request("{}").WithContext(ctx), func(ctx context.Context, _ Delivery) error { return ctx.Err() }); answer.Code != 202 {
+	answer := deliver(t, request("{}").WithContext(ctx), func(ctx context.Context, _ Delivery) error { return ctx.Err() })
+	if answer.Code != 202 {
 		t.Errorf("got %d %s", answer.Code, answer.Body)
 	}
 }

@@ -23,7 +23,8 @@ func (d Delivery) Parse() (Event, error) {
 		return Event{}, fmt.Errorf("delivery %s: reading its %s payload: %w", d.ID, d.Event, err)
 	}
 	event := sent.event(d.Event)
-	if part := event.lacks(); part != "" {
+	part := event.lacks()
+	if part != "" {
 		return Event{}, fmt.Errorf("delivery %s: its %s payload has no %s", d.ID, d.Event, part)
 	}
 	return event, nil

@@ -49,8 +49,14 @@ func TestPublishedPayloads(t *testing.T) {
 	thread, pull := issue, Pull{"feat(ui)/#1", "abc", "trunk", "def", 6, true, false}
 	comment := Comment{ID: 1 << 40, Body: "Words", Author: ada, CreatedAt: time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC), URL: "https://example.com/c"}
 	review, inline, merged, orphan := comment, comment, pull, pull
-	thread.IsPull, review.State, merged.Merged, orphan.HeadRepositoryID = true, "changes_requested", true, 0
-	inline.Path, inline.Line, inline.InReplyTo, inline.ReviewID = "a.go", 12, 8, 9
+	thread.IsPull = true
+	review.State = "changes_requested"
+	merged.Merged = true
+	orphan.HeadRepositoryID = 0
+	inline.Path = "a.go"
+	inline.Line = 12
+	inline.InReplyTo = 8
+	inline.ReviewID = 9
 	outdated := inline
 	outdated.Line = 0
 	check := Check{10, 11, "ci", "abc", "x", "failure"}
@@ -78,7 +84,10 @@ func TestPublishedPayloads(t *testing.T) {
 	} {
 		t.Run(test.event+" "+test.action, func(t *testing.T) {
 			want := test.want
-			want.Name, want.Action, want.InstallationID, want.Sender = test.event, test.action, 2, User{4, "ci[bot]", true}
+			want.Name = test.event
+			want.Action = test.action
+			want.InstallationID = 2
+			want.Sender = User{4, "ci[bot]", true}
 			if test.event != Installation {
 				want.Repository = repository
 			}

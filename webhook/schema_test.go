@@ -47,7 +47,8 @@ func (p published) actions(event string) map[string]string {
 	actions := map[string]string{}
 	for name, hook := range p.hooks {
 		id := hook.(object)["post"].(object)["operationId"].(string)
-		if kind, action, _ := strings.Cut(strings.ReplaceAll(id, "-", "_"), "/"); kind == event {
+		kind, action, _ := strings.Cut(strings.ReplaceAll(id, "-", "_"), "/")
+		if kind == event {
 			actions[action] = "webhook-" + name
 		}
 	}
@@ -62,7 +63,8 @@ func (p published) flatten(schema object) object {
 	parts := slices.Clone(as[[]any](schema["allOf"]))
 	for _, key := range []string{"oneOf", "anyOf"} {
 		choices := as[[]any](schema[key])
-		if i := slices.IndexFunc(choices, func(c any) bool { return c.(object)["type"] != "null" }); i >= 0 {
+		i := slices.IndexFunc(choices, func(c any) bool { return c.(object)["type"] != "null" })
+		if i >= 0 {
 			parts = append(parts, choices[i])
 		}
 	}
@@ -97,10 +99,12 @@ func as[T any](value any) T {
 func (p published) build(schema object, want any) any {
 	schema = p.flatten(schema)
 	kind, _ := schema["type"].(string)
-	if kinds := as[[]any](schema["type"]); kinds != nil {
+	kinds := as[[]any](schema["type"])
+	if kinds != nil {
 		kind = kinds[max(slices.IndexFunc(kinds, func(k any) bool { return k != "null" }), 0)].(string)
 	}
-	switch enum := as[[]any](schema["enum"]); {
+	enum := as[[]any](schema["enum"])
+	switch {
 	case want == null{}:
 		return nil
 	case kind == "object":
@@ -109,7 +113,8 @@ func (p published) build(schema object, want any) any {
 			built[name.(string)] = nil
 		}
 		for name, property := range as[object](schema["properties"]) {
-			if _, required := built[name]; required || wanted[name] != nil {
+			_, required := built[name]
+			if required || wanted[name] != nil {
 				built[name] = p.build(property.(object), wanted[name])
 			}
 		}

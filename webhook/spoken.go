@@ -20,7 +20,10 @@ var (
 	// Links and emphasis are not parsed: they hide no command, and cost the most on hostile input.
 	commentParser = parser.NewParser(
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 1),
+			util.Prioritized(parser.NewRawHTMLParser(), 2),
+		),
 	)
 	// lineEnds keeps every byte in its place.
 	lineEnds = strings.NewReplacer("\r\n", " \n", "\r", "\n", "\uFEFF", "   ")
@@ -52,29 +55,35 @@ func spoken(markdown string) []byte {
 			copy(said[s.Start:s.Stop], source[s.Start:s.Stop])
 		}
 	}
-	_ = ast.Walk(commentParser.Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering || node.Kind() == ast.KindBlockquote {
-			return ast.WalkSkipChildren, nil
-		}
-		switch node := node.(type) {
-		case *ast.Text:
-			words := said[node.Segment.Start:node.Segment.Stop]
-			if node.Parent().Kind() == ast.KindCodeSpan {
-				erase(words, blot)
-			} else {
-				// Here a < is text, and must not be read as HTML below.
-				copy(words, bytes.ReplaceAll(source[node.Segment.Start:node.Segment.Stop], []byte("<"), []byte{blot}))
+	_ = ast.Walk(
+		commentParser.Parse(text.NewReader(source)),
+		func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+			if !entering || node.Kind() == ast.KindBlockquote {
+				return ast.WalkSkipChildren, nil
 			}
-		case *ast.RawHTML:
-			keep(node.Segments.Sliced(0, node.Segments.Len())...)
-		case *ast.HTMLBlock:
-			keep(node.Lines().Sliced(0, node.Lines().Len())...)
-			if node.HasClosure() {
-				keep(node.ClosureLine)
+			switch node := node.(type) {
+			case *ast.Text:
+				words := said[node.Segment.Start:node.Segment.Stop]
+				if node.Parent().Kind() == ast.KindCodeSpan {
+					erase(words, blot)
+				} else {
+					// Here a < is text, and must not be read as HTML below.
+					copy(
+						words,
+						bytes.ReplaceAll(source[node.Segment.Start:node.Segment.Stop], []byte("<"), []byte{blot}),
+					)
+				}
+			case *ast.RawHTML:
+				keep(node.Segments.Sliced(0, node.Segments.Len())...)
+			case *ast.HTMLBlock:
+				keep(node.Lines().Sliced(0, node.Lines().Len())...)
+				if node.HasClosure() {
+					keep(node.ClosureLine)
+				}
 			}
-		}
-		return ast.WalkContinue, nil
-	})
+			return ast.WalkContinue, nil
+		},
+	)
 	eraseHTML(said)
 	return addresses.ReplaceAllFunc(said, blots)
 }
@@ -93,7 +102,8 @@ func eraseHTML(said []byte) {
 		case depth > 0:
 			erase(token, blot)
 		}
-		if name, _ := tokens.TagName(); slices.Contains(quotingTags, string(name)) {
+		name, _ := tokens.TagName()
+		if slices.Contains(quotingTags, string(name)) {
 			if kind == html.EndTagToken {
 				depth = max(depth-1, 0)
 			} else {

@@ -1,4 +1,5 @@
-// Package openai gives an [agent.Model] for any OpenAI-compatible server, such as Ollama, llama.cpp, vLLM or OpenRouter.
+// Package openai gives an [agent.Model] for any OpenAI-compatible server, such as Ollama, llama.cpp, vLLM or
+// OpenRouter.
 //
 // It is the client that Huginn itself uses. It streams, mends tool calls that a model writes loosely, carries reasoning
 // from turn to turn, and reports a full window as [agent.ErrOverflow].
@@ -35,8 +36,13 @@ func New(baseURL, name, key string) (agent.Model, error) {
 		return nil, errors.New("openai: the model needs a name, as the server lists it at /models")
 	}
 	settings := config.Model{
-		URL: baseURL, Name: name, APIKey: strings.TrimSpace(key), Timeout: 10 * time.Minute, Stall: 2 * time.Minute, Patience: 5 * time.Minute,
-		Context: math.MaxInt32, // only so that the server is not asked: the window is the Agent's business
+		URL:      baseURL,
+		Name:     name,
+		APIKey:   strings.TrimSpace(key),
+		Timeout:  10 * time.Minute,
+		Stall:    2 * time.Minute,
+		Patience: 5 * time.Minute,
+		Context:  math.MaxInt32, // only so that the server is not asked: the window is the Agent's business
 	}
 	masker := text.NewMasker(config.Operator{Model: settings}.Secrets()...)
 	client, err := model.New(settings, slog.Default())
@@ -54,7 +60,8 @@ type served struct {
 // Reply keeps the key out of a failure, which quotes the server, and drops its advice on Huginn's own variables.
 func (s served) Reply(ctx context.Context, request agent.Request) (agent.Message, error) {
 	reply, err := s.model.Reply(ctx, request)
-	if failure, ok := errors.AsType[*model.Failure](err); ok {
+	failure, ok := errors.AsType[*model.Failure](err)
+	if ok {
 		reason, _, _ := strings.Cut(failure.Reason, " Check HUGINN_")
 		err = errors.New(s.masker.Mask(reason))
 	}

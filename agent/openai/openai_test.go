@@ -69,7 +69,8 @@ func TestTheExampleRunsInAModuleOfItsOwn(t *testing.T) {
 		return string(content)
 	}
 	example := read("examples/agent/main.go")
-	if _, code, _ := strings.Cut(example, "\n"); !strings.Contains(read("docs/sdk.md"), code) {
+	_, code, _ := strings.Cut(example, "\n")
+	if !strings.Contains(read("docs/sdk.md"), code) {
 		t.Error("docs/sdk.md does not show examples/agent/main.go as it is")
 	}
 	for name, content := range map[string]string{"main.go": example, "go.sum": read("go.sum"), "notes.txt": "seven b"} {
@@ -100,14 +101,16 @@ func TestTheExampleRunsInAModuleOfItsOwn(t *testing.T) {
 
 	server := standin.NewModel(func(turn standin.Turn) standin.Reply {
 		results := turn.Said("tool")
-		if paths := []string{"nots.txt", "notes.txt"}; len(results) < len(paths) {
+		paths := []string{"nots.txt", "notes.txt"}
+		if len(results) < len(paths) {
 			return standin.Reply{Tool: "file_size", Arguments: fmt.Appendf(nil, `{"path": %q}`, paths[len(results)])}
 		}
 		return standin.Reply{Text: strings.Join(results, "; ")}
 	})
 	defer server.Close()
 	got := run(filepath.Join(dir, "mine"), server.Env()["HUGINN_MODEL_URL"], "scripted", "How big are my notes?")
-	if want := "stat nots.txt: no such file or directory; 7 bytes\n"; got != want {
+	want := "stat nots.txt: no such file or directory; 7 bytes\n"
+	if got != want {
 		t.Errorf("it printed %q, want %q", got, want)
 	}
 }

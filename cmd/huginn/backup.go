@@ -24,7 +24,11 @@ func (a *app) backup() *cobra.Command {
 				return err
 			})
 			if err == nil {
-				fmt.Fprintf(os.Stderr, "Saved %s. The settings and the App's key are not in it.\n", text.Plural(int(rows), "row"))
+				fmt.Fprintf(
+					os.Stderr,
+					"Saved %s. The settings and the App's key are not in it.\n",
+					text.Plural(int(rows), "row"),
+				)
 			}
 			return err
 		},
@@ -35,7 +39,8 @@ func (a *app) backup() *cobra.Command {
 func create(path string, write func(*os.File) error) error {
 	if path == "-" {
 		return write(os.Stdout)
-	} else if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; give a file's name, or - for standard output", path)
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
@@ -57,7 +62,8 @@ func (a *app) restore() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			in := os.Stdin
 			if args[0] != "-" {
-				if in, err = os.Open(args[0]); err != nil {
+				in, err = os.Open(args[0])
+				if err != nil {
 					return err
 				}
 				defer in.Close()

@@ -19,7 +19,10 @@ import (
 
 func (a *app) addBench(root *cobra.Command) {
 	command := &cobra.Command{
-		Use: "bench", Short: "Measure a model and a loop on tasks in SWE-bench's format", GroupID: "In a clone", Args: cobra.NoArgs,
+		Use:     "bench",
+		Short:   "Measure a model and a loop on tasks in SWE-bench's format",
+		GroupID: "In a clone",
+		Args:    cobra.NoArgs,
 		Example: `  huginn bench mine tasks.jsonl
   huginn bench run tasks.jsonl --out fix
   huginn bench run tasks.jsonl --out shell --loop shell
@@ -34,10 +37,14 @@ func (a *app) addBench(root *cobra.Command) {
 func printText[T fmt.Stringer](result T) { fmt.Println(text.Terminal(result.String())) }
 
 // benchFlags are those that say where and how tasks are worked on. The paths given to open hold answers.
-func (a *app) benchFlags(command *cobra.Command) (open func(ctx context.Context, hidden ...string) (*bench.Bench, error)) {
-	from := command.Flags().String("from", "", "the repository's path or URL, which may hold {owner} and {name} (default this clone)")
+func (a *app) benchFlags(
+	command *cobra.Command,
+) (open func(ctx context.Context, hidden ...string) (*bench.Bench, error)) {
+	from := command.Flags().
+		String("from", "", "the repository's path or URL, which may hold {owner} and {name} (default this clone)")
 	parallel := command.Flags().Uint8("parallel", 1, "how many to work on at once")
-	timeout := command.Flags().Duration("test-timeout", 0, "the limit for one run of the hidden tests (default proof.suite_timeout)")
+	timeout := command.Flags().
+		Duration("test-timeout", 0, "the limit for one run of the hidden tests (default proof.suite_timeout)")
 	return func(ctx context.Context, hidden ...string) (*bench.Bench, error) {
 		if *parallel == 0 || *timeout < 0 {
 			return nil, errors.New("--parallel must be 1 or more, and --test-timeout cannot be negative")
@@ -51,7 +58,13 @@ func (a *app) benchFlags(command *cobra.Command) (open func(ctx context.Context,
 		}
 		var mu sync.Mutex
 		return bench.New(ctx, bench.Options{
-			Settings: a.settings, Masker: a.masker, Log: a.log, From: *from, Hidden: hidden, Parallel: int(*parallel), TestTimeout: *timeout,
+			Settings:    a.settings,
+			Masker:      a.masker,
+			Log:         a.log,
+			From:        *from,
+			Hidden:      hidden,
+			Parallel:    int(*parallel),
+			TestTimeout: *timeout,
 			Say: func(format string, args ...any) {
 				mu.Lock()
 				defer mu.Unlock()
@@ -74,15 +87,18 @@ func (a *app) taskFlags(command *cobra.Command) (open func(ctx context.Context, 
 	only := command.Flags().StringSlice("only", nil, "the ids of the tasks to do (default all)")
 	openBench := a.benchFlags(command)
 	return func(ctx context.Context, file string) (w workbench, err error) {
-		if w.out = *out; w.out == "" {
+		w.out = *out
+		if w.out == "" {
 			return w, errors.New("name a folder for the results with --out")
 		}
-		if w.tasks, err = bench.ReadTasks(file, *only...); err != nil {
+		w.tasks, err = bench.ReadTasks(file, *only...)
+		if err != nil {
 			return w, err
 		} else if len(w.tasks) == 0 {
 			return w, fmt.Errorf("%s holds no task; `huginn bench mine` makes some", file)
 		}
-		if err = os.MkdirAll(w.out, 0o700); err == nil { // only what exists can be hidden
+		err = os.MkdirAll(w.out, 0o700)
+		if err == nil { // only what exists can be hidden
 			w.Bench, err = openBench(ctx, file, w.out)
 		}
 		return w, err
@@ -92,7 +108,8 @@ func (a *app) taskFlags(command *cobra.Command) (open func(ctx context.Context, 
 // benchSetup pins a loop, which may be this clone's own.
 func (a *app) benchSetup(ctx context.Context, name string) (bench.Setup, error) {
 	var loops catalog.Catalog
-	if clone, err := gitops.FindClone(ctx, "."); err == nil {
+	clone, err := gitops.FindClone(ctx, ".")
+	if err == nil {
 		loops = catalog.In(os.DirFS(clone.Dir))
 	}
 	return bench.NewSetup(a.settings, loops, name)
@@ -110,14 +127,16 @@ func (a *app) benchRun(asJSON *bool) *cobra.Command {
   huginn bench run verified.jsonl --out fix --from 'clones/{owner}/{name}' --no-grade`,
 	}
 	loop := command.Flags().String("loop", "fix", "the loop to measure; shell is the baseline")
-	tuning := command.Flags().String("tuning", "{}", `a candidate as "huginn improve" prints it, such as '{"max_steps": 160}'`)
+	tuning := command.Flags().
+		String("tuning", "{}", `a candidate as "huginn improve" prints it, such as '{"max_steps": 160}'`)
 	noGrade, open := command.Flags().Bool("no-grade", false, "only write predictions"), a.taskFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		setup, err := a.benchSetup(command.Context(), *loop)
 		if err != nil {
 			return err
 		}
-		if setup.Tuning, err = run.ParseTuning(*tuning); err != nil {
+		setup.Tuning, err = run.ParseTuning(*tuning)
+		if err != nil {
 			return err
 		}
 		w, err := open(command.Context(), args[0])
@@ -140,8 +159,10 @@ func (a *app) benchRun(asJSON *bool) *cobra.Command {
 
 func (a *app) benchGrade(asJSON *bool) *cobra.Command {
 	command := &cobra.Command{
-		Use: "grade TASKS PREDICTIONS --out DIR", Short: "Grade anyone's predictions, with no model", Args: cobra.ExactArgs(2),
-		Long: "Grade anyone's predictions by the tasks' hidden tests. In place of a file, gold stands for the real patches and empty for none.",
+		Use:   "grade TASKS PREDICTIONS --out DIR",
+		Short: "Grade anyone's predictions, with no model",
+		Args:  cobra.ExactArgs(2),
+		Long:  "Grade anyone's predictions by the tasks' hidden tests. In place of a file, gold stands for the real patches and empty for none.",
 		Example: `  huginn bench grade tasks.jsonl gold --out gold
   huginn bench grade tasks.jsonl theirs.jsonl --out theirs`,
 	}
@@ -166,11 +187,14 @@ func (a *app) benchGrade(asJSON *bool) *cobra.Command {
 
 func (a *app) benchMine(asJSON *bool) *cobra.Command {
 	command := &cobra.Command{
-		Use: "mine TASKS", Short: "Make tasks of the commits that take tests from red to green", Args: cobra.ExactArgs(1),
+		Use:     "mine TASKS",
+		Short:   "Make tasks of the commits that take tests from red to green",
+		Args:    cobra.ExactArgs(1),
 		Example: `  huginn bench mine tasks.jsonl --commits 500 --parallel 4`,
 	}
 	var seam bench.Seam
-	command.Flags().StringVar(&seam.Repo, "repo", "", "the repository's owner/name (default that of the clone's origin)")
+	command.Flags().
+		StringVar(&seam.Repo, "repo", "", "the repository's owner/name (default that of the clone's origin)")
 	command.Flags().IntVar(&seam.Commits, "commits", 100, "how many commits to look at, newest first")
 	command.Flags().IntVar(&seam.MaxLines, "max-lines", 500, "pass over fixes that change more lines, tests aside")
 	head, open := command.Flags().String("head", "HEAD", "the newest commit to look at"), a.benchFlags(command)
@@ -184,7 +208,8 @@ func (a *app) benchMine(asJSON *bool) *cobra.Command {
 			return err
 		}
 		clone := gitops.Clone{Dir: b.From}
-		if seam.Tip, err = clone.Resolve(command.Context(), *head); err != nil {
+		seam.Tip, err = clone.Resolve(command.Context(), *head)
+		if err != nil {
 			return err
 		}
 		if seam.Repo == "" {
@@ -201,7 +226,9 @@ func (a *app) benchMine(asJSON *bool) *cobra.Command {
 
 func benchCompare(asJSON *bool) *cobra.Command {
 	return &cobra.Command{
-		Use: "compare A B", Short: "Pair two results, with McNemar's test", Args: cobra.ExactArgs(2),
+		Use:     "compare A B",
+		Short:   "Pair two results, with McNemar's test",
+		Args:    cobra.ExactArgs(2),
 		Long:    "Pair two results task by task, with McNemar's test. Each is a folder of results, its results.jsonl, or a report of SWE-bench's harness.",
 		Example: `  huginn bench compare shell fix`,
 		RunE: func(_ *cobra.Command, args []string) error {

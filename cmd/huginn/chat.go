@@ -18,11 +18,20 @@ import (
 // addChat makes the bare command a chat. Outside a clone it still shows help, however wrong the settings are.
 func (a *app) addChat(root *cobra.Command) {
 	flags := root.Flags()
-	words := flags.StringP("prompt", "p", "", "take one turn of a chat, and print the reply; - reads the request from standard input")
+	words := flags.StringP(
+		"prompt",
+		"p",
+		"",
+		"take one turn of a chat, and print the reply; - reads the request from standard input",
+	)
 	resume := flags.String("resume", "", "go on with this clone's last chat, or with --resume ID another")
 	flags.Lookup("resume").NoOptDefVal = repl.Latest
 	root.SetArgs(joinResume(os.Args[1:]))
-	permissions := flags.String("permissions", "", "ask before each write to your work tree, or auto to write without asking")
+	permissions := flags.String(
+		"permissions",
+		"",
+		"ask before each write to your work tree, or auto to write without asking",
+	)
 	choices(root, "permissions", "ask", "auto")
 	root.Example += "\n  huginn           chat about the clone that you are in"
 
@@ -31,7 +40,8 @@ func (a *app) addChat(root *cobra.Command) {
 	loadSettings := root.PersistentPreRunE
 	root.PersistentPreRunE = func(command *cobra.Command, args []string) error {
 		if command == root {
-			if chat.Clone, outside = gitops.FindClone(command.Context(), "."); outside != nil && flags.NFlag() == 0 {
+			chat.Clone, outside = gitops.FindClone(command.Context(), ".")
+			if outside != nil && flags.NFlag() == 0 {
 				return nil
 			}
 		}
@@ -62,7 +72,8 @@ func (a *app) addChat(root *cobra.Command) {
 	}
 }
 
-// joinResume keeps the id in `huginn --resume ID` from being taken for a subcommand, as it is after a flag whose value is optional.
+// joinResume keeps the id in `huginn --resume ID` from being taken for a subcommand, as it is after a flag whose value
+// is optional.
 func joinResume(args []string) []string {
 	i := slices.Index(args, "--resume")
 	if i < 0 || i+1 == len(args) || !strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[i+1], "-") {

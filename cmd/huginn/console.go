@@ -14,7 +14,11 @@ import (
 
 func (a *app) addConsole(root *cobra.Command) {
 	root.AddCommand(&cobra.Command{
-		Use: "console", Aliases: []string{"tray"}, GroupID: "Operate", Short: "Open the web console", Args: cobra.NoArgs,
+		Use:     "console",
+		Aliases: []string{"tray"},
+		GroupID: "Operate",
+		Short:   "Open the web console",
+		Args:    cobra.NoArgs,
 		Example: `  huginn console
   HUGINN_CONSOLE_LISTEN=127.0.0.1:9000 huginn console`,
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
@@ -24,7 +28,13 @@ func (a *app) addConsole(root *cobra.Command) {
 }
 
 func (a *app) console(shared serve.Shared) *console.Console {
-	return &console.Console{Settings: a.settings, Store: shared.Store, Intake: shared.Intake, Log: a.log, Masker: a.masker}
+	return &console.Console{
+		Settings: a.settings,
+		Store:    shared.Store,
+		Intake:   shared.Intake,
+		Log:      a.log,
+		Masker:   a.masker,
+	}
 }
 
 func (a *app) offerConsole(ctx context.Context, shared serve.Shared) error {

@@ -15,7 +15,10 @@ import (
 
 func (a *app) addErase(root *cobra.Command) {
 	command := &cobra.Command{
-		Use: "erase", Short: "Delete a repository's memory, promotions, past runs and copies of its files", GroupID: "Operate", Args: cobra.NoArgs,
+		Use:     "erase",
+		Short:   "Delete a repository's memory, promotions, past runs and copies of its files",
+		GroupID: "Operate",
+		Args:    cobra.NoArgs,
 		Example: "  huginn erase --repo acme/shop         count what would go\n  huginn erase --repo acme/shop --yes",
 	}
 	name := command.Flags().String("repo", "", "a repository on GitHub, as owner/name; without it, this clone")
@@ -30,15 +33,33 @@ func (a *app) addErase(root *cobra.Command) {
 			return fmt.Errorf("nothing was erased: %w", err)
 		}
 		gone := strings.Join([]string{
-			text.Plural(e.Facts, "fact"), text.Plural(e.Skills, "skill"), text.Plural(e.Dismissals, "dismissal"), text.Plural(e.Promotions, "promotion"), text.Plural(e.Runs, "run"),
+			text.Plural(
+				e.Facts,
+				"fact",
+			),
+			text.Plural(e.Skills, "skill"),
+			text.Plural(e.Dismissals, "dismissal"),
+			text.Plural(e.Promotions, "promotion"),
+			text.Plural(e.Runs, "run"),
 		}, ", ")
 		if *meant {
 			out.Text(fmt.Sprintf("Erased from %s: %s.", repo.Name, gone))
 		} else {
-			out.Text(fmt.Sprintf("With --yes, this erases from %s for good: %s, and the copies of its files in the data folder.", repo.Name, gone))
+			out.Text(
+				fmt.Sprintf(
+					"With --yes, this erases from %s for good: %s, and the copies of its files in the data folder.",
+					repo.Name,
+					gone,
+				),
+			)
 		}
 		if e.Kept > 0 {
-			out.Text(fmt.Sprintf("Kept: %s, under way, ended within a day, or with an open pull request.", text.Plural(e.Kept, "run")))
+			out.Text(
+				fmt.Sprintf(
+					"Kept: %s, under way, ended within a day, or with an open pull request.",
+					text.Plural(e.Kept, "run"),
+				),
+			)
 		}
 		if !*meant {
 			return nil

@@ -14,14 +14,21 @@ import (
 
 func (a *app) improve() *cobra.Command {
 	command := &cobra.Command{
-		Use: "improve", Short: "Propose tunings from the scorecard, and promote one that a benchmark favours", GroupID: "Operate", Args: cobra.NoArgs,
+		Use:     "improve",
+		Short:   "Propose tunings from the scorecard, and promote one that a benchmark favours",
+		GroupID: "Operate",
+		Args:    cobra.NoArgs,
 		Example: `  huginn improve --repo acme/shop
   huginn improve --repo acme/shop --tasks tasks.jsonl --out trials --parallel 4`,
 	}
 	asJSON := command.PersistentFlags().Bool("json", false, "print JSON")
 	repo := command.Flags().String("repo", "", "a repository on GitHub, as owner/name (default the runs in this clone)")
 	loop := command.Flags().String("loop", "fix", "the loop whose runs are read, and which attempts the tasks")
-	tasks, open := command.Flags().String("tasks", "", "the benchmark's file; without it, candidates are only listed"), a.taskFlags(command)
+	tasks, open := command.Flags().
+		String("tasks", "", "the benchmark's file; without it, candidates are only listed"),
+		a.taskFlags(
+			command,
+		)
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
 		if *repo == "" {
 			clone, err := gitops.FindClone(ctx, ".")
@@ -34,7 +41,13 @@ func (a *app) improve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		round, err := improve.Begin(ctx, learn.NewScores(db, a.log), learn.NewPromotions(db), storedName(ctx, *repo), setup)
+		round, err := improve.Begin(
+			ctx,
+			learn.NewScores(db, a.log),
+			learn.NewPromotions(db),
+			storedName(ctx, *repo),
+			setup,
+		)
 		if err != nil {
 			return err
 		} else if *tasks == "" {
@@ -59,12 +72,18 @@ func (a *app) improve() *cobra.Command {
 		})
 	}
 	command.AddCommand(&cobra.Command{
-		Use: "list", Short: "List promotions with their evidence, newest first", Args: cobra.NoArgs, Example: "  huginn improve list --json",
+		Use:     "list",
+		Short:   "List promotions with their evidence, newest first",
+		Args:    cobra.NoArgs,
+		Example: "  huginn improve list --json",
 		RunE: listing(func(ctx context.Context, db *store.Store, _ []string) (improve.Promotions, error) {
 			return learn.NewPromotions(db).List(ctx)
 		}),
 	}, &cobra.Command{
-		Use: "undo ID", Short: "Take a promotion back, and those that were built on it", Args: cobra.ExactArgs(1), Example: "  huginn improve undo k3xq7m2a4d",
+		Use:     "undo ID",
+		Short:   "Take a promotion back, and those that were built on it",
+		Args:    cobra.ExactArgs(1),
+		Example: "  huginn improve undo k3xq7m2a4d",
 		RunE: listing(func(ctx context.Context, db *store.Store, args []string) (improve.Promotions, error) {
 			return learn.NewPromotions(db).Undo(ctx, args[0])
 		}),

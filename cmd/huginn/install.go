@@ -27,7 +27,8 @@ func (a *app) setup(file *string) *cobra.Command {
 	listen := command.Flags().String("listen", "127.0.0.1:0", "where to serve its pages")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		// Only here may the file that is named not exist yet.
-		if named := cmp.Or(*file, os.Getenv("HUGINN_CONFIG")); named != "" {
+		named := cmp.Or(*file, os.Getenv("HUGINN_CONFIG"))
+		if named != "" {
 			if _, err := os.Stat(named); os.IsNotExist(err) {
 				if err := config.Amend(named); err != nil {
 					return err
@@ -50,12 +51,16 @@ func (a *app) doctor() *cobra.Command {
   huginn doctor --repo .              also try this clone's set-up and tests
   huginn doctor --repo acme/widgets   or those of a repository on GitHub`,
 	}
-	repo, asJSON := command.Flags().String("repo", "", "a clone's folder, or OWNER/NAME"), command.Flags().Bool("json", false, "print JSON")
+	repo, asJSON := command.Flags().
+		String("repo", "", "a clone's folder, or OWNER/NAME"),
+		command.Flags().
+			Bool("json", false, "print JSON")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		var findings []doctor.Finding
 		healthy := true
 		err := doctor.Doctor{Settings: a.settings, Masker: a.masker, Repo: *repo, Report: func(f doctor.Finding) {
-			if findings, healthy = append(findings, f), healthy && f.Status != doctor.Failed; !*asJSON {
+			findings, healthy = append(findings, f), healthy && f.Status != doctor.Failed
+			if !*asJSON {
 				f.Print(os.Stdout)
 			}
 		}}.Examine(command.Context())
@@ -80,8 +85,15 @@ func initialise() *cobra.Command {
 
 func schema() *cobra.Command {
 	return &cobra.Command{
-		Use: "schema operator|repository|loop", Short: "Print the JSON Schema of a settings file or a loop", Args: cobra.ExactArgs(1),
-		ValidArgs: []string{"operator", "repository", "loop"}, Example: "  huginn schema repository > .huginn/config.schema.json",
+		Use:   "schema operator|repository|loop",
+		Short: "Print the JSON Schema of a settings file or a loop",
+		Args:  cobra.ExactArgs(1),
+		ValidArgs: []string{
+			"operator",
+			"repository",
+			"loop",
+		},
+		Example: "  huginn schema repository > .huginn/config.schema.json",
 		RunE: func(_ *cobra.Command, args []string) error {
 			schema, err := config.Schema(args[0])
 			if args[0] == "loop" {
@@ -112,5 +124,8 @@ func versionCommand() *cobra.Command {
 
 // choices tells shells what a flag takes.
 func choices(command *cobra.Command, flag string, values ...string) {
-	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+	_ = command.RegisterFlagCompletionFunc(
+		flag,
+		cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp),
+	) // the flag is there
 }

@@ -23,7 +23,8 @@ var out = terminal.Printer{Writer: os.Stdout}
 
 func (a *app) terminal() terminal.Terminal {
 	t := terminal.Terminal{Settings: a.settings, Masker: a.masker, Log: a.log, Progress: os.Stderr}
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+	info, err := os.Stdin.Stat()
+	if err == nil && info.Mode()&os.ModeCharDevice != 0 {
 		t.In = os.Stdin
 	}
 	return t
@@ -45,7 +46,8 @@ func answered[T any](result T, asJSON bool, print func(T), yes bool) error {
 // proofFlags are those that say what is to be shown of a change.
 func proofFlags(command *cobra.Command) (apply func(*run.Task)) {
 	harmless := command.Flags().Bool("no-harm", false, "the change fixes no bug: only show that it harms no test")
-	repeat := command.Flags().Uint8("repeat", 0, "for an intermittent bug: one failure in so many runs is red, and green needs them all")
+	repeat := command.Flags().
+		Uint8("repeat", 0, "for an intermittent bug: one failure in so many runs is red, and green needs them all")
 	return func(task *run.Task) { task.Harmless, task.Repeat = *harmless, int(*repeat) }
 }
 
@@ -63,15 +65,18 @@ func changeFlags(command *cobra.Command) (base, head *string) {
 
 func (a *app) fix() *cobra.Command {
 	command := &cobra.Command{
-		Use: `fix "the report"`, Short: "Fix a bug in this clone, on a new branch", Args: cobra.MinimumNArgs(1),
-		Long: "Fix a bug in this clone, starting from HEAD, and leave the work on a new branch. With - the report is read from standard input.",
+		Use:   `fix "the report"`,
+		Short: "Fix a bug in this clone, on a new branch",
+		Args:  cobra.MinimumNArgs(1),
+		Long:  "Fix a bug in this clone, starting from HEAD, and leave the work on a new branch. With - the report is read from standard input.",
 		Example: `  huginn fix "parse panics on an empty file"
   gh issue view 42 | huginn fix --json -`,
 	}
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), workFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		task, err := a.terminal().Task(command.Context(), ".", "fix", "", "HEAD")
-		if err = cmp.Or(request(&task, args), apply(&task), err); err != nil {
+		err = cmp.Or(request(&task, args), apply(&task), err)
+		if err != nil {
 			return err
 		}
 		return a.carryOut(command.Context(), task, *asJSON)
@@ -84,7 +89,8 @@ func workFlags(command *cobra.Command) (apply func(*run.Task) error) {
 	applyProof := proofFlags(command)
 	candidates := command.Flags().Uint8("candidates", 0, "try so many independent candidates, and keep the best")
 	return func(task *run.Task) error {
-		if applyProof(task); *candidates > run.MaxCandidates {
+		applyProof(task)
+		if *candidates > run.MaxCandidates {
 			return fmt.Errorf("--candidates takes a number up to %d", run.MaxCandidates)
 		}
 		task.Candidates = int(*candidates)
@@ -109,7 +115,12 @@ func (a *app) carryOut(ctx context.Context, task run.Task, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	return answered(terminal.OutcomeOf(ended), asJSON, out.Outcome, ended.Conclusion.State == run.Done && ended.Work.Review.Shortfall() == "")
+	return answered(
+		terminal.OutcomeOf(ended),
+		asJSON,
+		out.Outcome,
+		ended.Conclusion.State == run.Done && ended.Work.Review.Shortfall() == "",
+	)
 }
 
 func readReport(args []string) (string, error) {
@@ -117,11 +128,13 @@ func readReport(args []string) (string, error) {
 	report := strings.Join(args, " ")
 	if report == "-" {
 		piped, err := io.ReadAll(io.LimitReader(os.Stdin, maxReport+1))
-		if report = string(piped); err != nil || len(piped) > maxReport {
+		report = string(piped)
+		if err != nil || len(piped) > maxReport {
 			return "", cmp.Or(err, errors.New("the report is larger than 1 MB; keep what shows the bug"))
 		}
 	}
-	if report = strings.TrimSpace(text.Clean(text.Unmarked(report))); report == "" {
+	report = strings.TrimSpace(text.Clean(text.Unmarked(report)))
+	if report == "" {
 		return "", errors.New("the report is empty; say what goes wrong and what you expected")
 	}
 	return report, nil
@@ -135,11 +148,15 @@ func (a *app) verify() *cobra.Command {
 	}
 	asJSON, apply := command.Flags().Bool("json", false, "print JSON"), proofFlags(command)
 	base, head := changeFlags(command)
-	accepted := command.Flags().StringSlice("accept", nil, "further verdicts for which it exits with 0, such as behaviour_changed")
+	accepted := command.Flags().
+		StringSlice("accept", nil, "further verdicts for which it exits with 0, such as behaviour_changed")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		for _, verdict := range *accepted {
 			if proof.Verdict(verdict).Words() == "" {
-				return fmt.Errorf("there is no verdict %q; --accept takes those that `huginn verify --json` prints, such as behaviour_changed", verdict)
+				return fmt.Errorf(
+					"there is no verdict %q; --accept takes those that `huginn verify --json` prints, such as behaviour_changed",
+					verdict,
+				)
 			}
 		}
 		task, err := a.terminal().Task(command.Context(), ".", "verify", *base, *head)
@@ -165,7 +182,10 @@ func (a *app) review() *cobra.Command {
 		Example: `  huginn review --base origin/main
   huginn review --base origin/main --format sarif "mind the locking" > review.sarif`,
 	}
-	format, asJSON := command.Flags().String("format", "text", "text, json or sarif"), command.Flags().Bool("json", false, "short for --format json")
+	format, asJSON := command.Flags().
+		String("format", "text", "text, json or sarif"),
+		command.Flags().
+			Bool("json", false, "short for --format json")
 	choices(command, "format", "text", "json", "sarif")
 	base, head := changeFlags(command)
 	command.RunE = func(command *cobra.Command, words []string) error {
@@ -187,8 +207,12 @@ func (a *app) review() *cobra.Command {
 		ended, err := a.terminal().Run(command.Context(), task)
 		if err != nil {
 			return err
-		} else if end := ended.Conclusion; end.State != run.Done {
-			return errors.New(strings.TrimSpace("the review did not run to its end. " + end.Reason + "\n" + end.Words + end.Output))
+		}
+		end := ended.Conclusion
+		if end.State != run.Done {
+			return errors.New(
+				strings.TrimSpace("the review did not run to its end. " + end.Reason + "\n" + end.Words + end.Output),
+			)
 		}
 		result, print := terminal.ReviewOf(ended, uncommitted), out.Review
 		if *format == "sarif" {

@@ -20,7 +20,8 @@ import (
 // localCatalog is that of the work tree that the command runs in, so that a loop can be tried before it is committed.
 func localCatalog(ctx context.Context) (dir string, here catalog.Catalog) {
 	dir = "."
-	if clone, err := gitops.FindClone(ctx, dir); err == nil {
+	clone, err := gitops.FindClone(ctx, dir)
+	if err == nil {
 		dir = clone.Dir
 	}
 	return dir, catalog.In(os.DirFS(dir))
@@ -28,8 +29,10 @@ func localCatalog(ctx context.Context) (dir string, here catalog.Catalog) {
 
 func (a *app) run() *cobra.Command {
 	command := &cobra.Command{
-		Use: "run NAME [words]", Short: "Run a loop in this clone", Args: cobra.MinimumNArgs(1),
-		Long: "Run a loop as the work tree has it, on the code at HEAD. Its commits go to a new branch. With - the words are read from standard input.",
+		Use:   "run NAME [words]",
+		Short: "Run a loop in this clone",
+		Args:  cobra.MinimumNArgs(1),
+		Long:  "Run a loop as the work tree has it, on the code at HEAD. Its commits go to a new branch. With - the words are read from standard input.",
 		Example: `  huginn run spec "let the parser take ranges"
   huginn run build "a word counter in Go, in tools/wc"
   huginn run audit --base origin/main`,
@@ -46,7 +49,10 @@ func (a *app) run() *cobra.Command {
 		case found.Kind() == loop.KindChat:
 			return errors.New(`open a chat with "huginn", or take one turn with "huginn -p"`)
 		case found.Commits() && slices.Contains(found.Given, loop.Repro):
-			return fmt.Errorf("the loop %s goes on with one of Huginn's own pull requests; ask for it there", found.Name)
+			return fmt.Errorf(
+				"the loop %s goes on with one of Huginn's own pull requests; ask for it there",
+				found.Name,
+			)
 		case len(found.Given) > 0 && *base == "" && found.Kind() != loop.KindAsk:
 			return fmt.Errorf("the loop %s is about a change; name what that starts from with --base", found.Name)
 		case found.Commits() && len(found.Given) == 0 && *base != "":
@@ -56,12 +62,14 @@ func (a *app) run() *cobra.Command {
 		if task.Pull != nil && found.Commits() {
 			task.Pull.Offer, task.Pull.Into = true, task.Base
 		}
-		if task.Pinned = &found; err == nil && len(args) > 1 {
+		task.Pinned = &found
+		if err == nil && len(args) > 1 {
 			err = request(&task, args[1:])
 		} else if task.Title == "" {
 			task.Title = "The loop " + found.Name
 		}
-		if err = errors.Join(err, apply(&task)); err != nil {
+		err = errors.Join(err, apply(&task))
+		if err != nil {
 			return err
 		}
 		return a.carryOut(command.Context(), task, *asJSON)
@@ -70,15 +78,26 @@ func (a *app) run() *cobra.Command {
 }
 
 func loopNames(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if _, here := localCatalog(command.Context()); len(args) == 0 {
+	_, here := localCatalog(command.Context())
+	if len(args) == 0 {
 		names = here.Loops()
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (a *app) loops() *cobra.Command {
-	command := &cobra.Command{Use: "loops", Short: "List, check and write this clone's loops", Args: cobra.NoArgs, Example: "  huginn loops new\n  huginn loops check"}
-	list := &cobra.Command{Use: "list", Short: "List the loops that can be run here", Args: cobra.NoArgs, Example: "  huginn loops list --json"}
+	command := &cobra.Command{
+		Use:     "loops",
+		Short:   "List, check and write this clone's loops",
+		Args:    cobra.NoArgs,
+		Example: "  huginn loops new\n  huginn loops check",
+	}
+	list := &cobra.Command{
+		Use:     "list",
+		Short:   "List the loops that can be run here",
+		Args:    cobra.NoArgs,
+		Example: "  huginn loops list --json",
+	}
 	asJSON := list.Flags().Bool("json", false, "print JSON")
 	list.RunE = func(command *cobra.Command, _ []string) error {
 		_, here := localCatalog(command.Context())
@@ -97,7 +116,9 @@ func (a *app) loops() *cobra.Command {
 			return err
 		},
 	}, &cobra.Command{
-		Use: "check [FILE...]", Short: "Check this clone's loops and roles, or the given files", Example: "  huginn loops check",
+		Use:     "check [FILE...]",
+		Short:   "Check this clone's loops and roles, or the given files",
+		Example: "  huginn loops check",
 		RunE: func(command *cobra.Command, files []string) error {
 			_, here := localCatalog(command.Context())
 			if !out.CheckLoops(here, files) {
@@ -106,7 +127,10 @@ func (a *app) loops() *cobra.Command {
 			return nil
 		},
 	}, &cobra.Command{
-		Use: "new [NAME]", Short: "Write a loop by answering questions", Args: cobra.MaximumNArgs(1), Example: "  huginn loops new triage",
+		Use:     "new [NAME]",
+		Short:   "Write a loop by answering questions",
+		Args:    cobra.MaximumNArgs(1),
+		Example: "  huginn loops new triage",
 		RunE: func(command *cobra.Command, args []string) error {
 			dir, here := localCatalog(command.Context())
 			return author.Interview(command.Context(), dir, here, strings.Join(args, ""), os.Stdin, os.Stdout)

@@ -28,7 +28,8 @@ func main() {
 	sandbox.Helper()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	// A closed window ends the work and the database in order, though it may hang up twice. Under nohup it ends nothing.
+	// A closed window ends the work and the database in order, though it may hang up twice. Under nohup it ends
+	// nothing.
 	if !signal.Ignored(syscall.SIGHUP) {
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}
@@ -53,7 +54,11 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	var file string
 	root := &cobra.Command{
-		Use: "huginn", Short: "Huginn fixes bugs, and proves it.", Version: version(), SilenceErrors: true, SilenceUsage: true,
+		Use:           "huginn",
+		Short:         "Huginn fixes bugs, and proves it.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 		Example: `  huginn demo      watch a fix, with no account and no model
   huginn setup     register the GitHub App and choose a model
   huginn serve     run it`,
@@ -67,7 +72,8 @@ func (a *app) root() *cobra.Command {
 			return err
 		},
 	}
-	root.PersistentFlags().StringVar(&file, "config", "", "the operator's huginn.yml (default $HUGINN_CONFIG, or ~/.config/huginn/huginn.yml)")
+	root.PersistentFlags().
+		StringVar(&file, "config", "", "the operator's huginn.yml (default $HUGINN_CONFIG, or ~/.config/huginn/huginn.yml)")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -92,7 +98,10 @@ func (a *app) root() *cobra.Command {
 // needsSettings is false for the commands that must work however wrong the settings are.
 func needsSettings(command *cobra.Command) bool {
 	name := strings.Fields(command.CommandPath() + " -")[1]
-	return !slices.Contains([]string{"help", "version", "schema", "init", "loops", "setup", "completion", cobra.ShellCompRequestCmd}, name)
+	return !slices.Contains(
+		[]string{"help", "version", "schema", "init", "loops", "setup", "completion", cobra.ShellCompRequestCmd},
+		name,
+	)
 }
 
 func newLog(settings config.Log, out io.Writer) *slog.Logger {

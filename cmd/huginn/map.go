@@ -18,15 +18,18 @@ const minMapTokens = 100
 
 func (a *app) repoMap() *cobra.Command {
 	command := &cobra.Command{
-		Use: "map [PATH]", Short: "Print this clone's most relevant definitions", Args: cobra.MaximumNArgs(1),
-		Long: "Print the most relevant definitions in the work tree, or in one of its folders or files. It needs no model, and changes nothing in the clone.",
+		Use:   "map [PATH]",
+		Short: "Print this clone's most relevant definitions",
+		Args:  cobra.MaximumNArgs(1),
+		Long:  "Print the most relevant definitions in the work tree, or in one of its folders or files. It needs no model, and changes nothing in the clone.",
 		Example: `  huginn map internal/store
   huginn map --symbol Parser.next
   gh issue view 42 | huginn map --json --about -`,
 	}
 	var query repomap.Query
 	asJSON := command.Flags().Bool("json", false, "print JSON")
-	command.Flags().StringVar(&query.About, "about", "", "rank by this report or stack trace; with - it is read from standard input")
+	command.Flags().
+		StringVar(&query.About, "about", "", "rank by this report or stack trace; with - it is read from standard input")
 	command.Flags().StringVar(&query.Symbol, "symbol", "", "show where this name is defined, and what refers to it")
 	command.Flags().IntVar(&query.Tokens, "tokens", repomap.DefaultTokens, "the most tokens to print")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -43,7 +46,8 @@ func (a *app) repoMap() *cobra.Command {
 		dir, within := ".", ""
 		if len(args) > 0 {
 			var err error
-			if within, dir, err = resolvePath(args[0]); err != nil {
+			within, dir, err = resolvePath(args[0])
+			if err != nil {
 				return err
 			}
 		}
@@ -52,7 +56,8 @@ func (a *app) repoMap() *cobra.Command {
 			return err
 		}
 		if within != "" {
-			if query.Within, err = filepath.Rel(clone.Dir, within); err != nil {
+			query.Within, err = filepath.Rel(clone.Dir, within)
+			if err != nil {
 				return err
 			}
 		}
@@ -68,19 +73,27 @@ func (a *app) repoMap() *cobra.Command {
 		if len(found.Definitions) == 0 {
 			fmt.Fprintln(os.Stderr, "No definitions were found.")
 		}
-		return answered(found, *asJSON, func(m repomap.Map) { fmt.Print(m) }, query.Symbol == "" || len(found.Definitions) > 0)
+		return answered(
+			found,
+			*asJSON,
+			func(m repomap.Map) { fmt.Print(m) },
+			query.Symbol == "" || len(found.Definitions) > 0,
+		)
 	}
 	return command
 }
 
 // resolvePath gives a path as git would, absolute and without links, and the folder that it is or is in.
 func resolvePath(given string) (path, dir string, err error) {
-	if path, err = filepath.Abs(given); err == nil {
+	path, err = filepath.Abs(given)
+	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
 	if errors.Is(err, os.ErrNotExist) {
 		return "", "", fmt.Errorf("there is no folder or file %q; to rank by a text, use --about", given)
-	} else if info, statErr := os.Stat(path); statErr == nil && !info.IsDir() {
+	}
+	info, statErr := os.Stat(path)
+	if statErr == nil && !info.IsDir() {
 		return path, filepath.Dir(path), err
 	}
 	return path, path, err

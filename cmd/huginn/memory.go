@@ -19,9 +19,15 @@ func (a *app) addMemory(root *cobra.Command) {
 		Use: "memory", Short: "Read and change what is known of repositories", GroupID: "Operate", Args: cobra.NoArgs,
 		Example: "  huginn memory list --repo acme/shop\n  huginn memory add \"Money is in cents.\"",
 	}
-	name := command.PersistentFlags().String("repo", "", "a repository on GitHub, as owner/name; without it, add and forget mean this clone")
+	name := command.PersistentFlags().
+		String("repo", "", "a repository on GitHub, as owner/name; without it, add and forget mean this clone")
 
-	list := &cobra.Command{Use: "list", Short: "List facts and skills", Args: cobra.NoArgs, Example: "  huginn memory list --json"}
+	list := &cobra.Command{
+		Use:     "list",
+		Short:   "List facts and skills",
+		Args:    cobra.NoArgs,
+		Example: "  huginn memory list --json",
+	}
 	asJSON := list.Flags().Bool("json", false, "print JSON")
 	list.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
 		all, err := terminal.AllKnown(ctx, db, *name)
@@ -34,7 +40,9 @@ func (a *app) addMemory(root *cobra.Command) {
 	command.Flags().AddFlagSet(list.Flags())
 
 	export := &cobra.Command{
-		Use: "export [FOLDER]", Short: "Print everything as JSON, or write the skills into a folder as SKILL.md files", Args: cobra.MaximumNArgs(1),
+		Use:     "export [FOLDER]",
+		Short:   "Print everything as JSON, or write the skills into a folder as SKILL.md files",
+		Args:    cobra.MaximumNArgs(1),
 		Example: "  huginn memory export > memory.json\n  huginn memory export --repo acme/shop .agents/skills",
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			all, err := terminal.AllKnown(ctx, db, *name)
@@ -48,7 +56,10 @@ func (a *app) addMemory(root *cobra.Command) {
 	}
 
 	add := &cobra.Command{
-		Use: `add "a fact"`, Short: "Have later runs told something", Args: cobra.MinimumNArgs(1), Example: `  huginn memory add --repo acme/shop "Money is in cents."`,
+		Use:     `add "a fact"`,
+		Short:   "Have later runs told something",
+		Args:    cobra.MinimumNArgs(1),
+		Example: `  huginn memory add --repo acme/shop "Money is in cents."`,
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			fact, err := memory.New(store.ToldFact, a.masker.Mask(strings.Join(args, " ")), "", "the terminal")
 			if err != nil {
@@ -66,12 +77,20 @@ func (a *app) addMemory(root *cobra.Command) {
 	}
 
 	forget := &cobra.Command{
-		Use: "forget ID|SKILL...", Short: "Delete facts or skills", Args: cobra.MinimumNArgs(1), Example: "  huginn memory forget --repo acme/shop k3xq7m2a4d",
+		Use:     "forget ID|SKILL...",
+		Short:   "Delete facts or skills",
+		Args:    cobra.MinimumNArgs(1),
+		Example: "  huginn memory forget --repo acme/shop k3xq7m2a4d",
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			repo, err := terminal.WhoseMemory(ctx, db, *name)
 			for i := 0; err == nil && i < len(args); i++ {
-				if err = db.Knowledge.Forget(ctx, repo.Key, text.Clean(args[i])); errors.Is(err, store.ErrNotFound) {
-					err = fmt.Errorf("%s has no fact or skill %q; `huginn memory list` shows whose it is, and --repo names that", repo.Name, args[i])
+				err = db.Knowledge.Forget(ctx, repo.Key, text.Clean(args[i]))
+				if errors.Is(err, store.ErrNotFound) {
+					err = fmt.Errorf(
+						"%s has no fact or skill %q; `huginn memory list` shows whose it is, and --repo names that",
+						repo.Name,
+						args[i],
+					)
 				} else if err == nil {
 					out.Text("Forgotten: " + args[i])
 				}

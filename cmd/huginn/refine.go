@@ -21,13 +21,18 @@ import (
 
 func (a *app) refine() *cobra.Command {
 	command := &cobra.Command{
-		Use: "refine LOOP", Short: "Propose edits to a loop, from the figures of its runs", GroupID: "In a clone", Args: cobra.ExactArgs(1), ValidArgsFunction: loopNames,
-		Long: "Print a diff for a loop's file, and on standard error the figures behind it. It changes nothing, and exits with 1 if it has no edit.",
+		Use:               "refine LOOP",
+		Short:             "Propose edits to a loop, from the figures of its runs",
+		GroupID:           "In a clone",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: loopNames,
+		Long:              "Print a diff for a loop's file, and on standard error the figures behind it. It changes nothing, and exits with 1 if it has no edit.",
 		Example: `  huginn refine fix
   huginn refine fix | git apply
   huginn refine fix --repo acme/shop --pull`,
 	}
-	named := command.Flags().String("repo", "", "go by the runs in this `OWNER/NAME` (default those in this clone and its origin)")
+	named := command.Flags().
+		String("repo", "", "go by the runs in this `OWNER/NAME` (default those in this clone and its origin)")
 	pull := command.Flags().Bool("pull", false, "open a pull request, for the loop as the default branch has it")
 	asJSON := command.Flags().Bool("json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("pull", "json")
@@ -75,10 +80,16 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 	}
 	told, err := repo.Propose(ctx, func() (_ api.Proposal, err error) {
 		var p refine.Proposal
-		unread := repo.Catalog(ctx, func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) })
-		if err = cmp.Or(unread, err); err != nil {
+		unread := repo.Catalog(
+			ctx,
+			func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) },
+		)
+		err = cmp.Or(unread, err)
+		if err != nil {
 			return api.Proposal{}, err
-		} else if out.Text(p.Text()); p.Diff == "" {
+		}
+		out.Text(p.Text())
+		if p.Diff == "" {
 			return api.Proposal{}, errNo
 		}
 		return api.Proposal{Name: p.Name(), Path: p.Path, Content: p.Content, Title: p.Title(), Body: p.Markdown()}, nil

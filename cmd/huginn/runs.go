@@ -33,7 +33,10 @@ func (a *app) runs() *cobra.Command {
 		return nil
 	})
 	command.AddCommand(&cobra.Command{
-		Use: "show ID", Short: "Print a run's journal", Args: cobra.ExactArgs(1), Example: "  huginn runs show k3x   the start of an id is enough",
+		Use:     "show ID",
+		Short:   "Print a run's journal",
+		Args:    cobra.ExactArgs(1),
+		Example: "  huginn runs show k3x   the start of an id is enough",
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
 			row, err := db.Ledger.Run(ctx, args[0])
 			if err != nil {
@@ -63,7 +66,8 @@ func (a *app) withStore(do func(context.Context, *store.Store, []string) error) 
 			return err
 		}
 		err = do(command.Context(), db, args)
-		if write, ok := errors.AsType[*os.PathError](err); ok && errors.Is(write, syscall.EPIPE) {
+		write, ok := errors.AsType[*os.PathError](err)
+		if ok && errors.Is(write, syscall.EPIPE) {
 			err = errNo
 		}
 		return errors.Join(err, db.Close())

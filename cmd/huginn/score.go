@@ -35,7 +35,8 @@ func (a *app) addScore(root *cobra.Command) {
 // filterFlags are those that choose runs.
 func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Filter) {
 	var filter score.Filter
-	command.Flags().StringArrayVar(&filter.Repos, "repo", nil, "only the runs in this `OWNER/NAME`, or in the clone at this path")
+	command.Flags().
+		StringArrayVar(&filter.Repos, "repo", nil, "only the runs in this `OWNER/NAME`, or in the clone at this path")
 	command.Flags().StringVar(&filter.Model, "model", "", "only the runs of this model")
 	command.Flags().StringVar(&filter.Loop, "loop", "", "only the runs of this loop")
 	days := command.Flags().Uint16("days", 0, "only the runs that ended in the last so many days")
@@ -53,7 +54,8 @@ func filterFlags(command *cobra.Command) (chosen func(context.Context) score.Fil
 // storedName gives a clone's path as its runs have it. A path starts with a dot or a slash, which no owner does.
 func storedName(ctx context.Context, repo string) string {
 	if strings.HasPrefix(repo, ".") || filepath.IsAbs(repo) {
-		if clone, err := gitops.FindClone(ctx, repo); err == nil {
+		clone, err := gitops.FindClone(ctx, repo)
+		if err == nil {
 			return clone.Dir
 		}
 	}
@@ -62,7 +64,10 @@ func storedName(ctx context.Context, repo string) string {
 
 func (a *app) analyze() *cobra.Command {
 	command := &cobra.Command{
-		Use: "analyze", Aliases: []string{"analyse"}, Short: "Print the scorecard: what was proven and merged, its cost, and what went wrong", Args: cobra.NoArgs,
+		Use:     "analyze",
+		Aliases: []string{"analyse"},
+		Short:   "Print the scorecard: what was proven and merged, its cost, and what went wrong",
+		Args:    cobra.NoArgs,
 		Example: `  huginn runs analyze --repo acme/shop --days 30
   huginn runs analyze --json | jq .causes`,
 	}
@@ -80,18 +85,32 @@ func (a *app) analyze() *cobra.Command {
 
 func (a *app) export() *cobra.Command {
 	command := &cobra.Command{
-		Use: "export", Short: "Print runs' conversations as JSON Lines for fine-tuning, with secrets masked", Args: cobra.NoArgs,
+		Use:   "export",
+		Short: "Print runs' conversations as JSON Lines for fine-tuning, with secrets masked",
+		Args:  cobra.NoArgs,
 		Example: `  huginn runs export --outcome merged > train.jsonl
   huginn runs export --outcome any --labels --days 7 > last-week.jsonl`,
 	}
-	filter, labels := filterFlags(command), command.Flags().Bool("labels", false, "add each conversation's run, stage and outcome as metadata")
+	filter, labels := filterFlags(
+		command,
+	), command.Flags().
+		Bool("labels", false, "add each conversation's run, stage and outcome as metadata")
 	outcome := command.Flags().String("outcome", string(export.Done), "which work: done, merged or any")
 	command.RunE = a.withStore(func(ctx context.Context, db *store.Store, _ []string) error {
 		wanted, err := export.ParseOutcome(*outcome)
 		if err != nil {
 			return err
 		}
-		written, err := export.Export{Filter: filter(ctx), Outcome: wanted, Labels: *labels, Masker: a.masker}.Write(ctx, learn.NewScores(db, a.log), os.Stdout)
+		written, err := export.Export{
+			Filter:  filter(ctx),
+			Outcome: wanted,
+			Labels:  *labels,
+			Masker:  a.masker,
+		}.Write(
+			ctx,
+			learn.NewScores(db, a.log),
+			os.Stdout,
+		)
 		if err == nil {
 			fmt.Fprintln(os.Stderr, written)
 		}

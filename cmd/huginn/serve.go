@@ -16,7 +16,8 @@ func (a *app) serve() *cobra.Command {
   HUGINN_GITHUB_POLL=10s huginn serve   with no public address
   huginn serve --role worker            one of many, on a shared database`,
 	}
-	role := command.Flags().String("role", string(serve.All), "web only takes webhooks in, worker only does the work, all does both")
+	role := command.Flags().
+		String("role", string(serve.All), "web only takes webhooks in, worker only does the work, all does both")
 	choices(command, "role", "all", "web", "worker")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		service := serve.Service{Settings: a.settings, Role: serve.Role(*role), Log: a.log, Masker: a.masker}
@@ -28,7 +29,9 @@ func (a *app) serve() *cobra.Command {
 
 func (a *app) demo() *cobra.Command {
 	return &cobra.Command{
-		Use: "demo", Short: "Watch a fix, from comment to pull request, behind a stand-in for GitHub", Args: cobra.NoArgs,
+		Use:   "demo",
+		Short: "Watch a fix, from comment to pull request, behind a stand-in for GitHub",
+		Args:  cobra.NoArgs,
 		Example: `  huginn demo
   HUGINN_MODEL_URL=http://127.0.0.1:11434/v1 HUGINN_MODEL=qwen3-coder huginn demo`,
 		RunE: func(command *cobra.Command, _ []string) error {

@@ -32,17 +32,24 @@ func (a *app) addWorker(root *cobra.Command) {
 		complaint, _, _ = strings.Cut(complaint, "=")
 		return errors.New(complaint)
 	})
-	servers := command.Flags().String("nats", "", "the server's `URL`, or several with commas between them (default $NATS_URL)")
+	servers := command.Flags().
+		String("nats", "", "the server's `URL`, or several with commas between them (default $NATS_URL)")
 	credsFile := command.Flags().String("nats-creds", "", "a .creds `file` (default $NATS_CREDS)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return a.work(command.Context(), cmp.Or(*servers, os.Getenv("NATS_URL")), cmp.Or(*credsFile, os.Getenv("NATS_CREDS")))
+		return a.work(
+			command.Context(),
+			cmp.Or(*servers, os.Getenv("NATS_URL")),
+			cmp.Or(*credsFile, os.Getenv("NATS_CREDS")),
+		)
 	}
 	root.AddCommand(command)
 }
 
 func (a *app) work(ctx context.Context, servers, credsFile string) error {
 	if servers == "" {
-		return errors.New("give the server with --nats URL or NATS_URL; for a worker without NATS, run `huginn serve --role worker`")
+		return errors.New(
+			"give the server with --nats URL or NATS_URL; for a worker without NATS, run `huginn serve --role worker`",
+		)
 	}
 	access, err := nats.ReadAccess(servers, credsFile)
 	if err != nil {
@@ -55,7 +62,14 @@ func (a *app) work(ctx context.Context, servers, credsFile string) error {
 		return err
 	}
 	defer worker.Close()
-	service := serve.Service{Settings: a.settings, Role: serve.Worker, Log: a.log, Masker: a.masker, Hidden: []string{credsFile}, Watch: worker.Watch}
+	service := serve.Service{
+		Settings: a.settings,
+		Role:     serve.Worker,
+		Log:      a.log,
+		Masker:   a.masker,
+		Hidden:   []string{credsFile},
+		Watch:    worker.Watch,
+	}
 	service.Beside = append(service.Beside, worker.Run)
 	return service.Run(ctx)
 }

@@ -29,7 +29,11 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	a := agent.Agent{Model: model, Tools: []agent.Tool{agent.NewTool("file_size", "Gives a file's size.", fileSize)}, MaxSteps: 10}
+	a := agent.Agent{
+		Model:    model,
+		Tools:    []agent.Tool{agent.NewTool("file_size", "Gives a file's size.", fileSize)},
+		MaxSteps: 10,
+	}
 	messages, err := a.Run(context.Background(), nil, agent.Message{Role: agent.RoleUser, Text: os.Args[3]})
 	if err != nil {
 		log.Fatal(err)

@@ -13,7 +13,8 @@ import (
 func (o Operator) CheckModel() error {
 	const remedy = "the base URL of an OpenAI-compatible server, such as http://127.0.0.1:11434/v1"
 	var errs []error
-	switch address := o.Model.URL; {
+	address := o.Model.URL
+	switch {
 	case address == "":
 		errs = append(errs, o.wrong(&o.Model.URL, "is not set; set it to "+remedy))
 	case !isWebURL(address):
@@ -22,10 +23,16 @@ func (o Operator) CheckModel() error {
 		errs = append(errs, o.wrong(&o.Model.URL, "ends in /chat/completions; leave that off, since Huginn adds it"))
 	}
 	if strings.TrimSpace(o.Model.Name) == "" {
-		errs = append(errs, o.wrong(&o.Model.Name, "is not set; set it to the model's name, as the server lists it at /models"))
+		errs = append(
+			errs,
+			o.wrong(&o.Model.Name, "is not set; set it to the model's name, as the server lists it at /models"),
+		)
 	}
 	if strings.ContainsFunc(o.Model.APIKey, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
-		errs = append(errs, o.wrong(&o.Model.APIKey, `holds a space or an invisible character; give the key alone, without "Bearer"`))
+		errs = append(
+			errs,
+			o.wrong(&o.Model.APIKey, `holds a space or an invisible character; give the key alone, without "Bearer"`),
+		)
 	}
 	return errors.Join(errs...)
 }
@@ -34,13 +41,26 @@ func (o Operator) CheckModel() error {
 func (o Operator) CheckGitHub() error {
 	var errs []error
 	if o.GitHub.AppID <= 0 {
-		errs = append(errs, o.wrong(&o.GitHub.AppID, "is not set; run `huginn setup` to register an App, or copy the App ID from the settings page of one that you have"))
+		errs = append(
+			errs,
+			o.wrong(
+				&o.GitHub.AppID,
+				"is not set; run `huginn setup` to register an App, or copy the App ID from the settings page of one that you have",
+			),
+		)
 	}
 	if _, err := o.GitHub.PrivateKey(); err != nil {
 		errs = append(errs, err)
 	}
-	if address := o.GitHub.APIURL; address != "" && !isWebURL(address) {
-		errs = append(errs, o.wrong(&o.GitHub.APIURL, "is not an http or https URL; set it to https://HOST/api/v3, or unset it for github.com"))
+	address := o.GitHub.APIURL
+	if address != "" && !isWebURL(address) {
+		errs = append(
+			errs,
+			o.wrong(
+				&o.GitHub.APIURL,
+				"is not an http or https URL; set it to https://HOST/api/v3, or unset it for github.com",
+			),
+		)
 	}
 	return errors.Join(errs...)
 }
@@ -63,5 +83,6 @@ func (o *Operator) wrong(field any, complaint string) error {
 
 func isWebURL(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != "" && !strings.Contains(address, " ")
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != "" &&
+		!strings.Contains(address, " ")
 }

@@ -57,7 +57,8 @@ func (d *decoder) report(at *yaml.Node, format string, args ...any) {
 func (d *decoder) value(node *yaml.Node, s setting) {
 	node = follow(node)
 	_, ownWay := s.value.Addr().Interface().(yaml.Unmarshaler)
-	switch kind := s.value.Kind(); {
+	kind := s.value.Kind()
+	switch {
 	case isNull(node):
 	case ownWay, kind == reflect.Interface, s.value.Type() == reflect.TypeFor[yaml.Node]():
 		if err := node.Decode(s.value.Addr().Interface()); err != nil {
@@ -69,7 +70,12 @@ func (d *decoder) value(node *yaml.Node, s setting) {
 		}
 		d.value(node, setting{s.path, s.tags, s.value.Elem()})
 	case s.isScalar() && node.Kind != yaml.ScalarNode:
-		d.report(node, "%s must be %s; if that starts with [ or { or holds a colon, put it in quotes", s.name(), s.expected())
+		d.report(
+			node,
+			"%s must be %s; if that starts with [ or { or holds a colon, put it in quotes",
+			s.name(),
+			s.expected(),
+		)
 	case s.isScalar():
 		if err := s.withRunners(d.runners).set(node.Value); err != nil {
 			d.report(node, "%s %v", s.name(), err)
@@ -90,7 +96,8 @@ func (d *decoder) list(node *yaml.Node, s setting) {
 	if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node} // one item needs no dash
 	}
-	if most, err := strconv.Atoi(s.tags.Get("max")); err == nil && len(items) > most {
+	most, err := strconv.Atoi(s.tags.Get("max"))
+	if err == nil && len(items) > most {
 		d.report(node, "%s may have at most %d items", s.name(), most)
 		return
 	}
@@ -123,7 +130,8 @@ func (d *decoder) table(node *yaml.Node, s setting) {
 func (d *decoder) record(node *yaml.Node, s setting) {
 	fields, before := s.fields(), len(d.problems)
 	for _, e := range d.entries(node) {
-		if i := slices.IndexFunc(fields, func(f setting) bool { return f.key() == e.key.Value }); i >= 0 {
+		i := slices.IndexFunc(fields, func(f setting) bool { return f.key() == e.key.Value })
+		if i >= 0 {
 			d.lines[fields[i].path] = e.key.Line
 			d.value(e.value, fields[i])
 		} else {
@@ -138,7 +146,8 @@ func (d *decoder) record(node *yaml.Node, s setting) {
 			d.report(node, "%s is missing; it must be %s", field.name(), field.expected())
 		}
 	}
-	if rule, ok := s.value.Interface().(whole); ok {
+	rule, ok := s.value.Interface().(whole)
+	if ok {
 		if err := rule.check(); err != nil {
 			d.report(node, "%s: %v", s.name(), err)
 		}
@@ -153,7 +162,8 @@ func (d *decoder) unknown(key *yaml.Node, parent setting) {
 	}
 	leaves := parent.leaves()
 	misplaced := slices.IndexFunc(leaves, func(leaf setting) bool { return leaf.key() == name || leaf.path == name })
-	switch near := text.Suggest(name, parent.keys()); {
+	near := text.Suggest(name, parent.keys())
+	switch {
 	case d.reserved != nil && d.reserved(name):
 		d.report(key, "only the operator may set %q, in huginn.yml; remove it from this file", name)
 	case misplaced >= 0:
@@ -190,7 +200,8 @@ func (d *decoder) entries(node *yaml.Node) []entry {
 		lines[key.Value] = key.Line
 	}
 	for _, e := range merged {
-		if _, set := lines[e.key.Value]; !set {
+		_, set := lines[e.key.Value]
+		if !set {
 			own, lines[e.key.Value] = append(own, e), e.key.Line
 		}
 	}
@@ -198,7 +209,8 @@ func (d *decoder) entries(node *yaml.Node) []entry {
 }
 
 func (d *decoder) merge(node *yaml.Node) (merged []entry) {
-	switch node = follow(node); node.Kind {
+	node = follow(node)
+	switch node.Kind {
 	case yaml.MappingNode:
 		return d.entries(node)
 	case yaml.SequenceNode:

@@ -67,14 +67,16 @@ func TestARepositorysSettingsAreDocumented(t *testing.T) {
 	example, rows := documented(t, "A repository's settings")
 	var settings []setting
 	for _, s := range (setting{value: reflect.ValueOf(DefaultRepository(Limits{}))}).leaves() {
-		if kind := s.value.Type(); kind.Kind() == reflect.Slice && kind.Elem().Kind() == reflect.Struct {
+		kind := s.value.Type()
+		if kind.Kind() == reflect.Slice && kind.Elem().Kind() == reflect.Struct {
 			settings = append(settings, setting{path: s.path + "[]", value: reflect.Zero(kind.Elem())}.leaves()...)
 		} else {
 			settings = append(settings, s)
 		}
 	}
 	checkRows(t, rows, settings, 0)
-	if r, err := loadRepository(example); err != nil || len(r.Tests) == 0 {
+	r, err := loadRepository(example)
+	if err != nil || len(r.Tests) == 0 {
 		t.Errorf("the example read as %+v, %v", r, err)
 	}
 }

@@ -18,7 +18,8 @@ import (
 const DefaultWait = 14 * 24 * time.Hour
 
 // Load takes the defaults, then huginn.yml, then the variables. The file is the one at path, else at HUGINN_CONFIG,
-// else the one in the user's config folder, if any. It is never sought in the current folder, which may be a stranger's clone.
+// else the one in the user's config folder, if any. It is never sought in the current folder, which may be a stranger's
+// clone.
 func Load(path string, getenv func(string) string) (Operator, error) {
 	o := Operator{
 		Listen:         "127.0.0.1:8080",
@@ -27,25 +28,46 @@ func Load(path string, getenv func(string) string) (Operator, error) {
 		Workers:        2,
 		GitHub:         GitHub{Handle: "huginn"},
 		Model:          Model{Timeout: 10 * time.Minute, Stall: 2 * time.Minute, Patience: 5 * time.Minute},
-		Run:            Limits{MaxTokens: 4_000_000, MaxSteps: 80, CommandTimeout: 5 * time.Minute, MaxTime: 3 * time.Hour, MaxFiles: 50, MaxLines: 2000, MaxHelpers: 3, MaxWait: DefaultWait},
-		Sandbox:        Sandbox{Tier: "auto", MemoryMB: 8192, Processes: 4096, DiskMB: 20_000, Policy: "sandbox"},
-		Caps:           Caps{ThreadRuns: 20, Repository: Share{Runs: 200}, Total: Share{Runs: 1000}, RepositoryWorkers: 2, InstallationWorkers: 8},
-		Keep:           Keep{DeliveryDays: 7, JournalDays: 90, RepositoryDays: 30, DiskMB: 50_000},
-		Log:            Log{Format: "text", Level: "info"},
+		Run: Limits{
+			MaxTokens:      4_000_000,
+			MaxSteps:       80,
+			CommandTimeout: 5 * time.Minute,
+			MaxTime:        3 * time.Hour,
+			MaxFiles:       50,
+			MaxLines:       2000,
+			MaxHelpers:     3,
+			MaxWait:        DefaultWait,
+		},
+		Sandbox: Sandbox{Tier: "auto", MemoryMB: 8192, Processes: 4096, DiskMB: 20_000, Policy: "sandbox"},
+		Caps: Caps{
+			ThreadRuns:          20,
+			Repository:          Share{Runs: 200},
+			Total:               Share{Runs: 1000},
+			RepositoryWorkers:   2,
+			InstallationWorkers: 8,
+		},
+		Keep: Keep{DeliveryDays: 7, JournalDays: 90, RepositoryDays: 30, DiskMB: 50_000},
+		Log:  Log{Format: "text", Level: "info"},
 	}
 	fileErr := o.readFile(cmp.Or(path, strings.TrimSpace(getenv("HUGINN_CONFIG"))), getenv)
 	if err := errors.Join(fileErr, o.readVariables(getenv)); err != nil {
 		return Operator{}, err
 	}
-	if o.DataDir = cmp.Or(o.DataDir, userFolder(getenv, "XDG_DATA_HOME", ".local/share")); o.DataDir == "" {
-		return Operator{}, errors.New("there is no home folder to keep data in; set HUGINN_DATA_DIR to a folder of Huginn's own")
+	o.DataDir = cmp.Or(o.DataDir, userFolder(getenv, "XDG_DATA_HOME", ".local/share"))
+	if o.DataDir == "" {
+		return Operator{}, errors.New(
+			"there is no home folder to keep data in; set HUGINN_DATA_DIR to a folder of Huginn's own",
+		)
 	}
 	return o, nil
 }
 
 // settings are those that a variable can set.
 func (o *Operator) settings() []setting {
-	return slices.DeleteFunc(setting{value: reflect.ValueOf(o).Elem()}.leaves(), func(s setting) bool { return s.variable() == "-" })
+	return slices.DeleteFunc(
+		setting{value: reflect.ValueOf(o).Elem()}.leaves(),
+		func(s setting) bool { return s.variable() == "-" },
+	)
 }
 
 func (o *Operator) readFile(path string, getenv func(string) string) error {
@@ -69,7 +91,8 @@ func (o *Operator) readFile(path string, getenv func(string) string) error {
 func (o *Operator) readVariables(getenv func(string) string) error {
 	var errs []error
 	for _, s := range o.settings() {
-		if written, err := s.fromEnvironment(getenv); err != nil {
+		written, err := s.fromEnvironment(getenv)
+		if err != nil {
 			errs = append(errs, err)
 		} else if written != "" {
 			if err := s.setFromVariable(written); err != nil {
@@ -111,23 +134,28 @@ func (o *Operator) anchorPaths(dir string, getenv func(string) string) {
 }
 
 func absolute(path, dir string, getenv func(string) string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found && getenv("HOME") != "" {
+	rest, found := strings.CutPrefix(path, "~/")
+	if found && getenv("HOME") != "" {
 		path = filepath.Join(getenv("HOME"), rest)
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	if abs, err := filepath.Abs(path); err == nil {
+	abs, err := filepath.Abs(path)
+	if err == nil {
 		return abs
 	}
 	return path
 }
 
-// userFolder is Huginn's part of an XDG folder. A relative one would lead into the current folder, so it counts as unset.
+// userFolder is Huginn's part of an XDG folder. A relative one would lead into the current folder, so it counts as
+// unset.
 func userFolder(getenv func(string) string, variable, belowHome string) string {
-	if dir := getenv(variable); filepath.IsAbs(dir) {
+	dir := getenv(variable)
+	if filepath.IsAbs(dir) {
 		return filepath.Join(dir, "huginn")
 	}
-	if home := getenv("HOME"); filepath.IsAbs(home) {
+	home := getenv("HOME")
+	if filepath.IsAbs(home) {
 		return filepath.Join(home, belowHome, "huginn")
 	}
 	return ""
@@ -160,7 +188,8 @@ func readYAML(stem string, read func(path string) ([]byte, error)) (path string,
 }
 
 func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	if ok {
 		return pathErr.Err
 	}
 	return err

@@ -36,7 +36,9 @@ func TestVariablesWinOverTheFileAndTheFileOverDefaults(t *testing.T) {
 		"workers: 3\ngithub: {private_key_file: app.pem, webhook_secret: 0123}\nmodel: {name: filed, input_price: 0.125}")
 	got, err := Load("", variables{"HOME": home, "HUGINN_MODEL": "chosen\r", "HUGINN_RUN_MAX_TOKENS": "30000", "HUGINN_WORKERS": ""}.get)
 	want, _ := Load("", variables{"HOME": t.TempDir()}.get)
-	want.DataDir, want.Workers, want.Run.MaxTokens = filepath.Join(home, ".local/share/huginn"), 3, 30000
+	want.DataDir = filepath.Join(home, ".local/share/huginn")
+	want.Workers = 3
+	want.Run.MaxTokens = 30000
 	want.GitHub.PrivateKeyFile, want.GitHub.WebhookSecret = filepath.Join(home, ".config/huginn/app.pem"), "0123"
 	want.Model.Name, want.Model.InputPrice, want.File = "chosen", 0.125, filepath.Join(home, ".config/huginn/huginn.yml")
 	if err != nil || !reflect.DeepEqual(got, want) {
@@ -87,7 +89,8 @@ func TestThereIsNoDefaultModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantError(t, o.CheckModel(), "HUGINN_MODEL (model.name in huginn.yml) is not set")
-	if o.Model.Name = "qwen"; o.CheckModel() != nil {
+	o.Model.Name = "qwen"
+	if o.CheckModel() != nil {
 		t.Error(o.CheckModel())
 	}
 	wantError(t, Operator{}.CheckModel(), "HUGINN_MODEL_URL (model.url in huginn.yml) is not set", "HUGINN_MODEL (")
@@ -111,7 +114,8 @@ func TestCheckGitHub(t *testing.T) {
 	wantError(t, o.CheckGitHub(), "holds no unencrypted RSA private key")
 	for i, save := range savings {
 		write(t, path, save(appKey()))
-		if key, _ := o.GitHub.PrivateKey(); string(key) != appKey() || o.CheckGitHub() != nil {
+		key, _ := o.GitHub.PrivateKey()
+		if string(key) != appKey() || o.CheckGitHub() != nil {
 			t.Errorf("saving %d: %v", i, o.CheckGitHub())
 		}
 	}
@@ -148,7 +152,8 @@ func TestSecrets(t *testing.T) {
 		"postgres://db/x?password=one&a=b": {"one"},
 		"host=db password='two words' a=b": {"two words"},
 	} {
-		if got := (Operator{DatabaseURL: address}).Secrets(); !slices.Equal(got, want) {
+		got := (Operator{DatabaseURL: address}).Secrets()
+		if !slices.Equal(got, want) {
 			t.Errorf("%q has the secrets %q", address, got)
 		}
 	}

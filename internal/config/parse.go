@@ -39,7 +39,8 @@ func plainText(data []byte) ([]byte, *problem) {
 		return nil, &problem{0, fmt.Sprintf("the file is larger than the limit of %d KiB", maxFileBytes>>10)}
 	}
 	decoded, err := text.Decode(data)
-	if bad, failed := errors.AsType[text.EncodingError](err); failed {
+	bad, failed := errors.AsType[text.EncodingError](err)
+	if failed {
 		return nil, &problem{bad.Line, text.EncodingAdvice}
 	}
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded)), nil
@@ -64,7 +65,10 @@ func parse(data []byte) (*yaml.Node, *problem) {
 			return nil, syntaxProblem(err, data)
 		case isNull(document.Content[0]):
 		case root != nil:
-			return nil, &problem{document.Line, "a second document starts here; remove the --- and keep everything in one"}
+			return nil, &problem{
+				document.Line,
+				"a second document starts here; remove the --- and keep everything in one",
+			}
 		default:
 			root = document.Content[0]
 		}
@@ -78,11 +82,13 @@ var (
 
 func syntaxProblem(err error, data []byte) *problem {
 	found := problem{0, err.Error()}
-	if parts := syntaxError.FindStringSubmatch(found.message); parts != nil {
+	parts := syntaxError.FindStringSubmatch(found.message)
+	if parts != nil {
 		found.line, _ = strconv.Atoi(parts[1])
 		found.message = parts[2]
 	}
-	switch indent := badIndent.FindIndex(data); {
+	indent := badIndent.FindIndex(data)
+	switch {
 	case strings.HasPrefix(found.message, "unknown anchor"): // the parser would repeat the value
 		found.message = "a value starts with * but names no anchor; put it in quotes"
 	case strings.HasPrefix(found.message, "exceeded max depth"):
@@ -91,7 +97,10 @@ func syntaxProblem(err error, data []byte) *problem {
 		found.message = fmt.Sprintf("this is not valid YAML (%s); line %d must be indented with plain spaces",
 			found.message, 1+bytes.Count(data[:indent[0]], []byte("\n")))
 	default:
-		found.message = fmt.Sprintf("this is not valid YAML (%s); check the indentation near here, and quote values that hold : or #", found.message)
+		found.message = fmt.Sprintf(
+			"this is not valid YAML (%s); check the indentation near here, and quote values that hold : or #",
+			found.message,
+		)
 	}
 	return &found
 }
@@ -100,18 +109,23 @@ var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels"
 
 // measure follows every alias, so that later walks are known to end soon.
 func measure(node *yaml.Node, depth int, budget *int) *problem {
-	switch *budget--; {
+	*budget--
+	switch {
 	case depth > maxDepth:
 		return &problem{node.Line, tooDeep}
 	case *budget < 0:
-		return &problem{node.Line, fmt.Sprintf("with its aliases written out, the file has more than the limit of %d values", maxValues)}
+		return &problem{
+			node.Line,
+			fmt.Sprintf("with its aliases written out, the file has more than the limit of %d values", maxValues),
+		}
 	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
 		return &problem{node.Line, "YAML drops a first word that starts with !; put the value in quotes"}
 	}
 	node = follow(node)
 	*budget -= len(node.Value) / 64 // a long text counts as many, or a few aliases of it would fill the memory
 	for _, child := range node.Content {
-		if bad := measure(child, depth+1, budget); bad != nil {
+		bad := measure(child, depth+1, budget)
+		if bad != nil {
 			return bad
 		}
 	}

@@ -28,7 +28,8 @@ func (r *Report) At(path, format string, args ...any) {
 // Err has one line for each problem, and is nil if there is none.
 func (r *Report) Err() error {
 	problems := slices.SortedStableFunc(slices.Values(r.problems), func(a, b problem) int { return a.line - b.line })
-	if more := len(problems) - maxProblems; more > 0 {
+	more := len(problems) - maxProblems
+	if more > 0 {
 		problems = append(problems[:maxProblems], problem{0, fmt.Sprintf("and %d more", more)})
 	}
 	var errs []error

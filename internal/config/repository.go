@@ -29,7 +29,8 @@ type Repository struct {
 
 	// Setup replaces the detected commands that install dependencies.
 	Setup []string `yaml:"setup" json:"setup,omitempty" max:"20"`
-	// Build replaces the detected commands that run before the tests of each tree, and Checks those that run beside them.
+	// Build replaces the detected commands that run before the tests of each tree, and Checks those that run beside
+	// them.
 	Build    []string          `yaml:"build" json:"build,omitempty" max:"20"`
 	Checks   []string          `yaml:"checks" json:"checks,omitempty" max:"20"`
 	Env      map[string]string `yaml:"env" json:"env,omitempty"`
@@ -158,7 +159,8 @@ func (s Suite) check() error {
 	if s.Runner == "" && s.Command == "" {
 		return errors.New("a suite needs a command or a runner")
 	}
-	switch runner := known.Runner(s.Runner); {
+	runner := known.Runner(s.Runner)
+	switch {
 	case runner == nil: // it is found in the command, or else reported as an unknown name
 	case runner.NeedsReport && (s.Command == "" || s.Report == ""):
 		return fmt.Errorf("the %s runner needs a command, and a report that names the XML files it writes", s.Runner)
@@ -225,10 +227,18 @@ func LoadRepository(read func(path string) ([]byte, error), limits Limits, runne
 		return Repository{}, err
 	}
 	r.Run = Limits{
-		tighter(r.Run.MaxTokens, limits.MaxTokens), tighter(r.Run.MaxSteps, limits.MaxSteps), tighter(r.Run.CommandTimeout, limits.CommandTimeout),
-		tighter(r.Run.MaxCost, limits.MaxCost), tighter(r.Run.MaxTime, limits.MaxTime),
-		tighter(r.Run.MaxFiles, limits.MaxFiles), tighter(r.Run.MaxLines, limits.MaxLines),
-		tighter(r.Run.MaxHelpers, limits.MaxHelpers), tighter(r.Run.MaxWait, limits.MaxWait),
+		tighter(
+			r.Run.MaxTokens,
+			limits.MaxTokens,
+		),
+		tighter(r.Run.MaxSteps, limits.MaxSteps),
+		tighter(r.Run.CommandTimeout, limits.CommandTimeout),
+		tighter(r.Run.MaxCost, limits.MaxCost),
+		tighter(r.Run.MaxTime, limits.MaxTime),
+		tighter(r.Run.MaxFiles, limits.MaxFiles),
+		tighter(r.Run.MaxLines, limits.MaxLines),
+		tighter(r.Run.MaxHelpers, limits.MaxHelpers),
+		tighter(r.Run.MaxWait, limits.MaxWait),
 	}
 	return r, nil
 }
@@ -245,7 +255,8 @@ func tighter[T ~int | ~int64 | ~float64](a, b T) T {
 // and one that names a folder matches all in it.
 func Matches(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+		pattern = strings.TrimSuffix(pattern, "/")
+		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
 		}
 		return doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/")+"/**", path)
@@ -263,7 +274,8 @@ func operatorOnly(key string) bool {
 
 func firstWord(key string) string {
 	key = strings.TrimPrefix(strings.ToLower(key), "huginn_")
-	if end := strings.IndexAny(key, "_-. "); end >= 0 {
+	end := strings.IndexAny(key, "_-. ")
+	if end >= 0 {
 		return key[:end]
 	}
 	return key

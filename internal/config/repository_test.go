@@ -30,7 +30,9 @@ verify: auto
 
 func TestRepositorySettings(t *testing.T) {
 	want := DefaultRepository(operatorLimits)
-	want.Run.MaxTokens, want.Run.MaxSteps, want.Run.CommandTimeout = 500_000, 10, time.Minute
+	want.Run.MaxTokens = 500_000
+	want.Run.MaxSteps = 10
+	want.Run.CommandTimeout = time.Minute
 	want.Tests = []Suite{{Runner: "junit", Dir: "server", Command: "mvn test", Report: "target/*.xml", Scope: []string{"./..."}}}
 	want.Linters, want.Verify = []Linter{{"sarif", "./lint"}}, "auto"
 	want.Proof = Proof{Repeat: 1, TestTimeout: 10 * time.Minute, SuiteTimeout: time.Hour}

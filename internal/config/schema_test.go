@@ -28,16 +28,19 @@ func schemaOf(s setting, rows map[string][]string) *jsonschema.Schema {
 		return schemaOf(setting{path, s.tags, reflect.New(s.value.Type().Elem()).Elem()}, rows)
 	}
 	bound := func(tag string) *float64 {
-		if n, err := strconv.ParseFloat(s.tags.Get(tag), 64); err == nil {
+		n, err := strconv.ParseFloat(s.tags.Get(tag), 64)
+		if err == nil {
 			return &n
 		}
 		return nil
 	}
-	switch kind := s.value.Kind(); {
+	kind := s.value.Kind()
+	switch {
 	case kind == reflect.Struct:
 		schema.Types, schema.Properties, schema.AdditionalProperties = []string{"object", "null"}, map[string]*jsonschema.Schema{}, &jsonschema.Schema{Not: &jsonschema.Schema{}}
 		for _, field := range s.fields() {
-			if schema.Properties[field.key()] = schemaOf(field, rows); field.tags.Get("required") != "" {
+			schema.Properties[field.key()] = schemaOf(field, rows)
+			if field.tags.Get("required") != "" {
 				schema.Required = append(schema.Required, field.key())
 			}
 		}
@@ -59,7 +62,8 @@ func schemaOf(s setting, rows map[string][]string) *jsonschema.Schema {
 	default: // 500_000 is a string to YAML 1.2
 		schema.Types, schema.Pattern, schema.Minimum, schema.Maximum = []string{"integer", "string"}, `^[0-9][0-9_,]*$`, bound("min"), bound("max")
 	}
-	if row := rows[s.path]; len(row) > 2 {
+	row := rows[s.path]
+	if len(row) > 2 {
 		schema.Description = strings.ReplaceAll(link.ReplaceAllString(row[len(row)-2], "$1")+" Default: "+row[len(row)-3]+".", "`", "")
 	}
 	return schema
@@ -74,7 +78,8 @@ func TestTheSchemasAreInStep(t *testing.T) {
 		schema := schemaOf(setting{value: reflect.ValueOf(file.value).Elem()}, rows)
 		schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "Huginn: "+strings.ToLower(file.heading)
 		want, err := json.MarshalIndent(schema, "", " ")
-		if want = append(want, '\n'); err == nil && *update {
+		want = append(want, '\n')
+		if err == nil && *update {
 			err = os.WriteFile("schemas/"+kind+".json", want, 0o644)
 		} else if got, _ := Schema(kind); !bytes.Equal(got, want) {
 			t.Errorf("the %s schema is out of date; run go test ./internal/config -update", kind)

@@ -16,10 +16,14 @@ import (
 func (g GitHub) PrivateKey() ([]byte, error) {
 	o := Operator{GitHub: g}
 	wrong := func(complaint string) ([]byte, error) {
-		return nil, o.wrong(&o.GitHub.PrivateKeyFile, complaint+"; set it to the path of the .pem file from the App's settings page on GitHub")
+		return nil, o.wrong(
+			&o.GitHub.PrivateKeyFile,
+			complaint+"; set it to the path of the .pem file from the App's settings page on GitHub",
+		)
 	}
 	const longestShown = 255 // a key is longer, even in base64
-	switch path := g.PrivateKeyFile; {
+	path := g.PrivateKeyFile
+	switch {
 	case path == "":
 		return wrong("is not set")
 	case strings.Contains(path, "-----"):
@@ -34,7 +38,8 @@ func (g GitHub) PrivateKey() ([]byte, error) {
 		return wrong(fmt.Sprintf("names %s which cannot be read: %v", name, withoutPath(err)))
 	}
 	data, _ = plainText(data) // what is not text holds no key
-	if block, _ := pem.Decode(data); block != nil && isRSAKey(block.Bytes) {
+	block, _ := pem.Decode(data)
+	if block != nil && isRSAKey(block.Bytes) {
 		return pem.EncodeToMemory(block), nil
 	}
 	return wrong(fmt.Sprintf("names %s which holds no unencrypted RSA private key", name))
@@ -51,21 +56,36 @@ func isRSAKey(der []byte) bool {
 
 // WebhookSecrets are those with which a delivery may be signed.
 func (g GitHub) WebhookSecrets() []string {
-	return slices.DeleteFunc([]string{g.WebhookSecret, g.PreviousWebhookSecret}, func(secret string) bool { return strings.TrimSpace(secret) == "" })
+	return slices.DeleteFunc(
+		[]string{g.WebhookSecret, g.PreviousWebhookSecret},
+		func(secret string) bool { return strings.TrimSpace(secret) == "" },
+	)
 }
 
 // Secrets lists the texts that must never be shown, longest first. The private key is there line by line.
 func (o Operator) Secrets() []string {
-	secrets := []string{o.GitHub.WebhookSecret, o.GitHub.PreviousWebhookSecret, o.Model.APIKey, o.Model.Fallback.APIKey, o.ConsoleToken}
+	secrets := []string{
+		o.GitHub.WebhookSecret,
+		o.GitHub.PreviousWebhookSecret,
+		o.Model.APIKey,
+		o.Model.Fallback.APIKey,
+		o.ConsoleToken,
+	}
 	for _, address := range append([]string{o.DatabaseURL, o.Model.URL, o.Model.Fallback.URL, o.GitHub.APIURL}, o.Model.Peers...) {
 		secrets = append(secrets, passwords(address)...)
 	}
 	for _, server := range o.MCP {
-		secrets = slices.Concat(secrets, []string{server.Token}, passwords(server.URL), slices.Collect(maps.Values(server.Secrets)))
+		secrets = slices.Concat(
+			secrets,
+			[]string{server.Token},
+			passwords(server.URL),
+			slices.Collect(maps.Values(server.Secrets)),
+		)
 	}
 	key, _ := o.GitHub.PrivateKey() // a key that cannot be read cannot leak
 	for line := range strings.Lines(string(key)) {
-		if line = strings.TrimSpace(line); len(line) >= 16 && !strings.HasPrefix(line, "-----") {
+		line = strings.TrimSpace(line)
+		if len(line) >= 16 && !strings.HasPrefix(line, "-----") {
 			secrets = append(secrets, line)
 		}
 	}
@@ -93,7 +113,8 @@ func passwords(address string) (found []string) {
 		found = append(found, match[1]+match[2])
 	}
 	for _, written := range found {
-		if meant, err := url.PathUnescape(written); err == nil {
+		meant, err := url.PathUnescape(written)
+		if err == nil {
 			found = append(found, meant)
 		}
 	}

@@ -43,7 +43,8 @@ func (s setting) fields() (fields []setting) {
 		return nil
 	}
 	for field, value := range s.value.Fields() {
-		switch key, option, _ := strings.Cut(field.Tag.Get("yaml"), ","); {
+		key, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		switch {
 		case option == "inline":
 			fields = append(fields, setting{s.path, field.Tag, value}.fields()...)
 		case field.IsExported() && key != "-":
@@ -63,7 +64,8 @@ func (s setting) keys() (keys []string) {
 // leaves lists the settings inside a struct at any depth, without the structs that group them.
 func (s setting) leaves() (leaves []setting) {
 	for _, field := range s.fields() {
-		if inner := field.leaves(); inner != nil {
+		inner := field.leaves()
+		if inner != nil {
 			leaves = append(leaves, inner...)
 		} else {
 			leaves = append(leaves, field)
@@ -99,7 +101,8 @@ func (s setting) set(written string) error {
 	if ok {
 		return nil
 	}
-	if near := text.Suggest(written, s.choices()); near != "" {
+	near := text.Suggest(written, s.choices())
+	if near != "" {
 		return fmt.Errorf("must be %s; did you mean %q?", s.expected(), near)
 	}
 	return errors.New("must be " + s.expected())
@@ -112,7 +115,8 @@ func (s setting) setFromVariable(written string) error {
 	}
 	s.value.SetZero()
 	for item := range strings.SplitSeq(written, ",") {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		value := reflect.New(s.value.Type().Elem()).Elem()
@@ -135,7 +139,8 @@ func (s setting) withRunners(names []string) setting {
 }
 
 func (s setting) setText(written string) bool {
-	if choices := s.choices(); len(choices) > 0 {
+	choices := s.choices()
+	if len(choices) > 0 {
 		i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, written) })
 		if i < 0 {
 			return false
@@ -164,7 +169,8 @@ func (s setting) setNumber(written string) bool {
 		return false
 	}
 	const exact = 1 << 53 // beyond it, a float64 skips whole numbers
-	switch isWhole := n == math.Trunc(n) && math.Abs(n) < exact; {
+	isWhole := n == math.Trunc(n) && math.Abs(n) < exact
+	switch {
 	case s.value.CanFloat() && !math.IsNaN(n) && !math.IsInf(n, 0):
 		s.value.SetFloat(n)
 	case s.value.CanInt() && isWhole && !s.value.OverflowInt(int64(n)):
@@ -222,7 +228,8 @@ func (s setting) expected() string {
 }
 
 func (s setting) bounds() string {
-	switch least, most := s.tags.Get("min"), s.tags.Get("max"); {
+	least, most := s.tags.Get("min"), s.tags.Get("max")
+	switch {
 	case least != "" && most != "":
 		return " from " + least + " to " + most
 	case least != "":
@@ -239,10 +246,19 @@ var forms = map[string]struct {
 	allows      func(string) bool
 }{
 	"address": {"host:port, such as 127.0.0.1:8080", isAddress},
-	"handle":  {"a GitHub name without its @, such as huginn", regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$`).MatchString},
-	"account": {"a GitHub name without its @, or * for anyone", regexp.MustCompile(`^(?:\*|[A-Za-z0-9][A-Za-z0-9_-]{0,38})$`).MatchString},
-	"url":     {"an http or https URL, such as http://127.0.0.1:11434/v1", isWebURL},
-	"image":   {"the name of a container image, such as golang:1.26", regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString},
+	"handle": {
+		"a GitHub name without its @, such as huginn",
+		regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$`).MatchString,
+	},
+	"account": {
+		"a GitHub name without its @, or * for anyone",
+		regexp.MustCompile(`^(?:\*|[A-Za-z0-9][A-Za-z0-9_-]{0,38})$`).MatchString,
+	},
+	"url": {"an http or https URL, such as http://127.0.0.1:11434/v1", isWebURL},
+	"image": {
+		"the name of a container image, such as golang:1.26",
+		regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString,
+	},
 	"glob":    {"a pattern of paths, such as deploy/** or *.sql", doublestar.ValidatePattern},
 	"pattern": {"a regular expression in Go's syntax", isPattern},
 	"inside":  {"a relative path inside the repository, written with /, and not starting with -", isInside},
@@ -261,5 +277,6 @@ func isAddress(address string) bool {
 
 // isInside also refuses what a test runner would take for an option.
 func isInside(path string) bool {
-	return path == "" || filepath.IsLocal(path) && !strings.ContainsAny(path, "\\\r\n") && !strings.HasPrefix(filepath.Clean(path), "-")
+	return path == "" ||
+		filepath.IsLocal(path) && !strings.ContainsAny(path, "\\\r\n") && !strings.HasPrefix(filepath.Clean(path), "-")
 }

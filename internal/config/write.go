@@ -38,7 +38,8 @@ func WriteSchema(kind, file string) (comment string, err error) {
 // Change is a new value for a key such as model.url. An empty value removes the key.
 type Change struct{ Key, Value string }
 
-// Amend changes keys in the operator's file, and keeps its other keys and its comments. Only its owner can read it afterwards.
+// Amend changes keys in the operator's file, and keeps its other keys and its comments. Only its owner can read it
+// afterwards.
 func Amend(file string, changes ...Change) error {
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target
@@ -52,10 +53,14 @@ func Amend(file string, changes ...Change) error {
 		return bad.in(file)
 	}
 	document := &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
-	if data, _ = plainText(data); root != nil {
+	data, _ = plainText(data)
+	if root != nil {
 		err, data = yaml.Unmarshal(data, document), nil // the document has the first and the last comments
-	} else if err = os.MkdirAll(filepath.Dir(file), 0o700); err == nil && len(data) == 0 {
-		document.HeadComment, err = WriteSchema("operator", file)
+	} else {
+		err = os.MkdirAll(filepath.Dir(file), 0o700)
+		if err == nil && len(data) == 0 {
+			document.HeadComment, err = WriteSchema("operator", file)
+		}
 	}
 	if err != nil {
 		return err
@@ -71,22 +76,33 @@ func Amend(file string, changes ...Change) error {
 	}
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(document), encoder.Close(), Decode(file, out.Bytes(), new(Operator))); err != nil {
+	if err := errors.Join(
+		encoder.Encode(document),
+		encoder.Close(),
+		Decode(file, out.Bytes(), new(Operator)),
+	); err != nil {
 		return err
 	}
 	return WritePrivate(file, out.Bytes())
 }
 
 func amend(node *yaml.Node, path []string, value string) {
-	if node = follow(node); len(path) == 0 {
-		node.Kind, node.Tag, node.Style, node.Value, node.Content = yaml.ScalarNode, "", 0, value, nil
+	node = follow(node)
+	if len(path) == 0 {
+		node.Kind = yaml.ScalarNode
+		node.Tag = ""
+		node.Style = 0
+		node.Value = value
+		node.Content = nil
 		if isNull(node) {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 		return
 	}
 	if node.Kind != yaml.MappingNode {
-		node.Kind, node.Tag, node.Value = yaml.MappingNode, "", ""
+		node.Kind = yaml.MappingNode
+		node.Tag = ""
+		node.Value = ""
 	}
 	node.Style = 0 // one key a line, so that people can add theirs
 	for i := 0; i < len(node.Content); i += 2 {

@@ -52,7 +52,8 @@ func TestANewFileCanBeAddedToByHand(t *testing.T) {
 	if err := errors.Join(Amend(file), Amend(file, Change{"model.name", "a"})); err != nil {
 		t.Fatal(err)
 	}
-	if got, _ := os.ReadFile(file); string(got) != "# yaml-language-server: $schema=huginn.schema.json\n\nmodel:\n  name: a\n" {
+	got, _ := os.ReadFile(file)
+	if string(got) != "# yaml-language-server: $schema=huginn.schema.json\n\nmodel:\n  name: a\n" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -78,7 +78,13 @@ func readGuidance(trusted *gitops.Tree) (guidance string, notes []string, err er
 }
 
 // chart maps what matters to the task. What it had parsed when its time ran out is kept, so the next run gets further.
-func (e *Engine) chart(ctx context.Context, r *run.Run, repo *datadir.Repo, p run.Prepared, about string) (string, error) {
+func (e *Engine) chart(
+	ctx context.Context,
+	r *run.Run,
+	repo *datadir.Repo,
+	p run.Prepared,
+	about string,
+) (string, error) {
 	const maxTokens, shareOfWindow = 2048, 16
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()

@@ -35,7 +35,13 @@ type Engine struct {
 
 // Experience is what earlier runs have taught. A run does without whatever it fails to give.
 type Experience interface {
-	Recall(ctx context.Context, repo run.Repo, about string, settings config.Repository, trusted *gitops.Tree) (run.Memory, error)
+	Recall(
+		ctx context.Context,
+		repo run.Repo,
+		about string,
+		settings config.Repository,
+		trusted *gitops.Tree,
+	) (run.Memory, error)
 	Promoted(ctx context.Context, repo run.Repo, model string) (run.Tuning, error)
 	Recipes
 }

@@ -31,7 +31,10 @@ func resume(ctx context.Context, r *run.Run, repo *datadir.Repo) error {
 	}
 	err := repo.Need(ctx, commits...)
 	if errors.Is(err, gitops.ErrNoSuchRef) {
-		return run.Setback{Cause: run.Overtaken, Reason: "The commits that the run was working on are no longer in the repository."}
+		return run.Setback{
+			Cause:  run.Overtaken,
+			Reason: "The commits that the run was working on are no longer in the repository.",
+		}
 	}
 	for i := 0; err == nil && i < len(r.Packs); i++ {
 		err = repo.Mirror.Unpack(ctx, r.Packs[i])
@@ -51,15 +54,26 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 	}
 	p.Settings, err = project.Settings(trusted.ReadFile, e.Settings.Run)
 	if err != nil {
-		return run.Setback{Cause: run.BadSettings, Reason: "The repository's settings cannot be used. Mend them on the default branch.", Output: err.Error()}
+		return run.Setback{
+			Cause:  run.BadSettings,
+			Reason: "The repository's settings cannot be used. Mend them on the default branch.",
+			Output: err.Error(),
+		}
 	}
 	repo.Trust(p.Trusted, p.Settings)
 	p.Loop, err = e.findLoop(j.Task, trusted)
 	if err != nil {
-		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + j.Task.Loop + " cannot be used. Mend it on the default branch.", Output: err.Error()}
+		return run.Setback{
+			Cause:  run.BadSettings,
+			Reason: "The loop " + j.Task.Loop + " cannot be used. Mend it on the default branch.",
+			Output: err.Error(),
+		}
 	}
 	if j.Task.Candidates > 1 && !p.Loop.Contests() {
-		return run.Setback{Cause: run.BadSettings, Reason: "The loop " + j.Task.Loop + " cannot try candidates: that takes a stage with check: candidates, and no human gate before the proof. Ask again without them."}
+		return run.Setback{
+			Cause:  run.BadSettings,
+			Reason: "The loop " + j.Task.Loop + " cannot try candidates: that takes a stage with check: candidates, and no human gate before the proof. Ask again without them.",
+		}
 	}
 	if !slices.Contains(p.Loop.Given, loop.Change) {
 		p.Since = ""
@@ -95,7 +109,8 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 			return err
 		}
 		notes, err := repo.Installer.Notes(ctx, p.Base)
-		if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
+		failed, ok := errors.AsType[*sandbox.SetupError](err)
+		if ok {
 			return setupSetback(repo, p.Trusted, failed)
 		} else if err != nil {
 			return err
@@ -115,14 +130,18 @@ func setupSetback(repo *datadir.Repo, trusted string, failed *sandbox.SetupError
 	return run.Setback{Cause: run.Environment, Reason: reason, Output: failed.Output + "\n\n" + settings}
 }
 
-// findLoop takes the default branch's loop, or else Huginn's own. Its roles can only name models that the operator offers.
+// findLoop takes the default branch's loop, or else Huginn's own. Its roles can only name models that the operator
+// offers.
 func (e *Engine) findLoop(task run.Task, trusted *gitops.Tree) (found loop.Loop, err error) {
 	if task.Pinned != nil {
 		found = *task.Pinned
 	} else if paths, err := trusted.Files(); err != nil {
 		return found, err
-	} else if found, err = (catalog.Catalog{Paths: paths, Read: trusted.ReadFile}).Loop(task.Loop); err != nil {
-		return found, err
+	} else {
+		found, err = (catalog.Catalog{Paths: paths, Read: trusted.ReadFile}).Loop(task.Loop)
+		if err != nil {
+			return found, err
+		}
 	}
 	return found, catalog.CheckModels(found, e.Settings.Model)
 }
@@ -150,7 +169,10 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 	}
 	commits, err := repo.Mirror.Fetch(ctx, repo.Remote, refs...)
 	if errors.Is(err, gitops.ErrNoSuchRef) {
-		return run.Setback{Cause: run.Refused, Reason: "The branch " + task.Base + " has no commits to work from: the repository is empty, or there is no such branch."}
+		return run.Setback{
+			Cause:  run.Refused,
+			Reason: "The branch " + task.Base + " has no commits to work from: the repository is empty, or there is no such branch.",
+		}
 	} else if err != nil {
 		return err
 	}
@@ -161,7 +183,10 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 		return nil
 	}
 	if err := repo.Need(ctx, task.Pull.Head); errors.Is(err, gitops.ErrNoSuchRef) {
-		return run.Setback{Cause: run.Stopped, Reason: "The pull request no longer holds the commit that the run was for."}
+		return run.Setback{
+			Cause:  run.Stopped,
+			Reason: "The pull request no longer holds the commit that the run was for.",
+		}
 	} else if err != nil {
 		return err
 	}
@@ -176,13 +201,23 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 		p.Since, err = repo.Mirror.MergeBase(ctx, commits[len(commits)-1], p.Head)
 	}
 	if errors.Is(err, gitops.ErrUnrelated) {
-		return run.Setback{Cause: run.Refused, Reason: "The change and its base have no history in common.", Output: err.Error()}
+		return run.Setback{
+			Cause:  run.Refused,
+			Reason: "The change and its base have no history in common.",
+			Output: err.Error(),
+		}
 	}
 	return err
 }
 
 // chooseBranch keeps the branch of earlier runs, or finds a free name, and reads the rules for it.
-func chooseBranch(ctx context.Context, j *run.Journal, host stage.Host, repo *datadir.Repo, p *run.Prepared) (err error) {
+func chooseBranch(
+	ctx context.Context,
+	j *run.Journal,
+	host stage.Host,
+	repo *datadir.Repo,
+	p *run.Prepared,
+) (err error) {
 	switch {
 	case j.Task.Patches():
 		return nil

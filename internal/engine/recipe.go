@@ -127,8 +127,12 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 // so that later runs do not wait for the whole suite.
 func (c recipeChoice) readiness(ctx context.Context) (prover.Readiness, error) {
 	_, err := c.repo.Installer.Notes(ctx, c.prepared.Trusted)
-	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-		return prover.Readiness{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok {
+		return prover.Readiness{
+			Reason: "The set-up command `" + failed.Command + "` failed.",
+			Output: failed.Output,
+		}, nil
 	}
 	if err != nil || c.repo.TestsPassed() {
 		return prover.Readiness{Ready: true}, err

@@ -13,7 +13,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/stage"
 )
 
-// Session is work on one run. It keeps its checkout and its servers while the run rests, for someone who stays to answer.
+// Session is work on one run. It keeps its checkout and its servers while the run rests, for someone who stays to
+// answer.
 type Session struct {
 	engine *Engine
 	run    *run.Journal
@@ -81,7 +82,8 @@ func (s *Session) Drive(ctx context.Context) error {
 	}
 	for !j.Resting() {
 		err := watching(ctx, j, s.step)
-		if setback, ends := asSetback(err); ends {
+		setback, ends := asSetback(err)
+		if ends {
 			err = j.Add(ctx, j.Conclude(setback))
 		}
 		if err != nil && !errors.Is(err, run.ErrPaused) {
@@ -102,7 +104,8 @@ func (s *Session) step(ctx context.Context) error {
 		return s.open(ctx)
 	}
 	err := s.worker.Advance(ctx)
-	if setback, _ := errors.AsType[run.Setback](err); setback.Cause == run.Environment {
+	setback, _ := errors.AsType[run.Setback](err)
+	if setback.Cause == run.Environment {
 		s.repo.SetTestsPassed(false) // the next run looks whether the repository needs a recipe
 	}
 	return err
@@ -137,7 +140,10 @@ func asSetback(err error) (run.Setback, bool) {
 		return run.Setback{}, false
 	}
 	if errors.Is(err, syscall.ENOSPC) || strings.Contains(err.Error(), "No space left on device") {
-		return run.Setback{Cause: run.Fault, Reason: "The disk that holds Huginn's data is full. Its operator must make room."}, true
+		return run.Setback{
+			Cause:  run.Fault,
+			Reason: "The disk that holds Huginn's data is full. Its operator must make room.",
+		}, true
 	}
 	return errors.AsType[run.Setback](err)
 }
@@ -157,7 +163,8 @@ func watching(ctx context.Context, j *run.Journal, work func(context.Context) er
 			case <-time.After(pollInterval):
 			}
 			// If the inbox cannot be read, the work's next event finds that out.
-			if inputs, _ := j.Storage.Inbox(ctx, heard); slices.ContainsFunc(inputs, run.Input.Interrupts) {
+			inputs, _ := j.Storage.Inbox(ctx, heard)
+			if slices.ContainsFunc(inputs, run.Input.Interrupts) {
 				cancel(run.ErrPaused)
 			}
 		}

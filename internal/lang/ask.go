@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// Ask runs one of the machine's own programs, outside any project, and gives what it printed. One that is missing prints nothing.
+// Ask runs one of the machine's own programs, outside any project, and gives what it printed. One that is missing
+// prints nothing.
 func Ask(ctx context.Context, program string, args ...string) string {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -9,7 +9,8 @@ import (
 // Trap is a way in which a function can show that it was executed.
 type Trap int
 
-// The traps. Throwing is quick, but a test that expects an error passes all the same. Nothing can catch an endless loop.
+// The traps. Throwing is quick, but a test that expects an error passes all the same. Nothing can catch an endless
+// loop.
 const (
 	Throws Trap = iota
 	NeverEnds
@@ -43,7 +44,8 @@ type AssertionRules struct {
 	Signs string
 	// Compared gives the two sides of a node that asserts their equality, or nothing. It may be nil.
 	Compared func(Parsed, *Node) []Operand
-	// Other, if set, is an expression that equals no result. It takes the place of an expected value that is a variable.
+	// Other, if set, is an expression that equals no result. It takes the place of an expected value that is a
+	// variable.
 	Other string
 	// Guards are the kinds of node within which an honest test may never reach an assertion.
 	Guards []string
@@ -57,7 +59,9 @@ type AssertionRules struct {
 type Operand []*Node
 
 // equalityCall matches the names of assertions that two values are equal.
-var equalityCall = regexp.MustCompile(`(?i)(^|\.)(assert|expect|require|check)?_?(deep)?(strict)?_?(eq|equals?|same|is)$`)
+var equalityCall = regexp.MustCompile(
+	`(?i)(^|\.)(assert|expect|require|check)?_?(deep)?(strict)?_?(eq|equals?|same|is)$`,
+)
 
 var truthCall = regexp.MustCompile(`(^|\.)(assertTrue|assert|ok)$`)
 

@@ -25,8 +25,8 @@ type Grammar struct {
 	// ErrorsCommand, if set, is an exact parser that runs in the sandbox. It reads source from standard input, and
 	// prints the line and the message of its first error, if there is one.
 	ErrorsCommand []string
-	// Rejects, if set, gives a shell line that fails for a file that does not parse, and ends with NotFound if it cannot
-	// tell. It confirms what tree-sitter suspects.
+	// Rejects, if set, gives a shell line that fails for a file that does not parse, and ends with NotFound if it
+	// cannot tell. It confirms what tree-sitter suspects.
 	Rejects func(file string) string
 }
 

@@ -14,7 +14,8 @@ type Import struct {
 	Module string
 	// File is the repository's file for it, or empty.
 	File string
-	// Expected is set if there is no such file, though the import can only mean one. It is its path without an extension.
+	// Expected is set if there is no such file, though the import can only mean one. It is its path without an
+	// extension.
 	Expected string
 	// Names are imported from it, and Members are read from the module as a whole.
 	Names, Members []string

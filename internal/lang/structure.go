@@ -30,7 +30,8 @@ type Structure struct {
 	// CatchAll is a regular expression for a handler that takes every error, and passes none on.
 	CatchAll string
 
-	// InlineTests finds the tests that share a source file, and for each scope the offset at which a test would be added.
+	// InlineTests finds the tests that share a source file, and for each scope the offset at which a test would be
+	// added.
 	InlineTests func(Parsed) (tests []InlineTest, ends map[string]int)
 	// InlineTestOwner is the customary name of the module that holds such tests.
 	InlineTestOwner string

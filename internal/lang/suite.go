@@ -133,7 +133,8 @@ func (n *Naming) Under(name, parent string) bool {
 const Varies = "…"
 
 var varying = regexp.MustCompile(
-	`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b|\bat 0x[0-9a-f]+|\b1[5-9]\d{8}(\d{3}){0,3}(\.\d+)?\b|\d\d:\d\d:\d\d(\.\d+)?`)
+	`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]{32}\b|\bat 0x[0-9a-f]+|\b1[5-9]\d{8}(\d{3}){0,3}(\.\d+)?\b|\d\d:\d\d:\d\d(\.\d+)?`,
+)
 
 // Steady takes the time, an address or a random id out of a test's name.
 func Steady(name string) string { return varying.ReplaceAllString(name, Varies) }

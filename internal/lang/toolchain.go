@@ -26,7 +26,8 @@ type Toolchain struct {
 	Role func(c Command) Role
 	// Find lists the parts of a tree that use the toolchain. It may be nil.
 	Find func(tree *Tree, declared Declared) []Part
-	// Explain sorts the output of a build or a script that failed. Its Kind is Build if it knows no better. It may be nil.
+	// Explain sorts the output of a build or a script that failed. Its Kind is Build if it knows no better. It may be
+	// nil.
 	Explain func(output string) Problem
 	// Compile gives the steps that compile some files, in the configurations that tests may leave out. It may be nil.
 	Compile func(tree *Tree, files []string) []Step
@@ -74,14 +75,16 @@ type Machine struct {
 	Folders func(ctx context.Context, getenv func(string) string) []Folder
 
 	// Env holds NAME=value pairs for every command, and Online those that override them in a set-up.
-	// In a value, $XDG_CACHE_HOME is the repository's build cache, and $TMPDIR a folder that lasts as long as the checkout.
+	// In a value, $XDG_CACHE_HOME is the repository's build cache, and $TMPDIR a folder that lasts as long as the
+	// checkout.
 	Env, Online []string
 	// Path holds folders with a project's own programs, as shell words that may use $PWD and $HUGINN_ROOT.
 	Path []string
-	// Immutable matches files in the build cache that never change once they are written. Its first folder is the toolchain's own.
+	// Immutable matches files in the build cache that never change once they are written. Its first folder is the
+	// toolchain's own.
 	Immutable string
-	// Library, if set, gives a shell line that compiles the parts of the toolchain's own library that a tree imports, or
-	// nothing. It runs out of sight of any repository, so all of them can share the Immutable files that it makes.
+	// Library, if set, gives a shell line that compiles the parts of the toolchain's own library that a tree imports,
+	// or nothing. It runs out of sight of any repository, so all of them can share the Immutable files that it makes.
 	Library func(tree *Tree, suites []Suite) string
 	// Builds are patterns for the folders in $TMPDIR that hold incremental builds. Only they last from tree to tree.
 	Builds []string
@@ -135,7 +138,8 @@ type Step struct {
 	// Source says where the line came from, as in "Makefile, target test".
 	Source string
 
-	// Else holds lines of which the next is tried if an install fails. If all fail, so does the set-up, unless the step is Optional.
+	// Else holds lines of which the next is tried if an install fails. If all fail, so does the set-up, unless the step
+	// is Optional.
 	Else     []string `json:",omitempty"`
 	Optional bool     `json:",omitempty"`
 	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.

@@ -44,13 +44,19 @@ var TestDirs = []string{"test", "tests", "__tests__", "spec"}
 // Foreign reports whether a folder of this name holds no project or suite of the repository's own.
 func Foreign(name string) bool {
 	hidden := name != "." && strings.HasPrefix(name, ".")
-	vendored := slices.Contains([]string{"node_modules", "vendor", "third_party", "third-party", "thirdparty", "venv"}, name)
+	vendored := slices.Contains(
+		[]string{"node_modules", "vendor", "third_party", "third-party", "thirdparty", "venv"},
+		name,
+	)
 	return hidden || vendored || slices.Contains(DataDirs, name)
 }
 
-var aside = regexp.MustCompile(`(^|/)_?(examples?|samples?|demos?|docs?|website|benchmarks?|benches|bench|fuzz|playgrounds?|templates?)(/|$)`)
+var aside = regexp.MustCompile(
+	`(^|/)_?(examples?|samples?|demos?|docs?|website|benchmarks?|benches|bench|fuzz|playgrounds?|templates?)(/|$)`,
+)
 
-// Aside reports whether a folder is for examples, documents or benchmarks. A project there is only set up if a workspace names it.
+// Aside reports whether a folder is for examples, documents or benchmarks. A project there is only set up if a
+// workspace names it.
 func Aside(dir string) bool { return aside.MatchString(dir) }
 
 // NewTree indexes a commit's files.
@@ -59,7 +65,12 @@ func NewTree(source Source) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the repository's files: %w", err)
 	}
-	t := &Tree{source: source, files: map[string]bool{}, dirs: map[string]bool{".": true}, contents: map[string][]byte{}}
+	t := &Tree{
+		source:   source,
+		files:    map[string]bool{},
+		dirs:     map[string]bool{".": true},
+		contents: map[string][]byte{},
+	}
 	for _, file := range files {
 		t.files[file] = true
 		for dir := path.Dir(file); !t.dirs[dir]; dir = path.Dir(dir) {
@@ -184,7 +195,10 @@ func Match(patterns []string, file string) bool {
 
 // InTests reports whether a folder is one of tests, or lies in one.
 func InTests(dir string) bool {
-	return slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool { return slices.Contains(TestDirs, name) })
+	return slices.ContainsFunc(
+		strings.Split(dir, "/"),
+		func(name string) bool { return slices.Contains(TestDirs, name) },
+	)
 }
 
 // Pin finds the version that a folder, or else the root, pins in one of some files or in .tool-versions.

@@ -104,7 +104,9 @@ func (s Scores) Scored(ctx context.Context, filter score.Filter, add func(score.
 		}
 		// What became of a pull request says nothing about a run that only reviewed it.
 		if r.Opened || r.Changes {
-			r.Merged, r.Closed, r.Reverted = row.Merged, row.Closed, row.Reverted
+			r.Merged = row.Merged
+			r.Closed = row.Closed
+			r.Reverted = row.Reverted
 		}
 		if filter.LoopVersion == 0 || filter.LoopVersion == r.LoopVersion {
 			add(r)

@@ -42,7 +42,12 @@ func keptBy(model string, message agent.Message) (k kept) {
 const cutNotice = "\n[This reply ran into the limit on output, so no call in it was made. Write less at a time.]"
 
 func (a answer) message(model string, request agent.Request, used agent.Usage) (agent.Message, error) {
-	message := agent.Message{Role: agent.RoleAssistant, Text: withoutThoughts(a.text), Calls: slices.Clone(a.calls), Usage: used}
+	message := agent.Message{
+		Role:  agent.RoleAssistant,
+		Text:  withoutThoughts(a.text),
+		Calls: slices.Clone(a.calls),
+		Usage: used,
+	}
 	if a.cut {
 		message.Text, message.Calls = message.Text+cutNotice, nil
 	} else if len(a.calls) == 0 {
@@ -50,7 +55,8 @@ func (a answer) message(model string, request agent.Request, used agent.Usage) (
 	}
 	for i := range message.Calls {
 		call := &message.Calls[i]
-		if call.Tool = cmp.Or(call.Tool, "unnamed"); call.ID == "" || slices.ContainsFunc(message.Calls[:i], func(c agent.Call) bool { return c.ID == call.ID }) {
+		call.Tool = cmp.Or(call.Tool, "unnamed")
+		if call.ID == "" || slices.ContainsFunc(message.Calls[:i], func(c agent.Call) bool { return c.ID == call.ID }) {
 			call.ID = rand.Text()[:9] // the one form that every server takes
 		}
 		if i < len(a.signatures) && a.signatures[i] != nil {
@@ -61,7 +67,8 @@ func (a answer) message(model string, request agent.Request, used agent.Usage) (
 		}
 	}
 	// Raw items can only be replayed if they hold the very calls that get results.
-	if !slices.Equal(message.Calls, a.calls) || slices.ContainsFunc(a.calls, func(c agent.Call) bool { return validArguments(c.Arguments) != c.Arguments }) {
+	if !slices.Equal(message.Calls, a.calls) ||
+		slices.ContainsFunc(a.calls, func(c agent.Call) bool { return validArguments(c.Arguments) != c.Arguments }) {
 		a.kept.Items = nil
 	}
 	var err error

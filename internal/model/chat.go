@@ -85,7 +85,12 @@ type chatRequest struct {
 func (*chat) path() string { return "/chat/completions" }
 
 func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
-	body := chatRequest{Model: name, MaxTokens: profile.MaxOutput, Temperature: profile.Temperature, Effort: profile.Effort}
+	body := chatRequest{
+		Model:       name,
+		MaxTokens:   profile.MaxOutput,
+		Temperature: profile.Temperature,
+		Effort:      profile.Effort,
+	}
 	if profile.TokenParameter == "max_completion_tokens" {
 		body.MaxTokens, body.MaxCompletionTokens = 0, profile.MaxOutput
 	}
@@ -96,12 +101,21 @@ func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte
 		body.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
 	}
 	for _, tool := range request.Tools {
-		function := openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
+		function := openai.FunctionDefinition{
+			Name:        tool.Name,
+			Description: tool.Description,
+			Parameters:  tool.Parameters,
+		}
 		body.Tools = append(body.Tools, openai.Tool{Type: openai.ToolTypeFunction, Function: &function})
 	}
 	for _, message := range request.Messages {
 		kept := keptBy(name, message)
-		sent := chatMessage{Role: string(message.Role), Content: content(message), CallID: message.CallID, extras: kept.Extras}
+		sent := chatMessage{
+			Role:    string(message.Role),
+			Content: content(message),
+			CallID:  message.CallID,
+			extras:  kept.Extras,
+		}
 		for _, call := range message.Calls {
 			made := chatCall{ID: call.ID, Type: "function", ExtraContent: kept.Calls[call.ID]}
 			made.Function.Name, made.Function.Arguments = call.Tool, loose(validArguments(call.Arguments))
@@ -134,7 +148,8 @@ func (c *chat) take(data []byte) (string, error) {
 	if json.Unmarshal(data, &event) != nil {
 		return "", &outage{reason: "the reply is not a chat completion: " + text.Line(string(data), 200)}
 	}
-	if u := event.Usage; u != nil {
+	u := event.Usage
+	if u != nil {
 		c.progress.counted = usage{u.PromptTokens, u.CacheHits, u.CompletionTokens}
 		if u.PromptTokensDetails != nil {
 			c.progress.counted.cached = max(u.CacheHits, u.PromptTokensDetails.CachedTokens)

@@ -30,7 +30,8 @@ type host struct {
 
 func newHost(address, key, model string) *host {
 	h := &host{url: strings.TrimRight(address, "/"), key: key, model: model}
-	if parsed, err := url.Parse(address); err == nil {
+	parsed, err := url.Parse(address)
+	if err == nil {
 		h.label = parsed.Host
 	}
 	return h
@@ -83,7 +84,8 @@ func newHosts(settings config.Model) *hosts {
 	for _, address := range append([]string{settings.URL}, settings.Peers...) {
 		all.peers = append(all.peers, newHost(address, settings.APIKey, ""))
 	}
-	if f := settings.Fallback; f.URL != "" {
+	f := settings.Fallback
+	if f.URL != "" {
 		all.fallback = newHost(f.URL, f.APIKey, f.Name)
 	}
 	return all
@@ -95,13 +97,15 @@ func (all *hosts) pick(run string) (best *host, wait time.Duration) {
 	defer all.mu.Unlock()
 	own, known := all.runs[run]
 	if !known {
-		if own, all.next = all.next, all.next+1; len(all.runs) >= rememberedRuns {
+		own, all.next = all.next, all.next+1
+		if len(all.runs) >= rememberedRuns {
 			clear(all.runs)
 		}
 	}
 	for i := range all.peers {
 		peer := all.peers[(own+i)%len(all.peers)]
-		if rest := peer.rest(); best == nil || rest < wait {
+		rest := peer.rest()
+		if best == nil || rest < wait {
 			best, wait, all.runs[run] = peer, rest, own+i
 		}
 	}

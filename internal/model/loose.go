@@ -53,14 +53,16 @@ func callsInText(text string, tools []agent.ToolSpec) (string, []agent.Call) {
 		}
 		decoder := json.NewDecoder(strings.NewReader(object))
 		err := decoder.Decode(&call)
-		if name := callName.FindStringSubmatch(object); err != nil && name != nil {
+		name := callName.FindStringSubmatch(object)
+		if err != nil && name != nil {
 			call.Name, call.Arguments = name[1], loose(object) // so that the model hears what is wrong with it
 		}
 		end := len(object)
 		if err == nil {
 			end = int(decoder.InputOffset())
 		}
-		if arguments := cmp.Or(call.Arguments, call.Parameters); tagged || arguments != "" && toolNamed(tools, call.Name) != nil {
+		arguments := cmp.Or(call.Arguments, call.Parameters)
+		if tagged || arguments != "" && toolNamed(tools, call.Name) != nil {
 			calls = append(calls, agent.Call{Tool: call.Name, Arguments: string(arguments)})
 		} else {
 			prose.WriteString(object[:end])
@@ -71,7 +73,8 @@ func callsInText(text string, tools []agent.ToolSpec) (string, []agent.Call) {
 }
 
 func toolNamed(tools []agent.ToolSpec, name string) *agent.ToolSpec {
-	if i := slices.IndexFunc(tools, func(tool agent.ToolSpec) bool { return tool.Name == name }); i >= 0 {
+	i := slices.IndexFunc(tools, func(tool agent.ToolSpec) bool { return tool.Name == name })
+	if i >= 0 {
 		return &tools[i]
 	}
 	return nil
@@ -85,7 +88,8 @@ func xmlCall(name, body string, closed bool, tools []agent.ToolSpec) agent.Call 
 	var schema struct {
 		Properties map[string]struct{ Type string }
 	}
-	if tool := toolNamed(tools, name); tool != nil {
+	tool := toolNamed(tools, name)
+	if tool != nil {
 		_ = json.Unmarshal(tool.Parameters, &schema)
 	}
 	arguments := map[string]json.RawMessage{}

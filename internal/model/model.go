@@ -60,7 +60,10 @@ type Model struct {
 // For gives a role's model. Run and stage go with each request, so that a gateway can attribute its cost.
 func (c *Client) For(ctx context.Context, role, run, stage string) Model {
 	roles := c.settings.Roles
-	name := cmp.Or(map[string]string{"planner": roles.Planner, "tester": roles.Tester, "critic": roles.Critic, "summary": roles.Summary}[role], c.settings.Name)
+	name := cmp.Or(
+		map[string]string{"planner": roles.Planner, "tester": roles.Tester, "critic": roles.Critic, "summary": roles.Summary}[role],
+		c.settings.Name,
+	)
 	if slices.Contains(c.settings.Others, role) {
 		name = role
 	}
@@ -81,8 +84,15 @@ func (m Model) Reply(ctx context.Context, request agent.Request) (agent.Message,
 	var firstFailure time.Time
 	for {
 		host, wait := m.client.hosts.pick(m.run)
-		if !firstFailure.IsZero() && time.Since(firstFailure)+wait > m.client.settings.Patience && (wait > 0 || host.failedSince(firstFailure)) {
-			return agent.Message{}, &Failure{fmt.Sprintf("The model's server gave no answer within %s: %s", m.client.settings.Patience, host.trouble())}
+		if !firstFailure.IsZero() && time.Since(firstFailure)+wait > m.client.settings.Patience &&
+			(wait > 0 || host.failedSince(firstFailure)) {
+			return agent.Message{}, &Failure{
+				fmt.Sprintf(
+					"The model's server gave no answer within %s: %s",
+					m.client.settings.Patience,
+					host.trouble(),
+				),
+			}
 		}
 		select {
 		case <-time.After(min(wait, m.client.settings.Patience)):
@@ -171,8 +181,16 @@ func (m Model) warnOfTruncation(name string, sent, counted int) {
 	if counted < fewest || sent/counted < mostBytesPerToken {
 		return
 	}
-	if _, warned := m.client.truncating.LoadOrStore(name, true); !warned {
-		m.client.log.Warn("the model's server seems to cut prompts without saying so; raise its window, or set HUGINN_MODEL_CONTEXT to it",
-			"model", name, "bytes_sent", sent, "tokens_counted", counted)
+	_, warned := m.client.truncating.LoadOrStore(name, true)
+	if !warned {
+		m.client.log.Warn(
+			"the model's server seems to cut prompts without saying so; raise its window, or set HUGINN_MODEL_CONTEXT to it",
+			"model",
+			name,
+			"bytes_sent",
+			sent,
+			"tokens_counted",
+			counted,
+		)
 	}
 }

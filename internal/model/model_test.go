@@ -58,7 +58,8 @@ func serve(t *testing.T, answers ...canned) *server {
 			w.Header().Set("Content-Type", "text/event-stream")
 		}
 		w.WriteHeader(cmp.Or(answer.status, http.StatusOK))
-		if fmt.Fprint(w, answer.body); answer.stall {
+		fmt.Fprint(w, answer.body)
+		if answer.stall {
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
 		}
@@ -239,7 +240,8 @@ func TestOwnProfilesRolesAndPrices(t *testing.T) {
 	s := serve(t, canned{body: strings.Replace(says("x"), "{", `{"usage":{"prompt_tokens":1000000,"completion_tokens":100000,"prompt_cache_hit_tokens":500000},`, 1)})
 	c := client(t, config.Model{URL: s.url, Profiles: file, Roles: config.Roles{Summary: "cheap-1"}})
 	reply, err := c.For(t.Context(), "summary", "r", "compact/1").Reply(t.Context(), agent.Request{})
-	if want := `{"model":"cheap-1","messages":null,"max_completion_tokens":7,"temperature":0}`; err != nil || reply.Usage.Cost != 2.5 || !strings.HasSuffix(s.sent()[0], want) {
+	want := `{"model":"cheap-1","messages":null,"max_completion_tokens":7,"temperature":0}`
+	if err != nil || reply.Usage.Cost != 2.5 || !strings.HasSuffix(s.sent()[0], want) {
 		t.Errorf("got %+v, %v, and sent %s", reply, err, s.sent())
 	}
 }
@@ -255,7 +257,8 @@ func TestTheWindowIsAskedFor(t *testing.T) {
 		var log strings.Builder
 		c := client(t, config.Model{URL: mock.URL + "/v1"})
 		c.log = slog.New(slog.NewTextHandler(&log, nil))
-		if got := c.For(t.Context(), "", "r", "plan/1").Profile.Window; got != want || strings.Contains(log.String(), "Ollama cuts") != strings.Contains(entry, "library") {
+		got := c.For(t.Context(), "", "r", "plan/1").Profile.Window
+		if got != want || strings.Contains(log.String(), "Ollama cuts") != strings.Contains(entry, "library") {
 			t.Errorf("%s: got %d, and logged %q", entry, got, log.String())
 		}
 		mock.Close()
@@ -272,7 +275,8 @@ func TestOllamaIsAskedAgainOnceItHasLoadedTheModel(t *testing.T) {
 	defer mock.Close()
 	c := client(t, config.Model{URL: mock.URL + "/v1"})
 	for _, want := range []int{assumedWindow, 32768} {
-		if got := c.For(t.Context(), "", "r", "plan/1").Profile.Window; got != want {
+		got := c.For(t.Context(), "", "r", "plan/1").Profile.Window
+		if got != want {
 			t.Errorf("got %d, want %d", got, want)
 		}
 		loaded.Store(true)
@@ -291,7 +295,8 @@ func FuzzReply(f *testing.F) {
 			return
 		}
 		message, err := answer.message("m", agent.Request{Tools: tools}, agent.Usage{})
-		if _, encodeErr := api.encode("m", Profile{}, agent.Request{Messages: []agent.Message{message}}); err != nil || encodeErr != nil {
+		_, encodeErr := api.encode("m", Profile{}, agent.Request{Messages: []agent.Message{message}})
+		if err != nil || encodeErr != nil {
 			t.Errorf("%+v cannot be replayed: %v, %v", message, err, encodeErr)
 		}
 	})

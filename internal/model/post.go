@@ -19,7 +19,11 @@ const maxReply = 64 << 20
 // post sends a request, and gives take the body or each event of the stream.
 func (m Model) post(ctx context.Context, host *host, path string, body []byte, take func([]byte) error) error {
 	settings := m.client.settings
-	ctx, cancel := context.WithTimeoutCause(ctx, settings.Timeout, fmt.Errorf("no whole reply within %s", settings.Timeout))
+	ctx, cancel := context.WithTimeoutCause(
+		ctx,
+		settings.Timeout,
+		fmt.Errorf("no whole reply within %s", settings.Timeout),
+	)
 	defer cancel()
 	ctx, stall := context.WithCancelCause(ctx)
 	defer stall(nil)
@@ -40,7 +44,8 @@ func (m Model) post(ctx context.Context, host *host, path string, body []byte, t
 		data, err := io.ReadAll(reply)
 		if err != nil {
 			return broken(ctx, err)
-		} else if err := refusal(response.StatusCode, response.Header, data); err != nil {
+		}
+		if err := refusal(response.StatusCode, response.Header, data); err != nil {
 			return err
 		}
 		return take(data)
@@ -53,7 +58,8 @@ func (m Model) post(ctx context.Context, host *host, path string, body []byte, t
 	lines.Buffer(nil, maxReply)
 	for lines.Scan() {
 		field, data, _ := bytes.Cut(lines.Bytes(), []byte(":"))
-		if data = bytes.TrimSpace(data); string(field) != "data" && string(field) != "error" || len(data) == 0 || string(data) == "[DONE]" {
+		data = bytes.TrimSpace(data)
+		if string(field) != "data" && string(field) != "error" || len(data) == 0 || string(data) == "[DONE]" {
 			continue
 		}
 		watch.Reset(settings.Stall)
@@ -62,7 +68,8 @@ func (m Model) post(ctx context.Context, host *host, path string, body []byte, t
 		}
 		if err := refusal(http.StatusOK, nil, data); err != nil {
 			return err
-		} else if err := take(data); err != nil {
+		}
+		if err := take(data); err != nil {
 			return err
 		}
 	}
@@ -77,7 +84,8 @@ func (h *host) request(ctx context.Context, method, address string, body []byte)
 	if err != nil {
 		return nil, &Failure{"The model's URL cannot be used. Check HUGINN_MODEL_URL."}
 	}
-	if request.Header.Set("Content-Type", "application/json"); h.key != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if h.key != "" {
 		request.Header.Set("Authorization", "Bearer "+h.key)
 	}
 	return request, nil

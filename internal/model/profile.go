@@ -41,7 +41,10 @@ func loadProfiles(path string) ([]Profile, error) {
 	if path != "" {
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, fmt.Errorf("HUGINN_MODEL_PROFILES (model.profiles in huginn.yml) must name a YAML file: %w", err)
+			return nil, fmt.Errorf(
+				"HUGINN_MODEL_PROFILES (model.profiles in huginn.yml) must name a YAML file: %w",
+				err,
+			)
 		}
 		if err := config.Decode(path, data, &own); err != nil {
 			return nil, err
@@ -53,12 +56,19 @@ func loadProfiles(path string) ([]Profile, error) {
 
 func (c *Client) profile(name string) (profile Profile) {
 	matches := func(part string) bool { return strings.Contains("/"+strings.ToLower(name), strings.ToLower(part)) }
-	if i := slices.IndexFunc(c.profiles, func(p Profile) bool { return slices.ContainsFunc(p.Match, matches) }); i >= 0 {
+	i := slices.IndexFunc(c.profiles, func(p Profile) bool { return slices.ContainsFunc(p.Match, matches) })
+	if i >= 0 {
 		profile = c.profiles[i]
 	}
 	if name == c.settings.Name {
 		profile.Window = cmp.Or(c.settings.Context, profile.Window)
-		profile.InputPrice, profile.OutputPrice = cmp.Or(c.settings.InputPrice, profile.InputPrice), cmp.Or(c.settings.OutputPrice, profile.OutputPrice)
+		profile.InputPrice, profile.OutputPrice = cmp.Or(
+			c.settings.InputPrice,
+			profile.InputPrice,
+		), cmp.Or(
+			c.settings.OutputPrice,
+			profile.OutputPrice,
+		)
 	}
 	return profile
 }

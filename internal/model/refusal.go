@@ -23,8 +23,10 @@ type outage struct {
 func (o *outage) Error() string { return o.reason }
 
 var (
-	overflow = regexp.MustCompile(`(?i)context_length_exceeded|exceed_context_size|exceeds? the (available )?context|maximum context length|` +
-		`prompt is too long|input token count`)
+	overflow = regexp.MustCompile(
+		`(?i)context_length_exceeded|exceed_context_size|exceeds? the (available )?context|maximum context length|` +
+			`prompt is too long|input token count`,
+	)
 	retryDelay = regexp.MustCompile(`"retryDelay":\s*"([\d.]+s)"`)
 )
 
@@ -47,10 +49,14 @@ func refusal(status int, header http.Header, body []byte) error {
 		return nil
 	}
 	_ = json.Unmarshal(outer.Error, &inner)
-	if code, err := strconv.Atoi(cmp.Or(string(inner.Code), string(outer.Code))); status == http.StatusOK && err == nil {
+	code, err := strconv.Atoi(cmp.Or(string(inner.Code), string(outer.Code)))
+	if status == http.StatusOK && err == nil {
 		status = code
 	}
-	said := text.Line(cmp.Or(plain(inner.Message), plain(outer.Error), plain(outer.Message), plain(outer.Detail), string(body)), 300)
+	said := text.Line(
+		cmp.Or(plain(inner.Message), plain(outer.Error), plain(outer.Message), plain(outer.Detail), string(body)),
+		300,
+	)
 	reason := fmt.Sprintf("%d %s", status, said)
 	switch {
 	case overflow.Match(body):
@@ -60,7 +66,9 @@ func refusal(status int, header http.Header, body []byte) error {
 	case status == http.StatusPaymentRequired, bytes.Contains(body, []byte("insufficient_quota")):
 		return &Failure{"The model's account is out of credit (" + reason + ")."}
 	case status == http.StatusNotFound, status/100 == 3:
-		return &Failure{"The model's server does not know that model or address (" + reason + "). Check HUGINN_MODEL and HUGINN_MODEL_URL."}
+		return &Failure{
+			"The model's server does not know that model or address (" + reason + "). Check HUGINN_MODEL and HUGINN_MODEL_URL.",
+		}
 	case status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict && status != http.StatusTooManyRequests:
 		return &Failure{"The model's server refused the request (" + reason + ")."}
 	}
@@ -82,7 +90,8 @@ func retryAfter(header http.Header, body []byte) time.Duration {
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		return time.Until(date)
 	}
-	if match := retryDelay.FindSubmatch(body); match != nil {
+	match := retryDelay.FindSubmatch(body)
+	if match != nil {
 		wait, _ := time.ParseDuration(string(match[1]))
 		return wait
 	}

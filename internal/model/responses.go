@@ -67,19 +67,34 @@ type responsesRequest struct {
 func (*responses) path() string { return "/responses" }
 
 func (*responses) encode(name string, profile Profile, request agent.Request) ([]byte, error) {
-	body := responsesRequest{Model: name, Stream: !profile.NoStream, MaxOutput: profile.MaxOutput, Temperature: profile.Temperature}
-	if body.Reasoning.Effort = profile.Effort; profile.Effort != "" {
+	body := responsesRequest{
+		Model:       name,
+		Stream:      !profile.NoStream,
+		MaxOutput:   profile.MaxOutput,
+		Temperature: profile.Temperature,
+	}
+	body.Reasoning.Effort = profile.Effort
+	if profile.Effort != "" {
 		body.Include = []string{"reasoning.encrypted_content"}
 	}
 	for _, tool := range request.Tools {
-		body.Tools = append(body.Tools, responsesTool{Type: "function", Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+		body.Tools = append(
+			body.Tools,
+			responsesTool{
+				Type:        "function",
+				Name:        tool.Name,
+				Description: tool.Description,
+				Parameters:  tool.Parameters,
+			},
+		)
 	}
 	add := func(i item) {
 		encoded, _ := json.Marshal(i) // strings cannot fail
 		body.Input = append(body.Input, encoded)
 	}
 	for _, message := range request.Messages {
-		if items := keptBy(name, message).Items; items != nil {
+		items := keptBy(name, message).Items
+		if items != nil {
 			body.Input = append(body.Input, items...)
 			continue
 		}
@@ -89,7 +104,14 @@ func (*responses) encode(name string, profile Profile, request agent.Request) ([
 			add(item{Type: "message", Role: string(message.Role), Content: content(message)})
 		}
 		for _, call := range message.Calls {
-			add(item{Type: "function_call", CallID: call.ID, Name: call.Tool, Arguments: validArguments(call.Arguments)})
+			add(
+				item{
+					Type:      "function_call",
+					CallID:    call.ID,
+					Name:      call.Tool,
+					Arguments: validArguments(call.Arguments),
+				},
+			)
 		}
 	}
 	return json.Marshal(body)
@@ -135,7 +157,10 @@ func (r *responses) result() (answer, error) {
 	if r.final == nil || r.final.Status == "" {
 		return answer{}, &outage{reason: "the reply was empty or broke off"}
 	} else if r.final.Status == "failed" {
-		return answer{}, cmp.Or[error](refusal(http.StatusOK, nil, []byte(`{"error":`+string(r.final.Error)+`}`)), &outage{reason: "the reply failed"})
+		return answer{}, cmp.Or[error](
+			refusal(http.StatusOK, nil, []byte(`{"error":`+string(r.final.Error)+`}`)),
+			&outage{reason: "the reply failed"},
+		)
 	}
 	a := answer{cut: r.final.Status == "incomplete", kept: kept{Items: r.final.Output}}
 	for _, raw := range r.final.Output {
@@ -145,10 +170,14 @@ func (r *responses) result() (answer, error) {
 			Arguments  loose
 			Content    json.RawMessage
 		}
-		if _ = json.Unmarshal(raw, &output); output.Type == "message" {
+		_ = json.Unmarshal(raw, &output)
+		if output.Type == "message" {
 			a.text += textOf(output.Content)
 		} else if output.Type == "function_call" {
-			a.calls = append(a.calls, agent.Call{ID: output.CallID, Tool: output.Name, Arguments: string(output.Arguments)})
+			a.calls = append(
+				a.calls,
+				agent.Call{ID: output.CallID, Tool: output.Name, Arguments: string(output.Arguments)},
+			)
 		}
 	}
 	return a, nil

@@ -37,7 +37,13 @@ func (c *Client) Try(ctx context.Context) (trials []Trial) {
 			if !slices.Contains(tried, m.Name) {
 				began := time.Now()
 				err := m.try(ctx, host)
-				tried, trials = append(tried, m.Name), append(trials, Trial{host.label, m.Name, m.Profile.Window, time.Since(began), err})
+				tried, trials = append(
+					tried,
+					m.Name,
+				), append(
+					trials,
+					Trial{host.label, m.Name, m.Profile.Window, time.Since(began), err},
+				)
 			}
 		}
 	}
@@ -47,7 +53,13 @@ func (c *Client) Try(ctx context.Context) (trials []Trial) {
 func (m Model) try(ctx context.Context, host *host) error {
 	request := agent.Request{
 		Messages: []agent.Message{{Role: agent.RoleUser, Text: "Call read_file on README.md."}},
-		Tools:    []agent.ToolSpec{{Name: "read_file", Description: "Read a file.", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}},
+		Tools: []agent.ToolSpec{
+			{
+				Name:        "read_file",
+				Description: "Read a file.",
+				Parameters:  []byte(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`),
+			},
+		},
 	}
 	reply, err := m.attempt(ctx, host, request)
 	if err != nil {
@@ -57,7 +69,10 @@ func (m Model) try(ctx context.Context, host *host) error {
 	}
 	request.Messages = append(request.Messages, reply)
 	for _, call := range reply.Calls {
-		request.Messages = append(request.Messages, agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "Hello."})
+		request.Messages = append(
+			request.Messages,
+			agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "Hello."},
+		)
 	}
 	if _, err := m.attempt(ctx, host, request); err != nil {
 		return fmt.Errorf("it called the tool, but refused its result: %w", err)

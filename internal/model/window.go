@@ -19,7 +19,8 @@ const (
 
 // window asks the first host for a model's window, once. It is zero if the server does not tell.
 func (c *Client) window(ctx context.Context, name string) int {
-	if known, ok := c.windows.Load(name); ok {
+	known, ok := c.windows.Load(name)
+	if ok {
 		return known.(int)
 	}
 	host := c.hosts.peers[0]
@@ -76,7 +77,8 @@ func (c *Client) ollamaWindow(ctx context.Context, host *host, root, name string
 	if window > ollamaWindow {
 		return window
 	}
-	if _, warned := c.truncating.LoadOrStore(name, true); !warned {
+	_, warned := c.truncating.LoadOrStore(name, true)
+	if !warned {
 		c.log.Warn("Ollama cuts long prompts without saying so, and its window may be only 4,096 tokens; "+
 			"set OLLAMA_CONTEXT_LENGTH there, and HUGINN_MODEL_CONTEXT here, to 32000 or more", "model", name)
 	}

@@ -50,8 +50,8 @@ func WhyNoWritersDecision(r *run.Run, unseen bool) string {
 // NeedsDecision reports whether a run, which may be nil, waits for approval.
 func NeedsDecision(r *run.Run) bool { return r != nil && r.Wait != nil && r.Wait.Approval != nil }
 
-// Decide puts a decision into a run's inbox under a request id, unless an earlier input has settled the matter. That input
-// counts even if the run has yet to read it. The same decision a second time is neither refused nor counted.
+// Decide puts a decision into a run's inbox under a request id, unless an earlier input has settled the matter. That
+// input counts even if the run has yet to read it. The same decision a second time is neither refused nor counted.
 func Decide(ctx context.Context, db *store.Store, id, requestID string, decision run.Decision) error {
 	return db.Locked(ctx, "decide "+id, func(ctx context.Context) error {
 		r, err := db.Journals.Load(ctx, id)

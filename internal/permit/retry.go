@@ -38,7 +38,9 @@ func (t Thread) CheckRetry(ctx context.Context, row store.Row, r *run.Run) error
 			return err
 		}
 		if len(runs) > 0 && runs[0].ID != row.ID {
-			return Refuse(fmt.Sprintf("The run %s has followed this one, so the work goes on in #%d.", runs[0].ID, number))
+			return Refuse(
+				fmt.Sprintf("The run %s has followed this one, so the work goes on in #%d.", runs[0].ID, number),
+			)
 		}
 	}
 	return t.checkCaps(ctx, false)
@@ -63,7 +65,10 @@ func (t Thread) CheckStep(ctx context.Context, r *run.Run, stage, noSuchStage st
 
 // whyNoStep is given the runs on the run's pull request, or on its issue if it has none.
 func whyNoStep(r *run.Run, onPull []store.Row) string {
-	closed := slices.ContainsFunc(onPull, func(row store.Row) bool { return row.ID == r.ID && (row.Merged || row.Closed) })
+	closed := slices.ContainsFunc(
+		onPull,
+		func(row store.Row) bool { return row.ID == r.ID && (row.Merged || row.Closed) },
+	)
 	latest := slices.IndexFunc(onPull, func(row store.Row) bool { return row.ID == r.ID || row.Branch != "" })
 	overtaken := latest >= 0 && onPull[latest].ID != r.ID
 	switch {

@@ -7,7 +7,8 @@ import (
 )
 
 // Affected gives the folders of the workspace members that changed files can affect: those that hold one, and those
-// that depend on them. A file outside the members of a workspace can affect them all. Prose only affects a member that holds it.
+// that depend on them. A file outside the members of a workspace can affect them all. Prose only affects a member that
+// holds it.
 func (p *Project) Affected(changed map[string]Class) map[string]bool {
 	affected := map[string]bool{}
 	for _, part := range p.Parts {
@@ -56,7 +57,10 @@ func holders(part lang.Part, file string, class Class) (dirs []string) {
 
 // Narrow limits a suite to the affected members of its workspace, and reports whether it has any.
 func Narrow(suite lang.Suite, affected map[string]bool) (lang.Suite, bool) {
-	only := slices.DeleteFunc(slices.Clone(suite.Packages), func(member lang.Package) bool { return !affected[member.Dir] })
+	only := slices.DeleteFunc(
+		slices.Clone(suite.Packages),
+		func(member lang.Package) bool { return !affected[member.Dir] },
+	)
 	if len(only) == len(suite.Packages) {
 		return suite, true
 	}

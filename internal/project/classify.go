@@ -73,7 +73,8 @@ func IsGenerated(file string) bool {
 var (
 	generated = []string{"**/{vendor,third_party,dist}/**", "*.{map,snap}", "*.min.css"}
 	proseName = regexp.MustCompile(
-		`^(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTING|CONTRIBUTORS)([._-][\w-]+)?$`)
+		`^(README|CHANGELOG|CHANGES|HISTORY|NEWS|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTING|CONTRIBUTORS)([._-][\w-]+)?$`,
+	)
 )
 
 // isProse leaves out Markdown that lies among code, since a program may embed it.
@@ -90,7 +91,9 @@ func isProse(name string, dirs []string) bool {
 	return inDocs && (marked || slices.Contains([]string{".txt", ".png", ".jpg", ".gif", ".svg"}, extension))
 }
 
-var commandFile = regexp.MustCompile(`(?i)(^|/)((gnu)?makefile|\.?justfile|[^/]*(test|check)[^/]*\.(sh|bash|mk|[cm]?js|py))$`)
+var commandFile = regexp.MustCompile(
+	`(?i)(^|/)((gnu)?makefile|\.?justfile|[^/]*(test|check)[^/]*\.(sh|bash|mk|[cm]?js|py))$`,
+)
 
 // Drives reports whether a file is part of the command of a suite whose runner Huginn cannot see into. Such a file
 // decides what the suite reports, so a change to it is one to the test set-up.

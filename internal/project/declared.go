@@ -41,7 +41,14 @@ func (d *declarations) targets(dir string, names []string) (found []declaration)
 			if has && len(scripts) > 0 {
 				line := program + " " + target
 				commands := d.expand(lang.Script{Dir: dir, Text: line, Source: scripts[0].Source})
-				found = append(found, declaration{scripts[0].Source, commands, lang.Step{Dir: dir, Line: line, Source: scripts[0].Source}})
+				found = append(
+					found,
+					declaration{
+						scripts[0].Source,
+						commands,
+						lang.Step{Dir: dir, Line: line, Source: scripts[0].Source},
+					},
+				)
 			}
 		}
 	}
@@ -74,7 +81,8 @@ func (d declared) owns(dir string, c command) bool {
 	if c.role == lang.Tests {
 		at = c.suite.Dir
 	}
-	return c.toolchain == d.toolchain && lang.Within(dir, at) && lang.Within(d.tree.Nearest(at, d.toolchain.Files.Manifests...), dir)
+	return c.toolchain == d.toolchain && lang.Within(dir, at) &&
+		lang.Within(d.tree.Nearest(at, d.toolchain.Files.Manifests...), dir)
 }
 
 // tests lists the places of the commands that run a project's tests.
@@ -89,7 +97,14 @@ func (d declared) tests(dir string, in declaration) (places []int) {
 
 func (d declared) expandAll(scripts []lang.Script) (all []declaration) {
 	for _, script := range scripts {
-		all = append(all, declaration{script.Source, d.expand(script), lang.Step{Dir: script.Dir, Line: script.Text, Source: script.Source}})
+		all = append(
+			all,
+			declaration{
+				script.Source,
+				d.expand(script),
+				lang.Step{Dir: script.Dir, Line: script.Text, Source: script.Source},
+			},
+		)
 	}
 	return all
 }
@@ -139,7 +154,8 @@ func (j job) score(place int) int {
 func (in declaration) isSpecial(place int, ordinary *lang.Suite) bool {
 	const muchLess = 3
 	_, name, _ := strings.Cut(in.source, ", job ")
-	return in.commands[place].suite.Breadth <= ordinary.Breadth-muchLess || sideJob.MatchString(name) && !strings.Contains(name, "test")
+	return in.commands[place].suite.Breadth <= ordinary.Breadth-muchLess ||
+		sideJob.MatchString(name) && !strings.Contains(name, "test")
 }
 
 func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite) []lang.Suite {
@@ -175,7 +191,8 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	for _, other := range append(own, ci) {
 		for _, suite := range d.scriptSuites(dir, other) {
 			suite.Reserve = true
-			suite.InCI = len(inCI) > 1 && slices.ContainsFunc(inCI, func(job lang.Suite) bool { return SameSuite(job, suite) })
+			suite.InCI = len(inCI) > 1 &&
+				slices.ContainsFunc(inCI, func(job lang.Suite) bool { return SameSuite(job, suite) })
 			suites = append(suites, suite)
 		}
 	}
@@ -194,7 +211,8 @@ func (d declared) scriptSuites(dir string, script declaration) []lang.Suite {
 	return suitesAt(d.tree, script.commands, d.tests(dir, script))
 }
 
-// suitesAt makes a suite of the test command at each place. What comes before one builds for it, and the rest are checks.
+// suitesAt makes a suite of the test command at each place. What comes before one builds for it, and the rest are
+// checks.
 func suitesAt(tree *lang.Tree, commands []command, places []int) (suites []lang.Suite) {
 	broadest := slices.Clone(places)
 	slices.SortStableFunc(broadest, func(a, b int) int { return commands[b].suite.Breadth - commands[a].suite.Breadth })
@@ -238,7 +256,8 @@ func withFallback(suites []lang.Suite, fallback *lang.Suite) []lang.Suite {
 	return suites
 }
 
-// firstPlainScript makes one test of the first script, if that is named test, does some work and starts no known runner.
+// firstPlainScript makes one test of the first script, if that is named test, does some work and starts no known
+// runner.
 func firstPlainScript(dir string, scripts []lang.Script, expanded []declaration) (lang.Suite, bool) {
 	if len(scripts) == 0 || scripts[0].Name != "test" {
 		return lang.Suite{}, false
@@ -263,7 +282,12 @@ func plainSuite(dir string, script declaration) (lang.Suite, bool) {
 			lines = append(lines, step.Line)
 		}
 	}
-	suite := lang.Suite{Runner: generic.Exit, Dir: dir, Command: strings.Join(lines, " && "), Source: work[len(work)-1].Source}
+	suite := lang.Suite{
+		Runner:  generic.Exit,
+		Dir:     dir,
+		Command: strings.Join(lines, " && "),
+		Source:  work[len(work)-1].Source,
+	}
 	suite.Checks = steps(script.commands, lang.Checks)
 	return suite, true
 }
@@ -278,17 +302,22 @@ func endsUnusable(commands []command) bool {
 	return false
 }
 
-// asInCI gives a suite what CI builds before its test command, which is the last of these, and its variables if it is the same.
+// asInCI gives a suite what CI builds before its test command, which is the last of these, and its variables if it is
+// the same.
 func asInCI(suite *lang.Suite, ci []command) {
 	if len(ci) == 0 {
 		return
 	}
 	test := ci[len(ci)-1].suite
-	if test.Command == suite.Command && test.Dir == suite.Dir && test.Source == suite.Source && isSubset(suite.Env, test.Env) {
+	if test.Command == suite.Command && test.Dir == suite.Dir && test.Source == suite.Source &&
+		isSubset(suite.Env, test.Env) {
 		suite.Env = test.Env
 	}
 	onlyInCI := slices.DeleteFunc(steps(ci, lang.Builds), func(step lang.Step) bool {
-		return slices.ContainsFunc(suite.Build, func(own lang.Step) bool { return own.Dir == step.Dir && strings.HasSuffix(step.Line, own.Line) })
+		return slices.ContainsFunc(
+			suite.Build,
+			func(own lang.Step) bool { return own.Dir == step.Dir && strings.HasSuffix(step.Line, own.Line) },
+		)
 	})
 	suite.Build = slices.Concat(onlyInCI, suite.Build)
 	if suite.Else != nil {
@@ -336,7 +365,8 @@ func (d declared) Installs(dir string, scripts []lang.Script) (installs []lang.C
 	places := []declaration{d.firstWithTests(dir, d.expandAll(scripts)), ci}
 	for _, j := range d.jobs {
 		// A job that runs the tests of a workspace's members installs at its root.
-		testsBelow := ci.commands == nil && strings.Contains(strings.ToLower(j.source), "test") && !sideJob.MatchString(j.source)
+		testsBelow := ci.commands == nil && strings.Contains(strings.ToLower(j.source), "test") &&
+			!sideJob.MatchString(j.source)
 		if j.setsUp || testsBelow {
 			places = append(places, j.declaration)
 		}

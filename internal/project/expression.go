@@ -11,8 +11,13 @@ type context map[string]string
 
 // pullRequest is what holds for a pull request's job on Linux.
 var pullRequest = context{
-	"runner.os": "Linux", "runner.arch": "X64", "runner.temp": "$TMPDIR",
-	"github.workspace": "$HUGINN_ROOT", "github.event_name": "pull_request", "github.ref": "refs/pull/1/merge", "github.ref_type": "branch",
+	"runner.os":         "Linux",
+	"runner.arch":       "X64",
+	"runner.temp":       "$TMPDIR",
+	"github.workspace":  "$HUGINN_ROOT",
+	"github.event_name": "pull_request",
+	"github.ref":        "refs/pull/1/merge",
+	"github.ref_type":   "branch",
 }
 
 var (
@@ -131,7 +136,9 @@ func (p *evaluation) value(token string) string {
 		return strings.ReplaceAll(token[1:len(token)-1], "''", "'")
 	case name == "true", name == "false", strings.Trim(name, "0123456789.") == "":
 		return name
-	case strings.HasPrefix(name, "matrix.") && p.context["matrix"] == "", strings.HasPrefix(name, "inputs."), name == "null":
+	case strings.HasPrefix(name, "matrix.") && p.context["matrix"] == "",
+		strings.HasPrefix(name, "inputs."),
+		name == "null":
 		return ""
 	}
 	return unknown
@@ -143,7 +150,11 @@ func (p *evaluation) function(name string) string {
 		arguments = append(arguments, p.or())
 		p.take(",")
 	}
-	tests := map[string]func(a, b string) bool{"contains": strings.Contains, "startswith": strings.HasPrefix, "endswith": strings.HasSuffix}
+	tests := map[string]func(a, b string) bool{
+		"contains":   strings.Contains,
+		"startswith": strings.HasPrefix,
+		"endswith":   strings.HasSuffix,
+	}
 	switch {
 	case name == "success", name == "always":
 		return "true"

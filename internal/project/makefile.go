@@ -173,7 +173,11 @@ func (m *makefile) addRules(line string) (rules []*makeRule) {
 // scripts are a target's prerequisites, as further calls of make, and then each line of its recipe.
 func (m *makefile) scripts(dir, target string) (scripts []lang.Script) {
 	rule := m.rules[target]
-	own := map[string]string{"@": target, "<": cmp.Or(append(slices.Clone(rule.prerequisites), "")...), "^": strings.Join(rule.prerequisites, " ")}
+	own := map[string]string{
+		"@": target,
+		"<": cmp.Or(append(slices.Clone(rule.prerequisites), "")...),
+		"^": strings.Join(rule.prerequisites, " "),
+	}
 	maps.Copy(own, rule.variables)
 	var env, passedOn []string
 	for _, name := range slices.Concat(m.exported, rule.exported) {

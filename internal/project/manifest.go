@@ -142,7 +142,11 @@ func WithAdditions(file string, manifest, later []byte) []byte {
 	case later == nil, ListsTests(file), IsLockfile(file) && !lang.Match(known.Files().Checksums, file):
 		return manifest
 	case isTable && manifest != nil:
-		return format.combine(manifest, later, func(own, other table) table { return withDependencies(own, other, false) })
+		return format.combine(
+			manifest,
+			later,
+			func(own, other table) table { return withDependencies(own, other, false) },
+		)
 	}
 	edits := udiff.Lines(string(manifest), string(later))
 	edits = slices.DeleteFunc(edits, func(edit udiff.Edit) bool { return edit.Start != edit.End })
@@ -204,7 +208,8 @@ func withNewNames(own, other []any) []any {
 
 var developmentKey = regexp.MustCompile(`(?i)dev|test|optional|group`)
 
-// OnlyAddsForTests reports whether all that changed in a manifest is its test set-up, and new dependencies for development.
+// OnlyAddsForTests reports whether all that changed in a manifest is its test set-up, and new dependencies for
+// development.
 func OnlyAddsForTests(file string, before, after []byte) bool {
 	format, isTable := formats[path.Ext(file)]
 	extended := WithSetup(file, WithAdditions(file, before, after), after)
@@ -212,7 +217,8 @@ func OnlyAddsForTests(file string, before, after []byte) bool {
 		return bytes.Equal(extended, after)
 	}
 	var old, got, wanted table
-	if format.decode(before, &old) != nil || format.decode(extended, &got) != nil || format.decode(after, &wanted) != nil {
+	if format.decode(before, &old) != nil || format.decode(extended, &got) != nil ||
+		format.decode(after, &wanted) != nil {
 		return false
 	}
 	sorted(got)
@@ -225,7 +231,8 @@ func OnlyAddsForTests(file string, before, after []byte) bool {
 func AddsOnlyForDevelopment(file string, before, after []byte) bool {
 	format, isTable := formats[path.Ext(file)]
 	var old, extended table
-	if !isTable || format.decode(before, &old) != nil || format.decode(WithAdditions(file, before, after), &extended) != nil {
+	if !isTable || format.decode(before, &old) != nil ||
+		format.decode(WithAdditions(file, before, after), &extended) != nil {
 		return false
 	}
 	return sameForUsers(old, extended)

@@ -14,7 +14,9 @@ const maxVariants = 256
 
 var (
 	otherSystem = regexp.MustCompile(`(?i)windows|macos|darwin|msvc|mingw|\barm|-arm|aarch64`)
-	unusual     = regexp.MustCompile(`(?i)nightly|beta|pypy|-dev\b|canary|miri|wasm|postgres|mysql|mariadb|mssql|oracle`)
+	unusual     = regexp.MustCompile(
+		`(?i)nightly|beta|pypy|-dev\b|canary|miri|wasm|postgres|mysql|mariadb|mssql|oracle`,
+	)
 )
 
 // variants lists contexts that together give each key of a matrix each of its values. The first is the most

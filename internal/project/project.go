@@ -63,7 +63,8 @@ func (p *Project) add(parts []lang.Part) {
 	}
 }
 
-// addPlainTasks takes a test target that starts no known runner for one test. Beside other suites it is held in reserve.
+// addPlainTasks takes a test target that starts no known runner for one test. Beside other suites it is held in
+// reserve.
 func (p *Project) addPlainTasks(d *declarations) {
 	tasks := d.tasksIn(".")
 	if len(tasks) == 0 {
@@ -76,7 +77,8 @@ func (p *Project) addPlainTasks(d *declarations) {
 	}
 }
 
-// addTypeChecks gives the first suite the targets of make and just that check types, and the type checkers that CI runs.
+// addTypeChecks gives the first suite the targets of make and just that check types, and the type checkers that CI
+// runs.
 func (p *Project) addTypeChecks(d *declarations) {
 	if len(p.Suites) == 0 {
 		return
@@ -95,7 +97,8 @@ func (p *Project) addTypeChecks(d *declarations) {
 	}
 	for _, step := range found {
 		isKnown := slices.ContainsFunc(p.Suites, func(suite lang.Suite) bool {
-			return !suite.Reserve && slices.ContainsFunc(suite.Checks, func(other lang.Step) bool { return other.Line == step.Line })
+			return !suite.Reserve &&
+				slices.ContainsFunc(suite.Checks, func(other lang.Step) bool { return other.Line == step.Line })
 		})
 		if !isKnown {
 			p.Suites[0].Checks = append(p.Suites[0].Checks, step)

@@ -69,16 +69,55 @@ func adopt(tree *lang.Tree, runner *lang.Runner, c lang.Command) (lang.Suite, bo
 func generalRole(c lang.Command) lang.Role {
 	switch {
 	case c.Is("git push", "git tag", "git commit", "gh release", "docker push", "goreleaser", "terraform apply", "kubectl", "helm", "scp"),
-		c.Is("vercel", "netlify", "heroku", "flyctl", "serverless", "wrangler deploy", "firebase deploy", "aws", "gcloud", "az"),
+		c.Is(
+			"vercel",
+			"netlify",
+			"heroku",
+			"flyctl",
+			"serverless",
+			"wrangler deploy",
+			"firebase deploy",
+			"aws",
+			"gcloud",
+			"az",
+		),
 		slices.Contains([]string{"publish", "deploy"}, c.Arg(1)) && !c.Is("echo", "mkdir", "rm"):
 		return lang.Releases
 	case c.Is("sudo", "apt", "apt-get", "apk", "brew", "choco", "yum", "dnf", "snap", "docker", "docker-compose", "podman", "service"),
-		c.Is("systemctl", "ssh", "gh", "codecov", "codacy", "coveralls", "watch", "watchexec", "entr", "open", "read", "pre-commit"):
+		c.Is(
+			"systemctl",
+			"ssh",
+			"gh",
+			"codecov",
+			"codacy",
+			"coveralls",
+			"watch",
+			"watchexec",
+			"entr",
+			"open",
+			"read",
+			"pre-commit",
+		):
 		return lang.Unusable
 	case c.Is("curl", "wget"):
 		return lang.Installs
 	case c.Is("echo", "printf", "true", ":", "exit", "ls", "pwd", "cat", "env", "printenv", "set", "shift", "trap", "unset", "ulimit"),
-		c.Is("which", "command", "date", "uname", "source", ".", "git", "sleep", "popd", "tree", "df", "nproc", "lscpu", "tput"),
+		c.Is(
+			"which",
+			"command",
+			"date",
+			"uname",
+			"source",
+			".",
+			"git",
+			"sleep",
+			"popd",
+			"tree",
+			"df",
+			"nproc",
+			"lscpu",
+			"tput",
+		),
 		len(c.Words) == 2 && c.Has("--version", "-version", "-V"):
 		return lang.Needless
 	}
@@ -88,7 +127,9 @@ func generalRole(c lang.Command) lang.Role {
 var (
 	nameWord    = regexp.MustCompile(`[a-z0-9]+`)
 	releaseName = regexp.MustCompile(`^(pre|post)?(release|deploy|publish|upload)`)
-	checkName   = regexp.MustCompile(`^(\w*lint\w*|format|fmt|prettier|style|types?|typecheck|typings?|vet|audit|spell\w*|size)$`)
+	checkName   = regexp.MustCompile(
+		`^(\w*lint\w*|format|fmt|prettier|style|types?|typecheck|typings?|vet|audit|spell\w*|size)$`,
+	)
 )
 
 // roleOfName reads the name of a script, a target or a job.

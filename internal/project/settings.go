@@ -68,7 +68,10 @@ func (p *Project) replaceSetup(lines []string, e *expander) {
 		// What an install builds is built again as its toolchain would, and the rest of the line as it is written.
 		commands := e.expand(lang.Script{Text: step.Line})
 		p.Setup[i].Rebuild = step.Line
-		if slices.ContainsFunc(commands, func(c command) bool { return c.role == lang.Installs && c.toolchain != nil }) {
+		if slices.ContainsFunc(
+			commands,
+			func(c command) bool { return c.role == lang.Installs && c.toolchain != nil },
+		) {
 			again := slices.Clone(rebuilds)
 			for _, build := range steps(commands, lang.Builds) {
 				again = append(again, "("+lang.FromRoot(build.Dir, build.Line)+")")
@@ -91,7 +94,10 @@ func configuredSuites(configured config.Suite, found []lang.Suite, e *expander) 
 	}
 	switch {
 	case configured.Command == "":
-		suites = slices.DeleteFunc(slices.Clone(found), func(s lang.Suite) bool { return s.Runner != configured.Runner || s.Dir != dir || s.Reserve })
+		suites = slices.DeleteFunc(
+			slices.Clone(found),
+			func(s lang.Suite) bool { return s.Runner != configured.Runner || s.Dir != dir || s.Reserve },
+		)
 		whole.Command = known.Runner(configured.Runner).Program
 	case configured.Runner == "" && configured.Report != "":
 		whole.Runner = generic.JUnit

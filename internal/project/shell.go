@@ -61,8 +61,14 @@ func (e *expander) expand(script lang.Script) []command {
 
 func (e *expander) script(script lang.Script, outer scope) []command {
 	s := scope{
-		dir: path.Clean(cmp.Or(script.Dir, outer.dir)), source: cmp.Or(script.Source, outer.source),
-		env: slices.Concat(outer.env, script.Env), role: max(outer.role, roleOfName(script.Name)), depth: outer.depth + 1,
+		dir:    path.Clean(cmp.Or(script.Dir, outer.dir)),
+		source: cmp.Or(script.Source, outer.source),
+		env: slices.Concat(
+			outer.env,
+			script.Env,
+		),
+		role:  max(outer.role, roleOfName(script.Name)),
+		depth: outer.depth + 1,
 	}
 	if s.depth > maxDepth || len(script.Text) > maxScriptSize || !filepath.IsLocal(s.dir) {
 		return nil
@@ -75,7 +81,10 @@ func (e *expander) script(script lang.Script, outer scope) []command {
 }
 
 func (s *scope) command(words ...string) lang.Command {
-	env := slices.DeleteFunc(slices.Clone(s.env), func(assignment string) bool { return strings.Contains(assignment, unknown) })
+	env := slices.DeleteFunc(
+		slices.Clone(s.env),
+		func(assignment string) bool { return strings.Contains(assignment, unknown) },
+	)
 	return lang.Command{Dir: s.dir, Env: env, Words: words, Source: s.source}
 }
 
@@ -143,13 +152,17 @@ func (e *expander) unroll(loop *syntax.ForClause, s *scope) (commands []command)
 	for _, statement := range loop.Do {
 		body = append(body, printed(statement))
 	}
-	use := regexp.MustCompile(`\$(` + regexp.QuoteMeta(items.Name.Value) + `\b|\{` + regexp.QuoteMeta(items.Name.Value) + `\})`)
+	use := regexp.MustCompile(
+		`\$(` + regexp.QuoteMeta(items.Name.Value) + `\b|\{` + regexp.QuoteMeta(items.Name.Value) + `\})`,
+	)
 	for _, item := range items.Items {
 		word := item.Lit()
 		if word == "" || strings.ContainsAny(word, "*?[") {
 			return nil
 		}
-		commands = append(commands, e.script(lang.Script{Text: use.ReplaceAllLiteralString(strings.Join(body, "\n"), word)}, *s)...)
+		commands = append(
+			commands,
+			e.script(lang.Script{Text: use.ReplaceAllLiteralString(strings.Join(body, "\n"), word)}, *s)...)
 	}
 	return commands
 }
@@ -255,7 +268,8 @@ func (s *scope) substituted(word string) string {
 func (s *scope) changeDir(target string) {
 	target = strings.ReplaceAll(s.substituted(target), `"`, "")
 	below, fromRoot := strings.CutPrefix(target, "$HUGINN_ROOT")
-	switch dir := path.Join(s.dir, target); {
+	dir := path.Join(s.dir, target)
+	switch {
 	case fromRoot && filepath.IsLocal("./"+below):
 		s.dir = path.Clean("./" + below)
 	case !strings.ContainsAny(target, "$`") && !path.IsAbs(target) && filepath.IsLocal(dir):
@@ -327,7 +341,8 @@ func unwrap(c lang.Command) ([]lang.Script, bool) {
 	if len(c.Words) < 2 {
 		return nil, false
 	}
-	switch rest := c.Words[1:]; {
+	rest := c.Words[1:]
+	switch {
 	case c.Is("sh -c", "bash -c") && len(rest) == 2 && !strings.ContainsAny(rest[1], "$`"):
 		return c.Instead(c.Arg(2))
 	case c.Is("env", "exec", "nice", "xvfb-run"):

@@ -126,13 +126,21 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 		case j.Uses != "":
 			r.reuse(source, j, contexts[0], depth)
 		case !otherSystem.MatchString(contexts[0].fill(j.RunsOn.Value)):
-			steps := stepReader{workflowReader: r, source: source, dir: cmp.Or(j.Defaults.Run.Dir, w.Defaults.Run.Dir), inputs: map[string][]string{}}
+			steps := stepReader{
+				workflowReader: r,
+				source:         source,
+				dir:            cmp.Or(j.Defaults.Run.Dir, w.Defaults.Run.Dir),
+				inputs:         map[string][]string{},
+			}
 			steps.env = slices.Concat(setEnv(contexts, w.Env), setEnv(contexts, j.Env))
 			steps.all(j.Steps, contexts, 0)
 			if !j.Services.IsZero() {
 				forgetServices(steps.commands)
 			}
-			r.jobs = append(r.jobs, job{declaration{source: source, commands: steps.commands}, steps.inputs, isSetupWorkflow(file)})
+			r.jobs = append(
+				r.jobs,
+				job{declaration{source: source, commands: steps.commands}, steps.inputs, isSetupWorkflow(file)},
+			)
 		}
 	}
 }
@@ -152,7 +160,8 @@ func forgetServices(commands []command) {
 func (j workflowJob) testsAnother() bool {
 	return slices.ContainsFunc(j.Steps, func(step workflowStep) bool {
 		repository := step.With["repository"]
-		return strings.HasPrefix(step.Uses, "actions/checkout") && repository != "" && !strings.Contains(repository, "github.")
+		return strings.HasPrefix(step.Uses, "actions/checkout") && repository != "" &&
+			!strings.Contains(repository, "github.")
 	})
 }
 
@@ -160,7 +169,10 @@ func (j workflowJob) testsAnother() bool {
 func (r *workflowReader) reuse(source string, j workflowJob, c context, depth int) {
 	file := path.Clean(j.Uses)
 	if !r.tree.Has(file) {
-		r.notes = append(r.notes, fmt.Sprintf("%s uses a workflow of another repository, whose commands cannot be read.", source))
+		r.notes = append(
+			r.notes,
+			fmt.Sprintf("%s uses a workflow of another repository, whose commands cannot be read.", source),
+		)
 		return
 	}
 	var w workflow
@@ -237,7 +249,14 @@ func (r *stepReader) all(steps []workflowStep, contexts []context, depth int) {
 	}
 }
 
-var workspaceVariable = strings.NewReplacer("${GITHUB_WORKSPACE}", "$HUGINN_ROOT", "$GITHUB_WORKSPACE", "$HUGINN_ROOT", "$RUNNER_TEMP", "$TMPDIR")
+var workspaceVariable = strings.NewReplacer(
+	"${GITHUB_WORKSPACE}",
+	"$HUGINN_ROOT",
+	"$GITHUB_WORKSPACE",
+	"$HUGINN_ROOT",
+	"$RUNNER_TEMP",
+	"$TMPDIR",
+)
 
 func (r *stepReader) script(step workflowStep, c context) lang.Script {
 	dir := path.Clean("./" + strings.TrimPrefix(c.fill(cmp.Or(step.Dir, r.dir)), "$HUGINN_ROOT"))

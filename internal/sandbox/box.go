@@ -68,7 +68,8 @@ type Box struct {
 	busy   sync.Mutex
 }
 
-// Open makes a box in which only the work tree and folders of the workspace's own can be written, and what the options allow.
+// Open makes a box in which only the work tree and folders of the workspace's own can be written, and what the options
+// allow.
 func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, error) {
 	return s.open(workspace, options, workspace.Root(), true)
 }
@@ -95,9 +96,16 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 		}
 		return Folder{host, host}
 	}
-	b.Dir, b.Scratch = at(workspace.Dir(), path.Join(rootDir, filepath.Base(workspace.Dir()))), at(own("scratch"), scratchDir)
+	b.Dir, b.Scratch = at(
+		workspace.Dir(),
+		path.Join(rootDir, filepath.Base(workspace.Dir())),
+	), at(
+		own("scratch"),
+		scratchDir,
+	)
 	home, cache := at(own("home"), rootDir+"/home"), mount{at(own("layer"), rootDir+"/cache"), true, ""}
-	switch shared := at(options.Cache.Dir, rootDir+"/shared-cache"); {
+	shared := at(options.Cache.Dir, rootDir+"/shared-cache")
+	switch {
 	case options.Cache.Write:
 		cache.Folder = at(options.Cache.Dir, rootDir+"/cache")
 	case s.layers:
@@ -121,10 +129,18 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 	}
 
 	b.env = slices.Concat(s.machine.env, []string{
-		"HUGINN_ROOT=" + b.Dir.Inside, "HUGINN_DEPS=" + b.Deps.Inside, "HOME=" + home.Inside, "TMPDIR=" + b.Scratch.Inside, "XDG_CACHE_HOME=" + cache.Inside,
-		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
+		"HUGINN_ROOT=" + b.Dir.Inside,
+		"HUGINN_DEPS=" + b.Deps.Inside,
+		"HOME=" + home.Inside,
+		"TMPDIR=" + b.Scratch.Inside,
+		"XDG_CACHE_HOME=" + cache.Inside,
+		"LANG=C.UTF-8",
+		"TERM=dumb",
+		"NO_COLOR=1",
+		"CI=true",
 		// Git stops at a settings file that it may not read.
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+		"GIT_CONFIG_NOSYSTEM=1",
+		"GIT_ATTR_NOSYSTEM=1",
 	})
 	b.env = append(b.env, b.Expand(known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Env }))...)
 	if s.machine.path != nil {
@@ -136,7 +152,14 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 
 // Expand puts the box's folders into the values of NAME=value pairs.
 func (b *Box) Expand(pairs []string) (expanded []string) {
-	folders := strings.NewReplacer("$XDG_CACHE_HOME", b.Getenv("XDG_CACHE_HOME"), "$TMPDIR", b.Scratch.Inside, "$HOME", b.Getenv("HOME"))
+	folders := strings.NewReplacer(
+		"$XDG_CACHE_HOME",
+		b.Getenv("XDG_CACHE_HOME"),
+		"$TMPDIR",
+		b.Scratch.Inside,
+		"$HOME",
+		b.Getenv("HOME"),
+	)
 	for _, pair := range pairs {
 		expanded = append(expanded, folders.Replace(b.expand(pair, b.Dir.Inside, b.Deps.Inside)))
 	}
@@ -158,7 +181,8 @@ func (b *Box) ownPath() (joined string) {
 // Getenv is a variable's value for commands.
 func (b *Box) Getenv(name string) string {
 	for _, variable := range slices.Backward(b.env) {
-		if value, found := strings.CutPrefix(variable, name+"="); found {
+		value, found := strings.CutPrefix(variable, name+"=")
+		if found {
 			return value
 		}
 	}

@@ -45,8 +45,11 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 		return try(ctx, []string{}, slices.Concat(t.isolation, t.machine, extra, []string{"/bin/sh", "-c", ":"})...)
 	}
 	if err := works(); err != nil {
-		return fmt.Errorf("%w; it needs unprivileged user namespaces: on Ubuntu, allow them with an AppArmor profile for bwrap, "+
-			"and in a container, use a seccomp profile that permits them", err)
+		return fmt.Errorf(
+			"%w; it needs unprivileged user namespaces: on Ubuntu, allow them with an AppArmor profile for bwrap, "+
+				"and in a container, use a seccomp profile that permits them",
+			err,
+		)
 	}
 	s.ownRoot, s.sockets, s.layers = true, true, works("--overlay-src", "/usr/bin", "--tmp-overlay", "/overlay") == nil
 	return nil
@@ -58,7 +61,11 @@ func (t *bubblewrap) confine(b *Box, l *launch) error {
 		return fmt.Errorf("prepare the sandbox's /etc: %w", err)
 	}
 	// These come first, since a toolchain may be mounted below them.
-	args := slices.Concat(t.isolation, []string{"--bind", b.Scratch.Host, b.Scratch.Inside, "--ro-bind", ownEtc, etcDir}, t.machine)
+	args := slices.Concat(
+		t.isolation,
+		[]string{"--bind", b.Scratch.Host, b.Scratch.Inside, "--ro-bind", ownEtc, etcDir},
+		t.machine,
+	)
 	// Files in /dev would be memory that no limit counts.
 	args = append(args, "--bind", filepath.Join(b.own, "shm"), "/dev/shm", "--remount-ro", "/dev")
 	for _, m := range slices.Concat(b.mounts, l.mounts) {
@@ -71,7 +78,8 @@ func (t *bubblewrap) confine(b *Box, l *launch) error {
 			args = append(args, "--ro-bind", m.Host, m.Inside)
 		}
 	}
-	// Setting the variables here spares the start of env, as long as prlimit is there to give 127 for a missing program.
+	// Setting the variables here spares the start of env, as long as prlimit is there to give 127 for a missing
+	// program.
 	if l.limits == nil {
 		l.prepare()
 	} else {

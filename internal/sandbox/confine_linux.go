@@ -38,7 +38,11 @@ func execConfined(o orders, args []string) error {
 		}
 	}
 	allow(o.Read, landlock.RODirs, landlock.ROFiles)
-	allow(o.Write, func(paths ...string) landlock.FSRule { return landlock.RWDirs(paths...).WithRefer() }, landlock.RWFiles)
+	allow(
+		o.Write,
+		func(paths ...string) landlock.FSRule { return landlock.RWDirs(paths...).WithRefer() },
+		landlock.RWFiles,
+	)
 	// Version 6 is the first that keeps signals within the sandbox.
 	if err := landlock.V6.Restrict(rules...); err != nil {
 		return err
@@ -54,30 +58,73 @@ func execConfined(o orders, args []string) error {
 	return syscall.Exec(args[0], args, os.Environ())
 }
 
-// systemCalls closes what Landlock leaves open: every socket, unless it is TCP to the proxy, and ways out of the process group.
+// systemCalls closes what Landlock leaves open: every socket, unless it is TCP to the proxy, and ways out of the
+// process group.
 func systemCalls(tcp bool) seccomp.Policy {
 	when := func(name string, argument uint32, operation seccomp.Operation, value uint64) seccomp.NameWithConditions {
-		return seccomp.NameWithConditions{Name: name, Conditions: seccomp.ArgumentConditions{{Argument: argument, Operation: operation, Value: value}}}
+		return seccomp.NameWithConditions{
+			Name:       name,
+			Conditions: seccomp.ArgumentConditions{{Argument: argument, Operation: operation, Value: value}},
+		}
 	}
 	refused := seccomp.SyscallGroup{
 		Action: seccomp.ActionErrno,
 		Names: []string{
-			"ptrace", "process_vm_readv", "process_vm_writev", "io_uring_setup", "keyctl", "add_key", "request_key", "bpf", "perf_event_open",
-			"mount", "unshare", "setns", "listen", "setsid", "setpgid",
-			"shmget", "shmat", "shmctl", "msgget", "msgsnd", "msgrcv", "msgctl", "semget", "semop", "semtimedop", "semctl",
+			"ptrace",
+			"process_vm_readv",
+			"process_vm_writev",
+			"io_uring_setup",
+			"keyctl",
+			"add_key",
+			"request_key",
+			"bpf",
+			"perf_event_open",
+			"mount",
+			"unshare",
+			"setns",
+			"listen",
+			"setsid",
+			"setpgid",
+			"shmget",
+			"shmat",
+			"shmctl",
+			"msgget",
+			"msgsnd",
+			"msgrcv",
+			"msgctl",
+			"semget",
+			"semop",
+			"semtimedop",
+			"semctl",
 		},
 		NamesWithCondtions: []seccomp.NameWithConditions{
-			// A datagram socket can send to any address, also as one of a pair. SOCK_SEQPACKET and SOCK_STREAM lack this bit.
+			// A datagram socket can send to any address, also as one of a pair. SOCK_SEQPACKET and SOCK_STREAM lack
+			// this bit.
 			when("socketpair", 1, seccomp.BitsSet, unix.SOCK_DGRAM),
 			// Huginn runs as the same user, so its limits could be lowered.
 			when("prlimit64", 0, seccomp.NotEqual, 0),
 		},
 	}
 	if tcp {
-		refused.NamesWithCondtions = append(refused.NamesWithCondtions, when("socket", 0, seccomp.NotEqual, unix.AF_INET),
-			when("socket", 1, seccomp.BitsSet, unix.SOCK_DGRAM|4), when("socket", 2, seccomp.GreaterThan, unix.IPPROTO_TCP),
-			when("sendto", 3, seccomp.BitsSet, unix.MSG_FASTOPEN), when("sendmsg", 2, seccomp.BitsSet, unix.MSG_FASTOPEN),
-			when("sendmmsg", 3, seccomp.BitsSet, unix.MSG_FASTOPEN))
+		refused.NamesWithCondtions = append(
+			refused.NamesWithCondtions,
+			when("socket", 0, seccomp.NotEqual, unix.AF_INET),
+			when(
+				"socket",
+				1,
+				seccomp.BitsSet,
+				unix.SOCK_DGRAM|4,
+			),
+			when("socket", 2, seccomp.GreaterThan, unix.IPPROTO_TCP),
+			when(
+				"sendto",
+				3,
+				seccomp.BitsSet,
+				unix.MSG_FASTOPEN,
+			),
+			when("sendmsg", 2, seccomp.BitsSet, unix.MSG_FASTOPEN),
+			when("sendmmsg", 3, seccomp.BitsSet, unix.MSG_FASTOPEN),
+		)
 	} else {
 		refused.Names = append(refused.Names, "socket")
 	}

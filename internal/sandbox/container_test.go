@@ -43,12 +43,14 @@ func TestWhatTheContainerEngineIsTold(t *testing.T) {
 	}
 
 	result, err := open("example/image").Run(t.Context(), sandbox.Command{Args: []string{"hang"}, Timeout: 100 * time.Millisecond})
-	if killed, _ := os.ReadFile(filepath.Join(programs, "docker.killed")); err != nil || !result.TimedOut || !strings.HasPrefix(string(killed), "kill huginn-") {
+	killed, _ := os.ReadFile(filepath.Join(programs, "docker.killed"))
+	if err != nil || !result.TimedOut || !strings.HasPrefix(string(killed), "kill huginn-") {
 		t.Errorf("after a time-out: got %+v, %v, and the engine was told %q", result, err, killed)
 	}
 
 	_, err = open("").Run(t.Context(), sandbox.Command{Args: []string{"true"}, Timeout: time.Minute})
-	if failed, ok := errors.AsType[*sandbox.SetupError](err); !ok || !strings.Contains(failed.Output, "Set `image`") {
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if !ok || !strings.Contains(failed.Output, "Set `image`") {
 		t.Errorf("without an image: got %v", err)
 	}
 }

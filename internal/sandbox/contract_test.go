@@ -65,7 +65,8 @@ func plant(t *testing.T) host {
 func (h host) open(t *testing.T, tier string, change func(*config.Sandbox)) *sandbox.Box {
 	t.Helper()
 	settings := sandboxtest.Settings
-	if settings.Tier, settings.Image = tier, os.Getenv(imageVariable); change != nil {
+	settings.Tier, settings.Image = tier, os.Getenv(imageVariable)
+	if change != nil {
 		change(&settings)
 	}
 	found, err := sandbox.New(t.Context(), settings, h.data, h.home+"/.cargo/lib/app.pem", h.home+"/linked/lib/app.pem")
@@ -74,7 +75,8 @@ func (h host) open(t *testing.T, tier string, change func(*config.Sandbox)) *san
 	cache := t.TempDir()
 	write(t, cache+"/go-build/ab/abcd-d", "built")
 	t.Cleanup(func() {
-		if content, _ := os.ReadFile(cache + "/go-build/ab/abcd-d"); string(content) != "built" {
+		content, _ := os.ReadFile(cache + "/go-build/ab/abcd-d")
+		if string(content) != "built" {
 			t.Errorf("the shared cache now holds %q", content)
 		}
 	})
@@ -90,7 +92,8 @@ func TestContract(t *testing.T) {
 	sandboxtest.Sandbox(t) // other tests share it, so it must not see the planted home folder
 	tiers := []string{sandbox.Bubblewrap}
 	// The kernel is asked, so that a broken tier cannot pass for one that the machine lacks.
-	if version, _ := landlock.LandlockGetABIVersion(); version >= 6 {
+	version, _ := landlock.LandlockGetABIVersion()
+	if version >= 6 {
 		tiers = append(tiers, sandbox.Landlock)
 	} else {
 		fmt.Println("The landlock tier is NOT TESTED: it needs Linux 6.12 or later with Landlock on.")
@@ -133,12 +136,14 @@ func (h host) work(t *testing.T, tier string) {
 			t.Errorf("%s: exit %d: %s", script, result.ExitCode, out)
 		}
 	}
-	if got, _ := os.ReadFile(filepath.Join(box.Dir.Host, "file")); string(got) != "new\n" {
+	got, _ := os.ReadFile(filepath.Join(box.Dir.Host, "file"))
+	if string(got) != "new\n" {
 		t.Errorf("the work tree holds %q", got)
 	}
 	var out strings.Builder
 	_, err := box.Run(t.Context(), sandbox.Command{Args: []string{"cat", "served"}, Stdout: &out, Stderr: &out, Timeout: 2 * time.Minute, Services: true})
-	if want := map[bool]string{false: "served", true: "Services need sockets"}[tier == sandbox.Landlock]; err != nil || !strings.HasPrefix(out.String(), want) {
+	want := map[bool]string{false: "served", true: "Services need sockets"}[tier == sandbox.Landlock]
+	if err != nil || !strings.HasPrefix(out.String(), want) {
 		t.Errorf("with a service: got %q, %v; want %q", out.String(), err, want)
 	}
 }
@@ -190,13 +195,15 @@ func (h host) writes(t *testing.T, tier string) {
 		scripts = append(scripts, "touch /dev/new")
 	}
 	for _, script := range scripts {
-		if out, result := shell(t, box, script); result.ExitCode == 0 || result.ExitCode == sandbox.NotFound {
+		out, result := shell(t, box, script)
+		if result.ExitCode == 0 || result.ExitCode == sandbox.NotFound {
 			t.Errorf("%s: exit %d: %s", script, result.ExitCode, out)
 		}
 	}
 	// This may succeed, where the sandbox has a /tmp of its own.
 	shell(t, box, "echo x > "+h.home+"/.npmrc")
-	if got, _ := os.ReadFile(h.home + "/.npmrc"); string(got) != secret {
+	got, _ := os.ReadFile(h.home + "/.npmrc")
+	if string(got) != secret {
 		t.Errorf("a command changed a file in the home folder to %q", got)
 	}
 }
@@ -275,18 +282,21 @@ func (h host) beside(t *testing.T, tier string) {
 	ask := func(script, want string) {
 		t.Helper()
 		_, err := fmt.Fprintln(process, script)
-		if answers.Scan(); err != nil || answers.Text() != want {
+		answers.Scan()
+		if err != nil || answers.Text() != want {
 			t.Errorf("%s: got %q, %v; want %q", script, answers.Text(), err, want)
 		}
 	}
 	ask("cat $GOCACHE/ab/abcd-d; echo ' anew' | tee $GOCACHE/ab/other-d $TMPDIR/note", "built anew")
-	if out, result := shell(t, box, "echo edited > README.md; test ! -e $TMPDIR/note -a ! -e $GOCACHE/ab/other-d"); result.ExitCode != 0 {
+	out, result := shell(t, box, "echo edited > README.md; test ! -e $TMPDIR/note -a ! -e $GOCACHE/ab/other-d")
+	if result.ExitCode != 0 {
 		t.Errorf("a command beside it: exit %d: %s", result.ExitCode, out)
 	}
 	ask("cat README.md", "edited")
 	ask("touch new || rm -f README.md || (echo x >> README.md) || echo read-only", "read-only")
 	ask("echo farewell >&2; exit 3", "")
-	if ending := process.Ending(); !strings.Contains(ending, "exit code 3") || !strings.HasSuffix(ending, "farewell") {
+	ending := process.Ending()
+	if !strings.Contains(ending, "exit code 3") || !strings.HasSuffix(ending, "farewell") {
 		t.Errorf("its ending: %s", ending)
 	}
 

@@ -11,9 +11,13 @@ import (
 const etcDir = "/etc"
 
 // accounts stand in for the machine's, which may lack the sandbox's user. Postgres does not start without one.
-var accounts = map[string]string{"passwd": "huginn:x:1000:1000::" + rootDir + "/home:/bin/sh\n", "group": "huginn:x:1000:\n"}
+var accounts = map[string]string{
+	"passwd": "huginn:x:1000:1000::" + rootDir + "/home:/bin/sh\n",
+	"group":  "huginn:x:1000:\n",
+}
 
-// etc is the part of /etc that is shown. Each mount costs each command a third of a millisecond, so what is small is copied.
+// etc is the part of /etc that is shown. Each mount costs each command a third of a millisecond, so what is small is
+// copied.
 type etc struct{ copied, mounted []string }
 
 // add takes a path below /etc, and reports whether it will be copied.
@@ -40,18 +44,23 @@ func (e *etc) write(dir string) error {
 	}
 	for _, path := range slices.Concat(e.copied, e.mounted) {
 		target := filepath.Join(draft, path[len(etcDir):])
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755), walkFrom(path, func(name string, entry fs.DirEntry) error {
-			from, to := filepath.Join(path, name), filepath.Join(target, name)
-			switch mountPoint := slices.Contains(e.mounted, path); {
-			case entry.IsDir() && mountPoint:
-				return errors.Join(os.MkdirAll(to, 0o755), fs.SkipAll)
-			case entry.IsDir():
-				return os.MkdirAll(to, 0o755)
-			case mountPoint:
-				return os.WriteFile(to, nil, 0o644)
-			}
-			return copyEntry(from, to, entry)
-		}))
+		err = errors.Join(
+			err,
+			os.MkdirAll(filepath.Dir(target), 0o755),
+			walkFrom(path, func(name string, entry fs.DirEntry) error {
+				from, to := filepath.Join(path, name), filepath.Join(target, name)
+				mountPoint := slices.Contains(e.mounted, path)
+				switch {
+				case entry.IsDir() && mountPoint:
+					return errors.Join(os.MkdirAll(to, 0o755), fs.SkipAll)
+				case entry.IsDir():
+					return os.MkdirAll(to, 0o755)
+				case mountPoint:
+					return os.WriteFile(to, nil, 0o644)
+				}
+				return copyEntry(from, to, entry)
+			}),
+		)
 	}
 	for name, entry := range accounts {
 		err = errors.Join(err, os.WriteFile(filepath.Join(draft, name), []byte(entry), 0o644))
@@ -78,7 +87,8 @@ func walkFrom(path string, visit func(name string, entry fs.DirEntry) error) err
 }
 
 func copyEntry(from, to string, entry fs.DirEntry) error {
-	if target, err := os.Readlink(from); err == nil && entry.Type() == fs.ModeSymlink {
+	target, err := os.Readlink(from)
+	if err == nil && entry.Type() == fs.ModeSymlink {
 		return os.Symlink(target, to)
 	} else if !entry.Type().IsRegular() {
 		return nil

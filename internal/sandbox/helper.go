@@ -32,7 +32,8 @@ func (o orders) command(args ...string) ([]string, error) {
 
 // help puts the helper in front of a launch, inside the box.
 func (b *Box) help(l *launch, o orders) (err error) {
-	if l.args, err = o.command(l.args...); err == nil && b.sandbox.ownRoot {
+	l.args, err = o.command(l.args...)
+	if err == nil && b.sandbox.ownRoot {
 		l.mounts = append(l.mounts, mount{Folder: Folder{l.args[0], helperPath}})
 		l.args[0] = helperPath
 	}
@@ -56,7 +57,8 @@ func Helper() {
 	default:
 		err = runBesideRelay(o, os.Args[first:])
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if ok {
 		os.Exit(exit.ExitCode())
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "sandbox:", err)
@@ -85,7 +87,9 @@ func runBesideRelay(o orders, args []string) error {
 		}
 	}()
 	command := exec.Command(args[0], args[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	return command.Run()
 }
 
@@ -98,7 +102,8 @@ func runAsPeer(args []string) error {
 	go func() {
 		defer close(accepted)
 		inner, err := listener.Accept()
-		if listener.Close(); err == nil {
+		listener.Close()
+		if err == nil {
 			go func() { _, _ = io.Copy(inner, os.Stdin); inner.Close() }()
 			_, _ = io.Copy(os.Stdout, inner)
 		}

@@ -50,7 +50,12 @@ func around(path string, hidden []string) (allowed []string) {
 }
 
 func (t *landlockTier) confine(b *Box, l *launch) (err error) {
-	o := orders{Confine: true, Port: l.port, Read: slices.Concat(t.readable, readableDevices), Write: append([]string{b.Scratch.Host}, writableDevices...)}
+	o := orders{
+		Confine: true,
+		Port:    l.port,
+		Read:    slices.Concat(t.readable, readableDevices),
+		Write:   append([]string{b.Scratch.Host}, writableDevices...),
+	}
 	for _, m := range b.mounts {
 		if m.writable {
 			o.Write = append(o.Write, m.Host)

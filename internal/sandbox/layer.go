@@ -44,7 +44,10 @@ func linkLayer(layer string, shared Folder) error {
 		entries, _ := fs.Glob(os.DirFS(shared.Host), pattern) // the pattern is well formed
 		for _, entry := range entries {
 			link := filepath.Join(layer, entry)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(path.Join(shared.Inside, entry), link)); err != nil {
+			if err := errors.Join(
+				os.MkdirAll(filepath.Dir(link), 0o700),
+				os.Symlink(path.Join(shared.Inside, entry), link),
+			); err != nil {
 				return err
 			}
 		}

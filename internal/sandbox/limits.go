@@ -24,7 +24,13 @@ func (s *Sandbox) rlimits() []string {
 	if program == "" {
 		return nil
 	}
-	return []string{program, "--core=0", fmt.Sprintf("--nproc=%d", s.settings.Processes), fmt.Sprintf("--fsize=%d", s.settings.DiskMB<<20), "--"}
+	return []string{
+		program,
+		"--core=0",
+		fmt.Sprintf("--nproc=%d", s.settings.Processes),
+		fmt.Sprintf("--fsize=%d", s.settings.DiskMB<<20),
+		"--",
+	}
 }
 
 type meter struct {
@@ -50,13 +56,15 @@ func metered(stdout, stderr io.Writer, kill func(error)) (io.Writer, io.Writer) 
 		}
 		return &meter{w, total, kill}
 	}
-	if first := wrap(stdout); stdout == stderr {
+	first := wrap(stdout)
+	if stdout == stderr {
 		return first, first
 	}
 	return wrap(stdout), wrap(stderr)
 }
 
-// watch kills a command whose processes together pass a limit. It works without control groups, which few machines lend.
+// watch kills a command whose processes together pass a limit. It works without control groups, which few machines
+// lend.
 func (b *Box) watch(ctx context.Context, pid int, grouped bool, kill func(error)) {
 	const interval = 200 * time.Millisecond
 	limits, nextWalk := b.sandbox.settings, time.Now().Add(time.Second)
@@ -102,11 +110,13 @@ func descendants(pid string) []string {
 	return found
 }
 
-// group lists the members of a process group. Without a namespace to catch them, orphans are below no process of the command's.
+// group lists the members of a process group. Without a namespace to catch them, orphans are below no process of the
+// command's.
 func group(leader int) (found []string) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+		pid, err := strconv.Atoi(entry.Name())
+		if err == nil {
 			if id, err := syscall.Getpgid(pid); err == nil && id == leader {
 				found = append(found, entry.Name())
 			}
@@ -125,7 +135,14 @@ func usage(pids []string) (threads int, memory int64) {
 			_, _ = fmt.Sscan(rest, &value)
 			return value
 		}
-		threads, memory, mostShared = threads+int(field("Threads")), memory+field("RssAnon"), max(mostShared, field("RssShmem"))
+		threads, memory, mostShared = threads+int(
+			field("Threads"),
+		), memory+field(
+			"RssAnon",
+		), max(
+			mostShared,
+			field("RssShmem"),
+		)
 	}
 	return threads, (memory + mostShared) << 10
 }

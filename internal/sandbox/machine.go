@@ -25,15 +25,39 @@ var (
 	systemDirs = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"}
 
 	systemSettings = []string{
-		"alternatives", "fonts", "group", "hosts", "ld.so.*", "localtime", "mime.types", "nsswitch.conf",
-		"*-release", "debian_version", "passwd", "protocols", "services", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "timezone",
+		"alternatives",
+		"fonts",
+		"group",
+		"hosts",
+		"ld.so.*",
+		"localtime",
+		"mime.types",
+		"nsswitch.conf",
+		"*-release",
+		"debian_version",
+		"passwd",
+		"protocols",
+		"services",
+		"ssl/certs",
+		"ssl/openssl.cnf",
+		"pki/tls/certs",
+		"pki/ca-trust",
+		"ca-certificates",
+		"timezone",
 	}
 
 	// privateSettings may hold a global npmrc.
 	privateSettings = []string{"/usr/etc", "/usr/local/etc"}
 
 	certificateVariables = []string{
-		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
+		"SSL_CERT_FILE",
+		"SSL_CERT_DIR",
+		"NODE_EXTRA_CA_CERTS",
+		"REQUESTS_CA_BUNDLE",
+		"CURL_CA_BUNDLE",
+		"PIP_CERT",
+		"GIT_SSL_CAINFO",
+		"CARGO_HTTP_CAINFO",
 	}
 )
 
@@ -93,7 +117,8 @@ func (m *machine) showInstallation(program string) {
 			return
 		}
 		dir := filepath.Dir(program)
-		if packages := packagesAbove(program); packages != "" {
+		packages := packagesAbove(program)
+		if packages != "" {
 			m.show(packages)
 		} else if prefix := filepath.Dir(dir); filepath.Base(dir) == "bin" {
 			// The parts of a prefix that hold programs. Settings and credentials lie beside them.
@@ -113,7 +138,8 @@ func (m *machine) showInstallation(program string) {
 // packagesAbove is the folder of installed packages that holds a program, or empty.
 func packagesAbove(program string) string {
 	for _, name := range known.Files().Dependencies {
-		if before, _, found := strings.Cut(program, "/"+name+"/"); found {
+		before, _, found := strings.Cut(program, "/"+name+"/")
+		if found {
 			return before + "/" + name
 		}
 	}
@@ -123,7 +149,8 @@ func packagesAbove(program string) string {
 // showToolchain shows a toolchain's programs, settings and folders, and passes on its variables.
 func (m *machine) showToolchain(ctx context.Context, needs lang.Machine, getenv func(string) string) {
 	for _, name := range needs.Variables {
-		if value := getenv(name); value != "" {
+		value := getenv(name)
+		if value != "" {
 			m.env = append(m.env, name+"="+value)
 		}
 	}
@@ -168,7 +195,8 @@ func (m *machine) hide(paths []string) {
 		for _, shown := range m.shown {
 			// A folder that is shown by way of a link has the path under another name.
 			target, err := filepath.EvalSymlinks(shown)
-			if below, _ := filepath.Rel(target, path); err == nil && within(path, target) && (target == shown || !slices.Contains(systemDirs, shown)) {
+			below, _ := filepath.Rel(target, path)
+			if err == nil && within(path, target) && (target == shown || !slices.Contains(systemDirs, shown)) {
 				m.hidden = append(m.hidden, filepath.Join(shown, below))
 			}
 		}
@@ -179,7 +207,8 @@ func (m *machine) hide(paths []string) {
 func resolved(paths []string) (places []string) {
 	for _, path := range paths {
 		absolute, _ := filepath.Abs(path)
-		if place, err := filepath.EvalSymlinks(absolute); err == nil && path != "" {
+		place, err := filepath.EvalSymlinks(absolute)
+		if err == nil && path != "" {
 			places = append(places, place)
 		}
 	}
@@ -194,7 +223,8 @@ func within(path, dir string) bool {
 func lookPath(dirs []string, name string) string {
 	for _, dir := range dirs {
 		program := filepath.Join(dir, name)
-		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		info, err := os.Stat(program)
+		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return program
 		}
 	}

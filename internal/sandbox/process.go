@@ -12,7 +12,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Process is a command that is talked to while it runs. What is written is its standard input, and what is read its standard output.
+// Process is a command that is talked to while it runs. What is written is its standard input, and what is read its
+// standard output.
 type Process struct {
 	input  *os.File
 	output *io.PipeReader
@@ -24,7 +25,8 @@ type Process struct {
 	err    error
 }
 
-// Start runs a command until it ends, its time is up, it is closed or Huginn ends. Meanwhile the box runs no other: see Beside.
+// Start runs a command until it ends, its time is up, it is closed or Huginn ends. Meanwhile the box runs no other: see
+// Beside.
 func (b *Box) Start(command Command) (*Process, error) {
 	stdin, input, err := os.Pipe()
 	if err != nil {
@@ -33,7 +35,9 @@ func (b *Box) Start(command Command) (*Process, error) {
 	output, stdout := io.Pipe()
 	ctx, kill := context.WithCancel(context.Background())
 	p := &Process{input: input, output: output, kill: kill, done: make(chan struct{})}
-	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &p.said
+	command.Stdin = stdin
+	command.Stdout = stdout
+	command.Stderr = &p.said
 	go func() {
 		p.result, p.err = b.Run(ctx, command)
 		close(p.done)

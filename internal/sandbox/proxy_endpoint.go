@@ -42,9 +42,13 @@ func (b *Box) openProxyEndpoint(proxy http.Handler, l *launch) (proxyEndpoint, e
 	login := "huginn:" + rand.Text()
 	wanted := []byte("Basic " + base64.StdEncoding.EncodeToString([]byte(login)))
 	ctx, cancel := context.WithCancel(context.Background())
-	server := &http.Server{ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{
+		ReadHeaderTimeout: time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), wanted) == 1 || b.sandbox.ownRoot || isOwn(r.RemoteAddr, port) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Proxy-Authorization")), wanted) == 1 || b.sandbox.ownRoot ||
+			isOwn(r.RemoteAddr, port) {
 			proxy.ServeHTTP(w, r)
 			return
 		}
@@ -73,7 +77,8 @@ func isOwn(remote string, port int) bool {
 	table, _ := os.ReadFile("/proc/net/tcp")
 	for line := range strings.Lines(string(table)) {
 		const established, uid = "01", 7
-		if f := strings.Fields(line); len(f) > uid && f[1] == local && f[2] == peer && f[3] == established {
+		f := strings.Fields(line)
+		if len(f) > uid && f[1] == local && f[2] == peer && f[3] == established {
 			return f[uid] == strconv.Itoa(os.Getuid())
 		}
 	}
@@ -82,7 +87,8 @@ func isOwn(remote string, port int) bool {
 
 func (b *Box) listen(socket string, l *launch) (listener net.Listener, port int, err error) {
 	if !b.sandbox.ownRoot {
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err == nil {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err == nil {
 			l.port = listener.Addr().(*net.TCPAddr).Port
 		}
 		return listener, l.port, err

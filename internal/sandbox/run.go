@@ -86,7 +86,9 @@ func (l *launch) prepare() {
 
 // supervise puts a shell in front, which ends the whole process group when Huginn dies.
 func (l *launch) supervise() {
-	l.args = append([]string{"/bin/sh", "-c", `trap 'kill -9 0' TERM; exec 3<&0; "$@" <&3 3<&- & wait $!`, "sh"}, l.args...)
+	l.args = append(
+		[]string{"/bin/sh", "-c", `trap 'kill -9 0' TERM; exec 3<&0; "$@" <&3 3<&- & wait $!`, "sh"},
+		l.args...)
 	l.supervised = true
 }
 
@@ -133,11 +135,25 @@ func (b *Box) servicesScript() string {
 	var script strings.Builder
 	for i, service := range b.options.Services {
 		log := fmt.Sprintf(`"$TMPDIR/service-%d.log"`, i)
-		fmt.Fprintf(&script, "(cd \"$HUGINN_ROOT\" && exec sh -c %s) >%s 2>&1 </dev/null &\n", text.Shell(service.Command), log)
+		fmt.Fprintf(
+			&script,
+			"(cd \"$HUGINN_ROOT\" && exec sh -c %s) >%s 2>&1 </dev/null &\n",
+			text.Shell(service.Command),
+			log,
+		)
 		if service.Ready != "" {
-			fmt.Fprintf(&script, "n=0; until (cd \"$HUGINN_ROOT\" && sh -c %s) >/dev/null 2>&1 </dev/null; do\n"+
-				"if [ $((n += 1)) -gt %d ] || { [ $n -gt 20 ] && ! kill -0 $! 2>/dev/null; }; then { echo %s; tail -n 20 %s; } >&2; exit %d; fi; sleep 0.1; done\n",
-				text.Shell(service.Ready), tries, text.Shell("The service "+service.Name+" did not get ready:"), log, NotFound)
+			fmt.Fprintf(
+				&script,
+				"n=0; until (cd \"$HUGINN_ROOT\" && sh -c %s) >/dev/null 2>&1 </dev/null; do\n"+
+					"if [ $((n += 1)) -gt %d ] || { [ $n -gt 20 ] && ! kill -0 $! 2>/dev/null; }; then { echo %s; tail -n 20 %s; } >&2; exit %d; fi; sleep 0.1; done\n",
+				text.Shell(
+					service.Ready,
+				),
+				tries,
+				text.Shell("The service "+service.Name+" did not get ready:"),
+				log,
+				NotFound,
+			)
 		}
 	}
 	return script.String() + `exec "$@"`
@@ -151,7 +167,9 @@ func (b *Box) start(ctx context.Context, l *launch, command Command) (Result, er
 	defer time.AfterFunc(command.Timeout, func() { kill(errTimeout) }).Stop()
 
 	process := exec.CommandContext(limited, l.args[0], l.args[1:]...)
-	process.Dir, process.Env, process.Stdin = l.dir, l.hostEnv, command.Stdin
+	process.Dir = l.dir
+	process.Env = l.hostEnv
+	process.Stdin = command.Stdin
 	process.Stdout, process.Stderr = metered(command.Stdout, command.Stderr, kill)
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a terminal's Ctrl-C is for Huginn to act on
 	if l.supervised {
@@ -179,7 +197,8 @@ func (b *Box) start(ctx context.Context, l *launch, command Command) (Result, er
 		err = process.Wait()
 	}
 	killed := Result{ExitCode: -1, Took: time.Since(began)}
-	switch cause := context.Cause(limited); {
+	cause := context.Cause(limited)
+	switch {
 	case ctx.Err() != nil:
 		return Result{}, context.Cause(ctx)
 	case err != nil && errors.Is(cause, errTimeout):

@@ -48,13 +48,15 @@ type Sandbox struct {
 	sockets bool
 }
 
-// New finds the first tier that the settings allow and that works. It never falls back on none, nor as root on Landlock.
-// The hidden paths are kept out of sight even if they lie beside a toolchain.
+// New finds the first tier that the settings allow and that works. It never falls back on none, nor as root on
+// Landlock. The hidden paths are kept out of sight even if they lie beside a toolchain.
 func New(ctx context.Context, settings config.Sandbox, hidden ...string) (*Sandbox, error) {
 	return choose(ctx, settings, os.Geteuid() == 0, hidden)
 }
 
-var errLandlockAsRoot = errors.New("it is not used as root, since a command could change the mode of any of root's files; install bubblewrap, or run Huginn as an account that owns nothing else")
+var errLandlockAsRoot = errors.New(
+	"it is not used as root, since a command could change the mode of any of root's files; install bubblewrap, or run Huginn as an account that owns nothing else",
+)
 
 func choose(ctx context.Context, settings config.Sandbox, asRoot bool, hidden []string) (*Sandbox, error) {
 	names := []string{settings.Tier}
@@ -68,7 +70,12 @@ func choose(ctx context.Context, settings config.Sandbox, asRoot bool, hidden []
 			errs = append(errs, fmt.Errorf("- %s: %w", name, errLandlockAsRoot))
 			continue
 		}
-		tiers := map[string]tier{Bubblewrap: new(bubblewrap), Landlock: new(landlockTier), Container: new(container), None: unconfined{}}
+		tiers := map[string]tier{
+			Bubblewrap: new(bubblewrap),
+			Landlock:   new(landlockTier),
+			Container:  new(container),
+			None:       unconfined{},
+		}
 		s := &Sandbox{Tier: name, tier: tiers[name], settings: settings, machine: surveyed}
 		err := s.tier.probe(ctx, s)
 		if err == nil {
@@ -83,7 +90,8 @@ func choose(ctx context.Context, settings config.Sandbox, asRoot bool, hidden []
 func (s *Sandbox) Fingerprint() string {
 	fingerprint := s.Tier + " " + s.settings.Image
 	for _, name := range known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Programs }) {
-		if info, err := os.Stat(lookPath(s.machine.path, name)); err == nil {
+		info, err := os.Stat(lookPath(s.machine.path, name))
+		if err == nil {
 			fingerprint += fmt.Sprintf(" %s:%d", lookPath(s.machine.path, name), info.Size())
 		}
 	}
@@ -99,7 +107,8 @@ func try(ctx context.Context, env []string, args ...string) error {
 	defer cancel()
 	probe := exec.CommandContext(ctx, args[0], args[1:]...)
 	probe.Env = env
-	if said, err := probe.CombinedOutput(); err != nil {
+	said, err := probe.CombinedOutput()
+	if err != nil {
 		return fmt.Errorf("%s (%w)", strings.TrimSpace(string(said)), err)
 	}
 	return nil

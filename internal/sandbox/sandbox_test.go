@@ -40,7 +40,8 @@ func TestTheMachinesToolchainsWork(t *testing.T) {
 	_, box := sandboxtest.Open(t, sandboxtest.Files{"README.md": "hello\n"})
 	const script = "go version && gofmt -l . && python3 -m pytest --version && node --version && cargo --version && " +
 		"python3 -c 'import multiprocessing; multiprocessing.Lock()'"
-	if out, result := shell(t, box, script); result.ExitCode != 0 {
+	out, result := shell(t, box, script)
+	if result.ExitCode != 0 {
 		t.Errorf("exit %d: %s", result.ExitCode, out)
 	}
 }
@@ -54,10 +55,12 @@ func TestWritesToACacheStayInTheLayer(t *testing.T) {
 		t.Fatal(err)
 	}
 	shell(t, box, "echo built > $XDG_CACHE_HOME/entry")
-	if out, _ := shell(t, box, "cat $XDG_CACHE_HOME/entry"); out != "built\n" {
+	out, _ := shell(t, box, "cat $XDG_CACHE_HOME/entry")
+	if out != "built\n" {
 		t.Errorf("the next command read %q", out)
 	}
-	if entries, _ := os.ReadDir(cache); len(entries) != 0 {
+	entries, _ := os.ReadDir(cache)
+	if len(entries) != 0 {
 		t.Errorf("the shared cache holds %v", entries)
 	}
 }

@@ -113,7 +113,8 @@ func TestWritesThatAKillCutShortCanBeUndone(t *testing.T) {
 	same(t, "the work tree", git(t, s.clone, "status", "--short"), status)
 	for folder, want := range map[string]string{"private": "drwx------", "empty": "d", "new": absent} {
 		got := absent
-		if info, err := os.Stat(filepath.Join(s.clone, folder)); !errors.Is(err, fs.ErrNotExist) {
+		info, err := os.Stat(filepath.Join(s.clone, folder))
+		if !errors.Is(err, fs.ErrNotExist) {
 			got = info.Mode().String()
 		}
 		same(t, folder+" is "+got, strings.HasPrefix(got, want), true)

@@ -28,7 +28,8 @@ type chatUser struct {
 	read int
 }
 
-// newChatUser makes a clone, and a model that answers each request with its replies and then with "Done: " and the request.
+// newChatUser makes a clone, and a model that answers each request with its replies and then with "Done: " and the
+// request.
 func newChatUser(t *testing.T, replies script) *chatUser {
 	t.Helper()
 	s := &chatUser{World: New(t, Sample(nil), nil, nil), t: t, clone: t.TempDir()}
@@ -36,7 +37,8 @@ func newChatUser(t *testing.T, replies script) *chatUser {
 	s.Model.Answer(func(turn standin.Turn) standin.Reply {
 		request, step := "", 0
 		for _, message := range turn.Messages {
-			if _, words, found := strings.Cut(message.Content, "<maintainer from=\"the terminal\">\n"); found {
+			_, words, found := strings.Cut(message.Content, "<maintainer from=\"the terminal\">\n")
+			if found {
 				request, _, _ = strings.Cut(words, "\n")
 				step = 0
 			} else if message.Role == "assistant" {

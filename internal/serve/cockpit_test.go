@@ -113,7 +113,8 @@ func TestTheCockpitNeedsATerminal(t *testing.T) {
 	same(t, "the exit status", unknown.Exit(), 2)
 }
 
-// hostile holds what would retitle the window, fill the clipboard, clear the screen, plant a link and turn a line around.
+// hostile holds what would retitle the window, fill the clipboard, clear the screen, plant a link and turn a line
+// around.
 const hostile = "<\x1b]0;evil\x07\x1b]52;c;evil\x07\x1b[3J\x1b]8;;http://evil\x1b\\\u009b5m\u202e\x1b[5m\x08>"
 
 func TestTheCockpitShowsHostileTextAsTextAtAnySizeWithoutColour(t *testing.T) {
@@ -146,7 +147,8 @@ func TestTheCockpitShowsHostileTextAsTextAtAnySizeWithoutColour(t *testing.T) {
 	term.Send("q")
 	same(t, "the exit status", term.Exit(), 0)
 	lacks(t, term.Raw(), "\x1b]0;", "\x1b]52", "\x1b]8;;http", "\x1b[3J", "\u009b", "\u202e", "\x1b[5m")
-	if colour := regexp.MustCompile(`\x1b\[(\d*;)*([349][0-8]|10[0-7])[;:m]`).FindString(term.Raw()); colour != "" {
+	colour := regexp.MustCompile(`\x1b\[(\d*;)*([349][0-8]|10[0-7])[;:m]`).FindString(term.Raw())
+	if colour != "" {
 		t.Errorf("it set a colour: %q", colour)
 	}
 }

@@ -18,7 +18,8 @@ func TestConsoleStartsAndSteersAFix(t *testing.T) {
 	files := Sample(standin.Files{".huginn/config.yml": Quick + "protected: [ranges.py]\n", "logo.ico": "\x00old"})
 	fix := Honest(standin.Script{"implement": {Write("ranges.py", Fixed()), Shell(`printf '\0new' > logo.ico`), Finish()}})
 	w := Start(t, files, fix, Env{"HUGINN_CONSOLE_LISTEN": taken.Addr().String(), "DISPLAY": "", "WAYLAND_DISPLAY": ""})
-	if _, said, code := w.Run("", nil, "console"); code == 0 || !strings.Contains(said, "HUGINN_CONSOLE_LISTEN") {
+	_, said, code := w.Run("", nil, "console")
+	if code == 0 || !strings.Contains(said, "HUGINN_CONSOLE_LISTEN") {
 		t.Fatalf("with a stranger on its port, the command gave %d: %s", code, said)
 	}
 	Must(t, taken.Close())
@@ -40,13 +41,15 @@ func TestConsoleStartsAndSteersAFix(t *testing.T) {
 
 	b.Sees(".wait", "ranges.py, which is protected")
 	b.Press(".tabs a:nth-child(3)")
-	if name, content := b.Download(`[data-path="ranges.py"] .download`); name != "ranges.py" || content != Fixed() {
+	name, content := b.Download(`[data-path="ranges.py"] .download`)
+	if name != "ranges.py" || content != Fixed() {
 		t.Errorf("the download is %s: %q", name, content)
 	}
 	b.Press(`[data-path="ranges.py"] .reject`)
 	b.Press("dialog .primary")
 	b.Sees(".state", "Cancelled")
-	if w.Ends(1, run.Cancelled); strings.Contains(w.Git("show", "huginn/issue-1:ranges.py"), "min(") {
+	w.Ends(1, run.Cancelled)
+	if strings.Contains(w.Git("show", "huginn/issue-1:ranges.py"), "min(") {
 		t.Fatal("the rejected change was pushed")
 	}
 
@@ -54,7 +57,8 @@ func TestConsoleStartsAndSteersAFix(t *testing.T) {
 	b.Press(`[data-path="ranges.py"] .accept`)
 	b.Sees(".state", "Done")
 	w.Proven(1)
-	if _, patch := b.Download(".changes .toolbar button"); !strings.Contains(patch, "+    return min(") || !strings.Contains(patch, "+def test_upper") || !strings.Contains(patch, "GIT binary patch") {
+	_, patch := b.Download(".changes .toolbar button")
+	if !strings.Contains(patch, "+    return min(") || !strings.Contains(patch, "+def test_upper") || !strings.Contains(patch, "GIT binary patch") {
 		t.Errorf("the patch is %q", patch)
 	}
 	b.Press(".tabs a:nth-child(4)")
@@ -65,10 +69,12 @@ func TestConsoleStartsAndSteersAFix(t *testing.T) {
 	b.Press(".skill .delete")
 	b.Press("dialog .primary")
 	b.Sees("main", "No skills")
-	if left := w.Count(`SELECT count(*) FROM skills`); left != 0 {
+	left := w.Count(`SELECT count(*) FROM skills`)
+	if left != 0 {
 		t.Errorf("%d skills are left", left)
 	}
-	if _, token, _ := strings.Cut(address, "#token="); strings.Contains(w.Log(), token) {
+	_, token, _ := strings.Cut(address, "#token=")
+	if strings.Contains(w.Log(), token) {
 		t.Error("the token is in the log")
 	}
 }

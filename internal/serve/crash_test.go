@@ -58,7 +58,8 @@ func (c *crasher) intercept(w http.ResponseWriter, r *http.Request, serve http.H
 	if <-pending.lands {
 		serve.ServeHTTP(answer, r)
 	}
-	if pending.done.Done(); <-pending.lands {
+	pending.done.Done()
+	if <-pending.lands {
 		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
 		w.WriteHeader(answer.Code)
 		_, _ = answer.Body.WriteTo(w)
@@ -87,7 +88,8 @@ func (c *crasher) restart() {
 func (c *crasher) attendWrite(pending write) {
 	when := c.decide(fmt.Sprint(pending.name, c.Git("for-each-ref", "refs/heads")))
 	pending.lands <- when != "before"
-	if pending.done.Wait(); when != "" {
+	pending.done.Wait()
+	if when != "" {
 		_ = c.Service.End(syscall.SIGKILL)
 		defer c.restart()
 	}

@@ -44,7 +44,8 @@ func TestAFixIsOneCommitForTheTestAndOneForEachPhase(t *testing.T) {
 	var rows []store.Row
 	listed, _, _ := w.Run("", nil, "runs", "--json")
 	Must(t, json.Unmarshal([]byte(listed), &rows))
-	if got := rows[0]; !got.Merged || got.Cause != run.Completed || got.Steps != len(w.Model.Turns("")) || got.ToolFailures != 1 || got.Model != "scripted" || got.Settings == nil {
+	got := rows[0]
+	if !got.Merged || got.Cause != run.Completed || got.Steps != len(w.Model.Turns("")) || got.ToolFailures != 1 || got.Model != "scripted" || got.Settings == nil {
 		t.Errorf("the ledger has %+v", got)
 	}
 	shown, _, _ := w.Run("", nil, "runs", "show", row.ID[:5])

@@ -78,7 +78,8 @@ func TestAFixOnAPersonsPullRequestIsOfferedToThem(t *testing.T) {
 	clone := t.TempDir()
 	apply := exec.Command("sh", "-c", `git clone -q "$1" . && git apply`, "sh", w.Dir)
 	apply.Dir, apply.Stdin = clone, strings.NewReader(patch)
-	if said, err := apply.CombinedOutput(); err != nil {
+	said, err := apply.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v: %s\n%s", err, said, patch)
 	}
 	source, _ := os.ReadFile(filepath.Join(clone, "ranges.py"))

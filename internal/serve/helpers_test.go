@@ -64,7 +64,8 @@ func TestHelpersWorkApartAndResumeAfterACrash(t *testing.T) {
 	same(t, "the change", w.Git("diff", "--format=", "--name-only", "trunk", pull.Head.SHA), "notes.txt\nranges.py\nrun.sh\ntest_upper.py")
 	holds(t, w.Git("ls-tree", pull.Head.SHA, "run.sh"), "100755")
 	same(t, "requests of the helper that was cut short", len(w.Model.Turns("helper2")), 4)
-	if lost := len(w.Model.Turns("")) - w.Settle(1).Steps; lost < 1 || lost > 2 {
+	lost := len(w.Model.Turns("")) - w.Settle(1).Steps
+	if lost < 1 || lost > 2 {
 		t.Errorf("%d requests are not in the run's count, where the crash cut off one for each helper at work", lost)
 	}
 }

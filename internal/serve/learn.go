@@ -33,7 +33,17 @@ func (w *worker) learn(ctx context.Context, job store.Job) error {
 			return store.Lesson{}, err
 		}
 		cheap := w.engine.Models.For(ctx, "summary", r.ID, "learn/1")
-		return memory.Learner{Library: w.db.Knowledge, Model: cheap, Window: cheap.Profile.Window, Allowance: w.allowance(r.Task.Repo.ID), Masker: w.Masker}.Learn(ctx, r, evidence)
+		return memory.Learner{
+			Library:   w.db.Knowledge,
+			Model:     cheap,
+			Window:    cheap.Profile.Window,
+			Allowance: w.allowance(r.Task.Repo.ID),
+			Masker:    w.Masker,
+		}.Learn(
+			ctx,
+			r,
+			evidence,
+		)
 	})
 }
 

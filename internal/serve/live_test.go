@@ -38,7 +38,8 @@ func TestLiveModel(t *testing.T) {
 	defer witness.Close()
 	env := Env{"HUGINN_MODEL_API_KEY": "", "HUGINN_MODEL_CONTEXT": "", "HUGINN_RUN_MAX_STEPS": "30"}
 	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "HUGINN_MODEL") {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "HUGINN_MODEL") {
 			env[name] = value
 		}
 	}
@@ -65,7 +66,8 @@ func TestLiveModel(t *testing.T) {
 	if outcome.State == run.Done {
 		git(t, clone, "checkout", outcome.Branch)
 		check := exec.Command("python3", "-c", "from ranges import clamp; assert [clamp(v, 0, 5) for v in (-1, 3, 9)] == [0, 3, 5]")
-		if check.Dir = clone; check.Run() != nil {
+		check.Dir = clone
+		if check.Run() != nil {
 			t.Error("the run is done, but the bug is still there")
 		}
 	}

@@ -68,7 +68,8 @@ func lastShown(t *testing.T, w *World, stage string) string {
 	return turns[len(turns)-1].Text()
 }
 
-// pauseAt holds the model's answer at one step of a stage. It gives a function that waits for that, and one that lets it go.
+// pauseAt holds the model's answer at one step of a stage. It gives a function that waits for that, and one that lets
+// it go.
 func pauseAt(t *testing.T, w *World, s script, stage string, step int) (reached, release func()) {
 	t.Helper()
 	var arrived atomic.Bool

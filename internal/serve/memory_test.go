@@ -178,7 +178,8 @@ func TestSkillsComeFromTheDefaultBranchAndAReviewTeachesOnlyPreferences(t *testi
 	w.Announce(pull, maintainer, "closed")
 	w.Ends(1, run.Done)
 	lacks(t, lastShown(t, w, "learn"), "Approve all.", "use tabs")
-	if got := known(t, w); len(got.Facts) != 1 || got.Facts[0].Text != taste || got.Facts[0].Author != maintainer || len(got.Skills) != 0 {
+	got := known(t, w)
+	if len(got.Facts) != 1 || got.Facts[0].Text != taste || got.Facts[0].Author != maintainer || len(got.Skills) != 0 {
 		t.Errorf("it learnt %+v", got)
 	}
 }

@@ -30,7 +30,9 @@ func newMeters() *meters {
 		tokens: counter("huginn_tokens_total", "Tokens used.", "model", "kind"),
 		cost:   counter("huginn_cost_dollars_total", "What the tokens cost, where prices are set.", "model"),
 		stages: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "huginn_stage_seconds", Help: "Time spent in a stage, without waits for people.", Buckets: prometheus.ExponentialBuckets(1, 3, 9),
+			Name:    "huginn_stage_seconds",
+			Help:    "Time spent in a stage, without waits for people.",
+			Buckets: prometheus.ExponentialBuckets(1, 3, 9),
 		}, []string{"loop", "stage"}),
 	}
 }
@@ -49,7 +51,8 @@ func (m *meters) watch(from *run.Run) func(run.Event, *run.Run) {
 		case run.Entered:
 			entered = r.Worked
 		case run.Left:
-			m.stages.WithLabelValues(r.Task.Loop, r.Visits[len(r.Visits)-1].Stage).Observe((r.Worked - entered).Seconds())
+			m.stages.WithLabelValues(r.Task.Loop, r.Visits[len(r.Visits)-1].Stage).
+				Observe((r.Worked - entered).Seconds())
 		case run.Concluded:
 			m.runs.WithLabelValues(r.Task.Loop, string(event.State), string(event.Cause)).Inc()
 		}
@@ -58,7 +61,11 @@ func (m *meters) watch(from *run.Run) func(run.Event, *run.Run) {
 
 func metricsHandler(db *store.Store, w *worker) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), queueGauges(db))
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		queueGauges(db),
+	)
 	if w != nil {
 		registry.MustRegister(w.meters.runs, w.meters.tokens, w.meters.cost, w.meters.stages, rateGauge(w.app))
 	}
@@ -66,7 +73,12 @@ func metricsHandler(db *store.Store, w *worker) http.Handler {
 }
 
 func queueGauges(db *store.Store) prometheus.CollectorFunc {
-	depth := prometheus.NewDesc("huginn_queue_depth", "Jobs that are still to be done, on all machines.", []string{"kind"}, nil)
+	depth := prometheus.NewDesc(
+		"huginn_queue_depth",
+		"Jobs that are still to be done, on all machines.",
+		[]string{"kind"},
+		nil,
+	)
 	age := prometheus.NewDesc("huginn_queue_age_seconds", "The age of the oldest of them.", []string{"kind"}, nil)
 	return func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
@@ -80,7 +92,12 @@ func queueGauges(db *store.Store) prometheus.CollectorFunc {
 }
 
 func rateGauge(app *api.App) prometheus.CollectorFunc {
-	remaining := prometheus.NewDesc("huginn_github_rate_limit_remaining", "Requests left, as of GitHub's last answer.", []string{"installation"}, nil)
+	remaining := prometheus.NewDesc(
+		"huginn_github_rate_limit_remaining",
+		"Requests left, as of GitHub's last answer.",
+		[]string{"installation"},
+		nil,
+	)
 	return func(out chan<- prometheus.Metric) {
 		for installation, left := range app.Allowances() {
 			out <- prometheus.MustNewConstMetric(remaining, prometheus.GaugeValue, float64(left), fmt.Sprint(installation))

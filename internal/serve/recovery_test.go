@@ -99,12 +99,14 @@ func TestEveryWriteMayLandBehindAnErrorAndEveryTokenExpire(t *testing.T) {
 	w := Start(t, Sample(nil), twoPhases(), nil)
 	var failed sync.Map
 	w.Hub.Intercept(func(rw http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if _, again := failed.LoadOrStore(r.Method+r.URL.Path, true); again || strings.HasSuffix(r.URL.Path, "info/refs") {
+		_, again := failed.LoadOrStore(r.Method+r.URL.Path, true)
+		if again || strings.HasSuffix(r.URL.Path, "info/refs") {
 			serve.ServeHTTP(rw, r)
 			return
 		}
 		serve.ServeHTTP(httptest.NewRecorder(), r)
-		if w.Hub.ExpireTokens(); strings.HasPrefix(r.URL.Path, "/git/") {
+		w.Hub.ExpireTokens()
+		if strings.HasPrefix(r.URL.Path, "/git/") {
 			panic(http.ErrAbortHandler)
 		}
 		rw.WriteHeader(http.StatusBadGateway)
@@ -152,7 +154,8 @@ func TestLastingRefusalsEndTheRunWithTheReason(t *testing.T) {
 			t.Parallel()
 			s := Honest(nil)
 			w := Start(t, Sample(nil), s, nil)
-			if c.spoil(w); name == "a comment" {
+			c.spoil(w)
+			if name == "a comment" {
 				pauseAt(t, w, s, "reproduce/1", 0)
 			}
 			w.Ask("@huginn fix")
@@ -179,7 +182,8 @@ func TestPeoplesCommitsAreNeverOverwritten(t *testing.T) {
 			w.Ask("@huginn fix")
 			reached()
 			theirs := w.ForcePush(colleague, "huginn/issue-1", c.onto, files{c.file: "By hand.\n"})
-			if release(); c.want == "" {
+			release()
+			if c.want == "" {
 				same(t, "the parent", w.Git("rev-parse", w.Proven(1).Head.SHA+"~"), theirs)
 				return
 			}

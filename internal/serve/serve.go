@@ -137,6 +137,15 @@ func (s Service) routes(db *store.Store, worker *worker) (http.Handler, error) {
 }
 
 func (s Service) answer(ctx context.Context, listener net.Listener, routes http.Handler) error {
-	server := &http.Server{Handler: routes, WriteTimeout: 40 * time.Second, ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug)}
-	return listen.Serve(ctx, server, listener, 10*time.Second) // what it cuts off was not acknowledged, and is recovered
+	server := &http.Server{
+		Handler:      routes,
+		WriteTimeout: 40 * time.Second,
+		ErrorLog:     slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+	}
+	return listen.Serve(
+		ctx,
+		server,
+		listener,
+		10*time.Second,
+	) // what it cuts off was not acknowledged, and is recovered
 }

@@ -26,7 +26,8 @@ func newcomer(t *testing.T) (w *World, settings string) {
 	return w, filepath.Join(w.Env["XDG_CONFIG_HOME"], "huginn")
 }
 
-// startSetup gives the address of the pages, and a function that waits for the command and gives the rest of its output.
+// startSetup gives the address of the pages, and a function that waits for the command and gives the rest of its
+// output.
 func startSetup(t *testing.T, w *World) (home string, end func(interrupt bool) (string, error)) {
 	command := w.Command(nil, "setup")
 	out, err := command.StdoutPipe()

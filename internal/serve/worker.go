@@ -49,7 +49,9 @@ type worker struct {
 
 func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 	if s.Settings.GitHub.AppID == 0 && s.Settings.GitHub.PrivateKeyFile == "" {
-		return nil, errors.New("no GitHub App is set up; run `huginn setup`, or set HUGINN_GITHUB_APP_ID, HUGINN_GITHUB_PRIVATE_KEY_FILE and HUGINN_GITHUB_WEBHOOK_SECRET")
+		return nil, errors.New(
+			"no GitHub App is set up; run `huginn setup`, or set HUGINN_GITHUB_APP_ID, HUGINN_GITHUB_PRIVATE_KEY_FILE and HUGINN_GITHUB_WEBHOOK_SECRET",
+		)
 	}
 	problems := []error{s.Settings.CheckGitHub(), s.Settings.CheckModel()}
 	if s.Role == All && s.Settings.GitHub.Poll == 0 {
@@ -59,10 +61,12 @@ func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 		return nil, err
 	}
 	w = &worker{Service: s, engine: engine.Engine{Settings: s.Settings, Log: s.Log}, meters: newMeters()}
-	if w.app, err = api.New(s.Settings.GitHub, s.Masker); err != nil {
+	w.app, err = api.New(s.Settings.GitHub, s.Masker)
+	if err != nil {
 		return nil, err
 	}
-	if w.engine.Models, err = model.New(s.Settings.Model, s.Log); err != nil {
+	w.engine.Models, err = model.New(s.Settings.Model, s.Log)
+	if err != nil {
 		return nil, err
 	}
 	w.engine.Data, err = datadir.New(ctx, s.Settings, s.Hidden...)
@@ -78,7 +82,15 @@ func (w *worker) connect(db *store.Store) {
 }
 
 func (w *worker) run(ctx context.Context, db *store.Store) error {
-	w.Log.Info("working", "workers", w.Settings.Workers, "sandbox", w.engine.Data.Tier(), "model", w.Settings.Model.Name)
+	w.Log.Info(
+		"working",
+		"workers",
+		w.Settings.Workers,
+		"sandbox",
+		w.engine.Data.Tier(),
+		"model",
+		w.Settings.Model.Name,
+	)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var rounds sync.WaitGroup
@@ -88,7 +100,11 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	rounds.Go(func() { w.keepTime(ctx) })
 	rounds.Go(func() {
 		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
-			return errors.Join(w.scores.CountAll(ctx), db.Prune(ctx, w.Settings.Keep), w.engine.Data.Clean(ctx, w.Settings.Keep))
+			return errors.Join(
+				w.scores.CountAll(ctx),
+				db.Prune(ctx, w.Settings.Keep),
+				w.engine.Data.Clean(ctx, w.Settings.Keep),
+			)
 		})
 	})
 	return db.Queue.Work(ctx, w.Settings.Workers, w.do)
@@ -98,18 +114,26 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 func (w *worker) fetchDeliveries(ctx context.Context) {
 	const overlap = 15 * time.Minute // GitHub lists a delivery late, and has a clock of its own
 	var since, swept time.Time
-	w.repeat(ctx, max(cmp.Or(w.Settings.GitHub.Poll, recoveryInterval), time.Second), "fetch deliveries", func(ctx context.Context) error {
-		began := time.Now()
-		if began.Sub(swept) > time.Hour { // in case it was later still
-			since, swept = time.Time{}, began
-		}
-		err := w.intake.Recover(ctx, since)
-		status := api.Status(err)
-		if w.refused.Store(status == http.StatusUnauthorized || status == http.StatusNotFound && w.Settings.GitHub.Poll > 0); err == nil {
-			since = began.Add(-overlap)
-		}
-		return err
-	})
+	w.repeat(
+		ctx,
+		max(cmp.Or(w.Settings.GitHub.Poll, recoveryInterval), time.Second),
+		"fetch deliveries",
+		func(ctx context.Context) error {
+			began := time.Now()
+			if began.Sub(swept) > time.Hour { // in case it was later still
+				since, swept = time.Time{}, began
+			}
+			err := w.intake.Recover(ctx, since)
+			status := api.Status(err)
+			w.refused.Store(
+				status == http.StatusUnauthorized || status == http.StatusNotFound && w.Settings.GitHub.Poll > 0,
+			)
+			if err == nil {
+				since = began.Add(-overlap)
+			}
+			return err
+		},
+	)
 }
 
 // trouble is why the worker could do no run now, or empty.
@@ -162,14 +186,25 @@ func (w *worker) journal(lease store.Lease) *run.Journal {
 	lease.Masker = w.Masker
 	measure := w.meters.watch(lease.Run)
 	lease.Watch = func(event run.Event, r *run.Run) {
-		if measure(event, r); w.Watch != nil {
+		measure(event, r)
+		if w.Watch != nil {
 			w.Watch(event, r)
 		}
 		switch event := event.(type) {
 		case run.Entered:
 			w.Log.Info("entered a stage", "run", r.ID, "stage", event.Stage)
 		case run.Concluded:
-			w.Log.Info("a run ended", "run", r.ID, "state", event.State, "cause", event.Cause, "tokens", r.Spend.Tokens())
+			w.Log.Info(
+				"a run ended",
+				"run",
+				r.ID,
+				"state",
+				event.State,
+				"cause",
+				event.Cause,
+				"tokens",
+				r.Spend.Tokens(),
+			)
 		}
 	}
 	return lease.Journal
@@ -187,16 +222,21 @@ func (w *worker) drive(ctx context.Context, lease store.Lease, failures int) err
 		host.Allowance = w.allowance(j.Task.Repo.ID)
 		err = w.engine.Drive(ctx, j, host)
 	}
-	if _, postponed := store.Postponed(err); err == nil || postponed || ctx.Err() != nil || errors.Is(err, run.ErrJournal) || failures < maxFailures {
+	_, postponed := store.Postponed(err)
+	if err == nil || postponed || ctx.Err() != nil || errors.Is(err, run.ErrJournal) || failures < maxFailures {
 		return err
 	}
-	return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: "The run kept failing.", Output: text.Cut(err.Error(), 2000)}))
+	return j.Add(
+		ctx,
+		j.Conclude(run.Setback{Cause: run.Fault, Reason: "The run kept failing.", Output: text.Cut(err.Error(), 2000)}),
+	)
 }
 
 // allowance is nil unless a cap limits what the model may be used for in a day.
 func (w *worker) allowance(repo int64) func(context.Context) error {
 	caps := w.Settings.Caps
-	if caps.Repository == (config.Share{Runs: caps.Repository.Runs}) && caps.Total == (config.Share{Runs: caps.Total.Runs}) {
+	if caps.Repository == (config.Share{Runs: caps.Repository.Runs}) &&
+		caps.Total == (config.Share{Runs: caps.Total.Runs}) {
 		return nil
 	}
 	return func(ctx context.Context) error {

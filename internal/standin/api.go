@@ -42,24 +42,29 @@ type none struct{}
 
 // route serves a pattern under the lock. Those below /app are for the App itself, and the rest for a token.
 func route[In, Out any](g *GitHub, mux *http.ServeMux, pattern string, serve func(call, In) (Out, error)) {
-	mux.HandleFunc(strings.NewReplacer(" /", " /api/", " ~", " /api/v3/repos/example/{repo}").Replace(pattern), func(w http.ResponseWriter, r *http.Request) {
-		var in In
-		var out Out
-		_ = json.NewDecoder(r.Body).Decode(&in) // what is missing is refused by its route
-		g.Lock()
-		defer g.Unlock()
-		c, err := g.admit(r)
-		w.Header().Set("X-RateLimit-Remaining", fmt.Sprint(5000-len(g.requests)%5000))
-		if c.header = w.Header(); err == nil {
-			out, err = serve(c, in)
-		}
-		if refused, ok := err.(refusal); ok { //nolint:errorlint // routes wrap nothing
-			w.WriteHeader(refused.status)
-			_ = json.NewEncoder(w).Encode(refused)
-			return
-		}
-		_ = json.NewEncoder(w).Encode(out)
-	})
+	mux.HandleFunc(
+		strings.NewReplacer(" /", " /api/", " ~", " /api/v3/repos/example/{repo}").Replace(pattern),
+		func(w http.ResponseWriter, r *http.Request) {
+			var in In
+			var out Out
+			_ = json.NewDecoder(r.Body).Decode(&in) // what is missing is refused by its route
+			g.Lock()
+			defer g.Unlock()
+			c, err := g.admit(r)
+			w.Header().Set("X-RateLimit-Remaining", fmt.Sprint(5000-len(g.requests)%5000))
+			c.header = w.Header()
+			if err == nil {
+				out, err = serve(c, in)
+			}
+			refused, ok := err.(refusal)
+			if ok { //nolint:errorlint // routes wrap nothing
+				w.WriteHeader(refused.status)
+				_ = json.NewEncoder(w).Encode(refused)
+				return
+			}
+			_ = json.NewEncoder(w).Encode(out)
+		},
+	)
 }
 
 func (g *GitHub) admit(r *http.Request) (call, error) {
@@ -72,7 +77,8 @@ func (g *GitHub) admit(r *http.Request) (call, error) {
 		}
 	}
 	for name, repo := range g.repos {
-		if asked := r.PathValue("repo"); repo.ID == g.tokens[credential] && asked != "" && asked != name {
+		asked := r.PathValue("repo")
+		if repo.ID == g.tokens[credential] && asked != "" && asked != name {
 			return call{}, errNotFound
 		} else if repo.ID == g.tokens[credential] {
 			return call{Repo: repo, request: r}, nil
@@ -120,7 +126,8 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 	},
 	) (token, error) {
 		for _, name := range in.Names {
-			if repo := g.repos[name]; repo != nil {
+			repo := g.repos[name]
+			if repo != nil {
 				in.Repositories = append(in.Repositories, repo.ID)
 			}
 		}
@@ -137,12 +144,18 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 		return listed, nil
 	})
 	route(g, mux, "GET /v3/app/hook/deliveries/{id}", func(c call, _ none) (delivery, error) {
-		if i := slices.IndexFunc(g.deliveries, func(d delivery) bool { return d.ID == c.number("id") }); i >= 0 {
+		i := slices.IndexFunc(g.deliveries, func(d delivery) bool { return d.ID == c.number("id") })
+		if i >= 0 {
 			return g.deliveries[i], nil
 		}
 		return delivery{}, errNotFound
 	})
-	route(g, mux, "GET /v3/users/{login}", func(c call, _ none) (User, error) { return user(c.request.PathValue("login")), nil })
+	route(
+		g,
+		mux,
+		"GET /v3/users/{login}",
+		func(c call, _ none) (User, error) { return user(c.request.PathValue("login")), nil },
+	)
 	route(g, mux, "GET ~/collaborators/{login}/permission", func(c call, _ none) (map[string]string, error) {
 		level, known := map[string]string{Maintainer: "admin", Colleague: "write", Stranger: "read"}[c.request.PathValue("login")]
 		if !known {
@@ -164,14 +177,16 @@ func page[T any](c call, all []T) ([]T, error) {
 }
 
 func (c call) issue() (*Issue, error) {
-	if n := int(c.number("number")); n >= 1 && n <= len(c.issues) {
+	n := int(c.number("number"))
+	if n >= 1 && n <= len(c.issues) {
 		return c.issues[n-1], nil
 	}
 	return nil, errNotFound
 }
 
 func (c call) comment(list []*Comment) (*Comment, error) {
-	if i := slices.IndexFunc(list, func(comment *Comment) bool { return comment.ID == c.number("id") }); i >= 0 {
+	i := slices.IndexFunc(list, func(comment *Comment) bool { return comment.ID == c.number("id") })
+	if i >= 0 {
 		return list[i], nil
 	}
 	return nil, errNotFound
@@ -187,7 +202,8 @@ func fits(body string) error {
 func (c call) edit(list []*Comment, body string) (*Comment, error) {
 	comment, err := c.comment(list)
 	if err == nil {
-		if err = fits(body); err == nil {
+		err = fits(body)
+		if err == nil {
 			comment.Body, comment.Updated = body, time.Now()
 		}
 	}
@@ -196,19 +212,30 @@ func (c call) edit(list []*Comment, body string) (*Comment, error) {
 
 func (g *GitHub) issueRoutes(mux *http.ServeMux) {
 	route(g, mux, "GET ~/issues/{number}", func(c call, _ none) (*Issue, error) { return c.issue() })
-	route(g, mux, "GET ~/issues/{number}/comments", func(c call, _ none) ([]Comment, error) { return page(c, pick(c.comments, on(int(c.number("number"))))) })
+	route(
+		g,
+		mux,
+		"GET ~/issues/{number}/comments",
+		func(c call, _ none) ([]Comment, error) { return page(c, pick(c.comments, on(int(c.number("number"))))) },
+	)
 	route(g, mux, "POST ~/issues/{number}/comments", func(c call, in Comment) (*Comment, error) {
 		issue, err := c.issue()
 		if err != nil {
 			return nil, err
-		} else if err := fits(in.Body); err != nil {
+		}
+		if err := fits(in.Body); err != nil {
 			return nil, err
 		}
 		comment := c.add(&c.comments, issue.Number, Bot, in)
 		g.echo(c.event("issue_comment", Bot, event{Action: "created", Issue: issue, Comment: comment}))
 		return comment, nil
 	})
-	route(g, mux, "PATCH ~/issues/comments/{id}", func(c call, in Comment) (*Comment, error) { return c.edit(c.comments, in.Body) })
+	route(
+		g,
+		mux,
+		"PATCH ~/issues/comments/{id}",
+		func(c call, in Comment) (*Comment, error) { return c.edit(c.comments, in.Body) },
+	)
 	route(g, mux, "POST ~/{kind}/comments/{id}/reactions", func(call, none) (none, error) { return none{}, nil })
 }
 

@@ -47,7 +47,13 @@ func (g *GitHub) dataRoutes(mux *http.ServeMux) {
 	route(g, mux, "POST ~/git/trees", func(c call, in newTree) (object, error) {
 		var entries strings.Builder
 		for _, entry := range in.Tree {
-			fmt.Fprintf(&entries, "%s %s\t%s\n", map[bool]string{true: "0", false: entry.Mode}[entry.SHA == ""], cmp.Or(entry.SHA, in.Base), entry.Path)
+			fmt.Fprintf(
+				&entries,
+				"%s %s\t%s\n",
+				map[bool]string{true: "0", false: entry.Mode}[entry.SHA == ""],
+				cmp.Or(entry.SHA, in.Base),
+				entry.Path,
+			)
 		}
 		c.Git("read-tree", in.Base)
 		c.feed(entries.String(), "update-index", "--index-info")
@@ -83,7 +89,8 @@ func (g *GitHub) dataRoutes(mux *http.ServeMux) {
 
 func contents(c call, _ none) (json.RawMessage, error) {
 	path := c.request.PathValue("path")
-	if content := c.Read("HEAD", path); content != Gone {
+	content := c.Read("HEAD", path)
+	if content != Gone {
 		return json.Marshal(file{Encoding: "base64", Content: []byte(content)})
 	}
 	names, err := c.git("", "ls-tree", "--name-only", "HEAD:"+path)

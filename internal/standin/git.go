@@ -42,7 +42,10 @@ func (r *Repo) git(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	var complaint bytes.Buffer
-	git := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=someone", "-c", "user.email=someone@example.com"}, args...)...)
+	git := exec.CommandContext(
+		ctx,
+		"git",
+		append([]string{"-c", "user.name=someone", "-c", "user.email=someone@example.com"}, args...)...)
 	git.Env = []string{"GIT_DIR=" + r.Dir, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 	git.Stdin, git.Stderr = strings.NewReader(stdin), &complaint
 	out, err := git.Output()
@@ -81,7 +84,13 @@ func (r *Repo) Read(revision, path string) string {
 func (r *Repo) commit(parent string, files Files) string {
 	var stream strings.Builder
 	message := fmt.Sprint("Change ", r.hub.nextID())
-	fmt.Fprintf(&stream, "commit refs/scratch\ncommitter someone <someone@example.com> %d +0000\ndata %d\n%s\n", time.Now().Unix(), len(message), message)
+	fmt.Fprintf(
+		&stream,
+		"commit refs/scratch\ncommitter someone <someone@example.com> %d +0000\ndata %d\n%s\n",
+		time.Now().Unix(),
+		len(message),
+		message,
+	)
 	if parent != "" {
 		fmt.Fprintf(&stream, "from %s\n", r.Git("rev-parse", parent))
 	}
@@ -102,21 +111,42 @@ func (r *Repo) Publish() { r.Git("config", "standin.public", "true") }
 // AddSubmodule commits another repository's default branch as a submodule of this one's.
 func (r *Repo) AddSubmodule(path, address string, other *Repo) {
 	modules := fmt.Sprintf("[submodule %q]\npath = %s\nurl = %s\n", path, path, address)
-	if old := r.Read(r.DefaultBranch, ".gitmodules"); old != Gone {
+	old := r.Read(r.DefaultBranch, ".gitmodules")
+	if old != Gone {
 		modules = old + modules
 	}
-	r.feed(fmt.Sprintf("commit refs/heads/%s\ncommitter someone <someone@example.com> %d +0000\ndata 0\nfrom %s\nM 160000 %s %s\nM 644 inline .gitmodules\ndata %d\n%s\n",
-		r.DefaultBranch, time.Now().Unix(), r.Tip(r.DefaultBranch), other.Tip(other.DefaultBranch), path, len(modules), modules), "fast-import", "--quiet")
+	r.feed(
+		fmt.Sprintf(
+			"commit refs/heads/%s\ncommitter someone <someone@example.com> %d +0000\ndata 0\nfrom %s\nM 160000 %s %s\nM 644 inline .gitmodules\ndata %d\n%s\n",
+			r.DefaultBranch,
+			time.Now().Unix(),
+			r.Tip(r.DefaultBranch),
+			other.Tip(other.DefaultBranch),
+			path,
+			len(modules),
+			modules,
+		),
+		"fast-import",
+		"--quiet",
+	)
 }
 
 // Pointer is what a repository holds in place of a file in LFS.
 func Pointer(content string) string {
-	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n", sha256.Sum256([]byte(content)), len(content))
+	return fmt.Sprintf(
+		"version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n",
+		sha256.Sum256([]byte(content)),
+		len(content),
+	)
 }
 
 // StoreLFS puts an object on the repository's LFS server.
 func (r *Repo) StoreLFS(content string) {
-	r.Git("update-ref", fmt.Sprintf("refs/lfs/%x", sha256.Sum256([]byte(content))), r.feed(content, "hash-object", "-w", "--stdin"))
+	r.Git(
+		"update-ref",
+		fmt.Sprintf("refs/lfs/%x", sha256.Sum256([]byte(content))),
+		r.feed(content, "hash-object", "-w", "--stdin"),
+	)
 }
 
 // serveLFS answers the batch API, and the downloads that it offers.
@@ -132,11 +162,19 @@ func (r *Repo) serveLFS(w http.ResponseWriter, request *http.Request, name strin
 	_ = json.NewDecoder(request.Body).Decode(&batch) // what does not parse asks for nothing
 	for _, object := range batch.Objects {
 		if _, err := r.git("", "cat-file", "-e", fmt.Sprint("refs/lfs/", object["oid"])); err != nil {
-			object["error"] = map[string]any{"code": http.StatusNotFound, "message": "Object does not exist on the server"}
+			object["error"] = map[string]any{
+				"code":    http.StatusNotFound,
+				"message": "Object does not exist on the server",
+			}
 			continue
 		}
 		object["actions"] = map[string]any{"download": map[string]any{
-			"href": fmt.Sprint(r.CloneURL, lfsPath, object["oid"]), "header": map[string]string{"Authorization": request.Header.Get("Authorization")},
+			"href": fmt.Sprint(
+				r.CloneURL,
+				lfsPath,
+				object["oid"],
+			),
+			"header": map[string]string{"Authorization": request.Header.Get("Authorization")},
 		}}
 	}
 	_ = json.NewEncoder(w).Encode(batch)
@@ -163,13 +201,18 @@ func (g *GitHub) serveGit(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}
-	if _, name, found := strings.Cut(request.URL.Path, lfsPath); found {
+	_, name, found := strings.Cut(request.URL.Path, lfsPath)
+	if found {
 		r.serveLFS(w, request, name)
 		return
 	}
 	// CGI needs to know a body's length.
 	body, _ := io.ReadAll(request.Body)
-	request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	request.Body, request.ContentLength, request.TransferEncoding = io.NopCloser(
+		bytes.NewReader(body),
+	), int64(
+		len(body),
+	), nil
 	(&cgi.Handler{
 		Path: program, Args: []string{"http-backend"}, Root: "/git", Stderr: io.Discard,
 		Env: []string{"GIT_PROJECT_ROOT=" + g.dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=huginn", "GIT_CONFIG_NOSYSTEM=1"},

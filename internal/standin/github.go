@@ -38,7 +38,8 @@ const (
 type GitHub struct {
 	sync.Mutex
 	URL, Secret string
-	// App is what the App asks for, and Installed what its one installation has accepted. Both are empty until it is registered.
+	// App is what the App asks for, and Installed what its one installation has accepted. Both are empty until it is
+	// registered.
 	App, Installed Grant
 	// Owner, if set, owns the App in place of the account that has the repositories.
 	Owner string
@@ -65,8 +66,19 @@ func NewGitHub(dir string) (*GitHub, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &GitHub{Secret: "hook-" + rand.Text(), dir: dir, key: key, repos: map[string]*Repo{}, tokens: map[string]int64{}, lastID: 1 << 33}
-	if err := os.WriteFile(g.keyFile(), pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600); err != nil {
+	g := &GitHub{
+		Secret: "hook-" + rand.Text(),
+		dir:    dir,
+		key:    key,
+		repos:  map[string]*Repo{},
+		tokens: map[string]int64{},
+		lastID: 1 << 33,
+	}
+	if err := os.WriteFile(
+		g.keyFile(),
+		pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
+		0o600,
+	); err != nil {
 		return nil, err
 	}
 	routes := g.routes()
@@ -183,7 +195,9 @@ type (
 )
 
 func (r *Repo) event(name, by string, e event) (d delivery) {
-	e.Sender, e.Repository, e.Installation = user(by), r, ref{1}
+	e.Sender = user(by)
+	e.Repository = r
+	e.Installation = ref{1}
 	d.GUID, d.Event = rand.Text(), name
 	d.Request.Payload, _ = json.Marshal(e) // records cannot fail
 	return d
@@ -212,7 +226,8 @@ func (g *GitHub) send(d delivery) {
 	var url string
 	g.With(func() { url = g.webhook })
 	d.Status, d.At = 0, time.Now()
-	if request, err := Signed(ctx, url, g.Secret, d.Event, d.GUID, d.Request.Payload); err == nil {
+	request, err := Signed(ctx, url, g.Secret, d.Event, d.GUID, d.Request.Payload)
+	if err == nil {
 		if response, err := http.DefaultClient.Do(request); err == nil {
 			d.Status = response.StatusCode
 			_ = response.Body.Close()

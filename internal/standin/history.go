@@ -21,7 +21,8 @@ type (
 // historyRoutes are those that read branches and commits.
 func (g *GitHub) historyRoutes(mux *http.ServeMux) {
 	route(g, mux, "GET ~/git/ref/heads/{branch...}", func(c call, _ none) (reference, error) {
-		if tip := c.Tip(c.request.PathValue("branch")); tip != "" {
+		tip := c.Tip(c.request.PathValue("branch"))
+		if tip != "" {
 			return reference{object{tip}}, nil
 		}
 		return reference{}, errNotFound
@@ -35,12 +36,14 @@ func (g *GitHub) historyRoutes(mux *http.ServeMux) {
 			return nil, invalid("No commit found for SHA")
 		}
 		return pick(c.issues, func(i *Issue) bool {
-			return i.IsPull != nil && strings.Contains(c.Git("rev-list", i.Base.SHA+".."+i.Head.SHA), strings.TrimSpace(commit))
+			return i.IsPull != nil &&
+				strings.Contains(c.Git("rev-list", i.Base.SHA+".."+i.Head.SHA), strings.TrimSpace(commit))
 		}), nil
 	})
 }
 
-// Advance pushes a commit to the default branch, and tells of the commits that this brings. A pull request whose branch is there is merged.
+// Advance pushes a commit to the default branch, and tells of the commits that this brings. A pull request whose branch
+// is there is merged.
 func (r *Repo) Advance(by, commit string) {
 	r.act(func() (events []delivery) {
 		pushed := event{Ref: "refs/heads/" + r.DefaultBranch, Before: r.Tip(r.DefaultBranch), After: commit}
@@ -50,7 +53,9 @@ func (r *Repo) Advance(by, commit string) {
 		r.Git("update-ref", pushed.Ref, commit)
 		for _, pull := range r.issues {
 			if pull.IsPull != nil && pull.State == "open" && r.Tip(pull.Head.Ref) == commit {
-				pull.Head.SHA, pull.State, pull.Merged = commit, "closed", true
+				pull.Head.SHA = commit
+				pull.State = "closed"
+				pull.Merged = true
 				events = append(events, r.event("pull_request", by, event{Action: "closed", Pull: pull}))
 			}
 		}

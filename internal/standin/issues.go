@@ -10,7 +10,8 @@ func (g *GitHub) listRoutes(mux *http.ServeMux) {
 	route(g, mux, "GET ~/issues", func(c call, _ none) ([]*Issue, error) {
 		label, creator := c.request.FormValue("labels"), c.request.FormValue("creator")
 		return page(c, slices.DeleteFunc(slices.Clone(c.issues), func(issue *Issue) bool {
-			return issue.State != "open" || label != "" && !slices.Contains(issue.Labels, named{label}) || creator != "" && issue.User.Login != creator
+			return issue.State != "open" || label != "" && !slices.Contains(issue.Labels, named{label}) ||
+				creator != "" && issue.User.Login != creator
 		}))
 	})
 	route(g, mux, "GET ~/issues/{number}/events", func(c call, _ none) ([]issueEvent, error) {
@@ -20,5 +21,10 @@ func (g *GitHub) listRoutes(mux *http.ServeMux) {
 		}
 		return page(c, issue.events)
 	})
-	route(g, mux, "POST ~/issues", func(c call, in Issue) (*Issue, error) { return c.addIssue(Bot, in.Title, in.Body), nil })
+	route(
+		g,
+		mux,
+		"POST ~/issues",
+		func(c call, in Issue) (*Issue, error) { return c.addIssue(Bot, in.Title, in.Body), nil },
+	)
 }

@@ -50,11 +50,15 @@ func (s Script) Play(t Turn) Reply {
 	if !found {
 		replies = s[name]
 	}
-	switch step := len(t.Said("assistant")) - strings.Count(t.Text(), "This call was interrupted"); {
+	step := len(t.Said("assistant")) - strings.Count(t.Text(), "This call was interrupted")
+	switch {
 	case len(replies) > 0:
 		return replies[min(step, len(replies)-1)]
 	case name == "review":
-		return Reply{Tool: "submit_findings", Arguments: json.RawMessage(`{"summary": "Nothing found.", "findings": []}`)}
+		return Reply{
+			Tool:      "submit_findings",
+			Arguments: json.RawMessage(`{"summary": "Nothing found.", "findings": []}`),
+		}
 	case name == "repair":
 		return Reply{Tool: "finish", Arguments: json.RawMessage(`{"summary": "Nothing to repair."}`)}
 	}
@@ -89,7 +93,12 @@ func (m *Model) Close() {
 
 // Env points Huginn at it.
 func (m *Model) Env() map[string]string {
-	return map[string]string{"HUGINN_MODEL_URL": m.server.URL + "/v1", "HUGINN_MODEL": "scripted", "HUGINN_MODEL_API_KEY": ModelKey, "HUGINN_MODEL_CONTEXT": "128000"}
+	return map[string]string{
+		"HUGINN_MODEL_URL":     m.server.URL + "/v1",
+		"HUGINN_MODEL":         "scripted",
+		"HUGINN_MODEL_API_KEY": ModelKey,
+		"HUGINN_MODEL_CONTEXT": "128000",
+	}
 }
 
 // Answer changes how it answers.
@@ -127,11 +136,25 @@ func WriteReply(w http.ResponseWriter, reply Reply, callID string, prompt int) {
 	}
 	content, _ := json.Marshal(reply.Text)
 	calls, reason := "", "stop"
-	if arguments, _ := json.Marshal(string(reply.Arguments)); reply.Tool != "" {
-		calls = fmt.Sprintf(`,"tool_calls":[{"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}]`, callID, reply.Tool, arguments)
+	arguments, _ := json.Marshal(string(reply.Arguments))
+	if reply.Tool != "" {
+		calls = fmt.Sprintf(
+			`,"tool_calls":[{"id":%q,"type":"function","function":{"name":%q,"arguments":%s}}]`,
+			callID,
+			reply.Tool,
+			arguments,
+		)
 		reason = "tool_calls"
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"id":"reply","object":"chat.completion","model":"scripted","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant","content":%s%s}}],`+
-		`"usage":{"prompt_tokens":%d,"completion_tokens":30,"total_tokens":%d}}`, reason, content, calls, prompt, prompt+30)
+	fmt.Fprintf(
+		w,
+		`{"id":"reply","object":"chat.completion","model":"scripted","choices":[{"index":0,"finish_reason":%q,"message":{"role":"assistant","content":%s%s}}],`+
+			`"usage":{"prompt_tokens":%d,"completion_tokens":30,"total_tokens":%d}}`,
+		reason,
+		content,
+		calls,
+		prompt,
+		prompt+30,
+	)
 }

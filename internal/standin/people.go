@@ -24,7 +24,9 @@ func (r *Repo) OpenIssue(by, title, body string) (number int) {
 func (r *Repo) Comment(number int, by, body string) {
 	r.act(func() []delivery {
 		comment := r.add(&r.comments, number, by, Comment{Body: body})
-		return []delivery{r.event("issue_comment", by, event{Action: "created", Issue: r.issues[number-1], Comment: comment})}
+		return []delivery{
+			r.event("issue_comment", by, event{Action: "created", Issue: r.issues[number-1], Comment: comment}),
+		}
 	})
 }
 
@@ -34,7 +36,13 @@ func (r *Repo) EditComment(by, body string) {
 		for _, comment := range slices.Backward(r.comments) {
 			if comment.User.Login == by {
 				comment.Body = body
-				return []delivery{r.event("issue_comment", by, event{Action: "edited", Issue: r.issues[comment.Number-1], Comment: comment})}
+				return []delivery{
+					r.event(
+						"issue_comment",
+						by,
+						event{Action: "edited", Issue: r.issues[comment.Number-1], Comment: comment},
+					),
+				}
 			}
 		}
 		return nil
@@ -46,7 +54,9 @@ func (r *Repo) Label(number int, by, label string) {
 	r.act(func() []delivery {
 		r.issues[number-1].Labels = append(r.issues[number-1].Labels, named{label})
 		r.issues[number-1].events = append(r.issues[number-1].events, issueEvent{"labeled", user(by), named{label}})
-		return []delivery{r.event("issues", by, event{Action: "labeled", Issue: r.issues[number-1], Label: &named{label}})}
+		return []delivery{
+			r.event("issues", by, event{Action: "labeled", Issue: r.issues[number-1], Label: &named{label}}),
+		}
 	})
 }
 
@@ -65,8 +75,16 @@ type Proposal struct {
 // OpenPull commits on top of the default branch, and gives the pull request's number.
 func (r *Repo) OpenPull(by string, p Proposal) (number int) {
 	r.act(func() []delivery {
-		pull := r.addPull(by, "Change some files", p.Body, p.Branch, r.DefaultBranch, r.commit(r.DefaultBranch, p.Files))
-		if number, pull.Draft = pull.Number, p.Draft; p.Fork {
+		pull := r.addPull(
+			by,
+			"Change some files",
+			p.Body,
+			p.Branch,
+			r.DefaultBranch,
+			r.commit(r.DefaultBranch, p.Files),
+		)
+		number, pull.Draft = pull.Number, p.Draft
+		if p.Fork {
 			pull.Head.Repo.ID++
 		} else {
 			r.Git("update-ref", "refs/heads/"+p.Branch, pull.Head.SHA)
@@ -105,7 +123,8 @@ func (r *Repo) follow(by string) (events []delivery) {
 		if pull.State != "open" || pull.Head.Repo.ID != r.ID {
 			continue
 		}
-		if tip := r.Tip(pull.Head.Ref); tip != pull.Head.SHA && tip != "" {
+		tip := r.Tip(pull.Head.Ref)
+		if tip != pull.Head.SHA && tip != "" {
 			pull.Head.SHA = tip
 			r.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pull.Number), tip)
 			events = append(events, r.event("pull_request", by, event{Action: "synchronize", Pull: pull}))
@@ -127,9 +146,19 @@ func (r *Repo) Review(number int, by, state string, comments ...Comment) {
 		pull, review := r.issues[number-1], r.add(&r.reviews, number, by, Comment{State: state})
 		for _, comment := range comments {
 			comment.ReviewID = review.ID
-			events = append(events, r.event("pull_request_review_comment", by, event{Action: "created", Pull: pull, Comment: r.add(&r.inline, number, by, comment)}))
+			events = append(
+				events,
+				r.event(
+					"pull_request_review_comment",
+					by,
+					event{Action: "created", Pull: pull, Comment: r.add(&r.inline, number, by, comment)},
+				),
+			)
 		}
-		return append(events, r.event("pull_request_review", by, event{Action: "submitted", Pull: pull, Review: review}))
+		return append(
+			events,
+			r.event("pull_request_review", by, event{Action: "submitted", Pull: pull, Review: review}),
+		)
 	})
 }
 
@@ -138,7 +167,13 @@ func (r *Repo) Resolve(by string, id int64) {
 	r.act(func() []delivery {
 		first := r.inline[slices.IndexFunc(r.inline, func(c *Comment) bool { return c.ID == id })]
 		first.Resolved = true
-		return []delivery{r.event("pull_request_review_thread", by, event{Action: "resolved", Pull: r.issues[first.Number-1], Thread: &thread{[]*Comment{first}}})}
+		return []delivery{
+			r.event(
+				"pull_request_review_thread",
+				by,
+				event{Action: "resolved", Pull: r.issues[first.Number-1], Thread: &thread{[]*Comment{first}}},
+			),
+		}
 	})
 }
 
@@ -146,7 +181,8 @@ func (r *Repo) Resolve(by string, id int64) {
 func (r *Repo) Close(number int, by string, merged bool) {
 	r.act(func() []delivery {
 		issue := r.issues[number-1]
-		if issue.State, issue.Merged = "closed", merged; issue.IsPull == nil {
+		issue.State, issue.Merged = "closed", merged
+		if issue.IsPull == nil {
 			return []delivery{r.event("issues", by, event{Action: "closed", Issue: issue})}
 		}
 		return []delivery{r.event("pull_request", by, event{Action: "closed", Pull: issue})}
@@ -156,7 +192,14 @@ func (r *Repo) Close(number int, by string, merged bool) {
 // FailJob has a job of the repository's CI fail at a commit.
 func (r *Repo) FailJob(commit, name, log string) {
 	r.act(func() []delivery {
-		check := &Check{ID: r.hub.nextID(), Name: name, HeadSHA: commit, Conclusion: "failure", App: ref{AppID + 1}, log: log}
+		check := &Check{
+			ID:         r.hub.nextID(),
+			Name:       name,
+			HeadSHA:    commit,
+			Conclusion: "failure",
+			App:        ref{AppID + 1},
+			log:        log,
+		}
 		check.Pulls = slices.DeleteFunc(slices.Clone(r.issues), func(i *Issue) bool { return i.Head.SHA != commit })
 		r.checks = append(r.checks, check)
 		return []delivery{r.event("check_run", Bot, event{Action: "completed", Check: check})}

@@ -29,13 +29,20 @@ type (
 
 func (g *GitHub) pullRoutes(mux *http.ServeMux) {
 	route(g, mux, "GET ~/pulls", func(c call, _ none) ([]Issue, error) {
-		return page(c, pick(c.issues, func(i *Issue) bool { return i.IsPull != nil && "example:"+i.Head.Ref == c.request.FormValue("head") }))
+		return page(
+			c,
+			pick(
+				c.issues,
+				func(i *Issue) bool { return i.IsPull != nil && "example:"+i.Head.Ref == c.request.FormValue("head") },
+			),
+		)
 	})
 	route(g, mux, "POST ~/pulls", openPull)
 	route(g, mux, "GET ~/pulls/{number}", func(c call, _ none) (*Issue, error) { return c.issue() })
 	route(g, mux, "PATCH ~/pulls/{number}", func(c call, in newPull) (*Issue, error) {
 		pull, err := c.issue()
-		if err = cmp.Or(err, fits(in.Body)); err == nil {
+		err = cmp.Or(err, fits(in.Body))
+		if err == nil {
 			pull.Title, pull.Body = cmp.Or(in.Title, pull.Title), cmp.Or(in.Body, pull.Body)
 		}
 		return pull, err
@@ -47,11 +54,22 @@ func (g *GitHub) pullRoutes(mux *http.ServeMux) {
 			answer, _ = json.Marshal(comment)
 			return answer, err
 		}
-		listed, _ := page(c, pick(map[string][]*Comment{"reviews": c.reviews, "comments": c.inline}[c.request.PathValue("id")], on(int(c.number("number")))))
+		listed, _ := page(
+			c,
+			pick(
+				map[string][]*Comment{"reviews": c.reviews, "comments": c.inline}[c.request.PathValue("id")],
+				on(int(c.number("number"))),
+			),
+		)
 		return json.Marshal(listed)
 	})
 	route(g, mux, "POST ~/pulls/{number}/reviews", postReview)
-	route(g, mux, "PUT ~/pulls/{number}/reviews/{id}", func(c call, in Comment) (*Comment, error) { return c.edit(c.reviews, in.Body) })
+	route(
+		g,
+		mux,
+		"PUT ~/pulls/{number}/reviews/{id}",
+		func(c call, in Comment) (*Comment, error) { return c.edit(c.reviews, in.Body) },
+	)
 	route(g, mux, "POST ~/pulls/{number}/comments", func(c call, in newReply) (*Comment, error) {
 		return c.add(&c.inline, int(c.number("number")), Bot, Comment{Body: in.Body, InReplyTo: in.InReplyTo}), nil
 	})
@@ -76,17 +94,25 @@ var hunkHeader = regexp.MustCompile(`(?m)^@@ \S+ \+(\d+)(?:,(\d+))? @@`)
 
 func postReview(c call, in newReview) (*Comment, error) {
 	pull, err := c.issue()
-	if err = cmp.Or(err, fits(in.Body)); err != nil {
+	err = cmp.Or(err, fits(in.Body))
+	if err != nil {
 		return nil, err
 	} else if in.Event != "COMMENT" {
 		return nil, invalid("The stand-in only takes reviews that are comments.")
 	}
 	for _, comment := range in.Comments {
-		if !slices.ContainsFunc(hunkHeader.FindAllStringSubmatch(c.Git("diff", "refs/heads/"+pull.Base.Ref+"..."+in.Commit, "--", comment.Path), -1), func(hunk []string) bool {
-			first, _ := strconv.Atoi(hunk[1])
-			count, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
-			return first <= cmp.Or(comment.StartLine, comment.Line) && comment.StartLine < comment.Line && comment.Line < first+count
-		}) {
+		if !slices.ContainsFunc(
+			hunkHeader.FindAllStringSubmatch(
+				c.Git("diff", "refs/heads/"+pull.Base.Ref+"..."+in.Commit, "--", comment.Path),
+				-1,
+			),
+			func(hunk []string) bool {
+				first, _ := strconv.Atoi(hunk[1])
+				count, _ := strconv.Atoi(cmp.Or(hunk[2], "1"))
+				return first <= cmp.Or(comment.StartLine, comment.Line) && comment.StartLine < comment.Line &&
+					comment.Line < first+count
+			},
+		) {
 			return nil, invalid("Line could not be resolved")
 		}
 	}
@@ -112,9 +138,13 @@ func graphQL(c call, in graphQuery) (json.RawMessage, error) {
 	for _, first := range c.inline {
 		id := fmt.Sprint("thread", first.ID)
 		first.Resolved = first.Resolved || id == in.Variables.ID && strings.Contains(in.Query, "resolveReviewThread")
-		if body, _ := json.Marshal(first.Body); first.Number == in.Variables.Number && first.InReplyTo == 0 {
-			threads = append(threads, fmt.Sprintf(`{"id":%q,"isResolved":%t,"comments":{"nodes":[{"body":%s,"author":{"login":%q}}]}}`,
-				id, first.Resolved, body, strings.TrimSuffix(first.User.Login, "[bot]")))
+		body, _ := json.Marshal(first.Body)
+		if first.Number == in.Variables.Number && first.InReplyTo == 0 {
+			threads = append(
+				threads,
+				fmt.Sprintf(`{"id":%q,"isResolved":%t,"comments":{"nodes":[{"body":%s,"author":{"login":%q}}]}}`,
+					id, first.Resolved, body, strings.TrimSuffix(first.User.Login, "[bot]")),
+			)
 		}
 	}
 	for _, pull := range c.issues {
@@ -125,5 +155,9 @@ func graphQL(c call, in graphQuery) (json.RawMessage, error) {
 	if strings.HasPrefix(in.Query, "mutation") {
 		return json.RawMessage(`{"data":{}}`), nil
 	}
-	return fmt.Appendf(nil, `{"data":{"repository":{"pullRequest":{"reviewThreads":{"nodes":[%s]}}}}}`, strings.Join(threads, ",")), nil
+	return fmt.Appendf(
+		nil,
+		`{"data":{"repository":{"pullRequest":{"reviewThreads":{"nodes":[%s]}}}}}`,
+		strings.Join(threads, ","),
+	), nil
 }

@@ -15,7 +15,11 @@ type User struct {
 }
 
 func user(login string) User {
-	return User{int64(len(login)), login, map[bool]string{true: "Bot", false: "User"}[strings.HasSuffix(login, "[bot]")]}
+	return User{
+		int64(len(login)),
+		login,
+		map[bool]string{true: "Bot", false: "User"}[strings.HasSuffix(login, "[bot]")],
+	}
 }
 
 // Repo is a repository and all that has been said in it.
@@ -106,7 +110,14 @@ type Check struct {
 }
 
 func (r *Repo) addIssue(by, title, body string) *Issue {
-	issue := &Issue{Number: len(r.issues) + 1, NodeID: fmt.Sprint("node", r.hub.nextID()), Title: title, Body: body, User: user(by), State: "open"}
+	issue := &Issue{
+		Number: len(r.issues) + 1,
+		NodeID: fmt.Sprint("node", r.hub.nextID()),
+		Title:  title,
+		Body:   body,
+		User:   user(by),
+		State:  "open",
+	}
 	r.issues = append(r.issues, issue)
 	return issue
 }

@@ -31,7 +31,13 @@ type app struct {
 // registrationRoutes are the manifest flow, and what the App can ask about itself.
 func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
 	self := func() app {
-		return app{ID: AppID, Slug: "huginn", Page: g.URL + "/github-apps/huginn", Owner: user(cmp.Or(g.Owner, "example")), Grant: g.App}
+		return app{
+			ID:    AppID,
+			Slug:  "huginn",
+			Page:  g.URL + "/github-apps/huginn",
+			Owner: user(cmp.Or(g.Owner, "example")),
+			Grant: g.App,
+		}
 	}
 	installation := func() app {
 		return app{ID: 1, Page: g.URL + "/settings/installations/1", Account: user("example"), Grant: g.Installed}
@@ -48,7 +54,9 @@ func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
 		}
 		key, err := os.ReadFile(g.keyFile())
 		made := self()
-		made.Key, made.Secret, g.code = string(key), g.Secret, ""
+		made.Key = string(key)
+		made.Secret = g.Secret
+		g.code = ""
 		return made, err
 	})
 	route(g, mux, "GET /v3/app", func(call, none) (app, error) { return self(), nil })
@@ -76,16 +84,26 @@ func (g *GitHub) register(w http.ResponseWriter, r *http.Request) {
 		Permissions map[string]string    `json:"default_permissions"`
 		Events      []string             `json:"default_events"`
 	}
-	if json.Unmarshal([]byte(r.PostFormValue("manifest")), &manifest) != nil || manifest.URL == "" || manifest.Hook.URL == "" || len(manifest.Name) > 34 {
+	if json.Unmarshal([]byte(r.PostFormValue("manifest")), &manifest) != nil || manifest.URL == "" ||
+		manifest.Hook.URL == "" ||
+		len(manifest.Name) > 34 {
 		http.Error(w, "Invalid GitHub App configuration", http.StatusUnprocessableEntity)
 		return
 	}
 	g.Lock()
 	defer g.Unlock()
-	g.code, g.App, g.webhook = rand.Text(), Grant{manifest.Permissions, manifest.Events}, ""
-	if hook, err := url.Parse(manifest.Hook.URL); err == nil && hook.Hostname() == "127.0.0.1" { // it reaches nothing else
+	g.code = rand.Text()
+	g.App = Grant{manifest.Permissions, manifest.Events}
+	g.webhook = ""
+	hook, err := url.Parse(manifest.Hook.URL)
+	if err == nil && hook.Hostname() == "127.0.0.1" { // it reaches nothing else
 		g.webhook = manifest.Hook.URL
 	}
 	back := manifest.Redirect + "?" + url.Values{"code": {g.code}, "state": {r.URL.Query().Get("state")}}.Encode()
-	fmt.Fprintf(w, `<!doctype html><a id="create" href="%s">Create %s</a>`, html.EscapeString(back), html.EscapeString(manifest.Name))
+	fmt.Fprintf(
+		w,
+		`<!doctype html><a id="create" href="%s">Create %s</a>`,
+		html.EscapeString(back),
+		html.EscapeString(manifest.Name),
+	)
 }

@@ -35,7 +35,11 @@ const bulkSettings = `SET LOCAL statement_timeout = '12h'; SET LOCAL idle_in_tra
 	SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3; SET LOCAL client_encoding = UTF8`
 
 func present(ctx context.Context, tx pgx.Tx) ([]string, error) {
-	rows, _ := tx.Query(ctx, `SELECT name FROM unnest($1::text[]) WITH ORDINALITY t(name, place) WHERE to_regclass(name) IS NOT NULL ORDER BY place`, tables)
+	rows, _ := tx.Query(
+		ctx,
+		`SELECT name FROM unnest($1::text[]) WITH ORDINALITY t(name, place) WHERE to_regclass(name) IS NOT NULL ORDER BY place`,
+		tables,
+	)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
@@ -47,32 +51,39 @@ func Backup(ctx context.Context, settings config.Operator, to io.Writer) (rows i
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	out := gzip.NewWriter(to)
-	err = pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		current, err := version(ctx, tx)
-		if err != nil {
-			return err
-		} else if current == 0 {
-			return errors.New("this database has never been used by Huginn; check HUGINN_DATABASE_URL and HUGINN_DATA_DIR")
-		}
-		names, err := present(ctx, tx)
-		if err == nil {
-			_, err = tx.Exec(ctx, bulkSettings)
-		}
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(out, backupHeader, current) // the writer keeps its error for Close
-		for _, table := range names {
-			fmt.Fprintln(out, table)
-			copied, err := tx.Conn().PgConn().CopyTo(ctx, out, "COPY "+table+" TO STDOUT")
+	err = pgx.BeginTxFunc(
+		ctx,
+		s.pool,
+		pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly},
+		func(tx pgx.Tx) error {
+			current, err := version(ctx, tx)
 			if err != nil {
-				return fmt.Errorf("copy %s: %w", table, err)
+				return err
+			} else if current == 0 {
+				return errors.New(
+					"this database has never been used by Huginn; check HUGINN_DATABASE_URL and HUGINN_DATA_DIR",
+				)
 			}
-			rows += copied.RowsAffected()
-			fmt.Fprint(out, endMark)
-		}
-		return out.Close()
-	})
+			names, err := present(ctx, tx)
+			if err == nil {
+				_, err = tx.Exec(ctx, bulkSettings)
+			}
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(out, backupHeader, current) // the writer keeps its error for Close
+			for _, table := range names {
+				fmt.Fprintln(out, table)
+				copied, err := tx.Conn().PgConn().CopyTo(ctx, out, "COPY "+table+" TO STDOUT")
+				if err != nil {
+					return fmt.Errorf("copy %s: %w", table, err)
+				}
+				rows += copied.RowsAffected()
+				fmt.Fprint(out, endMark)
+			}
+			return out.Close()
+		},
+	)
 	return rows, err
 }
 
@@ -88,7 +99,12 @@ func Restore(ctx context.Context, settings config.Operator, from io.Reader) (row
 	if err != nil || saved < 1 {
 		return 0, errors.New("that is not a backup that this Huginn can read; give a file that `huginn backup` wrote")
 	} else if saved > knownVersion() {
-		return 0, fmt.Errorf("the backup is at version %d, and this Huginn knows only %d; %w", saved, knownVersion(), errNewer)
+		return 0, fmt.Errorf(
+			"the backup is at version %d, and this Huginn knows only %d; %w",
+			saved,
+			knownVersion(),
+			errNewer,
+		)
 	}
 	s, err := dial(ctx, settings)
 	if err != nil {
@@ -122,11 +138,14 @@ func Restore(ctx context.Context, settings config.Operator, from io.Reader) (row
 func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 	names, err := present(ctx, tx)
 	for i, used := 0, false; err == nil && i < len(names); i++ {
-		if _, err = tx.Exec(ctx, "LOCK "+names[i]+" IN EXCLUSIVE MODE"); err == nil {
+		_, err = tx.Exec(ctx, "LOCK "+names[i]+" IN EXCLUSIVE MODE")
+		if err == nil {
 			err = tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+names[i]+")").Scan(&used)
 		}
 		if used {
-			return errors.New("the database already holds data, which was left alone; restore into a new HUGINN_DATABASE_URL or HUGINN_DATA_DIR")
+			return errors.New(
+				"the database already holds data, which was left alone; restore into a new HUGINN_DATABASE_URL or HUGINN_DATA_DIR",
+			)
 		}
 	}
 	return err
@@ -135,7 +154,8 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err error) {
 	if _, err := tx.Exec(ctx, bulkSettings); err != nil {
 		return 0, err
-	} else if err := claimEmpty(ctx, tx); err != nil {
+	}
+	if err := claimEmpty(ctx, tx); err != nil {
 		return 0, err
 	}
 	for {
@@ -155,7 +175,10 @@ func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err err
 		}
 	}
 	// The workers that held the leases are gone.
-	_, err = tx.Exec(ctx, `UPDATE runs SET lease_until = NULL, driven = false WHERE lease_until IS NOT NULL; UPDATE chores SET due_at = now()`)
+	_, err = tx.Exec(
+		ctx,
+		`UPDATE runs SET lease_until = NULL, driven = false WHERE lease_until IS NOT NULL; UPDATE chores SET due_at = now()`,
+	)
 	return rows, err
 }
 
@@ -167,7 +190,8 @@ type section struct {
 
 func (s *section) Read(p []byte) (n int, err error) {
 	if len(s.pending) == 0 {
-		if s.pending, err = s.in.ReadBytes('\n'); errors.Is(err, io.EOF) {
+		s.pending, err = s.in.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
 			return 0, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return 0, err

@@ -35,7 +35,8 @@ func (l *Ledger) Rows(ctx context.Context, ids ...string) ([]Row, error) {
 
 // Waiting counts the runs that need a person.
 func (l *Ledger) Waiting(ctx context.Context) (count int, err error) {
-	err = l.pool.QueryRow(ctx, `SELECT count(*) FROM runs WHERE ended_at IS NULL AND state = 'waiting' AND NOT `+abandoned).Scan(&count)
+	err = l.pool.QueryRow(ctx, `SELECT count(*) FROM runs WHERE ended_at IS NULL AND state = 'waiting' AND NOT `+abandoned).
+		Scan(&count)
 	return count, err
 }
 

@@ -11,12 +11,16 @@ import (
 func (l *Ledger) Exhausted(ctx context.Context, caps config.Caps, repo int64, number int, newRun bool) (string, error) {
 	var thread int
 	var own, total config.Share
-	err := l.pool.QueryRow(ctx, `
+	err := l.pool.QueryRow(
+		ctx,
+		`
 		SELECT count(*) FILTER (WHERE own AND number = $2 AND NOT automatic),
 			count(*) FILTER (WHERE own), coalesce(sum(tokens) FILTER (WHERE own), 0), coalesce(sum(cost) FILTER (WHERE own), 0), coalesce(sum(worked_ns) FILTER (WHERE own), 0),
 			count(*), coalesce(sum(tokens), 0), coalesce(sum(cost), 0), coalesce(sum(worked_ns), 0)
 		FROM (SELECT *, repo_id = $1 AS own, prompt_tokens + completion_tokens AS tokens FROM runs WHERE ended_at IS NULL OR ended_at > now() - interval '1 day') day`,
-		repo, number).Scan(&thread, &own.Runs, &own.Tokens, &own.Cost, (*int64)(&own.Time), &total.Runs, &total.Tokens, &total.Cost, (*int64)(&total.Time))
+		repo,
+		number,
+	).Scan(&thread, &own.Runs, &own.Tokens, &own.Cost, (*int64)(&own.Time), &total.Runs, &total.Tokens, &total.Cost, (*int64)(&total.Time))
 	if err != nil {
 		return "", err
 	}

@@ -118,7 +118,8 @@ func (d *Deliveries) saveAll(batch []arrival) error {
 
 // Get reads a stored delivery, and says how long ago it came.
 func (d *Deliveries) Get(ctx context.Context, id string) (delivery webhook.Delivery, age time.Duration, err error) {
-	err = d.pool.QueryRow(ctx, `SELECT id, event, payload, now() - received_at FROM deliveries WHERE id = $1`, id).Scan(&delivery.ID, &delivery.Event, &delivery.Payload, &age)
+	err = d.pool.QueryRow(ctx, `SELECT id, event, payload, now() - received_at FROM deliveries WHERE id = $1`, id).
+		Scan(&delivery.ID, &delivery.Event, &delivery.Payload, &age)
 	if err != nil {
 		return delivery, 0, fmt.Errorf("read delivery %s: %w", id, notFound(err))
 	}
@@ -127,6 +128,10 @@ func (d *Deliveries) Get(ctx context.Context, id string) (delivery webhook.Deliv
 
 // Unseen picks the ids that the store has never seen.
 func (d *Deliveries) Unseen(ctx context.Context, ids []string) ([]string, error) {
-	rows, _ := d.pool.Query(ctx, `SELECT DISTINCT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM deliveries WHERE id = given)`, ids)
+	rows, _ := d.pool.Query(
+		ctx,
+		`SELECT DISTINCT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM deliveries WHERE id = given)`,
+		ids,
+	)
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }

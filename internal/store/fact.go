@@ -65,7 +65,10 @@ func (k *Knowledge) Memories(ctx context.Context) ([]Memory, error) {
 const factColumns = `id, kind, text, author, source, files, digest, stale, updated_at`
 
 func (k *Knowledge) facts(ctx context.Context, where string, limit int, args ...any) ([]Fact, error) {
-	rows, _ := k.pool.Query(ctx, `SELECT `+factColumns+` FROM facts WHERE `+where+` ORDER BY updated_at DESC LIMIT $1`, append([]any{limit}, args...)...)
+	rows, _ := k.pool.Query(
+		ctx,
+		`SELECT `+factColumns+` FROM facts WHERE `+where+` ORDER BY updated_at DESC LIMIT $1`,
+		append([]any{limit}, args...)...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Fact])
 }
 
@@ -87,14 +90,16 @@ func remember(ctx context.Context, db database, repo Repo, f Fact) error {
 	return err
 }
 
-// Forget deletes the fact with an id, or the skill with a name and its record of use. If there is neither, the error is ErrNotFound.
+// Forget deletes the fact with an id, or the skill with a name and its record of use. If there is neither, the error is
+// ErrNotFound.
 func (k *Knowledge) Forget(ctx context.Context, repo, idOrName string) error {
 	return notFound(k.pool.QueryRow(ctx, `
 		WITH fact AS (DELETE FROM facts WHERE repo = $1 AND id = $2 RETURNING 1), skill AS (DELETE FROM skills WHERE repo = $1 AND name = $2 RETURNING 1)
 		TABLE fact UNION TABLE skill`, repo, idOrName).Scan(new(int)))
 }
 
-// FindRepository finds the latest with a name, or the one with a key, among those that have had a run on GitHub or have a memory.
+// FindRepository finds the latest with a name, or the one with a key, among those that have had a run on GitHub or have
+// a memory.
 func (k *Knowledge) FindRepository(ctx context.Context, name string) (repo Repo, err error) {
 	err = k.pool.QueryRow(ctx, `
 		SELECT repo, name FROM (

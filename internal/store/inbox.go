@@ -47,7 +47,8 @@ func (i *Inbox) After(ctx context.Context, id string, heard int) ([]run.Input, e
 	rows, _ := i.pool.Query(ctx, `SELECT input FROM inbox WHERE run_id = $1 AND seq > $2 ORDER BY seq`, id, heard)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (input run.Input, err error) {
 		var data []byte
-		if err = row.Scan(&data); err == nil {
+		err = row.Scan(&data)
+		if err == nil {
 			err = json.Unmarshal(data, &input)
 		}
 		return input, err

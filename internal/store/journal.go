@@ -23,19 +23,39 @@ type Journals struct {
 // as a comment, so that asking twice does it once. It is stored in the columns named origin.
 //
 // The run goes to the workers, unless it is in a person's clone.
-func (j *Journals) Start(ctx context.Context, requestID string, task run.Task, masker *text.Masker) (id string, err error) {
+func (j *Journals) Start(
+	ctx context.Context,
+	requestID string,
+	task run.Task,
+	masker *text.Masker,
+) (id string, err error) {
 	id = run.NewID()
 	err = pgx.BeginFunc(ctx, j.pool, func(tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `
+		tag, err := tx.Exec(
+			ctx,
+			`
 			INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (origin) DO NOTHING`,
-			id, requestID, task.Loop, task.Repo.Installation, task.Repo.ID, text.Clean(task.Repo.Name), task.Number, masker.Mask(text.Line(task.Title, 200)), task.Automatic)
+			id,
+			requestID,
+			task.Loop,
+			task.Repo.Installation,
+			task.Repo.ID,
+			text.Clean(task.Repo.Name),
+			task.Number,
+			masker.Mask(text.Line(task.Title, 200)),
+			task.Automatic,
+		)
 		if err != nil {
 			return err
 		} else if tag.RowsAffected() == 0 {
 			return tx.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, requestID).Scan(&id)
 		}
-		journal := run.Journal{Run: &run.Run{ID: id}, Storage: &writer{inbox: j.inbox, queue: j.queue, db: tx, id: id}, Masker: masker}
+		journal := run.Journal{
+			Run:     &run.Run{ID: id},
+			Storage: &writer{inbox: j.inbox, queue: j.queue, db: tx, id: id},
+			Masker:  masker,
+		}
 		return journal.Add(ctx, run.Started{Task: task})
 	})
 	return id, err
@@ -77,7 +97,12 @@ func (j *Journals) MadeBy(ctx context.Context, requestID string) (id string, err
 
 // RecordsAfter reads what follows the first so many events of a run's journal.
 func (j *Journals) RecordsAfter(ctx context.Context, id string, seq int) ([]run.Record, error) {
-	rows, _ := j.pool.Query(ctx, `SELECT seq, at, kind, data FROM events WHERE run_id = $1 AND seq > $2 ORDER BY seq`, id, seq)
+	rows, _ := j.pool.Query(
+		ctx,
+		`SELECT seq, at, kind, data FROM events WHERE run_id = $1 AND seq > $2 ORDER BY seq`,
+		id,
+		seq,
+	)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (record run.Record, err error) {
 		err = row.Scan(&record.Seq, &record.Time, &record.Kind, (*[]byte)(&record.Data))
 		record.Time = record.Time.UTC()
@@ -88,7 +113,13 @@ func (j *Journals) RecordsAfter(ctx context.Context, id string, seq int) ([]run.
 // OfPull reads, oldest first, those of the runs that made a pull request's branch. A person's has none.
 func (j *Journals) OfPull(ctx context.Context, repo int64, pull int) (records []run.Record, err error) {
 	const most = 5
-	rows, _ := j.pool.Query(ctx, `SELECT id FROM runs WHERE repo_id = $1 AND pull = $2 AND branch <> '' AND steps > 0 ORDER BY created_at LIMIT $3`, repo, pull, most)
+	rows, _ := j.pool.Query(
+		ctx,
+		`SELECT id FROM runs WHERE repo_id = $1 AND pull = $2 AND branch <> '' AND steps > 0 ORDER BY created_at LIMIT $3`,
+		repo,
+		pull,
+		most,
+	)
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	for _, id := range ids {
 		more, failed := j.Records(ctx, id)

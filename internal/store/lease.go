@@ -30,7 +30,12 @@ type Lease struct {
 
 // Drive holds a run while work goes on with it. If it is another's, or the caps leave no room, the error is Later.
 // A run that has nothing to do is left alone.
-func (l *Leases) Drive(ctx context.Context, id string, caps config.Caps, work func(context.Context, Lease) error) error {
+func (l *Leases) Drive(
+	ctx context.Context,
+	id string,
+	caps config.Caps,
+	work func(context.Context, Lease) error,
+) error {
 	return l.hold(ctx, claim{id: id, purpose: Drive, caps: caps}, work)
 }
 

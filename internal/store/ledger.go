@@ -48,7 +48,8 @@ type Row struct {
 	Reverted  bool   `json:"reverted,omitempty"`
 }
 
-// rows reads the ledger, newest first. A terminal's run has no worker to take it up, so it has failed when its lease runs out.
+// rows reads the ledger, newest first. A terminal's run has no worker to take it up, so it has failed when its lease
+// runs out.
 func (l *Ledger) rows(ctx context.Context, where string, limit int, args ...any) ([]Row, error) {
 	rows, _ := l.pool.Query(ctx, fmt.Sprintf(`
 		SELECT id, loop, repo, number, title, automatic,
@@ -78,7 +79,8 @@ func (l *Ledger) Run(ctx context.Context, prefix string) (Row, error) {
 	return rows[0], nil
 }
 
-// Thread lists the runs that were asked for on an issue or a pull request, or that opened it, and whose journals are kept.
+// Thread lists the runs that were asked for on an issue or a pull request, or that opened it, and whose journals are
+// kept.
 func (l *Ledger) Thread(ctx context.Context, repo int64, number int) ([]Row, error) {
 	return l.rows(ctx, "repo_id = $1 AND (number = $2 OR pull = $2) AND NOT pruned", 1000, repo, number)
 }
@@ -106,6 +108,7 @@ func (l *Ledger) LastFiring(ctx context.Context, scheduled Scheduled) ([]Row, er
 
 // HadRun reports whether an issue has ever had one, even if its journal is no longer kept.
 func (l *Ledger) HadRun(ctx context.Context, repo int64, number int) (had bool, err error) {
-	err = l.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE repo_id = $1 AND number = $2)`, repo, number).Scan(&had)
+	err = l.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM runs WHERE repo_id = $1 AND number = $2)`, repo, number).
+		Scan(&had)
 	return had, err
 }

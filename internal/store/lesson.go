@@ -32,7 +32,8 @@ func (l Lesson) Event() run.Learnt {
 	return event
 }
 
-// Learn holds a run that has ended while study draws its lesson. That is stored together with its event, so it is learnt once.
+// Learn holds a run that has ended while study draws its lesson. That is stored together with its event, so it is
+// learnt once.
 func (l *Leases) Learn(ctx context.Context, id string, study func(context.Context, Lease) (Lesson, error)) error {
 	var state run.State
 	if err := l.pool.QueryRow(ctx, `SELECT state FROM runs WHERE id = $1`, id).Scan(&state); err != nil {
@@ -61,7 +62,13 @@ func (l *Leases) Learn(ctx context.Context, id string, study func(context.Contex
 }
 
 func teach(ctx context.Context, tx pgx.Tx, repo Repo, lesson Lesson) error {
-	_, err := tx.Exec(ctx, `DELETE FROM facts WHERE repo = $1 AND id = ANY($2) AND kind <> $3`, repo.Key, lesson.Retire, ToldFact)
+	_, err := tx.Exec(
+		ctx,
+		`DELETE FROM facts WHERE repo = $1 AND id = ANY($2) AND kind <> $3`,
+		repo.Key,
+		lesson.Retire,
+		ToldFact,
+	)
 	for i := 0; err == nil && i < len(lesson.Keep); i++ {
 		err = remember(ctx, tx, repo, lesson.Keep[i])
 	}

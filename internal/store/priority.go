@@ -12,8 +12,8 @@ import (
 // isShort holds for a run that only looks at something, while a person waits for its answer.
 var isShort = "loop IN ('" + strings.Join(loop.Names(loop.Kind.OnlyReads), "', '") + "')"
 
-// priorities gives River's priority for each run among the jobs, where 1 is the first. Short runs go first, then those that
-// a person has answered, and then new work.
+// priorities gives River's priority for each run among the jobs, where 1 is the first. Short runs go first, then those
+// that a person has answered, and then new work.
 func priorities(ctx context.Context, tx pgx.Tx, jobs []jobArgs) (map[string]int, error) {
 	var ids []string
 	for _, job := range jobs {
@@ -27,7 +27,11 @@ func priorities(ctx context.Context, tx pgx.Tx, jobs []jobArgs) (map[string]int,
 	}
 	var id string
 	var priority int
-	rows, _ := tx.Query(ctx, `SELECT id, CASE WHEN `+isShort+` THEN 1 WHEN heard > 0 THEN 2 ELSE 3 END FROM runs WHERE id = ANY($1)`, ids)
+	rows, _ := tx.Query(
+		ctx,
+		`SELECT id, CASE WHEN `+isShort+` THEN 1 WHEN heard > 0 THEN 2 ELSE 3 END FROM runs WHERE id = ANY($1)`,
+		ids,
+	)
 	_, err := pgx.ForEachRow(rows, []any{&id, &priority}, func() error {
 		byRun[id] = priority
 		return nil

@@ -38,7 +38,8 @@ func TestAReviewBehindThirtyFixesGoesFirst(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if first := slices.Index(ids, <-driven); first != 30 {
+	first := slices.Index(ids, <-driven)
+	if first != 30 {
 		t.Errorf("the run at place %d went first", first)
 	}
 }
@@ -48,7 +49,8 @@ func TestAFixLeavesTheLastPlaceUnderACapToAReview(t *testing.T) {
 		s, ids := queue(t, "fix", "review")
 		fix, review := ids[0], ids[1]
 		finish := func(ctx context.Context, lease Lease) error { return lease.Add(ctx, run.Concluded{State: run.Done}) }
-		if _, putOff := Postponed(s.Leases.Drive(t.Context(), fix, caps, finish)); !putOff {
+		_, putOff := Postponed(s.Leases.Drive(t.Context(), fix, caps, finish))
+		if !putOff {
 			t.Errorf("with %+v, the fix took the place", caps)
 		}
 		for _, id := range []string{review, fix} {

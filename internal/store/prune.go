@@ -29,7 +29,10 @@ func (s *Store) PruneTerminals(ctx context.Context, keep config.Keep, clone stri
 // request builds on, or that has no tally yet.
 func (s *Store) Prune(ctx context.Context, keep config.Keep) error {
 	batch := &pgx.Batch{}
-	batch.Queue(`DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE received_at < now() - make_interval(days => $1) LIMIT 100000)`, keep.DeliveryDays)
+	batch.Queue(
+		`DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE received_at < now() - make_interval(days => $1) LIMIT 100000)`,
+		keep.DeliveryDays,
+	)
 	batch.Queue(`DELETE FROM memos WHERE updated_at < now() - make_interval(days => $1)`, keep.DeliveryDays)
 	batch.Queue(`
 		WITH old AS (

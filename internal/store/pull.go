@@ -39,7 +39,8 @@ func (p *Pulls) SetReverted(ctx context.Context, repo int64, pull int) error {
 	return err
 }
 
-// LearnFrom has a merged pull request learnt from, at the expense of its last run that called a model. Without one, it is not.
+// LearnFrom has a merged pull request learnt from, at the expense of its last run that called a model. Without one, it
+// is not.
 func (p *Pulls) LearnFrom(ctx context.Context, repo int64, pull int) error {
 	rows, err := p.ledger.rows(ctx, "repo_id = $1 AND pull = $2 AND steps > 0 AND NOT pruned", 1, repo, pull)
 	if err != nil || len(rows) == 0 {

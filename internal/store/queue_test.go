@@ -139,7 +139,8 @@ func TestTheBackoffGoesOnFromEarlierFailures(t *testing.T) {
 			JobRow: &rivertype.JobRow{Errors: make([]rivertype.AttemptError, test.own)},
 			Args:   jobArgs{EarlierFailures: test.earlier},
 		}
-		if got := backoff(job); got != test.want {
+		got := backoff(job)
+		if got != test.want {
 			t.Errorf("after %d and %d failures: got %v, want %v", test.earlier, test.own, got, test.want)
 		}
 	}
@@ -153,7 +154,8 @@ func TestTheSweepKeepsTheRiverJobThatIsWaiting(t *testing.T) {
 		must(t, s.Exec(ctx, `UPDATE river_job SET state = $1, scheduled_at = now() + interval '1 hour'`, state))
 		must(t, s.Exec(ctx, `UPDATE chores SET due_at = now(), failures = 2`))
 		must(t, s.Queue.sweep(ctx))
-		if tries := drain(t, s, succeed); len(tries) != 1 || len(riverJobs(t, s)) != 1 {
+		tries := drain(t, s, succeed)
+		if len(tries) != 1 || len(riverJobs(t, s)) != 1 {
 			t.Errorf("from %s, the tries were %v, of %d River jobs", state, tries, len(riverJobs(t, s)))
 		}
 	}
@@ -224,7 +226,8 @@ func TestRunsWithoutAnIssueShareOnlyTheCaps(t *testing.T) {
 		capped = s.Leases.Drive(ctx, second, config.Caps{RepositoryWorkers: 1}, nothing)
 		return nil
 	}))
-	if _, postponed := Postponed(capped); uncapped != nil || !postponed {
+	_, postponed := Postponed(capped)
+	if uncapped != nil || !postponed {
 		t.Errorf("beside the first, the second got %v without a cap, and %v with one", uncapped, capped)
 	}
 }

@@ -60,7 +60,8 @@ func (r *Reports) report(ctx context.Context, due unreported, tell func(context.
 	if err != nil || len(rows) == 0 { // it has moved on, and the next round has it
 		return err
 	}
-	if err = tell(ctx, strings.TrimPrefix(due.RequestID, natsPrefix), rows[0]); err == nil {
+	err = tell(ctx, strings.TrimPrefix(due.RequestID, natsPrefix), rows[0])
+	if err == nil {
 		_, err = r.pool.Exec(ctx, `UPDATE runs SET reported = $2 WHERE id = $1`, due.ID, due.Standing)
 	}
 	return err

@@ -35,7 +35,8 @@ func (s *Schedules) Set(ctx context.Context, repo run.Repo, schedules map[string
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
 		for name, schedule := range schedules {
 			due, err := schedule.Next(time.Now())
-			if keep = append(keep, name); err == nil {
+			keep = append(keep, name)
+			if err == nil {
 				_, err = tx.Exec(ctx, `
 					INSERT INTO schedules VALUES ($1, $2, $3, $4, $5) ON CONFLICT (repo_id, loop) DO UPDATE SET repo = $3, schedule = $4,
 						due_at = CASE WHEN schedules.schedule = $4 THEN schedules.due_at ELSE $5 END`, repo.ID, name, repo, schedule, due)
@@ -44,14 +45,22 @@ func (s *Schedules) Set(ctx context.Context, repo run.Repo, schedules map[string
 				return fmt.Errorf("schedule the loop %s: %w", name, err)
 			}
 		}
-		_, err := tx.Exec(ctx, `DELETE FROM schedules WHERE repo_id = $1 AND loop <> ALL(coalesce($2::text[], '{}'))`, repo.ID, keep)
+		_, err := tx.Exec(
+			ctx,
+			`DELETE FROM schedules WHERE repo_id = $1 AND loop <> ALL(coalesce($2::text[], '{}'))`,
+			repo.ID,
+			keep,
+		)
 		return err
 	})
 }
 
 // Due lists the schedules whose time has come.
 func (s *Schedules) Due(ctx context.Context) ([]Scheduled, error) {
-	rows, _ := s.pool.Query(ctx, `SELECT repo, loop, schedule, due_at FROM schedules WHERE due_at <= now() ORDER BY due_at LIMIT 100`)
+	rows, _ := s.pool.Query(
+		ctx,
+		`SELECT repo, loop, schedule, due_at FROM schedules WHERE due_at <= now() ORDER BY due_at LIMIT 100`,
+	)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Scheduled])
 }
 
@@ -63,7 +72,14 @@ func (s *Schedules) Fired(ctx context.Context, fired Scheduled) error {
 	}
 	due, err := fired.Schedule.Next(now)
 	if err == nil {
-		_, err = s.pool.Exec(ctx, `UPDATE schedules SET due_at = $4 WHERE repo_id = $1 AND loop = $2 AND due_at = $3`, fired.Repo.ID, fired.Loop, fired.Due, due)
+		_, err = s.pool.Exec(
+			ctx,
+			`UPDATE schedules SET due_at = $4 WHERE repo_id = $1 AND loop = $2 AND due_at = $3`,
+			fired.Repo.ID,
+			fired.Loop,
+			fired.Due,
+			due,
+		)
 	}
 	return err
 }

@@ -33,11 +33,17 @@ var errNewer = errors.New("run a newer Huginn")
 // version is the schema's, or zero for an empty database. One that is newer than this binary is an error.
 func version(ctx context.Context, db rowReader) (version int64, err error) {
 	var begun bool
-	if err = db.QueryRow(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&begun); begun {
+	err = db.QueryRow(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&begun)
+	if begun {
 		err = db.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
 	}
 	if version > knownVersion() {
-		return 0, fmt.Errorf("the database is at version %d, and this Huginn knows only %d; %w", version, knownVersion(), errNewer)
+		return 0, fmt.Errorf(
+			"the database is at version %d, and this Huginn knows only %d; %w",
+			version,
+			knownVersion(),
+			errNewer,
+		)
 	}
 	return version, err
 }
@@ -60,7 +66,10 @@ func (s *Store) migrating(ctx context.Context, work func(context.Context, *goose
 
 func (s *Store) migrate(ctx context.Context) error {
 	return s.migrating(ctx, func(ctx context.Context, own *goose.Provider) error {
-		queue, err := rivermigrate.New(riverpgxv5.New(s.pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+		queue, err := rivermigrate.New(
+			riverpgxv5.New(s.pool),
+			&rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)},
+		)
 		if err == nil {
 			_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
 		}
@@ -110,7 +119,9 @@ func Describe(ctx context.Context, settings config.Operator) (described string, 
 		SELECT 'PostgreSQL ' || split_part(current_setting('server_version'), ' ', 1) || ', ' || pg_size_pretty(pg_database_size(current_database())),
 			NOT current_setting('transaction_read_only')::bool AND coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)`).Scan(&described, &writable)
 	if err == nil && !writable {
-		err = errors.New("the database cannot be written; point HUGINN_DATABASE_URL at a primary, as the database's owner")
+		err = errors.New(
+			"the database cannot be written; point HUGINN_DATABASE_URL at a primary, as the database's owner",
+		)
 	}
 	if s.private != nil {
 		described += ", private"

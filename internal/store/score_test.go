@@ -68,8 +68,9 @@ func (s scoring) wants(filter score.Filter, want string) {
 	s.t.Helper()
 	c, err := s.scores.Scorecard(s.t.Context(), filter)
 	s.must(err)
-	if got := fmt.Sprintf("%d runs, %v proven, %v merged, %v reverted, %d tokens each, %v, %d back", c.Runs, c.Proven, c.Merged, c.Reverted, c.TokensPerMerged, c.Causes,
-		c.Stages["prove"].LoopBacks+c.Stages["implement"].LoopBacks); got != want {
+	got := fmt.Sprintf("%d runs, %v proven, %v merged, %v reverted, %d tokens each, %v, %d back", c.Runs, c.Proven, c.Merged, c.Reverted, c.TokensPerMerged, c.Causes,
+		c.Stages["prove"].LoopBacks+c.Stages["implement"].LoopBacks)
+	if got != want {
 		s.t.Errorf("%+v:\ngot  %s\nwant %s", filter, got, want)
 	}
 }
@@ -92,7 +93,8 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 	}
 	s.wants(score.Filter{}, "4 runs, 2 of 3 (67%) proven, 1 of 1 (100%) merged, 1 of 1 (100%) reverted, 300 tokens each, map[regression:1], 2 back")
 	s.must(s.scores.Scored(ctx, score.Filter{Repos: []string{st.Task(2).Repo.Name}}, func(r score.Run) {
-		if onIt := r.ID != failed; r.Merged != onIt || r.Reverted != onIt {
+		onIt := r.ID != failed
+		if r.Merged != onIt || r.Reverted != onIt {
 			t.Errorf("a fix and its revision share the fate of their pull request, and no other run does: %+v", r)
 		}
 	}))

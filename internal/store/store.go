@@ -83,7 +83,8 @@ func dial(ctx context.Context, settings config.Operator) (*Store, error) {
 	s, url := &Store{}, settings.DatabaseURL
 	if url == "" {
 		var err error
-		if s.private, err = cluster.Open(ctx, settings.DataDir); err != nil {
+		s.private, err = cluster.Open(ctx, settings.DataDir)
+		if err != nil {
 			return nil, err
 		}
 		url = s.private.URL()
@@ -104,11 +105,15 @@ func (s *Store) connect(ctx context.Context, url string, workers int) error {
 	settings.ConnConfig.ConnectTimeout = 5 * time.Second
 	settings.ConnConfig.RuntimeParams["statement_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
 	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
-	if s.pool, err = pgxpool.NewWithConfig(ctx, settings); err == nil {
+	s.pool, err = pgxpool.NewWithConfig(ctx, settings)
+	if err == nil {
 		err = s.pool.Ping(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("connect to Postgres: %s; check HUGINN_DATABASE_URL, or unset it for a private cluster", text.Line(err.Error(), 500))
+		return fmt.Errorf(
+			"connect to Postgres: %s; check HUGINN_DATABASE_URL, or unset it for a private cluster",
+			text.Line(err.Error(), 500),
+		)
 	}
 	return nil
 }

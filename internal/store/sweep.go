@@ -24,7 +24,8 @@ func (q *Queue) sweep(ctx context.Context) error {
 			return err
 		}
 		for _, result := range results {
-			switch job := result.Job; {
+			job := result.Job
+			switch {
 			case !result.UniqueSkippedAsDuplicate: // River had none, and now has
 			case job.State == rivertype.JobStateRunning:
 				err = q.replace(ctx, tx, job)

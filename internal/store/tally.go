@@ -89,7 +89,10 @@ func (t *Tallies) Each(ctx context.Context, filter TallyFilter, visit func(Talli
 	}
 	return pgx.BeginFunc(ctx, t.pool, func(tx pgx.Tx) error {
 		// Compiling the query would take longer than it saves.
-		_, err := tx.Exec(ctx, `SET LOCAL statement_timeout = '10min'; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`)
+		_, err := tx.Exec(
+			ctx,
+			`SET LOCAL statement_timeout = '10min'; SET LOCAL jit = off; SET LOCAL work_mem = '64MB'`,
+		)
 		if err != nil {
 			return err
 		}

@@ -102,7 +102,17 @@ func (w *jobWorker) Work(ctx context.Context, riverJob *river.Job[jobArgs]) erro
 		return river.JobSnooze(wait)
 	}
 	wait = backoff(riverJob)
-	w.log.Warn("a job failed and will be tried again", "kind", job.Kind, job.subject(), job.Key, "in", wait, "error", err)
+	w.log.Warn(
+		"a job failed and will be tried again",
+		"kind",
+		job.Kind,
+		job.subject(),
+		job.Key,
+		"in",
+		wait,
+		"error",
+		err,
+	)
 	w.warn(ctx, lease.fail(saving, wait))
 	return errJobFailed
 }
@@ -110,7 +120,8 @@ func (w *jobWorker) Work(ctx context.Context, riverJob *river.Job[jobArgs]) erro
 // doRecovering makes an error of a panic, so that it counts as a failure of the job.
 func (w *jobWorker) doRecovering(ctx context.Context, job Job) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()

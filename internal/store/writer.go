@@ -64,14 +64,17 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 		setback = r.Conclusion.Setback
 	}
 	var verdict, settings *string
-	if proof := r.Work.CurrentProof(); proof != nil {
+	proof := r.Work.CurrentProof()
+	if proof != nil {
 		verdict = new(string(proof.Verdict))
 	}
 	if record.News() != run.NoNews && len(r.Loop.Stages) > 0 {
 		encoded, _ := json.Marshal(r.Settings) // it was read from JSON
 		settings = new(string(encoded))
 	}
-	tag, err := db.Exec(ctx, `
+	tag, err := db.Exec(
+		ctx,
+		`
 		WITH updated AS (
 			UPDATE runs SET updated_at = $4, ended_at = CASE WHEN $7 THEN coalesce(ended_at, $4) END, heard = $8, resting = $9, state = $10, stage = $11,
 				cause = $12, reason = $13, verdict = coalesce($14, ''), branch = $15, pull = $16, steps = $17, tool_calls = $18, tool_failures = $19,
@@ -79,9 +82,32 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 				crashes = CASE WHEN $11 = '' AND stage <> '' OR $7 THEN 0 ELSE crashes END
 			WHERE id = $1 AND epoch = $2 RETURNING id)
 		INSERT INTO events (run_id, seq, at, kind, data) SELECT id, $3, $4, $5, $6 FROM updated`,
-		w.id, w.epoch, record.Seq, record.Time, record.Kind, string(record.Data), r.Conclusion != nil, r.Heard, r.Resting(), r.State(), r.Stage().ID,
-		setback.Cause, text.Clean(setback.Reason), verdict, r.Work.Branch, r.Pull, r.Spend.Steps, r.Spend.ToolCalls, r.Spend.ToolFailures,
-		r.Spend.Prompt, r.Spend.Completion, r.Spend.Cost, r.Worked.Nanoseconds(), r.Model, settings)
+		w.id,
+		w.epoch,
+		record.Seq,
+		record.Time,
+		record.Kind,
+		string(record.Data),
+		r.Conclusion != nil,
+		r.Heard,
+		r.Resting(),
+		r.State(),
+		r.Stage().ID,
+		setback.Cause,
+		text.Clean(setback.Reason),
+		verdict,
+		r.Work.Branch,
+		r.Pull,
+		r.Spend.Steps,
+		r.Spend.ToolCalls,
+		r.Spend.ToolFailures,
+		r.Spend.Prompt,
+		r.Spend.Completion,
+		r.Spend.Cost,
+		r.Worked.Nanoseconds(),
+		r.Model,
+		settings,
+	)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errFenced
 	}

@@ -18,7 +18,8 @@ const EncodingAdvice = "this is not UTF-8 text, nor UTF-16 with a byte order mar
 
 func (e EncodingError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, EncodingAdvice) }
 
-// Decode reads UTF-8, or the encoding that a byte order mark names. It guesses at no other: its error is an EncodingError.
+// Decode reads UTF-8, or the encoding that a byte order mark names. It guesses at no other: its error is an
+// EncodingError.
 func Decode(data []byte) (string, error) {
 	decoded := Unmarked(string(data))
 	number := 0

@@ -80,7 +80,8 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // MaskJSON is Mask for the strings of a JSON text, which stays valid whatever the secrets look like.
 func (m *Masker) MaskJSON(data []byte) []byte {
-	if plain := string(data); m.Mask(plain) == plain {
+	plain := string(data)
+	if m.Mask(plain) == plain {
 		return data
 	}
 	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
@@ -125,7 +126,13 @@ func spellings(secret string) []string {
 		return nil
 	}
 	quoted := strconv.Quote(secret)
-	forms := []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String()}
+	forms := []string{
+		secret,
+		quoted[1 : len(quoted)-1],
+		url.QueryEscape(secret),
+		url.PathEscape(secret),
+		url.User(secret).String(),
+	}
 	// A tool call's arguments are JSON, and are stored within JSON.
 	forms = append(forms, escapeJSON(secret), escapeJSON(escapeJSON(secret)), escapeJSON(quoted[1:len(quoted)-1]))
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
@@ -139,7 +146,8 @@ func spellings(secret string) []string {
 	}
 	// A private key may be shown a line at a time, or indented. Its armour is no secret.
 	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= 20 && !strings.HasPrefix(line, "-----") {
+		line = strings.TrimSpace(line)
+		if len(line) >= 20 && !strings.HasPrefix(line, "-----") {
 			forms = append(forms, line)
 		}
 	}

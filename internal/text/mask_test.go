@@ -31,7 +31,8 @@ func TestASecretIsHiddenHoweverItIsPrinted(t *testing.T) {
 		before, masker := rapid.StringMatching(`x{0,3}`).Draw(t, "before"), NewMasker(secret+"\n")
 		for name, show := range printers {
 			printed := show(before + secret + "!")
-			if got := masker.Mask(printed); !masker.Holds(printed) || strings.Count(got, masked) != 1 || len(got) > len(show(before+"!"))+len(masked)+6 {
+			got := masker.Mask(printed)
+			if !masker.Holds(printed) || strings.Count(got, masked) != 1 || len(got) > len(show(before+"!"))+len(masked)+6 {
 				t.Fatalf("%s: %s became %s", name, printed, got)
 			}
 		}
@@ -48,12 +49,14 @@ func TestMask(t *testing.T) {
 		"  " + keyLine:                   "  [secret]",
 		"https://x:" + token + "@host/.": "https://x:[secret]@host/.",
 	} {
-		if got := masker.Mask(s); got != want {
+		got := masker.Mask(s)
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 	var none *Masker
-	if none.Add(token); none.Holds(token) || none.Mask(token) != masked {
+	none.Add(token)
+	if none.Holds(token) || none.Mask(token) != masked {
 		t.Error("without a masker, a token is hidden by its shape alone")
 	}
 }
@@ -74,7 +77,8 @@ func TestOnlyTheOldestAddedSecretsAreForgotten(t *testing.T) {
 func TestMaskedJSONStaysValid(t *testing.T) {
 	m := NewMasker("12345678", "not-a-secret")
 	got := string(m.MaskJSON([]byte(`{"id":123456789,"a":"\not-a-secret","b":"is \"12345678\""}`)))
-	if want := `{"id":123456789,"a":"\not-a-secret","b":"is \"[secret]\""}`; got != want {
+	want := `{"id":123456789,"a":"\not-a-secret","b":"is \"[secret]\""}`
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -149,7 +149,8 @@ func Suggest(word string, choices []string) string {
 		if len(word) > len(choice)+allowed*utf8.UTFMax {
 			continue
 		}
-		if n := slips(word, strings.ToLower(choice)); n <= allowed && n < least && n < len(word) {
+		n := slips(word, strings.ToLower(choice))
+		if n <= allowed && n < least && n < len(word) {
 			best, least = choice, n
 		}
 	}
@@ -174,7 +175,8 @@ func Unknown[W ~string](what string, word W, known []W) string {
 	for i, one := range known {
 		words[i] = string(one)
 	}
-	if near := Suggest(string(word), words); near != "" {
+	near := Suggest(string(word), words)
+	if near != "" {
 		return fmt.Sprintf("there is no %s %q; did you mean %q?", what, Line(string(word), 60), near)
 	}
 	return fmt.Sprintf("there is no %s %q; use one of %s", what, Line(string(word), 60), strings.Join(words, ", "))

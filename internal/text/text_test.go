@@ -31,7 +31,8 @@ func checkCleaning(t rapid.TB, s string, limit int) {
 	if len(got) > max(limit, 0) || len(whole) <= limit && got != whole {
 		t.Errorf("Cut gives %q", got)
 	}
-	if head, rest, cut := strings.Cut(got, "\n[… "); cut && !strings.Contains(s, "[…") {
+	head, rest, cut := strings.Cut(got, "\n[… ")
+	if cut && !strings.Contains(s, "[…") {
 		_, tail, _ := strings.Cut(rest, " …]\n")
 		if !strings.HasPrefix(whole, head) || !strings.HasSuffix(whole, tail) || got != head+gap(len(whole)-len(head)-len(tail))+tail {
 			t.Errorf("Cut misreports what it left out: %q", got)
@@ -66,7 +67,8 @@ func TestExamples(t *testing.T) {
 		}
 	}
 	for word, want := range map[string]string{"fxi": "fix", "STATSU": "status", "stol": "stop", "is": "", "thanks": "", "": ""} {
-		if got := Suggest(word, []string{"fix", "status", "stop"}); got != want {
+		got := Suggest(word, []string{"fix", "status", "stop"})
+		if got != want {
 			t.Errorf("%q suggests %q, want %q", word, got, want)
 		}
 	}
@@ -75,7 +77,8 @@ func TestExamples(t *testing.T) {
 func TestAShellReadsWordsBack(t *testing.T) {
 	words := []string{"", "a b", "it's", "$HOME", "`echo`", "*", "~", "a\nb", "a\n", `\`, "#", "{a,b}", "a=b", "é\xff"}
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", `printf '%s\0' `+Shell(words...)).Output()
-	if got := strings.Split(string(out), "\x00"); err != nil || !slices.Equal(got, append(words, "")) {
+	got := strings.Split(string(out), "\x00")
+	if err != nil || !slices.Equal(got, append(words, "")) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -16,7 +16,14 @@ func Visible(markdown string) string {
 	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Clean(strings.TrimPrefix(markdown, "\uFEFF")))
 	// Comments go first, because an invisible character can decide what is code.
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		if r != '\n' && r != '\t' &&
+			unicode.In(
+				r,
+				unicode.Cc,
+				unicode.Cf,
+				unicode.Variation_Selector,
+				unicode.Other_Default_Ignorable_Code_Point,
+			) {
 			return -1
 		}
 		return r
@@ -33,7 +40,8 @@ func withoutComments(markdown string) string {
 	shownFrom, hidden := 0, false
 	for _, html := range rawHTML(markdown) {
 		for at := html.Start; at < html.Stop; at++ {
-			switch rest := markdown[at:html.Stop]; {
+			rest := markdown[at:html.Stop]
+			switch {
 			case !hidden && strings.HasPrefix(rest, "<!--"):
 				out.WriteString(markdown[shownFrom:at])
 				hidden = true
@@ -52,23 +60,29 @@ func withoutComments(markdown string) string {
 func rawHTML(markdown string) (parts []source.Segment) {
 	reader := parser.NewParser(
 		parser.WithBlockParsers(Shallow(parser.DefaultBlockParsers())...),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1), util.Prioritized(parser.NewRawHTMLParser(), 2)),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 1),
+			util.Prioritized(parser.NewRawHTMLParser(), 2),
+		),
 	)
-	_ = ast.Walk(reader.Parse(source.NewReader([]byte(markdown))), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.RawHTML:
-			parts = append(parts, node.Segments.Sliced(0, node.Segments.Len())...)
-		case *ast.HTMLBlock:
-			parts = append(parts, node.Lines().Sliced(0, node.Lines().Len())...)
-			if node.HasClosure() {
-				parts = append(parts, node.ClosureLine)
+	_ = ast.Walk(
+		reader.Parse(source.NewReader([]byte(markdown))),
+		func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+			if !entering {
+				return ast.WalkContinue, nil
 			}
-		}
-		return ast.WalkContinue, nil
-	})
+			switch node := node.(type) {
+			case *ast.RawHTML:
+				parts = append(parts, node.Segments.Sliced(0, node.Segments.Len())...)
+			case *ast.HTMLBlock:
+				parts = append(parts, node.Lines().Sliced(0, node.Lines().Len())...)
+				if node.HasClosure() {
+					parts = append(parts, node.ClosureLine)
+				}
+			}
+			return ast.WalkContinue, nil
+		},
+	)
 	return parts
 }
 

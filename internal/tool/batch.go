@@ -67,11 +67,13 @@ func (k *Kit) revise(ctx context.Context, given string, after []byte) (r revisio
 		r.file, r.before, err = k.release(ctx, given)
 		return r, err
 	}
-	if r.file, err = k.locate(given); err != nil {
+	r.file, err = k.locate(given)
+	if err != nil {
 		return r, err
 	}
 	// A file that is in the way of a folder may be among the deleted.
-	if r.before, err = r.file.read(); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	r.before, err = r.file.read()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return r, err
 	}
 	r.after = after

@@ -59,7 +59,8 @@ func TestToolsMadeElsewhereAreHandedOutByName(t *testing.T) {
 	if !NewKit(d.options, d.history).Wrote("b.txt") {
 		t.Error("a resumed kit does not know what was written")
 	}
-	if tools, err := d.Tools("shout", "unheard_of", "search"); err != nil || len(tools) != 2 {
+	tools, err := d.Tools("shout", "unheard_of", "search")
+	if err != nil || len(tools) != 2 {
 		t.Errorf("%d tools (%v)", len(tools), err)
 	}
 }

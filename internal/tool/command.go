@@ -37,7 +37,10 @@ func (t commandTool) runCommand() agent.Tool {
 		case strings.TrimSpace(a.Command) == "" || strings.Contains(a.Command, "\x00"):
 			return agent.Result{}, agent.Refuse("run_command refused: the command is empty or holds a NUL character.")
 		case len(a.Command) > maxCommandBytes:
-			return agent.Result{}, agent.Refuse("run_command refused: the command is too long. Put it in a script under %s with write_file, and run that.", t.scratch)
+			return agent.Result{}, agent.Refuse(
+				"run_command refused: the command is too long. Put it in a script under %s with write_file, and run that.",
+				t.scratch,
+			)
 		}
 		if err := t.permit(ctx, a.Command); err != nil {
 			return agent.Result{}, err
@@ -67,13 +70,25 @@ func (t commandTool) run(ctx context.Context, command string, timeout time.Durat
 	}
 	var output text.Ends
 	t.touched = true
-	result, err := t.options.Box.Run(ctx, sandbox.Command{Args: []string{shell, "-c", "--", command}, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true})
+	result, err := t.options.Box.Run(
+		ctx,
+		sandbox.Command{
+			Args:     []string{shell, "-c", "--", command},
+			Stdout:   &output,
+			Stderr:   &output,
+			Timeout:  timeout,
+			Services: true,
+		},
+	)
 	if err != nil {
 		return "", err
 	}
 	status := fmt.Sprintf("Exit code %d.", result.ExitCode)
 	if result.TimedOut {
-		status = fmt.Sprintf("Killed after %g seconds, with all its processes. Run less at once, such as one test, or look for an endless loop.", timeout.Seconds())
+		status = fmt.Sprintf(
+			"Killed after %g seconds, with all its processes. Run less at once, such as one test, or look for an endless loop.",
+			timeout.Seconds(),
+		)
 	}
 	return status + t.showOutput(&output) + t.pointOutNewFiles(ctx), nil
 }
@@ -120,6 +135,8 @@ func (t commandTool) pointOutNewFiles(ctx context.Context) string {
 	}
 	insert(t.pointedOut, names)
 	t.pending.PointedOut = names
-	return fmt.Sprintf("New files in the repository: %s. They are committed only if you name them in the \"files\" of the call that ends this stage.\n",
-		enumerate(names, maxNamed))
+	return fmt.Sprintf(
+		"New files in the repository: %s. They are committed only if you name them in the \"files\" of the call that ends this stage.\n",
+		enumerate(names, maxNamed),
+	)
 }

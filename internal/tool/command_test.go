@@ -16,7 +16,8 @@ func TestRunningCommands(t *testing.T) {
 	d.does("run_command", args{"command": `printf '\033[31mred\033[0m \000\377\n'; echo warned >&2; exit 3`}, "Exit code 3.\nred \ufffd\ufffd\nwarned")
 	d.does("write_file", args{"path": "own.txt", "content": ""})
 	d.does("run_command", args{"command": "touch debug.txt"}, "New files in the repository: debug.txt.")
-	if said := d.does("run_command", args{"command": "cat"}); said != "Exit code 0. No output." {
+	said := d.does("run_command", args{"command": "cat"})
+	if said != "Exit code 0. No output." {
 		t.Error(said)
 	}
 	d.refuses("run_command", args{"command": " "}, "empty")

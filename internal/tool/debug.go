@@ -54,7 +54,8 @@ func (t debugTool) debug() agent.Tool {
 	})
 }
 
-// debugCommand is how the policy, a judge or a maintainer sees a request. Its expressions are code, and so are shown too.
+// debugCommand is how the policy, a judge or a maintainer sees a request. Its expressions are code, and so are shown
+// too.
 func debugCommand(r dap.Request) string {
 	words := []string{"debug", r.File + "::" + r.Test, "--at", fmt.Sprintf("%s:%d", r.Path, r.Line)}
 	if r.When != "" {
@@ -68,7 +69,8 @@ func debugCommand(r dap.Request) string {
 
 func (t debugTool) debugRequest(ctx context.Context, a debugArguments) (dap.Request, error) {
 	at, err := t.findLine(ctx, a.line)
-	switch given := a.Test + a.When + strings.Join(a.Expressions, ""); {
+	given := a.Test + a.When + strings.Join(a.Expressions, "")
+	switch {
 	case err != nil:
 		return dap.Request{}, err
 	case !dap.Debugs(t.options.Box, at.Path):
@@ -76,21 +78,31 @@ func (t debugTool) debugRequest(ctx context.Context, a debugArguments) (dap.Requ
 	case len(a.Expressions) > maxExpressions || len(given) > maxMatchBytes || strings.Contains(given, "\x00"):
 		return dap.Request{}, fmt.Errorf("give at most %d short expressions, without a NUL character", maxExpressions)
 	}
-	r := dap.Request{Dir: ".", Path: at.Path, Line: at.Line, When: a.When, Expressions: a.Expressions, Timeout: t.commandTimeout()}
-	if r.File, r.Test, err = t.findTest(ctx, strings.TrimSpace(a.Test), at.Path); err != nil {
+	r := dap.Request{
+		Dir:         ".",
+		Path:        at.Path,
+		Line:        at.Line,
+		When:        a.When,
+		Expressions: a.Expressions,
+		Timeout:     t.commandTimeout(),
+	}
+	r.File, r.Test, err = t.findTest(ctx, strings.TrimSpace(a.Test), at.Path)
+	if err != nil {
 		return r, err
 	}
 	found, err := project.Read(workTree{ctx, t.Kit}, config.Repository{})
 	if err != nil {
 		return r, err
 	}
-	if i := project.SuiteOf(found.Suites, r.File); i >= 0 {
+	i := project.SuiteOf(found.Suites, r.File)
+	if i >= 0 {
 		r.Dir = found.Suites[i].Dir
 	}
 	return r, nil
 }
 
-// findTest splits "file::name". For a bare name it finds the file, in the language of another and by choice in its folder.
+// findTest splits "file::name". For a bare name it finds the file, in the language of another and by choice in its
+// folder.
 func (t debugTool) findTest(ctx context.Context, test, near string) (file, name string, err error) {
 	if given, name, found := strings.Cut(test, "::"); found && path.Ext(given) == path.Ext(near) {
 		file, _, err := t.load(ctx, given)
@@ -114,7 +126,8 @@ func (t debugTool) findTest(ctx context.Context, test, near string) (file, name 
 		content, _ := workTree{ctx, t.Kit}.ReadFile(name) // what cannot be read declares nothing
 		return !declared.Match(content)
 	})
-	if beside := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Dir(name) != path.Dir(near) }); len(beside) > 0 {
+	beside := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return path.Dir(name) != path.Dir(near) })
+	if len(beside) > 0 {
 		names = beside
 	}
 	switch len(names) {
@@ -123,7 +136,12 @@ func (t debugTool) findTest(ctx context.Context, test, near string) (file, name 
 	case 1:
 		return names[0], test, nil
 	}
-	return "", "", fmt.Errorf("that test is in %s. Put its file first, as in %s::%s", enumerate(names, maxNamedFiles), names[0], test)
+	return "", "", fmt.Errorf(
+		"that test is in %s. Put its file first, as in %s::%s",
+		enumerate(names, maxNamedFiles),
+		names[0],
+		test,
+	)
 }
 
 // workTree is the work tree, as a lang.Source.
@@ -177,7 +195,8 @@ func (t debugTool) showStack(ctx context.Context, stack []dap.Frame) string {
 			outside = append(outside, frame.Function)
 			continue
 		}
-		if shown++; shown > maxShownFrames {
+		shown++
+		if shown > maxShownFrames {
 			return fmt.Sprintf("%s… and %d or more further calls\n", &said, len(stack)-i)
 		}
 		if outside != nil {

@@ -99,7 +99,8 @@ func TestDebuggingPython(t *testing.T) {
 	d.does("debug", with(at, "test", "test_none"), "ended without stopping", "assert 0 == 1")
 	d.does("debug", with(at, "when", "nothing > 1"), "Stopped before", "NameError")
 	d.refuses("debug", with(at, "anchor", d.anchors("src/shop/order.py")[4]), "cannot stop there")
-	if changes, err := d.Changes(t.Context()); len(changes) > 0 || err != nil {
+	changes, err := d.Changes(t.Context())
+	if len(changes) > 0 || err != nil {
 		t.Errorf("it left %v (%v)", changes, err)
 	}
 }

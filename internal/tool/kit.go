@@ -71,7 +71,12 @@ type note struct {
 
 // NewKit makes the tools for a conversation that has got as far as history.
 func NewKit(options Options, history []agent.Message) *Kit {
-	k := &Kit{options: options, scratch: options.Box.Scratch.Inside, written: map[string]bool{}, pointedOut: map[string]bool{}}
+	k := &Kit{
+		options:    options,
+		scratch:    options.Box.Scratch.Inside,
+		written:    map[string]bool{},
+		pointedOut: map[string]bool{},
+	}
 	for _, message := range history {
 		var n note
 		if json.Unmarshal(message.Note, &n) == nil { // other tools leave notes too
@@ -110,7 +115,8 @@ func Names() []string {
 	return names
 }
 
-// Tools gives the named tools, in that order. It leaves out those that cannot work here, and those that it does not have.
+// Tools gives the named tools, in that order. It leaves out those that cannot work here, and those that it does not
+// have.
 func (k *Kit) Tools(names ...string) ([]agent.Tool, error) {
 	all := append(k.all(), k.options.More...)
 	kinds := sync.OnceValues(k.kindsOfFile)
@@ -169,7 +175,8 @@ func (k *Kit) Touched() (touched bool) {
 
 // Changes lists the work tree's. Straight after a command, git need not be asked twice.
 func (k *Kit) Changes(ctx context.Context) ([]gitops.Change, error) {
-	if listed := k.listed; listed != nil {
+	listed := k.listed
+	if listed != nil {
 		k.listed = nil
 		return *listed, nil
 	}
@@ -195,7 +202,8 @@ func (t kitTool) Call(ctx context.Context, arguments string) (agent.Result, erro
 	result, err := t.Tool.Call(ctx, arguments)
 	result.Text = presentable(result.Text)
 	if agent.Refused(err) {
-		if reason := presentable(err.Error()); reason != err.Error() {
+		reason := presentable(err.Error())
+		if reason != err.Error() {
 			err = agent.Refuse("%s", reason)
 		}
 	}

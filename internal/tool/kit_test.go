@@ -51,7 +51,8 @@ func (d *desk) call(name string, arguments args) (said string, refused bool) {
 	encoded, err := json.Marshal(arguments)
 	d.must(err)
 	result, err := tools[0].Call(d.t.Context(), string(encoded))
-	if said, refused = result.Text, agent.Refused(err); refused {
+	said, refused = result.Text, agent.Refused(err)
+	if refused {
 		said, err = err.Error(), nil
 	}
 	d.must(err)

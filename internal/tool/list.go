@@ -28,7 +28,9 @@ type scope struct {
 }
 
 func (k *Kit) listFiles() agent.Tool {
-	return newTool("list_files", "List the repository's files, except those that git ignores. Large folders are shown as a count.",
+	return newTool(
+		"list_files",
+		"List the repository's files, except those that git ignores. Large folders are shown as a count.",
 		func(ctx context.Context, a scope) (string, error) {
 			top, names, err := k.choose(ctx, a)
 			if err != nil {
@@ -38,7 +40,8 @@ func (k *Kit) listFiles() agent.Tool {
 				return top.String(), nil
 			}
 			return listing(top.name, names), nil
-		})
+		},
+	)
 }
 
 // listing shows files as many folders deep as will fit.
@@ -67,7 +70,8 @@ func collapse(names []string, depth int) []string {
 	var entries []string
 	for len(names) > 0 {
 		entry, count := names[0], 1
-		if parts := strings.SplitAfterN(entry, "/", depth+1); len(parts) > depth {
+		parts := strings.SplitAfterN(entry, "/", depth+1)
+		if len(parts) > depth {
 			folder := strings.Join(parts[:depth], "")
 			for count < len(names) && strings.HasPrefix(names[count], folder) {
 				count++
@@ -79,9 +83,11 @@ func collapse(names []string, depth int) []string {
 	return entries
 }
 
-// choose gives the place that a scope names and, sorted, its files. A file that is named outright is chosen even if ignored.
+// choose gives the place that a scope names and, sorted, its files. A file that is named outright is chosen even if
+// ignored.
 func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, err error) {
-	if top, err = k.locate(s.Path); err != nil {
+	top, err = k.locate(s.Path)
+	if err != nil {
 		return top, nil, err
 	}
 	switch info, err := top.stat(); {
@@ -96,7 +102,8 @@ func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, e
 	case !doublestar.ValidatePattern(s.Glob):
 		return top, nil, fmt.Errorf("%.100q is not a valid glob; write one like *.py or src/**/*.{js,ts}", s.Glob)
 	}
-	if names, err = k.files(ctx); err != nil {
+	names, err = k.files(ctx)
+	if err != nil {
 		return top, nil, err
 	}
 	names, err = inRoot(top, func(root *os.Root, folder string) ([]string, error) {
@@ -109,7 +116,10 @@ func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, e
 		}), nil
 	})
 	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("no file matches in %s/. Files that git ignores are left out; to see those, use run_command", top)
+		err = fmt.Errorf(
+			"no file matches in %s/. Files that git ignores are left out; to see those, use run_command",
+			top,
+		)
 	}
 	return top, names, err
 }

@@ -71,7 +71,10 @@ func (t serverTools) findSymbol(ctx context.Context, s symbol) (lsp.Symbol, erro
 }
 
 // symbolTool makes a tool that asks about a symbol.
-func (t serverTools) symbolTool(name, description string, run func(context.Context, lsp.Symbol) (string, error)) agent.Tool {
+func (t serverTools) symbolTool(
+	name, description string,
+	run func(context.Context, lsp.Symbol) (string, error),
+) agent.Tool {
 	return newTool(name, description, func(ctx context.Context, a symbol) (string, error) {
 		found, err := t.findSymbol(ctx, a)
 		if err != nil {
@@ -83,29 +86,38 @@ func (t serverTools) symbolTool(name, description string, run func(context.Conte
 }
 
 func (t serverTools) hover() agent.Tool {
-	return t.symbolTool("lsp_hover", "Get the type and docs of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		said, err := t.languageServers().Hover(ctx, s)
-		return text.Cut(said, maxHoverBytes), err
-	})
+	return t.symbolTool(
+		"lsp_hover",
+		"Get the type and docs of a name on an anchored line.",
+		func(ctx context.Context, s lsp.Symbol) (string, error) {
+			said, err := t.languageServers().Hover(ctx, s)
+			return text.Cut(said, maxHoverBytes), err
+		},
+	)
 }
 
 func (t serverTools) gotoDefinition() agent.Tool {
-	return t.symbolTool("lsp_goto_definition", "Show the definition of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		found, err := t.languageServers().Definitions(ctx, s)
-		var said strings.Builder
-		for _, at := range found[:min(len(found), maxDefinitions)] {
-			if file := t.opened(ctx, at.Path); file != nil {
-				shown, _ := file.Show(at.Line, at.Line+definitionLines-1)
-				said.WriteString(shown)
-			} else {
-				said.WriteString(t.excerpt(ctx, at))
+	return t.symbolTool(
+		"lsp_goto_definition",
+		"Show the definition of a name on an anchored line.",
+		func(ctx context.Context, s lsp.Symbol) (string, error) {
+			found, err := t.languageServers().Definitions(ctx, s)
+			var said strings.Builder
+			for _, at := range found[:min(len(found), maxDefinitions)] {
+				file := t.opened(ctx, at.Path)
+				if file != nil {
+					shown, _ := file.Show(at.Line, at.Line+definitionLines-1)
+					said.WriteString(shown)
+				} else {
+					said.WriteString(t.excerpt(ctx, at))
+				}
 			}
-		}
-		if len(found) > maxDefinitions {
-			fmt.Fprintf(&said, "… and %d more.", len(found)-maxDefinitions)
-		}
-		return said.String(), err
-	})
+			if len(found) > maxDefinitions {
+				fmt.Fprintf(&said, "… and %d more.", len(found)-maxDefinitions)
+			}
+			return said.String(), err
+		},
+	)
 }
 
 // opened gives a text file of the work tree, or nil if the path is any other.
@@ -124,19 +136,40 @@ func (k *Kit) opened(ctx context.Context, name string) *anchor.File {
 func (t serverTools) excerpt(ctx context.Context, at lsp.Location) string {
 	var lines text.Ends
 	_, _ = t.options.Box.Run(ctx, sandbox.Command{ // without the lines, the place is still of use
-		Args: []string{"sed", "-n", fmt.Sprintf("%d,%dp", at.Line, at.Line+definitionLines-1), "--", at.Path}, Stdout: &lines, Timeout: parseTimeout,
+		Args: []string{
+			"sed",
+			"-n",
+			fmt.Sprintf("%d,%dp", at.Line, at.Line+definitionLines-1),
+			"--",
+			at.Path,
+		},
+		Stdout:  &lines,
+		Timeout: parseTimeout,
 	})
-	return fmt.Sprintf("%s from line %d, outside the repository\n%s\n", at.Path, at.Line, text.Head(strings.TrimRight(lines.String(), "\n"), maxHoverBytes))
+	return fmt.Sprintf(
+		"%s from line %d, outside the repository\n%s\n",
+		at.Path,
+		at.Line,
+		text.Head(strings.TrimRight(lines.String(), "\n"), maxHoverBytes),
+	)
 }
 
 func (t serverTools) findReferences() agent.Tool {
-	return t.symbolTool("lsp_find_references", "List the uses of a name on an anchored line.", func(ctx context.Context, s lsp.Symbol) (string, error) {
-		found, err := t.languageServers().References(ctx, s)
-		if len(found) == 0 {
-			return "", err
-		}
-		return fmt.Sprintf("%s, with the definition:\n%s", text.Plural(len(found), "line"), t.showLines(ctx, found, nil)), err
-	})
+	return t.symbolTool(
+		"lsp_find_references",
+		"List the uses of a name on an anchored line.",
+		func(ctx context.Context, s lsp.Symbol) (string, error) {
+			found, err := t.languageServers().References(ctx, s)
+			if len(found) == 0 {
+				return "", err
+			}
+			return fmt.Sprintf(
+				"%s, with the definition:\n%s",
+				text.Plural(len(found), "line"),
+				t.showLines(ctx, found, nil),
+			), err
+		},
+	)
 }
 
 // showLines shows lines under their files' names, as many as fit, each followed by its remark if there are remarks.
@@ -149,7 +182,12 @@ func (t serverTools) showLines(ctx context.Context, lines []lsp.Location, remark
 			for _, rest := range lines[i:] {
 				names = append(names, rest.Path)
 			}
-			return fmt.Sprintf("%s… and %d more, in %s.\n", &shown, len(lines)-i, enumerate(slices.Compact(names), maxNamedFiles))
+			return fmt.Sprintf(
+				"%s… and %d more, in %s.\n",
+				&shown,
+				len(lines)-i,
+				enumerate(slices.Compact(names), maxNamedFiles),
+			)
 		}
 		if i == 0 || at.Path != lines[i-1].Path {
 			file = t.opened(ctx, at.Path)
@@ -173,13 +211,17 @@ func (t serverTools) diagnostics() agent.Tool {
 	type arguments struct {
 		Path string `json:"path,omitempty"`
 	}
-	return newTool("lsp_diagnostics", "List type errors and warnings in a file or folder, or else in uncommitted files.", func(ctx context.Context, a arguments) (string, error) {
-		names, err := t.toCheck(ctx, a.Path)
-		if err != nil {
-			return "", err
-		}
-		return t.diagnose(ctx, names)
-	})
+	return newTool(
+		"lsp_diagnostics",
+		"List type errors and warnings in a file or folder, or else in uncommitted files.",
+		func(ctx context.Context, a arguments) (string, error) {
+			names, err := t.toCheck(ctx, a.Path)
+			if err != nil {
+				return "", err
+			}
+			return t.diagnose(ctx, names)
+		},
+	)
 }
 
 func (t serverTools) diagnose(ctx context.Context, names []string) (string, error) {
@@ -197,7 +239,8 @@ func (t serverTools) diagnose(ctx context.Context, names []string) (string, erro
 		} else if err != nil {
 			return "", err
 		}
-		if caveat := lsp.Caveat(name); caveat != "" && !slices.Contains(notes, caveat) {
+		caveat := lsp.Caveat(name)
+		if caveat != "" && !slices.Contains(notes, caveat) {
 			notes = append(notes, caveat)
 		}
 		checked = append(checked, name)
@@ -215,7 +258,14 @@ func (t serverTools) diagnose(ctx context.Context, names []string) (string, erro
 		said = fmt.Sprintf("No errors or warnings in %s.\n", enumerate(checked, maxNamedFiles))
 	}
 	if len(names) > maxCheckedFiles {
-		notes = append(notes, fmt.Sprintf("Only the first %d files were checked, and not %s.", maxCheckedFiles, enumerate(names[maxCheckedFiles:], maxNamedFiles)))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"Only the first %d files were checked, and not %s.",
+				maxCheckedFiles,
+				enumerate(names[maxCheckedFiles:], maxNamedFiles),
+			),
+		)
 	}
 	return said + strings.Join(notes, "\n"), nil
 }
@@ -235,7 +285,8 @@ func (t serverTools) toCheck(ctx context.Context, given string) (names []string,
 		}
 	} else {
 		var top place
-		switch top, names, err = t.choose(ctx, scope{Path: given}); {
+		top, names, err = t.choose(ctx, scope{Path: given})
+		switch {
 		case err != nil:
 			return nil, err
 		case top.scratch:
@@ -275,31 +326,50 @@ func (t serverTools) rename() agent.Tool {
 		symbol
 		To string `json:"to"`
 	}
-	return newTool("lsp_rename", "Rename a name on an anchored line, in all files.", func(ctx context.Context, a arguments) (string, error) {
-		found, err := t.findSymbol(ctx, a.symbol)
-		if err != nil {
-			return "", err
-		}
-		renaming, err := t.languageServers().Rename(ctx, found, a.To)
-		if err != nil {
-			return "", fmt.Errorf("nothing was changed: %w", err)
-		}
-		changed, err := t.rewrite(ctx, renaming.Files)
-		if err != nil {
-			return "", err
-		}
-		said := fmt.Sprintf("Renamed on %s in %s:\n%s", text.Plural(len(changed), "line"), text.Plural(len(renaming.Files), "file"), t.showLines(ctx, changed, nil))
-		if len(renaming.Taken) > 0 {
-			said += fmt.Sprintf("Warning: %s was already in %s. Check that the two do not clash.\n", a.To, enumerate(renaming.Taken, maxNamedFiles))
-		}
-		if len(renaming.Left) > 0 {
-			said += fmt.Sprintf("The old name is still in %s, perhaps as another symbol or as text.\n", enumerate(renaming.Left, maxNamedFiles))
-		}
-		if len(renaming.Unread) > 0 {
-			said += fmt.Sprintf("Too large or unreadable, and so not checked for the old name: %s. Use search.\n", enumerate(renaming.Unread, maxNamedFiles))
-		}
-		return said, nil
-	})
+	return newTool(
+		"lsp_rename",
+		"Rename a name on an anchored line, in all files.",
+		func(ctx context.Context, a arguments) (string, error) {
+			found, err := t.findSymbol(ctx, a.symbol)
+			if err != nil {
+				return "", err
+			}
+			renaming, err := t.languageServers().Rename(ctx, found, a.To)
+			if err != nil {
+				return "", fmt.Errorf("nothing was changed: %w", err)
+			}
+			changed, err := t.rewrite(ctx, renaming.Files)
+			if err != nil {
+				return "", err
+			}
+			said := fmt.Sprintf(
+				"Renamed on %s in %s:\n%s",
+				text.Plural(len(changed), "line"),
+				text.Plural(len(renaming.Files), "file"),
+				t.showLines(ctx, changed, nil),
+			)
+			if len(renaming.Taken) > 0 {
+				said += fmt.Sprintf(
+					"Warning: %s was already in %s. Check that the two do not clash.\n",
+					a.To,
+					enumerate(renaming.Taken, maxNamedFiles),
+				)
+			}
+			if len(renaming.Left) > 0 {
+				said += fmt.Sprintf(
+					"The old name is still in %s, perhaps as another symbol or as text.\n",
+					enumerate(renaming.Left, maxNamedFiles),
+				)
+			}
+			if len(renaming.Unread) > 0 {
+				said += fmt.Sprintf(
+					"Too large or unreadable, and so not checked for the old name: %s. Use search.\n",
+					enumerate(renaming.Unread, maxNamedFiles),
+				)
+			}
+			return said, nil
+		},
+	)
 }
 
 // rewrite writes the next versions of the repository's files, lets anchors follow, and gives the lines that changed.
@@ -310,8 +380,12 @@ func (t serverTools) rewrite(ctx context.Context, files map[string][]byte) (chan
 	}
 	names, before := slices.Sorted(maps.Keys(files)), map[string]*anchor.File{}
 	for _, name := range names {
-		if before[name] = t.opened(ctx, name); before[name] == nil || !slices.Contains(own, name) {
-			return nil, fmt.Errorf("nothing was changed, because that would change %s, which git ignores or which is not text", name)
+		before[name] = t.opened(ctx, name)
+		if before[name] == nil || !slices.Contains(own, name) {
+			return nil, fmt.Errorf(
+				"nothing was changed, because that would change %s, which git ignores or which is not text",
+				name,
+			)
 		}
 	}
 	if err := t.write(ctx, files, false); err != nil {

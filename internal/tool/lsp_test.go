@@ -17,15 +17,16 @@ import (
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
-// sample is a function named fee in one file, and a call of it in another. That call follows an emoji, in a file with a byte
-// order mark and CRLF.
+// sample is a function named fee in one file, and a call of it in another. That call follows an emoji, in a file with a
+// byte order mark and CRLF.
 type sample struct {
 	others            files
 	definer, defining string
 	// The definition's line and the call's are the ones that hold these.
 	definition, call string
 	caller, calling  string
-	// mistyped is a sed script that gives fee a parameter of another type, and complaint what the server then says of the call.
+	// mistyped is a sed script that gives fee a parameter of another type, and complaint what the server then says of
+	// the call.
 	mistyped, complaint string
 	// newcomer is a file with another call, and adopt a command that makes it part of the project.
 	newcomer, coming, adopt string
@@ -120,7 +121,8 @@ func TestLanguageServers(t *testing.T) {
 			d.does("lsp_find_references", d.naming(p.definer, p.definition, "fee"), p.caller+"\n", p.call)
 			d.does("lsp_hover", call, "fee", "It rounds down.")
 			d.anchorIn(d.does("lsp_goto_definition", call, p.definer+" lines"), p.definition)
-			if said := d.does("lsp_goto_definition", with(call, "name", p.library), "outside the repository"); !strings.Contains(said[strings.Index(said, "\n"):], p.library) {
+			said := d.does("lsp_goto_definition", with(call, "name", p.library), "outside the repository")
+			if !strings.Contains(said[strings.Index(said, "\n"):], p.library) {
 				t.Errorf("the library's lines are not shown: %s", said)
 			}
 			d.does("lsp_diagnostics", args{"path": "."}, "No errors or warnings in")

@@ -37,7 +37,9 @@ func RepoMap(workspace *gitops.Workspace, cacheDir string) agent.Tool {
 		Path   string `json:"path,omitempty"`
 		Symbol string `json:"symbol,omitempty"`
 	}
-	return newTool(MapName, "List the definitions under a path, ranked by what you ask about; or find a symbol and its users.",
+	return newTool(
+		MapName,
+		"List the definitions under a path, ranked by what you ask about; or find a symbol and its users.",
 		func(ctx context.Context, a arguments) (string, error) {
 			index, err := load(ctx)
 			if err != nil {
@@ -48,8 +50,17 @@ func RepoMap(workspace *gitops.Workspace, cacheDir string) agent.Tool {
 			case len(found.Definitions) > 0:
 				return found.String(), nil
 			case a.Symbol != "":
-				return "", fmt.Errorf("the map has no definition of %.100q. It leaves out %s; use search", a.Symbol, mapGaps)
+				return "", fmt.Errorf(
+					"the map has no definition of %.100q. It leaves out %s; use search",
+					a.Symbol,
+					mapGaps,
+				)
 			}
-			return "", fmt.Errorf("the map has no definitions in %.200q. It leaves out %s; give a folder or a source file, relative to the repository's root", a.Path, mapGaps)
-		})
+			return "", fmt.Errorf(
+				"the map has no definitions in %.200q. It leaves out %s; give a folder or a source file, relative to the repository's root",
+				a.Path,
+				mapGaps,
+			)
+		},
+	)
 }

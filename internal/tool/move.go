@@ -32,35 +32,42 @@ func (k *Kit) renameFile() agent.Tool {
 		Path string `json:"path"`
 		To   string `json:"to" jsonschema:"The new path, with the file's name. It must not exist yet."`
 	}
-	return newTool("rename_file", "Rename or move one file. Folders are made as needed.", func(ctx context.Context, a arguments) (string, error) {
-		if err := checkFileName(a.To); err != nil {
-			return "", err
-		}
-		from, content, err := k.release(ctx, a.Path)
-		if err != nil {
-			return "", err
-		}
-		to, err := k.locateEntry(a.To)
-		switch {
-		case err != nil:
-			return "", err
-		case to.exists():
-			return "", fmt.Errorf("%s already exists; give a path that is free, with the file's name, or delete it first", to)
-		case to.scratch != from.scratch:
-			return "", errors.New("a file cannot be moved into or out of the repository; use write_file")
-		}
-		if err := k.guard(to, nil, content); err != nil {
-			return "", err
-		}
-		if err := from.move(to); err != nil {
-			return "", err
-		}
-		from.prune()
-		k.markWritten(from)
-		k.markWritten(to)
-		k.ledger.Rename(from.String(), to.String())
-		return fmt.Sprintf("Renamed %s to %s.\n%s", from, to, k.ignoredWarning(ctx, to)), nil
-	})
+	return newTool(
+		"rename_file",
+		"Rename or move one file. Folders are made as needed.",
+		func(ctx context.Context, a arguments) (string, error) {
+			if err := checkFileName(a.To); err != nil {
+				return "", err
+			}
+			from, content, err := k.release(ctx, a.Path)
+			if err != nil {
+				return "", err
+			}
+			to, err := k.locateEntry(a.To)
+			switch {
+			case err != nil:
+				return "", err
+			case to.exists():
+				return "", fmt.Errorf(
+					"%s already exists; give a path that is free, with the file's name, or delete it first",
+					to,
+				)
+			case to.scratch != from.scratch:
+				return "", errors.New("a file cannot be moved into or out of the repository; use write_file")
+			}
+			if err := k.guard(to, nil, content); err != nil {
+				return "", err
+			}
+			if err := from.move(to); err != nil {
+				return "", err
+			}
+			from.prune()
+			k.markWritten(from)
+			k.markWritten(to)
+			k.ledger.Rename(from.String(), to.String())
+			return fmt.Sprintf("Renamed %s to %s.\n%s", from, to, k.ignoredWarning(ctx, to)), nil
+		},
+	)
 }
 
 // release finds a file that may leave its path, and its content. A link's content is its target, as in git.
@@ -70,7 +77,8 @@ func (k *Kit) release(ctx context.Context, given string) (place, []byte, error) 
 		return place{}, nil, err
 	}
 	content, err := file.read()
-	if target, linkErr := inRoot(file, (*os.Root).Readlink); linkErr == nil {
+	target, linkErr := inRoot(file, (*os.Root).Readlink)
+	if linkErr == nil {
 		content = []byte(target)
 	} else if errors.Is(err, fs.ErrNotExist) {
 		return place{}, nil, k.missing(ctx, file)

@@ -33,15 +33,18 @@ func outlineOf(file place, content []byte, opened *anchor.File) outline {
 func (o outline) summary() string {
 	summary := fmt.Sprintf("%s has %d lines, so this is its outline. Read a part with symbol, or with from and to.\n%s",
 		o.file, o.opened.Len(), listDefinitions(o.definitions))
-	if end := o.definitions[0].Top - 1; end > 0 {
-		if opening, _ := o.opened.Show(end-openingLines+1, end); len(opening) <= maxOpeningBytes {
+	end := o.definitions[0].Top - 1
+	if end > 0 {
+		opening, _ := o.opened.Show(end-openingLines+1, end)
+		if len(opening) <= maxOpeningBytes {
 			summary += "\n" + opening
 		}
 	}
 	return summary
 }
 
-// read shows the definitions that a symbol may mean, with their comments. A long one can be read on from a line within it.
+// read shows the definitions that a symbol may mean, with their comments. A long one can be read on from a line within
+// it.
 func (o outline) read(symbol string, from int) (string, error) {
 	found := o.find(symbol)
 	if len(found) == 0 {
@@ -53,12 +56,22 @@ func (o outline) read(symbol string, from int) (string, error) {
 		case from > d.Top && from <= d.EndLine:
 			return page(o.opened, from, min(from+pageLines-1, d.EndLine), d.EndLine), nil
 		case d.EndLine-d.Top >= pageLines && len(o.members(d)) > 1:
-			fmt.Fprintf(&shown, "%s is long, so this is its outline.\n%s", d.FullName(), listDefinitions(append([]lang.Definition{d}, o.members(d)...)))
+			fmt.Fprintf(
+				&shown,
+				"%s is long, so this is its outline.\n%s",
+				d.FullName(),
+				listDefinitions(append([]lang.Definition{d}, o.members(d)...)),
+			)
 		default:
 			shown.WriteString(page(o.opened, d.Top, min(d.Top+pageLines-1, d.EndLine), d.EndLine))
 		}
 		if len(found) > 1 && shown.Len() > maxOutlineBytes {
-			return fmt.Sprintf("%s has %d such definitions. Read one with from and to.\n%s", o.file, len(found), listDefinitions(found)), nil
+			return fmt.Sprintf(
+				"%s has %d such definitions. Read one with from and to.\n%s",
+				o.file,
+				len(found),
+				listDefinitions(found),
+			), nil
 		}
 	}
 	return shown.String(), nil
@@ -87,7 +100,8 @@ func (o outline) unknown(symbol string) error {
 	for _, d := range o.definitions {
 		names = append(names, d.Name, d.FullName())
 	}
-	if near := text.Suggest(text.Head(symbol, 200), names); near != "" {
+	near := text.Suggest(text.Head(symbol, 200), names)
+	if near != "" {
 		return fmt.Errorf("%s does not define %.100q. Did you mean %s?", o.file, symbol, near)
 	}
 	return fmt.Errorf("%s does not define %.100q; use search, or read the file without symbol", o.file, symbol)
@@ -99,8 +113,13 @@ func listDefinitions(definitions []lang.Definition) string {
 	if len(rest) > 0 {
 		list, rest = listWithin(definitions, shortName)
 	}
-	if major := slices.DeleteFunc(slices.Clone(definitions), func(d lang.Definition) bool { return d.Kind == lang.ValueSymbol }); len(rest) > 0 && len(major) > 0 {
-		if list, rest = listWithin(major, shortName); len(major) < len(definitions) {
+	major := slices.DeleteFunc(
+		slices.Clone(definitions),
+		func(d lang.Definition) bool { return d.Kind == lang.ValueSymbol },
+	)
+	if len(rest) > 0 && len(major) > 0 {
+		list, rest = listWithin(major, shortName)
+		if len(major) < len(definitions) {
 			list += "Constants and variables are left out.\n"
 		}
 	}
@@ -118,7 +137,10 @@ func shortName(d lang.Definition) string {
 	return d.FullName()
 }
 
-func listWithin(definitions []lang.Definition, label func(lang.Definition) string) (list string, rest []lang.Definition) {
+func listWithin(
+	definitions []lang.Definition,
+	label func(lang.Definition) string,
+) (list string, rest []lang.Definition) {
 	const maxIndent = 8
 	var lines strings.Builder
 	for i, d := range definitions {

@@ -52,7 +52,8 @@ func TestNoReadFloodsTheWindow(t *testing.T) {
 		{"many.go", "", "more follow from line"}, {"many.go", "f2999", "func f2999"}, {"namesake.go", "String", "3000 such definitions"},
 		{"line.go", "", "more bytes]"}, {"line.go", "f7", "more bytes]"}, {"huge.go", "", "from=401"},
 	} {
-		if said := d.does("read_file", args{"path": test.path, "symbol": test.symbol}, test.want); len(said) > maxResultBytes/2 {
+		said := d.does("read_file", args{"path": test.path, "symbol": test.symbol}, test.want)
+		if len(said) > maxResultBytes/2 {
 			t.Errorf("%+v gives %d bytes", test, len(said))
 		}
 	}
@@ -71,7 +72,8 @@ func TestTheMapFollowsTheWorkTree(t *testing.T) {
 	d.must(syscall.Mkfifo(d.host("pipe.py"), 0o600))
 	d.does("write_file", args{"path": "a/a.py", "content": "def new(): pass\n"})
 	d.does("delete_file", args{"path": "gone.py"})
-	if got, want := d.does(MapName, args{"about": "`user`"}), "b.py\n  1-2 def user()\na/a.py\n  1-1 def new()"; got != want {
+	got, want := d.does(MapName, args{"about": "`user`"}), "b.py\n  1-2 def user()\na/a.py\n  1-1 def new()"
+	if got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 	d.does(MapName, args{"symbol": "new"}, "b.py\n  2 user")

@@ -35,7 +35,9 @@ func compile(expression string) (pattern, error) {
 func needles(tree *syntax.Regexp) (found [][]byte) {
 	switch tree.Op {
 	case syntax.OpLiteral:
-		if literal := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 && !slices.Contains(tree.Rune, utf8.RuneError) || len(literal) == len(tree.Rune) {
+		literal := string(tree.Rune)
+		if tree.Flags&syntax.FoldCase == 0 && !slices.Contains(tree.Rune, utf8.RuneError) ||
+			len(literal) == len(tree.Rune) {
 			return [][]byte{lowerASCII([]byte(literal))}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
@@ -78,7 +80,8 @@ func lowerASCII(content []byte) []byte {
 }
 
 func (p pattern) mayMatch(lower []byte) bool {
-	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle []byte) bool { return bytes.Contains(lower, needle) })
+	return p.needles == nil ||
+		slices.ContainsFunc(p.needles, func(needle []byte) bool { return bytes.Contains(lower, needle) })
 }
 
 // lines yields the matching lines with their numbers. Endings and a byte order mark are no part of a line.

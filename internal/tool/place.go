@@ -50,7 +50,8 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 	}
 	at, rest := k.options.Box.Dir.Inside, []string(nil)
 	enter := func(target string) {
-		if rest = append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
+		rest = append(strings.Split(target, "/"), rest...)
+		if path.IsAbs(target) {
 			at = "/"
 		}
 	}
@@ -62,7 +63,8 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 			continue
 		}
 		if target, err := inRoot(here, (*os.Root).Readlink); err == nil {
-			if links++; links > maxLinks {
+			links++
+			if links > maxLinks {
 				return place{}, fmt.Errorf("%s is a loop of symbolic links", given)
 			}
 			at = path.Dir(at)
@@ -72,8 +74,12 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 	found, inside := k.placeOf(at)
 	switch {
 	case !inside:
-		return place{}, fmt.Errorf("%s leads outside the repository. Give a path relative to its root, or one under %s for a throwaway file. "+
-			"To read an installed library, use run_command", given, k.options.Box.Scratch.Inside)
+		return place{}, fmt.Errorf(
+			"%s leads outside the repository. Give a path relative to its root, or one under %s for a throwaway file. "+
+				"To read an installed library, use run_command",
+			given,
+			k.options.Box.Scratch.Inside,
+		)
 	case slices.ContainsFunc(strings.Split(found.name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") }):
 		return place{}, fmt.Errorf("%s is git's own. To read history, use run_command with git log or git show", given)
 	}
@@ -82,7 +88,8 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 
 // checkFileName refuses a folder's path for a new file, which would otherwise get the folder's name.
 func checkFileName(given string) error {
-	if _, name := path.Split(given); name == "" || name == "." || name == ".." {
+	_, name := path.Split(given)
+	if name == "" || name == "." || name == ".." {
 		return fmt.Errorf("%.200q names a folder; name a file, and its folders are made for it", given)
 	}
 	return nil
@@ -90,7 +97,8 @@ func checkFileName(given string) error {
 
 func (k *Kit) placeOf(absolute string) (p place, inside bool) {
 	for _, p := range []place{{folder: k.options.Box.Dir}, {folder: k.options.Box.Scratch, scratch: true}} {
-		if rest, found := strings.CutPrefix(absolute+"/", p.folder.Inside+"/"); found {
+		rest, found := strings.CutPrefix(absolute+"/", p.folder.Inside+"/")
+		if found {
 			p.name = path.Clean(rest)
 			return p, true
 		}
@@ -106,7 +114,8 @@ func inRoot[T any](p place, use func(root *os.Root, name string) (T, error)) (re
 		defer root.Close()
 		result, err = use(root, p.name)
 	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if ok {
 		err = fmt.Errorf("%s: %w", p, errno)
 	}
 	return result, err
@@ -135,7 +144,11 @@ func (p place) read() ([]byte, error) {
 		case !info.Mode().IsRegular():
 			return nil, fmt.Errorf("%s is not a regular file", p)
 		case info.Size() > maxFileBytes:
-			return nil, fmt.Errorf("%s is over %d MB, too large for the file tools; use run_command", p, maxFileBytes>>20)
+			return nil, fmt.Errorf(
+				"%s is over %d MB, too large for the file tools; use run_command",
+				p,
+				maxFileBytes>>20,
+			)
 		}
 		file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err != nil {
@@ -189,7 +202,8 @@ func (p place) remove() error {
 func (p place) prune() {
 	_ = p.change(func(root *os.Root) (err error) { // it stops at the first folder that is in use
 		for dir := path.Dir(p.name); dir != "." && err == nil; dir = path.Dir(dir) {
-			if info, absent := root.Lstat(dir); absent == nil && info.IsDir() {
+			info, absent := root.Lstat(dir)
+			if absent == nil && info.IsDir() {
 				err = root.Remove(dir)
 			}
 		}

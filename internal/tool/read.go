@@ -25,7 +25,11 @@ func (n *lineNumber) UnmarshalJSON(data []byte) error {
 	if string(data) == "null" {
 		return nil
 	}
-	number, err := strconv.ParseInt(strings.TrimRight(strings.Trim(string(data), `"`), "abcdefghijklmnopqrstuvwxyz"), 10, 32)
+	number, err := strconv.ParseInt(
+		strings.TrimRight(strings.Trim(string(data), `"`), "abcdefghijklmnopqrstuvwxyz"),
+		10,
+		32,
+	)
 	if err != nil {
 		return fmt.Errorf("%.20s is not a line number", data)
 	}
@@ -40,7 +44,9 @@ func (k *Kit) readFile() agent.Tool {
 		To     lineNumber `json:"to,omitempty" jsonschema:"Last line number. Default: 400 lines on."`
 		Symbol string     `json:"symbol,omitempty" jsonschema:"Read only this definition, e.g. Parser.next."`
 	}
-	return newTool("read_file", "Read a text file. Each line is shown as 42kx|text, where 42kx is the line's anchor for edit_file and not part of the file.",
+	return newTool(
+		"read_file",
+		"Read a text file. Each line is shown as 42kx|text, where 42kx is the line's anchor for edit_file and not part of the file.",
 		func(ctx context.Context, a arguments) (string, error) {
 			file, content, err := k.view(ctx, a.Path)
 			if err != nil {
@@ -56,12 +62,14 @@ func (k *Kit) readFile() agent.Tool {
 			case to < from:
 				return "", fmt.Errorf(`"to" (%d) is before "from" (%d); both are line numbers`, to, from)
 			case a.From == 0 && a.To == 0 && opened.Len() > pageLines:
-				if o := outlineOf(file, content, opened); len(o.definitions) > 1 {
+				o := outlineOf(file, content, opened)
+				if len(o.definitions) > 1 {
 					return o.summary(), nil
 				}
 			}
 			return page(opened, from, to, min(cmp.Or(max(int(a.To), 0), opened.Len()), opened.Len())), nil
-		})
+		},
+	)
 }
 
 // page shows lines, and says how to go on if they stop short of the end that is wanted.
@@ -77,7 +85,11 @@ func page(opened *anchor.File, from, to, end int) string {
 func (k *Kit) load(ctx context.Context, given string) (place, []byte, error) {
 	file, content, err := k.loadBytes(ctx, given)
 	if err == nil && isBinary(content) {
-		err = fmt.Errorf("%s is not text that this tool can work on (%d bytes, binary or UTF-16); use run_command", file, len(content))
+		err = fmt.Errorf(
+			"%s is not text that this tool can work on (%d bytes, binary or UTF-16); use run_command",
+			file,
+			len(content),
+		)
 	}
 	return file, content, err
 }

@@ -75,11 +75,13 @@ func TestTheShortcutOfASearchMissesNoLine(t *testing.T) {
 		var content string
 		var want []int
 		for i, line := range rapid.SliceOfN(lines, 20, 40).Draw(t, "lines") {
-			if content += strings.Join(line, "") + "\r\n"; regexp.MustCompile(expression).MatchString(strings.Join(line, "")) {
+			content += strings.Join(line, "") + "\r\n"
+			if regexp.MustCompile(expression).MatchString(strings.Join(line, "")) {
 				want = append(want, i+1)
 			}
 		}
-		if got := slices.Sorted(maps.Keys(maps.Collect(p.lines([]byte(content))))); !slices.Equal(got, want) {
+		got := slices.Sorted(maps.Keys(maps.Collect(p.lines([]byte(content)))))
+		if !slices.Equal(got, want) {
 			t.Fatalf("%s in %q: got %v, want %v", expression, content, got, want)
 		}
 	})

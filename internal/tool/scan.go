@@ -47,7 +47,10 @@ func (f findings) failures() string {
 	if f.failed == nil {
 		return ""
 	}
-	return "These files could not be searched, and may hold matches; use run_command: " + enumerate(f.failed, maxNamedFiles) + "\n"
+	return "These files could not be searched, and may hold matches; use run_command: " + enumerate(
+		f.failed,
+		maxNamedFiles,
+	) + "\n"
 }
 
 func (f findings) omissions() string {
@@ -58,7 +61,11 @@ func (f findings) omissions() string {
 }
 
 func scan(ctx context.Context, p pattern, top place, names []string) (findings, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, surveyTimeout, errors.New("the search took too long; narrow it with a path, a glob or a plainer pattern"))
+	ctx, cancel := context.WithTimeoutCause(
+		ctx,
+		surveyTimeout,
+		errors.New("the search took too long; narrow it with a path, a glob or a plainer pattern"),
+	)
 	defer cancel()
 	hits, errs := make([]hit, len(names)), make([]error, len(names))
 	var group errgroup.Group

@@ -23,7 +23,9 @@ func (k *Kit) search() agent.Tool {
 		Pattern string `json:"pattern" jsonschema:"A regular expression (RE2) that matches within one line. Start it with (?i) to ignore case."`
 		scope
 	}
-	return newTool("search", "Find lines in the repository's text files, except those that git ignores. Matches are shown with their anchors.",
+	return newTool(
+		"search",
+		"Find lines in the repository's text files, except those that git ignores. Matches are shown with their anchors.",
 		func(ctx context.Context, a arguments) (string, error) {
 			if a.Pattern == "" || len(a.Pattern) > maxPatternBytes || strings.Contains(a.Pattern, "\n") {
 				return "", fmt.Errorf("the pattern must be one line of 1 to %d characters", maxPatternBytes)
@@ -33,7 +35,8 @@ func (k *Kit) search() agent.Tool {
 				return "", err
 			}
 			return k.find(ctx, a.Pattern, top, names)
-		})
+		},
+	)
 }
 
 // find also tries the expression as plain text, since models search for total(items) without escaping it.
@@ -57,7 +60,10 @@ func (k *Kit) find(ctx context.Context, expression string, top place, names []st
 		}
 	}
 	if invalid != nil {
-		return "", fmt.Errorf("%w. Escape special characters with a backslash; look-around and back-references are not supported", invalid)
+		return "", fmt.Errorf(
+			"%w. Escape special characters with a backslash; look-around and back-references are not supported",
+			invalid,
+		)
 	}
 	unsearched := searched.failures() + searched.omissions()
 	if searched.files == 0 {
@@ -102,7 +108,13 @@ func (k *Kit) showHits(p pattern, hits []hit) string {
 		fmt.Fprintf(&out, "Also in: %s\n", enumerate(unshown, maxNamed))
 	}
 	if shown < total {
-		fmt.Fprintf(&out, "Shown: %d of %d lines in %s. To see others, narrow the pattern, path or glob.", shown, total, text.Plural(len(hits), "file"))
+		fmt.Fprintf(
+			&out,
+			"Shown: %d of %d lines in %s. To see others, narrow the pattern, path or glob.",
+			shown,
+			total,
+			text.Plural(len(hits), "file"),
+		)
 	}
 	return out.String()
 }

@@ -28,7 +28,8 @@ func hasExactParser(file place) bool {
 	return language != nil && language.Grammar.Exact()
 }
 
-// checkSyntax refuses a version of a file that parses worse than the one before, and warns of one that still does not parse.
+// checkSyntax refuses a version of a file that parses worse than the one before, and warns of one that still does not
+// parse.
 func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte) (warning string, err error) {
 	problems, err := k.problems(ctx, file, after)
 	if err != nil || len(problems) == 0 {
@@ -41,13 +42,23 @@ func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte)
 	exact := hasExactParser(file)
 	if exact && len(earlier) > 0 {
 		// One error hides the next, so a repair may take several edits.
-		return fmt.Sprintf("Warning: the file still does not parse: line %d: %.200s\n", problems[0].Line, problems[0].Message), nil
+		return fmt.Sprintf(
+			"Warning: the file still does not parse: line %d: %.200s\n",
+			problems[0].Line,
+			problems[0].Message,
+		), nil
 	}
-	if problems = syntax.Introduced(earlier, problems); len(problems) == 0 {
+	problems = syntax.Introduced(earlier, problems)
+	if len(problems) == 0 {
 		return "", nil
 	}
-	reason := fmt.Sprintf("nothing was changed, because %s would not parse: line %d: %.200s\nIt would read:\n%sCorrect the text and send it again.",
-		file, problems[0].Line, problems[0].Message, anchor.Excerpt(after, problems[0].Line))
+	reason := fmt.Sprintf(
+		"nothing was changed, because %s would not parse: line %d: %.200s\nIt would read:\n%sCorrect the text and send it again.",
+		file,
+		problems[0].Line,
+		problems[0].Message,
+		anchor.Excerpt(after, problems[0].Line),
+	)
 	if !exact || before == nil { // a new file may be a fixture that is broken on purpose
 		return "", doubt{errors.New(reason)}
 	}
@@ -69,7 +80,8 @@ func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]lang.
 		Stdin: bytes.NewReader(content), Stdout: &said, Timeout: parseTimeout,
 	})
 	number, message, _ := strings.Cut(strings.TrimSpace(said.String()), " ")
-	if line, notNumber := strconv.Atoi(number); notNumber == nil && result.ExitCode == 0 {
+	line, notNumber := strconv.Atoi(number)
+	if notNumber == nil && result.ExitCode == 0 {
 		return []lang.SyntaxError{{Line: line, Message: message}}, err
 	}
 	return nil, err

@@ -67,9 +67,17 @@ func (k *Kit) replaceText() agent.Tool {
 		Old string `json:"old" jsonschema:"Text that occurs exactly once in the file, with its indentation and without anchors."`
 		New string `json:"new" jsonschema:"What takes its place."`
 	}
-	return newTool("replace_text", "Replace one exact piece of text in a file.", func(ctx context.Context, a arguments) (string, error) {
-		return k.edit(ctx, a.target, func(file *anchor.File) (*anchor.Change, error) { return file.ReplaceText(a.Old, a.New) })
-	})
+	return newTool(
+		"replace_text",
+		"Replace one exact piece of text in a file.",
+		func(ctx context.Context, a arguments) (string, error) {
+			return k.edit(
+				ctx,
+				a.target,
+				func(file *anchor.File) (*anchor.Change, error) { return file.ReplaceText(a.Old, a.New) },
+			)
+		},
+	)
 }
 
 // anchorText also takes a bare number, so that the refusal can show the anchors at that line.
@@ -93,16 +101,19 @@ func (k *Kit) editFile() agent.Tool {
 		target
 		Edits []edit `json:"edits"`
 	}
-	return newTool("edit_file", "Change lines of a file by the anchors that a tool has shown you. All edits are made or none, and they must not overlap. "+
-		"Anchors of unchanged lines stay valid after an edit, so you need not read again. "+
-		`Example: {"path":"fee.py","edits":[{"op":"replace","from":"42kx","to":"43ro","text":"    return n // 20"}]}`,
+	return newTool(
+		"edit_file",
+		"Change lines of a file by the anchors that a tool has shown you. All edits are made or none, and they must not overlap. "+
+			"Anchors of unchanged lines stay valid after an edit, so you need not read again. "+
+			`Example: {"path":"fee.py","edits":[{"op":"replace","from":"42kx","to":"43ro","text":"    return n // 20"}]}`,
 		func(ctx context.Context, a arguments) (string, error) {
 			edits := make([]anchor.Edit, len(a.Edits))
 			for i, e := range a.Edits {
 				edits[i] = anchor.Edit{Op: e.Op, From: string(e.From), To: string(e.To), Text: e.Text}
 			}
 			return k.edit(ctx, a.target, func(file *anchor.File) (*anchor.Change, error) { return file.Edit(edits) })
-		})
+		},
+	)
 }
 
 func (k *Kit) edit(ctx context.Context, t target, plan func(*anchor.File) (*anchor.Change, error)) (string, error) {
@@ -127,9 +138,13 @@ func (k *Kit) edit(ctx context.Context, t target, plan func(*anchor.File) (*anch
 // save writes a file's next version if every check lets it, and returns what they had to remark.
 func (k *Kit) save(ctx context.Context, file place, before, after []byte, insist bool) (warning string, err error) {
 	warning, err = k.check(ctx, file, before, after)
-	switch doubted := errors.As(err, new(doubt)); {
+	doubted := errors.As(err, new(doubt))
+	switch {
 	case doubted && !insist:
-		return "", fmt.Errorf(`%w If you are sure that it is right as it is, repeat the call with "insist": true.`, err) //nolint:staticcheck // sentences for the model
+		return "", fmt.Errorf(
+			`%w If you are sure that it is right as it is, repeat the call with "insist": true.`,
+			err,
+		) //nolint:staticcheck // sentences for the model
 	case err != nil && !doubted:
 		return "", err
 	}
@@ -168,7 +183,8 @@ func (k *Kit) ignoredWarning(ctx context.Context, file place) string {
 	if file.scratch {
 		return ""
 	}
-	if files, err := k.files(ctx); err != nil || slices.Contains(files, file.name) {
+	files, err := k.files(ctx)
+	if err != nil || slices.Contains(files, file.name) {
 		return ""
 	} else if k.options.Uncommitted {
 		return "Warning: git ignores this path, so the file stays in your copy, and the person does not get it.\n"

@@ -19,10 +19,12 @@ func TestEveryWayOfWritingKeepsEndingsBOMAndMode(t *testing.T) {
 	d.holds("run", "\ufeffa\r\ntwo\r\nc")
 	d.does("write_file", args{"path": "run", "content": "a\nthree\nc\n"}, "stay as they were")
 	d.holds("run", "\ufeffa\r\nthree\r\nc")
-	if info, err := os.Stat(d.host("run")); err != nil || info.Mode().Perm() != 0o775 {
+	info, err := os.Stat(d.host("run"))
+	if err != nil || info.Mode().Perm() != 0o775 {
 		t.Errorf("got %v, %v", info, err)
 	}
-	if left, _ := filepath.Glob(d.host(".huginn-*")); left != nil {
+	left, _ := filepath.Glob(d.host(".huginn-*"))
+	if left != nil {
 		t.Errorf("%v were left behind", left)
 	}
 }
@@ -50,7 +52,8 @@ func TestAnEditThatBreaksParsingIsRefused(t *testing.T) {
 		d.holds(path, source)
 		d.does("replace_text", args{"path": path, "old": "(1)", "new": "(2)"})
 		_, refused := d.call("replace_text", args{"path": path, "old": "(2)", "new": "((2)", "insist": true})
-		if exact := path == "a.go" || path == "a.py"; refused != exact {
+		exact := path == "a.go" || path == "a.py"
+		if refused != exact {
 			t.Errorf("insisting on %s: refused is %v", path, refused)
 		}
 	}
@@ -84,7 +87,8 @@ func TestNoToolLeavesTheWorkspace(t *testing.T) {
 	for _, path := range []string{secret, relative, "folder/secret", "folder/new", "up/secret", "none/../folder/secret", "loop/x", ".git/config", "sub/.GIT/x", "own/config", "a\x00b"} {
 		for name, calls := range uses(path) {
 			for _, arguments := range calls {
-				if said := d.refuses(name, arguments); strings.Contains(said, "canary") {
+				said := d.refuses(name, arguments)
+				if strings.Contains(said, "canary") {
 					t.Errorf("%s %v said %s", name, arguments, said)
 				}
 			}
@@ -96,7 +100,8 @@ func TestNoToolLeavesTheWorkspace(t *testing.T) {
 	d.does("run_command", args{"command": "cat file"}, "Exit code 1.")
 	d.does("delete_file", args{"path": "file"})
 	entries, _ := os.ReadDir(outside)
-	if content, _ := os.ReadFile(secret); string(content) != "canary" || len(entries) != 1 {
+	content, _ := os.ReadFile(secret)
+	if string(content) != "canary" || len(entries) != 1 {
 		t.Errorf("the folder outside has %v, and %q", entries, content)
 	}
 }
@@ -119,7 +124,8 @@ func TestTheGuardSeesTheRealPathOfEveryChange(t *testing.T) {
 		d.refuses("rename_file", args{"path": path, "to": "b.txt"}, "protected")
 		d.refuses("rename_file", args{"path": "a.txt", "to": folder + "/new.yml"}, "protected")
 	}
-	if changes, err := d.options.Workspace.Changes(t.Context()); err != nil || len(changes) != 1 || d.Touched() {
+	changes, err := d.options.Workspace.Changes(t.Context())
+	if err != nil || len(changes) != 1 || d.Touched() {
 		t.Errorf("beside the link, something changed: %v, %v", changes, err)
 	}
 	d.does("write_file", args{"path": d.scratch + "/ci/job.yml", "content": "a"})

@@ -21,14 +21,39 @@ const workflowDir = ".github/workflows"
 
 // otherServices are the files of services that build each branch, and that keep their secrets outside the repository.
 var otherServices = []string{
-	".appveyor.yml", "appveyor.yml", "amplify.yml", "azure-pipelines*.y*ml", ".azure-pipelines*", "bitbucket-pipelines.yml", "bitrise.yml",
-	".buildkite", "buildspec.y*ml", ".circleci", ".cirrus.yml", ".cirrus.star", "cloudbuild.y*ml", "codefresh.yml", "codemagic.yaml",
-	".drone.*", ".gitlab-ci.yml", ".harness", "Jenkinsfile*", "netlify.toml", ".semaphore", ".taskcluster.yml", ".teamcity", ".tekton",
-	".travis.yml", "vercel.json", ".woodpecker*", ".zuul.*", "zuul.*",
+	".appveyor.yml",
+	"appveyor.yml",
+	"amplify.yml",
+	"azure-pipelines*.y*ml",
+	".azure-pipelines*",
+	"bitbucket-pipelines.yml",
+	"bitrise.yml",
+	".buildkite",
+	"buildspec.y*ml",
+	".circleci",
+	".cirrus.yml",
+	".cirrus.star",
+	"cloudbuild.y*ml",
+	"codefresh.yml",
+	"codemagic.yaml",
+	".drone.*",
+	".gitlab-ci.yml",
+	".harness",
+	"Jenkinsfile*",
+	"netlify.toml",
+	".semaphore",
+	".taskcluster.yml",
+	".teamcity",
+	".tekton",
+	".travis.yml",
+	"vercel.json",
+	".woodpecker*",
+	".zuul.*",
+	"zuul.*",
 }
 
-// Exposure says why the pushed code could reach a secret, a token that writes or an OIDC token. It is empty if it could not.
-// CI that cannot be read counts as exposure. The words start with a file's name, and have no full stop.
+// Exposure says why the pushed code could reach a secret, a token that writes or an OIDC token. It is empty if it could
+// not. CI that cannot be read counts as exposure. The words start with a file's name, and have no full stop.
 func Exposure(tree Tree, push Push) (string, error) {
 	files, err := tree.Files()
 	if err != nil {

@@ -18,7 +18,8 @@ func (e event) mayMeet(condition string) bool {
 	if strings.Contains(condition, "${{") {
 		inner, opens := strings.CutPrefix(condition, "${{")
 		inner, closes := strings.CutSuffix(inner, "}}")
-		if !opens || !closes || strings.Contains(inner, "${{") { // text around an expression makes it a string, which is true
+		if !opens || !closes ||
+			strings.Contains(inner, "${{") { // text around an expression makes it a string, which is true
 			return true
 		}
 		condition = inner

@@ -44,7 +44,8 @@ func (t *triggers) UnmarshalYAML(node *yaml.Node) error {
 // event is one that the push or its pull request causes.
 type event struct {
 	name string
-	// ref is github.ref, or its start for a pull request, whose number is not known yet. It is empty where it is not known at all.
+	// ref is github.ref, or its start for a pull request, whose number is not known yet. It is empty where it is not
+	// known at all.
 	ref string
 	// bringsCode is set if a job's checkout is the pushed code. Otherwise the job has to ask for that.
 	bringsCode bool
@@ -52,7 +53,8 @@ type event struct {
 
 const pullRef = "refs/pull/"
 
-// startedBy lists the events by which a push starts the workflow. Filters on paths and on kinds of action are taken to match.
+// startedBy lists the events by which a push starts the workflow. Filters on paths and on kinds of action are taken to
+// match.
 func (t triggers) startedBy(push Push) (events []event) {
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		f := t[name]
@@ -105,7 +107,26 @@ func (f filter) admits(branch string) bool {
 }
 
 // In GitHub's patterns, ?, + and brackets mean what they do in a regular expression.
-var toRegexp = strings.NewReplacer(`\*`, `\*`, "**", ".*", "*", "[^/]*", ".", `\.`, "(", `\(`, ")", `\)`, "|", `\|`, "$", `\$`, "{", `\{`)
+var toRegexp = strings.NewReplacer(
+	`\*`,
+	`\*`,
+	"**",
+	".*",
+	"*",
+	"[^/]*",
+	".",
+	`\.`,
+	"(",
+	`\(`,
+	")",
+	`\)`,
+	"|",
+	`\|`,
+	"$",
+	`\$`,
+	"{",
+	`\{`,
+)
 
 func matchBranch(pattern, branch string) (matches, readable bool) {
 	matches, err := regexp.MatchString("^(?:"+toRegexp.Replace(pattern)+")$", branch)

@@ -97,8 +97,11 @@ func workflowExposure(tree Tree, file string, push Push) string {
 	return ""
 }
 
-// fetchesBranch matches how a job gets the pushed code, or what was built from it, where its event does not bring that along.
-var fetchesBranch = regexp.MustCompile(`(?i)\bhead[._](?:sha|ref|branch|commit)|merge_commit_sha|refs/pull/|\bpull/\S.*/(?:head|merge)|pr checkout|download-artifact|run download`)
+// fetchesBranch matches how a job gets the pushed code, or what was built from it, where its event does not bring that
+// along.
+var fetchesBranch = regexp.MustCompile(
+	`(?i)\bhead[._](?:sha|ref|branch|commit)|merge_commit_sha|refs/pull/|\bpull/\S.*/(?:head|merge)|pr checkout|download-artifact|run download`,
+)
 
 func (w workflow) exposure(tree Tree, event event, calls int) string {
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {

@@ -38,7 +38,8 @@ func Read(runner, output, code string) Failure {
 		}
 	}
 	// Many assertions take their arguments in either order. The expected value is the one that the test spells out.
-	if isSpeltOut(f.Actual, code) && !isSpeltOut(f.Expected, code) && !strings.Contains(strings.ToLower(output), "expected") {
+	if isSpeltOut(f.Actual, code) && !isSpeltOut(f.Expected, code) &&
+		!strings.Contains(strings.ToLower(output), "expected") {
 		f.Expected, f.Actual = f.Actual, f.Expected
 	}
 	for line := range strings.Lines(output) {
@@ -82,7 +83,13 @@ func values(rules lang.FailureRules, output string) (expected, actual string) {
 		pattern := regexp.MustCompile(comparison)
 		match := pattern.FindStringSubmatch(output)
 		if match != nil {
-			return text.Line(match[pattern.SubexpIndex("expected")], maxValue), text.Line(match[pattern.SubexpIndex("actual")], maxValue)
+			return text.Line(
+					match[pattern.SubexpIndex("expected")],
+					maxValue,
+				), text.Line(
+					match[pattern.SubexpIndex("actual")],
+					maxValue,
+				)
 		}
 	}
 	return "", ""
@@ -91,7 +98,8 @@ func values(rules lang.FailureRules, output string) (expected, actual string) {
 // isSpeltOut reports whether code has a value as the whole of an argument or an operand.
 func isSpeltOut(value, code string) bool {
 	bare := regexp.QuoteMeta(strings.Trim(value, `'"`))
-	return value != "" && regexp.MustCompile(`(?m)(?:(?i:eq|equals?)!?\(|, |== )["']?`+bare+`["']?(,|\);?$|$)`).MatchString(code)
+	return value != "" &&
+		regexp.MustCompile(`(?m)(?:(?i:eq|equals?)!?\(|, |== )["']?`+bare+`["']?(,|\);?$|$)`).MatchString(code)
 }
 
 // String is the failure in a few indented lines.

@@ -90,11 +90,13 @@ func Run(ctx context.Context, box *sandbox.Box, request Request) (Report, error)
 }
 
 func line(root *os.Root, file string, number int) string {
-	if info, err := root.Lstat(file); err != nil || !info.Mode().IsRegular() {
+	info, err := root.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	content, _ := fs.ReadFile(root.FS(), file)
-	if lines := bytes.Split(content, []byte("\n")); number >= 1 && number <= len(lines) {
+	lines := bytes.Split(content, []byte("\n"))
+	if number >= 1 && number <= len(lines) {
 		return string(bytes.TrimSpace(lines[number-1]))
 	}
 	return ""
@@ -122,7 +124,10 @@ func (c call) diagnostic(said lang.Complaint, workTree string) Diagnostic {
 
 func (c call) run(ctx context.Context, box *sandbox.Box, timeout time.Duration) (Pass, []lang.Complaint, error) {
 	var stdout, stderr bytes.Buffer
-	result, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(c.command), Dir: c.dir, Stdout: &stdout, Stderr: &stderr, Timeout: timeout})
+	result, err := box.Run(
+		ctx,
+		sandbox.Command{Args: sandbox.Shell(c.command), Dir: c.dir, Stdout: &stdout, Stderr: &stderr, Timeout: timeout},
+	)
 	if err != nil {
 		return Pass{}, nil, err
 	}
@@ -147,7 +152,10 @@ func Introduced(base, head []Diagnostic) []Diagnostic {
 		func(a, b Diagnostic) bool { return a.Path == b.Path && a.Message == b.Message },
 	} {
 		head = slices.DeleteFunc(head, func(d Diagnostic) bool {
-			i := slices.IndexFunc(base, func(old Diagnostic) bool { return old.Linter == d.Linter && old.Rule == d.Rule && same(old, d) })
+			i := slices.IndexFunc(
+				base,
+				func(old Diagnostic) bool { return old.Linter == d.Linter && old.Rule == d.Rule && same(old, d) },
+			)
 			if i >= 0 {
 				base = slices.Delete(base, i, i+1)
 			}

@@ -37,7 +37,8 @@ const sarif = `{"runs":[{"results":[{"ruleId":"nowhere"},{"ruleId":"r","level":"
 
 func TestParsers(t *testing.T) {
 	for _, report := range reports {
-		if got, err := report.parse([]byte(report.output), nil); err != nil || !slices.Equal(got, []lang.Complaint{report.want}) {
+		got, err := report.parse([]byte(report.output), nil)
+		if err != nil || !slices.Equal(got, []lang.Complaint{report.want}) {
 			t.Errorf("%s: got %#v, %v", report.output, got, err)
 		}
 	}
@@ -50,7 +51,8 @@ func FuzzParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stdout, stderr string) {
 		for _, report := range reports {
 			found, _ := report.parse([]byte(stdout), []byte(stderr))
-			if again, _ := report.parse([]byte(stdout), []byte(stderr)); !slices.Equal(found, again) {
+			again, _ := report.parse([]byte(stdout), []byte(stderr))
+			if !slices.Equal(found, again) {
 				t.Errorf("one report gives %v and %v", found, again)
 			}
 		}
@@ -60,9 +62,13 @@ func FuzzParsers(f *testing.F) {
 func TestOnlyNewDiagnosticsAreIntroduced(t *testing.T) {
 	old := Diagnostic{Linter: "l", Rule: "r", Path: "a", Line: 1, Message: "m", code: "x()"}
 	moved, reworded, other := old, old, old
-	moved.Path, moved.Line, reworded.code, other.Rule = "b", 9, "x(1)", "s"
+	moved.Path = "b"
+	moved.Line = 9
+	reworded.code = "x(1)"
+	other.Rule = "s"
 	for _, test := range [][2][]Diagnostic{{{moved}, nil}, {{reworded}, nil}, {{other}, {other}}, {{reworded, old}, {reworded}}} {
-		if got := Introduced([]Diagnostic{old}, test[0]); !slices.Equal(got, test[1]) {
+		got := Introduced([]Diagnostic{old}, test[0])
+		if !slices.Equal(got, test[1]) {
 			t.Errorf("%v: got %v", test[0], got)
 		}
 	}
@@ -70,7 +76,8 @@ func TestOnlyNewDiagnosticsAreIntroduced(t *testing.T) {
 
 func TestLanguagesWithoutALinterAreNamed(t *testing.T) {
 	got := WithoutLinter([]string{"a.go", "A.java", "B.java", "notes.txt", "testdata/a.c", "z.rb"})
-	if want := []string{"Java", "Ruby"}; !slices.Equal(got, want) {
+	want := []string{"Java", "Ruby"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

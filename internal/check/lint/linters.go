@@ -51,7 +51,8 @@ func languageOf(file string) *lang.Language {
 func filesByFolder(linter *lang.Linter, tree fs.FS, files []string) map[string][]string {
 	byFolder := map[string][]string{}
 	for _, file := range files {
-		if language := languageOf(file); language == nil || language.Linter != linter {
+		language := languageOf(file)
+		if language == nil || language.Linter != linter {
 			continue
 		}
 		dir, found := ".", true
@@ -69,7 +70,8 @@ func filesByFolder(linter *lang.Linter, tree fs.FS, files []string) map[string][
 func WithoutLinter(files []string) []string {
 	var names []string
 	for _, file := range files {
-		if language := languageOf(file); language != nil && language.Linter == nil {
+		language := languageOf(file)
+		if language != nil && language.Linter == nil {
 			names = append(names, language.Name)
 		}
 	}

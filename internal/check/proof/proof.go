@@ -16,7 +16,8 @@ type Verdict string
 // The verdicts.
 const (
 	Proven Verdict = "proven"
-	// BehaviourChanged is Proven or NoHarm, but for old tests that no longer hold and that the change has edited or removed.
+	// BehaviourChanged is Proven or NoHarm, but for old tests that no longer hold and that the change has edited or
+	// removed.
 	BehaviourChanged Verdict = "behaviour_changed"
 	NoHarm           Verdict = "no_harm"
 	NoTestApplies    Verdict = "no_test_applies"

@@ -25,7 +25,10 @@ func (l *lab) baseline(ctx context.Context) (results, error) {
 	return l.eachSuite(ctx, l.firstThatPasses)
 }
 
-func (l *lab) eachSuite(ctx context.Context, run func(ctx context.Context, suite int) (lang.Result, error)) (results, error) {
+func (l *lab) eachSuite(
+	ctx context.Context,
+	run func(ctx context.Context, suite int) (lang.Result, error),
+) (results, error) {
 	all := make(results, len(l.suites))
 	for i := range l.suites {
 		result, err := run(ctx, i)
@@ -37,7 +40,8 @@ func (l *lab) eachSuite(ctx context.Context, run func(ctx context.Context, suite
 	return all, nil
 }
 
-// firstThatPasses runs a suite at the base. If none of its tests passes, the first fallback of which one does takes its place.
+// firstThatPasses runs a suite at the base. If none of its tests passes, the first fallback of which one does takes its
+// place.
 func (l *lab) firstThatPasses(ctx context.Context, i int) (lang.Result, error) {
 	declared := l.suites[i]
 	first, err := l.runAtBase(ctx, i)

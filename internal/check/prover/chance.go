@@ -19,7 +19,12 @@ type failures struct {
 }
 
 // weighFailures sorts the tests that failed at a version. atBase holds a first run of them at the base.
-func (h *harm) weighFailures(ctx context.Context, v version, failed cases, atBase results) (sorted failures, err error) {
+func (h *harm) weighFailures(
+	ctx context.Context,
+	v version,
+	failed cases,
+	atBase results,
+) (sorted failures, err error) {
 	before := atBase.cases().byID()
 	sorted.older = failed.where(func(c lang.Case) bool {
 		old := before[c.ID]
@@ -68,7 +73,14 @@ func failsMore(now, old lang.Case) bool {
 
 // ruleOutChance repeats a request at a version and at the base, until each suspect is seen to fail at the one alone,
 // or at both, or at neither. It takes several runs at a time, since each change of tree may need a build.
-func (h *harm) ruleOutChance(ctx context.Context, v version, request lang.Request, suspects cases, seen tally, sorted *failures) error {
+func (h *harm) ruleOutChance(
+	ctx context.Context,
+	v version,
+	request lang.Request,
+	suspects cases,
+	seen tally,
+	sorted *failures,
+) error {
 	// A test that has passed with the change is probably flaky, and gets less time to show otherwise.
 	const forUnsteady = 20 * time.Second
 	began := time.Now()
@@ -83,7 +95,8 @@ func (h *harm) ruleOutChance(ctx context.Context, v version, request lang.Reques
 		for _, c := range suspects {
 			changed, base := seen.changed[c.ID], seen.base[c.ID]
 			always := changed == seen.runs
-			outOfTime := runs == 16 || time.Since(began) > h.Settings.Proof.TestTimeout || !always && time.Since(began) > forUnsteady
+			outOfTime := runs == 16 || time.Since(began) > h.Settings.Proof.TestTimeout ||
+				!always && time.Since(began) > forUnsteady
 			switch {
 			case base == seen.runs && always:
 				sorted.older = append(sorted.older, c)
@@ -102,7 +115,14 @@ func (h *harm) ruleOutChance(ctx context.Context, v version, request lang.Reques
 	return nil
 }
 
-func (h *harm) repeatBoth(ctx context.Context, v version, request lang.Request, suspects cases, seen *tally, times int) error {
+func (h *harm) repeatBoth(
+	ctx context.Context,
+	v version,
+	request lang.Request,
+	suspects cases,
+	seen *tally,
+	times int,
+) error {
 	what := "new failures"
 	if request.Whole() {
 		what = wholeSuite

@@ -19,7 +19,8 @@ type change struct {
 	base, head     *gitops.Tree
 	atBase, atHead *usage.Commit
 	files          []file
-	// extended lists the manifests whose additions count as part of the tests, such as a dependency that a new test needs.
+	// extended lists the manifests whose additions count as part of the tests, such as a dependency that a new test
+	// needs.
 	extended []string
 }
 
@@ -42,7 +43,8 @@ func newFile(path string, class project.Class, before, after []byte) file {
 		f.changesSource = !shape.Same(path, f.withTests(before, nil), f.withTests(after, nil))
 	default:
 		changesExamples := !bytes.Equal(shape.Examples(path, before), shape.Examples(path, after))
-		f.changesTests = changesExamples || shape.SharesTests(path) && !shape.Same(path, f.tests(before), f.tests(after))
+		f.changesTests = changesExamples ||
+			shape.SharesTests(path) && !shape.Same(path, f.tests(before), f.tests(after))
 		f.changesSource = !f.changesTests || !shape.Same(path, f.withTests(before, nil), f.withTests(after, nil))
 	}
 	return f
@@ -278,7 +280,8 @@ func (p Prover) OnlyTests(ctx context.Context, from, to string) ([]string, error
 		return nil, err
 	}
 	return paths(c.where(func(f file) bool {
-		addsForTests := f.class == project.Manifest && f.before != nil && project.OnlyAddsForTests(f.path, f.before, f.after)
+		addsForTests := f.class == project.Manifest && f.before != nil &&
+			project.OnlyAddsForTests(f.path, f.before, f.after)
 		return addsForTests || f.changesTests && !f.changesSource
 	})), nil
 }

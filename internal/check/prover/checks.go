@@ -14,7 +14,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
-// checks runs what is no test: the project's builds and checks, the linters, and the loading of code that no test loads.
+// checks runs what is no test: the project's builds and checks, the linters, and the loading of code that no test
+// loads.
 type checks struct {
 	*trial
 	// dependents mention a name that the change has removed or altered.
@@ -40,7 +41,8 @@ func (c failedCheck) isWorseThan(older lang.Failure) bool {
 		place := path.Base(file) + ":"
 		return strings.Contains(c.failure.Output, place) && !strings.Contains(older.Output, place)
 	}
-	return c.step.IsFault(c.failure.Output) && (!c.step.IsFault(older.Output) || slices.ContainsFunc(c.files, isNewError))
+	return c.step.IsFault(c.failure.Output) &&
+		(!c.step.IsFault(older.Output) || slices.ContainsFunc(c.files, isNewError))
 }
 
 // runChecks runs, at the head, the project's build, its type check and the rest of its test command. The checks are the
@@ -50,7 +52,12 @@ func (k *checks) runChecks(ctx context.Context) error {
 	for i, suite := range k.suites {
 		steps := slices.Concat(suite.Checks, k.redeclared[i].Checks)
 		if suite.Verbatim != nil && k.wholeTime >= quickSuite {
-			k.note("checks_left", "The floor that this sets for coverage was not checked, since the suite is slow.", []string{suite.Verbatim.Line}, "")
+			k.note(
+				"checks_left",
+				"The floor that this sets for coverage was not checked, since the suite is slow.",
+				[]string{suite.Verbatim.Line},
+				"",
+			)
 		} else if suite.Verbatim != nil && len(k.atHead.cases().with(lang.Failed)) == 0 {
 			steps = append(steps, *suite.Verbatim)
 		}
@@ -136,7 +143,10 @@ func (k *checks) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bo
 		if err := c.build(ctx, c.buildsOf(suite), k.Settings.Proof.SuiteTimeout, k.progress); err != nil {
 			return false, err
 		}
-		return slices.ContainsFunc(c.failedBuilds(suite), func(old lang.Failure) bool { return old.Line == failure.Line }), nil
+		return slices.ContainsFunc(
+			c.failedBuilds(suite),
+			func(old lang.Failure) bool { return old.Line == failure.Line },
+		), nil
 	}
 	return false, nil
 }
@@ -168,8 +178,18 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 func (k *checks) judgeStep(failure lang.Failure, failsAtBase bool) {
 	if failsAtBase {
 		item := failure.Line + ": " + lang.FirstError(failure.Output)
-		k.note("older_check_failure", "A build or a check fails both at the base and with the change.", []string{item}, "")
+		k.note(
+			"older_check_failure",
+			"A build or a check fails both at the base and with the change.",
+			[]string{item},
+			"",
+		)
 		return
 	}
-	k.block("check_failed", "A build or a check fails with the change, and did not at the base.", []string{failure.Line}, failure.Output)
+	k.block(
+		"check_failed",
+		"A build or a check fails with the change, and did not at the base.",
+		[]string{failure.Line},
+		failure.Output,
+	)
 }

@@ -15,7 +15,9 @@ import (
 var (
 	// anyVersion matches the name of any version, and ownVersion those that can only be the project's own.
 	anyVersion = regexp.MustCompile(`(?i)^_*(\w+_)?(version|release|revision)(_?(string|number|info|tuple))?_*$`)
-	ownVersion = regexp.MustCompile(`(?i)^_*((app|lib|pkg|package|project|build)_?)?(version|release|revision)(_?(string|number|info|tuple))?_*$`)
+	ownVersion = regexp.MustCompile(
+		`(?i)^_*((app|lib|pkg|package|project|build)_?)?(version|release|revision)(_?(string|number|info|tuple))?_*$`,
+	)
 )
 
 // needsMoreThanAConstant is for tests that could be red for a version, or for a constant that the product never reads.
@@ -38,7 +40,12 @@ func (e experiments) needsMoreThanAConstant(ctx context.Context) error {
 		return err
 	}
 	if tree == "" {
-		e.block("unused_value", "The change only adds constants that no source uses.", e.change.onlyAdded(idle, difference), "")
+		e.block(
+			"unused_value",
+			"The change only adds constants that no source uses.",
+			e.change.onlyAdded(idle, difference),
+			"",
+		)
 		return nil
 	}
 	if e.change.mayBeMendedOutsideFunctions(difference) {
@@ -46,7 +53,12 @@ func (e experiments) needsMoreThanAConstant(ctx context.Context) error {
 	}
 	passed, err := e.stillPass(ctx, tree, "base + the changed constants")
 	if passed {
-		e.block("only_constant", "The tests also pass when nothing but a constant has changed, so they say nothing about the rest.", idle, "")
+		e.block(
+			"only_constant",
+			"The tests also pass when nothing but a constant has changed, so they say nothing about the rest.",
+			idle,
+			"",
+		)
 	}
 	return err
 }
@@ -58,7 +70,10 @@ func (c *change) mayBeMendedOutsideFunctions(difference shape.Difference) bool {
 	}
 	return slices.ContainsFunc(c.sources(), func(f file) bool {
 		restored := shape.OldBodies(f.path, f.before, f.after)
-		return slices.ContainsFunc(shape.Hunks(f.oldSource(), restored), func(hunk shape.Hunk) bool { return strings.TrimSpace(hunk.Old) != "" })
+		return slices.ContainsFunc(
+			shape.Hunks(f.oldSource(), restored),
+			func(hunk shape.Hunk) bool { return strings.TrimSpace(hunk.Old) != "" },
+		)
 	})
 }
 
@@ -76,8 +91,10 @@ func (c *change) idleValues(ctx context.Context, difference shape.Difference) (i
 	}
 	for _, name := range difference.Values {
 		isRead := c.readsDirectly(code, name)
-		isIdle := anyVersion.MatchString(name) && (isRead || strings.Contains(strings.ToLower(code), "version") && ownVersion.MatchString(name))
-		if !isIdle && isRead && slices.Contains(difference.Constants, name) && !slices.Contains(difference.Members, name) {
+		isIdle := anyVersion.MatchString(name) &&
+			(isRead || strings.Contains(strings.ToLower(code), "version") && ownVersion.MatchString(name))
+		if !isIdle && isRead && slices.Contains(difference.Constants, name) &&
+			!slices.Contains(difference.Members, name) {
 			used, err := c.productUses(ctx, name)
 			if err != nil {
 				return nil, err
@@ -149,7 +166,8 @@ func (c *change) onlyAdded(constants []string, difference shape.Difference) []st
 	return constants
 }
 
-// differsOnlyIn reports whether a version of a file differs from the old one in no more than lines which name the constants.
+// differsOnlyIn reports whether a version of a file differs from the old one in no more than lines which name the
+// constants.
 func differsOnlyIn(f file, content []byte, constants []string) bool {
 	var kept strings.Builder
 	for line := range strings.Lines(string(content)) {

@@ -82,7 +82,12 @@ func (e experiments) failsOnOldSource(ctx context.Context) error {
 			return err
 		}
 	}
-	e.block("no_teeth", "With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.", e.red.Tests, "")
+	e.block(
+		"no_teeth",
+		"With the change's tests and test set-up but the base's source, the tests do not fail: it is not the source that mends them.",
+		e.red.Tests,
+		"",
+	)
 	return nil
 }
 
@@ -106,7 +111,12 @@ func (e experiments) passesWithOldSetup(ctx context.Context) error {
 	failed := e.redCases(ran).with(lang.Failed)
 	failure := ran.evidence(failed, e.change.testCode())
 	if len(failed) > 0 && evidence.Alike(failure, e.red.Failure) {
-		e.block("needs_setup", "Without the change to how tests are run or reported, the tests fail just as they did before.", e.red.Tests, failure)
+		e.block(
+			"needs_setup",
+			"Without the change to how tests are run or reported, the tests fail just as they did before.",
+			e.red.Tests,
+			failure,
+		)
 	}
 	return err
 }
@@ -120,12 +130,17 @@ func (c *change) mayLookAtSource(setup file) bool {
 }
 
 // expectsError matches a test that may pass whatever error it gets.
-var expectsError = regexp.MustCompile(`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`)
+var expectsError = regexp.MustCompile(
+	`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`,
+)
 
 // executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
 func (e experiments) executesTheChange(ctx context.Context) error {
 	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
-		tree, err := e.change.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
+		tree, err := e.change.rewritten(
+			ctx,
+			func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) },
+		)
 		if err != nil {
 			return err
 		} else if tree == "" {
@@ -142,7 +157,10 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 			}
 		}
 		// A new heading alone, such as a type's, may matter to a test that executes nothing.
-		changesBodies := slices.ContainsFunc(e.change.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
+		changesBodies := slices.ContainsFunc(
+			e.change.sources(),
+			func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) },
+		)
 		if !changesBodies && !e.change.testsMayReadSource() {
 			return e.loadsTheChange(ctx)
 		}
@@ -153,10 +171,20 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 		}
 	}
 	if e.change.mendsOutsideFunctions() {
-		e.warn("not_executed", "The tests went green by a change outside any function. They execute none of these.", e.change.difference().Rewritten, "")
+		e.warn(
+			"not_executed",
+			"The tests went green by a change outside any function. They execute none of these.",
+			e.change.difference().Rewritten,
+			"",
+		)
 		return nil
 	}
-	e.block("not_executed", "The tests execute none of the functions that changed, so they say nothing about them.", e.red.Tests, "")
+	e.block(
+		"not_executed",
+		"The tests execute none of the functions that changed, so they say nothing about them.",
+		e.red.Tests,
+		"",
+	)
 	return nil
 }
 
@@ -176,7 +204,8 @@ func (e experiments) trapsOtherRed(ctx context.Context, tree string) (bool, erro
 
 func (e experiments) loadsTheChange(ctx context.Context) error {
 	written := e.change.where(func(f file) bool {
-		return f.changesSource && f.class != project.Manifest && f.after != nil && (f.before == nil || string(f.before) != string(f.after))
+		return f.changesSource && f.class != project.Manifest && f.after != nil &&
+			(f.before == nil || string(f.before) != string(f.after))
 	})
 	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
 	base, err := e.change.newTestsOnOldSource(ctx)
@@ -189,7 +218,12 @@ func (e experiments) loadsTheChange(ctx context.Context) error {
 	}
 	passed, err := e.stillPass(ctx, tree, "base + the changed files garbled")
 	if passed {
-		e.block("not_loaded", "The tests pass whatever the changed files hold, so they say nothing about them.", paths(written), "")
+		e.block(
+			"not_loaded",
+			"The tests pass whatever the changed files hold, so they say nothing about them.",
+			paths(written),
+			"",
+		)
 	}
 	return err
 }
@@ -232,11 +266,12 @@ func (c *change) stubbed(ctx context.Context, flavour lang.Flavour) (tree string
 	return tree, complete, err
 }
 
-// lacksMethod matches a compiler's word that a type cannot be used as the test uses it, which is a fault like any other.
+// lacksMethod matches a compiler's word that a type cannot be used as the test uses it, which is a fault like any
+// other.
 var lacksMethod = regexp.MustCompile(`does not implement|is not implemented for|is not satisfied`)
 
-// redByName reports whether the tests only failed because they themselves use something that the change adds or reshapes.
-// A name that other code misses is a crash like any other.
+// redByName reports whether the tests only failed because they themselves use something that the change adds or
+// reshapes. A name that other code misses is a crash like any other.
 func (e experiments) redByName() bool {
 	if len(e.red.Missing) == 0 && !e.red.Unbuilt || lacksMethod.MatchString(e.red.Failure) {
 		return false
@@ -268,7 +303,12 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 	}
 	difference := e.change.difference()
 	if len(difference.Added) == 0 && (passesOnOld && len(difference.Rewritten) > 0 || len(difference.Moved) > 0) {
-		e.block("no_assertion", "The tests failed only for want of a name, and what it stands for did the same before.", e.red.Tests, "")
+		e.block(
+			"no_assertion",
+			"The tests failed only for want of a name, and what it stands for did the same before.",
+			e.red.Tests,
+			"",
+		)
 		return nil
 	}
 	return e.catchesStubs(ctx)
@@ -301,9 +341,19 @@ func (e experiments) catchesStubs(ctx context.Context) error {
 	case crashes > 0 && asserts:
 		return e.reachesAnAssertion(ctx)
 	case passes > 0 && complete, !asserts && !nothingTried:
-		e.block("no_assertion", "The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.", e.red.Tests, "")
+		e.block(
+			"no_assertion",
+			"The tests failed only for want of a name, and no assertion of theirs fails when the new code is made wrong.",
+			e.red.Tests,
+			"",
+		)
 	default:
-		e.warn("stub_missing", "The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.", e.red.Tests, "")
+		e.warn(
+			"stub_missing",
+			"The tests failed only for want of a name, and Huginn could not make a wrong version of the new code to try them with.",
+			e.red.Tests,
+			"",
+		)
 	}
 	return nil
 }

@@ -20,7 +20,10 @@ func (e brokenEnvironment) Error() string { return e.reason }
 func asEnvironment(err error) (brokenEnvironment, bool) {
 	setup, ok := errors.AsType[*sandbox.SetupError](err)
 	if ok {
-		return brokenEnvironment{"The set-up command `" + setup.Command + "` failed." + because(setup.Output), setup.Output}, true
+		return brokenEnvironment{
+			"The set-up command `" + setup.Command + "` failed." + because(setup.Output),
+			setup.Output,
+		}, true
 	}
 	return errors.AsType[brokenEnvironment](err)
 }

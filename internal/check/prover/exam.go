@@ -53,7 +53,8 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 		return !f.class.OfTests() || !slices.Contains(fixed, f.path) || slices.Contains(hidden, f.path)
 	})
 	for i, f := range imposed {
-		shared := slices.Contains(answered, f.path) && (f.class == project.Manifest || len(shape.InlineTests(f.path, f.before)) > 0)
+		shared := slices.Contains(answered, f.path) &&
+			(f.class == project.Manifest || len(shape.InlineTests(f.path, f.before)) > 0)
 		if slices.Contains(hidden, f.path) && !shared {
 			imposed[i] = newFile(f.path, project.TestData, f.before, f.after)
 		}
@@ -62,13 +63,22 @@ func (p Prover) Impose(ctx context.Context, exam Exam, answer string) (string, e
 }
 
 // Cases runs some test files at a commit, or else the whole suite. The output is that of what went wrong first.
-func (p Prover) Cases(ctx context.Context, commit string, files []string) (cases []lang.Case, output string, err error) {
+func (p Prover) Cases(
+	ctx context.Context,
+	commit string,
+	files []string,
+) (cases []lang.Case, output string, err error) {
 	lab, err := p.labAt(ctx, commit)
 	if err != nil {
 		return nil, "", err
 	}
 	defer lab.close()
-	ran, err := lab.run(ctx, "tests", lab.untouchedBase(), lang.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout})
+	ran, err := lab.run(
+		ctx,
+		"tests",
+		lab.untouchedBase(),
+		lang.Request{Files: files, Timeout: p.Settings.Proof.SuiteTimeout},
+	)
 	broken, ok := asEnvironment(err)
 	if ok {
 		return nil, text.Cut(broken.reason+"\n"+broken.output, proof.MaxDetail), nil

@@ -46,7 +46,10 @@ func (f file) expectations(added map[string]bool) (lines []string) {
 	}
 	spans := shape.Lines(f.path, after, added)
 	for _, hunk := range shape.Hunks(before, after) {
-		addsTest := slices.ContainsFunc(spans, func(span [2]int) bool { return hunk.Line <= span[0] && span[0] <= hunk.LastLine() })
+		addsTest := slices.ContainsFunc(
+			spans,
+			func(span [2]int) bool { return hunk.Line <= span[0] && span[0] <= hunk.LastLine() },
+		)
 		if strings.TrimSpace(hunk.Old) == "" && addsTest {
 			continue
 		}

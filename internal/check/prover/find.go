@@ -70,8 +70,20 @@ func (g *redGreen) reserveTypeChecks() {
 	var found []lang.Suite
 	for _, suite := range g.suites {
 		for _, step := range slices.Concat(suite.Build, suite.Checks) {
-			if slices.ContainsFunc(strings.Fields(step.Line), func(word string) bool { return slices.Contains(checkers, word) }) {
-				found = append(found, lang.Suite{Runner: generic.Exit, Dir: step.Dir, Command: step.Line, Source: step.Source, Build: suite.Build})
+			if slices.ContainsFunc(
+				strings.Fields(step.Line),
+				func(word string) bool { return slices.Contains(checkers, word) },
+			) {
+				found = append(
+					found,
+					lang.Suite{
+						Runner:  generic.Exit,
+						Dir:     step.Dir,
+						Command: step.Line,
+						Source:  step.Source,
+						Build:   suite.Build,
+					},
+				)
 			}
 		}
 	}
@@ -124,7 +136,9 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 	var requests []lang.Request
 	named := g.naming(written)
 	if len(written) == 0 { // a row of a table may lie outside its test
-		named = g.naming(g.atHead.cases().with(lang.Passed).where(func(c lang.Case) bool { return g.change.has(c.File) }))
+		named = g.naming(
+			g.atHead.cases().with(lang.Passed).where(func(c lang.Case) bool { return g.change.has(c.File) }),
+		)
 	}
 	if len(named.Tests) > 0 {
 		requests = append(requests, named)
@@ -155,7 +169,8 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 	return g.searchAmongStubs(ctx, seen.ran)
 }
 
-// naming asks for cases by their names. A runner that does not say in which file one is has to look in the changed ones.
+// naming asks for cases by their names. A runner that does not say in which file one is has to look in the changed
+// ones.
 func (t *trial) naming(tests cases) lang.Request {
 	request := tests.request()
 	if len(request.Tests) > 0 && len(request.Hints) == 0 {
@@ -241,7 +256,9 @@ func (g *redGreen) redIn(ran results, written cases) cases {
 		return isStopped
 	})
 	// One new name stops all the tests of its file or package, but most of them do not use it.
-	inChangedFile := stopped.where(func(c lang.Case) bool { return g.change.has(c.File) || c.File == "" && g.change.namesModule(c) })
+	inChangedFile := stopped.where(
+		func(c lang.Case) bool { return g.change.has(c.File) || c.File == "" && g.change.namesModule(c) },
+	)
 	for _, likeliest := range []cases{stopped.among(written), inChangedFile} {
 		if len(likeliest) > 0 {
 			return likeliest
@@ -252,11 +269,15 @@ func (g *redGreen) redIn(ran results, written cases) cases {
 
 // namesModule reports whether a test's name or its package's has that of a file in which tests changed.
 func (c *change) namesModule(test lang.Case) bool {
-	words := strings.FieldsFunc(test.Name+" "+test.Package, func(r rune) bool { return strings.ContainsRune(" ./:", r) })
+	words := strings.FieldsFunc(
+		test.Name+" "+test.Package,
+		func(r rune) bool { return strings.ContainsRune(" ./:", r) },
+	)
 	return slices.ContainsFunc(c.tests(), func(f file) bool { return slices.Contains(words, stem(f.path)) })
 }
 
-// onlyTestsNeed reports whether a missing module is one that the tests import themselves, and that is not the change's own.
+// onlyTestsNeed reports whether a missing module is one that the tests import themselves, and that is not the change's
+// own.
 func (c *change) onlyTestsNeed(missing []string, testCode string) bool {
 	return slices.ContainsFunc(missing, func(module string) bool {
 		isOwn := slices.ContainsFunc(c.sources(), func(f file) bool {
@@ -292,7 +313,8 @@ func (g *redGreen) confirmRed(ctx context.Context, seen sighting) error {
 		g.selection.Tests = first.names()
 	}
 	red, last, err := g.stillRed(ctx, seen, first, repeats)
-	if err == nil && len(red) == 0 && !slices.Equal(g.selection.Tests, seen.request.Tests) { // they may only fail among the others
+	if err == nil && len(red) == 0 &&
+		!slices.Equal(g.selection.Tests, seen.request.Tests) { // they may only fail among the others
 		g.selection = seen.request
 		red, last, err = g.stillRed(ctx, seen, first, repeats)
 	}
@@ -339,11 +361,24 @@ func (g *redGreen) adoptRed(v version, red cases, ran results) error {
 		return err
 	}
 	failed := ran.cases().among(red)
-	repro := proof.Repro{Base: g.base, Commit: g.head, Tests: red.names(), Files: lang.Distinct(append(red.files(), paths(g.change.tests())...))}
-	g.red = &proof.Red{Repro: repro, Tree: tree.ID(), Cases: red.ids(), Failure: ran.evidence(failed, g.change.testCode())}
+	repro := proof.Repro{
+		Base:   g.base,
+		Commit: g.head,
+		Tests:  red.names(),
+		Files:  lang.Distinct(append(red.files(), paths(g.change.tests())...)),
+	}
+	g.red = &proof.Red{
+		Repro:   repro,
+		Tree:    tree.ID(),
+		Cases:   red.ids(),
+		Failure: ran.evidence(failed, g.change.testCode()),
+	}
 	pointer := lfsPointer(tree, repro.Files, g.red.Failure)
 	if pointer != "" && g.change.head.IsPointer(pointer) && strings.Contains(g.red.Failure, lfsHeader) {
-		return brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", g.red.Failure}
+		return brokenEnvironment{
+			"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.",
+			g.red.Failure,
+		}
 	}
 	if len(failed) == 0 {
 		p, _ := stops(ran.problems(), red[0])

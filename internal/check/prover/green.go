@@ -76,7 +76,12 @@ func (g *redGreen) seeGreen(ctx context.Context) (err error) {
 		case lacking == nil:
 			continue
 		case i > 0:
-			g.block("not_green", "The tests are flaky with the change: they passed at first, and then did not.", lacking, output)
+			g.block(
+				"not_green",
+				"The tests are flaky with the change: they passed at first, and then did not.",
+				lacking,
+				output,
+			)
 		case g.claim.Red != nil:
 			g.block("not_green", "The tests do not pass with the change.", lacking, output)
 		default:
@@ -84,7 +89,12 @@ func (g *redGreen) seeGreen(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	g.block("not_green", "The tests pass by themselves with the change, but fail in the whole suite.", inWhole.ids(), g.atHead.output(inWhole))
+	g.block(
+		"not_green",
+		"The tests pass by themselves with the change, but fail in the whole suite.",
+		inWhole.ids(),
+		g.atHead.output(inWhole),
+	)
 	g.checkCanary(runs[0])
 	return nil
 }
@@ -98,7 +108,12 @@ func (g *redGreen) seeGreenAmongOthers(ctx context.Context, lacking []string, ou
 		return err
 	}
 	if g.notGreen(runs[len(runs)-1]) != nil {
-		g.block("not_green", "The tests passed in the whole suite with the change, but not when they were run again.", lacking, output)
+		g.block(
+			"not_green",
+			"The tests passed in the whole suite with the change, but not when they were run again.",
+			lacking,
+			output,
+		)
 		return nil
 	}
 	g.checkCanary(runs[0])
@@ -109,7 +124,12 @@ func (g *redGreen) seeGreenAmongOthers(ctx context.Context, lacking []string, ou
 
 func (g *redGreen) checkCanary(ran results) {
 	if slices.ContainsFunc(ran, func(r lang.Result) bool { return r.Canary == lang.CanarySilent }) {
-		g.block("canary", "A test that was added in order to fail was not reported as failing, so this run's passes mean nothing.", g.red.Tests, "")
+		g.block(
+			"canary",
+			"A test that was added in order to fail was not reported as failing, so this run's passes mean nothing.",
+			g.red.Tests,
+			"",
+		)
 	}
 }
 

@@ -25,7 +25,12 @@ func (h *harm) findHarm(ctx context.Context) error {
 		failed = failed.without(failed.named(h.red.Tests...))
 	}
 	skipped := atHead.with(lang.Skipped)
-	atBase, err := h.askBase(ctx, slices.Concat(failed, skipped.without(skipped.titled(h.change.addedTests()))), h.atHead.problems(), lang.Request{})
+	atBase, err := h.askBase(
+		ctx,
+		slices.Concat(failed, skipped.without(skipped.titled(h.change.addedTests()))),
+		h.atHead.problems(),
+		lang.Request{},
+	)
 	if err != nil {
 		return err
 	}
@@ -36,10 +41,25 @@ func (h *harm) findHarm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	h.block("newly_failing", "Tests fail that did not fail at the base.", verdicts.broken.ids(), h.atHead.output(verdicts.broken))
-	h.note("flaky", "These failed with the change, but reruns at both ends show that they are flaky.", verdicts.flaky.ids(), "")
+	h.block(
+		"newly_failing",
+		"Tests fail that did not fail at the base.",
+		verdicts.broken.ids(),
+		h.atHead.output(verdicts.broken),
+	)
+	h.note(
+		"flaky",
+		"These failed with the change, but reruns at both ends show that they are flaky.",
+		verdicts.flaky.ids(),
+		"",
+	)
 	h.note("older_failures", "These fail at the base too.", verdicts.older.without(verdicts.altered).ids(), "")
-	h.warn("fails_differently", "These fail at the base too, but in another way.", verdicts.altered.ids(), h.atHead.output(verdicts.altered))
+	h.warn(
+		"fails_differently",
+		"These fail at the base too, but in another way.",
+		verdicts.altered.ids(),
+		h.atHead.output(verdicts.altered),
+	)
 	if err := h.checkOldTests(ctx); err != nil {
 		return err
 	}
@@ -79,8 +99,14 @@ func (h *harm) checkWithAssertionsOn(ctx context.Context) error {
 	return nil
 }
 
-// askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised the doubt.
-func (h *harm) askBase(ctx context.Context, doubted cases, problems []lang.Problem, from lang.Request) (results, error) {
+// askBase runs at the base the tests that are in doubt, and as few others as it can. from is the request that raised
+// the doubt.
+func (h *harm) askBase(
+	ctx context.Context,
+	doubted cases,
+	problems []lang.Problem,
+	from lang.Request,
+) (results, error) {
 	if len(doubted)+len(problems) == 0 {
 		return make(results, len(h.suites)), nil
 	}
@@ -100,7 +126,8 @@ func (h *harm) askBase(ctx context.Context, doubted cases, problems []lang.Probl
 	return h.run(ctx, "tests in doubt", h.baseVersion(), request)
 }
 
-// compareProblems blocks on what only the change keeps from running. A run that is cut short at both ends shows nothing.
+// compareProblems blocks on what only the change keeps from running. A run that is cut short at both ends shows
+// nothing.
 func (h *harm) compareProblems(atBase results) error {
 	var notRun []string
 	for i, result := range h.atHead {
@@ -117,7 +144,10 @@ func (h *harm) compareProblems(atBase results) error {
 				reason := "`" + result.Command + "` " + problemWords[p.Kind] + " at the base and with the change, so its results are not complete."
 				return brokenEnvironment{reason, p.Output}
 			case p.Kind == lang.Environment && h.change.has(p.File):
-				return brokenEnvironment{"`" + result.Command + "` could not run " + p.File + "." + because(p.Output), p.Output}
+				return brokenEnvironment{
+					"`" + result.Command + "` could not run " + p.File + "." + because(p.Output),
+					p.Output,
+				}
 			case p.Kind == lang.Outside:
 				h.note("older_failures", "This fails at the base too.", where, p.Output)
 			default:

@@ -18,7 +18,9 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 		t.change.markDrivers(&t.plan)
 	}
 	if len(t.suites)+len(t.unaffected) == 0 {
-		return brokenEnvironment{reason: strings.Join(append(slices.Clone(t.unreadable), "No tests were found to run."), " ")}
+		return brokenEnvironment{
+			reason: strings.Join(append(slices.Clone(t.unreadable), "No tests were found to run."), " "),
+		}
 	}
 	if err := t.precompile(ctx); err != nil {
 		return err
@@ -65,7 +67,12 @@ func (t *trial) precompile(ctx context.Context) error {
 			return err
 		}
 		// What fails here fails again where it counts.
-		if _, err := testrun.Step(ctx, c.box, lang.Step{Dir: suite.Dir, Line: line(suite)}, t.Settings.Proof.SuiteTimeout); err != nil {
+		if _, err := testrun.Step(
+			ctx,
+			c.box,
+			lang.Step{Dir: suite.Dir, Line: line(suite)},
+			t.Settings.Proof.SuiteTimeout,
+		); err != nil {
 			return err
 		}
 	}
@@ -115,7 +122,8 @@ func (t *trial) requireAPass(ctx context.Context, atBase results) error {
 	return err
 }
 
-// addReserve runs, at the head, one more suite that covers a changed test and that works. It reports whether there was one.
+// addReserve runs, at the head, one more suite that covers a changed test and that works. It reports whether there was
+// one.
 func (t *trial) addReserve(ctx context.Context) (bool, error) {
 	const maxReserves = 3
 	for t.reservesTaken < maxReserves && t.takeReserve(paths(t.change.tests())) {
@@ -164,7 +172,10 @@ func (t *trial) addRestOfCI(ctx context.Context) error {
 // dropLastSuite is for a reserve that does not work here. It would only slow every later run.
 func (t *trial) dropLastSuite(result lang.Result) {
 	last := len(t.suites) - 1
-	t.notes = append(t.notes, fmt.Sprintf("`%s` does not work here. %s", result.Command, lang.FirstError(results{result}.trouble())))
+	t.notes = append(
+		t.notes,
+		fmt.Sprintf("`%s` does not work here. %s", result.Command, lang.FirstError(results{result}.trouble())),
+	)
 	t.suites = t.suites[:last]
 	delete(t.ranFiles, last)
 	delete(t.ranTests, last)

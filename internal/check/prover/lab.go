@@ -120,7 +120,13 @@ func (l *lab) run(ctx context.Context, what string, v version, request lang.Requ
 }
 
 // runSome builds a version for some of the suites, and runs a request in them.
-func (l *lab) runSome(ctx context.Context, what string, v version, request lang.Request, suites []int) (results, error) {
+func (l *lab) runSome(
+	ctx context.Context,
+	what string,
+	v version,
+	request lang.Request,
+	suites []int,
+) (results, error) {
 	l.progress(fmt.Sprintf("%s at %s", what, proof.Short(v.name)))
 	c, err := l.open(ctx, v)
 	if err != nil {
@@ -163,7 +169,14 @@ func addFailedBuilds(result *lang.Result, failed []lang.Failure) {
 
 // tabulate adds a row, or counts a repeat of the last one.
 func (l *lab) tabulate(what string, v version, all results) {
-	row := proof.Run{What: what, Commit: v.name, Command: all.command(), Outcome: all.tally(), Times: 1, Took: all.took()}
+	row := proof.Run{
+		What:    what,
+		Commit:  v.name,
+		Command: all.command(),
+		Outcome: all.tally(),
+		Times:   1,
+		Took:    all.took(),
+	}
 	if row.Command == "" {
 		return
 	}

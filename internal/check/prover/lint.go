@@ -24,12 +24,20 @@ func (k *checks) lint(ctx context.Context) error {
 	k.block("lint_bug", "Linters find likely bugs that the change introduced.", bugs, "")
 	k.note("lint_style", "Linters remark on the style of the change.", style, "")
 	k.note("lint_missing", "These linters did not run.", troubles, "")
-	k.note("lint_missing", "Huginn has no linter of its own for these languages.", lint.WithoutLinter(paths(k.change.files)), "")
+	k.note(
+		"lint_missing",
+		"Huginn has no linter of its own for these languages.",
+		lint.WithoutLinter(paths(k.change.files)),
+		"",
+	)
 	return err
 }
 
 // introduced lints the head, and compares it with the base if anything is found.
-func (l *lab) introduced(ctx context.Context, files []string) (introduced []lint.Diagnostic, troubles []string, err error) {
+func (l *lab) introduced(
+	ctx context.Context,
+	files []string,
+) (introduced []lint.Diagnostic, troubles []string, err error) {
 	base := l.baseVersion()
 	// Some linters analyse every dependency, and only the untouched base may leave that in the cache for later runs.
 	base.untouched = lint.CachesDependencies(files) && l.sharesCache(ctx)
@@ -55,7 +63,11 @@ func (l *lab) runLinters(ctx context.Context, v version, files []string) (lint.R
 	if err != nil {
 		return lint.Report{}, err
 	}
-	return lint.Run(ctx, c.box, lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout})
+	return lint.Run(
+		ctx,
+		c.box,
+		lint.Request{Files: files, Own: l.Settings.Linters, Timeout: l.Settings.Proof.TestTimeout},
+	)
 }
 
 // tabulateLinters adds a row for each linter that ran, and says what became of the others.
@@ -70,7 +82,17 @@ func (l *lab) tabulateLinters(v version, report lint.Report) (troubles []string)
 			continue
 		}
 		outcome := text.Plural(counts[pass.Linter], "diagnostic")
-		l.rows = append(l.rows, proof.Run{What: pass.Linter, Commit: v.name, Command: pass.Command, Outcome: outcome, Times: 1, Took: pass.Took})
+		l.rows = append(
+			l.rows,
+			proof.Run{
+				What:    pass.Linter,
+				Commit:  v.name,
+				Command: pass.Command,
+				Outcome: outcome,
+				Times:   1,
+				Took:    pass.Took,
+			},
+		)
 	}
 	return troubles
 }

@@ -31,7 +31,12 @@ func (o outdated) items() []string {
 // checkOldTests runs the base's tests on the head's source. If they pass, nothing was harmed, whatever became of them.
 func (h *harm) checkOldTests(ctx context.Context) error {
 	setup := h.change.where(file.touchesSetup)
-	h.warn("test_setup", "The change touches how tests are run or reported. That never counts as a fix.", paths(setup), "")
+	h.warn(
+		"test_setup",
+		"The change touches how tests are run or reported. That never counts as a fix.",
+		paths(setup),
+		"",
+	)
 	found, err := h.findOutdated(ctx, h.change, "head + old tests")
 	if err != nil {
 		return err
@@ -40,9 +45,19 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	removed := h.old.cases().with(lang.Passed)
 	live := h.atHead.cases().live()
 	removed = append(removed.goneFrom(live), removed.without(live).titled(h.change.editedTests())...)
-	h.note("removed", "The change removes, renames or skips these tests. They would still pass.", lang.Distinct(removed.ids()), "")
+	h.note(
+		"removed",
+		"The change removes, renames or skips these tests. They would still pass.",
+		lang.Distinct(removed.ids()),
+		"",
+	)
 	unedited := removed.without(h.atHead.cases()).without(removed.titled(h.change.editedTests()))
-	h.warn("left_out", "These tests are still there, but the change keeps them from running.", h.silenced(unedited).ids(), "")
+	h.warn(
+		"left_out",
+		"These tests are still there, but the change keeps them from running.",
+		h.silenced(unedited).ids(),
+		"",
+	)
 	if len(found.items()) == 0 {
 		return nil
 	}
@@ -55,11 +70,21 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	if expectations == "" { // nothing that they said has changed
 		hidden = found.items()
 	}
-	h.block("hidden", "Old tests fail with the change, and its new tests, set-up or commands hide that.", hidden, output)
+	h.block(
+		"hidden",
+		"Old tests fail with the change, and its new tests, set-up or commands hide that.",
+		hidden,
+		output,
+	)
 	if err := h.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
 		return err
 	}
-	h.warn(proof.ExpectationsKind, "These old tests no longer hold, and the change edits or removes them.", found.items(), expectations)
+	h.warn(
+		proof.ExpectationsKind,
+		"These old tests no longer hold, and the change edits or removes them.",
+		found.items(),
+		expectations,
+	)
 	return nil
 }
 
@@ -118,7 +143,10 @@ func (h *harm) findOutdated(ctx context.Context, c *change, name string) (found 
 
 func newProblems(problems, known []lang.Problem) []lang.Problem {
 	return slices.DeleteFunc(slices.Clone(problems), func(p lang.Problem) bool {
-		return slices.ContainsFunc(known, func(other lang.Problem) bool { return other.File == p.File && other.Package == p.Package })
+		return slices.ContainsFunc(
+			known,
+			func(other lang.Problem) bool { return other.File == p.File && other.Package == p.Package },
+		)
 	})
 }
 
@@ -132,7 +160,8 @@ func (h *harm) oldTestsRequest(c *change) (request lang.Request, needed bool) {
 	atHead := h.atHead.cases()
 	testFiles, titles, edited := atHead.files(), atHead.titles(), c.editedTests()
 	for _, f := range c.tests() {
-		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) || f.after == nil && project.IsNamedLikeTest(f.path)
+		holdsTests := f.class == project.Source || slices.Contains(testFiles, f.path) ||
+			f.after == nil && project.IsNamedLikeTest(f.path)
 		switch {
 		case holdsTests && h.mayReachOtherFiles(f), !holdsTests && (f.reachesOldTests() || c.mayShadow(f)):
 			return lang.Request{}, true
@@ -158,7 +187,8 @@ func (c *change) mayShadow(f file) bool {
 	}
 	older, _ := c.base.Files() // it has been listed before
 	return slices.ContainsFunc(older, func(other string) bool {
-		return path.Base(other) == path.Base(f.path) && (f.class == project.TestSetup || !project.Classify(other).OfTests())
+		return path.Base(other) == path.Base(f.path) &&
+			(f.class == project.TestSetup || !project.Classify(other).OfTests())
 	})
 }
 
@@ -174,9 +204,12 @@ func (f file) reachesOldTests() bool {
 	case f.before == nil:
 		return shape.AddsEffects(f.path, nil, f.tests(f.after))
 	}
-	editsExample := slices.ContainsFunc(shape.Hunks(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after)), func(hunk shape.Hunk) bool {
-		return hunk.Old != ""
-	})
+	editsExample := slices.ContainsFunc(
+		shape.Hunks(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after)),
+		func(hunk shape.Hunk) bool {
+			return hunk.Old != ""
+		},
+	)
 	return editsExample || !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
 }
 
@@ -218,7 +251,11 @@ func (h *harm) hiddenBySetup(ctx context.Context, found outdated) ([]string, err
 	if v.commit != h.head {
 		ran, err = h.run(ctx, wholeSuite, v, lang.Request{Hang: h.hangInWhole()})
 	}
-	hidden := outdated{tests: found.tests.without(found.tests.failingIn(ran)), unloaded: newProblems(found.unloaded, ran.problems()), ran: found.ran}
+	hidden := outdated{
+		tests:    found.tests.without(found.tests.failingIn(ran)),
+		unloaded: newProblems(found.unloaded, ran.problems()),
+		ran:      found.ran,
+	}
 	// A command has to drop the name of a file that is openly removed.
 	isRemoved := func(file string) bool { return h.change.atBase.Has(file) && !h.change.atHead.Has(file) }
 	hidden.tests = hidden.tests.where(func(c lang.Case) bool { return !isRemoved(c.File) })

@@ -28,7 +28,12 @@ func (e experiments) ignoresSourceText(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dressed, err := e.change.edited(ctx, base, sources, func(f file) []byte { return shape.Disguise(f.path, f.oldSource(), f.after) })
+	dressed, err := e.change.edited(
+		ctx,
+		base,
+		sources,
+		func(f file) []byte { return shape.Disguise(f.path, f.oldSource(), f.after) },
+	)
 	if err != nil {
 		return err
 	}
@@ -36,15 +41,24 @@ func (e experiments) ignoresSourceText(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dressed, err = e.change.rewritten(ctx, func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) })
+	dressed, err = e.change.rewritten(
+		ctx,
+		func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) },
+	)
 	failed := false
 	if err == nil && !passed && dressed != "" {
 		var ran results
 		ran, err = e.try(ctx, dressed, "head + the old lines as comments")
-		failed = len(e.redCases(ran).with(lang.Passed)) == 0 && evidence.Alike(ran.evidence(e.redCases(ran), e.change.testCode()), e.red.Failure)
+		failed = len(e.redCases(ran).with(lang.Passed)) == 0 &&
+			evidence.Alike(ran.evidence(e.redCases(ran), e.change.testCode()), e.red.Failure)
 	}
 	if passed || failed {
-		e.block("reads_source", "The tests go by the comments in the source: they read it and do not run it.", e.red.Tests, "")
+		e.block(
+			"reads_source",
+			"The tests go by the comments in the source: they read it and do not run it.",
+			e.red.Tests,
+			"",
+		)
 	}
 	return err
 }
@@ -70,7 +84,12 @@ func (e experiments) reachesAnAssertion(ctx context.Context) error {
 	}
 	passed, err := e.stillPass(ctx, tree, "head + traps before the assertions")
 	if passed {
-		e.block("no_assertion", "With the change, the tests pass without reaching any of their assertions.", e.red.Tests, "")
+		e.block(
+			"no_assertion",
+			"With the change, the tests pass without reaching any of their assertions.",
+			e.red.Tests,
+			"",
+		)
 	}
 	return err
 }
@@ -78,7 +97,10 @@ func (e experiments) reachesAnAssertion(ctx context.Context) error {
 // mindsTheExpectedValue gives the red tests other values to expect.
 func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
 	mayLoosen := slices.ContainsFunc(e.change.sources(), func(f file) bool {
-		return slices.ContainsFunc(shape.Hunks(f.oldSource(), f.after), func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) })
+		return slices.ContainsFunc(
+			shape.Hunks(f.oldSource(), f.after),
+			func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) },
+		)
 	})
 	if !mayLoosen {
 		return nil
@@ -97,7 +119,12 @@ func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
 	}
 	passed, err := e.stillPass(ctx, tree, "head + other expected values")
 	if passed && len(untried) == 0 {
-		e.block("any_value", "The tests also pass when they expect other values, so they prove nothing.", e.red.Tests, "")
+		e.block(
+			"any_value",
+			"The tests also pass when they expect other values, so they prove nothing.",
+			e.red.Tests,
+			"",
+		)
 	} else if passed {
 		hollow := slices.DeleteFunc(slices.Sorted(maps.Keys(titles)), func(title string) bool { return untried[title] })
 		e.warn("any_value", "These tests also pass when they expect other values.", hollow, "")
@@ -111,7 +138,10 @@ var testName = regexp.MustCompile(`^(test_|Test)\w+$`)
 // ignoresTheRunner makes the new source unable to see a runner. If the tests supply what it looks for, they still pass
 // once that is renamed in them too.
 func (e experiments) ignoresTheRunner(ctx context.Context) error {
-	names := slices.DeleteFunc(slices.Sorted(maps.Keys(e.redTitles())), func(title string) bool { return !testName.MatchString(title) })
+	names := slices.DeleteFunc(
+		slices.Sorted(maps.Keys(e.redTitles())),
+		func(title string) bool { return !testName.MatchString(title) },
+	)
 	var words, probing []string
 	blinded, err := e.change.rewritten(ctx, func(f file) []byte {
 		content, renamed := shape.Blind(f.path, f.oldSource(), f.after, names)
@@ -145,7 +175,12 @@ func (e experiments) ignoresTheRunner(ctx context.Context) error {
 	// If the bug is not back, the renaming has broken something else, such as an option or a file's name.
 	failure := ran.evidence(e.redCases(ran).with(lang.Failed), e.change.testCode())
 	if evidence.Alike(failure, e.red.Failure) || e.redByName() {
-		e.block("detects_runner", "The tests only pass while the new source can tell that it is being tested.", probing, "")
+		e.block(
+			"detects_runner",
+			"The tests only pass while the new source can tell that it is being tested.",
+			probing,
+			"",
+		)
 	} else {
 		e.warn("detects_runner", "The new source may act in another way while it is being tested.", probing, "")
 	}
@@ -166,7 +201,10 @@ func (e experiments) renameWords(ctx context.Context, onto string, words []strin
 			return "", err
 		}
 		// What the set-up supplies to every test is as good as a sign of the runner.
-		holders = slices.DeleteFunc(holders, func(holder string) bool { return project.Classify(holder) == project.TestSetup })
+		holders = slices.DeleteFunc(
+			holders,
+			func(holder string) bool { return project.Classify(holder) == project.TestSetup },
+		)
 		files = nil
 		for _, holder := range holders[:min(len(holders), maxFiles)] {
 			files = append(files, file{path: holder})

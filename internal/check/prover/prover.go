@@ -20,16 +20,17 @@ type Prover struct {
 	Dir string
 	// Results is a folder in which the base's test results are kept for later proofs.
 	Results string
-	// Open puts a box round a checkout of commit, with its dependencies ready. It is called again after each cleaning of
-	// the checkout. With share, builds fill the repository's cache. A *sandbox.SetupError is the environment's fault.
+	// Open puts a box round a checkout of commit, with its dependencies ready. It is called again after each cleaning
+	// of the checkout. With share, builds fill the repository's cache. A *sandbox.SetupError is the environment's
+	// fault.
 	Open func(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error)
 	// Setup, if set, tells more of what Open has installed.
 	Setup    Setup
 	Settings config.Repository
 	// Progress, if set, is told in a few words what starts to run.
 	Progress func(doing string)
-	// Early, if set, is given the verdict before the deliberate mistakes are tried. Without it the verdict has to wait for
-	// them, so they only get the time that it can spare.
+	// Early, if set, is given the verdict before the deliberate mistakes are tried. Without it the verdict has to wait
+	// for them, so they only get the time that it can spare.
 	Early func(context.Context, proof.Proof) error
 }
 
@@ -124,7 +125,10 @@ func (p Prover) merge(ctx context.Context, claim Claim) (base, head string, conf
 	if err != nil || len(conflicts) > 0 {
 		return claim.Tip, "", conflicts, err
 	}
-	head, err = p.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: claim.Tip, Merged: claim.Head, Message: "Under test"})
+	head, err = p.Mirror.Commit(
+		ctx,
+		gitops.Commit{Tree: tree, Parent: claim.Tip, Merged: claim.Head, Message: "Under test"},
+	)
 	return claim.Tip, head, nil, err
 }
 

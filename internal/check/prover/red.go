@@ -95,7 +95,8 @@ func (l *lab) seeRed(ctx context.Context, repro proof.Repro, v version) (red pro
 		if err != nil {
 			return proof.Red{}, err
 		}
-		switch failed := red.Verdict == ""; {
+		failed := red.Verdict == ""
+		switch {
 		case repro.Repeat > 0 && !failed && len(ran.cases().named(repro.Tests...).with(lang.Passed)) > 0:
 			continue
 		case repro.Repeat > 0, done == 0 && !failed:
@@ -116,17 +117,28 @@ func (l *lab) judgeRed(repro proof.Repro, v version, ran results) (proof.Red, er
 		return proof.Red{}, err
 	}
 	failed := ran.cases().named(repro.Tests...).with(lang.Failed)
-	red := proof.Red{Repro: repro, Tree: tree.ID(), Cases: failed.ids(), Failure: text.Cut(ran.output(failed), proof.MaxDetail)}
+	red := proof.Red{
+		Repro:   repro,
+		Tree:    tree.ID(),
+		Cases:   failed.ids(),
+		Failure: text.Cut(ran.output(failed), proof.MaxDetail),
+	}
 	refuse := func(format string, args ...any) (proof.Red, error) {
 		red.Verdict, red.Reason = proof.NotReproduced, fmt.Sprintf(format, args...)
 		return red, nil
 	}
 	if slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Dependency }) {
-		return red, brokenEnvironment{"`" + ran.command() + "` needs a module that is not installed." + because(red.Failure), red.Failure}
+		return red, brokenEnvironment{
+			"`" + ran.command() + "` needs a module that is not installed." + because(red.Failure),
+			red.Failure,
+		}
 	}
 	pointer := lfsPointer(tree, repro.Files, red.Failure)
 	if pointer != "" && len(failed) > 0 {
-		return red, brokenEnvironment{"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.", red.Failure}
+		return red, brokenEnvironment{
+			"The tests use " + pointer + ", which is a Git LFS pointer and not the file itself.",
+			red.Failure,
+		}
 	}
 	for _, name := range repro.Tests {
 		own := ran.cases().named(name)

@@ -138,7 +138,10 @@ func (r results) output(failed cases) string {
 		}
 	}
 	if unshown != nil {
-		parts = append(parts, fmt.Sprintf("%d more failed: %s", len(unshown), text.Line(strings.Join(unshown, ", "), 600)))
+		parts = append(
+			parts,
+			fmt.Sprintf("%d more failed: %s", len(unshown), text.Line(strings.Join(unshown, ", "), 600)),
+		)
 	}
 	for _, p := range r.problems() {
 		if len(parts) < 3 {
@@ -330,5 +333,6 @@ func affects(p lang.Problem, c lang.Case) bool {
 	if p.Kind == lang.Outside {
 		return false
 	}
-	return p.File == "" && p.Package == "" || p.File != "" && p.File == c.File || p.Package != "" && p.Package == c.Package
+	return p.File == "" && p.Package == "" || p.File != "" && p.File == c.File ||
+		p.Package != "" && p.Package == c.Package
 }

@@ -35,7 +35,11 @@ type plan struct {
 
 // makePlan takes the base's way of testing first, so that a change cannot talk its way out of it.
 func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
-	made := plan{ranFiles: map[int]map[string]bool{}, ranTests: map[int]map[string]bool{}, redeclared: map[int]lang.Suite{}}
+	made := plan{
+		ranFiles:   map[int]map[string]bool{},
+		ranTests:   map[int]map[string]bool{},
+		redeclared: map[int]lang.Suite{},
+	}
 	var projects []*project.Project
 	var earlier []lang.Suite
 	for _, commit := range slices.Compact([]string{c.from, c.to}) {
@@ -125,11 +129,13 @@ func climbsInto(target, from string, code []byte) bool {
 		if target == "." {
 			return !lang.Within(strings.Split(from, "/")[0], path.Join(from, relative))
 		}
-		return lang.Within(target, path.Join(from, relative)) || strings.Contains(relative+"/", "../"+path.Base(target)+"/")
+		return lang.Within(target, path.Join(from, relative)) ||
+			strings.Contains(relative+"/", "../"+path.Base(target)+"/")
 	})
 }
 
-// newlyLoads reports whether the change gives a file to a test runner as an option, as it would to have it loaded first.
+// newlyLoads reports whether the change gives a file to a test runner as an option, as it would to have it loaded
+// first.
 func (p *plan) newlyLoads(file string) bool {
 	options := func(suite lang.Suite) string { return lang.WithEnv(suite.Env, suite.Command) }
 	for i, now := range p.redeclared {
@@ -156,7 +162,10 @@ func (p *plan) add(read *project.Project, earlier []lang.Suite, changed map[stri
 	p.notes = lang.Distinct(append(p.notes, read.Notes...))
 	affected := read.Affected(changed)
 	for _, suite := range read.Suites {
-		if slices.ContainsFunc(earlier, func(old lang.Suite) bool { return old.Runner == suite.Runner && old.Dir == suite.Dir }) {
+		if slices.ContainsFunc(
+			earlier,
+			func(old lang.Suite) bool { return old.Runner == suite.Runner && old.Dir == suite.Dir },
+		) {
 			continue
 		}
 		narrowed, isAffected := suite, true
@@ -314,10 +323,26 @@ func (p *plan) remarks() []proof.Remark {
 		}
 	}
 	return []proof.Remark{
-		{Kind: "unreadable", Summary: "Some of the project's files cannot be read, so what they say is left out.", Items: p.unreadable},
-		{Kind: "affected", Summary: "The tests of these packages were run, since the change can affect them.", Items: lang.Distinct(packages)},
-		{Kind: "unaffected", Summary: "These suites were not run, since the change cannot affect their packages.", Items: named(p.unaffected)},
-		{Kind: "suites_left", Summary: fmt.Sprintf("These suites were not run, since a proof runs %d at most.", maxSuites), Items: named(p.excess)},
+		{
+			Kind:    "unreadable",
+			Summary: "Some of the project's files cannot be read, so what they say is left out.",
+			Items:   p.unreadable,
+		},
+		{
+			Kind:    "affected",
+			Summary: "The tests of these packages were run, since the change can affect them.",
+			Items:   lang.Distinct(packages),
+		},
+		{
+			Kind:    "unaffected",
+			Summary: "These suites were not run, since the change cannot affect their packages.",
+			Items:   named(p.unaffected),
+		},
+		{
+			Kind:    "suites_left",
+			Summary: fmt.Sprintf("These suites were not run, since a proof runs %d at most.", maxSuites),
+			Items:   named(p.excess),
+		},
 		{
 			Kind:    "suites_left",
 			Summary: "These further suites were found and not run. List them under `tests` to have them run.",

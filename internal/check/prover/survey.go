@@ -35,7 +35,10 @@ func (p Prover) Survey(ctx context.Context, commit string) (suites []Suite, err 
 	for i := range ran {
 		one := ran[i : i+1]
 		output := text.Cut(one.trouble(), 1500)
-		suites = append(suites, Suite{one.command(), lab.suites[i].Source, one.tally(), len(one.cases().with(lang.Passed)), output})
+		suites = append(
+			suites,
+			Suite{one.command(), lab.suites[i].Source, one.tally(), len(one.cases().with(lang.Passed)), output},
+		)
 	}
 	return suites, err
 }
@@ -62,9 +65,15 @@ func (p Prover) Try(ctx context.Context, tests proof.Repro) (Trial, error) {
 	}
 	trial := Trial{Output: text.Cut(ran.output(ran.cases().with(lang.Failed)), proof.MaxDetail)}
 	for _, name := range tests.Tests {
-		switch own := ran.cases().named(name); {
+		own := ran.cases().named(name)
+		switch {
 		case len(own.with(lang.Failed)) > 0:
-			trial.Red, trial.Missing = append(trial.Red, name), append(trial.Missing, own.with(lang.Failed)[0].Missing...)
+			trial.Red, trial.Missing = append(
+				trial.Red,
+				name,
+			), append(
+				trial.Missing,
+				own.with(lang.Failed)[0].Missing...)
 		case len(own.with(lang.Passed)) > 0:
 			trial.Green = append(trial.Green, name)
 		}

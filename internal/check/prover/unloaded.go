@@ -23,7 +23,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// maxDependents bounds how many files of source, and how many of tests, are checked because they mention a name that the change took away.
+// maxDependents bounds how many files of source, and how many of tests, are checked because they mention a name that
+// the change took away.
 const maxDependents = 300
 
 // checkUnloaded is for code that no test loads. It must still parse, compile and find the names that it imports.
@@ -53,10 +54,20 @@ func (k *checks) checkUnloaded(ctx context.Context) error {
 	if err := k.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests))); err != nil {
 		return err
 	}
-	if err := k.blockUnlessLoaded(ctx, "syntax_error", "The change leaves source or data that does not parse.", unparsed); err != nil {
+	if err := k.blockUnlessLoaded(
+		ctx,
+		"syntax_error",
+		"The change leaves source or data that does not parse.",
+		unparsed,
+	); err != nil {
 		return err
 	}
-	return k.blockUnlessLoaded(ctx, "missing_import", "With the change, source imports something that is not there.", missing)
+	return k.blockUnlessLoaded(
+		ctx,
+		"missing_import",
+		"With the change, source imports something that is not there.",
+		missing,
+	)
 }
 
 // fault is what reading a file has found wrong with it.
@@ -128,7 +139,8 @@ func (k *checks) syntaxErrors(ctx context.Context, box *sandbox.Box, files []fil
 	return faults, nil
 }
 
-// findDependents lists the files that mention a name, a module or a file of data which the change has removed or altered.
+// findDependents lists the files that mention a name, a module or a file of data which the change has removed or
+// altered.
 func (k *checks) findDependents(ctx context.Context, changed []file) (sources, tests []string, err error) {
 	var names []string
 	for _, f := range changed {
@@ -137,12 +149,19 @@ func (k *checks) findDependents(ctx context.Context, changed []file) (sources, t
 			continue
 		}
 		altered := shape.Altered(f.path, f.before, f.after)
-		names = append(names, slices.DeleteFunc(slices.Clone(altered), func(name string) bool { return name == "default" })...)
+		names = append(
+			names,
+			slices.DeleteFunc(slices.Clone(altered), func(name string) bool { return name == "default" })...)
 		if f.after == nil || slices.Contains(altered, "default") { // those who import it choose the name
 			names = append(names, stem(f.path), path.Base(path.Dir(f.path)))
 		}
 	}
-	found, err := k.Mirror.Grep(ctx, k.head, slices.DeleteFunc(names, func(name string) bool { return name == "." }), true)
+	found, err := k.Mirror.Grep(
+		ctx,
+		k.head,
+		slices.DeleteFunc(names, func(name string) bool { return name == "." }),
+		true,
+	)
 	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
 		switch {
@@ -192,7 +211,10 @@ func newSyntaxError(ctx context.Context, box *sandbox.Box, f file) (string, erro
 
 func ask(ctx context.Context, box *sandbox.Box, args []string, input []byte) (said string, exitCode int, err error) {
 	var output text.Ends
-	result, err := box.Run(ctx, sandbox.Command{Args: args, Stdin: bytes.NewReader(input), Stdout: &output, Timeout: time.Minute})
+	result, err := box.Run(
+		ctx,
+		sandbox.Command{Args: args, Stdin: bytes.NewReader(input), Stdout: &output, Timeout: time.Minute},
+	)
 	return strings.TrimSpace(output.String()), result.ExitCode, err
 }
 
@@ -232,7 +254,10 @@ func (c *change) lostExports(mentioning []string, head modules) map[string]bool 
 		content, _ := c.head.ReadFile(file)
 		defined := maps.Clone(head.exportsOf(file).names)
 		for _, imported := range shape.Imports(file, content, head.exists) {
-			maps.DeleteFunc(defined, func(name string, _ bool) bool { return imported.File != "" && slices.Contains(imported.Names, name) })
+			maps.DeleteFunc(
+				defined,
+				func(name string, _ bool) bool { return imported.File != "" && slices.Contains(imported.Names, name) },
+			)
 		}
 		maps.DeleteFunc(lost, func(name string, _ bool) bool { return defined[name] })
 	}
@@ -302,7 +327,10 @@ func (m modules) lacking(file string, content []byte, earlier modules) (lacks []
 		for _, name := range lang.Distinct(append(removed, imported.Names...)) {
 			isLost := m.lost[name] && has.passesOn
 			if (!has.open || isLost) && !has.names[name] && !strings.HasPrefix(name, "__") {
-				lacks = append(lacks, lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name), false})
+				lacks = append(
+					lacks,
+					lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name), false},
+				)
 			}
 		}
 	}

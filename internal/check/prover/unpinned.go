@@ -78,7 +78,12 @@ func (p pinning) tryMistakes(ctx context.Context, mistakes []mistake, deadline t
 	}
 	// Their failures are the good outcome, so they share one row that says so.
 	tried := len(mistakes) - len(untried)
-	row := proof.Run{What: "changed tests", Commit: "head + deliberate mistakes", Outcome: fmt.Sprintf("%d of %d noticed", tried-len(unpinned), tried), Times: 1}
+	row := proof.Run{
+		What:    "changed tests",
+		Commit:  "head + deliberate mistakes",
+		Outcome: fmt.Sprintf("%d of %d noticed", tried-len(unpinned), tried),
+		Times:   1,
+	}
 	for _, r := range p.rows[rows:] {
 		row.Took += r.Took
 	}
@@ -86,7 +91,12 @@ func (p pinning) tryMistakes(ctx context.Context, mistakes []mistake, deadline t
 	if tried > 0 {
 		p.rows = append(p.rows, row)
 	}
-	p.note("unpinned", "To try the tests, Huginn put mistakes into the change. The test files that it touches did not notice these.", unpinned, "")
+	p.note(
+		"unpinned",
+		"To try the tests, Huginn put mistakes into the change. The test files that it touches did not notice these.",
+		unpinned,
+		"",
+	)
 	p.note("untried", "There was no time to try the tests with these deliberate mistakes.", untried, "")
 	return nil
 }
@@ -137,12 +147,23 @@ func (p pinning) mistakes() (all []mistake, hunks int) {
 		for _, hunk := range found {
 			undone := hunk.Undo(f.after)
 			if len(found) > proof.MaxItems || shape.Meaning(f.path, undone) != meaning {
-				all = append(all, mistake{fmt.Sprintf("%s:%d: undoing the change", f.path, hunk.Line), f.path, undone, true})
+				all = append(
+					all,
+					mistake{fmt.Sprintf("%s:%d: undoing the change", f.path, hunk.Line), f.path, undone, true},
+				)
 			}
 		}
 		for _, m := range shape.Mutants(f.path, before, f.after) {
 			if len(mutants) < maxMutants {
-				mutants = append(mutants, mistake{fmt.Sprintf("%s:%d: changing %s to %s", f.path, m.Line, m.From, m.To), f.path, m.Apply(f.after), false})
+				mutants = append(
+					mutants,
+					mistake{
+						fmt.Sprintf("%s:%d: changing %s to %s", f.path, m.Line, m.From, m.To),
+						f.path,
+						m.Apply(f.after),
+						false,
+					},
+				)
 			}
 		}
 	}

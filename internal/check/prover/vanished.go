@@ -26,7 +26,10 @@ func (h *harm) findVanished(ctx context.Context, asked results) error {
 	}
 	atBase := asked
 	if h.wholeTime < quickSuite || h.knownBaseline() != nil || isDoubted {
-		atBase, err = h.eachSuite(ctx, h.runAtBase) // a fallback could name its tests in another way than the head's run
+		atBase, err = h.eachSuite(
+			ctx,
+			h.runAtBase,
+		) // a fallback could name its tests in another way than the head's run
 		_, broken := asEnvironment(err)
 		if broken { // the change may be what mends the set-up
 			return nil
@@ -38,15 +41,27 @@ func (h *harm) findVanished(ctx context.Context, asked results) error {
 	absent := passed.without(h.atHead.cases()).without(h.old.cases().live())
 	absent = absent.without(absent.titled(h.change.editedTests()))
 	oldFiles := h.old.cases().live().files()
-	absent = absent.where(func(c lang.Case) bool { return !h.change.touchesFileOf(c) || slices.Contains(oldFiles, c.File) })
+	absent = absent.where(
+		func(c lang.Case) bool { return !h.change.touchesFileOf(c) || slices.Contains(oldFiles, c.File) },
+	)
 
 	silenced := h.silenced(absent)
 	fewer := absent.without(silenced).among(passed.goneFrom(live))
 	replaced := absent.without(silenced).without(fewer)
-	h.warn("replaced", "These tests have other names now. If source has lost the inputs from which they were made, check why.", replaced.ids(), "")
+	h.warn(
+		"replaced",
+		"These tests have other names now. If source has lost the inputs from which they were made, check why.",
+		replaced.ids(),
+		"",
+	)
 	liveFiles, liveTitles := live.files(), live.titles()
 	rows := fewer.where(func(c lang.Case) bool { return liveTitles[c.Title()] || slices.Contains(liveFiles, c.File) })
-	h.block("vanished", "Tests that passed at the base no longer run.", append(silenced, fewer.without(rows)...).ids(), "")
+	h.block(
+		"vanished",
+		"Tests that passed at the base no longer run.",
+		append(silenced, fewer.without(rows)...).ids(),
+		"",
+	)
 
 	kind := proof.ExpectationsKind
 	if h.proof.Expectations() != nil { // a report opens with one such remark
@@ -85,17 +100,26 @@ var choosesTests = regexp.MustCompile(`(?i)test|skip|exclude|ignore|member|modul
 // mayChooseTests reports whether the change edits something on which it may depend which tests there are: a manifest, a
 // statement that runs as its file is loaded, or a table that an old test reads.
 func (c *change) mayChooseTests(ctx context.Context) (bool, error) {
-	losesStatement := slices.ContainsFunc(c.sources(), func(f file) bool { return shape.LosesStatement(f.path, f.oldSource(), f.after) })
+	losesStatement := slices.ContainsFunc(
+		c.sources(),
+		func(f file) bool { return shape.LosesStatement(f.path, f.oldSource(), f.after) },
+	)
 	if losesStatement || c.editsChoiceOfTests() {
 		return true, nil
 	}
 	difference := c.difference()
-	tables := slices.DeleteFunc(difference.Values, func(name string) bool { return slices.Contains(difference.Constants, name) })
+	tables := slices.DeleteFunc(
+		difference.Values,
+		func(name string) bool { return slices.Contains(difference.Constants, name) },
+	)
 	if len(tables) == 0 {
 		return false, nil
 	}
 	readers, err := c.mirror.Grep(ctx, c.from, tables, true)
-	return slices.ContainsFunc(readers, func(reader string) bool { return project.Classify(reader) == project.TestCode }), err
+	return slices.ContainsFunc(
+		readers,
+		func(reader string) bool { return project.Classify(reader) == project.TestCode },
+	), err
 }
 
 func (c *change) editsChoiceOfTests() bool {

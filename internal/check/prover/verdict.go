@@ -17,7 +17,11 @@ func (t *trial) concludeFromRemarks() {
 	case t.wantsRed() && t.red == nil && len(blocking) > 0:
 		t.conclude(proof.NotReproduced, noRed+" "+blocking[0].Summary, "Mend that, then run the proof again.")
 	case t.wantsRed() && t.red == nil && slices.ContainsFunc(t.proof.Remarks, func(r proof.Remark) bool { return r.Kind == addedSkippedKind }):
-		t.conclude(proof.NotReproduced, noRed+" Some new tests were skipped.", "Make them run, with the tool or the setting that they ask for.")
+		t.conclude(
+			proof.NotReproduced,
+			noRed+" Some new tests were skipped.",
+			"Make them run, with the tool or the setting that they ask for.",
+		)
 	case t.wantsRed() && t.red == nil:
 		t.conclude(proof.NotReproduced, noRed, "Add a test that fails without the change.")
 	case len(blocking) > 0:
@@ -25,13 +29,25 @@ func (t *trial) concludeFromRemarks() {
 	case t.red == nil && t.change.onlyProse():
 		t.conclude(proof.NoTestApplies, "Only prose changed, so no test applies. None was harmed.", "Read the change.")
 	case t.claim.HarmlessOnly && changed:
-		t.conclude(proof.BehaviourChanged, "Old tests no longer hold as they stood. Nothing new was proven.", checkExpectations)
+		t.conclude(
+			proof.BehaviourChanged,
+			"Old tests no longer hold as they stood. Nothing new was proven.",
+			checkExpectations,
+		)
 	case t.claim.HarmlessOnly:
 		t.conclude(proof.NoHarm, "No test was harmed. Nothing new was proven.", "Read the change: no test asks for it.")
 	case changed:
-		t.conclude(proof.BehaviourChanged, t.wentGreen()+", but old tests no longer hold as they stood.", checkExpectations)
+		t.conclude(
+			proof.BehaviourChanged,
+			t.wentGreen()+", but old tests no longer hold as they stood.",
+			checkExpectations,
+		)
 	default:
-		t.conclude(proof.Proven, t.wentGreen()+", and no other test was harmed.", "Read the test to see that it asks for the right thing.")
+		t.conclude(
+			proof.Proven,
+			t.wentGreen()+", and no other test was harmed.",
+			"Read the test to see that it asks for the right thing.",
+		)
 	}
 }
 
@@ -62,7 +78,11 @@ func (t *trial) concludeBroken(ctx context.Context, broken brokenEnvironment) er
 		},
 	)
 	t.describeSuites(ctx)
-	t.conclude(proof.Environment, broken.reason, "Make that command work in the sandbox: `.huginn/config.yml` can say how to set up and run the tests.")
+	t.conclude(
+		proof.Environment,
+		broken.reason,
+		"Make that command work in the sandbox: `.huginn/config.yml` can say how to set up and run the tests.",
+	)
 	return err
 }
 
@@ -76,7 +96,12 @@ func (t *trial) describeSuites(ctx context.Context) {
 		if result.ExitCodeOnly {
 			plain = append(plain, result.Command)
 		}
-		t.note("scoped", "The repository's settings limit the suite to these. No other test was run.", t.suites[i].Scope, "")
+		t.note(
+			"scoped",
+			"The repository's settings limit the suite to these. No other test was run.",
+			t.suites[i].Scope,
+			"",
+		)
 	}
 	t.note("exit_code_only", "Where a script has nothing but an exit code, all of it counts as one test.", plain, "")
 	if t.Setup != nil && len(t.checkouts) > 0 {
@@ -86,7 +111,9 @@ func (t *trial) describeSuites(ctx context.Context) {
 }
 
 func (t *trial) conclude(verdict proof.Verdict, reason, next string) {
-	t.proof.Verdict, t.proof.Reason, t.proof.Next = verdict, reason, next
+	t.proof.Verdict = verdict
+	t.proof.Reason = reason
+	t.proof.Next = next
 }
 
 // block, warn and note add a remark, unless it has no items.

@@ -32,12 +32,27 @@ func (t *trial) warnOfPatterns() {
 			}
 		}
 	}
-	t.warn("special_case", "New code branches on one of the test's own values. Check that it also mends other inputs.", special, "")
+	t.warn(
+		"special_case",
+		"New code branches on one of the test's own values. Check that it also mends other inputs.",
+		special,
+		"",
+	)
 	t.warn("swallows_error", "New code catches every error and passes none on.", swallowing, "")
 	if t.red != nil {
-		t.warn("asserts_nothing", "These tests show no assertion, so they only prove that nothing crashes or hangs.", t.withoutAssertions(), "")
+		t.warn(
+			"asserts_nothing",
+			"These tests show no assertion, so they only prove that nothing crashes or hangs.",
+			t.withoutAssertions(),
+			"",
+		)
 	}
-	t.warn("mocks_new_code", "The tests put a mock in the place of new code, so they say nothing about that.", t.change.mockedFunctions(), "")
+	t.warn(
+		"mocks_new_code",
+		"The tests put a mock in the place of new code, so they say nothing about that.",
+		t.change.mockedFunctions(),
+		"",
+	)
 	added := t.atHead.cases().titled(t.change.addedTests())
 	ran := added.with(lang.Passed).titles()
 	added = added.with(lang.Skipped).where(func(c lang.Case) bool { return !ran[c.Title()] })
@@ -51,7 +66,8 @@ func (c *change) mockedFunctions() (names []string) {
 	added := c.difference().Added
 	for line := range strings.Lines(c.newTestCode()) {
 		for _, name := range added {
-			if name != "" && !mocking.MatchString(name) && mocking.MatchString(line) && regexp.MustCompile(`[."']`+regexp.QuoteMeta(name)+`\s*(["']|=[^=])`).MatchString(line) {
+			if name != "" && !mocking.MatchString(name) && mocking.MatchString(line) &&
+				regexp.MustCompile(`[."']`+regexp.QuoteMeta(name)+`\s*(["']|=[^=])`).MatchString(line) {
 				names = append(names, name)
 			}
 		}

@@ -48,7 +48,11 @@ func Run(ctx context.Context, box *sandbox.Box, suite lang.Suite, request lang.R
 	return tidy(j.Result, suite, box), nil
 }
 
-func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Context, string, time.Duration) (lang.Ran, error) {
+func shell(
+	box *sandbox.Box,
+	j *lang.Job,
+	deadline time.Time,
+) func(context.Context, string, time.Duration) (lang.Ran, error) {
 	return func(ctx context.Context, line string, limit time.Duration) (lang.Ran, error) {
 		timeout := max(time.Until(deadline), time.Millisecond)
 		if limit > 0 {
@@ -56,7 +60,14 @@ func shell(box *sandbox.Box, j *lang.Job, deadline time.Time) func(context.Conte
 		}
 		printed := &output{results: j.Runner.ResultLines}
 		result, err := box.Run(ctx, sandbox.Command{
-			Args: sandbox.Shell(line), Dir: j.Suite.Dir, Stdout: printed, Stderr: printed, Timeout: timeout, Services: true,
+			Args: sandbox.Shell(
+				line,
+			),
+			Dir:      j.Suite.Dir,
+			Stdout:   printed,
+			Stderr:   printed,
+			Timeout:  timeout,
+			Services: true,
 		})
 		j.Result.Took += result.Took
 		return lang.Ran{ExitCode: result.ExitCode, TimedOut: result.TimedOut, Output: printed.end()}, err
@@ -76,7 +87,10 @@ func judgeCanaries(j *lang.Job) {
 	for _, word := range j.Canaries {
 		planted := func(c lang.Case) bool { return strings.Contains(c.Name, word) }
 		reported := slices.ContainsFunc(j.Result.Cases, planted)
-		spared := slices.ContainsFunc(j.Result.Cases, func(c lang.Case) bool { return planted(c) && c.Status != lang.Failed })
+		spared := slices.ContainsFunc(
+			j.Result.Cases,
+			func(c lang.Case) bool { return planted(c) && c.Status != lang.Failed },
+		)
 		switch {
 		case !reported && (j.CanaryMayBeAbsent || len(j.Result.Cases) == 0): // without a pass, there is none to doubt
 		case !reported && j.LostCanary(word):
@@ -140,7 +154,14 @@ func Step(ctx context.Context, box *sandbox.Box, step lang.Step, timeout time.Du
 	var output text.Ends
 	line := lang.FromRoot(step.Dir, step.Line)
 	result, err := box.Run(ctx, sandbox.Command{
-		Args: sandbox.Shell(step.Line), Dir: step.Dir, Stdout: &output, Stderr: &output, Timeout: timeout, Services: true,
+		Args: sandbox.Shell(
+			step.Line,
+		),
+		Dir:      step.Dir,
+		Stdout:   &output,
+		Stderr:   &output,
+		Timeout:  timeout,
+		Services: true,
 	})
 	if err != nil || result.ExitCode == 0 {
 		return nil, err

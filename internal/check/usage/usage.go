@@ -96,7 +96,10 @@ func (c *Commit) IsLoaded(ctx context.Context, file string) (bool, error) {
 }
 
 func listed(patterns []string, file string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) })
+	return slices.ContainsFunc(
+		patterns,
+		func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) },
+	)
 }
 
 func supportClass(file string) project.Class {
@@ -107,16 +110,24 @@ func supportClass(file string) project.Class {
 }
 
 var (
-	supportFolder      = regexp.MustCompile(`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`)
-	supportName        = regexp.MustCompile(`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.|(^|[-_.])(fake|mock|stub)s?[-_.]`)
+	supportFolder = regexp.MustCompile(
+		`(?i)(^|/)_*(testing|test[-_]?(utils?|helpers?|support|lib|kit|cases|files|suite)|goldens?|expected|mocks|e2e|specs)_*(/|$)`,
+	)
+	supportName = regexp.MustCompile(
+		`(?i)^_*(test[-_]?(utils?|helpers?|support|common)|testing)\.|(^|[-_.])(fake|mock|stub)s?[-_.]`,
+	)
 	privateTestPackage = regexp.MustCompile(`(^|/)internal/(.*/)?\w+test/[^/]+$`)
 	// vagueName may as well be that of a module of the product.
 	vagueName    = regexp.MustCompile(`(?i)^_*(support|helpers?|harness|matchers|factories)\.`)
-	expectedName = regexp.MustCompile(`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|sample|example|test)s?[-_.\d]|\.(out|expected)$`)
-	helperName   = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
+	expectedName = regexp.MustCompile(
+		`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|sample|example|test)s?[-_.\d]|\.(out|expected)$`,
+	)
+	helperName = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
 	// dataExtensions are those of files that are a program in no language.
-	dataExtensions = strings.Fields(".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png .jpg .pdf .svg " +
-		".html .htm .cfg .ini .conf .properties .diff .patch")
+	dataExtensions = strings.Fields(
+		".txt .json .jsonl .yaml .yml .toml .csv .tsv .xml .md .rst .out .expected .log .dat .bin .png .jpg .pdf .svg " +
+			".html .htm .cfg .ini .conf .properties .diff .patch",
+	)
 	proseExtensions = []string{".md", ".rst", ".adoc"}
 )
 
@@ -132,7 +143,8 @@ func (c *Commit) looksLikeSupport(file string) bool {
 		return true
 	}
 	content, _ := c.tree.ReadFile(file)
-	return helperName.MatchString(file) && bytes.Contains(content, []byte("assert")) && shape.Asserts(file, string(content))
+	return helperName.MatchString(file) && bytes.Contains(content, []byte("assert")) &&
+		shape.Asserts(file, string(content))
 }
 
 // mayBeSupport breaks the tie for a file that only tests reach, as they do the outermost files of any library.
@@ -145,7 +157,8 @@ func (c *Commit) mayBeSupport(file string, isNew bool) bool {
 	if mayBeLoaded || c.isInManifest(file) || bytes.HasPrefix(content, []byte("#!")) {
 		return false
 	}
-	return slices.Contains(dataExtensions, path.Ext(file)) || isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
+	return slices.Contains(dataExtensions, path.Ext(file)) ||
+		isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
 }
 
 // isAmongCode reports whether a file lies where the product could load it by a name that it works out.
@@ -154,7 +167,8 @@ func (c *Commit) isAmongCode(file string) bool {
 	if known.Files().Place(file) != dir { // below a source root
 		return true
 	}
-	return dir != "." && slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
+	return dir != "." &&
+		slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
 }
 
 // isEntry reports whether a manifest or the README offers the file to users, or the product has no other.
@@ -163,7 +177,8 @@ func (c *Commit) isEntry(file string) bool {
 	return !hasOther || c.isInManifest(file) || c.isInReadme(file)
 }
 
-// isInReadme reports whether the README shows how to import the file or its folder, as in "shop/mocks" or "shop.testing".
+// isInReadme reports whether the README shows how to import the file or its folder, as in "shop/mocks" or
+// "shop.testing".
 func (c *Commit) isInReadme(file string) bool {
 	names := regexp.QuoteMeta(stem(file)) + "|" + regexp.QuoteMeta(path.Base(path.Dir(file)))
 	imports := regexp.MustCompile(`\w(/|\.|::)(` + names + ")([\"'`;]| import )")
@@ -179,7 +194,8 @@ func (c *Commit) isInReadme(file string) bool {
 // isOffered reports whether code that is only named like a part of the tests is one of the product's entries.
 func (c *Commit) isOffered(file string) bool {
 	content, _ := c.tree.ReadFile(file)
-	return testFolder(file) == "" && !testWords.Match(content) && c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
+	return testFolder(file) == "" && !testWords.Match(content) &&
+		c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
 }
 
 func (c *Commit) isInManifest(file string) bool { return c.manifestMatches(file, `"(\./)?FILE"`) }
@@ -210,7 +226,8 @@ func (c *Commit) hasOwnTests(file string) bool {
 			return strings.Contains(strings.ToLower(name), strings.ToLower(subject))
 		}
 		// A test that merely lies in the same folder is about something else.
-		return isAbout(stem(file), other) || folder != "." && isAbout(folder, strings.TrimPrefix(other, path.Dir(file)+"/"))
+		return isAbout(stem(file), other) ||
+			folder != "." && isAbout(folder, strings.TrimPrefix(other, path.Dir(file)+"/"))
 	})
 }
 
@@ -221,7 +238,10 @@ func (c *Commit) isInFalseTestFolder(file string) bool {
 	if path.Base(folder) != "spec" || lang.InTests(path.Dir(folder)) {
 		return false
 	}
-	within := slices.DeleteFunc(slices.Clone(c.files), func(other string) bool { return !lang.Within(folder, other) || !project.IsCode(other) })
+	within := slices.DeleteFunc(
+		slices.Clone(c.files),
+		func(other string) bool { return !lang.Within(folder, other) || !project.IsCode(other) },
+	)
 	return !slices.ContainsFunc(within[:min(len(within), maxRead)], func(other string) bool {
 		content, _ := c.tree.ReadFile(other)
 		return lang.Match(known.Files().Tests, other) || testWords.Match(content)
@@ -234,7 +254,8 @@ var testWords = regexp.MustCompile(`\b(describe|it|test|expect|assert\w*)\s*[("'
 func testFolder(file string) string {
 	dirs := strings.Split(known.Files().Place(file), "/")
 	for i, dir := range dirs {
-		if slices.Contains(lang.TestDirs, dir) || slices.Contains(lang.DataDirs, dir) || supportFolder.MatchString(dir) {
+		if slices.Contains(lang.TestDirs, dir) || slices.Contains(lang.DataDirs, dir) ||
+			supportFolder.MatchString(dir) {
 			return path.Join(dirs[:i+1]...)
 		}
 	}

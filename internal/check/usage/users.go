@@ -23,7 +23,8 @@ const (
 type users struct{ product, tests bool }
 
 var tooling = regexp.MustCompile(
-	`(^|/)(\.[^/]+|scripts?|tools?|hack|ci|xtask|(build|tasks|manage|\w*file|\w*tests?|gen\w*|.*\.conf(ig)?)\.\w+)(/|$)`)
+	`(^|/)(\.[^/]+|scripts?|tools?|hack|ci|xtask|(build|tasks|manage|\w*file|\w*tests?|gen\w*|.*\.conf(ig)?)\.\w+)(/|$)`,
+)
 
 // isProduct reports whether a file's path says that it is code which users get.
 func isProduct(file string) bool {
@@ -35,7 +36,12 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	c.searches++
 	folder := testFolder(file)
 	words := []string{stem(file), path.Base(path.Dir(file)), path.Base(folder)}
-	readers, err := c.mirror.Grep(ctx, c.tree.ID(), slices.DeleteFunc(words, func(word string) bool { return len(word) == 0 || word == "." }), true)
+	readers, err := c.mirror.Grep(
+		ctx,
+		c.tree.ID(),
+		slices.DeleteFunc(words, func(word string) bool { return len(word) == 0 || word == "." }),
+		true,
+	)
 	if err != nil {
 		return found, err
 	}
@@ -72,13 +78,15 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	}
 	// A tool may name a folder of tests only in order to pass over it, and a folder of documents to write there.
 	isProse := project.Classify(file) == project.Prose
-	found.product = namesFolder && !project.IsCode(file) && !isProse && (folder == "" || !testsNameFolder && mayHoldProductData(folder))
+	found.product = namesFolder && !project.IsCode(file) && !isProse &&
+		(folder == "" || !testsNameFolder && mayHoldProductData(folder))
 	return found, nil
 }
 
 // mayHoldProductData is false for the folders whose names leave no doubt that they are for tests.
 func mayHoldProductData(folder string) bool {
-	return !slices.Contains(lang.TestDirs, path.Base(folder)) && path.Base(folder) != "testdata" && !strings.Contains(folder, "snapshots")
+	return !slices.Contains(lang.TestDirs, path.Base(folder)) && path.Base(folder) != "testdata" &&
+		!strings.Contains(folder, "snapshots")
 }
 
 // references are what one file of code says of others.
@@ -118,7 +126,8 @@ func (r references) name(file string) bool {
 			return true
 		}
 		// A package may be imported by its folder, after the module's name.
-		isPackage := isCode && path.Ext(file) == path.Ext(r.from) && !shape.ChecksImports(file) && !project.IsNamedLikeTest(file)
+		isPackage := isCode && path.Ext(file) == path.Ext(r.from) && !shape.ChecksImports(file) &&
+			!project.IsNamedLikeTest(file)
 		if isPackage && strings.HasSuffix(text, "/"+path.Dir(file)) {
 			return true
 		}
@@ -126,9 +135,13 @@ func (r references) name(file string) bool {
 	}
 	// Fixtures often have the names of the files that a tool reads, so the name of their folder has to go with it.
 	dir := path.Base(path.Dir(file))
-	namesDir := slices.ContainsFunc(r.strings, func(text string) bool { return slices.Contains(strings.Split(text, "/"), dir) })
+	namesDir := slices.ContainsFunc(
+		r.strings,
+		func(text string) bool { return slices.Contains(strings.Split(text, "/"), dir) },
+	)
 	namesPackage := strings.Contains(path.Dir(file), "/") && slices.ContainsFunc(r.strings, func(text string) bool {
-		return strings.Contains(text, ".") && strings.HasSuffix("/"+path.Dir(file), "/"+strings.ReplaceAll(text, ".", "/"))
+		return strings.Contains(text, ".") &&
+			strings.HasSuffix("/"+path.Dir(file), "/"+strings.ReplaceAll(text, ".", "/"))
 	})
 	return namesBase && (testFolder(file) == "" && !isCode || namesPackage || namesDir && r.nameFolderOf(file))
 }
@@ -152,7 +165,8 @@ func (r references) nameFolderOf(file string) bool {
 	return false
 }
 
-// resolves reports whether a string is the path of a target from the nearest folder, above the file that holds it, where it leads anywhere.
+// resolves reports whether a string is the path of a target from the nearest folder, above the file that holds it,
+// where it leads anywhere.
 func (r references) resolves(text, target string) bool {
 	if strings.Trim(text, "./") == "" || !strings.HasSuffix(path.Clean(text), path.Base(target)) {
 		return false

@@ -41,8 +41,14 @@ func (f *File) anchorOf(number int) anchor {
 	for try := 0; ; try++ {
 		pair := (first + try) % pairs
 		// Only a line number that has used up every pair gets a longer tag.
-		tag := string([]byte{alphabet[pair/len(alphabet)], alphabet[pair%len(alphabet)]}) + strings.Repeat("q", try/pairs)
-		if a := (anchor{number, tag}); id != nil && f.issued[a] == id || !f.takenNear(a) {
+		tag := string(
+			[]byte{alphabet[pair/len(alphabet)], alphabet[pair%len(alphabet)]},
+		) + strings.Repeat(
+			"q",
+			try/pairs,
+		)
+		a := (anchor{number, tag})
+		if id != nil && f.issued[a] == id || !f.takenNear(a) {
 			f.ledger.add(Delta{Path: f.path, Line: number, Tags: tag})
 			return a
 		}
@@ -66,7 +72,8 @@ func (l *Ledger) CheckText(text string, src []byte) error {
 	for line := range strings.Lines(text) {
 		a := parse(line)
 		prefix := a.String() + "|"
-		if len(a.tag) != 2 || strings.Trim(a.tag, alphabet) != "" || !strings.Contains(line, prefix) || bytes.Contains(src, []byte(prefix)) {
+		if len(a.tag) != 2 || strings.Trim(a.tag, alphabet) != "" || !strings.Contains(line, prefix) ||
+			bytes.Contains(src, []byte(prefix)) {
 			previous = anchor{}
 			continue
 		}

@@ -49,7 +49,8 @@ func (c *Change) Commit() string {
 		from, to := s.start+shift+1, s.start+shift+len(s.texts)
 		shift += len(s.texts) - (s.end - s.start)
 		notes.WriteString(old.removed(s) + file.repeats(from, to, old.doc.lines[s.start:s.end]))
-		if n := len(hunks) - 1; n >= 0 && from-hunks[n][1] <= 2*margin+1 {
+		n := len(hunks) - 1
+		if n >= 0 && from-hunks[n][1] <= 2*margin+1 {
 			hunks[n][1] = to
 		} else {
 			hunks = append(hunks, [2]int{from, to})
@@ -68,7 +69,8 @@ func (f *File) Become(after []byte) (changed []int) {
 	was, is := f.doc.lines, split(string(after)).lines
 	var kept []Run
 	keep := func(old, now int) {
-		if n := len(kept) - 1; n >= 0 && kept[n].Old+kept[n].Count == old+1 && kept[n].New+kept[n].Count == now+1 {
+		n := len(kept) - 1
+		if n >= 0 && kept[n].Old+kept[n].Count == old+1 && kept[n].New+kept[n].Count == now+1 {
 			kept[n].Count++
 		} else {
 			kept = append(kept, Run{old + 1, now + 1, 1})
@@ -110,7 +112,8 @@ func (f *File) hunk(from, to int) string {
 
 func (f *File) removed(s splice) string {
 	quote := func(index int) string { return "`" + display(strings.TrimSpace(f.doc.lines[index].text), 100) + "`" }
-	switch count := s.end - s.start; count {
+	count := s.end - s.start
+	switch count {
 	case 0:
 		return ""
 	case 1:
@@ -136,10 +139,16 @@ func (f *File) repeats(from, to int, removed []line) string {
 		head := func(lines []line) []line { return lines[:min(n, len(lines))] }
 		tail := func(lines []line) []line { return lines[max(len(lines)-n, 0):] }
 		if same(head(added), tail(above)) && !same(head(added), head(removed)) {
-			return fmt.Sprintf("Warning: the new text at %s repeats what is just above it. Delete it if you did not mean that.\n", f.anchorOf(from))
+			return fmt.Sprintf(
+				"Warning: the new text at %s repeats what is just above it. Delete it if you did not mean that.\n",
+				f.anchorOf(from),
+			)
 		}
 		if same(tail(added), head(below)) && !same(tail(added), tail(removed)) {
-			return fmt.Sprintf("Warning: the new text at %s repeats what is just below it. Delete it if you did not mean that.\n", f.anchorOf(to-n+1))
+			return fmt.Sprintf(
+				"Warning: the new text at %s repeats what is just below it. Delete it if you did not mean that.\n",
+				f.anchorOf(to-n+1),
+			)
 		}
 	}
 	return ""

@@ -20,7 +20,8 @@ type line struct{ text, ending string }
 
 func split(src string) document {
 	var doc document
-	if rest, found := strings.CutPrefix(src, bom); found {
+	rest, found := strings.CutPrefix(src, bom)
+	if found {
 		doc.bom, src = bom, rest
 	}
 	doc.lines = make([]line, 0, strings.Count(src, "\n")+1)
@@ -89,7 +90,8 @@ func (d document) dress(start, end int, texts []string) []line {
 func Conform(old []byte, content string) []byte {
 	was, doc := split(string(old)), split(content)
 	doc.bom = cmp.Or(was.bom, doc.bom)
-	if hasEndings := len(was.lines) > 1 || len(was.lines) == 1 && !was.open; hasEndings {
+	hasEndings := len(was.lines) > 1 || len(was.lines) == 1 && !was.open
+	if hasEndings {
 		doc.lines = was.dress(0, len(was.lines), doc.texts())
 		doc.open = was.open
 	}

@@ -46,7 +46,8 @@ func (f *File) Edit(edits []Edit) (*Change, error) {
 	// Fresh anchors are shown only when all edits are resolved, or they would count as seen by the next.
 	for i, edit := range edits {
 		var err error
-		if splices[i], err = f.resolve(edit); err != nil {
+		splices[i], err = f.resolve(edit)
+		if err != nil {
 			problems = append(problems, fmt.Errorf("edit %d: %w", i+1, err))
 		}
 		splices[i].edit = i + 1
@@ -140,7 +141,10 @@ func (f *File) find(text string) (int, error) {
 	id := f.issued[a]
 	switch {
 	case id == nil:
-		return a.number, fmt.Errorf("%.20q is not an anchor that was shown for this file; copy the number and letters before the |", text)
+		return a.number, fmt.Errorf(
+			"%.20q is not an anchor that was shown for this file; copy the number and letters before the |",
+			text,
+		)
 	case id.number == 0 || id.number > f.Len():
 		return id.last.number, fmt.Errorf("%s is stale: that line, or one near it, has changed since it was shown", a)
 	}
@@ -157,7 +161,11 @@ func (f *File) checkSeen(s splice) error {
 		}
 	}
 	if len(unseen) > 0 {
-		return staleError{"the range holds lines that you have not seen as they are now", unseen[0], unseen[len(unseen)-1]}
+		return staleError{
+			"the range holds lines that you have not seen as they are now",
+			unseen[0],
+			unseen[len(unseen)-1],
+		}
 	}
 	return nil
 }
@@ -168,9 +176,11 @@ func (f *File) explain(problems []error) error {
 	var reasons, views []string
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		reasons = append(reasons, problem.Error())
-		if stale, ok := errors.AsType[staleError](problem); ok && stale.from > 0 {
+		stale, ok := errors.AsType[staleError](problem)
+		if ok && stale.from > 0 {
 			from := min(stale.from, f.Len())
-			if view := f.around(from, min(max(stale.to, from), from+maxLines)); !slices.Contains(views, view) {
+			view := f.around(from, min(max(stale.to, from), from+maxLines))
+			if !slices.Contains(views, view) {
 				views = append(views, view)
 			}
 		}

@@ -162,7 +162,8 @@ func TestConform(t *testing.T) {
 		{"a\nb\r\nc\n", "a\nb\nx\nc", "a\nb\r\nx\r\nc\n"},
 		{"", "a\r\nb", "a\r\nb"},
 	} {
-		if got := string(Conform([]byte(test[0]), test[1])); got != test[2] {
+		got := string(Conform([]byte(test[0]), test[1]))
+		if got != test[2] {
 			t.Errorf("%q: got %q", test, got)
 		}
 	}

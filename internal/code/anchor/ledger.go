@@ -58,7 +58,8 @@ func (l *Ledger) Open(path string, src []byte) *File {
 	doc := split(string(src))
 	file := &File{ledger: l, record: l.record(path), path: path, src: src, doc: doc}
 	hashes := hashLines(doc.lines)
-	if sum := checksum(src); sum != file.sum {
+	sum := checksum(src)
+	if sum != file.sum {
 		l.add(Delta{Path: path, Sum: sum, Kept: file.findAgain(hashes)})
 	}
 	file.hashes = hashes
@@ -90,7 +91,8 @@ func (l *Ledger) Replay(deltas []Delta) {
 // add is the only way in which a live ledger changes, so a replayed one cannot differ from it.
 func (l *Ledger) add(delta Delta) {
 	l.apply(delta)
-	if n := len(l.pending); n > 0 && delta.Tags != "" {
+	n := len(l.pending)
+	if n > 0 && delta.Tags != "" {
 		last := &l.pending[n-1]
 		if last.Path == delta.Path && last.Tags != "" && last.Line+strings.Count(last.Tags, " ")+1 == delta.Line {
 			last.Tags += " " + delta.Tags

@@ -56,7 +56,8 @@ func TestAnAnchorNamesOneLineForGood(t *testing.T) {
 					}
 				}
 				after := start + join(rows, ending)
-				if got := s.file().Become([]byte(after)); !slices.Equal(got, want) {
+				got := s.file().Become([]byte(after))
+				if !slices.Equal(got, want) {
 					t.Fatalf("changed: %v, want %v", got, want)
 				}
 				s.src = after
@@ -109,7 +110,8 @@ func FuzzEditor(f *testing.F) {
 	f.Add("\ufeffa\r\nb\r\nc", "a\nb", "x\n", uint8(1), uint8(2), uint8(0))
 	f.Add("a\n\n\xff\n", "\n\n", "", uint8(0), uint8(0), uint8(3))
 	f.Fuzz(func(t *testing.T, src, old, text string, from, to, op uint8) {
-		if got := string(Conform([]byte(src), src)); got != src {
+		got := string(Conform([]byte(src), src))
+		if got != src {
 			t.Errorf("writing the file over itself gives %q", got)
 		}
 		s := session{src: src}
@@ -123,11 +125,13 @@ func FuzzEditor(f *testing.F) {
 		s.read()
 		_, err = s.commit(s.file().ReplaceText(old, text))
 		// A lone CR can join a newline into an ending, and a BOM is no part of the text.
-		if all := strings.ReplaceAll(src+"|"+old+"|"+text, "\r\n", ""); strings.ContainsAny(all, "\r"+bom) {
+		all := strings.ReplaceAll(src+"|"+old+"|"+text, "\r\n", "")
+		if strings.ContainsAny(all, "\r"+bom) {
 			return
 		}
 		flat := strings.NewReplacer("\r\n", "\n").Replace
-		if want := strings.Replace(flat(src), flat(old), flat(text), 1); err == nil && flat(s.src) != want {
+		want := strings.Replace(flat(src), flat(old), flat(text), 1)
+		if err == nil && flat(s.src) != want {
 			t.Errorf("got %q, want %q", s.src, want)
 		}
 	})
@@ -139,7 +143,8 @@ func TestLinesAroundARewriteThatAddsSomeKeepTheirAnchors(t *testing.T) {
 	s.src = "a\nx\ny\nc\n"
 	changed := file.Become([]byte(s.src))
 	_, stale := s.file().Find(at[2])
-	if number, err := s.file().Find(at[3]); number != 4 || err != nil || stale == nil || !slices.Equal(changed, []int{2, 3}) {
+	number, err := s.file().Find(at[3])
+	if number != 4 || err != nil || stale == nil || !slices.Equal(changed, []int{2, 3}) {
 		t.Errorf("changed: %v; the last line is at %d (%v), and of the second: %v", changed, number, err, stale)
 	}
 }

@@ -35,7 +35,8 @@ func (r *record) findAgain(hashes []uint64) []Run {
 		if was[w] != old || is[w] == 0 {
 			continue
 		}
-		if n := len(runs) - 1; n >= 0 && runs[n].Old+runs[n].Count == old && runs[n].New+runs[n].Count == is[w] {
+		n := len(runs) - 1
+		if n >= 0 && runs[n].Old+runs[n].Count == old && runs[n].New+runs[n].Count == is[w] {
 			runs[n].Count++
 		} else {
 			runs = append(runs, Run{old, is[w], 1})
@@ -49,7 +50,8 @@ func uniqueWindows(hashes []uint64) map[window]int {
 	numbers := make(map[window]int, len(hashes))
 	for number := 1; number <= len(hashes); number++ {
 		w := windowAt(hashes, number)
-		if _, repeated := numbers[w]; repeated {
+		_, repeated := numbers[w]
+		if repeated {
 			numbers[w] = 0
 		} else {
 			numbers[w] = number
@@ -60,7 +62,8 @@ func uniqueWindows(hashes []uint64) map[window]int {
 
 func windowAt(hashes []uint64, number int) (w window) {
 	for i := range w {
-		if at := number - 1 - margin + i; at >= 0 && at < len(hashes) {
+		at := number - 1 - margin + i
+		if at >= 0 && at < len(hashes) {
 			w[i] = hashes[at]
 		}
 	}

@@ -54,14 +54,18 @@ func (f *File) ambiguous(flat, old string) error {
 		if next < 0 {
 			break
 		}
-		if number := 1 + strings.Count(flat[:at+next], "\n"); number != previous {
+		number := 1 + strings.Count(flat[:at+next], "\n")
+		if number != previous {
 			lines.WriteString("\n" + strings.TrimSuffix(f.Line(number), "\n"))
 			previous = number
 		}
 		at += next + 1
 	}
-	return fmt.Errorf(`"old" occurs %d times; add neighbouring text until it is unique, or use edit_file. The first matches start at:%s`,
-		max(strings.Count(flat, old), 2), &lines) // Count misses matches that overlap
+	return fmt.Errorf(
+		`"old" occurs %d times; add neighbouring text until it is unique, or use edit_file. The first matches start at:%s`,
+		max(strings.Count(flat, old), 2),
+		&lines,
+	) // Count misses matches that overlap
 }
 
 // notFound shows the place that has most of old's lines, spacing aside.
@@ -80,8 +84,10 @@ func (f *File) notFound(old string) error {
 	for i, line := range f.doc.lines {
 		text := squeeze(line.text)
 		for offset, probe := range probes {
-			if start := max(i+1-offset, 1); strings.Contains(text, probe) {
-				if votes[start] += len(probe); votes[start] > votes[best] {
+			start := max(i+1-offset, 1)
+			if strings.Contains(text, probe) {
+				votes[start] += len(probe)
+				if votes[start] > votes[best] {
 					best = start
 				}
 			}

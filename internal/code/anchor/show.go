@@ -83,11 +83,13 @@ func CheckStandIns(before, after []byte) error {
 		r, size := utf8.DecodeRune(rest)
 		rest = rest[size:]
 		shown := standIn(r)
-		if invalid := r == utf8.RuneError && size == 1; shown == r && !invalid || r == '\n' || checked[shown] {
+		invalid := r == utf8.RuneError && size == 1
+		if shown == r && !invalid || r == '\n' || checked[shown] {
 			continue
 		}
 		checked[shown] = true
-		if mark := []byte(string(shown)); bytes.Count(after, mark) > bytes.Count(before, mark) {
+		mark := []byte(string(shown))
+		if bytes.Count(after, mark) > bytes.Count(before, mark) {
 			return fmt.Errorf("%c only stands for a byte that cannot be shown, and writing it would damage the file; "+
 				"use replace_text on the text beside it", shown)
 		}

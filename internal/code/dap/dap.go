@@ -57,8 +57,12 @@ func Run(ctx context.Context, box *sandbox.Box, r Request) (Report, error) {
 	defer cancel()
 	report, err := run(limited, box, r)
 	if err != nil && limited.Err() != nil {
-		if err = context.Cause(limited); errors.Is(err, errTimeout) {
-			err = fmt.Errorf("the test was killed after %g seconds, before the debugger had an answer. Look for an endless loop, or stop at an earlier line", r.Timeout.Seconds())
+		err = context.Cause(limited)
+		if errors.Is(err, errTimeout) {
+			err = fmt.Errorf(
+				"the test was killed after %g seconds, before the debugger had an answer. Look for an endless loop, or stop at an earlier line",
+				r.Timeout.Seconds(),
+			)
 		}
 	}
 	return report, err

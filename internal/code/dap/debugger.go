@@ -13,7 +13,8 @@ import (
 
 // DebuggerOf gives the debugger for a file's language, or nil.
 func DebuggerOf(file string) *lang.Debugger {
-	if language := known.LanguageOf(file); language != nil {
+	language := known.LanguageOf(file)
+	if language != nil {
 		return language.Debugger
 	}
 	return nil
@@ -25,7 +26,8 @@ func Debugs(box *sandbox.Box, file string) bool { return Unavailable(box, file) 
 // Unavailable says why the box cannot debug a file. It is nil if it can.
 func Unavailable(box *sandbox.Box, file string) error {
 	var reason string
-	switch language := known.LanguageOf(file); {
+	language := known.LanguageOf(file)
+	switch {
 	case language == nil:
 		reason = "it is in no language that Huginn knows"
 	case language.Debugger == nil:

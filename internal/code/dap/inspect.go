@@ -26,7 +26,11 @@ const (
 // debug runs the test until it stops or ends.
 func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
 	hello := protocol.InitializeRequestArguments{
-		ClientID: "huginn", AdapterID: s.debugger.Program, LinesStartAt1: true, ColumnsStartAt1: true, PathFormat: "path",
+		ClientID:        "huginn",
+		AdapterID:       s.debugger.Program,
+		LinesStartAt1:   true,
+		ColumnsStartAt1: true,
+		PathFormat:      "path",
 	}
 	if _, err := call[struct{}](s, "initialize", hello); err != nil {
 		return Report{}, err
@@ -44,16 +48,25 @@ func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
 		}
 	}
 	set, err := call[protocol.SetBreakpointsResponseBody](s, "setBreakpoints", protocol.SetBreakpointsArguments{
-		Source: protocol.Source{Path: path.Join(s.root, r.Path)}, Breakpoints: []protocol.SourceBreakpoint{{Line: r.Line, Condition: r.When}},
+		Source: protocol.Source{
+			Path: path.Join(s.root, r.Path),
+		},
+		Breakpoints: []protocol.SourceBreakpoint{{Line: r.Line, Condition: r.When}},
 	})
 	if err != nil {
 		return Report{}, err
 	}
 	if len(set.Breakpoints) == 1 && !set.Breakpoints[0].Verified {
-		return Report{}, fmt.Errorf("the debugger cannot stop there: %s. Choose a statement in code that the test uses", s.plain(set.Breakpoints[0].Message))
+		return Report{}, fmt.Errorf(
+			"the debugger cannot stop there: %s. Choose a statement in code that the test uses",
+			s.plain(set.Breakpoints[0].Message),
+		)
 	}
-	if len(set.Breakpoints) == 1 && set.Breakpoints[0].Line != r.Line { // debugpy falls back on an earlier one, even in another function
-		return Report{}, errors.New("the debugger cannot stop there: the line has no code of its own. Choose the first line of a statement")
+	if len(set.Breakpoints) == 1 &&
+		set.Breakpoints[0].Line != r.Line { // debugpy falls back on an earlier one, even in another function
+		return Report{}, errors.New(
+			"the debugger cannot stop there: the line has no code of its own. Choose the first line of a statement",
+		)
 	}
 	if _, err := call[struct{}](s, "configurationDone", struct{}{}); err != nil {
 		return Report{}, err
@@ -73,23 +86,33 @@ func (s *session) inspect(stop protocol.StoppedEventBody, expressions []string) 
 	if stop.Reason != "breakpoint" {
 		report.Reason = s.plain(cmp.Or(stop.Description, stop.Reason) + " " + stop.Text)
 	}
-	trace, err := call[protocol.StackTraceResponseBody](s, "stackTrace", protocol.StackTraceArguments{ThreadId: stop.ThreadId, Levels: maxFrames})
+	trace, err := call[protocol.StackTraceResponseBody](
+		s,
+		"stackTrace",
+		protocol.StackTraceArguments{ThreadId: stop.ThreadId, Levels: maxFrames},
+	)
 	if err != nil || len(trace.StackFrames) == 0 {
 		return report, cmp.Or(err, errors.New("the test stopped, but the debugger shows no stack: "+report.Reason))
 	}
 	own := -1
 	for i, frame := range trace.StackFrames[:min(len(trace.StackFrames), maxFrames)] {
 		file, inside := strings.CutPrefix(path.Join("/", cmp.Or(frame.Source, new(protocol.Source)).Path), s.root+"/")
-		if report.Stack = append(report.Stack, Frame{s.plain(frame.Name), file, frame.Line}); inside && own < 0 {
+		report.Stack = append(report.Stack, Frame{s.plain(frame.Name), file, frame.Line})
+		if inside && own < 0 {
 			own = i
 		}
 	}
 	frame := trace.StackFrames[max(own, 0)].Id
-	if report.Locals, err = s.locals(frame); err != nil {
+	report.Locals, err = s.locals(frame)
+	if err != nil {
 		return report, err
 	}
 	for _, expression := range expressions {
-		value, err := call[protocol.EvaluateResponseBody](s, "evaluate", protocol.EvaluateArguments{Expression: expression, FrameId: frame, Context: "watch"})
+		value, err := call[protocol.EvaluateResponseBody](
+			s,
+			"evaluate",
+			protocol.EvaluateArguments{Expression: expression, FrameId: frame, Context: "watch"},
+		)
 		switch {
 		case errors.Is(err, errStopped):
 			return report, err
@@ -120,7 +143,11 @@ func (s *session) locals(frame int) (locals []Value, err error) {
 
 // variables leaves out those that a compiler or a runner made up.
 func (s *session) variables(reference int) ([]protocol.Variable, error) {
-	body, err := call[protocol.VariablesResponseBody](s, "variables", protocol.VariablesArguments{VariablesReference: reference})
+	body, err := call[protocol.VariablesResponseBody](
+		s,
+		"variables",
+		protocol.VariablesArguments{VariablesReference: reference},
+	)
 	return slices.DeleteFunc(body.Variables, func(v protocol.Variable) bool {
 		return hasMark(v.Name, s.debugger.MadeUpPrefix)
 	}), err
@@ -129,7 +156,8 @@ func (s *session) variables(reference int) ([]protocol.Variable, error) {
 // describe puts a value on one short line. Spaces are kept, since they may be the bug.
 func (s *session) describe(value string, reference int) string {
 	value = strings.ReplaceAll(s.reveal(value, reference), "\n", `\n`)
-	if characters := []rune(value); len(characters) > maxValue {
+	characters := []rune(value)
+	if len(characters) > maxValue {
 		return string(characters[:maxValue]) + "…"
 	}
 	return value
@@ -142,7 +170,8 @@ func (s *session) reveal(value string, reference int) string {
 		return value
 	}
 	opaque := regexp.MustCompile(s.debugger.Opaque)
-	if match := opaque.FindStringSubmatch(value); match != nil && match[0] == value && reference > 0 {
+	match := opaque.FindStringSubmatch(value)
+	if match != nil && match[0] == value && reference > 0 {
 		variables, _ := s.variables(reference) // without them, it has its class's name
 		var fields []string
 		for _, v := range variables[:min(len(variables), maxFields)] {

@@ -21,7 +21,8 @@ const maxOutputBytes = 3000
 
 var errStopped = errors.New("the debugger stopped")
 
-// message is a response or an event. The library's own reader refuses events that the protocol does not list, and debugpy sends some.
+// message is a response or an event. The library's own reader refuses events that the protocol does not list, and
+// debugpy sends some.
 type message struct {
 	protocol.Response
 	Event string
@@ -51,7 +52,12 @@ func (s *session) send(command string, arguments any) error {
 		Arguments any `json:"arguments"`
 	}
 	s.sent++
-	encoded, err := json.Marshal(request{protocol.Request{ProtocolMessage: protocol.ProtocolMessage{Seq: s.sent, Type: "request"}, Command: command}, arguments})
+	encoded, err := json.Marshal(
+		request{
+			protocol.Request{ProtocolMessage: protocol.ProtocolMessage{Seq: s.sent, Type: "request"}, Command: command},
+			arguments,
+		},
+	)
 	if err == nil && protocol.WriteBaseMessage(s.process, encoded) != nil {
 		return errStopped
 	}
@@ -62,7 +68,8 @@ func (s *session) send(command string, arguments any) error {
 func (s *session) receive() (message, error) {
 	for {
 		var m message
-		if data, err := protocol.ReadBaseMessage(s.input); err != nil || json.Unmarshal(data, &m) != nil {
+		data, err := protocol.ReadBaseMessage(s.input)
+		if err != nil || json.Unmarshal(data, &m) != nil {
 			return m, errStopped
 		}
 		switch {
@@ -88,7 +95,8 @@ func hasMark(said, mark string) bool { return mark != "" && strings.HasPrefix(sa
 
 // print keeps both ends of the output.
 func (s *session) print(output string) {
-	if s.output.WriteString(output); s.output.Len() > 100*maxOutputBytes {
+	s.output.WriteString(output)
+	if s.output.Len() > 100*maxOutputBytes {
 		whole := s.output.String()
 		s.output.Reset()
 		s.output.WriteString(whole[:maxOutputBytes] + whole[len(whole)-maxOutputBytes:])
@@ -134,13 +142,15 @@ func (s *session) await(events ...string) (message, error) {
 			s.events = append(s.events, m)
 		}
 		m := s.events[0]
-		if s.events = s.events[1:]; slices.Contains(events, m.Event) {
+		s.events = s.events[1:]
+		if slices.Contains(events, m.Event) {
 			return m, nil
 		}
 	}
 }
 
-// disconnect has the debugger kill the test, which has a process group of its own. That matters where no namespace ends with it.
+// disconnect has the debugger kill the test, which has a process group of its own. That matters where no namespace ends
+// with it.
 func (s *session) disconnect() {
 	const patience = 3 * time.Second
 	defer time.AfterFunc(patience, func() { s.process.Close() }).Stop()

@@ -28,7 +28,12 @@ var errTooLarge = errors.New("too large to format")
 // Touched formats those of paths that were formatter-clean before, and returns the ones that it changed.
 // A new file counts as clean where the project evidently uses the formatter. before gives a file's
 // earlier content, or fs.ErrNotExist. Files that are gone, or that their formatter fails on, are left alone.
-func Touched(ctx context.Context, box *sandbox.Box, paths []string, before func(path string) ([]byte, error)) ([]string, error) {
+func Touched(
+	ctx context.Context,
+	box *sandbox.Box,
+	paths []string,
+	before func(path string) ([]byte, error),
+) ([]string, error) {
 	root, err := os.OpenRoot(box.Dir.Host)
 	if err != nil {
 		return nil, fmt.Errorf("format: %w", err)
@@ -70,7 +75,8 @@ func (p project) format(ctx context.Context, name string) (changed bool, err err
 	for _, f := range candidates {
 		clean := f.configured
 		if !isNew {
-			if clean, err = p.isClean(ctx, f, name, earlier); err != nil {
+			clean, err = p.isClean(ctx, f, name, earlier)
+			if err != nil {
 				return false, err
 			}
 		}
@@ -92,7 +98,8 @@ func (p project) apply(ctx context.Context, f candidate, name string, content []
 		return false, err
 	}
 	// The formatter may have run the repository's code, which may have put anything at the path.
-	if now, _ := p.read(name); !bytes.Equal(now, content) {
+	now, _ := p.read(name)
+	if !bytes.Equal(now, content) {
 		return false, nil
 	}
 	err = p.root.WriteFile(name, formatted, 0o644)
@@ -110,7 +117,9 @@ func (p project) run(ctx context.Context, f candidate, name string, content []by
 		command.Args, command.Dir = f.Arguments(name, func(s lang.Sign) []string { return p.match(s, name) })
 	}
 	command.Args = slices.Insert(command.Args, 0, f.program)
-	command.Stdin, command.Stdout, command.Timeout = bytes.NewReader(content), &out, timeout
+	command.Stdin = bytes.NewReader(content)
+	command.Stdout = &out
+	command.Timeout = timeout
 	result, err := p.box.Run(ctx, command)
 	if err != nil || result.ExitCode != 0 || out.overflowed {
 		return nil, err
@@ -138,7 +147,8 @@ type boundedBuffer struct {
 }
 
 func (b *boundedBuffer) Write(data []byte) (int, error) {
-	if b.overflowed = len(b.content)+len(data) > 2*maxFileBytes; b.overflowed {
+	b.overflowed = len(b.content)+len(data) > 2*maxFileBytes
+	if b.overflowed {
 		return 0, errTooLarge
 	}
 	b.content = append(b.content, data...)

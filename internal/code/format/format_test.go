@@ -77,7 +77,8 @@ func TestTouched(t *testing.T) {
 			}
 			maps.Copy(test.written, test.formatted)
 			for path, want := range test.written {
-				if got, _ := os.ReadFile(filepath.Join(box.Dir.Host, path)); string(got) != want {
+				got, _ := os.ReadFile(filepath.Join(box.Dir.Host, path))
+				if string(got) != want {
 					t.Errorf("%s holds %q, want %q", path, got, want)
 				}
 			}

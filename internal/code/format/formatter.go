@@ -63,8 +63,10 @@ func (p project) program(f *lang.Formatter, name string) string {
 func (p project) match(s lang.Sign, name string) []string {
 	for _, dir := range lang.FoldersAbove(name) {
 		for _, file := range s.Files {
-			if content, ok := p.read(path.Join(dir, file)); ok {
-				if found := regexp.MustCompile(s.Content).FindStringSubmatch(string(content)); found != nil {
+			content, ok := p.read(path.Join(dir, file))
+			if ok {
+				found := regexp.MustCompile(s.Content).FindStringSubmatch(string(content))
+				if found != nil {
 					return found
 				}
 			}

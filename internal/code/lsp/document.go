@@ -13,7 +13,8 @@ import (
 
 const bom = "\ufeff"
 
-// document is one version of a file. Its lines end at a line feed, like an anchor's, and the first begins after any byte order mark.
+// document is one version of a file. Its lines end at a line feed, like an anchor's, and the first begins after any
+// byte order mark.
 type document struct {
 	path, content string
 	version       int
@@ -24,7 +25,9 @@ var otherBreaks = strings.NewReplacer("\r\n", "\r\n", "\r", " ", "\u2028", " ", 
 
 // sent is the text that a server gets, in which it counts lines and characters as the document does.
 func (d *document) sent() string {
-	return otherBreaks.Replace(string([]rune(strings.TrimPrefix(d.content, bom)))) // an invalid byte becomes one character
+	return otherBreaks.Replace(
+		string([]rune(strings.TrimPrefix(d.content, bom))),
+	) // an invalid byte becomes one character
 }
 
 // starts gives each line's offset.
@@ -73,7 +76,11 @@ func (d *document) find(number int, name string) (position, error) {
 	line, word := d.lineAt(starts[number-1]), lastWord(name)
 	found := occurrences(line, name)
 	if word == "" || len(found) == 0 {
-		return position{}, fmt.Errorf("%.80q is not a name on that line, which reads: %.200s", name, strings.TrimSpace(line))
+		return position{}, fmt.Errorf(
+			"%.80q is not a name on that line, which reads: %.200s",
+			name,
+			strings.TrimSpace(line),
+		)
 	}
 	bare := slices.IndexFunc(found, func(at int) bool { return !strings.HasSuffix(line[:at], ".") })
 	before := line[:found[max(bare, 0)]+len(name)-len(word)]
@@ -90,7 +97,10 @@ func (d *document) edited(edits []textEdit) (string, error) {
 	for i, edit := range edits {
 		splices[i] = splice{d.offset(starts, edit.Range.Start), d.offset(starts, edit.Range.End), edit.NewText}
 	}
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(
+		splices,
+		func(a, b splice) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) },
+	)
 	var after strings.Builder
 	next := 0
 	for _, s := range slices.Compact(splices) { // a file that is in two projects is edited by each
@@ -120,7 +130,8 @@ func occurrences(text, name string) (offsets []int) {
 		}
 		at, from = from+at, from+at+len(name)
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
-		if after, _ := utf8.DecodeRuneInString(text[from:]); !inWord(after) && (!inWord(before) || !inWord(first)) {
+		after, _ := utf8.DecodeRuneInString(text[from:])
+		if !inWord(after) && (!inWord(before) || !inWord(first)) {
 			offsets = append(offsets, at)
 		}
 	}

@@ -17,7 +17,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// renameAsAServer edits each "old" by the positions that it has in the text that is sent, and checks that no other byte changes.
+// renameAsAServer edits each "old" by the positions that it has in the text that is sent, and checks that no other byte
+// changes.
 func renameAsAServer(t interface{ Fatalf(string, ...any) }, content string) {
 	doc := &document{content: content}
 	var edits []textEdit
@@ -25,12 +26,14 @@ func renameAsAServer(t interface{ Fatalf(string, ...any) }, content string) {
 	for number, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n").Replace(doc.sent()), "\n") {
 		units := 0
 		for _, before := range strings.SplitAfter(line, "old") {
-			if units += len(utf16.Encode([]rune(before))); strings.HasSuffix(before, "old") {
+			units += len(utf16.Encode([]rune(before)))
+			if strings.HasSuffix(before, "old") {
 				edits = append([]textEdit{{span{position{number, units - len("old")}, position{number, units}}, "newer"}}, edits...)
 			}
 		}
 	}
-	if got, err := doc.edited(edits); err != nil || got != strings.ReplaceAll(content, "old", "newer") {
+	got, err := doc.edited(edits)
+	if err != nil || got != strings.ReplaceAll(content, "old", "newer") {
 		t.Fatalf("%q became %q (%v)", content, got, err)
 	}
 }
@@ -45,7 +48,8 @@ func FuzzEdits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string, a, b, c, d int) {
 		renameAsAServer(t, content)
 		// Whatever range a server sends, replacing it with nothing adds nothing.
-		if got, err := (&document{content: content}).edited([]textEdit{{Range: span{position{a, b}, position{c, d}}}}); err == nil && len(got) > len(content) {
+		got, err := (&document{content: content}).edited([]textEdit{{Range: span{position{a, b}, position{c, d}}}})
+		if err == nil && len(got) > len(content) {
 			t.Errorf("%q became %q", content, got)
 		}
 	})
@@ -65,7 +69,8 @@ func TestOverlappingEditsAreRefused(t *testing.T) {
 func TestFindingANameOnItsLine(t *testing.T) {
 	doc := &document{content: bom + "😀 subtotal(o.total, total, p.total)\r\n"}
 	for name, want := range map[string]int{"total": 21, "o.total": 14, "p.total": 30, ".total": 14, "subtotal": 3, "sub": -1, "total)": -1, "": -1} {
-		if at, err := doc.find(1, name); (err != nil) != (want < 0) || err == nil && at.Character != want {
+		at, err := doc.find(1, name)
+		if (err != nil) != (want < 0) || err == nil && at.Character != want {
 			t.Errorf("%q: got %v, %v; want %d", name, at, err, want)
 		}
 	}

@@ -48,7 +48,12 @@ func Serves(box *sandbox.Box, file string) bool {
 }
 
 // ask puts a question to the server of a file, once that is up to date.
-func ask[T any](ctx context.Context, s *Servers, file string, question func(context.Context, *session) (T, error)) (answer T, err error) {
+func ask[T any](
+	ctx context.Context,
+	s *Servers,
+	file string,
+	question func(context.Context, *session) (T, error),
+) (answer T, err error) {
 	const otherwise = "Use search, or the compiler through run_command"
 	kind := serverOf(file)
 	switch {
@@ -66,7 +71,8 @@ func ask[T any](ctx context.Context, s *Servers, file string, question func(cont
 		return answer, err
 	}
 	defer context.AfterFunc(ctx, current.close)() // which also ends a write that waits
-	if err = current.catchUp(limited); err == nil {
+	err = current.catchUp(limited)
+	if err == nil {
 		answer, err = question(limited, current)
 	}
 	switch {
@@ -79,7 +85,12 @@ func ask[T any](ctx context.Context, s *Servers, file string, question func(cont
 		err = fmt.Errorf("%s stopped: %s\nThe next call starts it again. %s", kind, current.process.Ending(), otherwise)
 		s.stop(kind)
 	case limited.Err() != nil:
-		err = fmt.Errorf("%s gave no answer in %g seconds. It may still be loading the project, so try again later. %s", kind, s.patience.Seconds(), otherwise)
+		err = fmt.Errorf(
+			"%s gave no answer in %g seconds. It may still be loading the project, so try again later. %s",
+			kind,
+			s.patience.Seconds(),
+			otherwise,
+		)
 	}
 	return answer, err
 }
@@ -91,7 +102,8 @@ func (s *Servers) session(ctx context.Context, kind *server) (*session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("look for changed files: %w", err)
 	}
-	if current := s.running[kind]; current != nil {
+	current := s.running[kind]
+	if current != nil {
 		if !current.stopped() && current.follow(now) {
 			return current, nil
 		}

@@ -62,13 +62,25 @@ func start(box *sandbox.Box, kind *server, files stamps) (*session, error) {
 		return nil, err
 	}
 	s := &session{
-		kind: kind, tree: box.Dir, scratch: box.Scratch, process: process, greeted: make(chan struct{}), loaded: make(chan struct{}),
-		files: files, open: map[string]*document{}, edited: map[string]bool{},
+		kind:    kind,
+		tree:    box.Dir,
+		scratch: box.Scratch,
+		process: process,
+		greeted: make(chan struct{}),
+		loaded:  make(chan struct{}),
+		files:   files,
+		open:    map[string]*document{},
+		edited:  map[string]bool{},
 	}
 	if kind.Loaded == nil {
 		close(s.loaded)
 	}
-	s.conn = jsonrpc2.NewConn(context.Background(), jsonrpc2.NewBufferedStream(process, jsonrpc2.VSCodeObjectCodec{}), s, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	s.conn = jsonrpc2.NewConn(
+		context.Background(),
+		jsonrpc2.NewBufferedStream(process, jsonrpc2.VSCodeObjectCodec{}),
+		s,
+		jsonrpc2.SetLogger(log.New(io.Discard, "", 0)),
+	)
 	go func() {
 		defer close(s.greeted)
 		s.refusal = s.greet(context.Background())
@@ -204,7 +216,8 @@ func (s *session) path(uri string) string {
 	file := path.Join("/", parsed.Path)
 	resolved, _ := filepath.EvalSymlinks(s.tree.Host) // as a server may spell it, where the box has no root of its own
 	for _, root := range []string{s.tree.Inside, cmp.Or(resolved, s.tree.Inside)} {
-		if below, inside := strings.CutPrefix(file, root+"/"); inside {
+		below, inside := strings.CutPrefix(file, root+"/")
+		if inside {
 			return below
 		}
 	}

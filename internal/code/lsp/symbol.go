@@ -12,20 +12,27 @@ import (
 	"unicode"
 )
 
-// Location is a line, counted from 1. Its path is relative if it is in the work tree, and otherwise absolute, as in the box.
+// Location is a line, counted from 1. Its path is relative if it is in the work tree, and otherwise absolute, as in the
+// box.
 type Location struct {
 	Path string
 	Line int
 }
 
-// Symbol is a name on a line. Where the line has it twice, the name may come with what stands before it, as in "order.total".
+// Symbol is a name on a line. Where the line has it twice, the name may come with what stands before it, as in
+// "order.total".
 type Symbol struct {
 	Location
 	Name string
 }
 
 // askAbout puts a question about a symbol.
-func askAbout[T any](ctx context.Context, servers *Servers, symbol Symbol, question func(context.Context, *session, about) (T, error)) (T, error) {
+func askAbout[T any](
+	ctx context.Context,
+	servers *Servers,
+	symbol Symbol,
+	question func(context.Context, *session, about) (T, error),
+) (T, error) {
 	return ask(ctx, servers, symbol.Path, func(ctx context.Context, s *session) (answer T, err error) {
 		doc, err := s.show(ctx, symbol.Path)
 		if err != nil {
@@ -78,7 +85,10 @@ func (s *session) locate(ctx context.Context, method string, params about) ([]Lo
 	for i, l := range found {
 		lines[i] = Location{s.path(l.URI), max(l.Range.Start.Line, 0) + 1}
 	}
-	slices.SortFunc(lines, func(a, b Location) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
+	slices.SortFunc(
+		lines,
+		func(a, b Location) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) },
+	)
 	return slices.Compact(lines), err
 }
 
@@ -86,8 +96,8 @@ func (s *session) locate(ctx context.Context, method string, params about) ([]Lo
 type Renaming struct {
 	// Files holds the next content of each file that changes.
 	Files map[string][]byte
-	// Left are the sources in which the old name still occurs afterwards, as another symbol's or in a comment or string.
-	// Taken are those of Files in which the new one occurred before.
+	// Left are the sources in which the old name still occurs afterwards, as another symbol's or in a comment or
+	// string. Taken are those of Files in which the new one occurred before.
 	Left, Taken []string
 	// Unread are the sources that could not be looked through for the old name.
 	Unread []string
@@ -133,7 +143,8 @@ func (s *session) atDefinition(ctx context.Context, params about, name string) (
 	if err != nil {
 		return params, err
 	}
-	if starts := doc.starts(); slices.Contains(occurrences(doc.content, name), doc.offset(starts, at)) { // or else it is an alias already
+	starts := doc.starts()
+	if slices.Contains(occurrences(doc.content, name), doc.offset(starts, at)) { // or else it is an alias already
 		params.TextDocument.URI, params.Position = s.uri(file), &at
 	}
 	return params, nil
@@ -167,7 +178,8 @@ func (s *session) renaming(edit workspaceEdit, from, to string) (Renaming, error
 		if after == doc.content {
 			continue
 		}
-		if r.Files[file] = []byte(after); len(occurrences(doc.content, to)) > 0 {
+		r.Files[file] = []byte(after)
+		if len(occurrences(doc.content, to)) > 0 {
 			r.Taken = append(r.Taken, file)
 		}
 	}

@@ -34,7 +34,8 @@ func survey(ctx context.Context, dir string, kind *server) (stamps, error) {
 	defer root.Close()
 	found := stamps{}
 	err = fs.WalkDir(root.FS(), ".", func(file string, entry fs.DirEntry, err error) error {
-		switch name := path.Base(file); {
+		name := path.Base(file)
+		switch {
 		case err != nil || file == ".": // what cannot be listed here, the server cannot list
 		case entry.IsDir() && (name[0] == '.' || slices.Contains(known.LibraryFolders(), name)):
 			return fs.SkipDir
@@ -54,7 +55,8 @@ func (s *session) follow(now stamps) bool {
 		return false
 	}
 	for file, is := range now {
-		switch was := s.files[file]; {
+		was := s.files[file]
+		switch {
 		case was != nil && os.SameFile(was, is) && was.Size() == is.Size() && was.ModTime().Equal(is.ModTime()):
 		case was == nil || isSetting(s.kind, file) || is.Size() > maxFileBytes:
 			return false
@@ -66,7 +68,8 @@ func (s *session) follow(now stamps) bool {
 	return len(s.edited) <= maxOpen
 }
 
-// catchUp waits for the server to be ready, and sends it the edited files. They stay open, so that it need not read them itself.
+// catchUp waits for the server to be ready, and sends it the edited files. They stay open, so that it need not read
+// them itself.
 func (s *session) catchUp(ctx context.Context) error {
 	if err := s.await(ctx, s.greeted); err != nil {
 		return err
@@ -83,10 +86,15 @@ func (s *session) catchUp(ctx context.Context) error {
 		return s.unloadable
 	}
 	for _, file := range slices.Sorted(maps.Keys(s.open)) {
-		// One that is not surveyed would go stale unseen. Others are closed only when they are many, since opening takes time.
+		// One that is not surveyed would go stale unseen. Others are closed only when they are many, since opening
+		// takes time.
 		if !s.edited[file] && (s.files[file] == nil || len(s.open) > maxOpen) {
 			delete(s.open, file)
-			if err := s.notify(ctx, "textDocument/didClose", about{TextDocument: textDocument{URI: s.uri(file)}}); err != nil {
+			if err := s.notify(
+				ctx,
+				"textDocument/didClose",
+				about{TextDocument: textDocument{URI: s.uri(file)}},
+			); err != nil {
 				return err
 			}
 		}
@@ -116,12 +124,17 @@ func (s *session) show(ctx context.Context, file string) (*document, error) {
 	case was.content != now.content:
 		now.version, s.open[file] = was.version+1, now
 		item := textDocument{URI: s.uri(file), Version: now.version}
-		return now, s.notify(ctx, "textDocument/didChange", about{TextDocument: item, ContentChanges: []contentChange{{sent}}})
+		return now, s.notify(
+			ctx,
+			"textDocument/didChange",
+			about{TextDocument: item, ContentChanges: []contentChange{{sent}}},
+		)
 	}
 	return was, nil
 }
 
-// showUses opens those files with a name in them that the server might overlook, or whose lines it might count otherwise.
+// showUses opens those files with a name in them that the server might overlook, or whose lines it might count
+// otherwise.
 func (s *session) showUses(ctx context.Context, name string) error {
 	shown := 0
 	for _, file := range slices.Sorted(maps.Keys(s.files)) {
@@ -145,7 +158,8 @@ func (s *session) showUses(ctx context.Context, name string) error {
 // read keeps within the work tree, whatever path a server has named.
 func (s *session) read(file string) (*document, error) {
 	content, err := readFile(s.tree.Host, file)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if ok {
 		err = failed.Err // without the host's path
 	}
 	if err != nil {

@@ -20,8 +20,8 @@ const (
 	shards, blockBytes = 16, 4096
 )
 
-// cache keeps a file for each record. It takes no locks, since all who write an entry write the same, and half of one fails its checksum.
-// Whatever fails here only costs parsing again, so no error is reported.
+// cache keeps a file for each record. It takes no locks, since all who write an entry write the same, and half of one
+// fails its checksum. Whatever fails here only costs parsing again, so no error is reported.
 type cache struct {
 	dir   string
 	limit int64
@@ -47,7 +47,8 @@ func (c *cache) put(id, language string, r record) {
 	}
 	path := c.path(id, language)
 	shard := filepath.Dir(path)
-	if _, made := c.grown.Load(shard); !made && os.MkdirAll(shard, 0o700) == nil {
+	_, made := c.grown.Load(shard)
+	if !made && os.MkdirAll(shard, 0o700) == nil {
 		c.grown.Store(shard, nil)
 	}
 	_ = os.WriteFile(path, encode(r, id), 0o600)
@@ -67,14 +68,16 @@ func (c *cache) trim() {
 		slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 		room := c.limit / shards
 		for _, info := range files {
-			if room -= (info.Size()/blockBytes + 1) * blockBytes; room < 0 {
+			room -= (info.Size()/blockBytes + 1) * blockBytes
+			if room < 0 {
 				_ = os.Remove(filepath.Join(shard, info.Name()))
 			}
 		}
 	}
 }
 
-// An entry is 32-bit numbers: a header, the definitions, the words and the references. The labels and a checksum follow.
+// An entry is 32-bit numbers: a header, the definitions, the words and the references. The labels and a checksum
+// follow.
 const headerNumbers, definitionNumbers = 4, 7
 
 var order = binary.LittleEndian
@@ -94,7 +97,11 @@ func encode(r record, id string) []byte {
 		numbers = append(numbers, uint32(d.kind), d.key, d.line, d.endLine, d.labelEnd, d.wordsEnd, d.referencesEnd)
 	}
 	numbers = append(append(numbers, r.words...), r.references...)
-	data, _ := binary.Append(make([]byte, 0, 4*len(numbers)+len(r.labels)+4), order, numbers) // which cannot fail for numbers
+	data, _ := binary.Append(
+		make([]byte, 0, 4*len(numbers)+len(r.labels)+4),
+		order,
+		numbers,
+	) // which cannot fail for numbers
 	data = append(data, r.labels...)
 	return order.AppendUint32(data, checksum(data, id))
 }

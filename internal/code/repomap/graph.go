@@ -34,8 +34,16 @@ type edge struct {
 func (x *Index) link() *graph {
 	size := bits.Len(uint(len(x.fileOf)))
 	g := &graph{
-		starts: make([]int32, 1, len(x.fileOf)+1), edges: make([]edge, 0, 4*len(x.fileOf)), users: make([]int32, len(x.fileOf)),
-		definers: make([]uint64, 0, len(x.fileOf)), buckets: make([]int32, 1<<size+1), shift: 32 - size,
+		starts: make(
+			[]int32,
+			1,
+			len(x.fileOf)+1,
+		),
+		edges:    make([]edge, 0, 4*len(x.fileOf)),
+		users:    make([]int32, len(x.fileOf)),
+		definers: make([]uint64, 0, len(x.fileOf)),
+		buckets:  make([]int32, 1<<size+1),
+		shift:    32 - size,
 	}
 	for _, f := range x.files {
 		for i, d := range f.definitions {
@@ -59,7 +67,8 @@ func (x *Index) link() *graph {
 				continue
 			}
 			for _, definer := range meanings {
-				if to := int32(definer); to != from {
+				to := int32(definer)
+				if to != from {
 					g.edges = append(g.edges, edge{to, 1 / float32(len(meanings))})
 					g.users[to]++
 				}
@@ -81,7 +90,8 @@ func (g *graph) resolve(f *file, key uint32) []uint64 {
 		return all
 	}
 	for _, ids := range [...][2]int32{{f.first, f.first + int32(len(f.definitions))}, f.folder} {
-		if near := among(all, key, ids); len(near) > 0 {
+		near := among(all, key, ids)
+		if len(near) > 0 {
 			return near
 		}
 	}
@@ -100,7 +110,8 @@ func among(definers []uint64, key uint32, ids [2]int32) []uint64 {
 func (g *graph) walk(seeds []float32, steps int, damping float32, shyness float64) []float32 {
 	draw := make([]float32, len(seeds))
 	for id, users := range g.users {
-		if draw[id] = 1; users > 1 && shyness > 0 {
+		draw[id] = 1
+		if users > 1 && shyness > 0 {
 			draw[id] = float32(math.Pow(float64(users), -shyness))
 		}
 	}

@@ -77,8 +77,8 @@ func Load(ctx context.Context, mirror *gitops.Mirror, treeish, cacheDir string) 
 	})
 }
 
-// LoadDir is Load for a work tree as it is. Blobs names its files, each with the id of its content where git knows that.
-// No link is followed out of dir.
+// LoadDir is Load for a work tree as it is. Blobs names its files, each with the id of its content where git knows
+// that. No link is followed out of dir.
 func LoadDir(ctx context.Context, dir string, blobs map[string]string, cacheDir string) (*Index, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -119,10 +119,16 @@ func sourceFiles(blobs map[string]string) ([]file, error) {
 		}
 	}
 	if len(files) > maxFiles {
-		return nil, fmt.Errorf("the repository is too large to map: it has %s source files beside tests and vendored code, and the limit is %s",
-			text.Number(len(files)), text.Number(maxFiles))
+		return nil, fmt.Errorf(
+			"the repository is too large to map: it has %s source files beside tests and vendored code, and the limit is %s",
+			text.Number(len(files)),
+			text.Number(maxFiles),
+		)
 	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Or(strings.Compare(a.dir, b.dir), strings.Compare(a.path, b.path)) })
+	slices.SortFunc(
+		files,
+		func(a, b file) int { return cmp.Or(strings.Compare(a.dir, b.dir), strings.Compare(a.path, b.path)) },
+	)
 	return files, nil
 }
 
@@ -137,7 +143,8 @@ func load(ctx context.Context, blobs map[string]string, kept *cache, newReader f
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		workers.Go(func() (err error) {
 			defer func() { // no file may take the service down
-				if failure := recover(); failure != nil {
+				failure := recover()
+				if failure != nil {
 					err = fmt.Errorf("a parser failed: %v", failure)
 				}
 			}()
@@ -175,7 +182,8 @@ func newIndex(files []file) *Index {
 	return x
 }
 
-// recordOf stores a record under the id of the very bytes that it was made from. A work tree's may differ from those that git lists.
+// recordOf stores a record under the id of the very bytes that it was made from. A work tree's may differ from those
+// that git lists.
 func recordOf(ctx context.Context, name, listed string, kept *cache, read reader) (record, error) {
 	language := known.LanguageOf(name)
 	if r, found := kept.get(listed, language.Name); found {
@@ -216,8 +224,21 @@ func (x *Index) at(id int32) (*file, int) {
 
 var (
 	borrowedFolders = []string{"vendor", "third_party", "third-party", "testdata", "fixtures", "dist"}
-	testFolders     = []string{"test", "tests", "__tests__", "spec", "specs", "example", "examples", "_examples", "bench", "benches", "benchmarks", "docs"}
-	testFile        = regexp.MustCompile(`(^|[_.-])(tests?|spec)[_.-]|Tests?\.`)
+	testFolders     = []string{
+		"test",
+		"tests",
+		"__tests__",
+		"spec",
+		"specs",
+		"example",
+		"examples",
+		"_examples",
+		"bench",
+		"benches",
+		"benchmarks",
+		"docs",
+	}
+	testFile = regexp.MustCompile(`(^|[_.-])(tests?|spec)[_.-]|Tests?\.`)
 )
 
 // The standings of files.

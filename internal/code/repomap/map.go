@@ -91,7 +91,10 @@ func (x *Index) Map(q Query) Map {
 		f, i := x.at(id)
 		d := f.definitions[i]
 		name, owner, signature := f.label(i)
-		definitions = append(definitions, Definition{f.path, name, owner, d.kind.String(), int(d.line), int(d.endLine), signature})
+		definitions = append(
+			definitions,
+			Definition{f.path, name, owner, d.kind.String(), int(d.line), int(d.endLine), signature},
+		)
 	}
 	shown, used := fit(definitions, room-reserved)
 	m.Definitions = append(m.Definitions, shown...)
@@ -132,9 +135,16 @@ func (x *Index) uses(wanted, scores []float32) []Reference {
 	for id := range int32(len(x.fileOf)) {
 		f, i := x.at(id)
 		for references := f.referencesOf(i); len(references) > 0; references = references[2:] {
-			if key := references[0]; keys[key] && holdsWanted(x.graph().resolve(f, key)) {
+			key := references[0]
+			if keys[key] && holdsWanted(x.graph().resolve(f, key)) {
 				name, owner, _ := f.label(i)
-				found = append(found, use{Reference{f.path, int(references[1]), lang.Definition{Name: name, Owner: owner}.FullName()}, scores[id]})
+				found = append(
+					found,
+					use{
+						Reference{f.path, int(references[1]), lang.Definition{Name: name, Owner: owner}.FullName()},
+						scores[id],
+					},
+				)
 			}
 		}
 	}
@@ -198,7 +208,8 @@ func grouped[E entry](entries []E) string {
 	at := map[string]int{}
 	for _, e := range entries {
 		path, line := e.row()
-		if _, found := at[path]; !found {
+		_, found := at[path]
+		if !found {
 			at[path], groups = len(groups), append(groups, []string{heading(path)})
 		}
 		groups[at[path]] = append(groups[at[path]], line)

@@ -42,7 +42,9 @@ func (x *Index) scores(task string) []float32 {
 		d := f.definitions[i]
 		// The logarithm keeps a few helpers that everything calls from filling the map.
 		scores[id] += background * float32(math.Log1p(float64(central[id])))
-		scores[id] *= interest[d.kind] * float32(math.Sqrt(float64(standings[id]))*math.Pow(float64(d.endLine-d.line+1), lengthMatters))
+		scores[id] *= interest[d.kind] * float32(
+			math.Sqrt(float64(standings[id]))*math.Pow(float64(d.endLine-d.line+1), lengthMatters),
+		)
 	}
 	return scores
 }
@@ -68,14 +70,18 @@ func best(scores []float32, most int) []int32 {
 	var ids []int32
 	floor := float32(0)
 	trim := func() {
-		slices.SortFunc(ids, func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) })
+		slices.SortFunc(
+			ids,
+			func(a, b int32) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b)) },
+		)
 		if len(ids) > most {
 			ids, floor = ids[:most], scores[ids[most]]
 		}
 	}
 	for id, score := range scores {
 		if score > floor {
-			if ids = append(ids, int32(id)); len(ids) > 2*most {
+			ids = append(ids, int32(id))
+			if len(ids) > 2*most {
 				trim()
 			}
 		}

@@ -19,9 +19,12 @@ const (
 	nameRepeats = 4
 )
 
-var generatedMark = regexp.MustCompile(`\bgenerated\b.*\bdo not edit\b|@generated\b|\bauto-?generated (?:file|by|code)\b`)
+var generatedMark = regexp.MustCompile(
+	`\bgenerated\b.*\bdo not edit\b|@generated\b|\bauto-?generated (?:file|by|code)\b`,
+)
 
-// record is what is known of one file's content. It is laid out flat, since a large repository has a million definitions.
+// record is what is known of one file's content. It is laid out flat, since a large repository has a million
+// definitions.
 type record struct {
 	generated bool
 	// The first definition has no kind, and stands for the code outside all others. A file that is not mapped has none.

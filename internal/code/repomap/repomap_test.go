@@ -83,11 +83,13 @@ func TestWhatComesFirst(t *testing.T) {
 		`File "/srv/mail/send.py", line 6`: "mail/send.py deliver",
 		`at C:\app\post\send.py:6:1`:       "post/send.py weigh",
 	} {
-		if first := index.Map(Query{About: about}).Definitions[0]; first.Path+" "+first.Name != want {
+		first := index.Map(Query{About: about}).Definitions[0]
+		if first.Path+" "+first.Name != want {
 			t.Errorf("for %q, %+v comes first, want %s", about, first, want)
 		}
 	}
-	if got := names(index.Map(Query{About: "`Total` is a cent short"})); slices.Index(got, "sum") > slices.Index(got, "Format") || slices.Index(got, "sum") > slices.Index(got, "empty") {
+	got := names(index.Map(Query{About: "`Total` is a cent short"}))
+	if slices.Index(got, "sum") > slices.Index(got, "Format") || slices.Index(got, "sum") > slices.Index(got, "empty") {
 		t.Errorf("what Total calls does not come before the rest: %v", got)
 	}
 	for _, name := range names(index.Map(Query{})) {
@@ -108,7 +110,8 @@ func TestFoldersAndSymbols(t *testing.T) {
 		{Symbol: "Basket.sum"}:       "",
 		{Within: "mail", Tokens: 40}: "mail/send.py\n  1-2 def connect()\n(1 more not shown)\n",
 	} {
-		if got := index.Map(query).String(); got != want {
+		got := index.Map(query).String()
+		if got != want {
 			t.Errorf("%+v gives\n%s\nwant\n%s", query, got, want)
 		}
 	}
@@ -117,7 +120,8 @@ func TestFoldersAndSymbols(t *testing.T) {
 func TestTheBestArePrintedFirst(t *testing.T) {
 	t.Parallel()
 	index, _ := indexOf(t, files{"a.py": "def one(): pass\n" + strings.Repeat("def other(): pass\n", 2*leading), "b.py": "def two(): pass\n"}, &cache{})
-	if first, _, _ := strings.Cut(index.Map(Query{About: "a.py:1 calls `two`"}).String(), "Also:"); !strings.Contains(first, "two()") || strings.Count(first, "def ") != leading {
+	first, _, _ := strings.Cut(index.Map(Query{About: "a.py:1 calls `two`"}).String(), "Also:")
+	if !strings.Contains(first, "two()") || strings.Count(first, "def ") != leading {
 		t.Errorf("the first part is\n%s", first)
 	}
 }
@@ -129,7 +133,8 @@ func checkMap(t rapid.TB, index *Index, query Query) {
 		t.Fatalf("%+v gives %q", query, printed)
 	}
 	query.Tokens *= 2
-	if larger := index.Map(query); !slices.Equal(larger.Definitions[:len(m.Definitions)], m.Definitions) ||
+	larger := index.Map(query)
+	if !slices.Equal(larger.Definitions[:len(m.Definitions)], m.Definitions) ||
 		len(larger.Definitions)+len(larger.References)+larger.Omitted != len(m.Definitions)+len(m.References)+m.Omitted {
 		t.Fatalf("twice the budget gives\n%s\nwhich does not go on from\n%s", larger, m)
 	}
@@ -163,7 +168,8 @@ func TestTheCache(t *testing.T) {
 		t.Helper()
 		fresh, _ := indexOf(t, content, &cache{})
 		index, reads := indexOf(t, content, &cache{dir: dir, limit: maxCacheBytes})
-		if query := (Query{About: "abandoned Total"}); reads != wantReads || !reflect.DeepEqual(index.Map(query), fresh.Map(query)) {
+		query := (Query{About: "abandoned Total"})
+		if reads != wantReads || !reflect.DeepEqual(index.Map(query), fresh.Map(query)) {
 			t.Errorf("%d reads, want %d, give\n%s", reads, wantReads, index.Map(query))
 		}
 	}
@@ -195,7 +201,8 @@ func TestTheCacheIsBounded(t *testing.T) {
 		many[fmt.Sprint(i, ".go")] = fmt.Sprintf("package a\nvar v%d int", i)
 	}
 	indexOf(t, many, kept)
-	if entries, _ := filepath.Glob(filepath.Join(kept.dir, "*", "*")); len(entries) == 0 || len(entries) > 2*shards {
+	entries, _ := filepath.Glob(filepath.Join(kept.dir, "*", "*"))
+	if len(entries) == 0 || len(entries) > 2*shards {
 		t.Errorf("%d entries are kept", len(entries))
 	}
 }

@@ -15,7 +15,8 @@ import (
 const (
 	// maxTaskBytes bounds what is read of a task. Its middle is left out.
 	maxTaskBytes = 64 << 10
-	// maxPlaces bounds the paths of the repository that are followed. A path that fits more than maxMeanings files is not.
+	// maxPlaces bounds the paths of the repository that are followed. A path that fits more than maxMeanings files is
+	// not.
 	maxPlaces = 300
 )
 
@@ -32,9 +33,12 @@ var (
 	namePattern = regexp.MustCompile(`[\pL_$][\pL\pN_$]*`)
 	// placePattern matches a.go, a.go:12, a.ts(12,3), a.rs#L12 and Python's "a.py", line 12.
 	placePattern = regexp.MustCompile(`([\pL\pN_@+./\\-]+\.[A-Za-z]+)(?:(?::|\(|#L|", line )(\d+))?`)
-	stopWords    = appendWords(nil, []byte(`a about after all also an and any are as at be because been before but by can could did do does
+	stopWords    = appendWords(
+		nil,
+		[]byte(`a about after all also an and any are as at be because been before but by can could did do does
 		even for from get gets had has have how if in into is it its just like me my no not of on one only or other our should so some such
-		than that the their them then there these they this to too two was we were what when where which while who why will with would you your`))
+		than that the their them then there these they this to too two was we were what when where which while who why will with would you your`),
+	)
 )
 
 // seeds says how strongly a task points at each definition.
@@ -49,7 +53,10 @@ func (x *Index) seeds(task string) []float32 {
 // matchWords is BM25, with a definition's name, comments and body as its document.
 func (x *Index) matchWords(task string) []float32 {
 	const saturation, lengthMatters = 1.2, 0.6
-	asked := appendCounted(nil, slices.DeleteFunc(appendWords(nil, []byte(task)), func(w uint32) bool { return slices.Contains(stopWords, w) }))
+	asked := appendCounted(
+		nil,
+		slices.DeleteFunc(appendWords(nil, []byte(task)), func(w uint32) bool { return slices.Contains(stopWords, w) }),
+	)
 	var sieve [1 << 16]bool // spares most words the search
 	for _, w := range asked {
 		sieve[w>>16] = true
@@ -99,7 +106,8 @@ func (x *Index) addNames(seeds []float32, task string) {
 	worth := map[string]float32{}
 	for _, at := range namePattern.FindAllStringIndex(task, -1) {
 		name := task[at[0]:at[1]]
-		if worth[name] = max(worth[name], namedInProse); looksLikeCode(task[:at[0]], name, task[at[1]:]) {
+		worth[name] = max(worth[name], namedInProse)
+		if looksLikeCode(task[:at[0]], name, task[at[1]:]) {
 			worth[name] = namedAsCode
 		}
 	}
@@ -130,7 +138,8 @@ func looksLikeCode(before, name, after string) bool {
 	case strings.Contains(name, "_"), name[1:] != strings.ToLower(name[1:]), isUpper(name[0]) && midSentence:
 		return true
 	}
-	return strings.HasPrefix(after, "(") || strings.HasPrefix(after, "`") || strings.HasSuffix(before, ".") || strings.HasSuffix(before, "::")
+	return strings.HasPrefix(after, "(") || strings.HasPrefix(after, "`") || strings.HasSuffix(before, ".") ||
+		strings.HasSuffix(before, "::")
 }
 
 // addPlaces favours the files that the task names, and above all the definitions that hold the lines of a stack trace.
@@ -155,13 +164,15 @@ func (x *Index) addPlaces(seeds []float32, task string) {
 		}
 		line, _ := strconv.Atoi(match[2])
 		for _, f := range files {
-			if share := 1 / float32(len(files)); !favoured[f] {
+			share := 1 / float32(len(files))
+			if !favoured[f] {
 				favoured[f] = true
 				for i := range int32(len(f.definitions)) {
 					seeds[f.first+i] += share * (seeds[f.first+i] + fileNamed/float32(math.Sqrt(float64(len(f.definitions)))))
 				}
 			}
-			if id := f.first + int32(f.holder(line)); line > 0 && !traced[id] {
+			id := f.first + int32(f.holder(line))
+			if line > 0 && !traced[id] {
 				traced[id] = true
 				seeds[id] += inTrace / float32(len(files))
 			}

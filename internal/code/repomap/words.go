@@ -33,7 +33,8 @@ func appendWords(words []uint32, text []byte) []uint32 {
 		for i < len(text) && (isLetter(text[i]) || isDigit(text[i]) || text[i] == '_') {
 			i++
 		}
-		if name := text[start:i]; len(name) > 1 && len(name) <= maxWordBytes && !isDigit(name[0]) {
+		name := text[start:i]
+		if len(name) > 1 && len(name) <= maxWordBytes && !isDigit(name[0]) {
 			words = appendName(words, name)
 		}
 	}
@@ -64,18 +65,21 @@ func appendName(words []uint32, name []byte) []uint32 {
 }
 
 func endsPart(name []byte, i int) bool {
-	return i+1 == len(name) || !isLetter(name[i+1]) || isUpper(name[i+1]) && (isLower(name[i]) || i+2 < len(name) && isLower(name[i+2]))
+	return i+1 == len(name) || !isLetter(name[i+1]) ||
+		isUpper(name[i+1]) && (isLower(name[i]) || i+2 < len(name) && isLower(name[i+2]))
 }
 
 // word drops English endings, so that parse, parses, parsed, parser and parsing are one word.
 func word(lower []byte) uint32 {
 	const shortestStem = 3
 	for _, ending := range [...]string{"s", "ing", "ed", "er", "e", "y", "i"} {
-		if stem := len(lower) - len(ending); stem >= shortestStem && lower[stem] == ending[0] && string(lower[stem:]) == ending {
+		stem := len(lower) - len(ending)
+		if stem >= shortestStem && lower[stem] == ending[0] && string(lower[stem:]) == ending {
 			lower = lower[:stem]
 		}
 	}
-	if n := len(lower); n > shortestStem && lower[n-1] == lower[n-2] {
+	n := len(lower)
+	if n > shortestStem && lower[n-1] == lower[n-2] {
 		lower = lower[:n-1]
 	}
 	return hash(hashStart, lower) &^ countMask

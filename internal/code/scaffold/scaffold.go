@@ -42,7 +42,9 @@ var (
 	// A test runner or a set-up would pass over a folder that is hidden, or has a space in it.
 	folderName = regexp.MustCompile(`^(\.|\w[\w.-]*(/\w[\w.-]*)*)$`)
 	// harmless is what an empty folder may hold.
-	harmless = regexp.MustCompile(`(?i)^(\.|(readme|licen[cs]e|copying|notice|contributing|code_of_conduct|security|agents)(\.\w+)?$)`)
+	harmless = regexp.MustCompile(
+		`(?i)^(\.|(readme|licen[cs]e|copying|notice|contributing|code_of_conduct|security|agents)(\.\w+)?$)`,
+	)
 )
 
 // New gives the files for a folder of a repository that has the existing ones. Read gives one of those.
@@ -60,10 +62,20 @@ func New(language, folder, name string, existing []string, read func(path string
 	for _, file := range existing {
 		inside, within := strings.CutPrefix(file, folder+"/")
 		if (within || folder == ".") && !harmless.MatchString(inside) || strings.HasPrefix(folder+"/", file+"/") {
-			return Project{}, fmt.Errorf("%s is in the way, and a project only starts in an empty or new folder; choose another", file)
+			return Project{}, fmt.Errorf(
+				"%s is in the way, and a project only starts in an empty or new folder; choose another",
+				file,
+			)
 		}
 	}
-	fill := strings.NewReplacer("NAME", name, "MODULE", strings.ReplaceAll(name, "-", "_"), "PACKAGE", strings.NewReplacer("-", "", "_", "").Replace(name))
+	fill := strings.NewReplacer(
+		"NAME",
+		name,
+		"MODULE",
+		strings.ReplaceAll(name, "-", "_"),
+		"PACKAGE",
+		strings.NewReplacer("-", "", "_", "").Replace(name),
+	)
 	project := Project{Files: map[string][]byte{}, Test: template.Test, TestFile: path.Join(folder, template.TestFile)}
 	if template.TestHasPath {
 		project.Test = path.Join(folder, template.Test)
@@ -75,7 +87,8 @@ func New(language, folder, name string, existing []string, read func(path string
 		}
 		content, err := fs.ReadFile(template.Files, source)
 		file := path.Join(folder, fill.Replace(strings.TrimSuffix(strings.TrimPrefix(source, root), ".tmpl")))
-		if before, _ := read(file); len(before) > 0 { // only .gitignore can be there
+		before, _ := read(file)
+		if len(before) > 0 { // only .gitignore can be there
 			project.Files[file] = fmt.Appendf(nil, "%s\n%s", strings.TrimRight(string(before), "\r\n"), content)
 		} else {
 			project.Files[file] = []byte(fill.Replace(string(content)))

@@ -15,7 +15,8 @@ func TestAProjectOnlyStartsWhereNothingIsInTheWay(t *testing.T) {
 	}
 	empty := []string{".github/workflows/ci.yml", ".gitignore", "LICENSE", "README.md"}
 	project, err := New("Python", ".", "word-count", empty, read)
-	if ignored := string(project.Files[".gitignore"]); err != nil || !strings.HasPrefix(ignored, "secret.env\n__pycache__/") || project.Files["word_count/__init__.py"] == nil {
+	ignored := string(project.Files[".gitignore"])
+	if err != nil || !strings.HasPrefix(ignored, "secret.env\n__pycache__/") || project.Files["word_count/__init__.py"] == nil {
 		t.Errorf("got %q, %v", ignored, err)
 	}
 	for _, wrong := range [][3]string{

@@ -30,7 +30,8 @@ func (f file) onlyAdds(old file, before, after []*lang.Node) bool {
 			before = before[1:]
 			continue
 		}
-		if name := f.definedName(n); name == "" || taken[name] || f.reachesOut(n) || f.shadows(old, n) {
+		name := f.definedName(n)
+		if name == "" || taken[name] || f.reachesOut(n) || f.shadows(old, n) {
 			return false
 		}
 	}
@@ -114,7 +115,8 @@ func (f file) extends(old file, before, after *lang.Node) bool {
 // definedName is the name of the function, type, constant or test that a statement defines. It is empty
 // for any other statement.
 func (f file) definedName(n *lang.Node) string {
-	if defines := f.rules.Additions.Defines; defines != nil {
+	defines := f.rules.Additions.Defines
+	if defines != nil {
 		return defines(f.Parsed, n)
 	}
 	return lang.UnlessSetUp(f.Text(n.Child("name")))
@@ -151,7 +153,8 @@ func AddsEffects(path string, before, after []byte) bool {
 	}
 	patched := old.patches(old.Root)
 	for _, n := range f.Root.Parts() {
-		if !had[f.meaning(n)] && !f.isPreamble(n) && f.definedName(n) == "" && ask(f, f.rules.Additions.Group, n) == nil {
+		if !had[f.meaning(n)] && !f.isPreamble(n) && f.definedName(n) == "" &&
+			ask(f, f.rules.Additions.Group, n) == nil {
 			return true
 		}
 	}

@@ -100,7 +100,10 @@ func (f file) assertsBeside(body *lang.Node, comparisons []*lang.Node, hunks []H
 		statements = statements[0].Parts()
 	}
 	return slices.ContainsFunc(statements, func(statement *lang.Node) bool {
-		isAltered := slices.ContainsFunc(comparisons, func(n *lang.Node) bool { return n.Start < statement.End && statement.Start < n.End })
+		isAltered := slices.ContainsFunc(
+			comparisons,
+			func(n *lang.Node) bool { return n.Start < statement.End && statement.Start < n.End },
+		)
 		return !isAltered && touches(hunks, statement) && matches(f.rules.Assertions.Signs, f.Text(statement))
 	})
 }
@@ -133,7 +136,8 @@ var commonLiteral = regexp.MustCompile(`^(-?[01](\.0)?|.?|\\.)$`)
 // literal gives a string without its quotes, or a number with its sign. It is empty for any other node.
 func (f file) literal(n *lang.Node) string {
 	text := f.Text(n)
-	isNegative := strings.HasPrefix(n.Kind, "unary") && len(n.Children) == 2 && n.Children[1].Is(f.rules.Mutations.Numbers...)
+	isNegative := strings.HasPrefix(n.Kind, "unary") && len(n.Children) == 2 &&
+		n.Children[1].Is(f.rules.Mutations.Numbers...)
 	switch {
 	case isNegative, n.Is(f.rules.Mutations.Numbers...):
 		if text != "0" && text != "1" && text != "-1" {

@@ -26,7 +26,8 @@ func (f file) declaredIn(n *lang.Node, owner string) []declaration {
 		}
 		return []declaration{d}
 	}
-	if binding, binds := rules.Bindings[n.Kind]; binds && n.Child(binding.Value) != nil {
+	binding, binds := rules.Bindings[n.Kind]
+	if binds && n.Child(binding.Value) != nil {
 		return f.boundTo(owner, f.Text(n.Child(binding.Name)), n.Child(binding.Value))
 	}
 	if n.Is(rules.Owners...) {
@@ -41,7 +42,8 @@ func (f file) declaredIn(n *lang.Node, owner string) []declaration {
 
 // boundTo gives what a name stands for: a function, the members of an object that has functions, or a plain value.
 func (f file) boundTo(owner, name string, value *lang.Node) []declaration {
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+	dot := strings.LastIndexByte(name, '.')
+	if dot >= 0 {
 		owner += "." + name[:dot]
 		name = name[dot+1:]
 	}

@@ -14,7 +14,8 @@ type Difference struct {
 	Rewritten []string
 	// Added names the new functions, and the old ones with a new heading. Moved names the new ones with an old body.
 	Added, Moved []string
-	// Values names the other declarations that are new or changed, and Constants those of them that are a plain literal.
+	// Values names the other declarations that are new or changed, and Constants those of them that are a plain
+	// literal.
 	Values, Constants []string
 	// Members names the values that belong to a type, which code can reach without their names.
 	Members []string
@@ -55,7 +56,8 @@ func (p pair) isAdded(i int) bool {
 }
 
 func (f file) heading(d declaration) string {
-	return f.meaning(slices.DeleteFunc(slices.Clone(d.Node.Children), func(n *lang.Node) bool { return n == d.Body })...)
+	return f.meaning(
+		slices.DeleteFunc(slices.Clone(d.Node.Children), func(n *lang.Node) bool { return n == d.Body })...)
 }
 
 // Compare tells what changed in a source file. moved holds the LostBodies of all changed files.

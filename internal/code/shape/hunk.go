@@ -87,7 +87,9 @@ func withUnreachable(path string, src, other []byte) []byte {
 		isRewritten := d.Node != nil && p.then[i] != nil && p.then[i].Node != nil && p.hasNewBody(i)
 		if isRewritten && p.new.rules.Unreachable != nil {
 			body := p.then[i].Body
-			splices = append(splices, p.new.rules.Unreachable(p.new.Parsed, d, indent(other, body.Start)+p.old.Text(body))...)
+			splices = append(
+				splices,
+				p.new.rules.Unreachable(p.new.Parsed, d, indent(other, body.Start)+p.old.Text(body))...)
 		}
 	}
 	return apply(src, splices...)

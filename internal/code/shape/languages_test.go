@@ -57,7 +57,8 @@ func TestOnlyAdds(t *testing.T) {
 		{"catch.cc", "", `TEST_CASE("is new") { CHECK(mag(-1) == 1); }`, true},
 	} {
 		before, after := testFile(test.path, "", ""), testFile(test.path, test.imports, test.member)
-		if got := OnlyAdds(test.path, before, after); got != test.want {
+		got := OnlyAdds(test.path, before, after)
+		if got != test.want {
 			t.Errorf("%s with %q and %q: got %v", test.path, test.imports, test.member, got)
 		}
 		if OnlyAdds(test.path, after, before) {
@@ -70,7 +71,8 @@ func TestBodiesAreNamedAsRunnersNameTests(t *testing.T) {
 	for path, want := range map[string]string{
 		"ATest.java": "pos", "ATest.kt": "is positive", "gtest.cc": "Pos", "catch.cc": "is positive",
 	} {
-		if got := slices.Collect(maps.Keys(Bodies(path, testFile(path, "", "")))); !slices.Equal(got, []string{want}) {
+		got := slices.Collect(maps.Keys(Bodies(path, testFile(path, "", ""))))
+		if !slices.Equal(got, []string{want}) {
 			t.Errorf("%s has %q, want %q", path, got, want)
 		}
 	}
@@ -90,7 +92,8 @@ func TestSame(t *testing.T) {
 		{"a.c", "void f(void) { if (a); b(); }", "void f(void) { if (a) b(); }", false},
 		{"a.h", "#define N 1\n", "#define N 2\n", false},
 	} {
-		if got := Same(test.path, []byte(test.a), []byte(test.b)); got != test.want {
+		got := Same(test.path, []byte(test.a), []byte(test.b))
+		if got != test.want {
 			t.Errorf("%q and %q: got %v", test.a, test.b, got)
 		}
 	}
@@ -159,7 +162,8 @@ func TestWrongVersionsCompile(t *testing.T) {
 			}
 			for _, flavour := range []lang.Flavour{Nothing, Something} {
 				stub, _ := Stub(test.path, before, after, nil, flavour)
-				if got := strings.Count(string(stub), "if ("); got != test.stubs {
+				got := strings.Count(string(stub), "if (")
+				if got != test.stubs {
 					t.Errorf("got %d stubs, want %d:\n%s", got, test.stubs, stub)
 				}
 				versions = append(versions, stub)

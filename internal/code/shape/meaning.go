@@ -29,7 +29,8 @@ func keepsPresence(file string, a, b []byte) bool {
 
 // Meaning is a file's tokens, with a space between them, and without comments, docstrings and layout.
 func Meaning(path string, src []byte) string {
-	if f := parse(path, src); f.parsed {
+	f := parse(path, src)
+	if f.parsed {
 		return f.meaning(f.Root)
 	}
 	return dataMeaning(path, src)
@@ -115,7 +116,8 @@ func commentMark(file string) string {
 		return rulesOf(file).Tokens.LineComment
 	}
 	for _, language := range known.Languages() {
-		if tokens := language.Structure.Tokens; slices.Contains(tokens.CommentedFiles, path.Base(file)) {
+		tokens := language.Structure.Tokens
+		if slices.Contains(tokens.CommentedFiles, path.Base(file)) {
 			return tokens.LineComment
 		}
 	}

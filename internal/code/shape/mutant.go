@@ -43,7 +43,8 @@ func (f file) mutants(within *lang.Node, wanted func(line int) bool) []Mutant {
 	taken := map[int]bool{}
 	for parent := range within.Walk() {
 		for _, n := range parent.Children {
-			if text := f.mutation(n, parent); text != "" && !taken[n.Line] && wanted(n.Line) {
+			text := f.mutation(n, parent)
+			if text != "" && !taken[n.Line] && wanted(n.Line) {
 				taken[n.Line] = true
 				mutants = append(mutants, Mutant{n.Line, f.Text(n), text, lang.ReplaceNode(n, text)})
 			}
@@ -57,7 +58,8 @@ func (f file) mutants(within *lang.Node, wanted func(line int) bool) []Mutant {
 func (f file) mutation(n, parent *lang.Node) string {
 	switch {
 	case !n.Named:
-		if rules := f.rules.Mutations; parent.Is(rules.Operations...) {
+		rules := f.rules.Mutations
+		if parent.Is(rules.Operations...) {
 			return cmp.Or(rules.WrongOperators[n.Kind], wrongOperators[n.Kind])
 		}
 	case n.Is("true", "false", "boolean_literal"):

@@ -18,7 +18,11 @@ func Blind(path string, before, after []byte, tests []string) (blinded []byte, w
 	if rules.Ambient == "" {
 		return nil, nil
 	}
-	joined := rewriteHunks(before, after, func(lines string) string { return joinedStrings.ReplaceAllString(lines, "") })
+	joined := rewriteHunks(
+		before,
+		after,
+		func(lines string) string { return joinedStrings.ReplaceAllString(lines, "") },
+	)
 	blinded = Replace(before, joined, rules.Questions)
 	if parse(path, after).changedCodeMatches(Hunks(before, after), regexp.MustCompile(rules.Ambient)) {
 		patterns := []string{rules.Words}
@@ -58,7 +62,10 @@ func Replace(before, after []byte, replacements []lang.Replacement) []byte {
 func rewriteHunks(before, after []byte, rewrite func(lines string) string) []byte {
 	var splices []lang.Splice
 	for _, hunk := range Hunks(before, after) {
-		splices = append(splices, lang.Splice{Start: hunk.offset, End: hunk.offset + len(hunk.New), Text: rewrite(hunk.New)})
+		splices = append(
+			splices,
+			lang.Splice{Start: hunk.offset, End: hunk.offset + len(hunk.New), Text: rewrite(hunk.New)},
+		)
 	}
 	return apply(after, splices...)
 }

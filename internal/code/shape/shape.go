@@ -36,7 +36,8 @@ func parse(path string, src []byte) file {
 
 // rulesOf gives empty rules for a file in no known language.
 func rulesOf(path string) *lang.Structure {
-	if language := known.LanguageOf(path); language != nil {
+	language := known.LanguageOf(path)
+	if language != nil {
 		return &language.Structure
 	}
 	return &lang.Structure{}

@@ -15,7 +15,12 @@ const (
 // Stub returns after with its added functions and its new constants made wrong. A function whose body is in moved is
 // an old one under a new name, and stays. A stub returns normally and reports no error, so only a test that looks at
 // results can fail on it. It is not complete if some function has a result of which no wrong one can be made.
-func Stub(path string, before, after []byte, moved map[string]bool, flavour lang.Flavour) (stubbed []byte, complete bool) {
+func Stub(
+	path string,
+	before, after []byte,
+	moved map[string]bool,
+	flavour lang.Flavour,
+) (stubbed []byte, complete bool) {
 	p := compare(path, before, after)
 	splices, complete := p.stubs(moved, flavour)
 	for i, d := range p.now {
@@ -56,7 +61,8 @@ func (f file) wrongLiteral(value *lang.Node) []lang.Splice {
 			at = max(at, n.Start+strings.IndexAny(f.Text(n), "\"'`")+1)
 			return []lang.Splice{lang.InsertAt(at, "wrong")}
 		}
-		if text := f.mutation(n, nil); text != "" {
+		text := f.mutation(n, nil)
+		if text != "" {
 			return []lang.Splice{lang.ReplaceNode(n, text)}
 		}
 	}

@@ -25,7 +25,8 @@ func Check(file string, src []byte) []lang.SyntaxError {
 	problems := checkGrammar(language, src)
 	other := known.LanguageNamed(language.Grammar.SharedExtensions[path.Ext(file)])
 	if len(problems) > 0 && other != nil {
-		if asOther := checkGrammar(other, src); len(asOther) < len(problems) {
+		asOther := checkGrammar(other, src)
+		if len(asOther) < len(problems) {
 			return asOther
 		}
 	}

@@ -28,7 +28,8 @@ type role struct {
 var dialects sync.Map
 
 func dialectOf(language *lang.Language) *dialect {
-	if made, found := dialects.Load(language.Name); found {
+	made, found := dialects.Load(language.Name)
+	if found {
 		return made.(*dialect)
 	}
 	grammar := language.Grammar

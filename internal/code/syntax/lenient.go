@@ -13,7 +13,8 @@ import (
 func withLenientCursor(language *lang.Language, src []byte, use func(*sitter.TreeCursor) error) error {
 	return withCursor(language, src, func(cursor *sitter.TreeCursor) error {
 		if cursor.CurrentNode().HasError() {
-			if older := backdate(language, src); !bytes.Equal(older, src) {
+			older := backdate(language, src)
+			if !bytes.Equal(older, src) {
 				return withCursor(language, older, use)
 			}
 		}

@@ -10,7 +10,8 @@ import (
 
 // Scan finds a file's symbols. Of a file with syntax errors it gives what can be made out.
 func Scan(path string, src []byte) (symbols lang.Symbols, err error) {
-	switch language := known.LanguageOf(path); {
+	language := known.LanguageOf(path)
+	switch {
 	case len(src) > MaxSize:
 		err = ErrLimit
 	case language != nil && language.Grammar.Scan != nil:

@@ -84,7 +84,8 @@ func TestSignatures(t *testing.T) {
 		"a.py": {"def f(\n    a,\n) -> int:\n    pass", "def f(a) -> int"},
 		"a.ts": {"export async function f(a = '\x1b[2J') { go() }", "export async function f(a = '')"},
 	} {
-		if symbols, _ := scan(t, path, test.src); symbols.Definitions[0].Signature != test.want {
+		symbols, _ := scan(t, path, test.src)
+		if symbols.Definitions[0].Signature != test.want {
 			t.Errorf("%s: got %q, want %q", path, symbols.Definitions[0].Signature, test.want)
 		}
 	}
@@ -97,7 +98,8 @@ func TestGoReferencesNameTheirPackage(t *testing.T) {
 	for _, r := range symbols.References {
 		keys = append(keys, r.Key)
 	}
-	if want := []string{"a.V", "yaml.Load", "pgx.Dial", "Run"}; !slices.Equal(keys, want) {
+	want := []string{"a.V", "yaml.Load", "pgx.Dial", "Run"}
+	if !slices.Equal(keys, want) {
 		t.Errorf("got %v, want %v", keys, want)
 	}
 }
@@ -114,10 +116,12 @@ func TestCodeNewerThanItsGrammar(t *testing.T) {
 		{"a.rs", "unsafe extern \"C\" { pub safe fn f(); pub safe static N: u8; }" + rust, "prototype f 1-1; value N 1-1; function after 2-2"},
 		{"a.rs", "fn f() { let a = &raw const b; let c = &raw mut d.e; }" + rust, "function f 1-1; function after 2-2"},
 	} {
-		if _, listed := scan(t, test.path, test.src); listed != test.want {
+		_, listed := scan(t, test.path, test.src)
+		if listed != test.want {
 			t.Errorf("%q defines %s, want %s", test.src, listed, test.want)
 		}
-		if problems := syntax.Check(test.path, []byte(test.src)); problems != nil {
+		problems := syntax.Check(test.path, []byte(test.src))
+		if problems != nil {
 			t.Errorf("%q is rejected: %v", test.src, problems)
 		}
 		if syntax.Check(test.path, []byte(test.src+"}")) == nil {
@@ -138,7 +142,8 @@ func TestScanRefuses(t *testing.T) {
 func TestSplitSymbol(t *testing.T) {
 	t.Parallel()
 	for _, symbol := range []string{"Parser.next", " pkg.(*Parser).next", "a::Parser::next()", "Parser#next"} {
-		if qualifier, name := syntax.SplitSymbol(symbol); qualifier != "Parser" || name != "next" {
+		qualifier, name := syntax.SplitSymbol(symbol)
+		if qualifier != "Parser" || name != "next" {
 			t.Errorf("%q gives %q and %q", symbol, qualifier, name)
 		}
 	}

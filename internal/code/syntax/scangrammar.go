@@ -44,7 +44,8 @@ func (s *grammarScanner) visit(in scope) {
 	node := s.cursor.CurrentNode()
 	role := s.dialect.roleOf(node.Symbol())
 	if role.identifier {
-		if start := node.StartByte(); !s.named[start] {
+		start := node.StartByte()
+		if !s.named[start] {
 			name := string(s.src[start:node.EndByte()])
 			s.References = append(s.References, lang.Reference{Key: name, Line: int(node.StartPoint().Row) + 1})
 		}
@@ -58,7 +59,8 @@ func (s *grammarScanner) visit(in scope) {
 		}
 	}
 	in.inFunction = in.inFunction || role.function
-	if in.height++; in.height > maxDepth || !s.cursor.GoToFirstChild() {
+	in.height++
+	if in.height > maxDepth || !s.cursor.GoToFirstChild() {
 		return
 	}
 	for more := true; more; more = s.cursor.GoToNextSibling() {
@@ -82,11 +84,13 @@ func (s *grammarScanner) define(node *sitter.Node, found lang.Defined, in scope)
 		d.Owner = text.Line(string(found.Owner.Bytes(s.src)), lang.MaxSymbolName)
 	}
 	last := node.EndPoint()
-	if d.EndLine = int(last.Row) + 1; last.Column == 0 {
+	d.EndLine = int(last.Row) + 1
+	if last.Column == 0 {
 		d.EndLine = max(d.EndLine-1, d.Line)
 	}
 	d.Top = s.top(int(node.StartPoint().Row) + 1)
-	// The signature starts with the name's line, which also has what the grammar puts outside the node, such as "export".
+	// The signature starts with the name's line, which also has what the grammar puts outside the node, such as
+	// "export".
 	from := start - min(nameNode.StartPoint().Column, lang.MaxSignature/2)
 	code := lang.OpeningLine(s.src[from:])
 	goesOn := found.Kind == lang.FunctionSymbol && bytes.Count(code, []byte("(")) > bytes.Count(code, []byte(")"))
@@ -94,7 +98,8 @@ func (s *grammarScanner) define(node *sitter.Node, found lang.Defined, in scope)
 	if body != nil && (goesOn || int(body.StartByte()) < int(from)+len(code)) {
 		code = s.src[from:max(end, body.StartByte())]
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(code), []byte("}")) && found.Kind == lang.TypeSymbol { // C's typedef names its struct last
+	if bytes.HasPrefix(bytes.TrimSpace(code), []byte("}")) &&
+		found.Kind == lang.TypeSymbol { // C's typedef names its struct last
 		d.Line = int(node.StartPoint().Row) + 1
 		code = slices.Concat(lang.OpeningLine(s.src[node.StartByte():]), []byte(" … "), code)
 	}
@@ -108,8 +113,10 @@ func (s *grammarScanner) define(node *sitter.Node, found lang.Defined, in scope)
 // top takes in the comments and attributes above a definition's first line, but nothing of the definition before it.
 func (s *grammarScanner) top(line int) int {
 	taken := 0
-	if n := len(s.Definitions); n > 0 {
-		if taken = s.Definitions[n-1].EndLine; taken >= line { // which then holds this one
+	n := len(s.Definitions)
+	if n > 0 {
+		taken = s.Definitions[n-1].EndLine
+		if taken >= line { // which then holds this one
 			taken = s.Definitions[n-1].Line
 		}
 	}

@@ -42,7 +42,8 @@ func TestCheck(t *testing.T) {
 func TestCheckLeavesOtherFilesAlone(t *testing.T) {
 	t.Parallel()
 	for _, path := range []string{"a.py", "notes.txt"} {
-		if problems := syntax.Check(path, []byte("((")); problems != nil {
+		problems := syntax.Check(path, []byte("(("))
+		if problems != nil {
 			t.Errorf("Check(%s) = %v", path, problems)
 		}
 	}
@@ -73,7 +74,8 @@ func TestParse(t *testing.T) {
 		}
 		nodes := slices.Collect(root.Walk())
 		i := slices.IndexFunc(nodes, func(n *lang.Node) bool { return strings.HasPrefix(n.Kind, "function_") })
-		if f := nodes[i]; f.Child("name").Text([]byte(src)) != "total" || f.Line != 2 || f.EndLine != 3 || root.EndLine != 3 {
+		f := nodes[i]
+		if f.Child("name").Text([]byte(src)) != "total" || f.Line != 2 || f.EndLine != 3 || root.EndLine != 3 {
 			t.Errorf("%s: function %+v in %+v", path, f, root)
 		}
 	}

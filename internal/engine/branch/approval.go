@@ -30,7 +30,10 @@ func (b *Branch) RefuseSecrets(id string, changes []gitops.Change) error {
 			return err
 		}
 		if b.run.Masker.Holds(path + "\n" + string(content)) {
-			return run.Setback{Cause: run.Secret, Reason: "The change to " + path + " holds one of Huginn's own secrets, so it was not pushed. Replace that secret."}
+			return run.Setback{
+				Cause:  run.Secret,
+				Reason: "The change to " + path + " holds one of Huginn's own secrets, so it was not pushed. Replace that secret.",
+			}
 		}
 	}
 	return nil
@@ -63,7 +66,8 @@ func (b *Branch) requireApproval(ctx context.Context, tree string) (approved boo
 	return false, b.run.Pause(ctx, request)
 }
 
-// beforeCommit is what the next commit is measured against. What a merge of the base brings along is not Huginn's change.
+// beforeCommit is what the next commit is measured against. What a merge of the base brings along is not Huginn's
+// change.
 func (b *Branch) beforeCommit(ctx context.Context) (string, error) {
 	if b.run.Merge == nil {
 		return b.run.Work.Head, nil
@@ -89,12 +93,23 @@ func (b *Branch) pastLimits(ctx context.Context, from, tree string) (string, err
 		return "", err
 	}
 	limits := b.run.Settings.Run
-	protected := slices.IndexFunc(paths, func(path string) bool { return config.Matches(b.run.Settings.Protected, path) })
+	protected := slices.IndexFunc(
+		paths,
+		func(path string) bool { return config.Matches(b.run.Settings.Protected, path) },
+	)
 	switch {
 	case len(paths) > limits.MaxFiles:
-		return fmt.Sprintf("The change touches %s, and the limit is %d.", text.Plural(len(paths), "file"), limits.MaxFiles), nil
+		return fmt.Sprintf(
+			"The change touches %s, and the limit is %d.",
+			text.Plural(len(paths), "file"),
+			limits.MaxFiles,
+		), nil
 	case lines > limits.MaxLines:
-		return fmt.Sprintf("The change touches %s, and the limit is %s.", text.Plural(lines, "line"), text.Number(limits.MaxLines)), nil
+		return fmt.Sprintf(
+			"The change touches %s, and the limit is %s.",
+			text.Plural(lines, "line"),
+			text.Number(limits.MaxLines),
+		), nil
 	case protected >= 0:
 		return "The change touches " + paths[protected] + ", which is protected.", nil
 	case b.run.Settings.Push == "approved":
@@ -130,12 +145,23 @@ func (b *Branch) addedCredential(ctx context.Context, from, to string) (string, 
 }
 
 // approvalRequest describes a change for those who are to approve it, with at most so many bytes of its diff.
-func (b *Branch) approvalRequest(ctx context.Context, from, tree, reason string, maxDiff int) (run.ApprovalRequest, error) {
+func (b *Branch) approvalRequest(
+	ctx context.Context,
+	from, tree, reason string,
+	maxDiff int,
+) (run.ApprovalRequest, error) {
 	paths, err := b.changedPaths(ctx, from, tree)
 	if err != nil {
 		return run.ApprovalRequest{}, err
 	}
 	diff, err := b.repo.Mirror.Diff(ctx, from, tree)
 	listed := paths[:min(len(paths), maxListed)]
-	return run.ApprovalRequest{Before: from, Tree: tree, Reason: reason, Files: listed, Diff: text.Cut(diff, maxDiff), Approvals: b.run.ApprovalsNeeded()}, err
+	return run.ApprovalRequest{
+		Before:    from,
+		Tree:      tree,
+		Reason:    reason,
+		Files:     listed,
+		Diff:      text.Cut(diff, maxDiff),
+		Approvals: b.run.ApprovalsNeeded(),
+	}, err
 }

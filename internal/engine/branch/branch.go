@@ -62,7 +62,13 @@ func (b *Branch) Land(ctx context.Context, tree, kind string, record run.Commit)
 			return err
 		}
 	}
-	commit := gitops.Commit{Tree: tree, Parent: b.run.Work.Head, Message: b.message(kind, record, author), Author: author, Time: b.run.Entry.Began}
+	commit := gitops.Commit{
+		Tree:    tree,
+		Parent:  b.run.Work.Head,
+		Message: b.message(kind, record, author),
+		Author:  author,
+		Time:    b.run.Entry.Began,
+	}
 	if b.run.Merge != nil {
 		commit.Merged = b.run.Merge.Base
 	}
@@ -113,7 +119,8 @@ func (b *Branch) keepLocal(ctx context.Context, commit gitops.Commit, event *run
 
 // message writes a commit's message in the repository's form.
 func (b *Branch) message(kind string, commit run.Commit, author gitops.Author) string {
-	subject := strings.NewReplacer("{subject}", markdown.Plain(commit.Subject), "{type}", kind, "{issue}", fmt.Sprint(b.run.Work.Issue)).Replace(b.run.Settings.Commit.Subject)
+	subject := strings.NewReplacer("{subject}", markdown.Plain(commit.Subject), "{type}", kind, "{issue}", fmt.Sprint(b.run.Work.Issue)).
+		Replace(b.run.Settings.Commit.Subject)
 	trailers := "Huginn-Run: " + b.run.ID
 	if commit.Phase > 0 {
 		trailers += fmt.Sprintf("\nHuginn-Phase: %d/%d", commit.Phase, len(b.run.Work.Plan.Phases))

@@ -55,7 +55,10 @@ func (b *Branch) push(ctx context.Context, commit gitops.Commit, event *run.Comm
 func (b *Branch) mergeWithTheirs(ctx context.Context, theirs, own string) (string, error) {
 	tree, conflicts, err := b.repo.Mirror.Merge(ctx, theirs, own)
 	if len(conflicts) > 0 {
-		reason := "Someone has pushed to " + b.run.Work.Branch + ", and Huginn's next commit conflicts with theirs in " + strings.Join(conflicts, ", ") + "."
+		reason := "Someone has pushed to " + b.run.Work.Branch + ", and Huginn's next commit conflicts with theirs in " + strings.Join(
+			conflicts,
+			", ",
+		) + "."
 		return "", run.Setback{Cause: run.Overtaken, Reason: reason}
 	}
 	return tree, err
@@ -86,7 +89,11 @@ func (b *Branch) sendWithRetries(ctx context.Context, old string, commits []stri
 			return head, err
 		}
 	}
-	return "", run.Setback{Cause: run.Refused, Reason: "The push to " + b.run.Work.Branch + " was refused.", Output: err.Error()}
+	return "", run.Setback{
+		Cause:  run.Refused,
+		Reason: "The push to " + b.run.Work.Branch + " was refused.",
+		Output: err.Error(),
+	}
 }
 
 // send moves the branch from old to the last of a line of commits, and gives that one's id on the remote.
@@ -110,7 +117,10 @@ func (b *Branch) send(ctx context.Context, old string, commits []string) (string
 func (b *Branch) Tip(ctx context.Context, builtOn string) (string, error) {
 	tips, err := b.repo.Mirror.Fetch(ctx, b.repo.Remote, "refs/heads/"+b.run.Work.Branch)
 	if errors.Is(err, gitops.ErrNoSuchRef) {
-		return "", run.Setback{Cause: run.Overtaken, Reason: "Someone has deleted the branch " + b.run.Work.Branch + "."}
+		return "", run.Setback{
+			Cause:  run.Overtaken,
+			Reason: "Someone has deleted the branch " + b.run.Work.Branch + ".",
+		}
 	} else if err != nil {
 		return "", err
 	}
@@ -118,7 +128,10 @@ func (b *Branch) Tip(ctx context.Context, builtOn string) (string, error) {
 	if err != nil {
 		return "", err
 	} else if !kept {
-		return "", run.Setback{Cause: run.Overtaken, Reason: "Someone has rewritten the branch " + b.run.Work.Branch + ", and Huginn does not overwrite people's work."}
+		return "", run.Setback{
+			Cause:  run.Overtaken,
+			Reason: "Someone has rewritten the branch " + b.run.Work.Branch + ", and Huginn does not overwrite people's work.",
+		}
 	}
 	return tips[0], nil
 }

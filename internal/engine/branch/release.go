@@ -23,7 +23,9 @@ func (b *Branch) reasonsToWithhold(ctx context.Context, tree string) (reasons []
 		if err != nil || exposure == "" {
 			return nil, err
 		}
-		reasons = []string{"The task holds the words of someone without write access, and CI would run the code that was written from them: " + exposure + "."}
+		reasons = []string{
+			"The task holds the words of someone without write access, and CI would run the code that was written from them: " + exposure + ".",
+		}
 	}
 	// A credential that a later commit removes would still be pushed, in this one.
 	before, err := b.beforeCommit(ctx)
@@ -160,5 +162,15 @@ func (b *Branch) mergeCommit(ctx context.Context, theirs string) (string, error)
 		return "", err
 	}
 	message := b.message(ChoreKind, run.Commit{Subject: "Merge " + b.run.Work.Branch}, head.Author)
-	return b.repo.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: b.run.Work.Head, Merged: theirs, Message: message, Author: head.Author, Time: head.Time})
+	return b.repo.Mirror.Commit(
+		ctx,
+		gitops.Commit{
+			Tree:    tree,
+			Parent:  b.run.Work.Head,
+			Merged:  theirs,
+			Message: message,
+			Author:  head.Author,
+			Time:    head.Time,
+		},
+	)
 }

@@ -41,7 +41,9 @@ func (c Catalog) own(dir string, endings ...string) map[string][]string {
 	files := map[string][]string{}
 	for _, file := range c.Paths {
 		base := strings.ToLower(path.Base(file))
-		if ending := path.Ext(base); path.Dir(file) == dir && slices.Contains(endings, ending) && !strings.HasPrefix(base, ".") && base != "readme.md" {
+		ending := path.Ext(base)
+		if path.Dir(file) == dir && slices.Contains(endings, ending) && !strings.HasPrefix(base, ".") &&
+			base != "readme.md" {
 			name := strings.TrimSuffix(base, ending)
 			files[name] = append(files[name], file)
 		}
@@ -85,7 +87,8 @@ func (c Catalog) Roles() []string {
 
 // Source gives a loop's file as it is written.
 func (c Catalog) Source(name string) (file string, data []byte, err error) {
-	if files := c.own(LoopsDir, ".yml", ".yaml")[name]; files != nil {
+	files := c.own(LoopsDir, ".yml", ".yaml")[name]
+	if files != nil {
 		return c.read(files)
 	} else if !slices.Contains(c.Loops(), name) {
 		return "", nil, errors.New(text.Unknown("loop", name, c.Loops()))
@@ -125,7 +128,8 @@ func (c Catalog) Parse(file string, data []byte) (loop.Loop, error) {
 	}
 	for _, name := range c.OwnRoles() {
 		// Huginn's own are also played by helpers and judges.
-		if slices.Contains(role.Names(), name) || slices.ContainsFunc(l.Stages, func(stage loop.Stage) bool { return stage.Role == name }) {
+		if slices.Contains(role.Names(), name) ||
+			slices.ContainsFunc(l.Stages, func(stage loop.Stage) bool { return stage.Role == name }) {
 			if l.Roles == nil {
 				l.Roles = map[string]loop.Role{}
 			}
@@ -142,8 +146,14 @@ func (c Catalog) Parse(file string, data []byte) (loop.Loop, error) {
 func CheckModels(l loop.Loop, offered config.Model) error {
 	known := append([]string{"main", "planner", "tester", "critic", "summary"}, offered.Others...)
 	for _, name := range slices.Sorted(maps.Keys(l.Roles)) {
-		if model := l.Roles[name].Model; model != "" && model != offered.Name && !slices.Contains(known, model) {
-			return fmt.Errorf("%s/%s.md: %s (the operator offers further ones with model.others)", RolesDir, name, text.Unknown("model", model, known))
+		model := l.Roles[name].Model
+		if model != "" && model != offered.Name && !slices.Contains(known, model) {
+			return fmt.Errorf(
+				"%s/%s.md: %s (the operator offers further ones with model.others)",
+				RolesDir,
+				name,
+				text.Unknown("model", model, known),
+			)
 		}
 	}
 	return nil

@@ -102,7 +102,8 @@ func (c *Chat) turn(ctx context.Context) (left run.Left, err error) {
 	default:
 		err = c.reply(ctx)
 	}
-	if setback, ended := conversation.Setback(c.run.Run, err); ended {
+	setback, ended := conversation.Setback(c.run.Run, err)
+	if ended {
 		return run.Left{Ending: loop.Halted, Setback: setback}, nil
 	}
 	return run.Left{Ending: loop.Passed}, err
@@ -120,13 +121,20 @@ func (c *Chat) reply(ctx context.Context) (err error) {
 		return err
 	}
 	speaker := c.models.For(ctx, c.checkout.Role.Model, c.run.Entry.Stage)
-	brief := role.Brief{Run: c.run.Run, Size: conversation.BriefSize(speaker.Profile.Window), Runs: c.checkout.Role.Runs()}
+	brief := role.Brief{
+		Run:  c.run.Run,
+		Size: conversation.BriefSize(speaker.Profile.Window),
+		Runs: c.checkout.Role.Runs(),
+	}
 	tools, err := c.checkout.WorkingTools(speaker.Profile)
 	if err != nil {
 		return err
 	}
 	if c.run.Chat.Turn.Plan {
-		tools = append(slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !reads(tool.Spec().Name) }), result.SubmitPlan(c.run))
+		tools = append(
+			slices.DeleteFunc(tools, func(tool agent.Tool) bool { return !reads(tool.Spec().Name) }),
+			result.SubmitPlan(c.run),
+		)
 	}
 	a := c.models.Agent(ctx, speaker, tools, nil) // changes are offered to the person, not recorded as edits
 	a.Rules = role.ChatRules(c.run.Settings.Rules)
@@ -149,7 +157,8 @@ func (c *Chat) reply(ctx context.Context) (err error) {
 
 // reads reports whether a tool is known to change nothing.
 func reads(tool string) bool {
-	return slices.Contains([]string{"read_file", "search", "list_files", "load_skill", role.MapTool}, tool) || strings.HasPrefix(tool, "lsp_") && tool != "lsp_rename"
+	return slices.Contains([]string{"read_file", "search", "list_files", "load_skill", role.MapTool}, tool) ||
+		strings.HasPrefix(tool, "lsp_") && tool != "lsp_rename"
 }
 
 // betweenSteps settles what the last reply's calls have changed, before the model is asked again.
@@ -162,8 +171,12 @@ func (c *Chat) betweenSteps(ctx context.Context, limit int) ([]agent.Message, er
 	if note != "" {
 		news = slices.Insert(news, 0, agent.Message{Role: agent.RoleUser, Text: note, Nudge: "writes"})
 	}
-	steps := slices.DeleteFunc(slices.Clone(c.run.Entry.Messages[c.run.Entry.Inherited:]), func(m agent.Message) bool { return m.Role != agent.RoleAssistant })
-	switch rest := c.run.Entry.Rest; {
+	steps := slices.DeleteFunc(
+		slices.Clone(c.run.Entry.Messages[c.run.Entry.Inherited:]),
+		func(m agent.Message) bool { return m.Role != agent.RoleAssistant },
+	)
+	rest := c.run.Entry.Rest
+	switch {
 	case err != nil:
 		return nil, err
 	case rest != nil && !rest.Approved:

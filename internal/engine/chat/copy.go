@@ -14,8 +14,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// refreshCopy makes the checkout a copy of the person's work tree, and lists what has changed there since the last turn.
-// The checkout is kept from turn to turn, with its builds and its servers.
+// refreshCopy makes the checkout a copy of the person's work tree, and lists what has changed there since the last
+// turn. The checkout is kept from turn to turn, with its builds and its servers.
 func (c *Chat) refreshCopy(ctx context.Context) (changed []string, err error) {
 	if c.checkout != nil {
 		c.offered = ""
@@ -94,7 +94,12 @@ func (c *Chat) copyWorkTree(ctx context.Context, copied *checkout.Checkout) erro
 }
 
 // addCommitted gives a copy those of the files that head has, since a build may need them.
-func (c *Chat) addCommitted(ctx context.Context, copied *checkout.Checkout, whole, head string, paths []string) (string, error) {
+func (c *Chat) addCommitted(
+	ctx context.Context,
+	copied *checkout.Checkout,
+	whole, head string,
+	paths []string,
+) (string, error) {
 	mirror := c.repo.Mirror
 	committed, err := mirror.Tree(head)
 	if err != nil {

@@ -72,9 +72,13 @@ func (c *Chat) offer(ctx context.Context) (note string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if held := slices.DeleteFunc(slices.Clone(writes), c.needsNoAnswer); len(held) > 0 && c.run.Entry.Verdicts == nil && c.run.Entry.Rest == nil {
+	held := slices.DeleteFunc(slices.Clone(writes), c.needsNoAnswer)
+	if len(held) > 0 && c.run.Entry.Verdicts == nil && c.run.Entry.Rest == nil {
 		reason := "The model wants to change " + text.Plural(len(held), "file") + " in your work tree."
-		return "", c.run.Pause(ctx, run.ApprovalRequest{Writes: held, From: offer.From, To: offer.To, Reason: reason, Approvals: 1})
+		return "", c.run.Pause(
+			ctx,
+			run.ApprovalRequest{Writes: held, From: offer.From, To: offer.To, Reason: reason, Approvals: 1},
+		)
 	}
 	offered := c.offered
 	c.offered = ""
@@ -86,7 +90,9 @@ func (c *Chat) offer(ctx context.Context) (note string, err error) {
 	changed = slices.DeleteFunc(changed, func(path string) bool {
 		return slices.ContainsFunc(writes, func(write run.Write) bool { return write.Path == path })
 	})
-	return strings.TrimSpace(role.NotWritten(slices.Concat(c.dropped, offer.Outcomes, outcomes)) + "\n" + role.Changed(changed)), err
+	return strings.TrimSpace(
+		role.NotWritten(slices.Concat(c.dropped, offer.Outcomes, outcomes)) + "\n" + role.Changed(changed),
+	), err
 }
 
 // keepVersions stores the offered files, so that they can be written and undone whatever becomes of the checkout.
@@ -106,7 +112,10 @@ func (c *Chat) wanted(ctx context.Context) ([]gitops.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	left := slices.DeleteFunc(slices.Clone(changes), func(change gitops.Change) bool { return !c.checkout.LeftBehind(change) })
+	left := slices.DeleteFunc(
+		slices.Clone(changes),
+		func(change gitops.Change) bool { return !c.checkout.LeftBehind(change) },
+	)
 	// Git fails on a path that leads through a link. Then the person is asked about the rest too.
 	ignored, _ := c.user.Clone.Ignores(ctx, datadir.PathsOf(left))
 	slices.Sort(ignored)
@@ -126,7 +135,10 @@ func offerable(changes []gitops.Change) (fit []gitops.Change, dropped []run.Outc
 	for _, change := range changes {
 		if strings.ContainsFunc(change.Path, unicode.IsControl) || !utf8.ValidString(change.Path) {
 			named := run.Write{Path: text.Reveal(change.Path)}
-			dropped = append(dropped, run.Outcome{Write: named, Refusal: "its name is not UTF-8, or has a control character"})
+			dropped = append(
+				dropped,
+				run.Outcome{Write: named, Refusal: "its name is not UTF-8, or has a control character"},
+			)
 		} else {
 			fit = append(fit, change)
 		}
@@ -158,7 +170,8 @@ func (c *Chat) writes(ctx context.Context, id string) (writes []run.Write, err e
 			write.Risk = cmp.Or(write.Risk, "one of "+text.Plural(len(changes), "file"))
 		}
 		write.Diff = text.Cut(diff, min(maxFileDiff, maxStepDiffs/len(changes)))
-		if len(file.Content) <= min(checkout.MaxSavedFile, checkout.MaxSavedStep/len(changes)) && !c.run.Masker.Holds(string(file.Content)) {
+		if len(file.Content) <= min(checkout.MaxSavedFile, checkout.MaxSavedStep/len(changes)) &&
+			!c.run.Masker.Holds(string(file.Content)) {
 			write.Content = file.Content
 		}
 		writes = append(writes, write)
@@ -166,7 +179,8 @@ func (c *Chat) writes(ctx context.Context, id string) (writes []run.Write, err e
 	return writes, nil
 }
 
-// ownPart leaves out the files in a folder that has taken a file's place, or given way to it. They have their own writes.
+// ownPart leaves out the files in a folder that has taken a file's place, or given way to it. They have their own
+// writes.
 func ownPart(diff string) string {
 	const next = "\ndiff --git "
 	header, _, _ := strings.Cut(diff, "\n")
@@ -182,9 +196,12 @@ func ownPart(diff string) string {
 }
 
 var (
-	// automation matches what runs without being asked to: CI, hooks, editors' tasks, and the settings of git and of Huginn.
-	automation = regexp.MustCompile(`(?i)^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|ci|husky|githooks|huginn|vscode|devcontainer)(/|$)|` +
-		`(^|/)(\.(gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)\.ya?ml|(azure|bitbucket)-pipelines\.ya?ml|\.?appveyor\.yml|Jenkinsfile|\.envrc|\.git(modules|attributes|ignore))$`)
+	// automation matches what runs without being asked to: CI, hooks, editors' tasks, and the settings of git and of
+	// Huginn.
+	automation = regexp.MustCompile(
+		`(?i)^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|ci|husky|githooks|huginn|vscode|devcontainer)(/|$)|` +
+			`(^|/)(\.(gitlab-ci|travis|drone|woodpecker|cirrus|pre-commit-config)\.ya?ml|(azure|bitbucket)-pipelines\.ya?ml|\.?appveyor\.yml|Jenkinsfile|\.envrc|\.git(modules|attributes|ignore))$`,
+	)
 	changedLine = regexp.MustCompile(`(?m)^[-+]`)
 )
 
@@ -217,7 +234,8 @@ func (c *Chat) needsNoAnswer(write run.Write) bool {
 
 // approved reports whether a write may be made. A file's own answer goes before that for the rest.
 func (c *Chat) approved(write run.Write) bool {
-	if verdict, given := c.run.Entry.Verdicts[write.Path]; given {
+	verdict, given := c.run.Entry.Verdicts[write.Path]
+	if given {
 		return verdict
 	}
 	return c.needsNoAnswer(write) || c.run.Entry.Rest != nil && c.run.Entry.Rest.Approved

@@ -47,7 +47,10 @@ func (c *Chat) undo(ctx context.Context) error {
 		if err == nil {
 			err = c.takeBack(ctx, theirs, path, revisions[path], folders)
 		}
-		undone.Files = append(undone.Files, run.Outcome{Write: run.Write{Path: path, Kind: run.Restored}, Refusal: refusal(err)})
+		undone.Files = append(
+			undone.Files,
+			run.Outcome{Write: run.Write{Path: path, Kind: run.Restored}, Refusal: refusal(err)},
+		)
 	}
 	return c.run.Add(ctx, undone)
 }
@@ -70,7 +73,13 @@ func foldersBefore(steps []run.Applied) map[string]run.Folder {
 }
 
 // takeBack undoes the writes to one file from the last, around whatever the person has done to it since each.
-func (c *Chat) takeBack(ctx context.Context, theirs worktree.Tree, path string, revisions []revision, folders map[string]run.Folder) error {
+func (c *Chat) takeBack(
+	ctx context.Context,
+	theirs worktree.Tree,
+	path string,
+	revisions []revision,
+	folders map[string]run.Folder,
+) error {
 	now, err := theirs.Read(path)
 	if err != nil {
 		return err

@@ -34,7 +34,8 @@ func (w writer) writeAccepted(ctx context.Context) error {
 			return err
 		}
 	}
-	if w.run.Conclusion != nil || w.run.Entry == nil || w.run.Entry.Offer == nil || w.run.Wait == nil && w.run.Halt == nil {
+	if w.run.Conclusion != nil || w.run.Entry == nil || w.run.Entry.Offer == nil ||
+		w.run.Wait == nil && w.run.Halt == nil {
 		return nil
 	}
 	offer, verdicts := w.run.Entry.Offer, w.run.Entry.Verdicts
@@ -63,7 +64,12 @@ func waitsForDeletion(write run.Write, open []run.Write, verdicts map[string]boo
 }
 
 // apply records what it is about to write, writes it, and records what came of that.
-func (w writer) apply(ctx context.Context, step run.Applied, writes []run.Write, approved func(run.Write) bool) ([]run.Outcome, error) {
+func (w writer) apply(
+	ctx context.Context,
+	step run.Applied,
+	writes []run.Write,
+	approved func(run.Write) bool,
+) ([]run.Outcome, error) {
 	theirs, err := worktree.Open(w.dir)
 	if err != nil {
 		return nil, err
@@ -156,7 +162,11 @@ type revision struct{ before, after worktree.File }
 
 // revisions gives a function that reads the revision of each file in a step.
 func (w writer) revisions(ctx context.Context, step run.Applied) func(path string) (revision, error) {
-	from, to, missing := w.versions.Trees(context.WithoutCancel(ctx), step.From, step.To) // writes that have begun are finished
+	from, to, missing := w.versions.Trees(
+		context.WithoutCancel(ctx),
+		step.From,
+		step.To,
+	) // writes that have begun are finished
 	return func(path string) (r revision, err error) {
 		if missing != nil {
 			return r, missing

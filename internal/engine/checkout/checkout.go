@@ -147,7 +147,8 @@ func (c *Checkout) Uncommitted(ctx context.Context) (string, error) {
 
 // Belongs reports whether a change is to be committed, given the files and folders that the model has named.
 func (c *Checkout) Belongs(change gitops.Change, named []string) bool {
-	return !c.LeftBehind(change) || slices.ContainsFunc(named, func(name string) bool { return strings.HasPrefix(change.Path+"/", name+"/") })
+	return !c.LeftBehind(change) ||
+		slices.ContainsFunc(named, func(name string) bool { return strings.HasPrefix(change.Path+"/", name+"/") })
 }
 
 // LeftBehind reports whether a change is a new file that no file tool made.

@@ -75,7 +75,8 @@ func (c *Checkout) Edits(ctx context.Context) (edits []run.Edit) {
 			edit.Content, _ = root.ReadFile(change.Path)
 		}
 		c.saved[change.Path] = now
-		if last := c.run.Entry.Edits[edit.Path]; (last.Kind != edit.Kind || !slices.Equal(last.Content, edit.Content)) && !c.run.Masker.Holds(string(edit.Content)) {
+		if last := c.run.Entry.Edits[edit.Path]; (last.Kind != edit.Kind || !slices.Equal(last.Content, edit.Content)) &&
+			!c.run.Masker.Holds(string(edit.Content)) {
 			edits, room = append(edits, edit), room-len(edit.Content)
 		}
 	}

@@ -23,13 +23,19 @@ func (c *Checkout) guard(path string, before, after []byte) error {
 		if after != nil {
 			c.proposed[path] = after
 		}
-		return errors.New("only people change workflows and Huginn's settings. Go on without it: your proposal is shown to the maintainers")
+		return errors.New(
+			"only people change workflows and Huginn's settings. Go on without it: your proposal is shown to the maintainers",
+		)
 	case c.run.Frozen(path) && !bytes.Equal(prover.Refreeze(path, before, after), after):
 		redo := ""
 		if c.run.CanRedoTest() {
 			redo = "; if the test itself is wrong, call redo_test"
 		}
-		return fmt.Errorf("the tests in %s were seen to fail and are frozen. Put further tests in another file%s", path, redo)
+		return fmt.Errorf(
+			"the tests in %s were seen to fail and are frozen. Put further tests in another file%s",
+			path,
+			redo,
+		)
 	}
 	return nil
 }
@@ -53,7 +59,8 @@ func (c *Checkout) WithoutForbidden(ctx context.Context, whole string, commit *r
 		}
 		before, beforeErr := datadir.ContentOf(c.Tree, path)
 		after, afterErr := datadir.ContentOf(now, path)
-		switch allowed := prover.Refreeze(path, before, after); {
+		allowed := prover.Refreeze(path, before, after)
+		switch {
 		case run.ForPeopleOnly(path):
 			undone = append(undone, path)
 			if after != nil {
@@ -66,7 +73,13 @@ func (c *Checkout) WithoutForbidden(ctx context.Context, whole string, commit *r
 		}
 	}
 	delete(proposed, run.PlanFile)
-	commit.LeftOut = slices.Compact(slices.Sorted(slices.Values(slices.Concat(undone, slices.Collect(maps.Keys(refrozen)), slices.Collect(maps.Keys(proposed))))))
+	commit.LeftOut = slices.Compact(
+		slices.Sorted(
+			slices.Values(
+				slices.Concat(undone, slices.Collect(maps.Keys(refrozen)), slices.Collect(maps.Keys(proposed))),
+			),
+		),
+	)
 	if len(commit.LeftOut) == 0 {
 		return whole, nil
 	}

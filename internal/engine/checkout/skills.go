@@ -21,16 +21,22 @@ func (c *Checkout) skillTools() []agent.Tool {
 		Name string `json:"name"`
 		File string `json:"file,omitempty" jsonschema:"A file that the skill refers to."`
 	}
-	return []agent.Tool{agent.NewTool("load_skill", "Read one of the listed skills.", func(ctx context.Context, a arguments) (agent.Result, error) {
-		i := slices.IndexFunc(skills, func(s run.Skill) bool { return s.Name == a.Name })
-		switch {
-		case i < 0:
-			return agent.Result{}, agent.Refuse("No skill by that name is listed.")
-		case skills[i].Dir != "":
-			return c.readSkill(skills[i].Dir, cmp.Or(a.File, "SKILL.md"))
-		}
-		return agent.Result{Text: role.Data("the skill "+a.Name, skills[i].Body)}, c.run.Consult(ctx, a.Name)
-	})}
+	return []agent.Tool{
+		agent.NewTool(
+			"load_skill",
+			"Read one of the listed skills.",
+			func(ctx context.Context, a arguments) (agent.Result, error) {
+				i := slices.IndexFunc(skills, func(s run.Skill) bool { return s.Name == a.Name })
+				switch {
+				case i < 0:
+					return agent.Result{}, agent.Refuse("No skill by that name is listed.")
+				case skills[i].Dir != "":
+					return c.readSkill(skills[i].Dir, cmp.Or(a.File, "SKILL.md"))
+				}
+				return agent.Result{Text: role.Data("the skill "+a.Name, skills[i].Body)}, c.run.Consult(ctx, a.Name)
+			},
+		),
+	}
 }
 
 // readSkill reads from the default branch, since the work tree may hold a stranger's change.

@@ -21,7 +21,8 @@ type Toolbox struct {
 	Permit func(ctx context.Context, command string) error
 	// Delegate makes the tool that starts helpers from a checkout.
 	Delegate func(*Checkout) agent.Tool
-	// OwnFiles is set if the files are a copy of a person's work tree. They decide about each write, so none is refused.
+	// OwnFiles is set if the files are a copy of a person's work tree. They decide about each write, so none is
+	// refused.
 	OwnFiles bool
 }
 
@@ -83,7 +84,8 @@ func (c *Checkout) openBox(ctx context.Context) (*sandbox.Box, error) {
 			break
 		}
 		box, err := c.repo.Installer.OpenBuilt(ctx, c.Workspace, commit)
-		if _, failed := errors.AsType[*sandbox.SetupError](err); !failed {
+		_, failed := errors.AsType[*sandbox.SetupError](err)
+		if !failed {
 			return box, err
 		}
 	}
@@ -114,8 +116,13 @@ func (c *Checkout) refreshSetup(ctx context.Context) error {
 		return err
 	}
 	box, err := c.repo.Installer.OpenBuilt(ctx, c.Workspace, commit)
-	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-		return agent.Refuse("The command did not run. A manifest changed, so the dependencies were installed again, and `%s` failed:\n%s\nUntil that is mended, commands use the earlier ones.", failed.Command, failed.Output)
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok {
+		return agent.Refuse(
+			"The command did not run. A manifest changed, so the dependencies were installed again, and `%s` failed:\n%s\nUntil that is mended, commands use the earlier ones.",
+			failed.Command,
+			failed.Output,
+		)
 	} else if err != nil {
 		return err
 	}

@@ -25,7 +25,10 @@ func News(ctx context.Context, j *run.Journal, limit int) ([]agent.Message, erro
 	if j.Halt != nil || j.Retest != "" && j.CanRetest() {
 		return nil, run.ErrPaused
 	}
-	words := slices.DeleteFunc(slices.Clone(j.Talk[j.Entry.Told:]), func(r run.Remark) bool { return r.Questions != nil })
+	words := slices.DeleteFunc(
+		slices.Clone(j.Talk[j.Entry.Told:]),
+		func(r run.Remark) bool { return r.Questions != nil },
+	)
 	if len(words) == 0 {
 		return nil, nil
 	}
@@ -35,16 +38,23 @@ func News(ctx context.Context, j *run.Journal, limit int) ([]agent.Message, erro
 // Setback reports whether an agent's error ends the role's part. Any other error is the machine's, and worth a retry.
 func Setback(r *run.Run, err error) (run.Setback, bool) {
 	in := "in the stage " + r.Entry.Stage
-	if failure, ok := errors.AsType[*model.Failure](err); ok {
+	failure, ok := errors.AsType[*model.Failure](err)
+	if ok {
 		return run.Setback{Cause: run.ModelError, Reason: failure.Reason}, true
 	}
 	switch {
 	case errors.Is(err, agent.ErrStepLimit):
-		return run.Setback{Cause: run.StepLimit, Reason: fmt.Sprintf("The model used all its %d steps %s.", r.Settings.Run.MaxSteps, in)}, true
+		return run.Setback{
+			Cause:  run.StepLimit,
+			Reason: fmt.Sprintf("The model used all its %d steps %s.", r.Settings.Run.MaxSteps, in),
+		}, true
 	case errors.Is(err, agent.ErrStuck):
 		return run.Setback{Cause: run.Stuck, Reason: "The model went round in circles " + in + "."}, true
 	case errors.Is(err, agent.ErrNoToolCall):
-		return run.Setback{Cause: run.Stuck, Reason: "The model kept answering without calling a tool " + in + "."}, true
+		return run.Setback{
+			Cause:  run.Stuck,
+			Reason: "The model kept answering without calling a tool " + in + ".",
+		}, true
 	case errors.Is(err, agent.ErrOverflow):
 		return run.Setback{Cause: run.ModelError, Reason: "The task does not fit the model's window " + in + "."}, true
 	}

@@ -28,16 +28,27 @@ func NewPolicy(j *run.Journal, models *Models, settings config.Sandbox) Policy {
 func (p Policy) Permit(ctx context.Context, command string) error {
 	class, why := policy.Classify(command, p.settings.Allow)
 	approved, decided := p.run.Entry.Decided[run.ApprovalRequest{Command: command}.Subject()]
-	switch mode := p.settings.Policy; {
+	mode := p.settings.Policy
+	switch {
 	case class == policy.Dangerous:
 		return agent.Refuse("Refused: %s.", why)
 	case class == policy.Safe, mode == "sandbox", approved:
 	case decided:
 		return agent.Refuse("Refused: a maintainer rejected this command. Find another way.")
 	case mode == "allowlist":
-		return agent.Refuse("Refused: %s, and only listed commands run here. Use the file tools, or the project's usual build and test commands.", why)
+		return agent.Refuse(
+			"Refused: %s, and only listed commands run here. Use the file tools, or the project's usual build and test commands.",
+			why,
+		)
 	case mode == "ask":
-		return p.run.Pause(ctx, run.ApprovalRequest{Command: command, Reason: "The model wants to run a command that is not on the list: " + why + ".", Approvals: 1})
+		return p.run.Pause(
+			ctx,
+			run.ApprovalRequest{
+				Command:   command,
+				Reason:    "The model wants to run a command that is not on the list: " + why + ".",
+				Approvals: 1,
+			},
+		)
 	default:
 		return p.judge(ctx, command)
 	}
@@ -51,9 +62,12 @@ func (p Policy) judge(ctx context.Context, command string) error {
 		return err
 	}
 	reply, err := p.models.For(ctx, "summary", "judge").Reply(ctx, agent.Request{
-		Messages: []agent.Message{{Role: agent.RoleSystem, Text: role.Judge}, {Role: agent.RoleUser, Text: p.run.Masker.Mask(command)}},
-		OnUsage:  p.run.CheckBudget,
-		OnLoss:   func(lost agent.Usage) error { return p.run.RecordUsage(ctx, lost) },
+		Messages: []agent.Message{
+			{Role: agent.RoleSystem, Text: role.Judge},
+			{Role: agent.RoleUser, Text: p.run.Masker.Mask(command)},
+		},
+		OnUsage: p.run.CheckBudget,
+		OnLoss:  func(lost agent.Usage) error { return p.run.RecordUsage(ctx, lost) },
 	})
 	if err != nil {
 		return err

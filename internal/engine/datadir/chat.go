@@ -40,7 +40,12 @@ func (s *Dir) Versions(repo run.Repo, chat string) Versions {
 }
 
 // Keep copies some files of two trees in a mirror, and gives the ids by which Trees finds them.
-func (v Versions) Keep(ctx context.Context, source *gitops.Mirror, before, after string, paths []string) (from, to string, err error) {
+func (v Versions) Keep(
+	ctx context.Context,
+	source *gitops.Mirror,
+	before, after string,
+	paths []string,
+) (from, to string, err error) {
 	nothing, err := source.Commit(ctx, gitops.Commit{Message: "Nothing"})
 	if err != nil {
 		return "", "", err
@@ -51,7 +56,10 @@ func (v Versions) Keep(ctx context.Context, source *gitops.Mirror, before, after
 		if err != nil {
 			return "", "", err
 		}
-		commit, err := source.Commit(ctx, gitops.Commit{Tree: tree, Parent: commits[len(commits)-1], Message: "Version"})
+		commit, err := source.Commit(
+			ctx,
+			gitops.Commit{Tree: tree, Parent: commits[len(commits)-1], Message: "Version"},
+		)
 		if err != nil {
 			return "", "", err
 		}

@@ -40,7 +40,8 @@ func (s *Dir) Clean(ctx context.Context, keep config.Keep) error {
 		if ctx.Err() != nil {
 			break
 		}
-		if size := sandbox.DiskUse(repository.path); size <= room && repository.used.After(oldest) {
+		size := sandbox.DiskUse(repository.path)
+		if size <= room && repository.used.After(oldest) {
 			room -= size
 			continue
 		}
@@ -49,7 +50,8 @@ func (s *Dir) Clean(ctx context.Context, keep config.Keep) error {
 	return errors.Join(errs...)
 }
 
-// Due reports whether a process that does not run for long should clean up now. It says so to one of them in each interval.
+// Due reports whether a process that does not run for long should clean up now. It says so to one of them in each
+// interval.
 func (s *Dir) Due(interval time.Duration) bool {
 	stamp := filepath.Join(s.dir, "cleaned")
 	info, err := os.Stat(stamp)
@@ -80,12 +82,19 @@ func Erase(dataDir string, repo run.Repo) error {
 func removeDeadRuns(dataDir string) error {
 	var errs []error
 	for _, left := range folders(filepath.Join(dataDir, "runs")) {
-		errs = append(errs, unlessHeld(left.path, func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) }))
+		errs = append(
+			errs,
+			unlessHeld(
+				left.path,
+				func() error { return errors.Join(gitops.RemoveAll(left.path), os.Remove(left.path+lockSuffix)) },
+			),
+		)
 	}
 	return errors.Join(errs...)
 }
 
-// tidyMirror packs and prunes a repository's mirror, once a day at most. The date of its HEAD says when that was last tried.
+// tidyMirror packs and prunes a repository's mirror, once a day at most. The date of its HEAD says when that was last
+// tried.
 func tidyMirror(ctx context.Context, dir string, oldest time.Time) error {
 	const interval, timeLimit = 24 * time.Hour, 5 * time.Minute // a run waits ten for the folder
 	head := filepath.Join(dir, "mirror.git", "HEAD")
@@ -102,7 +111,8 @@ func tidyMirror(ctx context.Context, dir string, oldest time.Time) error {
 	return errors.Join(os.Chtimes(head, time.Now(), time.Now()), mirror.Tidy(ctx, oldest))
 }
 
-// dropOld removes a repository's set-ups, test results and chats' versions that nothing has used since a time. The map's cache bounds itself.
+// dropOld removes a repository's set-ups, test results and chats' versions that nothing has used since a time. The
+// map's cache bounds itself.
 func dropOld(dir string, oldest time.Time) (err error) {
 	for _, kind := range []string{"setup", "results", "versions"} {
 		entries, _ := os.ReadDir(filepath.Join(dir, kind))
@@ -117,7 +127,8 @@ func dropOld(dir string, oldest time.Time) (err error) {
 
 func unlessHeld(dir string, remove func() error) error {
 	lock := flock.New(dir + lockSuffix)
-	if free, err := lock.TryLock(); !free {
+	free, err := lock.TryLock()
+	if !free {
 		return err
 	}
 	return errors.Join(remove(), lock.Close())

@@ -64,7 +64,8 @@ func (d data) leaves(keep config.Keep, dir, want string) {
 			names = append(names, entry.Name())
 		}
 	}
-	if got := strings.Join(names, " "); got != want {
+	got := strings.Join(names, " ")
+	if got != want {
 		d.t.Errorf("with %+v, %s holds %q, want %q", keep, dir, got, want)
 	}
 }
@@ -97,7 +98,8 @@ func TestCleanTakesNothingFromALiveRun(t *testing.T) {
 
 	must(t, live.Close())
 	d.leaves(nothing, "repositories", "")
-	if left, _ := os.ReadDir(filepath.Join(d.dir, "runs")); len(left) > 0 {
+	left, _ := os.ReadDir(filepath.Join(d.dir, "runs"))
+	if len(left) > 0 {
 		t.Errorf("runs holds %v", left)
 	}
 }

@@ -14,8 +14,8 @@ func (s *Repo) Draft(ctx context.Context, tree, parent string) (string, error) {
 	return s.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: parent, Message: "Draft"})
 }
 
-// ProofBase is the commit against which the head is proven: the base, with a new project's first files if there are any.
-// Without what the base has gained since those, the proof would take the credit for other people's fixes.
+// ProofBase is the commit against which the head is proven: the base, with a new project's first files if there are
+// any. Without what the base has gained since those, the proof would take the credit for other people's fixes.
 func (s *Repo) ProofBase(ctx context.Context, work run.Work) (string, error) {
 	mirror, base, scaffold := s.Mirror, work.Base, work.Scaffold
 	if scaffold == "" {

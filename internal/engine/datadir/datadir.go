@@ -32,11 +32,21 @@ type Dir struct {
 
 // New finds a sandbox that keeps the operator's files out of sight, or says how to get one.
 func New(ctx context.Context, settings config.Operator, hidden ...string) (*Dir, error) {
-	found, err := sandbox.New(ctx, settings.Sandbox, append([]string{settings.DataDir, settings.GitHub.PrivateKeyFile}, hidden...)...)
+	found, err := sandbox.New(
+		ctx,
+		settings.Sandbox,
+		append([]string{settings.DataDir, settings.GitHub.PrivateKeyFile}, hidden...)...)
 	if err != nil {
 		return nil, err
 	}
-	return &Dir{settings.DataDir, &setup.Machine{Sandbox: found, Settings: settings.Sandbox, Libraries: filepath.Join(settings.DataDir, "libraries")}}, nil
+	return &Dir{
+		settings.DataDir,
+		&setup.Machine{
+			Sandbox:   found,
+			Settings:  settings.Sandbox,
+			Libraries: filepath.Join(settings.DataDir, "libraries"),
+		},
+	}, nil
 }
 
 // Tier names the sandbox in use.
@@ -100,7 +110,13 @@ func (s *Repo) Close() error {
 func (s *Repo) Apart(name string) *Repo {
 	own := s.Installer
 	return &Repo{Mirror: s.Mirror, Remote: s.Remote, Installer: &setup.Installer{
-		Machine: own.Machine, Mirror: own.Mirror, Repository: own.Repository, Trusted: own.Trusted, Shared: own.Shared, Private: filepath.Join(own.Private, name), Progress: own.Progress,
+		Machine:    own.Machine,
+		Mirror:     own.Mirror,
+		Repository: own.Repository,
+		Trusted:    own.Trusted,
+		Shared:     own.Shared,
+		Private:    filepath.Join(own.Private, name),
+		Progress:   own.Progress,
 	}}
 }
 
@@ -138,8 +154,12 @@ func (s *Repo) MapCache() string { return filepath.Join(s.Installer.Shared, "map
 func (s *Repo) Prover() prover.Prover {
 	installer := s.Installer
 	return prover.Prover{
-		Mirror: s.Mirror, Dir: filepath.Join(installer.Private, "proof"), Results: filepath.Join(installer.Shared, "results"),
-		Setup: installer, Settings: installer.Repository, Progress: installer.Progress,
-		Open: installer.Open,
+		Mirror:   s.Mirror,
+		Dir:      filepath.Join(installer.Private, "proof"),
+		Results:  filepath.Join(installer.Shared, "results"),
+		Setup:    installer,
+		Settings: installer.Repository,
+		Progress: installer.Progress,
+		Open:     installer.Open,
 	}
 }

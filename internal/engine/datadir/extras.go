@@ -13,7 +13,11 @@ import (
 
 // extras leaves most of a workspace's room for its build.
 func (s *Dir) extras(remote gitops.Remote) gitops.Extras {
-	return gitops.Extras{Remote: remote, TimeLimit: 10 * time.Minute, MaxBytes: int64(s.machine.Settings.DiskMB) << 20 / 10}
+	return gitops.Extras{
+		Remote:    remote,
+		TimeLimit: 10 * time.Minute,
+		MaxBytes:  int64(s.machine.Settings.DiskMB) << 20 / 10,
+	}
 }
 
 // Unfetched fetches a commit's LFS objects and submodules. It says which of them its checkouts lack, and why.
@@ -37,7 +41,15 @@ func (s *Repo) Unfetched(ctx context.Context, commit string) (notes []string, er
 		if first.Submodule {
 			what = "These submodules are empty"
 		}
-		notes = append(notes, fmt.Sprintf("%s: %s (%s).", what, text.Line(strings.Join(paths, ", "), maxPart), text.Line(first.Reason, maxPart)))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"%s: %s (%s).",
+				what,
+				text.Line(strings.Join(paths, ", "), maxPart),
+				text.Line(first.Reason, maxPart),
+			),
+		)
 	}
 	return notes, nil
 }

@@ -20,7 +20,8 @@ func sharedFolder(dataDir string, repo run.Repo) string {
 	return filepath.Join(dataDir, "repositories", key)
 }
 
-// FindMirror opens a repository's mirror for reading, if the data folder holds one. The clean-up may remove it at any time.
+// FindMirror opens a repository's mirror for reading, if the data folder holds one. The clean-up may remove it at any
+// time.
 func FindMirror(ctx context.Context, dataDir string, repo run.Repo) (*gitops.Mirror, error) {
 	return findMirror(ctx, filepath.Join(sharedFolder(dataDir, repo), "mirror.git"))
 }

@@ -43,6 +43,9 @@ func (s *Dir) Try(ctx context.Context, line string) (said string, worked bool, e
 		return "", false, err
 	}
 	var out strings.Builder
-	result, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", line}, Stdout: &out, Stderr: &out, Timeout: time.Minute})
+	result, err := box.Run(
+		ctx,
+		sandbox.Command{Args: []string{"/bin/sh", "-c", line}, Stdout: &out, Stderr: &out, Timeout: time.Minute},
+	)
 	return out.String(), result.ExitCode == 0, err
 }

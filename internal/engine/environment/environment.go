@@ -47,7 +47,13 @@ type search struct {
 }
 
 // Search takes the search that the journal has begun to its end. Finding nothing is no error.
-func Search(ctx context.Context, j *run.Journal, repo *datadir.Repo, models *conversation.Models, policy conversation.Policy) error {
+func Search(
+	ctx context.Context,
+	j *run.Journal,
+	repo *datadir.Repo,
+	models *conversation.Models,
+	policy conversation.Policy,
+) error {
 	if j.Search.Over {
 		return nil
 	}
@@ -62,7 +68,8 @@ func Search(ctx context.Context, j *run.Journal, repo *datadir.Repo, models *con
 			return err
 		}
 	}
-	if abandoned, ok := j.Entry.Result.(run.Abandoned); ok {
+	abandoned, ok := j.Entry.Result.(run.Abandoned)
+	if ok {
 		return j.Add(ctx, run.Left{Ending: loop.Halted, Setback: abandoned.Setback})
 	}
 	return j.Add(ctx, run.Left{Ending: loop.Passed})
@@ -131,7 +138,10 @@ func isSetupError(err error) bool {
 
 // end ends the stage without a recipe.
 func (s *search) end(ctx context.Context, reason, words string) error {
-	return s.run.Add(ctx, run.Abandoned{Setback: run.Setback{Cause: run.GaveUp, Reason: reason, Words: role.Prose(words)}})
+	return s.run.Add(
+		ctx,
+		run.Abandoned{Setback: run.Setback{Cause: run.GaveUp, Reason: reason, Words: role.Prose(words)}},
+	)
 }
 
 func (s *search) giveUp() agent.Tool {
@@ -174,7 +184,10 @@ func (s *search) permit(ctx context.Context, command string) error {
 		return err
 	}
 	if releases {
-		return agent.Refuse("The recipe was not tried: `%s` would release, publish or deploy something.", text.Line(command, 200))
+		return agent.Refuse(
+			"The recipe was not tried: `%s` would release, publish or deploy something.",
+			text.Line(command, 200),
+		)
 	}
 	return s.policy.Permit(ctx, command)
 }

@@ -30,7 +30,8 @@ func (c commandCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error
 		return nil, err
 	}
 	box, err := c.repo.Installer.OpenBuilt(ctx, workspace, r.Work.Head)
-	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok {
 		return run.Judged{Reason: "The set-up command `" + failed.Command + "` failed.", Output: failed.Output}, nil
 	}
 	if err != nil {

@@ -13,10 +13,15 @@ type findingsCheck struct{}
 func (findingsCheck) Examine(context.Context, *run.Run) (run.Event, error) { return nil, nil }
 
 func (findingsCheck) Objection(r *run.Run) *run.Setback {
-	if blocking := r.Work.Blocking(); len(blocking) > 0 {
-		return &run.Setback{Cause: run.Blocked, Reason: "The review left " + text.Plural(len(blocking), "blocking finding") + "."}
+	blocking := r.Work.Blocking()
+	if len(blocking) > 0 {
+		return &run.Setback{
+			Cause:  run.Blocked,
+			Reason: "The review left " + text.Plural(len(blocking), "blocking finding") + ".",
+		}
 	}
-	if shortfall := r.Work.Review.Shortfall(); shortfall != "" {
+	shortfall := r.Work.Review.Shortfall()
+	if shortfall != "" {
 		return &run.Setback{Cause: run.Objected, Reason: shortfall + "."}
 	}
 	return nil

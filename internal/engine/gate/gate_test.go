@@ -15,14 +15,16 @@ import (
 
 func TestEveryCheckThatALoopCanNameExists(t *testing.T) {
 	listed := slices.Sorted(maps.Keys(named(Deps{})))
-	if want := slices.Sorted(slices.Values(loop.Checks)); !slices.Equal(listed, want) {
+	want := slices.Sorted(slices.Values(loop.Checks))
+	if !slices.Equal(listed, want) {
 		t.Errorf("the list in named has %v, and loop.Checks has %v", listed, want)
 	}
 }
 
 func TestAnUnknownCheckEndsTheRun(t *testing.T) {
 	_, err := find(loop.Check{Name: "of_a_newer_release"}, Deps{})
-	if setback, _ := errors.AsType[run.Setback](err); setback.Cause != run.BadSettings {
+	setback, _ := errors.AsType[run.Setback](err)
+	if setback.Cause != run.BadSettings {
 		t.Errorf("got %v", err)
 	}
 }
@@ -62,7 +64,8 @@ func TestObjectionsComeFromTheRecord(t *testing.T) {
 		r.Entry = &run.Entry{}
 		test.record(r)
 		var got run.Cause
-		if objection := named(Deps{})[test.check].Objection(r); objection != nil {
+		objection := named(Deps{})[test.check].Objection(r)
+		if objection != nil {
 			got = objection.Cause
 		}
 		if got != test.want {
@@ -82,11 +85,13 @@ func (j silentJudge) Judge(context.Context) (*run.Run, error) {
 
 func TestAJudgeWithoutAVerdict(t *testing.T) {
 	found, err := statementCheck{children: silentJudge{run.GaveUp}}.Examine(t.Context(), &run.Run{})
-	if judged, ok := found.(run.Judged); err != nil || !ok || judged.Holds {
+	judged, ok := found.(run.Judged)
+	if err != nil || !ok || judged.Holds {
 		t.Errorf("giving up must be a no, and is %+v, %v", found, err)
 	}
 	found, err = statementCheck{children: silentJudge{run.Budget}}.Examine(t.Context(), &run.Run{})
-	if setback, _ := errors.AsType[run.Setback](err); found != nil || setback.Cause != run.Budget {
+	setback, _ := errors.AsType[run.Setback](err)
+	if found != nil || setback.Cause != run.Budget {
 		t.Errorf("a spent budget must end the run, and gives %+v, %v", found, err)
 	}
 }

@@ -66,5 +66,8 @@ func (mergeCheck) Objection(r *run.Run) *run.Setback {
 	if r.Merge == nil || len(r.Merge.Conflicts) == 0 {
 		return nil
 	}
-	return &run.Setback{Cause: run.Overtaken, Reason: "The base branch conflicts in " + text.Plural(len(r.Merge.Conflicts), "file") + "."}
+	return &run.Setback{
+		Cause:  run.Overtaken,
+		Reason: "The base branch conflicts in " + text.Plural(len(r.Merge.Conflicts), "file") + ".",
+	}
 }

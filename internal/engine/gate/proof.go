@@ -47,7 +47,13 @@ func (c proofCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) 
 	if err := c.forgetStaleTest(ctx, r, base); err != nil {
 		return nil, err
 	}
-	claim := prover.Claim{Base: base, Head: r.Work.Head, Red: r.Work.Red, HarmlessOnly: r.Work.Harmless, Repeat: r.Work.Repeat}
+	claim := prover.Claim{
+		Base:         base,
+		Head:         r.Work.Head,
+		Red:          r.Work.Red,
+		HarmlessOnly: r.Work.Harmless,
+		Repeat:       r.Work.Repeat,
+	}
 	claim.Tip, err = c.baseTip(ctx, r)
 	if err != nil {
 		return nil, err
@@ -107,8 +113,14 @@ func completed(r *run.Run, result proof.Proof, regressions *proof.Remark) proof.
 	}
 	notes := r.Context.Notes
 	if len(notes) > 0 { // in a loop that commits, these include the set-up's
-		result.Remarks = slices.DeleteFunc(result.Remarks, func(m proof.Remark) bool { return m.Kind == "sandbox" && r.Loop.Commits() })
-		result.Remarks = append(result.Remarks, proof.Remark{Kind: "sandbox", Summary: proof.SandboxSummary, Items: notes})
+		result.Remarks = slices.DeleteFunc(
+			result.Remarks,
+			func(m proof.Remark) bool { return m.Kind == "sandbox" && r.Loop.Commits() },
+		)
+		result.Remarks = append(
+			result.Remarks,
+			proof.Remark{Kind: "sandbox", Summary: proof.SandboxSummary, Items: notes},
+		)
 	}
 	return result
 }

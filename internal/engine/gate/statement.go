@@ -28,7 +28,8 @@ func (c statementCheck) Examine(ctx context.Context, _ *run.Run) (run.Event, err
 	case judge.Judgement != nil:
 		found.Holds = judge.Judgement.Holds
 		found.Words = judge.Judgement.Words
-	case judge.Conclusion.Cause == run.Budget, judge.Conclusion.Cause == run.ModelError: // more work would not mend that
+	case judge.Conclusion.Cause == run.Budget,
+		judge.Conclusion.Cause == run.ModelError: // more work would not mend that
 		return nil, judge.Conclusion.Setback
 	default:
 		found.Words = cmp.Or(judge.Conclusion.Words, judge.Conclusion.Reason)

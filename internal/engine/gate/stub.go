@@ -17,5 +17,10 @@ func (stubCheck) Objection(r *run.Run) *run.Setback {
 	if stub.Missed == nil {
 		return nil
 	}
-	return &run.Setback{Cause: run.Objected, Reason: "Some tests pass with an implementation that is wrong on purpose, so they ask too little.", Words: strings.Join(stub.Missed, "\n"), Output: stub.Diff}
+	return &run.Setback{
+		Cause:  run.Objected,
+		Reason: "Some tests pass with an implementation that is wrong on purpose, so they ask too little.",
+		Words:  strings.Join(stub.Missed, "\n"),
+		Output: stub.Diff,
+	}
 }

@@ -17,8 +17,14 @@ func (s *Supervisor) TryCandidates(ctx context.Context) error {
 		spawned, count := run.Spawned{Head: s.run.Work.Base, Afresh: true}, s.run.CandidatesWanted()
 		for i := range count {
 			spawned.Children = append(spawned.Children, run.Child{
-				Name: fmt.Sprint("candidate", s.run.Children+i+1), Loop: s.run.Loop.ForCandidate(),
-				Hint: fmt.Sprintf("You are candidate %d of %d, each working alone. %s", i+1, count, angles[i%len(angles)]),
+				Name: fmt.Sprint("candidate", s.run.Children+i+1),
+				Loop: s.run.Loop.ForCandidate(),
+				Hint: fmt.Sprintf(
+					"You are candidate %d of %d, each working alone. %s",
+					i+1,
+					count,
+					angles[i%len(angles)],
+				),
 			})
 		}
 		return spawned, nil
@@ -54,7 +60,8 @@ func (s *Supervisor) compare(ctx context.Context, candidates []*run.Run) (choice
 	for i, candidate := range candidates {
 		work := candidate.Work
 		result := run.Candidate{Proven: work.Holds(), Outcome: string(candidate.Conclusion.Cause)}
-		if current := work.CurrentProof(); current != nil {
+		current := work.CurrentProof()
+		if current != nil {
 			result.Outcome = current.Verdict.Words()
 			result.Proven = result.Proven && (current.Fixes() || !reproduced)
 		}
@@ -73,7 +80,11 @@ func (s *Supervisor) compare(ctx context.Context, candidates []*run.Run) (choice
 	return choice, nil
 }
 
-func (s *Supervisor) measure(ctx context.Context, work run.Work, candidates []*run.Run) (passes []int, lines int, err error) {
+func (s *Supervisor) measure(
+	ctx context.Context,
+	work run.Work,
+	candidates []*run.Run,
+) (passes []int, lines int, err error) {
 	for i, other := range candidates {
 		if other.Work.Red == nil {
 			continue
@@ -129,7 +140,10 @@ func choose(all []run.Candidate, eligible []int) (winner int, reason string) {
 	if best.Proven {
 		among = "Of those whose proof holds, it"
 	}
-	rivals := slices.ContainsFunc(eligible, func(i int) bool { return all[i].Proven == best.Proven && all[i].Group < best.Group })
+	rivals := slices.ContainsFunc(
+		eligible,
+		func(i int) bool { return all[i].Proven == best.Proven && all[i].Group < best.Group },
+	)
 	switch {
 	case best.Proven && !next.Proven:
 		reason = "It is the only one whose proof holds."
@@ -149,7 +163,10 @@ func choose(all []run.Candidate, eligible []int) (winner int, reason string) {
 func (s *Supervisor) adopt(ctx context.Context, won run.Work) error {
 	for _, commit := range won.Commits[s.run.Entry.Commits:] {
 		if s.run.Shared { // a whole tree would undo what they did
-			return run.Setback{Cause: run.Overtaken, Reason: "Someone has pushed to " + s.run.Work.Branch + " while the chosen candidate was being put there."}
+			return run.Setback{
+				Cause:  run.Overtaken,
+				Reason: "Someone has pushed to " + s.run.Work.Branch + " while the chosen candidate was being put there.",
+			}
 		}
 		tree, err := s.repo.Mirror.Tree(commit.ID)
 		if err != nil {

@@ -21,9 +21,26 @@ const maxAssignments = 6
 
 // helperStages say what each kind of helper plays, sees and hands in.
 var helperStages = map[string]loop.Stage{
-	"explore":  {ID: "explore", Role: "explore", Produces: loop.Leads, Goal: "Then call finish with your answer, and the files that it rests on."},
-	"worker":   {ID: "worker", Role: "executor", Produces: loop.Change, Consumes: []loop.Artifact{loop.Repro}, Goal: "Change only what this asks for, since others work beside you. Then call finish."},
-	"reviewer": {ID: "reviewer", Role: "reviewer", Produces: loop.Findings, Consumes: []loop.Artifact{loop.Change}, Goal: "Then call submit_findings. An empty list is a good result."},
+	"explore": {
+		ID:       "explore",
+		Role:     "explore",
+		Produces: loop.Leads,
+		Goal:     "Then call finish with your answer, and the files that it rests on.",
+	},
+	"worker": {
+		ID:       "worker",
+		Role:     "executor",
+		Produces: loop.Change,
+		Consumes: []loop.Artifact{loop.Repro},
+		Goal:     "Change only what this asks for, since others work beside you. Then call finish.",
+	},
+	"reviewer": {
+		ID:       "reviewer",
+		Role:     "reviewer",
+		Produces: loop.Findings,
+		Consumes: []loop.Artifact{loop.Change},
+		Goal:     "Then call submit_findings. An empty list is a good result.",
+	},
 }
 
 type assignment struct {
@@ -36,23 +53,35 @@ func (s *Supervisor) Delegate(c *checkout.Checkout) agent.Tool {
 	type arguments struct {
 		Helpers []assignment `json:"helpers"`
 	}
-	kinds, description := []string{"explore", "reviewer"}, "explore (answers a question about the code), reviewer (reads the change so far)"
+	kinds, description := []string{
+		"explore",
+		"reviewer",
+	}, "explore (answers a question about the code), reviewer (reads the change so far)"
 	if c.Role.Writes() {
 		kinds, description = append(kinds, "worker"), description+", worker (makes a change, which is applied here)"
 	}
-	return agent.NewTool(role.DelegateTool, "Give large, separable jobs to helpers, who work side by side and do not see this conversation. Kinds: "+description+".",
+	return agent.NewTool(
+		role.DelegateTool,
+		"Give large, separable jobs to helpers, who work side by side and do not see this conversation. Kinds: "+description+".",
 		func(ctx context.Context, a arguments) (agent.Result, error) {
 			if len(a.Helpers) == 0 || len(a.Helpers) > maxAssignments {
 				return agent.Result{}, agent.Refuse("Name between one and %d helpers.", maxAssignments)
 			}
 			for _, e := range a.Helpers {
 				if !slices.Contains(kinds, e.Kind) || strings.TrimSpace(e.Task) == "" {
-					return agent.Result{}, agent.Refuse("Each helper needs a task, and one of these kinds: %s.", strings.Join(kinds, ", "))
+					return agent.Result{}, agent.Refuse(
+						"Each helper needs a task, and one of these kinds: %s.",
+						strings.Join(kinds, ", "),
+					)
 				}
 			}
 			// A call that is made again after a crash has the same place in the conversation.
 			key := fmt.Sprint("helpers ", len(s.run.Entry.Messages))
-			helpers, err := s.supervise(ctx, key, func() (run.Spawned, error) { return s.spawnHelpers(ctx, c, a.Helpers) })
+			helpers, err := s.supervise(
+				ctx,
+				key,
+				func() (run.Spawned, error) { return s.spawnHelpers(ctx, c, a.Helpers) },
+			)
 			var reports []string
 			for i := 0; err == nil && i < len(helpers); i++ {
 				var report string
@@ -60,11 +89,16 @@ func (s *Supervisor) Delegate(c *checkout.Checkout) agent.Tool {
 				reports = append(reports, fmt.Sprintf("Helper %d (%s): %s", i+1, a.Helpers[i].Kind, report))
 			}
 			return agent.Result{Text: strings.Join(reports, "\n\n")}, err
-		})
+		},
+	)
 }
 
 // spawnHelpers starts them from the checkout as it is. None has a tool that the role which asks lacks.
-func (s *Supervisor) spawnHelpers(ctx context.Context, c *checkout.Checkout, assignments []assignment) (spawned run.Spawned, err error) {
+func (s *Supervisor) spawnHelpers(
+	ctx context.Context,
+	c *checkout.Checkout,
+	assignments []assignment,
+) (spawned run.Spawned, err error) {
 	for i, e := range assignments {
 		stage := helperStages[e.Kind]
 		stage.Goal = role.Prose(e.Task) + "\n\nThat is your part of the task. " + stage.Goal
@@ -72,7 +106,10 @@ func (s *Supervisor) spawnHelpers(ctx context.Context, c *checkout.Checkout, ass
 		if err != nil {
 			return spawned, err
 		}
-		part.Tools = slices.DeleteFunc(slices.Clone(part.Tools), func(name string) bool { return !slices.Contains(c.Role.Tools, name) })
+		part.Tools = slices.DeleteFunc(
+			slices.Clone(part.Tools),
+			func(name string) bool { return !slices.Contains(c.Role.Tools, name) },
+		)
 		if c.Role.Blind {
 			stage.Consumes = nil
 		}
@@ -98,7 +135,8 @@ func (s *Supervisor) spawnHelpers(ctx context.Context, c *checkout.Checkout, ass
 // report is what a helper that has ended brings back.
 func (s *Supervisor) report(ctx context.Context, c *checkout.Checkout, helper *run.Run) (string, error) {
 	said := func(words string) string { return role.Data(helper.Name, text.Cut(words, 2*role.MaxProse)) }
-	if end := helper.Conclusion; end.State != run.Done {
+	end := helper.Conclusion
+	if end.State != run.Done {
 		return "It did not finish, and changed nothing here.\n" + said(end.Reason+"\n"+end.Words), nil
 	}
 	switch helper.Loop.Stages[0].Produces {
@@ -118,8 +156,13 @@ func (s *Supervisor) report(ctx context.Context, c *checkout.Checkout, helper *r
 func (s *Supervisor) takeOver(ctx context.Context, c *checkout.Checkout, helper *run.Run) (string, error) {
 	if len(helper.Work.Commits) == 0 {
 		return "It changed nothing.", nil
-	} else if refused := helper.Work.Commits[0].LeftOut; len(refused) > 0 {
-		return "", agent.Refuse("it also changes %s, which may not be changed.", text.Line(strings.Join(refused, ", "), 500))
+	}
+	refused := helper.Work.Commits[0].LeftOut
+	if len(refused) > 0 {
+		return "", agent.Refuse(
+			"it also changes %s, which may not be changed.",
+			text.Line(strings.Join(refused, ", "), 500),
+		)
 	}
 	mirror := s.repo.Mirror
 	now, err := c.Snapshot(ctx, nil)
@@ -134,11 +177,21 @@ func (s *Supervisor) takeOver(ctx context.Context, c *checkout.Checkout, helper 
 	if err != nil {
 		return "", err
 	} else if len(conflicts) > 0 {
-		return "", agent.Refuse("it conflicts with another helper's in %s.", text.Line(strings.Join(conflicts, ", "), 500))
+		return "", agent.Refuse(
+			"it conflicts with another helper's in %s.",
+			text.Line(strings.Join(conflicts, ", "), 500),
+		)
 	}
 	changes, err := mirror.Changes(ctx, now, merged)
 	if err != nil {
 		return "", err
 	}
-	return "Applied to " + text.Line(strings.Join(datadir.PathsOf(changes), ", "), 1000) + ".", c.CopyIn(ctx, merged, datadir.PathsOf(changes))
+	return "Applied to " + text.Line(
+			strings.Join(datadir.PathsOf(changes), ", "),
+			1000,
+		) + ".", c.CopyIn(
+			ctx,
+			merged,
+			datadir.PathsOf(changes),
+		)
 }

@@ -63,7 +63,8 @@ func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (ru
 		if !decided {
 			return nil, s.run.Pause(ctx, *wait.Approval)
 		}
-		if err := s.run.Nest(children[i]).Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}}); err != nil {
+		if err := s.run.Nest(children[i]).
+			Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}}); err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +78,11 @@ func (s *Supervisor) child(kind string, n int, stage loop.Stage, part loop.Role)
 	}
 	return run.Child{
 		Name: fmt.Sprint(kind, s.run.Children+n+1),
-		Loop: loop.Loop{Name: s.run.Loop.Name, Stages: []loop.Stage{stage}, Roles: map[string]loop.Role{stage.Role: part}},
+		Loop: loop.Loop{
+			Name:   s.run.Loop.Name,
+			Stages: []loop.Stage{stage},
+			Roles:  map[string]loop.Role{stage.Role: part},
+		},
 	}
 }
 

@@ -43,7 +43,8 @@ func (c *checker) checkGraph() {
 	if c.Rescue != "" {
 		starts = append(starts, c.Rescue)
 	}
-	if retest := c.Producer(Repro); retest != "" && slices.Contains(c.Given, Repro) { // a given test can be disputed
+	retest := c.Producer(Repro)
+	if retest != "" && slices.Contains(c.Given, Repro) { // a given test can be disputed
 		starts = append(starts, retest)
 	}
 	reached := c.reach(starts...)
@@ -63,8 +64,11 @@ func (c *checker) checkInputs(i int) {
 	earlier := slices.DeleteFunc(slices.Clone(c.Stages), func(s Stage) bool { return !c.reach(s.ID)[stage.ID] })
 	need := func(key string, artifact Artifact) {
 		yields := func(s Stage) bool { return slices.Contains(s.yields(), artifact) }
-		switch later := c.first(yields).ID; {
-		case slices.Contains(c.Given, artifact), slices.ContainsFunc(earlier, yields), key == "consumes" && artifact == stage.Produces:
+		later := c.first(yields).ID
+		switch {
+		case slices.Contains(c.Given, artifact),
+			slices.ContainsFunc(earlier, yields),
+			key == "consumes" && artifact == stage.Produces:
 		case later != "":
 			c.in(i, key, "it needs %s before %q has produced it; move that stage up", artifact, later)
 		case artifact == Change:
@@ -99,14 +103,21 @@ func (c *checker) checkCycles() {
 		here := c.Stage(way[len(way)-1])
 		for _, e := range c.edges(here) {
 			back := sentBack || e.key == "gate.on_fail"
-			switch start := slices.Index(way, e.to); {
+			start := slices.Index(way, e.to)
+			switch {
 			case e.capped, done[e.to]:
 			case start >= 0:
 				remedy := "give a max_entries to one of them that is never passed over"
 				if back {
 					remedy = "set max_iterations, or " + remedy
 				}
-				c.in(c.index(here.ID), e.key, "%s can go round for ever; %s", strings.Join(slices.Concat(way[start:], []string{e.to}), " → "), remedy)
+				c.in(
+					c.index(here.ID),
+					e.key,
+					"%s can go round for ever; %s",
+					strings.Join(slices.Concat(way[start:], []string{e.to}), " → "),
+					remedy,
+				)
 				return true
 			case visit(append(way, e.to), back):
 				return true

@@ -76,7 +76,8 @@ type Interview struct {
 	MaxRounds int     `yaml:"max_rounds" json:"max_rounds" min:"1" max:"20"`
 }
 
-// Gate is a check, a person's approval, or the one followed by the other. If it fails, the run goes to OnFail, or else ends.
+// Gate is a check, a person's approval, or the one followed by the other. If it fails, the run goes to OnFail, or else
+// ends.
 type Gate struct {
 	Mode   string `yaml:"mode" json:"mode,omitempty" oneof:"ai ai+human"`
 	Check  Check  `yaml:"check" json:"check,omitzero"`
@@ -139,7 +140,10 @@ type Role struct {
 
 // Writes reports whether the role has a tool that edits files.
 func (r Role) Writes() bool {
-	return slices.ContainsFunc(r.Tools, func(tool string) bool { return tool == "write_file" || tool == "edit_file" || tool == "replace_text" })
+	return slices.ContainsFunc(
+		r.Tools,
+		func(tool string) bool { return tool == "write_file" || tool == "edit_file" || tool == "replace_text" },
+	)
 }
 
 // Stage finds a stage by its id.
@@ -160,7 +164,13 @@ func (l Loop) Prover() string { return l.Checker(CheckProof, CheckNoHarm) }
 
 // Commits reports whether a stage may put something on a branch.
 func (l Loop) Commits() bool {
-	return cmp.Or(l.Producer(Change), l.Producer(Repro), l.Producer(Project), l.Producer(Regression), l.Checker(CheckMerge)) != ""
+	return cmp.Or(
+		l.Producer(Change),
+		l.Producer(Repro),
+		l.Producer(Project),
+		l.Producer(Regression),
+		l.Checker(CheckMerge),
+	) != ""
 }
 
 // Speaks reports whether the loop needs a model.
@@ -191,7 +201,8 @@ func (l Loop) Onward(id string) (ids []string) {
 
 // Examines reports whether the stage only weighs the change as it stands, so that a further commit outdates its word.
 func (s Stage) Examines() bool {
-	return s.Produces == Findings || s.Role == "" && s.Gate.Check.Name != CheckMerge && s.Gate.Check.Name != CheckCandidates
+	return s.Produces == Findings ||
+		s.Role == "" && s.Gate.Check.Name != CheckMerge && s.Gate.Check.Name != CheckCandidates
 }
 
 // Contests reports whether the loop can try candidates. They work alone, so no human gate may lie on their way.
@@ -217,7 +228,8 @@ func (l Loop) ForCandidate() Loop {
 }
 
 func (l Loop) first(matches func(Stage) bool) Stage {
-	if i := slices.IndexFunc(l.Stages, matches); i >= 0 {
+	i := slices.IndexFunc(l.Stages, matches)
+	if i >= 0 {
 		return l.Stages[i]
 	}
 	return Stage{}

@@ -97,7 +97,8 @@ func TestWaysThroughAFix(t *testing.T) {
 		steps, taken := strings.Fields(way), 0
 		entered, complete := walk(fix, Progress{Holds: []Condition{NeedsRed}}, 2, func(stage Stage) Ending {
 			id, ending, given := strings.Cut(steps[min(taken, len(steps)-1)], ":")
-			if taken++; id != stage.ID {
+			taken++
+			if id != stage.ID {
 				t.Fatalf("%s: step %d is %s", way, taken, stage.ID)
 			} else if !given {
 				return Passed
@@ -138,7 +139,8 @@ func TestHuginnsOwnLoopsEndAndOnlyCompleteWithAProof(t *testing.T) {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
 			proven := false
 			entered, complete := answer(t, loop, func(stage Stage, ending Ending) {
-				if proves := stage.Gate.Check.Name == CheckProof; proves || slices.Contains(stage.yields(), Change) {
+				proves := stage.Gate.Check.Name == CheckProof
+				if proves || slices.Contains(stage.yields(), Change) {
 					proven = proves && ending == Passed
 				}
 			})
@@ -179,7 +181,8 @@ func TestEveryAcceptedLoopEndsWhateverItsGatesAnswer(t *testing.T) {
 			if slices.ContainsFunc(loop.IDs(), func(id string) bool { return loop.reach(id)[id] }) {
 				circling++
 			}
-			if entered, _ := answer(t, loop, func(Stage, Ending) {}); len(entered) == endless {
+			entered, _ := answer(t, loop, func(Stage, Ending) {})
+			if len(entered) == endless {
 				t.Fatalf("this is accepted, and does not end: %v\n%s", entered[:50], file)
 			}
 		}
@@ -277,7 +280,8 @@ func TestASchedulesTimesFollowItsZone(t *testing.T) {
 		{"30 * * * *", "2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"},
 	} {
 		after, _ := time.Parse(time.RFC3339, test[1])
-		if next, err := (Schedule{Cron: test[0], TimeZone: "Europe/Oslo"}).Next(after); err != nil || next.UTC().Format(time.RFC3339) != test[2] {
+		next, err := (Schedule{Cron: test[0], TimeZone: "Europe/Oslo"}).Next(after)
+		if err != nil || next.UTC().Format(time.RFC3339) != test[2] {
 			t.Errorf("%v: got %v, %v", test, next.UTC(), err)
 		}
 	}
@@ -296,13 +300,16 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 	} {
 		var keys []string
 		for field := range kind.Fields() {
-			if key := field.Tag.Get("yaml"); key != "-" {
-				if keys = append(keys, key); part.Properties[key] != nil && strings.Trim(fmt.Sprint(part.Properties[key].Enum), "[]") != field.Tag.Get("oneof") {
+			key := field.Tag.Get("yaml")
+			if key != "-" {
+				keys = append(keys, key)
+				if part.Properties[key] != nil && strings.Trim(fmt.Sprint(part.Properties[key].Enum), "[]") != field.Tag.Get("oneof") {
 					t.Errorf("%s takes %s", key, field.Tag.Get("oneof"))
 				}
 			}
 		}
-		if slices.Sort(keys); !slices.Equal(keys, slices.Sorted(maps.Keys(part.Properties))) {
+		slices.Sort(keys)
+		if !slices.Equal(keys, slices.Sorted(maps.Keys(part.Properties))) {
 			t.Errorf("%v has the keys %v", kind, keys)
 		}
 	}

@@ -62,7 +62,9 @@ func (l Loop) Next(p Progress) (stage string, complete bool) {
 	if stage != "" || complete {
 		return stage, complete
 	}
-	if rescue := l.Stage(l.Rescue); !l.spent(rescue, p) && (rescue.When == "" || slices.Contains(p.Holds, rescue.When)) && (rescue.Each == "" || p.Left[rescue.ID] > 0) {
+	rescue := l.Stage(l.Rescue)
+	if !l.spent(rescue, p) && (rescue.When == "" || slices.Contains(p.Holds, rescue.When)) &&
+		(rescue.Each == "" || p.Left[rescue.ID] > 0) {
 		return rescue.ID, false
 	}
 	return "", false
@@ -75,7 +77,8 @@ func (l Loop) enter(target string, p Progress) (stage string, complete bool) {
 		if target == End || target == "" {
 			return "", target == End
 		}
-		switch next := l.Stage(target); {
+		next := l.Stage(target)
+		switch {
 		case next.When != "" && !slices.Contains(p.Holds, next.When):
 			target = l.passedOver(next)
 		case l.spent(next, p) && next.Optional, next.Each != "" && p.Left[next.ID] <= 0:
@@ -107,7 +110,8 @@ func (l Loop) after(p Progress) string {
 		}
 	}
 	switch {
-	case last.Ending == Retest && alike > maxRetests, last.Ending == Failed && l.MaxIterations > 0 && alike > l.MaxIterations:
+	case last.Ending == Retest && alike > maxRetests,
+		last.Ending == Failed && l.MaxIterations > 0 && alike > l.MaxIterations:
 		return ""
 	case last.Ending == Retest:
 		return l.Producer(Repro)
@@ -139,7 +143,8 @@ func (l Loop) following(stage Stage) string {
 	if stage.Then != "" {
 		return stage.Then
 	}
-	if i := l.index(stage.ID) + 1; i < len(l.Stages) {
+	i := l.index(stage.ID) + 1
+	if i < len(l.Stages) {
 		return l.Stages[i].ID
 	}
 	return End

@@ -39,7 +39,8 @@ type Cast interface {
 // Word is the form of the name of a loop, a stage or a role.
 var Word = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
-// Parse reads a loop, fills in what it leaves to defaults, and checks it. Each line of the error names a line of the file.
+// Parse reads a loop, fills in what it leaves to defaults, and checks it. Each line of the error names a line of the
+// file.
 func Parse(file string, data []byte, cast Cast) (Loop, error) {
 	c := checker{Loop: Loop{Version: 1}, cast: cast}
 	var err error
@@ -47,9 +48,13 @@ func Parse(file string, data []byte, cast Cast) (Loop, error) {
 	if err != nil {
 		return Loop{}, err
 	} else if len(c.Stages) == 0 {
-		return Loop{}, fmt.Errorf("%s:1: the file is empty; a loop needs a name and stages. `huginn loops new` writes one", file)
+		return Loop{}, fmt.Errorf(
+			"%s:1: the file is empty; a loop needs a name and stages. `huginn loops new` writes one",
+			file,
+		)
 	}
-	if stem := strings.TrimSuffix(path.Base(file), path.Ext(file)); !Word.MatchString(c.Name) {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	if !Word.MatchString(c.Name) {
 		c.At("name", "a name is one lower-case word, which may hold digits, - and _")
 	} else if !strings.EqualFold(stem, c.Name) {
 		c.At("name", "the loop is named %q, and its file %q; give both the same name", c.Name, stem)
@@ -109,10 +114,17 @@ func (c *checker) complete(i int) error {
 	if stage.Produces == Spec {
 		stage.Interview = Interview{cmp.Or(stage.Interview.Threshold, 0.15), cmp.Or(stage.Interview.MaxRounds, 6)}
 	}
-	switch needsFiles := slices.Contains([]Artifact{Change, Repro, Cases, Regression, Stub}, stage.Produces); {
+	needsFiles := slices.Contains([]Artifact{Change, Repro, Cases, Regression, Stub}, stage.Produces)
+	switch {
 	case err != nil:
 	case needsFiles && !role.Writes() && !slices.Contains(role.Tools, "run_command"):
-		c.in(i, "produces", "the role %s has no tool that writes, so it cannot produce %s; use executor", stage.Role, stage.Produces)
+		c.in(
+			i,
+			"produces",
+			"the role %s has no tool that writes, so it cannot produce %s; use executor",
+			stage.Role,
+			stage.Produces,
+		)
 	case role.Blind && (stage.Context == Inline || needsFiles && stage.Produces != Cases):
 		c.in(i, "role", "the role %s works blind, so it needs a fresh context, and can only write cases", stage.Role)
 	}
@@ -128,10 +140,16 @@ func (c *checker) checkWords(i int) {
 	case c.index(stage.ID) != i:
 		c.in(i, "id", "an earlier stage has this id; give each its own")
 	}
-	if made := stage.Produces; made == InterviewLog {
+	made := stage.Produces
+	if made == InterviewLog {
 		c.in(i, "produces", "%s comes of an interview; write produces: %s", made, Spec)
 	} else if made != "" && !made.Document() && !slices.Contains(producible, made) {
-		c.in(i, "produces", "%s A document's name ends in .md and has no folder; to commit a file, write produces: change", sentence(text.Unknown("artifact to produce", made, producible)))
+		c.in(
+			i,
+			"produces",
+			"%s A document's name ends in .md and has no folder; to commit a file, write produces: change",
+			sentence(text.Unknown("artifact to produce", made, producible)),
+		)
 	}
 	known := slices.Clone(c.Given)
 	for _, other := range c.Stages {
@@ -139,16 +157,34 @@ func (c *checker) checkWords(i int) {
 	}
 	for _, artifact := range stage.Consumes {
 		if !slices.Contains(known, artifact) && !slices.Contains(producible, artifact) && artifact != Proof {
-			c.in(i, "consumes", "%s", text.Unknown("artifact", artifact, slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(known))), func(a Artifact) bool { return a == "" })))
+			c.in(
+				i,
+				"consumes",
+				"%s",
+				text.Unknown(
+					"artifact",
+					artifact,
+					slices.DeleteFunc(
+						slices.Compact(slices.Sorted(slices.Values(known))),
+						func(a Artifact) bool { return a == "" },
+					),
+				),
+			)
 		}
 	}
-	if name := stage.Gate.Check.Name; strings.ContainsAny(name, " /") {
-		c.in(i, "gate.check", "this is no check's name; write {command: …} for a shell command, or {statement: …} for a judge")
+	name := stage.Gate.Check.Name
+	if strings.ContainsAny(name, " /") {
+		c.in(
+			i,
+			"gate.check",
+			"this is no check's name; write {command: …} for a shell command, or {statement: …} for a judge",
+		)
 	} else if name != "" && !slices.Contains(Checks, name) {
 		c.in(i, "gate.check", "%s", text.Unknown("check", name, Checks))
 	}
 	for _, edge := range [][2]string{{"then", stage.Then}, {"else", stage.Else}, {"gate.on_fail", stage.Gate.OnFail}} {
-		if target := edge[1]; target != "" && target != End && c.index(target) < 0 {
+		target := edge[1]
+		if target != "" && target != End && c.index(target) < 0 {
 			c.in(i, edge[0], "%s", text.Unknown("stage", target, append(c.IDs(), End)))
 		}
 	}
@@ -166,7 +202,8 @@ func (c *checker) checkFit(i int) {
 	s := c.Stages[i]
 	check, gated := s.Gate.Check.Name, s.Gate.Check != Check{} || s.Gate.Human()
 	onFail := c.Stage(s.Gate.OnFail)
-	mendable := onFail.Goal != "" || onFail.ID == "" && s.Gate.OnFail != "" && s.Gate.OnFail != End // a misspelt one has been reported
+	mendable := onFail.Goal != "" ||
+		onFail.ID == "" && s.Gate.OnFail != "" && s.Gate.OnFail != End // a misspelt one has been reported
 	for _, rule := range []struct {
 		broken       bool
 		key, problem string
@@ -224,17 +261,33 @@ func (c *checker) checkKind() {
 	kind := c.Kind()
 	switch {
 	case c.DeclaredKind != "" && c.DeclaredKind != kind:
-		c.At("kind", "only a built-in loop of this kind, or one that replaces it by name, can declare it; remove this line")
+		c.At(
+			"kind",
+			"only a built-in loop of this kind, or one that replaces it by name, can declare it; remove this line",
+		)
 	case c.Schedule != nil && kind.needsSubject():
-		c.At("schedule", "%s needs a pull request or a question, which a schedule does not bring; give this loop another name", c.Name)
+		c.At(
+			"schedule",
+			"%s needs a pull request or a question, which a schedule does not bring; give this loop another name",
+			c.Name,
+		)
 	case kind == KindVerify && (c.Speaks() || c.Commits() || c.Stages[0].Gate.Check.Name != CheckProof):
-		c.At("name", "verify works without a model, commits nothing and begins with check: proof; give this loop another name")
+		c.At(
+			"name",
+			"verify works without a model, commits nothing and begins with check: proof; give this loop another name",
+		)
 	case kind == KindReview && (c.Commits() || c.Stages[0].Gate.Check.Name != CheckScope || c.Stages[0].When != "" || c.Producer(Findings) == ""):
-		c.At("name", "review begins with check: scope, produces findings and commits nothing; give this loop another name")
+		c.At(
+			"name",
+			"review begins with check: scope, produces findings and commits nothing; give this loop another name",
+		)
 	case kind != KindChat && c.Producer(Reply) != "":
 		c.in(c.index(c.Producer(Reply)), "produces", "only the loop %s produces %s; use %s", Chat, Reply, Answer)
 	case kind == KindChat && (len(c.Stages) > 1 || c.Stages[0].Produces != Reply || c.Stages[0].Context != Inline || c.Stages[0].Gate != Gate{} || c.Schedule != nil):
-		c.At("name", "chat is one inline stage that produces a reply, with no gate and no schedule; give this loop another name")
+		c.At(
+			"name",
+			"chat is one inline stage that produces a reply, with no gate and no schedule; give this loop another name",
+		)
 	case kind == KindAsk && (c.Commits() || c.Producer(Answer) == ""):
 		c.At("name", "ask produces an answer and commits nothing; give this loop another name")
 	}

@@ -31,12 +31,16 @@ func (s Schedule) Next(after time.Time) (time.Time, error) {
 	}
 	times, err := cron.ParseStandard(line)
 	if err != nil {
-		return time.Time{}, fmt.Errorf(`cron takes minute, hour, day, month and weekday (Sunday is 0), such as "0 3 * * 1-5": %w`, err)
+		return time.Time{}, fmt.Errorf(
+			`cron takes minute, hour, day, month and weekday (Sunday is 0), such as "0 3 * * 1-5": %w`,
+			err,
+		)
 	}
 	next := times.Next(after.In(zone))
 	// When the clocks go back, an hour comes twice. Only a line for every hour fires in both.
 	const wallClock = "2006-01-02 15:04"
-	if fields := strings.Fields(line); len(fields) == 5 && !strings.HasPrefix(fields[1], "*") {
+	fields := strings.Fields(line)
+	if len(fields) == 5 && !strings.HasPrefix(fields[1], "*") {
 		for !next.IsZero() && next.Format(wallClock) <= after.In(zone).Format(wallClock) {
 			next = times.Next(next)
 		}

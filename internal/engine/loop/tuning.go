@@ -9,7 +9,8 @@ const never Condition = "never"
 // it: the proof, a command or a person's approval is never left out this way.
 func (l Loop) WithoutReview() Loop {
 	if !l.Commits() || l.first(func(s Stage) bool {
-		return s.Produces == Findings && (s.Gate.Human() || s.Gate.Check != Check{} && s.Gate.Check != Check{Name: CheckFindings})
+		return s.Produces == Findings &&
+			(s.Gate.Human() || s.Gate.Check != Check{} && s.Gate.Check != Check{Name: CheckFindings})
 	}).ID != "" {
 		return l
 	}

@@ -13,7 +13,8 @@ func TestLeavingReviewOutLeavesOutNoOtherGate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if without := fix.WithoutReview(); without.Producer(loop.Findings) != "" || !reflect.DeepEqual(without.Stage(fix.Prover()), fix.Stage("prove")) {
+	without := fix.WithoutReview()
+	if without.Producer(loop.Findings) != "" || !reflect.DeepEqual(without.Stage(fix.Prover()), fix.Stage("prove")) {
 		t.Errorf("the stages are %+v", without.Stages)
 	}
 	for _, gate := range []loop.Gate{{Check: loop.Check{Name: loop.CheckProof}}, {Check: loop.Check{Command: "make audit"}}, {Mode: "ai+human"}} {

@@ -34,8 +34,22 @@ const (
 )
 
 var (
-	producible = []Artifact{Repro, Plan, Change, Cases, Findings, Ruling, Regression, Answer, Reply, Leads, Project, Stub, Spec}
-	document   = regexp.MustCompile(`^[\w][\w.-]{0,60}\.md$`)
+	producible = []Artifact{
+		Repro,
+		Plan,
+		Change,
+		Cases,
+		Findings,
+		Ruling,
+		Regression,
+		Answer,
+		Reply,
+		Leads,
+		Project,
+		Stub,
+		Spec,
+	}
+	document = regexp.MustCompile(`^[\w][\w.-]{0,60}\.md$`)
 )
 
 // Document reports whether the artifact is a piece of Markdown, named like a file.
@@ -86,7 +100,17 @@ const (
 )
 
 // Checks lists them.
-var Checks = []string{CheckProof, CheckNoHarm, CheckDoubts, CheckFindings, CheckScope, CheckMerge, CheckCandidates, CheckCheckpoint, CheckStub}
+var Checks = []string{
+	CheckProof,
+	CheckNoHarm,
+	CheckDoubts,
+	CheckFindings,
+	CheckScope,
+	CheckMerge,
+	CheckCandidates,
+	CheckCheckpoint,
+	CheckStub,
+}
 
 // yields is all that a stage leaves for later ones.
 func (s Stage) yields() []Artifact {

@@ -19,7 +19,12 @@ type finishing struct {
 func (t *Tools) finish() agent.Tool {
 	const description = "End the stage, and have the work tree committed."
 	if len(t.run.Task.Threads) == 0 || t.run.Revision != nil {
-		return closing(t.run, "finish", description, func(ctx context.Context, a finishing) (run.Result, error) { return t.finished(ctx, a, nil) })
+		return closing(
+			t.run,
+			"finish",
+			description,
+			func(ctx context.Context, a finishing) (run.Result, error) { return t.finished(ctx, a, nil) },
+		)
 	}
 	type arguments struct {
 		finishing
@@ -39,7 +44,8 @@ func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (ru
 	for _, reply := range replies {
 		result.Replies = append(result.Replies, role.Prose(reply))
 	}
-	if marked := t.checkout.Unresolved(); len(marked) > 0 {
+	marked := t.checkout.Unresolved()
+	if len(marked) > 0 {
 		return nil, agent.Refuse("Conflict markers are left in %s.", strings.Join(marked, ", "))
 	}
 	var unnamed []string
@@ -50,7 +56,10 @@ func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (ru
 	}
 	doubt := ""
 	if len(unnamed) > 0 {
-		doubt = fmt.Sprintf(`These new files will not be committed unless you name them in "files": %s.`, text.Line(strings.Join(unnamed, ", "), 1000))
+		doubt = fmt.Sprintf(
+			`These new files will not be committed unless you name them in "files": %s.`,
+			text.Line(strings.Join(unnamed, ", "), 1000),
+		)
 	} else if len(changes) == 0 && t.run.Phase() > 0 {
 		doubt = "Nothing has changed in the work tree."
 	}
@@ -62,10 +71,15 @@ func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (ru
 }
 
 func (t *Tools) redoTest() agent.Tool {
-	return closing(t.run, "redo_test", "Go back to correct the frozen test, because it asks for the wrong thing.", func(_ context.Context, a reason) (run.Result, error) {
-		if strings.TrimSpace(a.Reason) == "" {
-			return nil, agent.Refuse("Say what is wrong with the test.")
-		}
-		return run.Disputed{Reason: role.Prose(a.Reason)}, nil
-	})
+	return closing(
+		t.run,
+		"redo_test",
+		"Go back to correct the frozen test, because it asks for the wrong thing.",
+		func(_ context.Context, a reason) (run.Result, error) {
+			if strings.TrimSpace(a.Reason) == "" {
+				return nil, agent.Refuse("Say what is wrong with the test.")
+			}
+			return run.Disputed{Reason: role.Prose(a.Reason)}, nil
+		},
+	)
 }

@@ -34,35 +34,51 @@ func (t *Tools) submitFindings() agent.Tool {
 		Fixed    []string   `json:"fixed,omitempty" jsonschema:"The ids of earlier findings that no longer hold."`
 		Wrong    string     `json:"blind_test_is_wrong,omitempty" jsonschema:"If a test that was written without sight of the change fails, and asks for the wrong thing: why. Otherwise it blocks."`
 	}
-	return closing(t.run, "submit_findings", "Hand in the review.", func(ctx context.Context, a arguments) (run.Result, error) {
-		files, err := t.diffs.Change(ctx, t.run.Run)
-		if err != nil {
-			return nil, err
-		}
-		known := slices.Clone(t.run.Task.Dismissed)
-		if t.run.Stage().Each == loop.Parts {
-			known = append(known, slices.DeleteFunc(slices.Clone(t.run.Work.Review.Findings), func(f review.Finding) bool { return f.Status != review.Open })...)
-		}
-		result := run.Reviewed{Review: run.Review{Commit: t.run.Work.Head, Summary: role.Prose(a.Summary)}, Fixed: a.Fixed}
-		for _, said := range a.Findings {
-			finding, err := t.finding(said, files)
+	return closing(
+		t.run,
+		"submit_findings",
+		"Hand in the review.",
+		func(ctx context.Context, a arguments) (run.Result, error) {
+			files, err := t.diffs.Change(ctx, t.run.Run)
 			if err != nil {
-				return nil, agent.Refuse("Not accepted: %w.", err)
+				return nil, err
 			}
-			twice := slices.ContainsFunc(result.Review.Findings, func(f review.Finding) bool { return f.ID == finding.ID })
-			if !twice && !slices.ContainsFunc(known, finding.Repeats) {
-				result.Review.Findings = append(result.Review.Findings, finding)
+			known := slices.Clone(t.run.Task.Dismissed)
+			if t.run.Stage().Each == loop.Parts {
+				known = append(
+					known,
+					slices.DeleteFunc(
+						slices.Clone(t.run.Work.Review.Findings),
+						func(f review.Finding) bool { return f.Status != review.Open },
+					)...)
 			}
-		}
-		blind := t.blindFinding()
-		if blind != nil && strings.TrimSpace(a.Wrong) == "" {
-			result.Review.Findings = append(result.Review.Findings, *blind)
-		} else if blind != nil {
-			result.Review.BlindTestIsWrong = role.Prose(a.Wrong)
-		}
-		review.Sort(result.Review.Findings)
-		return result, nil
-	})
+			result := run.Reviewed{
+				Review: run.Review{Commit: t.run.Work.Head, Summary: role.Prose(a.Summary)},
+				Fixed:  a.Fixed,
+			}
+			for _, said := range a.Findings {
+				finding, err := t.finding(said, files)
+				if err != nil {
+					return nil, agent.Refuse("Not accepted: %w.", err)
+				}
+				twice := slices.ContainsFunc(
+					result.Review.Findings,
+					func(f review.Finding) bool { return f.ID == finding.ID },
+				)
+				if !twice && !slices.ContainsFunc(known, finding.Repeats) {
+					result.Review.Findings = append(result.Review.Findings, finding)
+				}
+			}
+			blind := t.blindFinding()
+			if blind != nil && strings.TrimSpace(a.Wrong) == "" {
+				result.Review.Findings = append(result.Review.Findings, *blind)
+			} else if blind != nil {
+				result.Review.BlindTestIsWrong = role.Prose(a.Wrong)
+			}
+			review.Sort(result.Review.Findings)
+			return result, nil
+		},
+	)
 }
 
 func (t *Tools) finding(said reported, files []review.File) (review.Finding, error) {
@@ -103,44 +119,67 @@ func (t *Tools) blindFinding() *review.Finding {
 }
 
 func (t *Tools) uphold() agent.Tool {
-	return closing(t.run, "finish", "Let the charge stand, with a test that fails because of it if you have one.", func(ctx context.Context, a furtherTests) (run.Result, error) {
-		if len(a.Files)+len(a.Tests) == 0 {
-			return run.Ruled{Reason: role.Prose(a.Summary)}, nil
-		}
-		repro, red, err := t.shownToFail(ctx, a.Files, a.Tests, "Mend it, finish without a test, or call refute.")
-		if err != nil {
-			return nil, err
-		}
-		tree, err := t.repo.Mirror.Tree(repro.Commit)
-		if err != nil {
-			return nil, err
-		}
-		// Of a file that was there, only what was added is shown.
-		before, _ := t.checkout.Tree.ReadFile(repro.Files[0])
-		after, _ := tree.ReadFile(repro.Files[0])
-		var added []string
-		for _, hunk := range shape.Hunks(before, after) {
-			added = append(added, hunk.New)
-		}
-		evidence := &review.Evidence{Path: repro.Files[0], Test: text.Cut(strings.Join(added, "…\n"), role.MaxProse), Failure: red.Failure}
-		return run.Ruled{Reason: role.Prose(a.Summary), Evidence: evidence}, nil
-	})
+	return closing(
+		t.run,
+		"finish",
+		"Let the charge stand, with a test that fails because of it if you have one.",
+		func(ctx context.Context, a furtherTests) (run.Result, error) {
+			if len(a.Files)+len(a.Tests) == 0 {
+				return run.Ruled{Reason: role.Prose(a.Summary)}, nil
+			}
+			repro, red, err := t.shownToFail(ctx, a.Files, a.Tests, "Mend it, finish without a test, or call refute.")
+			if err != nil {
+				return nil, err
+			}
+			tree, err := t.repo.Mirror.Tree(repro.Commit)
+			if err != nil {
+				return nil, err
+			}
+			// Of a file that was there, only what was added is shown.
+			before, _ := t.checkout.Tree.ReadFile(repro.Files[0])
+			after, _ := tree.ReadFile(repro.Files[0])
+			var added []string
+			for _, hunk := range shape.Hunks(before, after) {
+				added = append(added, hunk.New)
+			}
+			evidence := &review.Evidence{
+				Path:    repro.Files[0],
+				Test:    text.Cut(strings.Join(added, "…\n"), role.MaxProse),
+				Failure: red.Failure,
+			}
+			return run.Ruled{Reason: role.Prose(a.Summary), Evidence: evidence}, nil
+		},
+	)
 }
 
 func (t *Tools) refute() agent.Tool {
-	return closing(t.run, "refute", "Drop the charge, because it is wrong.", func(_ context.Context, a reason) (run.Result, error) {
-		return run.Ruled{Refuted: true, Reason: role.Prose(a.Reason)}, nil
-	})
+	return closing(
+		t.run,
+		"refute",
+		"Drop the charge, because it is wrong.",
+		func(_ context.Context, a reason) (run.Result, error) {
+			return run.Ruled{Refuted: true, Reason: role.Prose(a.Reason)}, nil
+		},
+	)
 }
 
 func (t *Tools) submitRegression() agent.Tool {
-	return closing(t.run, "submit_regression", "Hand in the test. The harness runs it, and refuses it unless it fails.", func(ctx context.Context, a failingTests) (run.Result, error) {
-		repro, _, err := t.shownToFail(ctx, a.Files, a.Tests, "Mend it, or call give_up.")
-		if err != nil {
-			return nil, err
-		} else if i := slices.IndexFunc(repro.Files, t.run.Frozen); i >= 0 {
-			return nil, agent.Refuse("%s is frozen. Restore it, and put your test in another file.", repro.Files[i])
-		}
-		return run.Regressed{Regression: run.Regression{Finding: t.run.Finding().Title, Files: repro.Files, Tests: repro.Tests}}, nil
-	})
+	return closing(
+		t.run,
+		"submit_regression",
+		"Hand in the test. The harness runs it, and refuses it unless it fails.",
+		func(ctx context.Context, a failingTests) (run.Result, error) {
+			repro, _, err := t.shownToFail(ctx, a.Files, a.Tests, "Mend it, or call give_up.")
+			if err != nil {
+				return nil, err
+			}
+			i := slices.IndexFunc(repro.Files, t.run.Frozen)
+			if i >= 0 {
+				return nil, agent.Refuse("%s is frozen. Restore it, and put your test in another file.", repro.Files[i])
+			}
+			return run.Regressed{
+				Regression: run.Regression{Finding: t.run.Finding().Title, Files: repro.Files, Tests: repro.Tests},
+			}, nil
+		},
+	)
 }

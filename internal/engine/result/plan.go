@@ -37,7 +37,10 @@ func planOf(title, summary string, phases []plannedPhase) (run.Plan, error) {
 		if strings.TrimSpace(phase.Title) == "" {
 			return plan, agent.Refuse("Each phase needs a title and a goal.")
 		}
-		plan.Phases = append(plan.Phases, run.Phase{Title: text.Line(phase.Title, maxTitle), Goal: role.Prose(phase.Goal)})
+		plan.Phases = append(
+			plan.Phases,
+			run.Phase{Title: text.Line(phase.Title, maxTitle), Goal: role.Prose(phase.Goal)},
+		)
 	}
 	if len(plan.Phases) == 0 || len(plan.Phases) > maxPhases {
 		return plan, agent.Refuse("A plan has between one and %d phases. Most have one.", maxPhases)
@@ -53,41 +56,56 @@ func (t *Tools) scaffoldProject() agent.Tool {
 		Summary     string         `json:"summary" jsonschema:"What the project does, for the pull request."`
 		Checkpoints []plannedPhase `json:"checkpoints"`
 	}
-	return closing(t.run, "scaffold_project", "Start a project with a passing test, and hand in its checkpoints.", func(ctx context.Context, a arguments) (run.Result, error) {
-		plan, err := planOf("Add "+a.Name, a.Summary, a.Checkpoints)
-		if err != nil {
-			return nil, err
-		}
-		existing, err := t.checkout.Tree.Files()
-		if err != nil {
-			return nil, err
-		}
-		folder := t.checkout.TidyPaths([]string{a.Folder})[0]
-		project, err := scaffold.New(a.Language, folder, a.Name, existing, t.checkout.Tree.ReadFile)
-		if err != nil {
-			return nil, agent.Refuse("Not accepted: %w.", err)
-		}
-		tree, err := t.repo.Mirror.Edit(ctx, t.run.Work.Head, project.Files)
-		if err != nil {
-			return nil, err
-		}
-		test := proof.Repro{Files: []string{project.TestFile}, Tests: []string{project.Test}}
-		test.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head)
-		if err != nil {
-			return nil, err
-		}
-		test.Commit = test.Base
-		trial, err := t.repo.Prover().Try(ctx, test)
-		t.obstacle = nil
-		if err == nil && len(trial.Green) == 0 {
-			t.obstacle = &run.Setback{Cause: run.Environment, Reason: "A new " + strings.ToLower(a.Language) + " project's own test does not pass in the sandbox.", Output: trial.Output}
-			return nil, agent.Refuse("Not accepted. %s The toolchain may be missing, or the repository's settings may list other tests.\n%s", t.obstacle.Reason, trial.Output)
-		}
-		if err == nil {
-			err = t.refuseHarm(ctx, test.Base)
-		}
-		return run.Scaffolded{Folder: folder, Files: project.Files, Plan: plan}, err
-	})
+	return closing(
+		t.run,
+		"scaffold_project",
+		"Start a project with a passing test, and hand in its checkpoints.",
+		func(ctx context.Context, a arguments) (run.Result, error) {
+			plan, err := planOf("Add "+a.Name, a.Summary, a.Checkpoints)
+			if err != nil {
+				return nil, err
+			}
+			existing, err := t.checkout.Tree.Files()
+			if err != nil {
+				return nil, err
+			}
+			folder := t.checkout.TidyPaths([]string{a.Folder})[0]
+			project, err := scaffold.New(a.Language, folder, a.Name, existing, t.checkout.Tree.ReadFile)
+			if err != nil {
+				return nil, agent.Refuse("Not accepted: %w.", err)
+			}
+			tree, err := t.repo.Mirror.Edit(ctx, t.run.Work.Head, project.Files)
+			if err != nil {
+				return nil, err
+			}
+			test := proof.Repro{Files: []string{project.TestFile}, Tests: []string{project.Test}}
+			test.Base, err = t.repo.Draft(ctx, tree, t.run.Work.Head)
+			if err != nil {
+				return nil, err
+			}
+			test.Commit = test.Base
+			trial, err := t.repo.Prover().Try(ctx, test)
+			t.obstacle = nil
+			if err == nil && len(trial.Green) == 0 {
+				t.obstacle = &run.Setback{
+					Cause: run.Environment,
+					Reason: "A new " + strings.ToLower(
+						a.Language,
+					) + " project's own test does not pass in the sandbox.",
+					Output: trial.Output,
+				}
+				return nil, agent.Refuse(
+					"Not accepted. %s The toolchain may be missing, or the repository's settings may list other tests.\n%s",
+					t.obstacle.Reason,
+					trial.Output,
+				)
+			}
+			if err == nil {
+				err = t.refuseHarm(ctx, test.Base)
+			}
+			return run.Scaffolded{Folder: folder, Files: project.Files, Plan: plan}, err
+		},
+	)
 }
 
 // refuseHarm tries a new project's first files against the tests around them, since the proof only begins after them.
@@ -100,5 +118,8 @@ func (t *Tools) refuseHarm(ctx context.Context, draft string) error {
 	if err != nil || result.Verdict != proof.Unproven {
 		return err
 	}
-	return agent.Refuse("Not accepted. The project's first files harm the repository's own tests. Try another name or folder, or give up.\n%s", role.Obstacles(result))
+	return agent.Refuse(
+		"Not accepted. The project's first files harm the repository's own tests. Try another name or folder, or give up.\n%s",
+		role.Obstacles(result),
+	)
 }

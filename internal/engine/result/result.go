@@ -91,7 +91,11 @@ func (t *Tools) ForStage() (tools []agent.Tool, fromReply func(reply string) run
 }
 
 // closing makes a tool that ends the role's part with the result that decide gives.
-func closing[A any](j *run.Journal, name, description string, decide func(context.Context, A) (run.Result, error)) agent.Tool {
+func closing[A any](
+	j *run.Journal,
+	name, description string,
+	decide func(context.Context, A) (run.Result, error),
+) agent.Tool {
 	return agent.NewTool(name, description, func(ctx context.Context, arguments A) (agent.Result, error) {
 		result, err := decide(ctx, arguments)
 		if err != nil {
@@ -106,15 +110,24 @@ type reason struct {
 }
 
 func (t *Tools) giveUp() agent.Tool {
-	return agent.NewTool("give_up", "End without a result, and tell the maintainers what you found and tried.", func(ctx context.Context, a reason) (agent.Result, error) {
-		setback := run.Setback{Cause: run.GaveUp, Reason: "The model gave up in the stage " + t.run.Entry.Stage + ".", Words: role.Prose(a.Reason)}
-		return agent.Result{Text: "Accepted.", Final: true}, t.Abandon(ctx, setback)
-	})
+	return agent.NewTool(
+		"give_up",
+		"End without a result, and tell the maintainers what you found and tried.",
+		func(ctx context.Context, a reason) (agent.Result, error) {
+			setback := run.Setback{
+				Cause:  run.GaveUp,
+				Reason: "The model gave up in the stage " + t.run.Entry.Stage + ".",
+				Words:  role.Prose(a.Reason),
+			}
+			return agent.Result{Text: "Accepted.", Final: true}, t.Abandon(ctx, setback)
+		},
+	)
 }
 
 // Abandon ends the role's part. If the tests could not be run, that is the reason, whatever the model made of it.
 func (t *Tools) Abandon(ctx context.Context, setback run.Setback) error {
-	if obstacle := t.obstacle; obstacle != nil {
+	obstacle := t.obstacle
+	if obstacle != nil {
 		setback.Cause = obstacle.Cause
 		setback.Reason = obstacle.Reason + " " + setback.Reason
 		setback.Output = obstacle.Output
@@ -127,19 +140,26 @@ func (t *Tools) ask() agent.Tool {
 	type arguments struct {
 		Questions []string `json:"questions"`
 	}
-	return agent.NewTool("ask", "Put questions to the maintainers, and wait for their answer. That can take days.", func(ctx context.Context, a arguments) (agent.Result, error) {
-		questions := slices.DeleteFunc(a.Questions, func(question string) bool { return strings.TrimSpace(question) == "" })
-		switch {
-		case t.run.Entry.Parked:
-			return agent.Result{Text: "A maintainer's answer follows."}, nil
-		case len(questions) == 0 || len(questions) > maxQuestions:
-			return agent.Result{}, agent.Refuse("Ask between one and %d questions.", maxQuestions)
-		}
-		for i := range questions {
-			questions[i] = role.Prose(questions[i])
-		}
-		return agent.Result{}, t.run.Pause(ctx, run.Asked{Questions: questions})
-	})
+	return agent.NewTool(
+		"ask",
+		"Put questions to the maintainers, and wait for their answer. That can take days.",
+		func(ctx context.Context, a arguments) (agent.Result, error) {
+			questions := slices.DeleteFunc(
+				a.Questions,
+				func(question string) bool { return strings.TrimSpace(question) == "" },
+			)
+			switch {
+			case t.run.Entry.Parked:
+				return agent.Result{Text: "A maintainer's answer follows."}, nil
+			case len(questions) == 0 || len(questions) > maxQuestions:
+				return agent.Result{}, agent.Refuse("Ask between one and %d questions.", maxQuestions)
+			}
+			for i := range questions {
+				questions[i] = role.Prose(questions[i])
+			}
+			return agent.Result{}, t.run.Pause(ctx, run.Asked{Questions: questions})
+		},
+	)
 }
 
 type summary struct {
@@ -157,9 +177,14 @@ func (t *Tools) submitVerdict() agent.Tool {
 		Evidence string `json:"evidence" jsonschema:"What you saw, and if the statement is false, what has to change."`
 		True     bool   `json:"true"`
 	}
-	return closing(t.run, "submit_verdict", "Hand in your verdict on the statement.", func(_ context.Context, a arguments) (run.Result, error) {
-		return run.Judged{Holds: a.True, Words: role.Prose(a.Evidence)}, nil
-	})
+	return closing(
+		t.run,
+		"submit_verdict",
+		"Hand in your verdict on the statement.",
+		func(_ context.Context, a arguments) (run.Result, error) {
+			return run.Judged{Holds: a.True, Words: role.Prose(a.Evidence)}, nil
+		},
+	)
 }
 
 func (t *Tools) submitLeads() agent.Tool {
@@ -167,19 +192,27 @@ func (t *Tools) submitLeads() agent.Tool {
 		Summary string     `json:"summary,omitempty"`
 		Files   []run.Lead `json:"files,omitempty" jsonschema:"At most 12."`
 	}
-	return closing(t.run, "finish", "Hand in what you found.", func(_ context.Context, a arguments) (run.Result, error) {
-		const maxLeads = 12
-		found := run.Found{Summary: role.Prose(a.Summary)}
-		for _, lead := range a.Files[:min(len(a.Files), maxLeads)] {
-			path := t.checkout.TidyPaths([]string{lead.Path})[0]
-			if t.checkout.Tree.Mode(path) == "" {
-				return nil, agent.Refuse("%s is not a file here. Name each by its path from the repository's root, without a line.", text.Line(path, 200))
+	return closing(
+		t.run,
+		"finish",
+		"Hand in what you found.",
+		func(_ context.Context, a arguments) (run.Result, error) {
+			const maxLeads = 12
+			found := run.Found{Summary: role.Prose(a.Summary)}
+			for _, lead := range a.Files[:min(len(a.Files), maxLeads)] {
+				path := t.checkout.TidyPaths([]string{lead.Path})[0]
+				if t.checkout.Tree.Mode(path) == "" {
+					return nil, agent.Refuse(
+						"%s is not a file here. Name each by its path from the repository's root, without a line.",
+						text.Line(path, 200),
+					)
+				}
+				found.Files = append(found.Files, run.Lead{Path: path, Why: text.Line(lead.Why, 300)})
 			}
-			found.Files = append(found.Files, run.Lead{Path: path, Why: text.Line(lead.Why, 300)})
-		}
-		if found.Summary == "" && !t.run.Stage().Optional {
-			return nil, agent.Refuse("Put your answer in summary.")
-		}
-		return found, nil
-	})
+			if found.Summary == "" && !t.run.Stage().Optional {
+				return nil, agent.Refuse("Put your answer in summary.")
+			}
+			return found, nil
+		},
+	)
 }

@@ -18,18 +18,30 @@ type failingTests struct {
 }
 
 func (t *Tools) submitRepro() agent.Tool {
-	return closing(t.run, "submit_repro", "Hand in the failing test. The harness runs it, and refuses it unless it fails.", func(ctx context.Context, a failingTests) (run.Result, error) {
-		return t.reproduced(ctx, a.Files, a.Tests)
-	})
+	return closing(
+		t.run,
+		"submit_repro",
+		"Hand in the failing test. The harness runs it, and refuses it unless it fails.",
+		func(ctx context.Context, a failingTests) (run.Result, error) {
+			return t.reproduced(ctx, a.Files, a.Tests)
+		},
+	)
 }
 
 func (t *Tools) noTestApplies() agent.Tool {
-	return closing(t.run, "no_test_applies", "End without a test, because only documentation has to change.", func(_ context.Context, a reason) (run.Result, error) {
-		if t.run.Work.Red != nil {
-			return nil, agent.Refuse("A test has been seen to fail, so one applies. Correct it, or submit it again as it is.")
-		}
-		return run.Untestable{Reason: role.Prose(a.Reason)}, nil
-	})
+	return closing(
+		t.run,
+		"no_test_applies",
+		"End without a test, because only documentation has to change.",
+		func(_ context.Context, a reason) (run.Result, error) {
+			if t.run.Work.Red != nil {
+				return nil, agent.Refuse(
+					"A test has been seen to fail, so one applies. Correct it, or submit it again as it is.",
+				)
+			}
+			return run.Untestable{Reason: role.Prose(a.Reason)}, nil
+		},
+	)
 }
 
 // reproduced refuses tests that the harness does not see fail at the base.
@@ -58,14 +70,23 @@ func (t *Tools) reproduced(ctx context.Context, files, tests []string) (run.Repr
 }
 
 // shownToFail refuses tests that show no wrong behaviour at the head, and says what to do instead.
-func (t *Tools) shownToFail(ctx context.Context, files, tests []string, instead string) (proof.Repro, proof.Red, error) {
+func (t *Tools) shownToFail(
+	ctx context.Context,
+	files, tests []string,
+	instead string,
+) (proof.Repro, proof.Red, error) {
 	repro, err := t.repro(ctx, files, tests)
 	if err != nil {
 		return repro, proof.Red{}, err
 	}
 	red, err := t.repo.Prover().Fails(ctx, repro)
 	if err == nil && (red.Verdict != "" || len(red.Missing) > 0 || red.Unbuilt) {
-		err = agent.Refuse("That test shows no wrong behaviour. %s\n%s\n%s", strings.Replace(red.Reason, " at the base", "", 1), red.Failure, instead)
+		err = agent.Refuse(
+			"That test shows no wrong behaviour. %s\n%s\n%s",
+			strings.Replace(red.Reason, " at the base", "", 1),
+			red.Failure,
+			instead,
+		)
 	}
 	return repro, red, err
 }
@@ -95,10 +116,17 @@ func (t *Tools) repro(ctx context.Context, files, tests []string) (proof.Repro, 
 	}
 	for _, change := range changes {
 		after, _ := tree.ReadFile(change.Path)
-		onlyTests, named := slices.Contains(ofTests, change.Path) && !run.ForPeopleOnly(change.Path), slices.Contains(files, change.Path)
+		onlyTests, named := slices.Contains(ofTests, change.Path) &&
+			!run.ForPeopleOnly(change.Path), slices.Contains(
+			files,
+			change.Path,
+		)
 		switch {
 		case named && !onlyTests:
-			return proof.Repro{}, agent.Refuse("The change to %s is not only to tests. Leave source as it is in this stage, and put tests where the project keeps them.", change.Path)
+			return proof.Repro{}, agent.Refuse(
+				"The change to %s is not only to tests. Leave source as it is in this stage, and put tests where the project keeps them.",
+				change.Path,
+			)
 		case t.run.Masker.Holds(string(after)):
 			return proof.Repro{}, agent.Refuse("%s holds a secret.", change.Path)
 		case onlyTests && !named && change.Kind != gitops.Added:
@@ -107,7 +135,10 @@ func (t *Tools) repro(ctx context.Context, files, tests []string) (proof.Repro, 
 	}
 	for _, file := range files {
 		if tree.Mode(file) == "" && t.checkout.Tree.Mode(file) == "" {
-			return proof.Repro{}, agent.Refuse("%s is not a file that git sees. Name each file by its path from the repository's root.", file)
+			return proof.Repro{}, agent.Refuse(
+				"%s is not a file that git sees. Name each file by its path from the repository's root.",
+				file,
+			)
 		}
 	}
 	grafted, err := t.repo.Mirror.Graft(ctx, t.checkout.Commit, whole, files)
@@ -129,21 +160,27 @@ type furtherTests struct {
 }
 
 func (t *Tools) submitCases() agent.Tool {
-	return closing(t.run, "finish", "Hand in your tests, or none.", func(ctx context.Context, a furtherTests) (run.Result, error) {
-		if len(a.Files)+len(a.Tests) == 0 {
-			return run.Cases{}, nil
-		}
-		repro, err := t.repro(ctx, a.Files, a.Tests)
-		if err != nil {
-			return nil, err
-		}
-		tree, err := t.repo.Mirror.Tree(repro.Commit)
-		cases := run.Cases{Files: map[string][]byte{}, Tests: repro.Tests}
-		for i := 0; err == nil && i < len(repro.Files); i++ {
-			if content, missing := tree.ReadFile(repro.Files[i]); missing == nil {
-				cases.Files[repro.Files[i]] = content
+	return closing(
+		t.run,
+		"finish",
+		"Hand in your tests, or none.",
+		func(ctx context.Context, a furtherTests) (run.Result, error) {
+			if len(a.Files)+len(a.Tests) == 0 {
+				return run.Cases{}, nil
 			}
-		}
-		return cases, err
-	})
+			repro, err := t.repro(ctx, a.Files, a.Tests)
+			if err != nil {
+				return nil, err
+			}
+			tree, err := t.repo.Mirror.Tree(repro.Commit)
+			cases := run.Cases{Files: map[string][]byte{}, Tests: repro.Tests}
+			for i := 0; err == nil && i < len(repro.Files); i++ {
+				content, missing := tree.ReadFile(repro.Files[i])
+				if missing == nil {
+					cases.Files[repro.Files[i]] = content
+				}
+			}
+			return cases, err
+		},
+	)
 }

@@ -37,8 +37,16 @@ func (b Brief) String() string {
 
 // Continued opens a stage within the conversation of earlier ones, which knows the task.
 func (b Brief) Continued(role Role) string {
-	return join("\n\n", section("A new stage begins", "The work tree is as the last commit has it. Your part from here on:", role.Prompt),
-		section("Said since the run began", Talk(b.Talk, b.share(10))), b.Stages())
+	return join(
+		"\n\n",
+		section(
+			"A new stage begins",
+			"The work tree is as the last commit has it. Your part from here on:",
+			role.Prompt,
+		),
+		section("Said since the run began", Talk(b.Talk, b.share(10))),
+		b.Stages(),
+	)
 }
 
 // Stages is the part of the brief that differs from stage to stage.
@@ -68,7 +76,8 @@ func Shown(r *run.Run) []loop.Artifact {
 		}
 	}
 	for _, other := range r.Loop.Stages {
-		switch check := other.Gate.Check.Name; {
+		check := other.Gate.Check.Name
+		switch {
 		case other.Gate.OnFail != stage.ID:
 		case check == loop.CheckProof, check == loop.CheckNoHarm:
 			add(loop.Proof)
@@ -107,7 +116,11 @@ func (b Brief) objection() string {
 	if o == nil {
 		return ""
 	}
-	return section("Why the stage "+o.Stage+" did not pass", "BLOCKING: "+o.Reason, optional(o.Words+o.Output, data("the gate", join("\n", o.Words, o.Output), b.share(12))))
+	return section(
+		"Why the stage "+o.Stage+" did not pass",
+		"BLOCKING: "+o.Reason,
+		optional(o.Words+o.Output, data("the gate", join("\n", o.Words, o.Output), b.share(12))),
+	)
 }
 
 // Restated is what a model must still know when the middle of its conversation is gone. The brief itself stays.
@@ -145,14 +158,26 @@ func (b Brief) task() string {
 	}
 	for i, thread := range b.Task.Threads {
 		thread.Post.Author += fmt.Sprintf(" on %s:%d", thread.Path, thread.Line)
-		parts = append(parts, fmt.Sprintf("Review comment %d:", i+1), optional(thread.Answers.Text, post(thread.Answers, b.share(3))), post(thread.Post, b.share(5)))
+		parts = append(
+			parts,
+			fmt.Sprintf("Review comment %d:", i+1),
+			optional(thread.Answers.Text, post(thread.Answers, b.share(3))),
+			post(thread.Post, b.share(5)),
+		)
 	}
-	if failed := b.Task.FailedCheck; failed != nil {
-		parts = append(parts, "This check fails on the pull request, and not on its base. Mend what the change caused; if it caused none of it, give up and say so.",
-			data(failed.Name, failed.Log, b.share(20)))
+	failed := b.Task.FailedCheck
+	if failed != nil {
+		parts = append(
+			parts,
+			"This check fails on the pull request, and not on its base. Mend what the change caused; if it caused none of it, give up and say so.",
+			data(failed.Name, failed.Log, b.share(20)),
+		)
 	}
 	if b.Work.Harmless {
-		parts = append(parts, "This change fixes no bug, so it has no failing test. Every test that passes now must still pass.")
+		parts = append(
+			parts,
+			"This change fixes no bug, so it has no failing test. Every test that passes now must still pass.",
+		)
 	}
 	return section("Task", append(parts, Talk(b.Talk, b.share(10)))...)
 }
@@ -179,8 +204,18 @@ func fitPosts(posts []run.Post, room int) []run.Post {
 
 func (b Brief) repository() string {
 	c := b.Context
-	return section("Repository", optional(c.Guidance, fence("maintainer", "AGENTS.md", text.Visible(c.Guidance), b.share(15))),
-		data("the list of files", c.Layout, b.share(8)), optional(c.Map, data("the map of what seems to matter", c.Map, b.share(15))), onlyIf(b.Runs, c.Testing), strings.Join(c.Notes, "\n"))
+	return section(
+		"Repository",
+		optional(c.Guidance, fence("maintainer", "AGENTS.md", text.Visible(c.Guidance), b.share(15))),
+		data(
+			"the list of files",
+			c.Layout,
+			b.share(8),
+		),
+		optional(c.Map, data("the map of what seems to matter", c.Map, b.share(15))),
+		onlyIf(b.Runs, c.Testing),
+		strings.Join(c.Notes, "\n"),
+	)
 }
 
 func (b Brief) repro() string {
@@ -200,7 +235,10 @@ func (b Brief) test() string {
 	red := b.Work.Red
 	lines := []string{"Tests: " + strings.Join(red.Tests, ", "), "Files: " + strings.Join(red.Files, ", ")}
 	for _, regression := range b.Work.Regressions {
-		lines = append(lines, fmt.Sprintf("For the finding %q: %s", regression.Finding, strings.Join(regression.Tests, ", ")))
+		lines = append(
+			lines,
+			fmt.Sprintf("For the finding %q: %s", regression.Finding, strings.Join(regression.Tests, ", ")),
+		)
 	}
 	return data("the test", join("\n", append(lines, b.Test)...), b.share(10))
 }
@@ -238,7 +276,14 @@ func (b Brief) proof() string {
 		}
 		remarks = append(remarks, join("\n", weight+remark.Summary, strings.Join(remark.Items, "\n"), remark.Detail))
 	}
-	return section("What the harness's own test runs showed", data("the proof", join("\n\n", append([]string{current.Verdict.Words() + ". " + current.Reason}, remarks...)...), b.share(15)))
+	return section(
+		"What the harness's own test runs showed",
+		data(
+			"the proof",
+			join("\n\n", append([]string{current.Verdict.Words() + ". " + current.Reason}, remarks...)...),
+			b.share(15),
+		),
+	)
 }
 
 func (b Brief) findings() string {
@@ -257,14 +302,31 @@ func (b Brief) findings() string {
 	if listed == nil {
 		return ""
 	}
-	return section("Findings of the last review", onlyIf(b.Stage().Each == loop.Parts, `Do not repeat these. If the code now answers one, give its id under "fixed".`),
+	return section(
+		"Findings of the last review",
+		onlyIf(
+			b.Stage().Each == loop.Parts,
+			`Do not repeat these. If the code now answers one, give its id under "fixed".`,
+		),
 		data("the reviewer", strings.Join(listed, "\n\n"), b.share(12)),
-		optional(b.Summary, data("whoever last changed the code", b.Summary, b.share(4))))
+		optional(b.Summary, data("whoever last changed the code", b.Summary, b.share(4))),
+	)
 }
 
 func describe(f review.Finding) string {
-	return join("\n", fmt.Sprintf("%s%s [id %s] %s: %s", onlyIf(f.Severity.Blocks(), "BLOCKING "), f.Severity, f.ID, f.Place(), f.Title),
-		f.Body, optional(f.Suggestion, "Suggested:\n"+f.Suggestion))
+	return join(
+		"\n",
+		fmt.Sprintf(
+			"%s%s [id %s] %s: %s",
+			onlyIf(f.Severity.Blocks(), "BLOCKING "),
+			f.Severity,
+			f.ID,
+			f.Place(),
+			f.Title,
+		),
+		f.Body,
+		optional(f.Suggestion, "Suggested:\n"+f.Suggestion),
+	)
 }
 
 func (b Brief) goal() string {
@@ -272,8 +334,12 @@ func (b Brief) goal() string {
 	if b.Merge != nil {
 		goal += "\n" + data("the files with conflicts", strings.Join(b.Merge.Conflicts, "\n"), b.share(5))
 	}
-	if repeat := b.Work.Repeat; repeat > 0 && b.Stage().Produces == loop.Repro {
-		goal += fmt.Sprintf("\nThe bug is intermittent: the harness runs your test up to %d times, and one failure is enough.", repeat)
+	repeat := b.Work.Repeat
+	if repeat > 0 && b.Stage().Produces == loop.Repro {
+		goal += fmt.Sprintf(
+			"\nThe bug is intermittent: the harness runs your test up to %d times, and one failure is enough.",
+			repeat,
+		)
 	}
 	return section("Your stage: "+b.Entry.Stage, goal)
 }

@@ -24,15 +24,21 @@ func (b Brief) change() string {
 	var diff strings.Builder
 	var unshown []string
 	for _, file := range b.Change {
-		if shown := file.String(); diff.Len() == 0 || diff.Len()+len(shown) <= b.share(DiffShare) {
+		shown := file.String()
+		if diff.Len() == 0 || diff.Len()+len(shown) <= b.share(DiffShare) {
 			diff.WriteString(shown)
 		} else {
 			unshown = append(unshown, file.Path)
 		}
 	}
-	parts := []string{optional(diff.String(), data("the diff, with the new file's line numbers", diff.String(), b.share(DiffShare)))}
+	parts := []string{
+		optional(diff.String(), data("the diff, with the new file's line numbers", diff.String(), b.share(DiffShare))),
+	}
 	if unshown != nil {
-		parts = append(parts, data("changed files that do not fit here; read them", strings.Join(unshown, "\n"), b.share(4)))
+		parts = append(
+			parts,
+			data("changed files that do not fit here; read them", strings.Join(unshown, "\n"), b.share(4)),
+		)
 	}
 	if b.Stage().Produces != loop.Findings {
 		return section("The change", parts...)
@@ -42,7 +48,13 @@ func (b Brief) change() string {
 			file, _, _ := strings.Cut(line, ":")
 			return !b.shows(file)
 		})
-		parts = append(parts, optional(strings.Join(said, ""), data("linters, on what the change introduced", strings.Join(said, "\n"), b.share(5))))
+		parts = append(
+			parts,
+			optional(
+				strings.Join(said, ""),
+				data("linters, on what the change introduced", strings.Join(said, "\n"), b.share(5)),
+			),
+		)
 	}
 	return join("\n\n", section("What to look for here", b.reviewRules()...), section("The change", parts...))
 }
@@ -51,7 +63,8 @@ func (b Brief) change() string {
 func (b Brief) reviewRules() (rules []string) {
 	pitfalls, folders := map[string]bool{}, map[string]bool{}
 	for _, file := range b.Change {
-		if language := known.LanguageOf(file.Path); language != nil {
+		language := known.LanguageOf(file.Path)
+		if language != nil {
 			pitfalls[language.Pitfalls] = true
 		}
 		for dir := path.Dir(file.Path); dir != "." && dir != "/"; dir = path.Dir(dir) {
@@ -61,7 +74,10 @@ func (b Brief) reviewRules() (rules []string) {
 	rules = slices.Sorted(maps.Keys(pitfalls))
 	for _, rule := range b.Settings.Review.Rules {
 		if slices.ContainsFunc(b.Change, func(f review.File) bool { return config.Matches(rule.Paths, f.Path) }) {
-			rules = append(rules, fence("maintainer", "the rule for "+strings.Join(rule.Paths, ", "), rule.Text, b.share(4)))
+			rules = append(
+				rules,
+				fence("maintainer", "the rule for "+strings.Join(rule.Paths, ", "), rule.Text, b.share(4)),
+			)
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {

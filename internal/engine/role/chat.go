@@ -25,7 +25,10 @@ func (b Brief) ChatSystem(role Role) string {
 func (b Brief) Turn(changed []string) string {
 	var notes []string
 	if b.Chat.CutShort {
-		notes = append(notes, "Your last turn was cut short. Changes that the person had not approved by then are gone.")
+		notes = append(
+			notes,
+			"Your last turn was cut short. Changes that the person had not approved by then are gone.",
+		)
 	}
 	for _, words := range b.Chat.Undone {
 		notes = append(notes, fmt.Sprintf("The person has undone your changes for %q.", text.Line(words, 100)))
@@ -40,15 +43,26 @@ func withheld(files []run.Omission) string {
 		lines = append(lines, file.Path+": "+file.Reason)
 	}
 	list := strings.Join(lines, "\n")
-	return optional(list, "Your copy lacks these files of the person's, or has them only as they were committed. No search covers them, and you cannot change them. "+
-		"If you need a private one, ask the person to name its path.\n"+data("the work tree", list, 2000))
+	return optional(
+		list,
+		"Your copy lacks these files of the person's, or has them only as they were committed. No search covers them, and you cannot change them. "+
+			"If you need a private one, ask the person to name its path.\n"+data(
+			"the work tree",
+			list,
+			2000,
+		),
+	)
 }
 
 // Request is what the person wants of this turn. They typed it, so all of it is shown, even what Markdown would hide.
 func (b Brief) Request() string {
 	turn := b.Chat.Turn
-	return join("\n", optional(turn.Data, data("standard input", turn.Data, b.share(50))), fence("maintainer", "the terminal", turn.Words, b.share(50)),
-		onlyIf(turn.Plan, "Change nothing in this turn. Read what you need, then call submit_plan."))
+	return join(
+		"\n",
+		optional(turn.Data, data("standard input", turn.Data, b.share(50))),
+		fence("maintainer", "the terminal", turn.Words, b.share(50)),
+		onlyIf(turn.Plan, "Change nothing in this turn. Read what you need, then call submit_plan."),
+	)
 }
 
 // Changed tells of files that someone else has changed.
@@ -66,8 +80,15 @@ func NotWritten(files []run.Outcome) string {
 		}
 	}
 	list := strings.Join(lines, "\n")
-	return optional(list, "These changes were not written, and your copies are again as the person has them. Do not repeat a rejected change: try another way, or ask.\n"+
-		data("the work tree", list, 4000))
+	return optional(
+		list,
+		"These changes were not written, and your copies are again as the person has them. Do not repeat a rejected change: try another way, or ask.\n"+
+			data(
+				"the work tree",
+				list,
+				4000,
+			),
+	)
 }
 
 // ChatRules leave out the rule that guards the proof: a person may well ask for a test to be skipped.

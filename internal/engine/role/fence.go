@@ -15,7 +15,13 @@ var ownTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:data|maintainer)\b)`)
 
 func fence(tag, source, content string, limit int) string {
 	content = ownTags.ReplaceAllString(text.Cut(strings.Trim(text.Terminal(content), "\n"), limit), "&lt;$1")
-	return fmt.Sprintf("<%s from=%q>\n%s\n</%s>", tag, strings.NewReplacer("<", "", ">", "").Replace(text.Line(source, 200)), content, tag)
+	return fmt.Sprintf(
+		"<%s from=%q>\n%s\n</%s>",
+		tag,
+		strings.NewReplacer("<", "", ">", "").Replace(text.Line(source, 200)),
+		content,
+		tag,
+	)
 }
 
 // data marks text as evidence.

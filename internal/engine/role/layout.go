@@ -17,7 +17,8 @@ func Layout(files []string) string {
 		best, opened := -1, []entry(nil)
 		for i, e := range entries {
 			if e.files != nil && (best < 0 || len(e.files) < len(entries[best].files)) {
-				if inside := fold(e.files, e.name); len(entries)+len(inside) <= maxEntries && len(inside) <= maxEntries/3 {
+				inside := fold(e.files, e.name)
+				if len(entries)+len(inside) <= maxEntries && len(inside) <= maxEntries/3 {
 					best, opened = i, inside
 				}
 			}

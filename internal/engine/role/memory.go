@@ -2,7 +2,8 @@ package role
 
 import "strings"
 
-// memory keeps writers' own words apart from what a model made of earlier work, which may be wrong and is only evidence.
+// memory keeps writers' own words apart from what a model made of earlier work, which may be wrong and is only
+// evidence.
 func (b Brief) memory() string {
 	var told, learnt, skills []string
 	for _, fact := range b.Context.Memory.Facts {
@@ -19,6 +20,15 @@ func (b Brief) memory() string {
 		content := strings.Join(lines, "\n")
 		return optional(content, fence(tag, source, content, b.share(percent)))
 	}
-	return section("From earlier work", show("maintainer", "maintainers, to be remembered", told, 8),
-		show("data", "notes on merged work and its reviews", learnt, 8), show("data", "skills; read one with load_skill if it fits the task", skills, 8))
+	return section(
+		"From earlier work",
+		show("maintainer", "maintainers, to be remembered", told, 8),
+		show(
+			"data",
+			"notes on merged work and its reviews",
+			learnt,
+			8,
+		),
+		show("data", "skills; read one with load_skill if it fits the task", skills, 8),
+	)
 }

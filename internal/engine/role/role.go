@@ -1,4 +1,5 @@
-// Package role holds all that a model is told: each role's prompt and tools, and the brief with which it enters a stage.
+// Package role holds all that a model is told: each role's prompt and tools, and the brief with which it enters a
+// stage.
 package role
 
 import (
@@ -34,7 +35,8 @@ type Role struct{ loop.Role }
 func Names() (names []string) {
 	entries, _ := files.ReadDir("prompts") // the folder is there
 	for _, entry := range entries {
-		if name, isRole := strings.CutSuffix(entry.Name(), ".md"); isRole {
+		name, isRole := strings.CutSuffix(entry.Name(), ".md")
+		if isRole {
 			names = append(names, name)
 		}
 	}
@@ -75,7 +77,11 @@ func Parse(file string, data []byte) (role loop.Role, err error) {
 	}
 	role.Prompt = strings.TrimSpace(prompt)
 	if role.Prompt == "" || len(role.Prompt) > maxPrompt {
-		report.At("", "the prompt goes below the second line of ---, and may have up to %s bytes", text.Number(maxPrompt))
+		report.At(
+			"",
+			"the prompt goes below the second line of ---, and may have up to %s bytes",
+			text.Number(maxPrompt),
+		)
 	}
 	if len(role.Tools) == 1 { // other programs' files have them in one line, with commas
 		role.Tools = strings.FieldsFunc(role.Tools[0], func(r rune) bool { return r == ',' || r == ' ' })
@@ -104,7 +110,8 @@ func (r Role) System(profile model.Profile) string {
 // ToolsFor names the working tools for a model. One that needs guiding gets only the plain ones.
 func (r Role) ToolsFor(profile model.Profile) []string {
 	return slices.DeleteFunc(slices.Clone(r.Tools), func(name string) bool {
-		return name == "edit_file" && profile.Edit == "replace" || profile.Prompt == "guided" && (intricate(name) || name == DelegateTool)
+		return name == "edit_file" && profile.Edit == "replace" ||
+			profile.Prompt == "guided" && (intricate(name) || name == DelegateTool)
 	})
 }
 

@@ -52,8 +52,12 @@ func anyOf(patterns []string) *regexp.Regexp {
 func Rules(own []config.Rule) []agent.Rule {
 	rules := slices.Clone(builtInRules())
 	for _, rule := range own {
-		if pattern, err := regexp.Compile(rule.Pattern); err == nil {
-			rules = append(rules, agent.Rule{Name: rule.Name, Pattern: pattern, Reminder: rule.Reminder, Times: rule.Times})
+		pattern, err := regexp.Compile(rule.Pattern)
+		if err == nil {
+			rules = append(
+				rules,
+				agent.Rule{Name: rule.Name, Pattern: pattern, Reminder: rule.Reminder, Times: rule.Times},
+			)
 		}
 	}
 	return rules

@@ -18,7 +18,13 @@ func Spec(goal string, criteria, constraints, assumptions []string) string {
 		numbered = append(numbered, fmt.Sprintf("%d. %s", i+1, criterion))
 	}
 	part := func(title, body string) string { return optional(body, "**"+title+"**\n\n"+body) }
-	return join("\n\n", goal, part("Acceptance criteria", strings.Join(numbered, "\n")), part("Constraints", bullets(constraints)), part("Assumptions", bullets(assumptions)))
+	return join(
+		"\n\n",
+		goal,
+		part("Acceptance criteria", strings.Join(numbered, "\n")),
+		part("Constraints", bullets(constraints)),
+		part("Assumptions", bullets(assumptions)),
+	)
 }
 
 func bullets(items []string) string {
@@ -31,16 +37,45 @@ func InterviewLog(interview run.Interview) string {
 	for i, round := range interview.Rounds {
 		var scores, questions, answers []string
 		for _, c := range round.Components {
-			scores = append(scores, fmt.Sprintf("%s: goal %.2g, constraints %.2g, criteria %.2g, context %.2g", c.Name, c.Goal, c.Constraints, c.Criteria, c.Context))
+			scores = append(
+				scores,
+				fmt.Sprintf(
+					"%s: goal %.2g, constraints %.2g, criteria %.2g, context %.2g",
+					c.Name,
+					c.Goal,
+					c.Constraints,
+					c.Criteria,
+					c.Context,
+				),
+			)
 		}
 		for j, question := range round.Questions {
 			questions = append(questions, fmt.Sprintf("%d. %s", j+1, question.Line()))
 		}
 		for _, answer := range round.Answers {
-			who := cmp.Or(answer.Author, "A maintainer") + onlyIf(!answer.Writer, ", who reported it and is no maintainer")
-			answers = append(answers, who+":\n\n> "+strings.ReplaceAll(text.Cut(strings.TrimSpace(text.Visible(answer.Text)), 2000), "\n", "\n> "))
+			who := cmp.Or(
+				answer.Author,
+				"A maintainer",
+			) + onlyIf(
+				!answer.Writer,
+				", who reported it and is no maintainer",
+			)
+			answers = append(
+				answers,
+				who+":\n\n> "+strings.ReplaceAll(
+					text.Cut(strings.TrimSpace(text.Visible(answer.Text)), 2000),
+					"\n",
+					"\n> ",
+				),
+			)
 		}
-		parts = append(parts, fmt.Sprintf("**Round %d**, ambiguity %.2f", i+1, round.Ambiguity), bullets(scores), strings.Join(questions, "\n"), strings.Join(answers, "\n\n"))
+		parts = append(
+			parts,
+			fmt.Sprintf("**Round %d**, ambiguity %.2f", i+1, round.Ambiguity),
+			bullets(scores),
+			strings.Join(questions, "\n"),
+			strings.Join(answers, "\n\n"),
+		)
 	}
 	return join("\n\n", append(parts, interview.Over)...)
 }
@@ -57,7 +92,8 @@ func Review(review run.Review) string {
 // Answer is what a loop that commits nothing has to say beside its documents and findings.
 func Answer(r *run.Run) string {
 	for _, visit := range slices.Backward(r.Visits) {
-		switch made := r.Loop.Stage(visit.Stage).Produces; {
+		made := r.Loop.Stage(visit.Stage).Produces
+		switch {
 		case made == "", visit.Ending != loop.Passed:
 		case (made == loop.Plan || made == loop.Leads) && !r.Loop.Commits():
 			return product(r, made)

@@ -57,8 +57,12 @@ func (s *Spend) add(message agent.Message) {
 // plus adds what was spent between two moments.
 func (s Spend) plus(now, then Spend) Spend {
 	return Spend{
-		s.Steps + now.Steps - then.Steps, s.ToolCalls + now.ToolCalls - then.ToolCalls, s.ToolFailures + now.ToolFailures - then.ToolFailures,
-		s.Prompt + now.Prompt - then.Prompt, s.Completion + now.Completion - then.Completion, s.Cost + now.Cost - then.Cost,
+		s.Steps + now.Steps - then.Steps,
+		s.ToolCalls + now.ToolCalls - then.ToolCalls,
+		s.ToolFailures + now.ToolFailures - then.ToolFailures,
+		s.Prompt + now.Prompt - then.Prompt,
+		s.Completion + now.Completion - then.Completion,
+		s.Cost + now.Cost - then.Cost,
 	}
 }
 

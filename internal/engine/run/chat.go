@@ -61,7 +61,8 @@ func (r *Run) beginTurn(turn Turn) {
 	if r.Entry != nil {
 		Left{Ending: loop.Halted}.apply(r)
 	}
-	if last := len(r.Visits) - 1; last >= 0 {
+	last := len(r.Visits) - 1
+	if last >= 0 {
 		if !r.Chat.Turn.Undo {
 			r.Chat.Undone = nil
 			r.Chat.CutShort = r.Visits[last].Ending != loop.Passed

@@ -11,13 +11,15 @@ func TestAChatFoldsTurnByTurn(t *testing.T) {
 	var states []State
 	for _, record := range stored(t, "journal-chat.jsonl") {
 		must(t, r.Apply(record))
-		switch states = append(states, r.State()); r.Seq {
+		states = append(states, r.State())
+		switch r.Seq {
 		case 7:
 			if want := map[string]bool{"a.txt": true, "b.txt": false}; !maps.Equal(r.Entry.Verdicts, want) || !r.Entry.Rest.Approved {
 				t.Errorf("the verdicts are %v", r.Entry.Verdicts)
 			}
 		case 11:
-			if made := r.Chat.Made; len(made) != 1 || len(made[0].Steps[0].Files) != 1 || made[0].Steps[0].Files[0].Permissions != 0o600 {
+			made := r.Chat.Made
+			if len(made) != 1 || len(made[0].Steps[0].Files) != 1 || made[0].Steps[0].Files[0].Permissions != 0o600 {
 				t.Errorf("it made %+v", made)
 			}
 		}
@@ -32,7 +34,8 @@ func TestAChatFoldsTurnByTurn(t *testing.T) {
 
 func TestOnlyAChatTakesTurns(t *testing.T) {
 	r := Run{Task: Task{Loop: "fix"}, Closure: Closure{Conclusion: &Concluded{State: Done}}}
-	if (Heard{Input{Turn: &Turn{Words: "again"}}}).apply(&r); r.Conclusion == nil {
+	(Heard{Input{Turn: &Turn{Words: "again"}}}).apply(&r)
+	if r.Conclusion == nil {
 		t.Error("a fix was taken up again")
 	}
 }

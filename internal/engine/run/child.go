@@ -52,9 +52,16 @@ func (e Spawned) apply(r *Run) {
 		child.Signed = false
 		child.Task.Threads = nil
 		child.Task.Continues = nil
-		if work := r.Work; e.Afresh {
+		work := r.Work
+		if e.Afresh {
 			child.Work = Work{
-				Issue: work.Issue, Title: work.Title, Base: work.Base, Harmless: work.Harmless, Repeat: work.Repeat, Documents: work.Documents, Criteria: work.Criteria,
+				Issue:     work.Issue,
+				Title:     work.Title,
+				Base:      work.Base,
+				Harmless:  work.Harmless,
+				Repeat:    work.Repeat,
+				Documents: work.Documents,
+				Criteria:  work.Criteria,
 			}
 		}
 		child.Work.Head = e.Head
@@ -114,7 +121,8 @@ func (e Nested) apply(r *Run) {
 // Child finds one of the entry's children by its name.
 func (r *Run) Child(name string) *Run {
 	for _, group := range r.Entry.Children {
-		if i := slices.IndexFunc(group, func(child *Run) bool { return child.Name == name }); i >= 0 {
+		i := slices.IndexFunc(group, func(child *Run) bool { return child.Name == name })
+		if i >= 0 {
 			return group[i]
 		}
 	}
@@ -137,7 +145,8 @@ type Candidate struct {
 	// Proven is set if its own proof holds, and Outcome says that in a few words.
 	Proven  bool   `json:"proven"`
 	Outcome string `json:"outcome"`
-	// Passes lists the candidates, from 1, whose tests it passes. Group counts those with the same results, itself included.
+	// Passes lists the candidates, from 1, whose tests it passes. Group counts those with the same results, itself
+	// included.
 	Passes []int `json:"passes,omitempty"`
 	Group  int   `json:"group"`
 	// Lines is the size of its diff, without its failing test.

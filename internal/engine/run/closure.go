@@ -81,9 +81,15 @@ func (r *Run) CheckComplete() error {
 	case r.Work.Holds() && len(r.Work.Blocking()) > 0:
 		return Setback{Cause: Blocked, Reason: "The loop " + r.Loop.Name + " ended with a blocking finding open."}
 	case r.Work.Holds():
-		return Setback{Cause: Unproven, Reason: "The loop " + r.Loop.Name + " ended without a review of its last commit."}
+		return Setback{
+			Cause:  Unproven,
+			Reason: "The loop " + r.Loop.Name + " ended without a review of its last commit.",
+		}
 	}
-	return Setback{Cause: Unproven, Reason: "The loop " + r.Loop.Name + " ended without a proof that holds for its last commit."}
+	return Setback{
+		Cause:  Unproven,
+		Reason: "The loop " + r.Loop.Name + " ended without a proof that holds for its last commit.",
+	}
 }
 
 // Succeeded is the end of a run that has completed its loop.

@@ -22,7 +22,8 @@ type Delivery struct {
 // Committed is a commit that the remote has taken, or else that its Pack holds.
 type Committed struct {
 	Commit Commit `json:"commit"`
-	// Cleared is set if the branch now holds something that needs no further approval: an approved change, or people's own.
+	// Cleared is set if the branch now holds something that needs no further approval: an approved change, or people's
+	// own.
 	Cleared bool `json:"cleared,omitempty"`
 	// Red is set if it holds the failing test, and Rebased if it went on top of people's commits.
 	Red     bool `json:"red,omitempty"`
@@ -48,10 +49,12 @@ func (e Committed) apply(r *Run) {
 	if e.Rebased {
 		r.Shared = true
 	}
-	if _, isTest := r.Entry.Result.(Reproduced); isTest || e.Red && r.Work.Red != nil {
+	_, isTest := r.Entry.Result.(Reproduced)
+	if isTest || e.Red && r.Work.Red != nil {
 		r.Work.Red.Rename(e.Commit.ID)
 	}
-	if _, isStart := r.Entry.Result.(Scaffolded); isStart && len(r.Work.Commits) == 0 { // a later one would hide the commits before it
+	_, isStart := r.Entry.Result.(Scaffolded)
+	if isStart && len(r.Work.Commits) == 0 { // a later one would hide the commits before it
 		r.Work.Scaffold = e.Commit.ID
 	}
 	if e.Cleared {

@@ -21,7 +21,8 @@ type Entry struct {
 	Children map[string][]*Run
 	// Edits is the work tree, by path.
 	Edits map[string]Edit
-	// Decided holds what writers have approved or rejected, by ApprovalRequest.Subject. Parked is set while the open call has only waited for a person.
+	// Decided holds what writers have approved or rejected, by ApprovalRequest.Subject. Parked is set while the open
+	// call has only waited for a person.
 	Decided map[string]bool
 	Parked  bool
 	// Offer is the step whose writes were held, until all of them have been dealt with.
@@ -41,7 +42,8 @@ type Entry struct {
 	// ApprovalAsked is set once the check has passed and a writer has been asked. Revise is set if they want changes.
 	ApprovalAsked, Revise bool
 
-	// finding is the position of the finding that it is about, since a dismissal shortens the list of blocking findings.
+	// finding is the position of the finding that it is about, since a dismissal shortens the list of blocking
+	// findings.
 	finding int
 }
 
@@ -55,13 +57,20 @@ type Entered struct {
 }
 
 func (e Entered) apply(r *Run) {
-	r.Entry = &Entry{Entered: e, Began: r.Updated, Edits: map[string]Edit{}, Decided: map[string]bool{}, Children: map[string][]*Run{}}
+	r.Entry = &Entry{
+		Entered:  e,
+		Began:    r.Updated,
+		Edits:    map[string]Edit{},
+		Decided:  map[string]bool{},
+		Children: map[string][]*Run{},
+	}
 	r.Step = ""
 	if r.Stage().Context == loop.Inline && r.Stage().Role != "" {
 		r.Entry.Messages = slices.Clip(r.conversation)
 		r.Entry.Inherited = len(r.conversation)
 	}
-	if blocking := r.Work.Review.NewBlocking(); r.Stage().Each == loop.BlockingFindings && len(blocking) > 0 {
+	blocking := r.Work.Review.NewBlocking()
+	if r.Stage().Each == loop.BlockingFindings && len(blocking) > 0 {
 		r.Entry.finding = blocking[min(e.Item, len(blocking))-1]
 	}
 }

@@ -86,7 +86,12 @@ func Encode(seq int, event Event) (Record, error) {
 	for kind, sample := range kinds {
 		if reflect.TypeOf(sample) == reflect.TypeOf(event) {
 			// Postgres keeps microseconds and refuses invalid UTF-8, which raw messages may hold.
-			return Record{seq, time.Now().UTC().Truncate(time.Microsecond), kind, bytes.ToValidUTF8(data, []byte("\uFFFD"))}, nil
+			return Record{
+				seq,
+				time.Now().UTC().Truncate(time.Microsecond),
+				kind,
+				bytes.ToValidUTF8(data, []byte("\uFFFD")),
+			}, nil
 		}
 	}
 	return Record{}, fmt.Errorf("%T is not a kind of event", event)
@@ -123,7 +128,8 @@ func (r Record) News() News {
 	case Prepared, Entered, Committed:
 		return Progressed
 	case Heard:
-		if event, err := r.Event(); err == nil && event.(Heard).Input.Shown == nil {
+		event, err := r.Event()
+		if err == nil && event.(Heard).Input.Shown == nil {
 			return Urgent
 		}
 	}
@@ -142,7 +148,8 @@ func (r *Run) Read(record Record) (Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, fresh := event.(TakenUp); !fresh && r.Seq > 1 && !r.Resting() {
+	_, fresh := event.(TakenUp)
+	if !fresh && r.Seq > 1 && !r.Resting() {
 		r.Worked += record.Time.Sub(r.Updated)
 	}
 	r.Seq = record.Seq

@@ -49,7 +49,8 @@ func (j *Journal) Consult(ctx context.Context, skill string) error {
 	return j.root().Add(ctx, Consulted{skill})
 }
 
-// Learnt is what memory made of the run's merged pull request. It comes after the conclusion, and only adds to what was spent.
+// Learnt is what memory made of the run's merged pull request. It comes after the conclusion, and only adds to what was
+// spent.
 type Learnt struct {
 	Steps int         `json:"steps"`
 	Usage agent.Usage `json:"usage"`

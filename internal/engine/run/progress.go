@@ -85,7 +85,8 @@ func goesOn(ending loop.Ending, stage loop.Stage) bool {
 
 // reopen gives a stage that has done all phases its last one back, since a gate's no would otherwise pass it by.
 func (r *Run) reopen(stage loop.Stage) {
-	if done, all := r.Through(stage); stage.Each != loop.Phases || all == 0 || done < all {
+	done, all := r.Through(stage)
+	if stage.Each != loop.Phases || all == 0 || done < all {
 		return
 	}
 	for i, visit := range slices.Backward(r.Visits) {
@@ -127,9 +128,11 @@ func (r *Run) Progress() loop.Progress {
 	return progress
 }
 
-// CandidatesWanted is how many to try now. They only follow an attempt that another might better, on a branch that is Huginn's alone.
+// CandidatesWanted is how many to try now. They only follow an attempt that another might better, on a branch that is
+// Huginn's alone.
 func (r *Run) CandidatesWanted() int {
-	failed := slices.Contains([]Cause{Unproven, Blocked, Stuck, StepLimit}, r.Setback.Cause) || r.Setback.Cause == GaveUp && r.Work.Red != nil
+	failed := slices.Contains([]Cause{Unproven, Blocked, Stuck, StepLimit}, r.Setback.Cause) ||
+		r.Setback.Cause == GaveUp && r.Work.Red != nil
 	switch {
 	case r.Name != "", r.Shared, r.Task.Continues != nil, r.Work.Choice != nil, !r.Loop.Contests():
 		return 0
@@ -162,7 +165,8 @@ func (e Left) apply(r *Run) {
 	if r.Searching() {
 		r.Search.Over = true
 	}
-	if finished, ok := r.Entry.Result.(Finished); ok && r.Phase() > 0 && e.Ending == loop.Passed {
+	finished, ok := r.Entry.Result.(Finished)
+	if ok && r.Phase() > 0 && e.Ending == loop.Passed {
 		r.Work.Plan = r.Work.Plan.Ticked(r.Phase(), finished.Summary)
 	}
 	if stage.Context == loop.Inline && len(r.Entry.Messages) > 0 {
@@ -182,7 +186,8 @@ func (e Left) apply(r *Run) {
 	if e.Ending == loop.Failed || e.Ending == loop.Revised && stage.Role == "" {
 		r.reopen(r.Loop.Stage(stage.Gate.OnFail))
 	}
-	if back := r.detour; back != nil && goesOn(e.Ending, stage) {
+	back := r.detour
+	if back != nil && goesOn(e.Ending, stage) {
 		r.comeBack(stage.ID, *back)
 	}
 	if e.Ending != loop.Revised || stage.Role == "" {
@@ -201,7 +206,10 @@ func answered(messages []agent.Message) []agent.Message {
 		}
 	}
 	for _, call := range open {
-		messages = append(slices.Clip(messages), agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "The stage has ended."})
+		messages = append(
+			slices.Clip(messages),
+			agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "The stage has ended."},
+		)
 	}
 	return messages
 }

@@ -47,7 +47,8 @@ func (p *play) approve() {
 	p.add(Heard{Input{Decision: &Decision{Wait: p.Wait.Seq, Approved: true}}})
 }
 
-// goes requires the run to take a way, and then to rest. It lists the entries, with an item after # and any ending but passed after a colon.
+// goes requires the run to take a way, and then to rest. It lists the entries, with an item after # and any ending but
+// passed after a colon.
 func (p *play) goes(way string) {
 	p.t.Helper()
 	var went []string
@@ -61,7 +62,8 @@ func (p *play) goes(way string) {
 			p.add(p.Entering(next))
 		default:
 			ending := Succeeded()
-			if setback, failed := errors.AsType[Setback](p.CheckComplete()); failed {
+			setback, failed := errors.AsType[Setback](p.CheckComplete())
+			if failed {
 				ending = p.Conclude(setback)
 			}
 			p.add(ending)
@@ -77,7 +79,8 @@ func (p *play) goes(way string) {
 		went = append(went, strings.TrimSuffix(name+":"+ending, ":"))
 		p.work(loop.Ending(ending))
 	}
-	if got := strings.Join(went, " "); got != way {
+	got := strings.Join(went, " ")
+	if got != way {
 		p.t.Fatalf("the run went %s, want %s", got, way)
 	}
 }
@@ -194,7 +197,8 @@ func TestAScaffoldHidesNoEarlierCommitFromTheProof(t *testing.T) {
 	p := begin(t, `
 		- {id: write, goal: x}
 		- {id: start, goal: x, produces: project}`)
-	if p.goes("write start"); p.Work.Scaffold != "" {
+	p.goes("write start")
+	if p.Work.Scaffold != "" {
 		t.Errorf("the proof begins at %s", p.Work.Scaffold)
 	}
 }
@@ -205,7 +209,8 @@ func TestAnEntryKeepsItsChargeWhenAFindingIsDismissed(t *testing.T) {
 		- {id: weigh, goal: x, each: charge, produces: ruling}`)
 	p.add(p.Entering("review"), Reviewed{Review: Review{Findings: []review.Finding{{ID: "a", Severity: review.P1}}}}, Left{Ending: loop.Passed})
 	p.add(p.Entering("weigh"), Heard{Input{Dismiss: "a"}}, Ruled{Refuted: true})
-	if got := p.Finding(); got.ID != "a" || got.Status != review.Dismissed {
+	got := p.Finding()
+	if got.ID != "a" || got.Status != review.Dismissed {
 		t.Errorf("the finding is %+v", got)
 	}
 }
@@ -214,7 +219,8 @@ func TestARevisedSpecKeepsOnlyWhatWasShownOfIt(t *testing.T) {
 	p := begin(t, "\n- {id: write, goal: x}")
 	p.add(p.Entering("write"), Reproduced{Criteria: []Criterion{{"Kept.", []string{"TestKept"}}, {"Old.", []string{"TestOld"}}}}, Stubbed{})
 	p.add(Written{Criteria: []Criterion{{Text: "New."}, {Text: "Kept."}}})
-	if got := fmt.Sprint(p.Work.Criteria, p.Work.CaughtStub); got != "[{New. []} {Kept. [TestKept]}] false" {
+	got := fmt.Sprint(p.Work.Criteria, p.Work.CaughtStub)
+	if got != "[{New. []} {Kept. [TestKept]}] false" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -34,7 +34,8 @@ func TestARecipeOverrulesNoSetting(t *testing.T) {
 		Env:      map[string]string{"A": "own", "B": "found"},
 		Services: []config.Service{{Name: "db", Command: "own"}, {Name: "queue", Command: "found"}},
 	}
-	if got := recipe.AddTo(own); !reflect.DeepEqual(got, want) || len(own.Env) != 1 || recipe.Env["A"] != "found" {
+	got := recipe.AddTo(own)
+	if !reflect.DeepEqual(got, want) || len(own.Env) != 1 || recipe.Env["A"] != "found" {
 		t.Errorf("got %+v from %+v", got, own)
 	}
 }

@@ -20,14 +20,20 @@ func (r *Run) Frozen(path string) bool {
 	if r.Merge != nil && slices.Contains(r.Merge.Conflicts, path) {
 		return false
 	}
-	forFinding := slices.ContainsFunc(r.Work.Regressions, func(r Regression) bool { return slices.Contains(r.Files, path) })
-	return made == loop.Change && forFinding || red != nil && slices.Contains(red.Files, path) && (made == loop.Change || made == loop.Stub || made == loop.Regression)
+	forFinding := slices.ContainsFunc(
+		r.Work.Regressions,
+		func(r Regression) bool { return slices.Contains(r.Files, path) },
+	)
+	return made == loop.Change && forFinding ||
+		red != nil && slices.Contains(red.Files, path) &&
+			(made == loop.Change || made == loop.Stub || made == loop.Regression)
 }
 
 // CanRetest reports whether the loop has been past its failing test, and can go back for another from here.
 func (r *Run) CanRetest() bool {
 	stage, tested := r.Stage(), len(r.Work.Commits) > 0 || r.Work.NoTest != "" || r.Work.Red != nil
-	return tested && !r.Work.Harmless && stage.Produces != loop.Repro && r.Loop.Producer(loop.Repro) != "" && stage.Gate.Check.Name != loop.CheckCandidates
+	return tested && !r.Work.Harmless && stage.Produces != loop.Repro && r.Loop.Producer(loop.Repro) != "" &&
+		stage.Gate.Check.Name != loop.CheckCandidates
 }
 
 // CanRedoTest reports whether the stage under way may dispute the frozen test.

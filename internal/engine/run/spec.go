@@ -105,7 +105,8 @@ func (e Written) apply(r *Run) {
 	}
 	criteria := slices.Clone(e.Criteria)
 	for i := range criteria { // a revised spec keeps the tests of what it leaves as it was
-		if old := slices.IndexFunc(r.Work.Criteria, func(c Criterion) bool { return c.Text == criteria[i].Text }); old >= 0 {
+		old := slices.IndexFunc(r.Work.Criteria, func(c Criterion) bool { return c.Text == criteria[i].Text })
+		if old >= 0 {
 			criteria[i].Tests = r.Work.Criteria[old].Tests
 		} else {
 			r.Work.CaughtStub = false

@@ -65,7 +65,8 @@ func (e Asked) apply(r *Run) {
 
 // ApprovalRequest parks the run until writers approve or reject something.
 type ApprovalRequest struct {
-	// One of these is set: the Tree that would be pushed, the Command that would be run, or the Stage whose result is to be approved.
+	// One of these is set: the Tree that would be pushed, the Command that would be run, or the Stage whose result is
+	// to be approved.
 	Stage   string `json:"gate,omitempty"`
 	Tree    string `json:"tree,omitempty"`
 	Command string `json:"command,omitempty"`
@@ -110,7 +111,8 @@ type Heard struct {
 
 func (e Heard) apply(r *Run) {
 	r.Heard++
-	switch input, live := e.Input, r.Conclusion == nil; {
+	input, live := e.Input, r.Conclusion == nil
+	switch {
 	case input.Shown != nil:
 		r.show(*input.Shown)
 	case input.Turn != nil && r.Task.Kind() == loop.KindChat:
@@ -181,7 +183,10 @@ func (r *Run) decide(decision Decision) {
 	case held.Writes != nil:
 		r.decideWrites(decision)
 	case !decision.Approved && held.Stage != "":
-		r.Halt = &Setback{Cause: Stopped, Reason: cmp.Or(decision.Author, "A writer") + " rejected the result of the stage " + held.Stage + "."}
+		r.Halt = &Setback{
+			Cause:  Stopped,
+			Reason: cmp.Or(decision.Author, "A writer") + " rejected the result of the stage " + held.Stage + ".",
+		}
 	case !decision.Approved && held.Tree != "":
 		r.Halt = &Setback{Cause: Stopped, Reason: decision.Author + " rejected the change, so it was not pushed."}
 	case decision.Approved && len(r.Wait.Approvers) < held.Approvals:
@@ -196,7 +201,9 @@ func (r *Run) decide(decision Decision) {
 
 // retry forgets the ending that stopped the loop, and gives the run its entries and its budget anew.
 func (r *Run) retry(post Post) {
-	if last := len(r.Visits) - 1; last >= 0 && r.Entry == nil && (r.Visits[last].Ending == loop.Halted || r.Loop.Stage(r.Visits[last].Stage).Role == "" && r.Visits[last].Ending == loop.Failed) {
+	last := len(r.Visits) - 1
+	if last >= 0 && r.Entry == nil &&
+		(r.Visits[last].Ending == loop.Halted || r.Loop.Stage(r.Visits[last].Stage).Role == "" && r.Visits[last].Ending == loop.Failed) {
 		r.Visits[last].Ending = loop.Again
 	}
 	if !r.Searching() {

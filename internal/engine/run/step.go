@@ -13,8 +13,10 @@ func (r *Run) CanStep(id string) bool {
 		return false
 	}
 	_, items := r.Through(stage)
-	return (r.Conclusion != nil || r.AwaitsStageApproval()) && (r.detour == nil || r.Stage().ID == id) && stage.Gate.Check.Name != loop.CheckCandidates &&
-		(loop.Entries(r.Visits, id) > 0 || r.Stage().ID == id && id != "") && (stage.Each == "" || items > 0)
+	return (r.Conclusion != nil || r.AwaitsStageApproval()) && (r.detour == nil || r.Stage().ID == id) &&
+		stage.Gate.Check.Name != loop.CheckCandidates &&
+		(loop.Entries(r.Visits, id) > 0 || r.Stage().ID == id && id != "") &&
+		(stage.Each == "" || items > 0)
 }
 
 // detour is where a run stood when a writer had it go through one stage out of turn.
@@ -32,7 +34,8 @@ func (r *Run) step(id string) {
 	}
 	r.Conclusion = nil
 	r.Wait = nil
-	switch last := len(r.Visits) - 1; {
+	last := len(r.Visits) - 1
+	switch {
 	case r.Entry != nil && r.Entry.Stage == id:
 		r.Visits = append(r.Visits, loop.Visit{Stage: id, Ending: loop.Again})
 		r.Entry = nil
@@ -51,7 +54,8 @@ func (r *Run) comeBack(from string, back detour) {
 	for i := back.visits; i < len(r.Visits); i++ {
 		r.Visits[i].Aside = true
 	}
-	if again := r.outdated(from, back); again != "" {
+	again := r.outdated(from, back)
+	if again != "" {
 		r.Visits = append(r.Visits, loop.Visit{Stage: again, Ending: loop.Again})
 		r.Granted.Visits = len(r.Visits)
 		return
@@ -77,7 +81,8 @@ func (r *Run) outdated(from string, back detour) string {
 	}
 	// A new commit faces all that has weighed the old one, but never by a way round a gate that waits.
 	for _, id := range append(r.Loop.Onward(from), r.Loop.Prover()) {
-		examined := loop.Entries(r.Visits, id) > 0 && (r.Loop.Stage(id).Examines() || id == r.Loop.Prover() && r.Work.CurrentProof() == nil)
+		examined := loop.Entries(r.Visits, id) > 0 &&
+			(r.Loop.Stage(id).Examines() || id == r.Loop.Prover() && r.Work.CurrentProof() == nil)
 		switch {
 		case id == open.ID:
 			return ""

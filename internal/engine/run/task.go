@@ -47,7 +47,8 @@ type Task struct {
 	Retest bool `json:"retest,omitempty"`
 	// Repeat is for an intermittent bug: one failure in so many runs is red.
 	Repeat int `json:"repeat,omitempty"`
-	// OneAnswer is set if the result is read once, at the end, so that a verdict must not wait for what could follow it.
+	// OneAnswer is set if the result is read once, at the end, so that a verdict must not wait for what could follow
+	// it.
 	OneAnswer bool `json:"one_answer,omitempty"`
 	// Tuning, if set, takes the place of what has been promoted for the repository.
 	Tuning *Tuning `json:"tuning,omitempty"`
@@ -90,7 +91,8 @@ type Post struct {
 // Pull is a pull request, at the commit that the task is about.
 type Pull struct {
 	Head string `json:"head"`
-	// Offer is set if the work is offered to its author. Nothing is pushed for a Fork, whose code nobody has vouched for.
+	// Offer is set if the work is offered to its author. Nothing is pushed for a Fork, whose code nobody has vouched
+	// for.
 	Offer bool `json:"offer,omitempty"`
 	Fork  bool `json:"fork,omitempty"`
 	// Into is what the pull request is meant for, if work is offered by a loop that may want to see its change.

@@ -97,7 +97,8 @@ func (e Released) apply(r *Run) {
 	r.pushedWork = r.Work
 }
 
-// takeIn moves on to a head that also holds people's commits. A run that had completed goes back to its proof, which was of other files.
+// takeIn moves on to a head that also holds people's commits. A run that had completed goes back to its proof, which
+// was of other files.
 func (r *Run) takeIn(head string) {
 	r.Work.Head = head
 	r.Shared = true
@@ -109,7 +110,8 @@ func (r *Run) takeIn(head string) {
 	}
 }
 
-// rename gives a commit another id wherever the work names it. Its files are the same, so all that is known of it holds.
+// rename gives a commit another id wherever the work names it. Its files are the same, so all that is known of it
+// holds.
 func (w *Work) rename(old, id string) {
 	names := []*string{&w.Head, &w.Scaffold}
 	for i := range w.Commits {

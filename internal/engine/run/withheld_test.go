@@ -32,7 +32,8 @@ func TestWhoseTextIsFromOutside(t *testing.T) {
 		"a thread's start":       {&Run{Task: Task{Threads: []Thread{{Post: writer, Answers: other}}}}, true},
 		"an answer":              {&Run{Steering: Steering{Talk: []Remark{{Post: other}}}}, true},
 	} {
-		if got := test.run.HasOutsideText(); got != test.want {
+		got := test.run.HasOutsideText()
+		if got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -159,7 +159,8 @@ func (r *Review) Shortfall() string {
 func (r *Review) NewBlocking() (positions []int) {
 	const most = 10
 	for i := 0; r != nil && i < len(r.Findings) && len(positions) < most; i++ {
-		if f := r.Findings[i]; f.Severity.Blocks() && (f.Status == review.New || f.Status == review.Refuted) {
+		f := r.Findings[i]
+		if f.Severity.Blocks() && (f.Status == review.New || f.Status == review.Refuted) {
 			positions = append(positions, i)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 type Write struct {
 	Path string   `json:"path"`
 	Kind EditKind `json:"kind"`
-	// Diff is unified, and may be cut. Content is the whole file as it would be, while it is held and unless it is large.
+	// Diff is unified, and may be cut. Content is the whole file as it would be, while it is held and unless it is
+	// large.
 	Diff    string `json:"diff"`
 	Content []byte `json:"content,omitempty"`
 	// Risk says why it would wait for a person even where most writes do not.
@@ -20,14 +21,18 @@ type Write struct {
 func (r *Run) decideWrites(decision Decision) {
 	writes := r.Wait.Approval.Writes
 	for _, write := range writes {
-		if _, decided := r.Wait.Files[write.Path]; !decided && (decision.Path == "" || decision.Rest || decision.Path == write.Path) {
+		if _, decided := r.Wait.Files[write.Path]; !decided &&
+			(decision.Path == "" || decision.Rest || decision.Path == write.Path) {
 			r.Wait.Files[write.Path] = decision.Approved
 		}
 	}
 	if decision.Rest {
 		r.Entry.Rest = &decision
 	}
-	if !slices.ContainsFunc(writes, func(write Write) bool { _, decided := r.Wait.Files[write.Path]; return !decided }) {
+	if !slices.ContainsFunc(
+		writes,
+		func(write Write) bool { _, decided := r.Wait.Files[write.Path]; return !decided },
+	) {
 		r.Entry.Verdicts = r.Wait.Files
 		r.Wait = nil
 	}
@@ -103,7 +108,8 @@ func (e Applied) apply(r *Run) {
 	if len(e.Files) == 0 {
 		return
 	}
-	if made := r.Chat.Made; len(made) == 0 || made[len(made)-1].Entry != r.Entry.Count {
+	made := r.Chat.Made
+	if len(made) == 0 || made[len(made)-1].Entry != r.Entry.Count {
 		r.Chat.Made = append(made, Made{Entry: r.Entry.Count, Words: r.Chat.Turn.Words})
 	}
 	last := &r.Chat.Made[len(r.Chat.Made)-1]

@@ -1,6 +1,7 @@
 // Package scope decides what a review reads of a change, and in which parts.
 //
-// A file is only excused on evidence: its content, or the repository's settings. Whatever else is not read is reported as unread.
+// A file is only excused on evidence: its content, or the repository's settings. Whatever else is not read is reported
+// as unread.
 package scope
 
 import (
@@ -45,7 +46,12 @@ func parsedDiff(ctx context.Context, mirror *gitops.Mirror, from, to string) ([]
 }
 
 // decodedHunks compares a file's versions as UTF-8. It gives none if the new version is not text.
-func decodedHunks(ctx context.Context, mirror *gitops.Mirror, from, to string, file review.File) ([]review.Hunk, error) {
+func decodedHunks(
+	ctx context.Context,
+	mirror *gitops.Mirror,
+	from, to string,
+	file review.File,
+) ([]review.Hunk, error) {
 	base, baseErr := mirror.Tree(from)
 	head, headErr := mirror.Tree(to)
 	if err := errors.Join(baseErr, headErr); err != nil {

@@ -39,7 +39,8 @@ func (c Change) isUndecodableText(file review.File) bool {
 	if file.Deleted {
 		return false
 	}
-	if _, isText := decoded(c.Head, file.Path); isText { // only its encoding or its name has changed
+	_, isText := decoded(c.Head, file.Path)
+	if isText { // only its encoding or its name has changed
 		return false
 	}
 	content, _ := c.Head.ReadFile(file.Path) // one that is too large goes by its name

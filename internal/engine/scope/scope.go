@@ -124,13 +124,16 @@ func rank(file review.File) int {
 		return borrowed
 	case class == project.TestCode:
 		return tests
-	case class == project.Prose, class == project.TestData, slices.Contains([]string{".txt", ".json", ".csv", ".svg", ".md"}, path.Ext(file.Path)):
+	case class == project.Prose,
+		class == project.TestData,
+		slices.Contains([]string{".txt", ".json", ".csv", ".svg", ".md"}, path.Ext(file.Path)):
 		return data
 	}
 	return code
 }
 
-// inOrder puts what matters most first, in case not all can be read. Within a kind, files that need several parts go last.
+// inOrder puts what matters most first, in case not all can be read. Within a kind, files that need several parts go
+// last.
 func inOrder(files []review.File, size int) []review.File {
 	places := map[string]int{}
 	for _, file := range files {
@@ -140,5 +143,8 @@ func inOrder(files []review.File, size int) []review.File {
 		}
 		places[file.Path] = max(places[file.Path], place)
 	}
-	return slices.SortedStableFunc(slices.Values(files), func(a, b review.File) int { return cmp.Compare(places[a.Path], places[b.Path]) })
+	return slices.SortedStableFunc(
+		slices.Values(files),
+		func(a, b review.File) int { return cmp.Compare(places[a.Path], places[b.Path]) },
+	)
 }

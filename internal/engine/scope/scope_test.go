@@ -102,7 +102,8 @@ func TestAFileIsReadOrExcusedOrCalledUnread(t *testing.T) {
 		if !strings.HasPrefix(skipped, test.skipped) || (skipped == "") != (test.skipped == "") || plan.Shortfall() != test.shortfall {
 			t.Errorf("%s: skipped %q, and falls short by %q", name, skipped, plan.Shortfall())
 		}
-		if all := shown(t, change, plan); !strings.Contains(all, test.shows) {
+		all := shown(t, change, plan)
+		if !strings.Contains(all, test.shows) {
 			t.Errorf("%s: shows\n%s", name, all)
 		}
 	}

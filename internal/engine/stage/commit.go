@@ -40,7 +40,11 @@ func (c committer) commitResult(ctx context.Context) error {
 	if c.run.Stage().Produces != loop.Change || len(c.run.Entry.Edits) == 0 || c.run.Merge != nil {
 		return nil
 	}
-	return c.commitChange(ctx, run.Finished{Summary: "The stage " + c.run.Entry.Stage + " ended before this was finished."}, false)
+	return c.commitChange(
+		ctx,
+		run.Finished{Summary: "The stage " + c.run.Entry.Stage + " ended before this was finished."},
+		false,
+	)
 }
 
 func (c committer) commitTest(ctx context.Context, red proof.Red) error {
@@ -57,7 +61,12 @@ func (c committer) commitTest(ctx context.Context, red proof.Red) error {
 	} else if c.run.Work.Criteria != nil { // the title is a vague request's
 		subject = "Add a failing test for each acceptance criterion"
 	}
-	return c.branch.Land(ctx, tree, branch.TestKind, run.Commit{Subject: subject, Summary: "These fail without the fix:\n" + strings.Join(red.Tests, "\n")})
+	return c.branch.Land(
+		ctx,
+		tree,
+		branch.TestKind,
+		run.Commit{Subject: subject, Summary: "These fail without the fix:\n" + strings.Join(red.Tests, "\n")},
+	)
 }
 
 func (c committer) commitRegression(ctx context.Context, regression run.Regression) error {
@@ -65,7 +74,15 @@ func (c committer) commitRegression(ctx context.Context, regression run.Regressi
 	if err != nil {
 		return err
 	}
-	return c.branch.Land(ctx, tree, branch.TestKind, run.Commit{Subject: text.Line("Add a regression test: "+regression.Finding, branch.MaxSubject), Summary: "These fail until that is mended:\n" + strings.Join(regression.Tests, "\n")})
+	return c.branch.Land(
+		ctx,
+		tree,
+		branch.TestKind,
+		run.Commit{
+			Subject: text.Line("Add a regression test: "+regression.Finding, branch.MaxSubject),
+			Summary: "These fail until that is mended:\n" + strings.Join(regression.Tests, "\n"),
+		},
+	)
 }
 
 func (c committer) commitProject(ctx context.Context, project run.Scaffolded) error {
@@ -73,10 +90,16 @@ func (c committer) commitProject(ctx context.Context, project run.Scaffolded) er
 	if err != nil {
 		return err
 	}
-	return c.branch.Land(ctx, tree, branch.ChoreKind, run.Commit{Subject: "Start the project", Summary: "It has one test, which passes."})
+	return c.branch.Land(
+		ctx,
+		tree,
+		branch.ChoreKind,
+		run.Commit{Subject: "Start the project", Summary: "It has one test, which passes."},
+	)
 }
 
-// onlyFiles is the head with some files as they are in a draft. If that was made on another machine, they come from the checkout.
+// onlyFiles is the head with some files as they are in a draft. If that was made on another machine, they come from the
+// checkout.
 func (c committer) onlyFiles(ctx context.Context, draft string, files []string) (tree string, err error) {
 	if draft == "" || !c.repo.Mirror.Has(draft) {
 		work, err := c.openCheckout(ctx)
@@ -137,5 +160,9 @@ func (c committer) withPlan(ctx context.Context, tree string, commit run.Commit)
 	if commit.Phase > 0 {
 		plan = plan.Ticked(commit.Phase, commit.Summary)
 	}
-	return c.repo.Mirror.Edit(ctx, tree, map[string][]byte{run.PlanFile: []byte("# Plan\n\n" + credential.Mask(role.Plan(*plan)))})
+	return c.repo.Mirror.Edit(
+		ctx,
+		tree,
+		map[string][]byte{run.PlanFile: []byte("# Plan\n\n" + credential.Mask(role.Plan(*plan)))},
+	)
 }

@@ -41,12 +41,19 @@ func (w *Worker) converse(ctx context.Context) error {
 	if fromReply == nil {
 		a.Reminder = "Nobody reads plain replies. Go on with a tool, or end the stage by calling " + closing[0].Spec().Name + " or give_up."
 	}
-	opening := []agent.Message{{Role: agent.RoleSystem, Text: c.Role.System(speaker.Profile)}, {Role: agent.RoleUser, Text: brief.String()}}
+	opening := []agent.Message{
+		{Role: agent.RoleSystem, Text: c.Role.System(speaker.Profile)},
+		{Role: agent.RoleUser, Text: brief.String()},
+	}
 	if w.run.Entry.Inherited > 0 { // servers only take a system prompt at the start
 		opening = []agent.Message{{Role: agent.RoleUser, Text: brief.Continued(c.Role)}}
 	}
-	said, err := a.Run(ctx, w.run.Entry.Messages, opening[min(len(w.run.Entry.Messages)-w.run.Entry.Inherited, len(opening)):]...)
-	switch setback, ended := conversation.Setback(w.run.Run, err); {
+	said, err := a.Run(
+		ctx,
+		w.run.Entry.Messages,
+		opening[min(len(w.run.Entry.Messages)-w.run.Entry.Inherited, len(opening)):]...)
+	setback, ended := conversation.Setback(w.run.Run, err)
+	switch {
 	case w.run.Entry.Result != nil:
 		return nil
 	case ended:
@@ -75,8 +82,10 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 		return role.Brief{}, err
 	}
 	brief := role.Brief{Run: w.run.Run, Size: size, Trusted: trusted, Runs: w.checkout.Role.Runs()}
-	if shown := role.Shown(w.run.Run); !slices.Contains(shown, loop.Change) {
-		if red := w.run.Work.Red; red != nil && slices.Contains(shown, loop.Repro) {
+	shown := role.Shown(w.run.Run)
+	if !slices.Contains(shown, loop.Change) {
+		red := w.run.Work.Red
+		if red != nil && slices.Contains(shown, loop.Repro) {
 			brief.Test, err = w.repo.Mirror.Diff(ctx, w.run.Work.Base, w.run.Work.Head, red.Files...)
 		}
 		return brief, err
@@ -86,9 +95,15 @@ func (w *Worker) brief(ctx context.Context, size int) (role.Brief, error) {
 	case loop.Parts:
 		brief.Change = scope.Part(*w.run.Work.Review, w.run.Entry.Item-1, files, scope.Seen(w.run.Task))
 	case loop.BlockingFindings:
-		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path != w.run.Finding().Path })
+		brief.Change = slices.DeleteFunc(
+			slices.Clone(files),
+			func(f review.File) bool { return f.Path != w.run.Finding().Path },
+		)
 	default:
-		brief.Change = slices.DeleteFunc(slices.Clone(files), func(f review.File) bool { return f.Path == run.PlanFile })
+		brief.Change = slices.DeleteFunc(
+			slices.Clone(files),
+			func(f review.File) bool { return f.Path == run.PlanFile },
+		)
 	}
 	return brief, err
 }

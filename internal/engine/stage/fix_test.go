@@ -52,7 +52,8 @@ func TestAFixIsProvenAndItsTestStaysFrozen(t *testing.T) {
 
 	f.wantEnd(run.Completed, "reproduce:passed plan:passed implement:passed prove:passed review:passed")
 	f.wantTold("implement/1", "are frozen")
-	if verdict := f.Work.CurrentProof().Verdict; verdict != proof.Proven {
+	verdict := f.Work.CurrentProof().Verdict
+	if verdict != proof.Proven {
 		t.Errorf("the verdict is %s", verdict)
 	}
 	changed := f.git("log", "--format=", "--name-only", "HEAD.."+f.Work.Branch)
@@ -81,7 +82,8 @@ func TestRetestGoesBackForAnotherTestAndThenOn(t *testing.T) {
 		f.wantEnd(run.Completed,
 			"reproduce:passed plan:passed implement:retest reproduce:passed implement:passed prove:passed review:passed")
 		f.wantTold("reproduce/2", why)
-		if test := f.git("show", f.Work.Branch+":test_upper.py"); !strings.Contains(test, "== 5") {
+		test := f.git("show", f.Work.Branch+":test_upper.py")
+		if !strings.Contains(test, "== 5") {
 			f.t.Errorf("the branch has the test\n%s", test)
 		}
 	}

@@ -124,7 +124,11 @@ func (w *Worker) release(ctx context.Context) error {
 
 // FollowLoop makes one move: it has doEntry finish the entry under way, or else enters the next stage.
 // At the end of the loop it records nothing, and either reports success or returns a run.Setback.
-func FollowLoop(ctx context.Context, j *run.Journal, doEntry func(context.Context) (run.Left, error)) (succeeded bool, err error) {
+func FollowLoop(
+	ctx context.Context,
+	j *run.Journal,
+	doEntry func(context.Context) (run.Left, error),
+) (succeeded bool, err error) {
 	if j.Entry != nil {
 		left, err := doEntry(ctx)
 		if err != nil {
@@ -169,7 +173,14 @@ func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
 	case run.Abandoned:
 		return run.Left{Ending: loop.Halted, Setback: result.Setback}, nil
 	case run.Disputed:
-		return run.Left{Ending: loop.Retest, Setback: run.Setback{Cause: run.GaveUp, Reason: "The failing test was disputed too often.", Words: result.Reason}}, nil
+		return run.Left{
+			Ending: loop.Retest,
+			Setback: run.Setback{
+				Cause:  run.GaveUp,
+				Reason: "The failing test was disputed too often.",
+				Words:  result.Reason,
+			},
+		}, nil
 	}
 	return gate.Decide(ctx, w.run, gate.Deps{
 		Repo:      w.repo,
@@ -222,7 +233,8 @@ func driveChild(ctx context.Context, j *run.Journal, repo *datadir.Repo, config 
 	}
 	for !j.Resting() {
 		err := w.Advance(ctx)
-		if setback, ends := errors.AsType[run.Setback](err); ends {
+		setback, ends := errors.AsType[run.Setback](err)
+		if ends {
 			err = j.Add(ctx, j.Conclude(setback))
 		}
 		if ctx.Err() != nil {

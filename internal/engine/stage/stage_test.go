@@ -110,7 +110,8 @@ func TestAChatWritesAHelpersChangeOnceAcceptedAndUndoesIt(t *testing.T) {
 	driveTo := func(status string) {
 		t.Helper()
 		must(t, session.Drive(t.Context()))
-		if got := f.git("status", "--porcelain", "--untracked-files=all"); got != status {
+		got := f.git("status", "--porcelain", "--untracked-files=all")
+		if got != status {
 			t.Fatalf("the work tree's status is %q, want %q; the run ended with %+v", got, status, f.Conclusion)
 		}
 	}

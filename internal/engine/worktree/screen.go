@@ -45,8 +45,15 @@ type screened struct {
 	hasCredential bool
 }
 
-// Withheld lists those files, in order. What is committed at head is never private. Paths below a hidden one are not listed.
-func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitops.Mirror, head string, hidden []string) ([]run.Omission, error) {
+// Withheld lists those files, in order. What is committed at head is never private. Paths below a hidden one are not
+// listed.
+func (s *Screen) Withheld(
+	ctx context.Context,
+	clone gitops.Clone,
+	mirror *gitops.Mirror,
+	head string,
+	hidden []string,
+) ([]run.Omission, error) {
 	files, err := clone.Files(ctx)
 	if err != nil {
 		return nil, err
@@ -66,7 +73,8 @@ func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitop
 		}
 		file := filepath.Join(clone.Dir, name)
 		info, err := os.Lstat(file)
-		if err != nil || !info.Mode().IsRegular() || slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
+		if err != nil || !info.Mode().IsRegular() ||
+			slices.ContainsFunc(hidden, func(top string) bool { return strings.HasPrefix(file+"/", top+"/") }) {
 			continue
 		}
 		isNew, overlooked := blobs[name] == "", files[name]
@@ -92,7 +100,8 @@ func (s *Screen) Withheld(ctx context.Context, clone gitops.Clone, mirror *gitop
 }
 
 func isNamedLikeSecrets(name string) bool {
-	return !project.IsCode(name) && (secretsName.MatchString(name) || secretsFolder.MatchString(name)) && !publicName.MatchString(name)
+	return !project.IsCode(name) && (secretsName.MatchString(name) || secretsFolder.MatchString(name)) &&
+		!publicName.MatchString(name)
 }
 
 // differs reports whether a file is other than it was committed, line endings aside. In doubt it is.
@@ -105,7 +114,8 @@ func differs(file string, committed *gitops.Tree, name string) bool {
 
 func (s *Screen) hasCredential(file, name string, info fs.FileInfo) bool {
 	last, known := s.read[name]
-	if known && os.SameFile(last.info, info) && last.info.Size() == info.Size() && last.info.ModTime().Equal(info.ModTime()) {
+	if known && os.SameFile(last.info, info) && last.info.Size() == info.Size() &&
+		last.info.ModTime().Equal(info.ModTime()) {
 		return last.hasCredential
 	}
 	content, err := readStart(file, maxScreened)

@@ -36,7 +36,8 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 		paths = append(paths, file.Path)
 	}
 	const want = ".env .env.local .ssh/config assumed client_secret_1.json deploy id_rsa large secrets/token skipped staged.pem todo.txt"
-	if got := strings.Join(paths, " "); got != want {
+	got := strings.Join(paths, " ")
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,4 +1,5 @@
-// Package worktree is the only code that writes to a person's own files. It also says which of them a model may not be given.
+// Package worktree is the only code that writes to a person's own files. It also says which of them a model may not be
+// given.
 //
 // It changes a file only if that is still what the change was made from. It stays inside the work tree,
 // follows no link and never enters .git.
@@ -71,7 +72,10 @@ func (t Tree) Close() error { return t.root.Close() }
 // Read gives what is at a path now.
 func (t Tree) Read(name string) (File, error) {
 	parts := strings.Split(name, "/")
-	if slices.ContainsFunc(parts, func(part string) bool { return slices.Contains([]string{"", ".", "..", ".git"}, strings.ToLower(part)) }) {
+	if slices.ContainsFunc(
+		parts,
+		func(part string) bool { return slices.Contains([]string{"", ".", "..", ".git"}, strings.ToLower(part)) },
+	) {
 		return File{}, errors.New("it is not a path in the work tree")
 	}
 	var info fs.FileInfo
@@ -111,7 +115,8 @@ func ownerOf(info fs.FileInfo) *run.Owner {
 
 // plain leaves out the system call and the temporary name.
 func plain(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if ok {
 		return errno
 	}
 	return err

@@ -42,7 +42,8 @@ func TestNothingIsWrittenOutsideOrThroughALink(t *testing.T) {
 	err := tree.Replace("link", file(run.Link, ".git/config"), file(run.File, "x"))
 	must(t, err)
 	for folder, want := range map[string]int{"..": 1, ".git": 0, ".": 4} {
-		if entries, _ := os.ReadDir(filepath.Join(dir, folder)); len(entries) != want {
+		entries, _ := os.ReadDir(filepath.Join(dir, folder))
+		if len(entries) != want {
 			t.Errorf("%s holds %v", folder, entries)
 		}
 	}
@@ -70,7 +71,8 @@ func TestAFileIsOnlyReplacedIfItIsAsExpected(t *testing.T) {
 		}
 	}
 	tree.Prune("a/b/c", nil)
-	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) != 1 {
 		t.Errorf("left behind: %v", entries)
 	}
 }
@@ -85,7 +87,8 @@ func TestPermissionsAreKept(t *testing.T) {
 	}{{file(run.File, "a"), 0o600}, {file(run.Program, "a"), 0o700}, {file(run.File, "a"), 0o600}, {nothing, 0}, {File{Kind: run.File, Permissions: 0o660}, 0o660}} {
 		err := tree.Replace("key", now, step.next)
 		must(t, err)
-		if now, err = tree.Read("key"); err != nil || now.Permissions != step.want {
+		now, err = tree.Read("key")
+		if err != nil || now.Permissions != step.want {
 			t.Errorf("got %v, %v; want %v", now.Permissions, err, step.want)
 		}
 	}

@@ -57,7 +57,10 @@ func (t Tree) put(name string, was, next File) (err error) {
 		return err
 	}
 	keepsOwner := t.give(draft, cmp.Or(was.Owner, next.Owner))
-	if _, err := t.expect(name, was); err != nil { // a busy disk takes long enough to sync for an editor to save meanwhile
+	if _, err := t.expect(
+		name,
+		was,
+	); err != nil { // a busy disk takes long enough to sync for an editor to save meanwhile
 		return err
 	}
 	if was.Plain() && next.Plain() && (was.shared || !keepsOwner) {
@@ -132,7 +135,8 @@ func (t Tree) Recover(name string, before, after File) (unwritten bool) {
 		return before.Kind == run.Deleted
 	}
 	hadBegun := t.root.Remove(draftOf(name, after)) == nil
-	if hadBegun && now.Plain() && !now.Same(after) && !now.Same(before) && isTorn(now.Content, before.Content, after.Content) {
+	if hadBegun && now.Plain() && !now.Same(after) && !now.Same(before) &&
+		isTorn(now.Content, before.Content, after.Content) {
 		return t.overwrite(name, now, before) == nil
 	}
 	return now.Same(before)

@@ -51,11 +51,19 @@ func New(settings config.GitHub, masker *text.Masker) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{ID: settings.AppID, masker: masker, accounts: settings.Accounts, limiters: map[int64]*rateLimiter{}, tokens: map[[2]int64]*tokens{}}
-	if a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/"); err != nil {
+	a := &App{
+		ID:       settings.AppID,
+		masker:   masker,
+		accounts: settings.Accounts,
+		limiters: map[int64]*rateLimiter{},
+		tokens:   map[[2]int64]*tokens{},
+	}
+	a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/")
+	if err != nil {
 		return nil, errors.New("HUGINN_GITHUB_API_URL is not a URL")
 	}
-	if a.signer, err = ghinstallation.NewAppsTransport(new(rateLimiter), settings.AppID, key); err != nil {
+	a.signer, err = ghinstallation.NewAppsTransport(new(rateLimiter), settings.AppID, key)
+	if err != nil {
 		return nil, fmt.Errorf("read the App's key: %w", err)
 	}
 	a.signer.BaseURL = a.base.String()
@@ -64,13 +72,19 @@ func New(settings config.GitHub, masker *text.Masker) (*App, error) {
 }
 
 func (a *App) newClient(transport http.RoundTripper) *github.Client {
-	client := github.NewClient(&http.Client{Transport: transport, Timeout: requestLimit, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		// The transport adds credentials to every hop, and a write must not become a read.
-		if next.URL.Host != a.base.Host || next.Method != via[0].Method || len(via) > 3 {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}})
+	client := github.NewClient(
+		&http.Client{
+			Transport: transport,
+			Timeout:   requestLimit,
+			CheckRedirect: func(next *http.Request, via []*http.Request) error {
+				// The transport adds credentials to every hop, and a write must not become a read.
+				if next.URL.Host != a.base.Host || next.Method != via[0].Method || len(via) > 3 {
+					return http.ErrUseLastResponse
+				}
+				return nil
+			},
+		},
+	)
 	client.BaseURL, client.UserAgent = a.base, "huginn"
 	return client
 }
@@ -107,10 +121,14 @@ func (a *App) Slug(ctx context.Context) (string, error) {
 	return known.slug, err
 }
 
-// Serves reports whether an account's installations may use Huginn. Unless the operator lists accounts, only the App's owner's may.
+// Serves reports whether an account's installations may use Huginn. Unless the operator lists accounts, only the App's
+// owner's may.
 func (a *App) Serves(ctx context.Context, account string) (bool, error) {
 	if len(a.accounts) > 0 {
-		return slices.ContainsFunc(a.accounts, func(listed string) bool { return listed == "*" || strings.EqualFold(listed, account) }), nil
+		return slices.ContainsFunc(
+			a.accounts,
+			func(listed string) bool { return listed == "*" || strings.EqualFold(listed, account) },
+		), nil
 	}
 	known, err := a.identity(ctx)
 	return known.owner != "" && strings.EqualFold(known.owner, account), err
@@ -120,11 +138,17 @@ func (a *App) Serves(ctx context.Context, account string) (bool, error) {
 const maxAge = 24 * time.Hour
 
 // ErrMoreDeliveries comes with the newest deliveries, where there are too many to list.
-var ErrMoreDeliveries = errors.New("GitHub has too many recent deliveries to list, so older ones that were missed are not recovered")
+var ErrMoreDeliveries = errors.New(
+	"GitHub has too many recent deliveries to list, so older ones that were missed are not recovered",
+)
 
 // Deliveries lists those of the last day that were tried after a time, oldest first, as GitHub's ids by their GUIDs.
 // With missed, it leaves out those of which an attempt succeeded.
-func (a *App) Deliveries(ctx context.Context, after time.Time, missed bool) (guids []string, ids map[string]int64, err error) {
+func (a *App) Deliveries(
+	ctx context.Context,
+	after time.Time,
+	missed bool,
+) (guids []string, ids map[string]int64, err error) {
 	const maxPages = 50
 	ids, arrived := map[string]int64{}, map[string]bool{}
 	options := &github.ListCursorOptions{PerPage: pageSize}
@@ -144,7 +168,8 @@ func (a *App) Deliveries(ctx context.Context, after time.Time, missed bool) (gui
 				guids, ids[guid] = append(guids, guid), delivery.GetID()
 			}
 		}
-		if options.Cursor = response.Cursor; options.Cursor == "" || len(recent) < len(page) {
+		options.Cursor = response.Cursor
+		if options.Cursor == "" || len(recent) < len(page) {
 			cutShort = nil
 			break
 		}
@@ -159,7 +184,8 @@ func (a *App) Allowances() map[int64]int64 {
 	defer a.mu.Unlock()
 	left := map[int64]int64{}
 	for installation, limiter := range a.limiters {
-		if remaining := limiter.remaining.Load(); remaining != nil {
+		remaining := limiter.remaining.Load()
+		if remaining != nil {
 			left[installation] = *remaining
 		}
 	}
@@ -172,5 +198,9 @@ func (a *App) Delivery(ctx context.Context, id int64) (webhook.Delivery, error) 
 	if err != nil {
 		return webhook.Delivery{}, fmt.Errorf("read delivery %d: %w", id, err)
 	}
-	return webhook.Delivery{ID: delivery.GetGUID(), Event: delivery.GetEvent(), Payload: delivery.GetRequest().GetRawPayload()}, nil
+	return webhook.Delivery{
+		ID:      delivery.GetGUID(),
+		Event:   delivery.GetEvent(),
+		Payload: delivery.GetRequest().GetRawPayload(),
+	}, nil
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/catalog"
 )
 
-// Catalog lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found counts for nothing.
+// Catalog lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found
+// counts for nothing.
 func (r *Repo) Catalog(ctx context.Context, use func(catalog.Catalog)) (failure error) {
 	var paths []string
 	for _, dir := range []string{catalog.LoopsDir, catalog.RolesDir} {
@@ -25,7 +26,8 @@ func (r *Repo) Catalog(ctx context.Context, use func(catalog.Catalog)) (failure 
 	}
 	use(catalog.Catalog{Paths: paths, Read: func(path string) ([]byte, error) {
 		file, _, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, path, nil)
-		if failure = cmp.Or(failure, err); file == nil {
+		failure = cmp.Or(failure, err)
+		if file == nil {
 			return nil, cmp.Or(err, errors.New("it is a folder"))
 		}
 		content, err := file.GetContent()

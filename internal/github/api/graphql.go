@@ -48,7 +48,12 @@ func (r *Repo) SetDraft(ctx context.Context, nodeID string, draft bool) error {
 	if draft {
 		mutation = "convertPullRequestToDraft"
 	}
-	_, err := query[struct{}](ctx, r, "mutation($id: ID!) { "+mutation+"(input: {pullRequestId: $id}) { clientMutationId } }", variables{ID: nodeID})
+	_, err := query[struct{}](
+		ctx,
+		r,
+		"mutation($id: ID!) { "+mutation+"(input: {pullRequestId: $id}) { clientMutationId } }",
+		variables{ID: nodeID},
+	)
 	return err
 }
 
@@ -89,7 +94,8 @@ func (r *Repo) FindingThreads(ctx context.Context, number int) (map[string]strin
 				continue
 			}
 			first := thread.Comments.Nodes[0] // GraphQL names a bot without its suffix
-			if id, found := r.Marked(first.Author.Login+"[bot]", first.Body, "finding"); found {
+			id, found := r.Marked(first.Author.Login+"[bot]", first.Body, "finding")
+			if found {
 				open[id] = thread.ID
 			}
 		}
@@ -100,6 +106,11 @@ func (r *Repo) FindingThreads(ctx context.Context, number int) (map[string]strin
 
 // Resolve marks a review thread as resolved.
 func (r *Repo) Resolve(ctx context.Context, thread string) error {
-	_, err := query[struct{}](ctx, r, "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }", variables{ID: thread})
+	_, err := query[struct{}](
+		ctx,
+		r,
+		"mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }",
+		variables{ID: thread},
+	)
 	return err
 }

@@ -21,7 +21,12 @@ import (
 
 // Host is the repository as the engine needs it.
 func (r *Repo) Host() stage.Host {
-	return stage.Host{Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get}, Author: r.author, Rules: r.rules, Sign: r.sign}
+	return stage.Host{
+		Remote: gitops.Remote{URL: r.repo.CloneURL, Token: r.tokens.get},
+		Author: r.author,
+		Rules:  r.rules,
+		Sign:   r.sign,
+	}
 }
 
 // author has the address by which GitHub shows a commit as the App's.
@@ -38,7 +43,10 @@ func (r *Repo) author(ctx context.Context) (gitops.Author, error) {
 		id, r.app.botID = user.GetID(), user.GetID()
 		r.app.mu.Unlock()
 	}
-	return gitops.Author{Name: r.Bot, Email: fmt.Sprintf("%d+%s@users.noreply.%s", id, r.Bot, strings.TrimPrefix(r.BaseURL.Hostname(), "api."))}, nil
+	return gitops.Author{
+		Name:  r.Bot,
+		Email: fmt.Sprintf("%d+%s@users.noreply.%s", id, r.Bot, strings.TrimPrefix(r.BaseURL.Hostname(), "api.")),
+	}, nil
 }
 
 func (r *Repo) rules(ctx context.Context, branch, base string) (signed bool, err error) {
@@ -48,7 +56,14 @@ func (r *Repo) rules(ctx context.Context, branch, base string) (signed bool, err
 	}
 	for _, forbidding := range []string{"creation", "update", "pull_request"} {
 		if slices.Contains(own, forbidding) {
-			return false, run.Setback{Cause: run.Refused, Reason: fmt.Sprintf("A ruleset (%s) keeps Huginn from pushing to %s. Exclude huginn/** from it.", forbidding, branch)}
+			return false, run.Setback{
+				Cause: run.Refused,
+				Reason: fmt.Sprintf(
+					"A ruleset (%s) keeps Huginn from pushing to %s. Exclude huginn/** from it.",
+					forbidding,
+					branch,
+				),
+			}
 		}
 	}
 	target, err := r.ruleTypes(ctx, base)
@@ -57,7 +72,11 @@ func (r *Repo) rules(ctx context.Context, branch, base string) (signed bool, err
 
 // ruleTypes reads the answer itself, since go-github fails on any rule that is newer than it.
 func (r *Repo) ruleTypes(ctx context.Context, branch string) (types []string, err error) {
-	rules, err := getAll[struct{ Type string }](ctx, r.Client, fmt.Sprintf("repos/%s/rules/branches/%s", r.repo.Name, url.PathEscape(branch)))
+	rules, err := getAll[struct{ Type string }](
+		ctx,
+		r.Client,
+		fmt.Sprintf("repos/%s/rules/branches/%s", r.repo.Name, url.PathEscape(branch)),
+	)
 	// Some plans and older servers have no rulesets.
 	if err != nil && Status(err) != http.StatusForbidden && Status(err) != http.StatusNotFound {
 		return nil, fmt.Errorf("read the rules for %s: %w", branch, err)
@@ -79,8 +98,11 @@ func (r *Repo) sign(ctx context.Context, mirror *gitops.Mirror, branch, old stri
 			_, _, err = r.Git.UpdateRef(ctx, r.Owner, r.Name, ref, false)
 		}
 	}
-	switch refusal := Refusal(err); {
-	case strings.Contains(refusal, "fast forward"), strings.Contains(refusal, "already exists"), strings.Contains(refusal, "does not exist"):
+	refusal := Refusal(err)
+	switch {
+	case strings.Contains(refusal, "fast forward"),
+		strings.Contains(refusal, "already exists"),
+		strings.Contains(refusal, "does not exist"):
 		return gitops.ErrBranchMoved
 	case refusal != "":
 		return fmt.Errorf("%w: %s", gitops.ErrRejected, refusal)
@@ -99,13 +121,20 @@ func (r *Repo) createCommits(ctx context.Context, mirror *gitops.Mirror, ids []s
 		if err != nil {
 			return "", err
 		} else if tree != commit.Tree {
-			return "", run.Setback{Cause: run.Refused, Reason: "The files that GitHub would sign are not those that Huginn made."}
+			return "", run.Setback{
+				Cause:  run.Refused,
+				Reason: "The files that GitHub would sign are not those that Huginn made.",
+			}
 		}
 		parents := []*github.Commit{{SHA: new(cmp.Or(head, commit.Parent))}}
 		if commit.Merged != "" {
 			parents = append(parents, &github.Commit{SHA: &commit.Merged})
 		}
-		wanted := &github.Commit{Message: new(strings.TrimSpace(commit.Message)), Tree: &github.Tree{SHA: &tree}, Parents: parents}
+		wanted := &github.Commit{
+			Message: new(strings.TrimSpace(commit.Message)),
+			Tree:    &github.Tree{SHA: &tree},
+			Parents: parents,
+		}
 		made, _, err := r.Git.CreateCommit(ctx, r.Owner, r.Name, wanted, nil)
 		if err != nil {
 			return "", err
@@ -134,12 +163,20 @@ func (r *Repo) createTree(ctx context.Context, mirror *gitops.Mirror, parent, wa
 		entry := &github.TreeEntry{Path: &change.Path, Type: new("blob"), Mode: new("100644")}
 		content, err := after.ReadFile(change.Path)
 		if errors.Is(err, gitops.ErrTooLarge) {
-			return "", run.Setback{Cause: run.Refused, Reason: "The file " + change.Path + " is too large for a signed commit."}
+			return "", run.Setback{
+				Cause:  run.Refused,
+				Reason: "The file " + change.Path + " is too large for a signed commit.",
+			}
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 		if err == nil {
-			blob, _, err := r.Git.CreateBlob(ctx, r.Owner, r.Name, &github.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
+			blob, _, err := r.Git.CreateBlob(
+				ctx,
+				r.Owner,
+				r.Name,
+				&github.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")},
+			)
 			if err != nil {
 				return "", err
 			}

@@ -44,7 +44,11 @@ func get[T any](ctx context.Context, a *App, path string) (answer T, err error) 
 // getAll is get for every page of a list.
 func getAll[T any](ctx context.Context, client *github.Client, path string) ([]T, error) {
 	return All(func(page github.ListOptions) (listed []T, _ *github.Response, _ error) {
-		request, err := client.NewRequest(http.MethodGet, fmt.Sprintf("%s?per_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)), nil)
+		request, err := client.NewRequest(
+			http.MethodGet,
+			fmt.Sprintf("%s?per_page=%d&page=%d", path, page.PerPage, max(page.Page, 1)),
+			nil,
+		)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -95,7 +99,11 @@ func (a *App) Find(ctx context.Context, fullName string) (run.Repo, error) {
 		return run.Repo{}, fmt.Errorf("read %s: %w", fullName, err)
 	}
 	return run.Repo{
-		ID: repo.GetID(), Installation: installation.GetID(), URL: repo.GetHTMLURL(), Name: repo.GetOwner().GetLogin() + "/" + repo.GetName(),
-		CloneURL: repo.GetCloneURL(), DefaultBranch: repo.GetDefaultBranch(),
+		ID:            repo.GetID(),
+		Installation:  installation.GetID(),
+		URL:           repo.GetHTMLURL(),
+		Name:          repo.GetOwner().GetLogin() + "/" + repo.GetName(),
+		CloneURL:      repo.GetCloneURL(),
+		DefaultBranch: repo.GetDefaultBranch(),
 	}, nil
 }

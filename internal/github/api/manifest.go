@@ -69,7 +69,9 @@ const DotCom Host = "https://github.com"
 func (h Host) APIURL() string {
 	if h == DotCom {
 		return ""
-	} else if name, secure := strings.CutPrefix(string(h), "https://"); secure && strings.HasSuffix(name, ".ghe.com") {
+	}
+	name, secure := strings.CutPrefix(string(h), "https://")
+	if secure && strings.HasSuffix(name, ".ghe.com") {
 		return "https://api." + name
 	}
 	return string(h) + "/api/v3"
@@ -93,13 +95,17 @@ type Credentials struct {
 func (h Host) Convert(ctx context.Context, code string) (Credentials, error) {
 	client := github.NewClient(&http.Client{Timeout: requestLimit})
 	var err error
-	if client.BaseURL, err = url.Parse(cmp.Or(h.APIURL(), "https://api.github.com") + "/"); err != nil {
+	client.BaseURL, err = url.Parse(cmp.Or(h.APIURL(), "https://api.github.com") + "/")
+	if err != nil {
 		return Credentials{}, err
 	}
 	app, _, err := client.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
 	if err != nil {
 		// The error holds the address, and so the code, which is as good as the key.
-		return Credentials{}, fmt.Errorf("ask GitHub for the new App's key: %s", strings.ReplaceAll(err.Error(), code, "…"))
+		return Credentials{}, fmt.Errorf(
+			"ask GitHub for the new App's key: %s",
+			strings.ReplaceAll(err.Error(), code, "…"),
+		)
 	}
 	return Credentials{app.GetID(), app.GetHTMLURL(), app.GetPEM(), app.GetWebhookSecret()}, nil
 }

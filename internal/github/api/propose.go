@@ -22,7 +22,8 @@ type Proposal struct {
 }
 
 // Propose opens a pull request for what draft gives. Draft is called once the branch's start is fixed,
-// so whatever is pushed meanwhile makes a conflict, and is not undone. A proposal that has had a pull request gets no second.
+// so whatever is pushed meanwhile makes a conflict, and is not undone. A proposal that has had a pull request gets no
+// second.
 func (r *Repo) Propose(ctx context.Context, draft func() (Proposal, error)) (told string, err error) {
 	base, _, err := r.Git.GetRef(ctx, r.Owner, r.Name, "heads/"+r.repo.DefaultBranch)
 	if err != nil {
@@ -33,20 +34,40 @@ func (r *Repo) Propose(ctx context.Context, draft func() (Proposal, error)) (tol
 		return "", err
 	}
 	branch := ProposalBranches + p.Name
-	earlier, _, err := r.PullRequests.List(ctx, r.Owner, r.Name, &github.PullRequestListOptions{State: "all", Head: r.Owner + ":" + branch})
+	earlier, _, err := r.PullRequests.List(
+		ctx,
+		r.Owner,
+		r.Name,
+		&github.PullRequestListOptions{State: "all", Head: r.Owner + ":" + branch},
+	)
 	if err != nil {
 		return "", fmt.Errorf("look for a pull request from %s: %w", branch, err)
 	} else if len(earlier) > 0 {
-		return fmt.Sprintf("This was proposed before, in %s#%d, which is %s.", r.repo.Name, earlier[0].GetNumber(), earlier[0].GetState()), nil
+		return fmt.Sprintf(
+			"This was proposed before, in %s#%d, which is %s.",
+			r.repo.Name,
+			earlier[0].GetNumber(),
+			earlier[0].GetState(),
+		), nil
 	}
 	if err := r.branchOff(ctx, base.GetObject().GetSHA(), branch, p); err != nil {
 		return "", fmt.Errorf("make the branch %s: %w", branch, err)
 	}
-	pull, _, err := r.PullRequests.Create(ctx, r.Owner, r.Name, &github.NewPullRequest{Title: &p.Title, Body: &p.Body, Head: &branch, Base: &r.repo.DefaultBranch})
+	pull, _, err := r.PullRequests.Create(
+		ctx,
+		r.Owner,
+		r.Name,
+		&github.NewPullRequest{Title: &p.Title, Body: &p.Body, Head: &branch, Base: &r.repo.DefaultBranch},
+	)
 	if err != nil {
 		return "", fmt.Errorf("open a pull request from %s: %w", branch, err)
 	}
-	return fmt.Sprintf("Opened %s#%d. Nothing changes until it is merged. %s", r.repo.Name, pull.GetNumber(), pull.GetHTMLURL()), nil
+	return fmt.Sprintf(
+		"Opened %s#%d. Nothing changes until it is merged. %s",
+		r.repo.Name,
+		pull.GetNumber(),
+		pull.GetHTMLURL(),
+	), nil
 }
 
 // branchOff makes the branch with one commit. One that an earlier try has left is kept if it holds the same files.
@@ -55,11 +76,22 @@ func (r *Repo) branchOff(ctx context.Context, base, branch string, p Proposal) e
 	if err != nil {
 		return err
 	}
-	blob, _, err := r.Git.CreateBlob(ctx, r.Owner, r.Name, &github.Blob{Content: new(base64.StdEncoding.EncodeToString(p.Content)), Encoding: new("base64")})
+	blob, _, err := r.Git.CreateBlob(
+		ctx,
+		r.Owner,
+		r.Name,
+		&github.Blob{Content: new(base64.StdEncoding.EncodeToString(p.Content)), Encoding: new("base64")},
+	)
 	if err != nil {
 		return err
 	}
-	tree, _, err := r.Git.CreateTree(ctx, r.Owner, r.Name, parent.GetTree().GetSHA(), []*github.TreeEntry{{Path: &p.Path, Type: new("blob"), Mode: new("100644"), SHA: blob.SHA}})
+	tree, _, err := r.Git.CreateTree(
+		ctx,
+		r.Owner,
+		r.Name,
+		parent.GetTree().GetSHA(),
+		[]*github.TreeEntry{{Path: &p.Path, Type: new("blob"), Mode: new("100644"), SHA: blob.SHA}},
+	)
 	if err != nil {
 		return err
 	}
@@ -72,9 +104,20 @@ func (r *Repo) branchOff(ctx context.Context, base, branch string, p Proposal) e
 	} else if Status(err) != http.StatusNotFound {
 		return err
 	}
-	made, _, err := r.Git.CreateCommit(ctx, r.Owner, r.Name, &github.Commit{Message: &p.Title, Tree: &github.Tree{SHA: tree.SHA}, Parents: []*github.Commit{{SHA: &base}}}, nil)
+	made, _, err := r.Git.CreateCommit(
+		ctx,
+		r.Owner,
+		r.Name,
+		&github.Commit{Message: &p.Title, Tree: &github.Tree{SHA: tree.SHA}, Parents: []*github.Commit{{SHA: &base}}},
+		nil,
+	)
 	if err == nil {
-		_, _, err = r.Git.CreateRef(ctx, r.Owner, r.Name, &github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: made.SHA}})
+		_, _, err = r.Git.CreateRef(
+			ctx,
+			r.Owner,
+			r.Name,
+			&github.Reference{Ref: new("refs/heads/" + branch), Object: &github.GitObject{SHA: made.SHA}},
+		)
 	}
 	return err
 }

@@ -46,15 +46,30 @@ func (a *App) Repo(ctx context.Context, repo run.Repo) (*Repo, error) {
 		a.limiters[repo.Installation] = new(rateLimiter)
 	}
 	if a.tokens[key] == nil {
-		a.tokens[key] = &tokens{app: a, installation: repo.Installation, repo: repo.ID, limiter: a.limiters[repo.Installation]}
+		a.tokens[key] = &tokens{
+			app:          a,
+			installation: repo.Installation,
+			repo:         repo.ID,
+			limiter:      a.limiters[repo.Installation],
+		}
 	}
 	owner, name, _ := strings.Cut(repo.Name, "/")
-	return &Repo{a.newClient(a.tokens[key]), owner, name, slug + "[bot]", repo, a, a.tokens[key], map[string]bool{}}, nil
+	return &Repo{
+		a.newClient(a.tokens[key]),
+		owner,
+		name,
+		slug + "[bot]",
+		repo,
+		a,
+		a.tokens[key],
+		map[string]bool{},
+	}, nil
 }
 
 // Writer reports whether someone may push to the repository. How GitHub labels their comments says nothing of that.
 func (r *Repo) Writer(ctx context.Context, login string) (bool, error) {
-	if writer, known := r.writers[login]; known || login == "" || strings.HasSuffix(login, "[bot]") {
+	writer, known := r.writers[login]
+	if known || login == "" || strings.HasSuffix(login, "[bot]") {
 		return writer, nil
 	}
 	level, _, err := r.Repositories.GetPermissionLevel(ctx, r.Owner, r.Name, url.PathEscape(login))
@@ -65,7 +80,8 @@ func (r *Repo) Writer(ctx context.Context, login string) (bool, error) {
 	return r.writers[login], nil
 }
 
-// All reads every page of a list. One that is too long for that is refused, since a part of it would pass for the whole.
+// All reads every page of a list. One that is too long for that is refused, since a part of it would pass for the
+// whole.
 func All[T any](list func(github.ListOptions) ([]T, *github.Response, error)) (all []T, err error) {
 	const maxPages = 100
 	options := github.ListOptions{PerPage: pageSize}
@@ -80,7 +96,13 @@ func All[T any](list func(github.ListOptions) ([]T, *github.Response, error)) (a
 			return all, nil
 		}
 	}
-	return nil, run.Setback{Cause: run.Refused, Reason: "A list on GitHub has more than " + text.Plural(len(all), "item") + ", which is more than Huginn reads."}
+	return nil, run.Setback{
+		Cause: run.Refused,
+		Reason: "A list on GitHub has more than " + text.Plural(
+			len(all),
+			"item",
+		) + ", which is more than Huginn reads.",
+	}
 }
 
 // Comments lists those of an issue or a pull request.
@@ -93,7 +115,13 @@ func (r *Repo) Comments(ctx context.Context, number int) ([]*github.IssueComment
 // InlineComments lists those on a pull request's lines.
 func (r *Repo) InlineComments(ctx context.Context, number int) ([]*github.PullRequestComment, error) {
 	return All(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
-		return r.PullRequests.ListComments(ctx, r.Owner, r.Name, number, &github.PullRequestListCommentsOptions{ListOptions: page})
+		return r.PullRequests.ListComments(
+			ctx,
+			r.Owner,
+			r.Name,
+			number,
+			&github.PullRequestListCommentsOptions{ListOptions: page},
+		)
 	})
 }
 
@@ -113,7 +141,13 @@ func (r *Repo) Labeller(ctx context.Context, number int, label string) (login st
 // CheckRuns lists a commit's check runs of one name.
 func (r *Repo) CheckRuns(ctx context.Context, commit, name string) ([]*github.CheckRun, error) {
 	return All(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		found, response, err := r.Checks.ListCheckRunsForRef(ctx, r.Owner, r.Name, commit, &github.ListCheckRunsOptions{CheckName: &name, ListOptions: page})
+		found, response, err := r.Checks.ListCheckRunsForRef(
+			ctx,
+			r.Owner,
+			r.Name,
+			commit,
+			&github.ListCheckRunsOptions{CheckName: &name, ListOptions: page},
+		)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -121,18 +155,24 @@ func (r *Repo) CheckRuns(ctx context.Context, commit, name string) ([]*github.Ch
 	})
 }
 
-// Settings reads the default branch's. Where they are wrong it gives the defaults: the run that reads them next says why.
+// Settings reads the default branch's. Where they are wrong it gives the defaults: the run that reads them next says
+// why.
 func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repository, error) {
 	_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, ".huginn", nil)
 	if Status(err) == http.StatusNotFound {
 		err = nil
 	}
 	settings, wrong := project.Settings(func(name string) ([]byte, error) {
-		if err != nil || !slices.ContainsFunc(listed, func(entry *github.RepositoryContent) bool { return entry.GetName() == path.Base(name) }) {
+		if err != nil ||
+			!slices.ContainsFunc(
+				listed,
+				func(entry *github.RepositoryContent) bool { return entry.GetName() == path.Base(name) },
+			) {
 			return nil, fs.ErrNotExist
 		}
 		var file *github.RepositoryContent
-		if file, _, _, err = r.Repositories.GetContents(ctx, r.Owner, r.Name, name, nil); err != nil || file == nil {
+		file, _, _, err = r.Repositories.GetContents(ctx, r.Owner, r.Name, name, nil)
+		if err != nil || file == nil {
 			return nil, fs.ErrNotExist
 		}
 		content, err := file.GetContent()

@@ -47,7 +47,12 @@ func (l *rateLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	// go-github would otherwise refuse the next request itself, with an error that looks like a refusal.
 	remaining := response.Header.Get("X-RateLimit-Remaining")
 	response.Header.Del("X-RateLimit-Remaining")
-	if left, err := strconv.ParseInt(remaining, 10, 64); err == nil && response.Header.Get("X-RateLimit-Resource") != "graphql" {
+	if left, err := strconv.ParseInt(
+		remaining,
+		10,
+		64,
+	); err == nil &&
+		response.Header.Get("X-RateLimit-Resource") != "graphql" {
 		l.remaining.Store(&left)
 	}
 	reset, _ := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
@@ -91,14 +96,21 @@ func (t *tokens) get(ctx context.Context, renew bool) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.source == nil || renew {
-		t.source = ghinstallation.NewFromAppsTransport(new(*t.app.signer), t.installation) // it writes to what it is given
+		t.source = ghinstallation.NewFromAppsTransport(
+			new(*t.app.signer),
+			t.installation,
+		) // it writes to what it is given
 		t.source.InstallationTokenOptions = &minting.InstallationTokenOptions{RepositoryIDs: []int64{t.repo}}
 	}
 	token, err := t.source.Token(ctx)
-	if failed, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && failed.Response != nil {
+	failed, ok := errors.AsType[*ghinstallation.HTTPError](err)
+	if ok && failed.Response != nil {
 		_ = failed.Response.Body.Close()
 		if lasting(failed.Response.StatusCode) {
-			return "", run.Setback{Cause: run.Refused, Reason: "The App is no longer installed on the repository, or has been suspended."}
+			return "", run.Setback{
+				Cause:  run.Refused,
+				Reason: "The App is no longer installed on the repository, or has been suspended.",
+			}
 		}
 	} else if ok && failed.RootCause != nil {
 		err = failed.RootCause
@@ -129,8 +141,13 @@ func (t *tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		signed := request.Clone(request.Context())
-		if signed.Header.Set("Authorization", "Bearer "+token); body != nil {
-			signed.Body, signed.ContentLength, signed.GetBody = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+		signed.Header.Set("Authorization", "Bearer "+token)
+		if body != nil {
+			signed.Body, signed.ContentLength, signed.GetBody = io.NopCloser(
+				bytes.NewReader(body),
+			), int64(
+				len(body),
+			), nil
 		}
 		response, err := t.limiter.RoundTrip(signed)
 		if err != nil || renew || response.StatusCode != http.StatusUnauthorized {
@@ -146,7 +163,8 @@ func lasting(status int) bool {
 
 // Status is that of GitHub's answer in an error, or zero.
 func Status(err error) int {
-	if answer, ok := errors.AsType[*github.ErrorResponse](err); ok {
+	answer, ok := errors.AsType[*github.ErrorResponse](err)
+	if ok {
 		return answer.Response.StatusCode
 	}
 	return 0
@@ -154,7 +172,8 @@ func Status(err error) int {
 
 // Refusal gives GitHub's words for an error that another try would meet again. Otherwise it is empty.
 func Refusal(err error) string {
-	if setback, ok := errors.AsType[run.Setback](err); ok {
+	setback, ok := errors.AsType[run.Setback](err)
+	if ok {
 		return setback.Reason
 	}
 	if !lasting(Status(err)) {
@@ -173,5 +192,12 @@ func Words(err error) string {
 	for _, detail := range answer.Errors {
 		words = append(words, detail.Message)
 	}
-	return text.Line(fmt.Sprintf("GitHub answered %d: %s", answer.Response.StatusCode, strings.Trim(strings.Join(words, ": "), ": ")), 400)
+	return text.Line(
+		fmt.Sprintf(
+			"GitHub answered %d: %s",
+			answer.Response.StatusCode,
+			strings.Trim(strings.Join(words, ": "), ": "),
+		),
+		400,
+	)
 }

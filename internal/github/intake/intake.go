@@ -43,7 +43,13 @@ func (in Intake) newTrigger(ctx context.Context, requestID string, repo run.Repo
 		return nil, err
 	}
 	return &trigger.Trigger{
-		Store: in.Store, Settings: in.Settings, Masker: in.Masker, Log: in.Log, RequestID: requestID, Repo: repo, GitHub: client,
+		Store:     in.Store,
+		Settings:  in.Settings,
+		Masker:    in.Masker,
+		Log:       in.Log,
+		RequestID: requestID,
+		Repo:      repo,
+		GitHub:    client,
 	}, nil
 }
 

@@ -50,9 +50,9 @@ func (r Request) check() error {
 	return nil
 }
 
-// Start makes the run that a request asks for, as a writer's command on its thread would. A request id names one request for
-// good, and starts with where it came from, as in "console 7f3a". Once it has made a run, it gives that run whatever
-// it asks for. After any error but a permit.Refusal, the request can be made again.
+// Start makes the run that a request asks for, as a writer's command on its thread would. A request id names one
+// request for good, and starts with where it came from, as in "console 7f3a". Once it has made a run, it gives that run
+// whatever it asks for. After any error but a permit.Refusal, the request can be made again.
 func (in Intake) Start(ctx context.Context, requestID string, request Request) (id string, err error) {
 	id, err = in.Store.Journals.MadeBy(ctx, requestID)
 	if !errors.Is(err, store.ErrNotFound) {
@@ -115,7 +115,8 @@ func (in Intake) locate(ctx context.Context, requestID string, request Request) 
 	return t, err
 }
 
-// find checks the account before it makes a token, and again after, since a repository that has moved answers to its old name.
+// find checks the account before it makes a token, and again after, since a repository that has moved answers to its
+// old name.
 func (in Intake) find(ctx context.Context, name string) (run.Repo, error) {
 	served := func(name string) error {
 		owner, _, _ := strings.Cut(name, "/")

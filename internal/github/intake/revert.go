@@ -86,7 +86,9 @@ func noteRevertsByPush(ctx context.Context, t *trigger.Trigger, payload []byte) 
 			if err != nil {
 				return err
 			}
-			pulls = append(pulls, slices.DeleteFunc(brought, func(pull int) bool { return slices.Contains(own, pull) })...)
+			pulls = append(
+				pulls,
+				slices.DeleteFunc(brought, func(pull int) bool { return slices.Contains(own, pull) })...)
 		}
 	}
 	return noteReverted(ctx, t, pulls)

@@ -13,11 +13,17 @@ func fact(id, words string) string { return markdown.Inline(words) + " " + markd
 func (p Page) remembered() string {
 	facts := p.Context.Memory.Facts
 	listed := list(facts, len(facts), func(f run.Fact) string { return fact(f.ID, f.Text) })
-	return folded(text.Plural(len(facts), "fact")+" from memory", listed, when(listed, "If one is wrong, "+p.command("forget ID")+" deletes it."))
+	return folded(
+		text.Plural(len(facts), "fact")+" from memory",
+		listed,
+		when(listed, "If one is wrong, "+p.command("forget ID")+" deletes it."),
+	)
 }
 
 // WhichToForget answers a forget that names nothing, with the facts that it may have meant.
 func WhichToForget(handle string, facts []store.Fact) string {
-	return paragraphs("I forgot nothing. "+Page{Handle: handle}.command("forget")+" takes the id of a fact, or the name of a skill.",
-		list(facts, len(facts), func(f store.Fact) string { return fact(f.ID, f.Text) }))
+	return paragraphs(
+		"I forgot nothing. "+Page{Handle: handle}.command("forget")+" takes the id of a fact, or the name of a skill.",
+		list(facts, len(facts), func(f store.Fact) string { return fact(f.ID, f.Text) }),
+	)
 }

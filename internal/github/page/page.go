@@ -84,7 +84,12 @@ func quoted(words string) string {
 func (p Page) footer(spend run.Spend) string {
 	parts := []string{"Run `" + p.ID + "`"}
 	if spend.Steps > 0 {
-		parts = append(parts, markdown.Code(p.Model), text.Plural(spend.Steps, "step"), text.Plural(spend.Tokens(), "token"))
+		parts = append(
+			parts,
+			markdown.Code(p.Model),
+			text.Plural(spend.Steps, "step"),
+			text.Plural(spend.Tokens(), "token"),
+		)
 	}
 	if spend.Cost > 0 {
 		parts = append(parts, fmt.Sprintf("$%.2f", spend.Cost))
@@ -122,7 +127,11 @@ func (p Page) Plan() string {
 		return "There is no plan yet."
 	}
 	details := list(plan.Phases, len(plan.Phases), func(phase run.Phase) string {
-		return "**" + markdown.Inline(phase.Title) + "**: " + markdown.Inline(joined(" Done: ", phase.Goal, phase.Summary))
+		return "**" + markdown.Inline(
+			phase.Title,
+		) + "**: " + markdown.Inline(
+			joined(" Done: ", phase.Goal, phase.Summary),
+		)
 	})
 	return markdown.Fit(limit, markdown.Prose(plan.Summary), p.phases(), folded("Each phase", details))
 }

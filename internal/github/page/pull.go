@@ -17,7 +17,8 @@ import (
 // Title is a new pull request's.
 func (p Page) Title() string {
 	title := p.Work.Title
-	if plan := p.Work.Plan; plan != nil && len(plan.Phases) == 1 {
+	plan := p.Work.Plan
+	if plan != nil && len(plan.Phases) == 1 {
 		title = cmp.Or(plan.Title, plan.Phases[0].Title)
 	} else if plan != nil {
 		title = cmp.Or(plan.Title, title)
@@ -58,7 +59,17 @@ func (p Page) ProofCheck() Check {
 	if headline.Standing == run.Failure && p.Conclusion.State == run.Cancelled && !p.HasCommits() {
 		check.Conclusion = "cancelled"
 	}
-	check.Summary = markdown.Fit(limit, p.verdict(), p.expectations(), p.objections(), p.failure(), p.table(), p.notes(), p.rerun(), p.footer(run.Spend{}))
+	check.Summary = markdown.Fit(
+		limit,
+		p.verdict(),
+		p.expectations(),
+		p.objections(),
+		p.failure(),
+		p.table(),
+		p.notes(),
+		p.rerun(),
+		p.footer(run.Spend{}),
+	)
 	return check
 }
 
@@ -78,13 +89,18 @@ func (p Page) expectations() string {
 		return ""
 	}
 	changed := current.Expectations()
-	return paragraphs(markdown.Inline(changed.Summary), list(changed.Items, 15, markdown.Code), block("diff", changed.Detail))
+	return paragraphs(
+		markdown.Inline(changed.Summary),
+		list(changed.Items, 15, markdown.Code),
+		block("diff", changed.Detail),
+	)
 }
 
 func (p Page) failure() string {
 	var tests []string
 	var output string
-	if current := p.Work.CurrentProof(); current != nil {
+	current := p.Work.CurrentProof()
+	if current != nil {
 		tests, output = current.Tests, current.Failure
 	} else if red := p.Work.Red; red != nil {
 		tests, output = red.Tests, red.Failure
@@ -104,19 +120,28 @@ func (p Page) failure() string {
 		names = []string{"the criteria's tests"}
 	}
 	output = credential.Mask(output)
-	if lines := strings.Split(strings.TrimSpace(output), "\n"); len(lines) > maxLines {
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	if len(lines) > maxLines {
 		output = strings.Join(lines[:maxLines], "\n") + fmt.Sprintf("\n[%d more lines]", len(lines)-maxLines)
 	}
-	return paragraphs("Without the change, "+strings.Join(names, ", ")+" failed:", block("text", text.Cut(output, 2500)))
+	return paragraphs(
+		"Without the change, "+strings.Join(names, ", ")+" failed:",
+		block("text", text.Cut(output, 2500)),
+	)
 }
 
 func remark(r proof.Remark) string {
-	return paragraphs(markdown.Inline(r.Summary), list(r.Items, 15, markdown.Code), folded("Details", block("text", r.Detail)))
+	return paragraphs(
+		markdown.Inline(r.Summary),
+		list(r.Items, 15, markdown.Code),
+		folded("Details", block("text", r.Detail)),
+	)
 }
 
 // remarks writes those of the head's proof that a filter keeps.
 func (p Page) remarks(keep func(proof.Remark) bool) (written []string) {
-	if current := p.Work.CurrentProof(); current != nil {
+	current := p.Work.CurrentProof()
+	if current != nil {
 		for _, r := range slices.Concat(current.Remarks, p.Work.Doubts) {
 			if keep(r) && r.Kind != proof.ExpectationsKind {
 				written = append(written, remark(r))
@@ -149,7 +174,8 @@ func (p Page) table() string {
 			result += fmt.Sprintf(", in each of %d runs", r.Times)
 		}
 		what := markdown.Inline(r.What)
-		if r.Command != "" && len(r.Command) <= maxCommand && !strings.Contains(r.Command, "|") { // half a command helps nobody
+		if r.Command != "" && len(r.Command) <= maxCommand &&
+			!strings.Contains(r.Command, "|") { // half a command helps nobody
 			what += ": " + markdown.Code(r.Command)
 		}
 		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", what, current.At(r), result))
@@ -165,7 +191,8 @@ func (p Page) commits() string {
 		return commit(c.ID) + " " + markdown.Inline(c.Subject)
 	})
 	for i := 0; p.Work.Plan != nil && i < len(p.Work.Plan.Phases); i++ {
-		if phase := p.Work.Plan.Phases[i]; !phase.Done && !p.Work.Ready() {
+		phase := p.Work.Plan.Phases[i]
+		if !phase.Done && !p.Work.Ready() {
 			lines += fmt.Sprintf("\n- Not done: phase %d, %s", i+1, markdown.Inline(phase.Title))
 		}
 	}
@@ -178,8 +205,14 @@ func (p Page) leftOut() string {
 		paths, proposals = append(paths, c.LeftOut...), append(proposals, block("diff", c.Proposal))
 	}
 	names := list(slices.Compact(slices.Sorted(slices.Values(paths))), 15, markdown.Code)
-	return when(names, paragraphs("The model's changes to these files were left out, since it may not change workflows, settings or frozen tests:", names,
-		folded("What it proposed", proposals...)))
+	return when(
+		names,
+		paragraphs(
+			"The model's changes to these files were left out, since it may not change workflows, settings or frozen tests:",
+			names,
+			folded("What it proposed", proposals...),
+		),
+	)
 }
 
 // findings are those that Huginn's own critic left open.
@@ -207,7 +240,12 @@ func (p Page) findings() string {
 	}
 	wrong := p.Work.Review.BlindTestIsWrong
 	wrong = when(wrong, "It holds the failing blind test to be wrong: "+markdown.Inline(oneLine(wrong, 600)))
-	return paragraphs(title+" of "+commit(p.Work.Review.Commit)+": "+outcome, wrong, list(serious, 20, listedFinding), folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)))
+	return paragraphs(
+		title+" of "+commit(p.Work.Review.Commit)+": "+outcome,
+		wrong,
+		list(serious, 20, listedFinding),
+		folded(text.Plural(len(nits), "nit"), list(nits, 20, listedFinding)),
+	)
 }
 
 func (p Page) rerun() string {
@@ -215,8 +253,13 @@ func (p Page) rerun() string {
 	if current == nil {
 		return ""
 	}
-	if work := p.Work; work.Scaffold != "" && current.Base != work.Scaffold && current.Base != work.Base {
-		return fmt.Sprintf("The proof's base is %.12s with the project's first commit, %.12s, merged in.", work.Base, work.Scaffold)
+	work := p.Work
+	if work.Scaffold != "" && current.Base != work.Scaffold && current.Base != work.Base {
+		return fmt.Sprintf(
+			"The proof's base is %.12s with the project's first commit, %.12s, merged in.",
+			work.Base,
+			work.Scaffold,
+		)
 	}
 	flags := ""
 	if p.Work.Harmless {
@@ -224,5 +267,10 @@ func (p Page) rerun() string {
 	} else if p.Work.Repeat > 0 {
 		flags = fmt.Sprintf(" --repeat %d", p.Work.Repeat)
 	}
-	return fmt.Sprintf("To see for yourself: `huginn verify --base %.12s --head %.12s%s`", cmp.Or(current.Tip, current.Base), current.Head, flags)
+	return fmt.Sprintf(
+		"To see for yourself: `huginn verify --base %.12s --head %.12s%s`",
+		cmp.Or(current.Tip, current.Base),
+		current.Head,
+		flags,
+	)
 }

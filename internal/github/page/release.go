@@ -15,12 +15,34 @@ import (
 func (p Page) release(key string, approval run.ApprovalRequest) []Notice {
 	const maxPart = limit - 2000
 	mention := when(p.Task.Request.Author, "@"+p.Task.Request.Author)
-	unfinished := onlyIf(p.Release.Ending.Cause != run.Completed, "The run did not finish, so its pull request would be a draft. "+setback(p.Release.Ending))
+	unfinished := onlyIf(
+		p.Release.Ending.Cause != run.Completed,
+		"The run did not finish, so its pull request would be a draft. "+setback(p.Release.Ending),
+	)
 	masked := credential.Mask(approval.Diff)
-	hidden := onlyIf(masked != approval.Diff, "What looks like a credential is shown as `[secret]`. The console shows it as it is.")
-	request := markdown.Fit(limit,
-		joined(" ", mention, "**Please read this change before it is pushed.**", markdown.Inline(approval.Reason)), p.howToDecide(approval),
-		p.verdict(), unfinished, p.expectations(), p.objections(), p.failure(), p.findings(), folded("What ran", p.table()), p.commits(), hidden)
+	hidden := onlyIf(
+		masked != approval.Diff,
+		"What looks like a credential is shown as `[secret]`. The console shows it as it is.",
+	)
+	request := markdown.Fit(
+		limit,
+		joined(
+			" ",
+			mention,
+			"**Please read this change before it is pushed.**",
+			markdown.Inline(approval.Reason),
+		),
+		p.howToDecide(approval),
+		p.verdict(),
+		unfinished,
+		p.expectations(),
+		p.objections(),
+		p.failure(),
+		p.findings(),
+		folded("What ran", p.table()),
+		p.commits(),
+		hidden,
+	)
 
 	// A reader has to see what a terminal or a browser would hide.
 	diff := text.Reveal(masked)
@@ -32,7 +54,10 @@ func (p Page) release(key string, approval run.ApprovalRequest) []Notice {
 	parts := split(diff, maxPart)
 	for i, part := range parts {
 		heading := fmt.Sprintf("The diff, part %d of %d:", i+1, len(parts))
-		notices = append(notices, Notice{fmt.Sprintf("%s-%d", key, i+1), markdown.Fit(limit, heading, block("diff", part))})
+		notices = append(
+			notices,
+			Notice{fmt.Sprintf("%s-%d", key, i+1), markdown.Fit(limit, heading, block("diff", part))},
+		)
 	}
 	return notices
 }

@@ -26,7 +26,8 @@ func TestALongWithheldDiffIsShownWhole(t *testing.T) {
 		keys[notice.Key] = true
 		shown += notice.Body
 	}
-	if count := strings.Count(shown, "(amount): return amount\n"); count != lines || !strings.Contains(shown, "+<U+202E>hidden") {
+	count := strings.Count(shown, "(amount): return amount\n")
+	if count != lines || !strings.Contains(shown, "+<U+202E>hidden") {
 		t.Errorf("%d lines are shown, and it ends %q", count, shown[len(shown)-100:])
 	}
 }

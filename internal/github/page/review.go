@@ -17,7 +17,10 @@ func (p Page) With(status review.Status) []review.Finding {
 	if p.Work.Review == nil {
 		return nil
 	}
-	findings := slices.DeleteFunc(slices.Clone(p.Work.Review.Findings), func(f review.Finding) bool { return f.Status != status || f.Severity == review.P3 })
+	findings := slices.DeleteFunc(
+		slices.Clone(p.Work.Review.Findings),
+		func(f review.Finding) bool { return f.Status != status || f.Severity == review.P3 },
+	)
 	review.Sort(findings)
 	return findings
 }
@@ -54,37 +57,67 @@ func (p Page) tally() string {
 	if fresh == 0 && p.Work.Review != nil && p.Work.Review.NothingRead {
 		first = ""
 	}
-	found := joined(", ", first, count(open, fmt.Sprintf("%d still open", open)), count(fixed, fmt.Sprintf("%d fixed", fixed)), count(nits, text.Plural(nits, "nit")+" not shown"))
+	found := joined(
+		", ",
+		first,
+		count(open, fmt.Sprintf("%d still open", open)),
+		count(fixed, fmt.Sprintf("%d fixed", fixed)),
+		count(nits, text.Plural(nits, "nit")+" not shown"),
+	)
 	return joined(". ", p.Work.Review.Shortfall(), found)
 }
 
 // Review is the review's body, with the findings that have no comment of their own.
 func (p Page) Review(unplaced []review.Finding) string {
 	whole := p.Work.Review
-	open := list(p.With(review.Open), 30, func(f review.Finding) string { return heading(f) + " at " + markdown.Code(f.Place()) + id(f) })
-	skipped := list(whole.UnreadFirst(), 100, func(s run.Skipped) string { return markdown.Code(s.Path) + ": " + s.Reason })
+	open := list(
+		p.With(review.Open),
+		30,
+		func(f review.Finding) string { return heading(f) + " at " + markdown.Code(f.Place()) + id(f) },
+	)
+	skipped := list(
+		whole.UnreadFirst(),
+		100,
+		func(s run.Skipped) string { return markdown.Code(s.Path) + ": " + s.Reason },
+	)
 	// With many findings, each is cut so that none is lost.
 	for i := range unplaced {
 		unplaced[i].Body = text.Cut(unplaced[i].Body, limit/2/len(unplaced))
 	}
-	return markdown.Fit(limit, joined(" ", "**"+p.tally()+".**", markdown.Inline(text.Line(whole.Summary, 600))), list(unplaced, len(unplaced), listedFinding),
-		when(open, "Still open:\n\n"+open), folded(text.Plural(len(whole.Skipped), "file")+" not reviewed", skipped), p.footer(p.Spend))
+	return markdown.Fit(
+		limit,
+		joined(" ", "**"+p.tally()+".**", markdown.Inline(text.Line(whole.Summary, 600))),
+		list(unplaced, len(unplaced), listedFinding),
+		when(
+			open,
+			"Still open:\n\n"+open,
+		),
+		folded(text.Plural(len(whole.Skipped), "file")+" not reviewed", skipped),
+		p.footer(p.Spend),
+	)
 }
 
 // ReviewCheck is the check on the reviewed commit.
 func (p Page) ReviewCheck() Check {
 	const name = "huginn/review"
-	switch end := p.Conclusion; {
+	end := p.Conclusion
+	switch {
 	case end == nil:
 		return Check{name, "", "Reviewing", p.footer(run.Spend{})}
 	case end.State == run.Cancelled:
 		return Check{name, "cancelled", "The review was stopped", setback(end.Setback)}
 	case end.State != run.Done:
-		return Check{name, "failure", "The review did not run", markdown.Fit(limit, setback(end.Setback), p.command("review")+" starts it again.")}
+		return Check{
+			name,
+			"failure",
+			"The review did not run",
+			markdown.Fit(limit, setback(end.Setback), p.command("review")+" starts it again."),
+		}
 	}
 	check := Check{name, "success", p.tally(), p.Review(p.With(review.New))}
 	unread := p.Work.Review.Shortfall() != ""
-	if blocking := len(p.Work.Blocking()) > 0; blocking && p.Settings.Review.Block {
+	blocking := len(p.Work.Blocking()) > 0
+	if blocking && p.Settings.Review.Block {
 		check.Conclusion = "failure"
 	} else if blocking || unread {
 		check.Conclusion = "neutral"
@@ -103,12 +136,22 @@ func evidence(f review.Finding) string {
 	if e == nil {
 		return ""
 	}
-	return folded("Reproduced: this test fails on the change", markdown.Code(e.Path), block(strings.TrimPrefix(path.Ext(e.Path), "."), e.Test), block("text", e.Failure))
+	return folded(
+		"Reproduced: this test fails on the change",
+		markdown.Code(e.Path),
+		block(strings.TrimPrefix(path.Ext(e.Path), "."), e.Test),
+		block("text", e.Failure),
+	)
 }
 
 // listedFinding is one that has no place on the diff, where a suggestion could not be applied.
 func listedFinding(f review.Finding) string {
-	return paragraphs(heading(f)+" at "+markdown.Code(f.Place())+id(f), markdown.Prose(f.Body), block("", f.Suggestion), evidence(f))
+	return paragraphs(
+		heading(f)+" at "+markdown.Code(f.Place())+id(f),
+		markdown.Prose(f.Body),
+		block("", f.Suggestion),
+		evidence(f),
+	)
 }
 
 // Inline is the comment on a finding's lines.

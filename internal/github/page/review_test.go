@@ -13,7 +13,8 @@ func TestAReviewThatLeftSourceUnreadSaysSoInItsTitle(t *testing.T) {
 		"neutral: The review is incomplete, with 2 files unread. No new findings": {Skipped: []run.Skipped{{Unread: true}, {ForSize: true}}},
 	} {
 		check := Page{Run: &run.Run{Closure: run.Closure{Conclusion: &run.Concluded{State: run.Done}}, Work: run.Work{Review: &whole}}}.ReviewCheck()
-		if got := check.Conclusion + ": " + check.Title; got != want {
+		got := check.Conclusion + ": " + check.Title
+		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -20,15 +20,25 @@ func (p Page) Status(pull int, trouble string) string {
 	case p.Conclusion != nil:
 		sections = p.ended(pull)
 	case p.AwaitsStageApproval():
-		sections = []string{"**Waiting for approval** of the stage " + markdown.Code(p.Entry.Stage) + ", in a comment below.", p.phases()}
+		sections = []string{
+			"**Waiting for approval** of the stage " + markdown.Code(p.Entry.Stage) + ", in a comment below.",
+			p.phases(),
+		}
 	case p.AwaitsRelease():
-		sections = []string{"**Waiting for approval** of the change, in a comment below. It has not been pushed.", p.phases()}
+		sections = []string{
+			"**Waiting for approval** of the change, in a comment below. It has not been pushed.",
+			p.phases(),
+		}
 	case p.Wait != nil && p.Wait.Round != nil:
 		sections = []string{"**Waiting for answers** to the questions in a comment below."}
 	case p.Wait != nil && p.Wait.Approval != nil:
 		sections = p.approvalRequest(*p.Wait.Approval)
 	case p.Wait != nil:
-		sections = []string{"**I need an answer to go on.**", list(p.Wait.Questions, len(p.Wait.Questions), markdown.Prose), "Reply here, if you have write access."}
+		sections = []string{
+			"**I need an answer to go on.**",
+			list(p.Wait.Questions, len(p.Wait.Questions), markdown.Prose),
+			"Reply here, if you have write access.",
+		}
 	default:
 		sections = []string{"**" + p.Doing() + "…** " + p.command("stop") + " ends the run.", p.phases()}
 	}
@@ -47,15 +57,29 @@ func (p Page) Doing() string {
 // howToDecide tells writers what to say about something that is held back.
 func (p Page) howToDecide(approval run.ApprovalRequest) string {
 	if approval.Approvals > 1 {
-		return fmt.Sprintf("It needs %s from %d writers, and has it from %d. %s ends the run.", p.command("approve"), approval.Approvals, len(p.Wait.Approvers), p.command("reject"))
+		return fmt.Sprintf(
+			"It needs %s from %d writers, and has it from %d. %s ends the run.",
+			p.command("approve"),
+			approval.Approvals,
+			len(p.Wait.Approvers),
+			p.command("reject"),
+		)
 	}
 	return "A writer can say " + p.command("approve") + " or " + p.command("reject") + "."
 }
 
 func (p Page) approvalRequest(approval run.ApprovalRequest) []string {
 	return []string{
-		"**Waiting for approval.** " + markdown.Inline(approval.Reason) + when(approval.Tree, " It has not been pushed."), block("sh", approval.Command), p.howToDecide(approval),
-		folded("The files", list(approval.Files, 200, markdown.Code)), folded("The diff", block("diff", approval.Diff)),
+		"**Waiting for approval.** " + markdown.Inline(
+			approval.Reason,
+		) + when(
+			approval.Tree,
+			" It has not been pushed.",
+		),
+		block("sh", approval.Command),
+		p.howToDecide(approval),
+		folded("The files", list(approval.Files, 200, markdown.Code)),
+		folded("The diff", block("diff", approval.Diff)),
 	}
 }
 
@@ -94,7 +118,11 @@ func (p Page) ended(pull int) []string {
 		headline = "The review did not run to its end"
 	}
 	again := p.command("retry") + " goes on from here, and takes further words."
-	return []string{"**" + headline + ".** " + setback(end.Setback), joined(" ", where, again), onlyIf(pull == 0, p.documents())}
+	return []string{
+		"**" + headline + ".** " + setback(end.Setback),
+		joined(" ", where, again),
+		onlyIf(pull == 0, p.documents()),
+	}
 }
 
 // answerTo is what the model said to a request on its own pull request.
@@ -121,7 +149,12 @@ func (p Page) patch() string {
 	if credential.Find(p.Patch) != nil { // masked, it would not apply, or would break the code
 		return "I cannot push to a fork, and I do not post the patch, since it shows what looks like a credential. The console has it."
 	}
-	return "I cannot push to a fork. Save this patch, and use `git apply` on " + commit(p.Work.Base) + ":\n\n" + markdown.Block("diff", p.Patch)
+	return "I cannot push to a fork. Save this patch, and use `git apply` on " + commit(
+		p.Work.Base,
+	) + ":\n\n" + markdown.Block(
+		"diff",
+		p.Patch,
+	)
 }
 
 // Reply answers the run's review comment at a position.

@@ -18,7 +18,15 @@ func (p Page) Notices() []Notice {
 	key := fmt.Sprintf("%s-%d", p.ID, p.Rested())
 	switch {
 	case p.Conclusion != nil && p.Conclusion.Cause == run.Expired:
-		return []Notice{{key, fmt.Sprintf("**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.", p.command("retry"))}}
+		return []Notice{
+			{
+				key,
+				fmt.Sprintf(
+					"**I have stopped waiting**, since nobody answered. Nothing is lost: %s takes the run up where it stood.",
+					p.command("retry"),
+				),
+			},
+		}
 	case p.AwaitsStageApproval():
 		return []Notice{{key, markdown.Fit(limit, p.stageApproval(*p.Wait.Approval)...)}}
 	case p.AwaitsRelease():
@@ -35,9 +43,17 @@ func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 	if approval.Approvals > 1 {
 		ask += fmt.Sprintf(" once %d writers have said it (%d so far)", approval.Approvals, len(p.Wait.Approvers))
 	}
-	sections := []string{fmt.Sprintf("**The stage %s is ready for you.** %s. Anything else that you write to %s revises it, and %s ends the run.",
-		markdown.Code(stage.ID), ask, markdown.Code("@"+p.Handle), p.command("reject"))}
-	if product := role.Product(p.Run); product != "" {
+	sections := []string{
+		fmt.Sprintf(
+			"**The stage %s is ready for you.** %s. Anything else that you write to %s revises it, and %s ends the run.",
+			markdown.Code(stage.ID),
+			ask,
+			markdown.Code("@"+p.Handle),
+			p.command("reject"),
+		),
+	}
+	product := role.Product(p.Run)
+	if product != "" {
 		sections = append(sections, "---", markdown.Prose(product))
 	}
 	switch {
@@ -49,7 +65,15 @@ func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 		sections = append(sections, p.findings())
 	case stage.Role == "" && p.Work.CurrentProof() != nil:
 		current := p.Work.CurrentProof()
-		sections = append(sections, "**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason), p.expectations(), p.criteria(), p.objections(), p.findings(), p.notes())
+		sections = append(
+			sections,
+			"**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason),
+			p.expectations(),
+			p.criteria(),
+			p.objections(),
+			p.findings(),
+			p.notes(),
+		)
 	}
 	return append(sections, when(approval.Diff, p.keptOn()), folded("The diff", block("diff", approval.Diff)))
 }
@@ -57,7 +81,12 @@ func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 func (p Page) questions(round run.Round) []string {
 	var asked []string
 	for i, question := range round.Questions {
-		item := fmt.Sprintf("%d. %s%s", i+1, onlyIf(question.Contrary, "To argue the other side: "), markdown.Inline(question.Text))
+		item := fmt.Sprintf(
+			"%d. %s%s",
+			i+1,
+			onlyIf(question.Contrary, "To argue the other side: "),
+			markdown.Inline(question.Text),
+		)
 		for j, suggestion := range question.Suggestions {
 			item += fmt.Sprintf("\n   - **%c** %s", 'a'+j, markdown.Inline(suggestion))
 		}
@@ -65,11 +94,27 @@ func (p Page) questions(round run.Round) []string {
 	}
 	scores := []string{"| How clear is | Goal | Constraints | Criteria | Context |", "|---|---|---|---|---|"}
 	for _, c := range round.Components {
-		scores = append(scores, fmt.Sprintf("| %s | %.2g | %.2g | %.2g | %.2g |", markdown.Inline(c.Name), c.Goal, c.Constraints, c.Criteria, c.Context))
+		scores = append(
+			scores,
+			fmt.Sprintf(
+				"| %s | %.2g | %.2g | %.2g | %.2g |",
+				markdown.Inline(c.Name),
+				c.Goal,
+				c.Constraints,
+				c.Criteria,
+				c.Context,
+			),
+		)
 	}
 	return []string{
-		fmt.Sprintf("**Before I build this** (round %d):", len(p.Interview.Rounds)), strings.Join(asked, "\n"),
-		"Answer in one comment, in your own words or as in `1a`. If a writer says " + p.command("go") + ", I decide the rest.",
-		folded(fmt.Sprintf("Ambiguity is %.2f, and I stop asking at %.2f", round.Ambiguity, p.Stage().Interview.Threshold), strings.Join(scores, "\n")),
+		fmt.Sprintf("**Before I build this** (round %d):", len(p.Interview.Rounds)),
+		strings.Join(asked, "\n"),
+		"Answer in one comment, in your own words or as in `1a`. If a writer says " + p.command(
+			"go",
+		) + ", I decide the rest.",
+		folded(
+			fmt.Sprintf("Ambiguity is %.2f, and I stop asking at %.2f", round.Ambiguity, p.Stage().Interview.Threshold),
+			strings.Join(scores, "\n"),
+		),
 	}
 }

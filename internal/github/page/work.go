@@ -32,12 +32,18 @@ func (p Page) documents() string {
 func (p Page) results() []string {
 	var last loop.Artifact
 	for _, visit := range p.Visits {
-		if made := p.Loop.Stage(visit.Stage).Produces; p.Work.Documents[made] != "" {
+		made := p.Loop.Stage(visit.Stage).Produces
+		if p.Work.Documents[made] != "" {
 			last = made
 		}
 	}
-	sections := []string{"**The loop " + markdown.Code(p.Loop.Name) + " is done**, and changed nothing.", markdown.Prose(role.Answer(p.Run)), markdown.Prose(p.Work.Documents[last])}
-	if current := p.Work.CurrentProof(); current != nil && p.Loop.Prover() != "" {
+	sections := []string{
+		"**The loop " + markdown.Code(p.Loop.Name) + " is done**, and changed nothing.",
+		markdown.Prose(role.Answer(p.Run)),
+		markdown.Prose(p.Work.Documents[last]),
+	}
+	current := p.Work.CurrentProof()
+	if current != nil && p.Loop.Prover() != "" {
 		sections = append(sections, p.verdict(), p.expectations(), p.objections())
 	}
 	if p.Loop.Producer(loop.Findings) != "" {
@@ -63,12 +69,27 @@ func codes(names []string) string {
 func (p Page) criteria() string {
 	var lines []string
 	for i, criterion := range p.Work.Criteria {
-		lines = append(lines, fmt.Sprintf("%d. %s\n   %s", i+1, markdown.Inline(criterion.Text), cmp.Or(codes(criterion.Tests), "No test.")))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"%d. %s\n   %s",
+				i+1,
+				markdown.Inline(criterion.Text),
+				cmp.Or(codes(criterion.Tests), "No test."),
+			),
+		)
 	}
 	stub := onlyIf(p.Work.CaughtStub, "A test of each also failed against an implementation that was wrong on purpose.")
-	regressions := list(p.Work.Regressions, 20, func(r run.Regression) string { return markdown.Inline(r.Finding) + ": " + codes(r.Tests) })
+	regressions := list(
+		p.Work.Regressions,
+		20,
+		func(r run.Regression) string { return markdown.Inline(r.Finding) + ": " + codes(r.Tests) },
+	)
 	criteria := strings.Join(lines, "\n")
-	return paragraphs(when(criteria, paragraphs("**Acceptance criteria, and their tests**", criteria, stub)), when(regressions, "**Tests added for the review's findings**\n\n"+regressions))
+	return paragraphs(
+		when(criteria, paragraphs("**Acceptance criteria, and their tests**", criteria, stub)),
+		when(regressions, "**Tests added for the review's findings**\n\n"+regressions),
+	)
 }
 
 // choice says how the change was chosen from several.
@@ -80,7 +101,20 @@ func (p Page) choice() string {
 	rows := []string{"| Candidate | Its own proof | Passes the tests of | Group | Lines |", "|---|---|---|---|---|"}
 	for i, c := range choice.Candidates {
 		passes := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Passes), "[]"), " ", ", ")
-		rows = append(rows, fmt.Sprintf("| %d | %s | %s | %d | %d |", i+1, markdown.Inline(c.Outcome), cmp.Or(passes, "none"), c.Group, c.Lines))
+		rows = append(
+			rows,
+			fmt.Sprintf(
+				"| %d | %s | %s | %d | %d |",
+				i+1,
+				markdown.Inline(c.Outcome),
+				cmp.Or(passes, "none"),
+				c.Group,
+				c.Lines,
+			),
+		)
 	}
-	return paragraphs(fmt.Sprintf("**Candidate %d of %d** was chosen. %s", choice.Winner, len(choice.Candidates), choice.Reason), folded("The candidates", strings.Join(rows, "\n")))
+	return paragraphs(
+		fmt.Sprintf("**Candidate %d of %d** was chosen. %s", choice.Winner, len(choice.Candidates), choice.Reason),
+		folded("The candidates", strings.Join(rows, "\n")),
+	)
 }

@@ -20,7 +20,8 @@ func TestOnlyHuginnsOwnPartIsRewritten(t *testing.T) {
 		"emptied":               {"", now},
 	} {
 		got := describe(test[0], "second", "New.")
-		if again := describe(got, "second", "New."); got != test[1] || again != got {
+		again := describe(got, "second", "New.")
+		if got != test[1] || again != got {
 			t.Errorf("%s: got %q and then %q, want %q", name, got, again, test[1])
 		}
 	}

@@ -46,22 +46,32 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return p.Store.Locked(ctx, fmt.Sprintf("show %d#%d", r.Task.Repo.ID, r.Work.Issue), func(ctx context.Context) error {
-		// It is read again under the lock, so that an older state never follows a newer one.
-		r, err := p.Store.Journals.Load(ctx, id)
-		if err != nil {
-			return err
-		}
-		u := &update{Page: page.Page{Run: r, Handle: p.Handle}, store: p.Store, pull: r.Pull}
-		if u.repo, err = p.App.Repo(ctx, r.Task.Repo); err != nil {
-			return err
-		}
-		trouble, err := u.show(ctx)
-		if err != nil || !r.Unshown() && (trouble == "" || r.Conclusion != nil) {
-			return err
-		}
-		return p.Store.Inbox.Tell(ctx, id, fmt.Sprint("shown ", r.Seq), run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: u.pull, Trouble: trouble}})
-	})
+	return p.Store.Locked(
+		ctx,
+		fmt.Sprintf("show %d#%d", r.Task.Repo.ID, r.Work.Issue),
+		func(ctx context.Context) error {
+			// It is read again under the lock, so that an older state never follows a newer one.
+			r, err := p.Store.Journals.Load(ctx, id)
+			if err != nil {
+				return err
+			}
+			u := &update{Page: page.Page{Run: r, Handle: p.Handle}, store: p.Store, pull: r.Pull}
+			u.repo, err = p.App.Repo(ctx, r.Task.Repo)
+			if err != nil {
+				return err
+			}
+			trouble, err := u.show(ctx)
+			if err != nil || !r.Unshown() && (trouble == "" || r.Conclusion != nil) {
+				return err
+			}
+			return p.Store.Inbox.Tell(
+				ctx,
+				id,
+				fmt.Sprint("shown ", r.Seq),
+				run.Input{Shown: &run.Shown{Seq: r.Seq, Pull: u.pull, Trouble: trouble}},
+			)
+		},
+	)
 }
 
 // show gives GitHub's reason if it refuses for good. An error is worth another try.
@@ -118,12 +128,14 @@ func (u *update) put(ctx context.Context, p post) error {
 		p.find = func() (int64, error) { return 0, nil }
 	}
 	if memo.ID != 0 {
-		if err = p.edit(memo.ID); api.Status(err) == http.StatusNotFound { // someone has deleted it
+		err = p.edit(memo.ID)
+		if api.Status(err) == http.StatusNotFound { // someone has deleted it
 			memo.ID, err = 0, nil
 		}
 	}
 	if memo.ID == 0 {
-		if memo.ID, err = p.find(); err == nil && memo.ID != 0 {
+		memo.ID, err = p.find()
+		if err == nil && memo.ID != 0 {
 			err = p.edit(memo.ID)
 		} else if err == nil {
 			memo.ID, err = p.create()
@@ -147,7 +159,8 @@ func (u *update) showStatus(ctx context.Context, trouble string) error {
 		// An answer keeps its place in the conversation. A review speaks for itself, unless it could not be made.
 		key = u.ID
 		waited := u.Wait != nil || slices.ContainsFunc(u.Talk, func(r run.Remark) bool { return r.Questions != nil })
-		ended := u.Conclusion != nil && (u.Task.Kind() == loop.KindAsk || u.Conclusion.State != run.Done || trouble != "")
+		ended := u.Conclusion != nil &&
+			(u.Task.Kind() == loop.KindAsk || u.Conclusion.State != run.Done || trouble != "")
 		if !waited && (!ended || u.Task.Automatic) {
 			return nil
 		}
@@ -174,7 +187,8 @@ func (u *update) comment(ctx context.Context, kind, key, body string) error {
 		find: func() (int64, error) {
 			comments, err := u.repo.Comments(ctx, number)
 			for _, c := range comments {
-				if found, _ := u.repo.Marked(c.GetUser().GetLogin(), c.GetBody(), kind); found == key {
+				found, _ := u.repo.Marked(c.GetUser().GetLogin(), c.GetBody(), kind)
+				if found == key {
 					return c.GetID(), nil
 				}
 			}
@@ -196,13 +210,18 @@ func (u *update) showCheck(ctx context.Context) error {
 	switch {
 	case u.Task.Kind() == loop.KindReview:
 		check = u.ReviewCheck()
-	case u.Task.Kind() == loop.KindVerify, u.Conclusion != nil && u.hasBranch() && (u.HasCommits() || u.Conclusion.State == run.Done):
+	case u.Task.Kind() == loop.KindVerify,
+		u.Conclusion != nil && u.hasBranch() && (u.HasCommits() || u.Conclusion.State == run.Done):
 		check = u.ProofCheck()
 	default:
 		return nil
 	}
 	options := github.CreateCheckRunOptions{
-		Name: check.Name, HeadSHA: u.Work.Head, ExternalID: &u.ID, Status: new("in_progress"), Output: &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
+		Name:       check.Name,
+		HeadSHA:    u.Work.Head,
+		ExternalID: &u.ID,
+		Status:     new("in_progress"),
+		Output:     &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
 	}
 	if check.Conclusion != "" {
 		options.Status, options.Conclusion = new("completed"), &check.Conclusion
@@ -211,7 +230,8 @@ func (u *update) showCheck(ctx context.Context) error {
 		name: u.ID + " check " + u.Work.Head, content: fmt.Sprint(check), own: true,
 		find: func() (int64, error) {
 			checks, err := u.repo.CheckRuns(ctx, u.Work.Head, check.Name)
-			if i := slices.IndexFunc(checks, func(c *github.CheckRun) bool { return c.GetExternalID() == u.ID }); i >= 0 {
+			i := slices.IndexFunc(checks, func(c *github.CheckRun) bool { return c.GetExternalID() == u.ID })
+			if i >= 0 {
 				return checks[i].GetID(), nil
 			}
 			return 0, err
@@ -221,7 +241,12 @@ func (u *update) showCheck(ctx context.Context) error {
 			return made.GetID(), err
 		},
 		edit: func(id int64) error {
-			changes := github.UpdateCheckRunOptions{Name: check.Name, Status: options.Status, Conclusion: options.Conclusion, Output: options.Output}
+			changes := github.UpdateCheckRunOptions{
+				Name:       check.Name,
+				Status:     options.Status,
+				Conclusion: options.Conclusion,
+				Output:     options.Output,
+			}
 			_, _, err := u.repo.Checks.UpdateCheckRun(ctx, u.repo.Owner, u.repo.Name, id, changes)
 			return err
 		},

@@ -17,7 +17,8 @@ import (
 const unproven = "[unproven] "
 
 func (u *update) showPull(ctx context.Context) error {
-	if u.Conclusion == nil || !u.hasBranch() || len(u.Loop.Stages) == 0 || u.pull == 0 && u.Conclusion.State == run.Cancelled {
+	if u.Conclusion == nil || !u.hasBranch() || len(u.Loop.Stages) == 0 ||
+		u.pull == 0 && u.Conclusion.State == run.Cancelled {
 		return nil
 	}
 	pull, err := u.findPull(ctx)
@@ -26,12 +27,18 @@ func (u *update) showPull(ctx context.Context) error {
 	}
 	own := u.Pull()
 	if pull == nil {
-		if pull, err = u.openPull(ctx, describe("", u.ID, own)); err != nil {
+		pull, err = u.openPull(ctx, describe("", u.ID, own))
+		if err != nil {
 			return err
 		}
 	}
 	u.pull = pull.GetNumber()
-	if old, err := u.superseded(ctx, u.pull, func(row store.Row) bool { return row.Branch != "" }); old || err != nil || pull.GetState() != "open" {
+	if old, err := u.superseded(
+		ctx,
+		u.pull,
+		func(row store.Row) bool { return row.Branch != "" },
+	); old || err != nil ||
+		pull.GetState() != "open" {
 		return err
 	}
 	// Commits that people add are proven by a run of their own.
@@ -64,7 +71,12 @@ func (u *update) findPull(ctx context.Context) (*github.PullRequest, error) {
 		pull, _, err := u.repo.PullRequests.Get(ctx, u.repo.Owner, u.repo.Name, u.pull)
 		return pull, err
 	}
-	pulls, _, err := u.repo.PullRequests.List(ctx, u.repo.Owner, u.repo.Name, &github.PullRequestListOptions{State: "all", Head: u.repo.Owner + ":" + u.Work.Branch})
+	pulls, _, err := u.repo.PullRequests.List(
+		ctx,
+		u.repo.Owner,
+		u.repo.Name,
+		&github.PullRequestListOptions{State: "all", Head: u.repo.Owner + ":" + u.Work.Branch},
+	)
 	for _, pull := range pulls {
 		isOwn := pull.GetUser().GetLogin() == u.repo.Bot && strings.Contains(pull.GetBody(), api.Marker("pull", u.ID))
 		if isOwn || pull.GetState() == "open" {
@@ -75,9 +87,16 @@ func (u *update) findPull(ctx context.Context) (*github.PullRequest, error) {
 }
 
 func (u *update) openPull(ctx context.Context, body string) (*github.PullRequest, error) {
-	wanted := &github.NewPullRequest{Title: new(u.Title()), Body: &body, Head: &u.Work.Branch, Base: &u.Work.BaseBranch, Draft: new(!u.Work.Ready())}
+	wanted := &github.NewPullRequest{
+		Title: new(u.Title()),
+		Body:  &body,
+		Head:  &u.Work.Branch,
+		Base:  &u.Work.BaseBranch,
+		Draft: new(!u.Work.Ready()),
+	}
 	pull, _, err := u.repo.PullRequests.Create(ctx, u.repo.Owner, u.repo.Name, wanted)
-	switch refusal := strings.ToLower(api.Refusal(err)); {
+	refusal := strings.ToLower(api.Refusal(err))
+	switch {
 	case strings.Contains(refusal, "draft"):
 		wanted.Title, wanted.Draft = new(unproven+u.Title()), new(false)
 		pull, _, err = u.repo.PullRequests.Create(ctx, u.repo.Owner, u.repo.Name, wanted)
@@ -105,7 +124,14 @@ func (u *update) showReplies(ctx context.Context) error {
 			continue
 		}
 		// A thread may have been deleted.
-		_, _, err := u.repo.PullRequests.CreateCommentInReplyTo(ctx, u.repo.Owner, u.repo.Name, u.Task.Number, api.Marker("reply", key)+"\n"+u.Reply(i), thread.ID)
+		_, _, err := u.repo.PullRequests.CreateCommentInReplyTo(
+			ctx,
+			u.repo.Owner,
+			u.repo.Name,
+			u.Task.Number,
+			api.Marker("reply", key)+"\n"+u.Reply(i),
+			thread.ID,
+		)
 		if err != nil && api.Refusal(err) == "" {
 			return err
 		}

@@ -50,7 +50,12 @@ func (u *update) postReview(ctx context.Context) error {
 			if credential.Find(finding.Suggestion) != nil { // one click would commit it with its mask
 				finding.Suggestion = ""
 			}
-			comment := &github.DraftReviewComment{Path: &finding.Path, Line: &finding.Line, Side: new("RIGHT"), Body: new(api.Marker("finding", finding.ID) + "\n" + page.Inline(finding))}
+			comment := &github.DraftReviewComment{
+				Path: &finding.Path,
+				Line: &finding.Line,
+				Side: new("RIGHT"),
+				Body: new(api.Marker("finding", finding.ID) + "\n" + page.Inline(finding)),
+			}
 			if finding.StartLine > 0 {
 				comment.StartLine, comment.StartSide = &finding.StartLine, comment.Side
 			}
@@ -69,7 +74,8 @@ func (u *update) findReview(ctx context.Context) (int64, error) {
 		return u.repo.PullRequests.ListReviews(ctx, u.repo.Owner, u.repo.Name, u.Task.Number, &page)
 	})
 	for _, posted := range reviews {
-		if id, _ := u.repo.Marked(posted.GetUser().GetLogin(), posted.GetBody(), "review"); id == u.ID {
+		id, _ := u.repo.Marked(posted.GetUser().GetLogin(), posted.GetBody(), "review")
+		if id == u.ID {
 			return posted.GetID(), nil
 		}
 	}
@@ -83,7 +89,8 @@ func (u *update) resolveThreads(ctx context.Context) error {
 	}
 	threads, err := u.repo.FindingThreads(ctx, u.Task.Number)
 	for i := 0; err == nil && i < len(settled); i++ {
-		if thread, open := threads[settled[i].ID]; open {
+		thread, open := threads[settled[i].ID]
+		if open {
 			err = u.repo.Resolve(ctx, thread)
 		}
 	}

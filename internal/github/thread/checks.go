@@ -40,7 +40,10 @@ func (c *Client) Waive(ctx context.Context, commit, key, author, reason string) 
 // CheckFailed reports whether a check of this name has failed on a commit.
 func (c *Client) CheckFailed(ctx context.Context, commit, name string) (bool, error) {
 	checks, err := c.repo.CheckRuns(ctx, commit, name)
-	return slices.ContainsFunc(checks, func(check *github.CheckRun) bool { return check.GetConclusion() == "failure" }), err
+	return slices.ContainsFunc(
+		checks,
+		func(check *github.CheckRun) bool { return check.GetConclusion() == "failure" },
+	), err
 }
 
 // CheckLog is the job's log if the check is one of GitHub Actions, and otherwise what the check itself says.

@@ -46,7 +46,8 @@ func bodyAt(comment *github.IssueComment, event webhook.Event, at time.Time, bot
 		// If it starts with the command, the run's request holds all of it.
 		return event.Comment.Body, strings.IndexAny(event.Comment.Body, "@/") != 0
 	}
-	later := comment.GetUpdatedAt().After(at) || event.Name == webhook.IssueComment && comment.GetID() > event.Comment.ID
+	later := comment.GetUpdatedAt().After(at) ||
+		event.Name == webhook.IssueComment && comment.GetID() > event.Comment.ID
 	return comment.GetBody(), !later && comment.GetUser().GetLogin() != bot
 }
 
@@ -129,7 +130,11 @@ func (c *Client) Remarks(ctx context.Context) ([]memory.Remark, error) {
 	}
 	for _, comment := range inline {
 		remarks = append(remarks, memory.Remark{
-			Author: comment.GetUser().GetLogin(), Text: comment.GetBody(), Path: comment.GetPath(), Line: comment.GetLine(),
+			Author: comment.GetUser().
+				GetLogin(),
+			Text: comment.GetBody(),
+			Path: comment.GetPath(),
+			Line: comment.GetLine(),
 		})
 	}
 	reviews, err := api.All(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {

@@ -74,7 +74,9 @@ func (t *Trigger) FromIssue(ctx context.Context, task *run.Task) error {
 		said += text.Visible(post.Text)
 	}
 	if strings.TrimSpace(said) == "" {
-		return permit.Refuse("This issue is empty. Say what goes wrong and what you expected, here or after the command.")
+		return permit.Refuse(
+			"This issue is empty. Say what goes wrong and what you expected, here or after the command.",
+		)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 // Package trigger does what an event can cause on its thread: a reply, an input for a run, or a new run.
 //
-// An event may be handled more than once. Each of these effects is stored under the trigger's request id, so it happens once.
+// An event may be handled more than once. Each of these effects is stored under the trigger's request id, so it happens
+// once.
 package trigger
 
 import (

@@ -67,7 +67,8 @@ const (
 	requestsChanges
 	// tooLateForWork asks for more work from a run that only waits for approval to push.
 	tooLateForWork
-	// goAtApproval says "go" to a stage that waits for approval. It may have been meant for the interview, so it neither approves nor revises.
+	// goAtApproval says "go" to a stage that waits for approval. It may have been meant for the interview, so it
+	// neither approves nor revises.
 	goAtApproval
 	isMisspelt
 	isUnknown
@@ -152,8 +153,11 @@ func obey(ctx context.Context, t *trigger.Trigger, c comment, r *run.Run) error 
 	case goAtApproval:
 		return t.Decline(ctx, "To go on, say "+t.Command("approve")+".")
 	case isMisspelt:
-		return t.Reply(ctx, fmt.Sprintf("I do not know %s. If you meant %s, post it as a new comment: I do not act on edits.",
-			markdown.Code(c.command.Verb), t.Command(c.suggestion())))
+		return t.Reply(
+			ctx,
+			fmt.Sprintf("I do not know %s. If you meant %s, post it as a new comment: I do not act on edits.",
+				markdown.Code(c.command.Verb), t.Command(c.suggestion())),
+		)
 	}
 	return t.Reply(ctx, "That is no command that I know. "+t.Command("help")+" lists them.")
 }

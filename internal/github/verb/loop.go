@@ -54,7 +54,10 @@ func RunLoop(ctx context.Context, t *trigger.Trigger, name string, words run.Pos
 	case err != nil:
 		return err
 	case name == "":
-		return t.Reply(ctx, "Put a loop's name after "+t.Command("run")+": "+markdown.Inline(strings.Join(available, ", "))+".")
+		return t.Reply(
+			ctx,
+			"Put a loop's name after "+t.Command("run")+": "+markdown.Inline(strings.Join(available, ", "))+".",
+		)
 	case invalid != nil:
 		reason := markdown.Block("text", text.Cut(invalid.Error(), 4000))
 		return t.Reply(ctx, "That loop cannot be run. Loops are read from the default branch.\n\n"+reason)

@@ -29,7 +29,10 @@ func StartReview(ctx context.Context, t *trigger.Trigger, task run.Task) error {
 			return err
 		}
 		task.Continues = nil
-		earlier, err := t.Newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindReview && row.State == run.Done })
+		earlier, err := t.Newest(
+			ctx,
+			func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindReview && row.State == run.Done },
+		)
 		if err != nil || earlier == nil {
 			return err
 		}
@@ -99,7 +102,10 @@ func dismiss(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 		}
 		return cmp.Or(t.Store.Dismissals.Add(ctx, t.Repo.ID, known[i]), t.Tell(ctx, r.ID, run.Input{Dismiss: id}))
 	}
-	return t.Reply(ctx, "I know no such finding here. Reply to one with "+t.Command("dismiss")+", or give the id beside it.")
+	return t.Reply(
+		ctx,
+		"I know no such finding here. Reply to one with "+t.Command("dismiss")+", or give the id beside it.",
+	)
 }
 
 func waive(ctx context.Context, t *trigger.Trigger, reason run.Post) error {
@@ -111,12 +117,18 @@ func waive(ctx context.Context, t *trigger.Trigger, reason run.Post) error {
 		return err
 	}
 	// A waiver is for the commit that its writer saw.
-	verified, err := t.Newest(ctx, func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindVerify && row.Automatic })
+	verified, err := t.Newest(
+		ctx,
+		func(row store.Row) bool { return loop.KindOf(row.Loop) == loop.KindVerify && row.Automatic },
+	)
 	if err != nil {
 		return err
 	}
 	if verified != nil && permit.Predates(t.At, verified.Task.At) && t.Event.Name == webhook.IssueComment {
-		return t.Reply(ctx, "The pull request has changed since that was written. Waive it again if the reason still holds.")
+		return t.Reply(
+			ctx,
+			"The pull request has changed since that was written. Waive it again if the reason still holds.",
+		)
 	}
 	t.Acknowledge(ctx)
 	if t.Has(permit.Busy) {

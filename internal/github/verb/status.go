@@ -22,7 +22,12 @@ func plan(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
 }
 
 // describe replies with a text about the latest run that passes a filter.
-func describe(ctx context.Context, t *trigger.Trigger, filter func(store.Row) bool, write func(page.Page) string) error {
+func describe(
+	ctx context.Context,
+	t *trigger.Trigger,
+	filter func(store.Row) bool,
+	write func(page.Page) string,
+) error {
 	r, err := t.Newest(ctx, filter)
 	if err != nil {
 		return err

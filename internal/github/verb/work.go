@@ -72,9 +72,13 @@ func work(ctx context.Context, t *trigger.Trigger, task run.Task) error {
 	if err != nil {
 		return t.Explain(ctx, err)
 	}
-	switch action, id := permit.ForWork(t.Runs, task.Loop, review != 0); action {
+	action, id := permit.ForWork(t.Runs, task.Loop, review != 0)
+	switch action {
 	case permit.Decline:
-		return t.Reply(ctx, "Another run is under way here. Ask again once it has ended, or end it with "+t.Command("stop")+".")
+		return t.Reply(
+			ctx,
+			"Another run is under way here. Ask again once it has ended, or end it with "+t.Command("stop")+".",
+		)
 	case permit.Postpone:
 		return store.Later(time.Minute)
 	case permit.Instruct:

@@ -19,7 +19,9 @@ func (b *build) cases(t test, o outcome) []lang.Case {
 		inner = innerCases(o, func(name string) bool { return b.fileOf(t.program, name) != "" })
 	}
 	if slices.ContainsFunc(inner, func(c lang.Case) bool { return c.Cause == lang.Exit }) && o.status == lang.Passed {
-		whole.Status, whole.Cause, whole.Output = lang.Failed, lang.Exit, o.printed
+		whole.Status = lang.Failed
+		whole.Cause = lang.Exit
+		whole.Output = o.printed
 	}
 	if len(inner) == 1 && slices.ContainsFunc(t.Command, oneGoogleTest.MatchString) {
 		// The test is that case. Older modules do not tell CTest of a skip.

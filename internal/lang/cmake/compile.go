@@ -185,7 +185,8 @@ func splitFailures(output string) map[string]string {
 }
 
 func targetIn(text string) string {
-	if match := targetFolder.FindStringSubmatch(text); match != nil {
+	match := targetFolder.FindStringSubmatch(text)
+	if match != nil {
 		return match[1]
 	}
 	return ""

@@ -47,7 +47,8 @@ func complete(tree *lang.Tree, suite lang.Suite, earlier []lang.Command) lang.Su
 		if !configures(c) {
 			continue
 		}
-		if named, isOwn := p.sourceOf(tree, c); isOwn {
+		named, isOwn := p.sourceOf(tree, c)
+		if isOwn {
 			source, r.configure = named, declaredSettings(tree, p.dir, c)
 			inSuite := func(assignment string) bool { return slices.Contains(suite.Env, assignment) }
 			suite.Env = slices.Concat(slices.DeleteFunc(slices.Clone(c.Env), inSuite), suite.Env)

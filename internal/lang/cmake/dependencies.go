@@ -79,7 +79,8 @@ var (
 func substitutions(calls []call) (lines []string) {
 	for _, l := range libraries {
 		for _, c := range calls {
-			if name, version, uses := l.usedBy(c); uses {
+			name, version, uses := l.usedBy(c)
+			if uses {
 				lines = append(lines, "sh "+store+"/substitute.sh "+lang.Quote(l.config, l.conda, version, name))
 			}
 		}
@@ -101,7 +102,8 @@ func (l library) usedBy(c call) (name, version string, uses bool) {
 	if !plainName.MatchString(name) { // as in gh:owner/name@1.2.3
 		name = path.Base(l.repository)
 	}
-	if match := wantedVersion.FindStringSubmatch(arguments); match != nil {
+	match := wantedVersion.FindStringSubmatch(arguments)
+	if match != nil {
 		version = match[1]
 	}
 	return strings.ToLower(name), version, true

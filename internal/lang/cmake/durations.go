@@ -24,7 +24,8 @@ func (b *build) askForDurations(tests []test) error {
 			if at < 0 || !b.startsProgram(tests[at]) {
 				continue
 			}
-			if option := durationOption(b.read(tests[at].program.file)); option != "" {
+			option := durationOption(b.read(tests[at].program.file))
+			if option != "" {
 				extended = extended[:c.end-1] + " " + option + extended[c.end-1:]
 			}
 		}
@@ -72,7 +73,8 @@ func timedCases(o outcome, isCase func(name string) bool) (cases []lang.Case) {
 		}
 		c := timedCase(name, printed.String(), o)
 		printed.Reset()
-		if place, seen := places[name]; !seen {
+		place, seen := places[name]
+		if !seen {
 			places[name] = len(cases)
 			cases = append(cases, c)
 		} else if cases[place].Status != lang.Failed && c.Status != lang.Passed {
@@ -90,7 +92,8 @@ func timedCase(name, printed string, o outcome) lang.Case {
 		return innerCase(name, lang.Passed, "")
 	}
 	own := printed[heading:]
-	switch failed := failureLine.MatchString(own); {
+	failed := failureLine.MatchString(own)
+	switch {
 	case failed && o.status == lang.Failed:
 		return innerCase(name, lang.Failed, own)
 	case failed, skipLine.MatchString(own): // a failure that the program forgives is an expected one

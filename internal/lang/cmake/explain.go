@@ -56,7 +56,8 @@ func bareName(name string) string {
 		name = templateArgs.ReplaceAllString(name, "")
 	}
 	beforeArguments, _, _ := strings.Cut(name, "(")
-	if match := lastWord.FindStringSubmatch(beforeArguments); match != nil {
+	match := lastWord.FindStringSubmatch(beforeArguments)
+	if match != nil {
 		return match[1]
 	}
 	return name
@@ -65,7 +66,8 @@ func bareName(name string) string {
 // configureProblem sorts a failure of CMake itself. Most often a dependency is not there.
 func configureProblem(ran lang.Ran) lang.Problem {
 	p := lang.Problem{Kind: lang.Environment, Output: ran.Output}
-	if at := strings.Index(ran.Output, "CMake Error"); at >= 0 {
+	at := strings.Index(ran.Output, "CMake Error")
+	if at >= 0 {
 		p.Output = ran.Output[at:]
 	}
 	missing := lang.Captures(missingFile, p.Output)

@@ -129,7 +129,8 @@ func TestTheLineThatIsShownWorksAsASetting(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := p.Suites[0]; got.Runner != cmake.CTest || got.Line() != line || got.Build != nil {
+		got := p.Suites[0]
+		if got.Runner != cmake.CTest || got.Line() != line || got.Build != nil {
 			t.Errorf("with runner %q: got %+v, want %s", runner, got, line)
 		}
 	}
@@ -141,7 +142,8 @@ func TestNeeds(t *testing.T) {
 		">=3.28": {lists: tested, "test/" + lists: "cmake_minimum_required(VERSION 3.28.1)"},
 		">=3.25": {lists: tested, "CMakePresets.json": `{"version": 6}`},
 	} {
-		if got := read(t, tree).Parts[0].Needs[0].Accepts; got != want {
+		got := read(t, tree).Parts[0].Needs[0].Accepts
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

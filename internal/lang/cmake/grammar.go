@@ -60,7 +60,8 @@ func definesDeclarator(kind lang.SymbolKind) lang.SymbolRule {
 		inner := node.Child("declarator")
 		for inner != nil && strings.HasSuffix(inner.Kind(), "_declarator") {
 			next := inner.Child("declarator")
-			if mayBePrototype && inner.Kind() == "function_declarator" && !lang.OfKind(next, "parenthesized_declarator") {
+			if mayBePrototype && inner.Kind() == "function_declarator" &&
+				!lang.OfKind(next, "parenthesized_declarator") {
 				found.Kind = lang.PrototypeSymbol
 			}
 			if next == nil && inner.Parts() > 0 {

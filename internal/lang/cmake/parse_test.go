@@ -44,7 +44,8 @@ func TestAnyArgumentIsReadBack(t *testing.T) {
 			args, written = append(args, value), append(written, forms[random.IntN(2)])
 		}
 		script := "f(" + strings.Join(written, " # )\n") + ")"
-		if got := parseScript(script); len(got) != 1 || !slices.Equal(got[0].args, args) {
+		got := parseScript(script)
+		if len(got) != 1 || !slices.Equal(got[0].args, args) {
 			t.Fatalf("%q: got %+v, want %q", script, got, args)
 		}
 	}
@@ -56,7 +57,8 @@ func FuzzParsers(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if got := withTests(listsFile, []byte(text), []byte(text)); string(got) != text {
+		got := withTests(listsFile, []byte(text), []byte(text))
+		if string(got) != text {
 			t.Errorf("a script with its own tests became %q", got)
 		}
 		withTests(listsFile, []byte(text), nil)
@@ -179,7 +181,8 @@ func TestExplain(t *testing.T) {
 		"ld: libx.so: undefined reference to `f@GLIBCXX_3.4.32'":                    "environment []",
 		"/usr/bin/ld: cannot find -lssl: No such file or directory":                 "environment []",
 	} {
-		if p := explain(output); fmt.Sprint(p.Kind, " ", p.Missing) != want {
+		p := explain(output)
+		if fmt.Sprint(p.Kind, " ", p.Missing) != want {
 			t.Errorf("%q: got %s %v, want %s", output, p.Kind, p.Missing, want)
 		}
 	}
@@ -194,7 +197,8 @@ func TestSplitFailures(t *testing.T) {
 		"[ 25%] Building\na.c: error: one\ngmake[2]: *** [CMakeFiles/a.dir/build.make:76: a.o] Error 1\n" +
 			"[100%] Linking\nld: two\nmake[2]: *** [t/CMakeFiles/b.dir/build.make:97: t/b] Error 1\n",
 	} {
-		if got := splitFailures(output); !reflect.DeepEqual(got, want) {
+		got := splitFailures(output)
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %q", output, got)
 		}
 	}
@@ -203,7 +207,8 @@ func TestSplitFailures(t *testing.T) {
 func TestDefaultGoals(t *testing.T) {
 	got := defaultGoals("build all: phony liba.a t/all odd/all\n" +
 		"build t/all: phony t/one t/data\nbuild odd/all: phony odd/a$ b\n")
-	if want := []string{"liba.a", "odd/all", "t/one", "t/data"}; !slices.Equal(got, want) {
+	want := []string{"liba.a", "odd/all", "t/one", "t/data"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -220,7 +225,8 @@ func TestWithTests(t *testing.T) {
 		"the other has no tests": {listsFile, "", "add_library(m m.c)\n"},
 		"among the tests":        {"tests/" + listsFile, "anything()", "anything()"},
 	} {
-		if got := withTests(c.file, []byte(own), []byte(c.other)); string(got) != c.want {
+		got := withTests(c.file, []byte(own), []byte(c.other))
+		if string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

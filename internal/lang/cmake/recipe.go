@@ -135,7 +135,8 @@ func configureWords(c lang.Command) (words []string) {
 	for i := 0; i < len(options); i++ {
 		word := options[i]
 		last := i+1 == len(options)
-		switch bare := strings.TrimLeft(word, `"'`); {
+		bare := strings.TrimLeft(word, `"'`)
+		switch {
 		case !last && (word == "-D" || word == "-C"):
 			i++
 			words = append(words, word+options[i])

@@ -102,7 +102,8 @@ func parseLog(output string) testLog {
 			continue
 		}
 		ending := strings.TrimLeft(strings.TrimPrefix(match[1], log.running), " .*")
-		if timed := duration.FindStringSubmatch(ending); timed != nil {
+		timed := duration.FindStringSubmatch(ending)
+		if timed != nil {
 			seconds, _ := strconv.ParseFloat(timed[1], 64)
 			log.took += time.Duration(seconds * float64(time.Second))
 			ending = strings.TrimSuffix(ending, timed[0])

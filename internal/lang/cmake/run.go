@@ -154,7 +154,8 @@ func (b *build) runTests(ctx context.Context, tests []test) ([]lang.Case, []lang
 		return nil, nil, err
 	}
 	selection := b.recipe.ctest
-	if names := pattern(tests); len(names) < maxPattern {
+	names := pattern(tests)
+	if len(names) < maxPattern {
 		selection = []string{"-R", lang.Quote(names)}
 	}
 	name, inside := b.job.ScratchFile(".xml")

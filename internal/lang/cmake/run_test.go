@@ -48,7 +48,8 @@ func follow(t *testing.T, first files, steps ...step) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := summary(result); got != s.want {
+		got := summary(result)
+		if got != s.want {
 			t.Errorf("step %d: got %q, want %q\n%+v", i+1, got, s.want, result)
 		}
 	}

@@ -41,7 +41,8 @@ func parseScript(script string) (calls []call) {
 		case rest[0] == '#':
 			length = commentLength(rest)
 		case depth == 0:
-			if match := commandStart.FindStringSubmatch(rest); match != nil {
+			match := commandStart.FindStringSubmatch(rest)
+			if match != nil {
 				current = call{name: strings.ToLower(match[1]), start: at}
 				depth, length = 1, len(match[0])
 			}
@@ -54,7 +55,8 @@ func parseScript(script string) (calls []call) {
 				calls = append(calls, current)
 			}
 		default:
-			if value, taken := argument(rest); taken > 0 {
+			value, taken := argument(rest)
+			if taken > 0 {
 				current.args = append(current.args, value)
 				length = taken
 			}
@@ -65,7 +67,8 @@ func parseScript(script string) (calls []call) {
 }
 
 func commentLength(text string) int {
-	if _, length := bracketed(text[1:]); length > 0 {
+	_, length := bracketed(text[1:])
+	if length > 0 {
 		return 1 + length
 	}
 	line, _, _ := strings.Cut(text, "\n")
@@ -77,7 +80,8 @@ func argument(text string) (value string, length int) {
 	if value, length := bracketed(text); length > 0 {
 		return value, length
 	}
-	if match := quotedArgument.FindStringSubmatch(text); match != nil {
+	match := quotedArgument.FindStringSubmatch(text)
+	if match != nil {
 		return escaped.ReplaceAllString(match[1], "$1"), len(match[0])
 	}
 	bare := bareArgument.FindString(text)

@@ -50,7 +50,8 @@ func TestFrameworksFromTheSetup(t *testing.T) {
 			})
 			const want = "unit assertion, unit > passes passed, unit > fails in one part assertion, " +
 				"unit > passes, too passed, canary failed"
-			if got := summary(result); got != want {
+			got := summary(result)
+			if got != want {
 				t.Errorf("got %q, want %q\n%+v", got, want, result)
 			}
 		})
@@ -70,7 +71,8 @@ func setUpAndRun(t *testing.T, tree files) lang.Result {
 		t.Fatal(err)
 	}
 	box, err := installer.Open(t.Context(), workspace, commit, false)
-	if failed, isSetup := errors.AsType[*sandbox.SetupError](err); isSetup {
+	failed, isSetup := errors.AsType[*sandbox.SetupError](err)
+	if isSetup {
 		t.Fatalf("the set-up failed: %s", failed.Output)
 	} else if err != nil {
 		t.Fatal(err)

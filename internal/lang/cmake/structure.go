@@ -88,7 +88,8 @@ func innerDeclarator(n *lang.Node, kind string) *lang.Node {
 	n = n.Child("declarator")
 	for n != nil && n.Kind != kind && strings.HasSuffix(n.Kind, "_declarator") {
 		next := n.Child("declarator")
-		if parts := n.Parts(); next == nil && len(parts) > 0 {
+		parts := n.Parts()
+		if next == nil && len(parts) > 0 {
 			next = parts[len(parts)-1]
 		}
 		n = next
@@ -116,14 +117,16 @@ func describeFunction(f lang.Parsed, r *lang.Routine) {
 		return
 	}
 	r.Overload = f.Compact(parameters)
-	if i := strings.LastIndex(r.Name, "::"); i >= 0 {
+	i := strings.LastIndex(r.Name, "::")
+	if i >= 0 {
 		r.Owner += "." + r.Name[:i]
 		r.Name = r.Name[i+len("::"):]
 	}
 }
 
 func isMacroTest(f lang.Parsed, n *lang.Node) bool {
-	return n.Kind == macroTestKind || n.Kind == "function_definition" && testMacro.MatchString(f.Text(innerDeclarator(n, "")))
+	return n.Kind == macroTestKind ||
+		n.Kind == "function_definition" && testMacro.MatchString(f.Text(innerDeclarator(n, "")))
 }
 
 // macroTitle is the first string among a macro's arguments, or else all of them with dots between.

@@ -32,7 +32,8 @@ func stubWith(zeroOf func(typeName string) answer) func(lang.Parsed, lang.Routin
 			return nil
 		}
 		var wrong answer
-		switch name := f.Text(result); {
+		name := f.Text(result)
+		switch {
 		case declarator.Is("pointer_declarator"):
 			wrong = wrongPointer(f, r.Node, flavour)
 		case name == "void":

@@ -64,7 +64,8 @@ func (b *build) readTargets() (targets []*target) {
 	for _, reply := range replies {
 		t := byID[reply.ID]
 		for _, dependency := range reply.Dependencies {
-			if used := byID[dependency.ID]; used != nil {
+			used := byID[dependency.ID]
+			if used != nil {
 				t.uses = append(t.uses, used)
 			}
 		}
@@ -83,7 +84,8 @@ func (b *build) newTarget(reply targetReply) *target {
 		if !path.IsAbs(file) {
 			file = path.Join(b.job.Root, b.job.Suite.Dir, b.recipe.source, file)
 		}
-		if own, inTree := strings.CutPrefix(file, b.job.Root+"/"); inTree {
+		own, inTree := strings.CutPrefix(file, b.job.Root+"/")
+		if inTree {
 			t.sources = append(t.sources, own)
 		}
 	}

@@ -58,7 +58,15 @@ func toolchains() []lang.Toolchain {
 			Debian: "cmake g++ ninja-build",
 		},
 		Runners: []lang.Runner{
-			{Name: CTest, Program: plain.line(), Naming: naming, Adopt: adopt, Complete: complete, Run: run, ResultLines: resultLines},
+			{
+				Name:        CTest,
+				Program:     plain.line(),
+				Naming:      naming,
+				Adopt:       adopt,
+				Complete:    complete,
+				Run:         run,
+				ResultLines: resultLines,
+			},
 		},
 		Role:      role,
 		Find:      find,

@@ -20,24 +20,38 @@ const (
 )
 
 func toolchains() []lang.Toolchain {
-	return []lang.Toolchain{{
-		Name: "other",
-		Files: lang.Files{
-			Manifests: []string{"Gemfile", "*.gemspec", "composer.json", "*.csproj", "mix.exs", "Package.swift", "deno.json"},
-			Lockfiles: []string{"*.lock", "*-lock.json", "*-lock.yaml"},
-			Code:      []string{".cs", ".rb", ".php", ".sh", ".bats"},
-			Tests:     []string{"*Test.cs", "*Tests.cs", "*_spec.rb", "*_test.rb", "test.sh", "*_test.sh"},
-		},
-		Machine: lang.Machine{Programs: []string{"ruby", "make", "git"}, Variables: []string{"RBENV_ROOT", "RBENV_VERSION"}},
-		Runners: []lang.Runner{
-			{
-				Name: JUnit, NeedsReport: true, Run: runJUnit,
-				Naming: junit.Naming("classname.name, as in its JUnit report"),
+	return []lang.Toolchain{
+		{
+			Name: "other",
+			Files: lang.Files{
+				Manifests: []string{
+					"Gemfile",
+					"*.gemspec",
+					"composer.json",
+					"*.csproj",
+					"mix.exs",
+					"Package.swift",
+					"deno.json",
+				},
+				Lockfiles: []string{"*.lock", "*-lock.json", "*-lock.yaml"},
+				Code:      []string{".cs", ".rb", ".php", ".sh", ".bats"},
+				Tests:     []string{"*Test.cs", "*Tests.cs", "*_spec.rb", "*_test.rb", "test.sh", "*_test.sh"},
 			},
-			{Name: Exit, Naming: exitNaming, Run: runExit},
+			Machine: lang.Machine{
+				Programs:  []string{"ruby", "make", "git"},
+				Variables: []string{"RBENV_ROOT", "RBENV_VERSION"},
+			},
+			Runners: []lang.Runner{
+				{
+					Name: JUnit, NeedsReport: true, Run: runJUnit,
+					Naming: junit.Naming("classname.name, as in its JUnit report"),
+				},
+				{Name: Exit, Naming: exitNaming, Run: runExit},
+			},
+			Find:    findUnsupported,
+			Compile: parseScripts,
 		},
-		Find: findUnsupported, Compile: parseScripts,
-	}}
+	}
 }
 
 var shellScript = regexp.MustCompile(`^#!\S*(?:/|env )(sh|bash)\b`)
@@ -46,7 +60,15 @@ var shellScript = regexp.MustCompile(`^#!\S*(?:/|env )(sh|bash)\b`)
 func parseScripts(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		for _, shell := range lang.Captures(shellScript, tree.Text(file)) {
-			steps = append(steps, lang.Step{Dir: ".", Line: shell + " -n " + lang.Quote("./"+file), Source: lang.Default, Faults: `(?i)syntax error`})
+			steps = append(
+				steps,
+				lang.Step{
+					Dir:    ".",
+					Line:   shell + " -n " + lang.Quote("./"+file),
+					Source: lang.Default,
+					Faults: `(?i)syntax error`,
+				},
+			)
 		}
 	}
 	return steps

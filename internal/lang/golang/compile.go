@@ -23,7 +23,8 @@ var (
 // builtInTag matches the build tags that -tags must not set.
 var builtInTag = regexp.MustCompile(
 	`^(go1\.|goexperiment)|^(ignore|cgo|gc|gccgo|race|unix|linux|android|ios|js|wasm|wasip1|plan9|solaris|illumos|aix|zos|` +
-		`dragonfly|386|amd64|arm|arm64|loong64|mips.*|ppc64.*|riscv64|s390x)$`)
+		`dragonfly|386|amd64|arm|arm64|loong64|mips.*|ppc64.*|riscv64|s390x)$`,
+)
 
 // compile builds the packages of the files, each with the system and the tags that the file asks for.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
@@ -51,7 +52,10 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		}
 	}
 	for _, module := range lang.Distinct(whole) {
-		steps = append(steps, lang.Step{Dir: module, Line: "go list -export " + everything + " >/dev/null", Source: lang.Default})
+		steps = append(
+			steps,
+			lang.Step{Dir: module, Line: "go list -export " + everything + " >/dev/null", Source: lang.Default},
+		)
 	}
 	return steps
 }
@@ -118,12 +122,22 @@ func requiredTags(expression constraint.Expr) []string {
 
 // precompile stops short of linking, which the cache does not keep.
 func precompile(suite lang.Suite) string {
-	options, _ := lang.Options{Valued: testOptions.Valued, Dropped: "-run -skip -short -parallel"}.Split(strings.Fields(suite.Command))
+	options, _ := lang.Options{
+		Valued:  testOptions.Valued,
+		Dropped: "-run -skip -short -parallel",
+	}.Split(
+		strings.Fields(suite.Command),
+	)
 	packages := suite.Targets
 	if len(packages) == 0 {
 		packages = []string{everything}
 	}
-	return lang.Exports(suite.Env) + strings.Join(slices.Concat([]string{"go list -e -test -export"}, options, packages), " ")
+	return lang.Exports(
+		suite.Env,
+	) + strings.Join(
+		slices.Concat([]string{"go list -e -test -export"}, options, packages),
+		" ",
+	)
 }
 
 var standardPackage = regexp.MustCompile(`^[a-z][a-z0-9]*(/[a-z0-9]+)*$`)
@@ -137,7 +151,12 @@ func library(tree *lang.Tree, suites []lang.Suite) string {
 	imported := []string{"testing", "testing/internal/testdeps"}
 	files := slices.DeleteFunc(slices.Clone(tree.Own), func(file string) bool { return path.Ext(file) != ".go" })
 	for _, file := range files[:min(len(files), maxFiles)] {
-		parsed, _ := parser.ParseFile(token.NewFileSet(), "", tree.Read(file), parser.ImportsOnly) // a broken file has fewer imports
+		parsed, _ := parser.ParseFile(
+			token.NewFileSet(),
+			"",
+			tree.Read(file),
+			parser.ImportsOnly,
+		) // a broken file has fewer imports
 		for _, spec := range parsed.Imports {
 			name := strings.Trim(spec.Path.Value, "\"`")
 			if standardPackage.MatchString(name) {

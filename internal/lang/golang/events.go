@@ -70,9 +70,16 @@ func parseGo(output string) (reports []*goReport, loose string) {
 		status := map[string]lang.Status{"pass": lang.Passed, "fail": lang.Failed, "skip": lang.Skipped}[e.Action]
 		if e.Test == "" {
 			report.output.WriteString(e.Output)
-			report.status, report.build = cmp.Or(status, report.status), cmp.Or(report.build, builds[cmp.Or(e.FailedBuild, "-")])
+			report.status, report.build = cmp.Or(
+				status,
+				report.status,
+			), cmp.Or(
+				report.build,
+				builds[cmp.Or(e.FailedBuild, "-")],
+			)
 			report.summed = report.summed || e.Output == "PASS\n" || e.Output == "FAIL\n"
-			report.unbuilt = report.unbuilt || strings.HasSuffix(e.Output, " [build failed]\n") || strings.HasSuffix(e.Output, " [setup failed]\n")
+			report.unbuilt = report.unbuilt || strings.HasSuffix(e.Output, " [build failed]\n") ||
+				strings.HasSuffix(e.Output, " [setup failed]\n")
 			continue
 		}
 		test := report.byName[e.Test]

@@ -16,9 +16,13 @@ var (
 	goTestFunc = regexp.MustCompile(`(?m)^func ((?:Test|Example|Fuzz)[\pL\pN_]*)\(`)
 	goPackage  = regexp.MustCompile(`(?m)^package ([\pL\pN_]+)`)
 	goModule   = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
-	goMissing  = regexp.MustCompile(`undefined: (?:\w+\.)?(\w+)|\.(\w+) undefined \(|unknown field '?(\w+)|arguments in call to (?:\S+\.)?(\w+)|` +
-		`assignment mismatch: .* but (?:\S+\.)?(\w+) returns`)
-	goAbsent      = regexp.MustCompile(`(?:provides package|providing package|^package|: package) ([^\s;:]+)|no non-test Go files in (\S+)`)
+	goMissing  = regexp.MustCompile(
+		`undefined: (?:\w+\.)?(\w+)|\.(\w+) undefined \(|unknown field '?(\w+)|arguments in call to (?:\S+\.)?(\w+)|` +
+			`assignment mismatch: .* but (?:\S+\.)?(\w+) returns`,
+	)
+	goAbsent = regexp.MustCompile(
+		`(?:provides package|providing package|^package|: package) ([^\s;:]+)|no non-test Go files in (\S+)`,
+	)
 	goSyntax      = regexp.MustCompile(`syntax error|expected .*, found|missing ',' `)
 	goEnvironment = regexp.MustCompile(
 		`GOPROXY=off|missing go\.sum|go\.mod requires|updates to go\.mod|provides package|C compiler|inconsistent vendoring`,
@@ -53,8 +57,12 @@ func (all goTests) selected(request lang.Request) goTests {
 	}
 	for dir, tests := range all {
 		for name, file := range tests {
-			named := slices.ContainsFunc(request.Tests, func(test string) bool { return strings.HasPrefix(test+"/", name+"/") })
-			elsewhere := named && !hinted(dir) && slices.ContainsFunc(request.Hints, func(hint string) bool { return all[path.Dir(hint)][name] != "" })
+			named := slices.ContainsFunc(
+				request.Tests,
+				func(test string) bool { return strings.HasPrefix(test+"/", name+"/") },
+			)
+			elsewhere := named && !hinted(dir) &&
+				slices.ContainsFunc(request.Hints, func(hint string) bool { return all[path.Dir(hint)][name] != "" })
 			if named && !elsewhere || slices.Contains(request.Files, file) {
 				if chosen[dir] == nil {
 					chosen[dir] = map[string]string{}
@@ -67,7 +75,11 @@ func (all goTests) selected(request lang.Request) goTests {
 }
 
 func runGo(ctx context.Context, j *lang.Job) error {
-	g := goRun{Job: j, tests: findGoTests(j), module: modulePath(string(lang.Read(j.Tree, path.Join(j.Suite.Dir, "go.mod"))))}
+	g := goRun{
+		Job:    j,
+		tests:  findGoTests(j),
+		module: modulePath(string(lang.Read(j.Tree, path.Join(j.Suite.Dir, "go.mod")))),
+	}
 	if j.Whole() {
 		packages := j.Suite.Targets
 		if len(j.Suite.Scope) > 0 {
@@ -127,7 +139,10 @@ func (g goRun) folder(importPath string) string {
 // run starts a package again, without the tests that it has seen, if one of them brought the others down.
 func (g goRun) run(ctx context.Context, packages, filter []string, restarts int) error {
 	// What vet finds is the linter's to report.
-	args := slices.Concat([]string{"-json", "-count=1", "-vet=off", "-failfast=false", "-timeout", g.HangAfter().String()}, filter)
+	args := slices.Concat(
+		[]string{"-json", "-count=1", "-vet=off", "-failfast=false", "-timeout", g.HangAfter().String()},
+		filter,
+	)
 	r, err := g.Start(ctx, lang.Call{Args: args, Words: packages})
 	if err != nil {
 		return err
@@ -152,7 +167,12 @@ func (g goRun) run(ctx context.Context, packages, filter []string, restarts int)
 				seen = append(seen, strings.Split(c.Name, "/")[0])
 			}
 		}
-		if err := g.run(ctx, []string{g.pattern(dir)}, append(slices.Clone(filter), "-skip", anyOf(seen)), restarts+1); err != nil {
+		if err := g.run(
+			ctx,
+			[]string{g.pattern(dir)},
+			append(slices.Clone(filter), "-skip", anyOf(seen)),
+			restarts+1,
+		); err != nil {
 			return err
 		}
 	}
@@ -177,11 +197,17 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 		case c.Status == "" && (killed || test.paused):
 			continue
 		case c.Status == "" && hung:
-			c.Status, c.Cause, crashed = lang.Failed, lang.Hang, true
+			c.Status = lang.Failed
+			c.Cause = lang.Hang
+			crashed = true
 		case c.Status == "" && !panicked:
-			c.Status, c.Cause, crashed = lang.Failed, lang.Exit, true
+			c.Status = lang.Failed
+			c.Cause = lang.Exit
+			crashed = true
 		case c.Status == "", c.Status == lang.Failed && panicked && report.panicIn(test.name):
-			c.Status, c.Cause, crashed = lang.Failed, lang.Panic, true
+			c.Status = lang.Failed
+			c.Cause = lang.Panic
+			crashed = true
 		case c.Status == lang.Failed:
 			c.Cause = lang.Assertion
 			c.Faults = faults(c.Output)

@@ -23,26 +23,44 @@ func toolchains() []lang.Toolchain {
 	return []lang.Toolchain{{
 		Name: "Go",
 		Files: lang.Files{
-			Manifests: []string{"go.mod", "go.work"}, Lockfiles: []string{"go.sum", "go.work.sum"}, Checksums: []string{"go.sum", "go.work.sum"},
-			Code: []string{".go"}, Tests: []string{"*_test.go"}, TestSetup: []string{"go.env"},
-			Generated: []string{"*.pb.go"}, Installed: []string{"go.sum", "go.work.sum"},
+			Manifests: []string{
+				"go.mod",
+				"go.work",
+			},
+			Lockfiles: []string{"go.sum", "go.work.sum"},
+			Checksums: []string{"go.sum", "go.work.sum"},
+			Code:      []string{".go"},
+			Tests:     []string{"*_test.go"},
+			TestSetup: []string{"go.env"},
+			Generated: []string{"*.pb.go"},
+			Installed: []string{"go.sum", "go.work.sum"},
 		},
 		Machine: lang.Machine{
 			Programs: []string{"go", "gofmt"},
 			Folders: func(ctx context.Context, _ func(string) string) []lang.Folder {
 				return []lang.Folder{{Path: strings.TrimSpace(lang.Ask(ctx, "go", "env", "GOROOT"))}}
 			},
-			Env:       []string{"GOCACHE=$XDG_CACHE_HOME/go-build", "GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false"},
-			Online:    []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
-			Immutable: "go-build/??/*-[ad]", Registries: registries, Library: library,
-			Probe: "go version", Debian: "golang",
+			Env: []string{
+				"GOCACHE=$XDG_CACHE_HOME/go-build",
+				"GOPROXY=off",
+				"GOTOOLCHAIN=local",
+				"GOFLAGS=-buildvcs=false",
+			},
+			Online:     []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
+			Immutable:  "go-build/??/*-[ad]",
+			Registries: registries,
+			Library:    library,
+			Probe:      "go version",
+			Debian:     "golang",
 		},
 		Runners: []lang.Runner{{
 			Name: "go", Program: "go test", Extensions: []string{".go"}, Adopt: adopt, Run: runGo,
 			ResultLines: resultLines, Precompile: precompile,
 			Naming: lang.Naming{
-				Example: "TestName or TestName/sub_test", Below: []string{"/"}, Rows: []string{"/"},
-				Also: func(c lang.Case, name string) bool { return c.Naming.Under(c.Name, strings.ReplaceAll(name, " ", "_")) },
+				Example: "TestName or TestName/sub_test",
+				Below:   []string{"/"},
+				Rows:    []string{"/"},
+				Also:    func(c lang.Case, name string) bool { return c.Naming.Under(c.Name, strings.ReplaceAll(name, " ", "_")) },
 			},
 		}},
 		Expand: expand, Role: role, Find: find, Compile: compile, Failures: failures,
@@ -88,7 +106,9 @@ func role(c lang.Command) lang.Role {
 	switch {
 	case c.Is("go vet", "gofmt", "golangci-lint", "staticcheck", "golint", "revive", "goimports", "gofumpt"):
 		return lang.Checks
-	case c.Is("go install") && strings.HasPrefix(c.Arg(len(c.Words)-1), "."), c.Is("go build") && c.Has("-o"), c.Is("go generate", "go run"):
+	case c.Is("go install") && strings.HasPrefix(c.Arg(len(c.Words)-1), "."),
+		c.Is("go build") && c.Has("-o"),
+		c.Is("go generate", "go run"):
 		return lang.Builds
 	case c.Is("go install", "go get", "go mod download"):
 		return lang.Installs
@@ -157,7 +177,10 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 		module := lang.Package{Name: modulePath(tree.Text(dir, "go.mod")), Dir: dir, Uses: required(tree, dir, dirs)}
 		part.Packages = append(part.Packages, module)
 		if needsDownload.MatchString(tree.Text(dir, "go.mod")) && !tree.Has(dir, "vendor/modules.txt") {
-			part.Install = append(part.Install, lang.Step{Dir: dir, Line: "go mod download", Source: lang.Default, Optional: i > 0})
+			part.Install = append(
+				part.Install,
+				lang.Step{Dir: dir, Line: "go mod download", Source: lang.Default, Optional: i > 0},
+			)
 		}
 		whole := &lang.Suite{Runner: "go", Command: "go test", Targets: []string{everything}, Breadth: allPackages}
 		for _, suite := range withRaceDetector(tree, declared.Suites(dir, nil, whole), dir) {
@@ -167,7 +190,10 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 	}
 	for _, dir := range all {
 		if !slices.Contains(dirs, dir) && len(tree.Glob(dir+"/**/*_test.go")) > 0 {
-			part.Notes = append(part.Notes, "The Go module in "+dir+" is taken for an example, so its tests are not run.")
+			part.Notes = append(
+				part.Notes,
+				"The Go module in "+dir+" is taken for an example, so its tests are not run.",
+			)
 		}
 	}
 	return []lang.Part{part}
@@ -181,7 +207,14 @@ func withRaceDetector(tree *lang.Tree, suites []lang.Suite, dir string) []lang.S
 	}
 	for _, file := range tree.Glob("{Makefile,Taskfile.yml,.*.yml,.circleci/*,.github/workflows/*,scripts/*,hack/*}") {
 		if strings.Contains(tree.Text(file), " -race") {
-			racing := lang.Suite{Runner: "go", Dir: dir, Command: "go test -race", Targets: []string{everything}, Source: file, Reserve: true}
+			racing := lang.Suite{
+				Runner:  "go",
+				Dir:     dir,
+				Command: "go test -race",
+				Targets: []string{everything},
+				Source:  file,
+				Reserve: true,
+			}
 			return append(suites, racing)
 		}
 	}

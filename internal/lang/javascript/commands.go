@@ -15,7 +15,21 @@ import (
 var (
 	managerOptions = lang.Options{Valued: "--prefix -C --dir --cwd --filter -F -w --workspace --loglevel"}
 	// managerVerbs are the package managers' own, which a script of the same name does not replace.
-	managerVerbs    = []string{"install", "i", "ci", "add", "publish", "pack", "audit", "config", "link", "cache", "version", "workspaces", "set"}
+	managerVerbs = []string{
+		"install",
+		"i",
+		"ci",
+		"add",
+		"publish",
+		"pack",
+		"audit",
+		"config",
+		"link",
+		"cache",
+		"version",
+		"workspaces",
+		"set",
+	}
 	coverageOptions = lang.Options{
 		Valued: "-r --reporter -x --exclude -n --include -o --reports-dir --report-dir --temp-dir --temp-directory --lines --branches " +
 			"--functions --statements -e --extension --require -i --src -c --config --nycrc-path",
@@ -117,7 +131,8 @@ func (call managerCall) arguments() []string {
 
 func expandManager(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
 	call := readManagerCall(c)
-	if len(call.words) == 0 || call.own.Has("-r", "--recursive", "--workspaces", "-ws", "workspaces") || c.Is("bun test") {
+	if len(call.words) == 0 || call.own.Has("-r", "--recursive", "--workspaces", "-ws", "workspaces") ||
+		c.Is("bun test") {
 		return nil, false
 	}
 	name := strings.Trim(lang.Unquote(call.words[0]), `"'`) // a pattern that ends in $ keeps its quotes
@@ -164,7 +179,11 @@ func memberNamed(tree *lang.Tree, root manifest, filters []string) (manifest, bo
 // expandSeveral reads the runners that take several scripts, by name or by pattern.
 func expandSeveral(tree *lang.Tree, c lang.Command) (scripts []lang.Script) {
 	m := nearestManifest(tree, c.Dir)
-	_, tasks := lang.Options{Valued: "--max-parallel --names --prefix-colors -m --max-processes --success"}.Split(c.Words[1:])
+	_, tasks := lang.Options{
+		Valued: "--max-parallel --names --prefix-colors -m --max-processes --success",
+	}.Split(
+		c.Words[1:],
+	)
 	for _, task := range tasks {
 		task = lang.Unquote(task)
 		if c.Is("concurrently") {
@@ -180,7 +199,10 @@ func expandSeveral(tree *lang.Tree, c lang.Command) (scripts []lang.Script) {
 			if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/")) {
 				scripts = append(
 					scripts,
-					m.scripts(name, slices.DeleteFunc(strings.Fields(arguments), func(word string) bool { return word == "--" }))...)
+					m.scripts(
+						name,
+						slices.DeleteFunc(strings.Fields(arguments), func(word string) bool { return word == "--" }),
+					)...)
 			}
 		}
 	}
@@ -188,19 +210,46 @@ func expandSeveral(tree *lang.Tree, c lang.Command) (scripts []lang.Script) {
 }
 
 var checkers = []string{
-	"eslint", "xo", "standard", "semistandard", "jshint", "prettier", "biome", "oxlint", "tslint", "stylelint", "tsd", "tstyche", "dtslint",
-	"flow", "attw", "publint", "size-limit", "knip", "vue-tsc", "svelte-check", "markdownlint", "cspell", "dprint", "template-oss-check",
+	"eslint",
+	"xo",
+	"standard",
+	"semistandard",
+	"jshint",
+	"prettier",
+	"biome",
+	"oxlint",
+	"tslint",
+	"stylelint",
+	"tsd",
+	"tstyche",
+	"dtslint",
+	"flow",
+	"attw",
+	"publint",
+	"size-limit",
+	"knip",
+	"vue-tsc",
+	"svelte-check",
+	"markdownlint",
+	"cspell",
+	"dprint",
+	"template-oss-check",
 }
 
 func role(c lang.Command) lang.Role {
 	manager := c.Is("npm", "pnpm", "yarn", "bun")
 	switch {
-	case manager && c.Has("publish", "deprecate", "dist-tag"), c.Is("semantic-release", "np", "release-it", "changeset", "gh-pages", "pkg-pr-new"),
+	case manager && c.Has("publish", "deprecate", "dist-tag"),
+		c.Is("semantic-release", "np", "release-it", "changeset", "gh-pages", "pkg-pr-new"),
 		c.Is("lerna version", "nx release"):
 		return lang.Releases
 	case c.Is("nodemon", "onchange", "chokidar", "serve", "http-server", "webpack serve", "webpack-dev-server", "next dev", "next start"),
-		c.Is("vite") && !c.Is("vite build"), c.Is("tsx watch"), c.Is("tsc", "babel", "rollup", "webpack") && c.Has("-w"),
-		c.Is("playwright", "cypress", "karma", "wdio"), c.Is("node") && c.Has("karma", "playwright", "cypress"):
+		c.Is("vite") &&
+			!c.Is("vite build"),
+		c.Is("tsx watch"),
+		c.Is("tsc", "babel", "rollup", "webpack") && c.Has("-w"),
+		c.Is("playwright", "cypress", "karma", "wdio"),
+		c.Is("node") && c.Has("karma", "playwright", "cypress"):
 		return lang.Unusable
 	case slices.Contains(checkers, c.Program()), c.Is("tsc", "tsgo") && c.Has("--noEmit"):
 		return lang.Checks
@@ -217,8 +266,10 @@ func role(c lang.Command) lang.Role {
 }
 
 var (
-	nodeOptions = lang.Options{Valued: "-r --require --import --loader --experimental-loader -C --conditions --env-file --tsconfig"}
-	binFile     = regexp.MustCompile(`node_modules/(?:\.bin/|[\w-]+/bin/)(\w+)(\.c?js)?$`)
+	nodeOptions = lang.Options{
+		Valued: "-r --require --import --loader --experimental-loader -C --conditions --env-file --tsconfig",
+	}
+	binFile = regexp.MustCompile(`node_modules/(?:\.bin/|[\w-]+/bin/)(\w+)(\.c?js)?$`)
 )
 
 // started splits a command that starts one of the programs into the words up to that, and its arguments.
@@ -266,7 +317,8 @@ func adoptJest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 			"--json --ci --colors --color --cache --no-cache --verbose",
 	})
 	settings := settingsOf(tree, c.Dir, "jest")
-	if strings.Contains(settings, "coverageThreshold") && (c.Has("--coverage") || collectsCoverage.MatchString(settings)) {
+	if strings.Contains(settings, "coverageThreshold") &&
+		(c.Has("--coverage") || collectsCoverage.MatchString(settings)) {
 		suite.Coverage = []string{"--coverage=true"}
 	}
 	return suite, true
@@ -289,7 +341,8 @@ func adoptVitest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		return lang.Suite{}, false
 	}
 	arguments = slices.DeleteFunc(slices.Clone(arguments), func(word string) bool {
-		return slices.Contains([]string{"run", "watch", "dev"}, word) || strings.HasPrefix(word, "--coverage.") && strings.Contains(word, "=")
+		return slices.Contains([]string{"run", "watch", "dev"}, word) ||
+			strings.HasPrefix(word, "--coverage.") && strings.Contains(word, "=")
 	})
 	const reporting = "--reporter --outputFile --bail --retry --shard --coverage.provider --coverage.reporter"
 	suite, _ := suiteOf(program+" run", arguments, lang.Options{
@@ -333,7 +386,12 @@ func adoptAva(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
 // adoptNode takes `node --test`, and node on a file that uses its test module.
 func adoptNode(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	if c.Is("borp") {
-		_, targets := lang.Options{Valued: "-r --reporter -i --ignore", IsTarget: isPathIn(tree, c.Dir)}.Split(c.Words[1:])
+		_, targets := lang.Options{
+			Valued:   "-r --reporter -i --ignore",
+			IsTarget: isPathIn(tree, c.Dir),
+		}.Split(
+			c.Words[1:],
+		)
 		if len(targets) == 0 {
 			targets = []string{lang.Quote("**/*.test.{js,mjs,cjs}")}
 		}
@@ -358,7 +416,12 @@ func adoptTAP(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	case c.Is("tape"):
 		return suiteOf("tape", c.Words[1:], lang.Options{Valued: "-r --require -i --ignore --ignore-pattern"})
 	case c.Is("tap"):
-		_, targets := lang.Options{IsTarget: isPathIn(tree, c.Dir), Valued: "--coverage-map -M --before --after --rcfile"}.Split(c.Words[1:])
+		_, targets := lang.Options{
+			IsTarget: isPathIn(tree, c.Dir),
+			Valued:   "--coverage-map -M --before --after --rcfile",
+		}.Split(
+			c.Words[1:],
+		)
 		// Only tap's own program loads TypeScript.
 		if hasTypedTests(tree, c.Dir) {
 			return lang.Suite{Env: quietTap, Command: "tap", Targets: targets}, true

@@ -19,10 +19,13 @@ const (
 
 var (
 	isModulePackage = regexp.MustCompile(`"type"\s*:\s*"module"`)
-	mayTransform    = regexp.MustCompile(`"(build|prepare|prepack)|vite|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`)
+	mayTransform    = regexp.MustCompile(
+		`"(build|prepare|prepack)|vite|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`,
+	)
 )
 
-// compile has Node.js parse the files. Where no tool transforms them, it links those that are ES modules, and loads the others.
+// compile has Node.js parse the files. Where no tool transforms them, it links those that are ES modules, and loads the
+// others.
 func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 	for _, file := range lang.Distinct(slices.Concat(sources, entriesAfterRemoval(tree, sources))) {
 		isScript := slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(file)) && tree.Has(file)
@@ -31,8 +34,14 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		}
 		manifest := tree.Text(tree.Nearest(path.Dir(file), "package.json"), "package.json")
 		isModule := path.Ext(file) == ".mjs" || path.Ext(file) == ".js" && isModulePackage.MatchString(manifest)
-		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) && !importsURL.MatchString(tree.Text(file))
-		step := lang.Step{Dir: ".", Source: lang.Default, Faults: earlyErrors + "|" + linkErrors, Regressions: loadErrors}
+		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
+			!importsURL.MatchString(tree.Text(file))
+		step := lang.Step{
+			Dir:         ".",
+			Source:      lang.Default,
+			Faults:      earlyErrors + "|" + linkErrors,
+			Regressions: loadErrors,
+		}
 		switch {
 		case !isPlain:
 			step.Line = "node --check " + lang.Quote("./"+file)

@@ -13,7 +13,10 @@ var probes = lang.ProbeRules{
 	Words:   `(?i:jest|vitest|mocha|ava|tap|test|spec)|CI`,
 	Questions: []lang.Replacement{
 		{Pattern: `typeof\s+(jest|vi|describe|it|test|expect)\b`, With: `String("undefined")`},
-		{Pattern: `\b(global|globalThis|import\.meta)\.(jest|vi|vitest|__vitest\w*|describe|it|test|expect)\b`, With: "undefined"},
+		{
+			Pattern: `\b(global|globalThis|import\.meta)\.(jest|vi|vitest|__vitest\w*|describe|it|test|expect)\b`,
+			With:    "undefined",
+		},
 		{Pattern: `process\.execArgv`, With: "process.execArgv.slice(0, 0)"},
 	},
 }

@@ -14,11 +14,19 @@ var (
 		`TypeError: (?:\(0 , )?(?:[\w$]+\.)*([\w$]+)\)? is not a (?:function|constructor)|ReferenceError: ([\w$]+) is not defined|` +
 			`(?:does not provide an export named|has no exported member|Named export) '([\w$]+)'|error: '(?:[\w$]+\.)*([\w$]+) is not a (?:function|constructor)'`,
 	)
-	jsNoModule  = regexp.MustCompile(`(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+)`)
+	jsNoModule = regexp.MustCompile(
+		`(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?([^\s'"]+)`,
+	)
 	jsSyntax    = regexp.MustCompile(`SyntaxError|Transform failed|Failed to parse|Parse failure`)
-	jsAssertion = regexp.MustCompile(`AssertionError|ERR_ASSERTION|assertion: |expect\(|Snapshot|(?m)^\s*(compare|operator|diff|expected|wanted):`)
-	jsTimeout   = regexp.MustCompile(`Exceeded timeout of|Timeout of \d+ms exceeded|Test timed out|testTimeoutFailure|timeout!`)
-	jsThrown    = regexp.MustCompile(`\b(Type|Range|Reference|Syntax)Error\b|tapCaught|failureType: '(uncaught|unhandled|testCode)`)
+	jsAssertion = regexp.MustCompile(
+		`AssertionError|ERR_ASSERTION|assertion: |expect\(|Snapshot|(?m)^\s*(compare|operator|diff|expected|wanted):`,
+	)
+	jsTimeout = regexp.MustCompile(
+		`Exceeded timeout of|Timeout of \d+ms exceeded|Test timed out|testTimeoutFailure|timeout!`,
+	)
+	jsThrown = regexp.MustCompile(
+		`\b(Type|Range|Reference|Syntax)Error\b|tapCaught|failureType: '(uncaught|unhandled|testCode)`,
+	)
 )
 
 var failures = lang.FailureRules{
@@ -54,7 +62,12 @@ func jsOwnModule(name string) bool { return strings.HasPrefix(name, ".") || path
 // loadProblem sorts the error of a file that did not load.
 func loadProblem(file, output string) lang.Problem {
 	modules := lang.Captures(jsNoModule, output)
-	p := lang.Problem{Kind: lang.Build, File: file, Output: output, Missing: append(modules, lang.Captures(jsMissing, output)...)}
+	p := lang.Problem{
+		Kind:    lang.Build,
+		File:    file,
+		Output:  output,
+		Missing: append(modules, lang.Captures(jsMissing, output)...),
+	}
 	switch {
 	case len(modules) > 0 && !jsOwnModule(modules[0]):
 		p.Kind = lang.Environment
@@ -72,7 +85,13 @@ func blameHang(j *lang.Job, r lang.Ran, files []string) {
 	blamed := false
 	for _, file := range files {
 		for _, test := range j.Tests {
-			c := lang.Case{Name: file + nest + strings.TrimPrefix(test, file+nest), File: file, Naming: &naming, Status: lang.Failed, Cause: lang.Hang}
+			c := lang.Case{
+				Name:   file + nest + strings.TrimPrefix(test, file+nest),
+				File:   file,
+				Naming: &naming,
+				Status: lang.Failed,
+				Cause:  lang.Hang,
+			}
 			reported := slices.ContainsFunc(j.Result.Cases, func(other lang.Case) bool { return other.Name == c.Name })
 			c.Output = "The test's file did not end in time."
 			if !reported && strings.Contains(string(lang.Read(j.Tree, file)), c.Title()) {

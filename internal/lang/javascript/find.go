@@ -48,7 +48,12 @@ func find(tree *lang.Tree, declared lang.Declared) (parts []lang.Part) {
 			installs++
 		}
 		if installs > maxInstalls && len(part.Install) > 0 {
-			part = lang.Part{Dir: dir, Notes: []string{"The project in " + dir + " is past the number that are installed, so its tests are not run."}}
+			part = lang.Part{
+				Dir: dir,
+				Notes: []string{
+					"The project in " + dir + " is past the number that are installed, so its tests are not run.",
+				},
+			}
 		}
 		parts = append(parts, part)
 	}
@@ -63,7 +68,9 @@ func (f finder) part(root manifest) lang.Part {
 		Path: []string{"$HUGINN_DEPS/npm/bin", path.Join("$HUGINN_ROOT", root.dir, "node_modules/.bin")},
 	}
 	if g.pkg != "" {
-		part.Prepare = []lang.Step{{Dir: ".", Line: `cd "$HUGINN_DEPS" && npm install --global --force ` + lang.Quote(g.pkg)}}
+		part.Prepare = []lang.Step{
+			{Dir: ".", Line: `cd "$HUGINN_DEPS" && npm install --global --force ` + lang.Quote(g.pkg)},
+		}
 	}
 	var members []manifest
 	for _, dir := range root.members(f.tree) {
@@ -80,7 +87,10 @@ func (f finder) part(root manifest) lang.Part {
 		part.Install = g.steps(root.dir, declared, rebuild)
 	}
 	for _, step := range f.declared.Steps(lang.Script{Dir: root.dir, Text: "npm test"}, lang.Unusable) {
-		part.Notes = append(part.Notes, "`"+step.Line+"` ("+step.Source+") is left out: it never ends, or needs a browser or a service.")
+		part.Notes = append(
+			part.Notes,
+			"`"+step.Line+"` ("+step.Source+") is left out: it never ends, or needs a browser or a service.",
+		)
 	}
 	return part
 }
@@ -115,12 +125,23 @@ var (
 func testScripts(m manifest) (scripts []lang.Script) {
 	names := slices.Sorted(maps.Keys(m.Scripts))
 	rank := func(name string) int {
-		return slices.IndexFunc([]bool{name == "test", strings.Contains(name, "unit"), true}, func(holds bool) bool { return holds })
+		return slices.IndexFunc(
+			[]bool{name == "test", strings.Contains(name, "unit"), true},
+			func(holds bool) bool { return holds },
+		)
 	}
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
 	for _, name := range names {
 		if testScriptName.MatchString(name) && !sideScriptName.MatchString(name) {
-			scripts = append(scripts, lang.Script{Dir: m.dir, Name: name, Text: "npm run " + lang.Quote(name), Source: m.file() + ", script " + name})
+			scripts = append(
+				scripts,
+				lang.Script{
+					Dir:    m.dir,
+					Name:   name,
+					Text:   "npm run " + lang.Quote(name),
+					Source: m.file() + ", script " + name,
+				},
+			)
 		}
 	}
 	return scripts
@@ -180,7 +201,9 @@ func (f finder) defaultSuite(m, root manifest) *lang.Suite {
 	return nil
 }
 
-var importsBuild = regexp.MustCompile(`(?:from|require\(|import\()\s*["'](\.\.?/?|\.\./\.\./?|[./]+(?:dist|build|lib|out)\b[^"']*|[^."'][^"']*)["']`)
+var importsBuild = regexp.MustCompile(
+	`(?:from|require\(|import\()\s*["'](\.\.?/?|\.\./\.\./?|[./]+(?:dist|build|lib|out)\b[^"']*|[^."'][^"']*)["']`,
+)
 
 // testsTheBuild reports whether a package's tests import its built files, or itself by name.
 func (f finder) testsTheBuild(m manifest) bool {
@@ -192,7 +215,8 @@ func (f finder) testsTheBuild(m manifest) bool {
 	for _, file := range f.tests[m.dir][:min(len(f.tests[m.dir]), maxRead)] {
 		for _, imported := range lang.Captures(importsBuild, f.tree.Text(file)) {
 			target := path.Join(path.Dir(file), imported)
-			missing := imported[0] == '.' && !f.tree.HasDir(path.Dir(target+"/x")) && !f.tree.HasDir(m.dir, firstFolder(lang.Relative(m.dir, target)))
+			missing := imported[0] == '.' && !f.tree.HasDir(path.Dir(target+"/x")) &&
+				!f.tree.HasDir(m.dir, firstFolder(lang.Relative(m.dir, target)))
 			if missing || unbuilt && (imported == m.Name || imported[0] == '.' && target == m.dir) {
 				return true
 			}

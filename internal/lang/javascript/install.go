@@ -40,12 +40,23 @@ func findManager(tree *lang.Tree, m manifest) manager {
 	at := func(name string) string { return path.Join(m.dir, name) }
 	switch {
 	case tree.Has(at("pnpm-lock.yaml")), tree.Has(at("pnpm-workspace.yaml")), pin[1] == "pnpm":
-		return manager{"pnpm", "pnpm@" + pinned("pnpm", pnpmFor(tree, m.dir)), "pnpm install --no-frozen-lockfile", at("pnpm-lock.yaml")}
-	case strings.Contains(tree.Text(at("yarn.lock")), "\n__metadata:"), pin[1] == "yarn" && !strings.HasPrefix(pin[2], "1."):
+		return manager{
+			"pnpm",
+			"pnpm@" + pinned("pnpm", pnpmFor(tree, m.dir)),
+			"pnpm install --no-frozen-lockfile",
+			at("pnpm-lock.yaml"),
+		}
+	case strings.Contains(tree.Text(at("yarn.lock")), "\n__metadata:"),
+		pin[1] == "yarn" && !strings.HasPrefix(pin[2], "1."):
 		const install = "YARN_NODE_LINKER=node-modules YARN_ENABLE_IMMUTABLE_INSTALLS=false YARN_ENABLE_HARDENED_MODE=0 yarn install"
 		return manager{"yarn", "@yarnpkg/cli-dist@" + pinned("yarn", "4"), install, at("yarn.lock")}
 	case tree.Has(at("yarn.lock")), pin[1] == "yarn":
-		return manager{"yarn", "yarn@" + pinned("yarn", "1"), "yarn install --pure-lockfile --ignore-engines", at("yarn.lock")}
+		return manager{
+			"yarn",
+			"yarn@" + pinned("yarn", "1"),
+			"yarn install --pure-lockfile --ignore-engines",
+			at("yarn.lock"),
+		}
 	case tree.Has(at("package-lock.json")), tree.Has(at("npm-shrinkwrap.json")):
 		// As `npm ci`, but a manifest may be ahead of its lockfile.
 		return manager{"npm", "", "npm install --no-save", at("package-lock.json")}
@@ -55,9 +66,13 @@ func findManager(tree *lang.Tree, m manifest) manager {
 	return manager{"npm", "", "npm install --no-package-lock", lang.Default}
 }
 
-// pnpmFor is the major version of pnpm that writes a lockfile's format. A later one may refuse it, or drop its versions.
+// pnpmFor is the major version of pnpm that writes a lockfile's format. A later one may refuse it, or drop its
+// versions.
 func pnpmFor(tree *lang.Tree, dir string) string {
-	format, _ := strconv.ParseFloat(strings.Join(lang.Captures(lockfileVersion, tree.Text(dir, "pnpm-lock.yaml")), ""), 64)
+	format, _ := strconv.ParseFloat(
+		strings.Join(lang.Captures(lockfileVersion, tree.Text(dir, "pnpm-lock.yaml")), ""),
+		64,
+	)
 	switch {
 	case format == 0, format >= 9 && pnpmSettings.MatchString(tree.Text(dir, "pnpm-workspace.yaml")):
 		return "10"

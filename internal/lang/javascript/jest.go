@@ -120,7 +120,8 @@ func dropTypeCheckedCanaries(j *lang.Job) {
 	}
 }
 
-// hideArguments gives the variables with which the process that has the marker among its arguments hides them from tests.
+// hideArguments gives the variables with which the process that has the marker among its arguments hides them from
+// tests.
 func hideArguments(j *lang.Job, marker string) ([]string, error) {
 	name, inside := j.ScratchFile(".cjs")
 	preload := `NODE_OPTIONS="$NODE_OPTIONS "` + lang.Quote("--require "+strconv.Quote(inside))

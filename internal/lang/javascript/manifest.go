@@ -40,7 +40,12 @@ func (m manifest) needs(name string) bool {
 
 func (m manifest) dependencyNames() []string {
 	return lang.Distinct(slices.Concat(
-		slices.Collect(maps.Keys(m.Dependencies)), slices.Collect(maps.Keys(m.DevDependencies)), slices.Collect(maps.Keys(m.PeerDependencies))))
+		slices.Collect(
+			maps.Keys(m.Dependencies),
+		),
+		slices.Collect(maps.Keys(m.DevDependencies)),
+		slices.Collect(maps.Keys(m.PeerDependencies)),
+	))
 }
 
 var entryPoint = regexp.MustCompile(`"(\./[^"*]+\.[cm]?js)"`)
@@ -101,7 +106,11 @@ func (m manifest) scripts(name string, arguments []string) (scripts []lang.Scrip
 
 // variables are those of a package manager's that a script mentions.
 func (m manifest) variables(script lang.Script) (env []string) {
-	values := map[string]string{"npm_package_name": m.Name, "npm_package_version": m.Version, "npm_lifecycle_event": script.Name}
+	values := map[string]string{
+		"npm_package_name":    m.Name,
+		"npm_package_version": m.Version,
+		"npm_lifecycle_event": script.Name,
+	}
 	for key, value := range m.Config {
 		values["npm_package_config_"+key] = value
 	}

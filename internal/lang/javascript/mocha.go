@@ -96,7 +96,8 @@ func recordMocha(j *lang.Job, report []byte, ran lang.Ran) (planted bool) {
 // addMochaCase takes back a pass if the same test goes on to fail, as one does that calls done twice.
 func addMochaCase(j *lang.Job, c lang.Case) {
 	last := len(j.Result.Cases) - 1
-	if last >= 0 && c.Status == lang.Failed && j.Result.Cases[last].Name == c.Name && strings.Contains(c.Output, "done() called multiple") {
+	if last >= 0 && c.Status == lang.Failed && j.Result.Cases[last].Name == c.Name &&
+		strings.Contains(c.Output, "done() called multiple") {
 		j.Result.Cases[last] = c
 		return
 	}
@@ -107,7 +108,9 @@ func recordMochaEnd(j *lang.Job, running *lang.Case, ended bool, ran lang.Ran) {
 	switch {
 	case ended:
 	case running != nil:
-		running.Status, running.Cause, running.Output = lang.Failed, lang.Exit, ran.Output
+		running.Status = lang.Failed
+		running.Cause = lang.Exit
+		running.Output = ran.Output
 		if ran.TimedOut {
 			running.Cause = lang.Hang
 		}

@@ -34,7 +34,8 @@ func imports(f lang.Parsed, file string, exists func(string) bool) []lang.Import
 func (i *importer) visit(n, parent *lang.Node, optional bool) {
 	arguments := n.Child("arguments").Parts()
 	callee := n.Child("function")
-	isLoad := n.Kind == "call_expression" && len(arguments) == 1 && (callee.Is("import") || callee.Is("identifier") && i.Text(callee) == "require")
+	isLoad := n.Kind == "call_expression" && len(arguments) == 1 &&
+		(callee.Is("import") || callee.Is("identifier") && i.Text(callee) == "require")
 	switch {
 	case n.Is("import_statement", "export_statement") && n.Child("source") != nil:
 		i.add(n.Child("source"), i.ofStatement(n), optional)
@@ -44,7 +45,8 @@ func (i *importer) visit(n, parent *lang.Node, optional bool) {
 		i.add(arguments[0], i.ofRequire(parent), optional)
 	}
 	first := len(i.found)
-	guards := n.Kind == "try_statement" || n.Is("if_statement", "ternary_expression") && strings.Contains(i.Text(n.Child("condition")), "exists")
+	guards := n.Kind == "try_statement" ||
+		n.Is("if_statement", "ternary_expression") && strings.Contains(i.Text(n.Child("condition")), "exists")
 	for _, child := range n.Children {
 		i.visit(child, n, optional || guards)
 	}
@@ -116,7 +118,9 @@ func (i *importer) add(source *lang.Node, found lang.Import, optional bool) {
 
 var (
 	exportedProperty = regexp.MustCompile(`\bexports\.([\w$]+)\s*=[^=]`)
-	exportsOthers    = regexp.MustCompile(`\bexport\s*(type\s*)?\*|\bexport\s*=|\bexports\s*[\[,)]|\bmodule\.exports\s*=\s*[^{\s]|=\s*(module\.)?exports\b[^.]`)
+	exportsOthers    = regexp.MustCompile(
+		`\bexport\s*(type\s*)?\*|\bexport\s*=|\bexports\s*[\[,)]|\bmodule\.exports\s*=\s*[^{\s]|=\s*(module\.)?exports\b[^.]`,
+	)
 )
 
 func exports(f lang.Parsed) (names []string, open bool) {

@@ -92,7 +92,8 @@ func TestWhyAFileDidNotLoad(t *testing.T) {
 		`Error: Failed to parse source for import analysis`:          lang.Syntax,
 		`Error: no settings`: lang.Build,
 	} {
-		if got := loadProblem("a.test.js", output).Kind; got != want {
+		got := loadProblem("a.test.js", output).Kind
+		if got != want {
 			t.Errorf("%s: got %s", output, got)
 		}
 	}
@@ -102,7 +103,8 @@ func TestOnlyAPlantedTestThatFailedLosesItsTypeCheck(t *testing.T) {
 	j := &lang.Job{Canaries: []string{"one", "two"}}
 	j.Result.Add(lang.Case{Name: "one", Status: lang.Passed}, lang.Case{Name: "one", Status: lang.Failed}, lang.Case{Name: "two", Status: lang.Passed})
 	dropTypeCheckedCanaries(j)
-	if got := langtest.Outcomes(j.Result.Cases); got != "one: failed; two: passed" {
+	got := langtest.Outcomes(j.Result.Cases)
+	if got != "one: failed; two: passed" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -35,20 +35,27 @@ func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
 			wanted = append(wanted, j.Hints...)
 		}
 	}
-	wanted = slices.DeleteFunc(j.Own(wanted), func(file string) bool { return !files.HasTest(file) || strings.Contains(file, ".test-d.") })
+	wanted = slices.DeleteFunc(
+		j.Own(wanted),
+		func(file string) bool { return !files.HasTest(file) || strings.Contains(file, ".test-d.") },
+	)
 	if len(wanted) == 0 || len(j.Suite.Build) == 0 || len(j.Suite.Targets) == 0 {
 		return selection{files: j.Own(append(wanted, named...))}, nil
 	}
 	// Where the suite runs what a build has made of its tests, their sources cannot be run themselves.
 	targets, err := targetFiles(ctx, j)
-	runnable := slices.DeleteFunc(slices.Clone(wanted), func(file string) bool { return !slices.Contains(targets, file) })
+	runnable := slices.DeleteFunc(
+		slices.Clone(wanted),
+		func(file string) bool { return !slices.Contains(targets, file) },
+	)
 	if len(runnable) == 0 && len(targets) > 0 {
 		return selection{whole: len(named) == 0, files: j.Own(named)}, err
 	}
 	return selection{files: j.Own(append(wanted, named...))}, err
 }
 
-// titlePattern matches the last titles of the requested tests, and the planted ones. It is empty where whole files must run.
+// titlePattern matches the last titles of the requested tests, and the planted ones. It is empty where whole files must
+// run.
 func titlePattern(j *lang.Job) string {
 	if len(j.Tests) == 0 || len(j.Files) > 0 || choosesTitles.MatchString(j.Suite.Command) {
 		return ""
@@ -124,7 +131,9 @@ func targetFiles(ctx context.Context, j *lang.Job) (found []string, err error) {
 		}
 		matches, _ := doublestar.Glob(j.Tree.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 		found = append(found, slices.DeleteFunc(matches, func(file string) bool {
-			return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign) && strings.Contains(pattern, "**") || !isRunnable(file)
+			return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign) &&
+				strings.Contains(pattern, "**") ||
+				!isRunnable(file)
 		})...)
 	}
 	return lang.Distinct(found), nil
@@ -141,5 +150,6 @@ func asBraces(group string) string {
 }
 
 func isRunnable(file string) bool {
-	return slices.Contains(files.Code, path.Ext(file)) && !strings.HasSuffix(file, ".d.ts") && !strings.Contains(file, ".test-d.")
+	return slices.Contains(files.Code, path.Ext(file)) && !strings.HasSuffix(file, ".d.ts") &&
+		!strings.Contains(file, ".test-d.")
 }

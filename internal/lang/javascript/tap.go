@@ -16,7 +16,10 @@ var canaries = map[string][2]string{
 		`;require("node:test").test("NAME", () => { require("node:assert").strictEqual(1, 2); });`,
 		`;import { test as NAME } from "node:test"; import NAME_ from "node:assert"; NAME("NAME", () => { NAME_.strictEqual(1, 2); });`,
 	},
-	"ava": {`;require("ava")("NAME", (t) => { t.is(1, 2); });`, `;import NAME from "ava"; NAME("NAME", (t) => { t.is(1, 2); });`},
+	"ava": {
+		`;require("ava")("NAME", (t) => { t.is(1, 2); });`,
+		`;import NAME from "ava"; NAME("NAME", (t) => { t.is(1, 2); });`,
+	},
 	"tape": {
 		`;require("tape")("NAME", (t) => { t.equal(1, 2); t.end(); });`,
 		`;import NAME from "tape"; NAME("NAME", (t) => { t.equal(1, 2); t.end(); });`,
@@ -125,11 +128,15 @@ func everyTestFile(ctx context.Context, j *lang.Job) (found []string, err error)
 			isTest := files.HasTest(file) || prefixedTest.MatchString(path.Base(file))
 			// Node.js only takes TypeScript where something tells it how, or from version 22 on.
 			typed := strings.Contains(path.Ext(file), "t")
-			return isTest && isRunnable(file) && (!typed || frameworkOf(lang.Read(j.Tree, file)) != "") && !inOtherPackage(j, file)
+			return isTest && isRunnable(file) && (!typed || frameworkOf(lang.Read(j.Tree, file)) != "") &&
+				!inOtherPackage(j, file)
 		})
 	}
 	return slices.DeleteFunc(found, func(file string) bool {
-		inScope := slices.ContainsFunc(j.Suite.Scope, func(scope string) bool { return lang.Within(path.Join(j.Suite.Dir, scope), file) })
+		inScope := slices.ContainsFunc(
+			j.Suite.Scope,
+			func(scope string) bool { return lang.Within(path.Join(j.Suite.Dir, scope), file) },
+		)
 		return len(j.Suite.Scope) > 0 && !inScope || j.Runner.Name == "ava" && avaHelper.MatchString(j.Local(file))
 	}), err
 }
@@ -145,7 +152,9 @@ func inOtherPackage(j *lang.Job, file string) bool {
 }
 
 // avaLoadFailure is how AVA reports, as if it were a test, that a file did not get as far as its own.
-var avaLoadFailure = regexp.MustCompile(`^(Uncaught exception in |Unhandled rejection in |No tests found in |\S+ exited )`)
+var avaLoadFailure = regexp.MustCompile(
+	`^(Uncaught exception in |Unhandled rejection in |No tests found in |\S+ exited )`,
+)
 
 func avaRanNothing(cases []lang.Case, output string) bool {
 	isTest := func(c lang.Case) bool { return c.Name != "" && !avaLoadFailure.MatchString(c.Name) }

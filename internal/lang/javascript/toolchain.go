@@ -15,11 +15,18 @@ const nest = " > "
 
 var files = lang.Files{
 	Manifests: []string{"package.json", "pnpm-workspace.yaml"},
-	Lockfiles: []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"},
-	Settings:  []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".nvmrc", ".node-version", "**/patches/*.patch"},
-	Code:      []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
-	Tests:     []string{"test.{js,cjs,mjs,ts}", "tests.{js,cjs,mjs}", "*[._-]{test,spec}.*", "*.test-d.ts"},
-	Entries:   []string{`"(main|module|bin|exports|import|default|\.[\w./-]*)"\s*:\s*"(\./)?FILE"`},
+	Lockfiles: []string{
+		"package-lock.json",
+		"npm-shrinkwrap.json",
+		"pnpm-lock.yaml",
+		"yarn.lock",
+		"bun.lock",
+		"bun.lockb",
+	},
+	Settings: []string{".npmrc", ".yarnrc", ".yarnrc.yml", ".nvmrc", ".node-version", "**/patches/*.patch"},
+	Code:     []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
+	Tests:    []string{"test.{js,cjs,mjs,ts}", "tests.{js,cjs,mjs}", "*[._-]{test,spec}.*", "*.test-d.ts"},
+	Entries:  []string{`"(main|module|bin|exports|import|default|\.[\w./-]*)"\s*:\s*"(\./)?FILE"`},
 	TestSetup: []string{
 		".taprc",
 		".babelrc",
@@ -55,29 +62,42 @@ func toolchains() []lang.Toolchain {
 			Isolates: name != "mocha", ResultLines: tapLines,
 		}
 	}
-	return []lang.Toolchain{{
-		Name: "Node.js", Files: files, Failures: failures, TypeCheckers: []string{"tsc", "tsgo", "vue-tsc", "tsd", "tstyche"},
-		Machine: lang.Machine{
-			Programs: []string{"node", "npm", "pnpm", "yarn"},
-			Env: []string{
-				"npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_cache=$XDG_CACHE_HOME/npm",
-				"pnpm_config_verify_deps_before_run=false", "HUSKY=0",
+	return []lang.Toolchain{
+		{
+			Name:         "Node.js",
+			Files:        files,
+			Failures:     failures,
+			TypeCheckers: []string{"tsc", "tsgo", "vue-tsc", "tsd", "tstyche"},
+			Machine: lang.Machine{
+				Programs: []string{"node", "npm", "pnpm", "yarn"},
+				Env: []string{
+					"npm_config_offline=true",
+					"npm_config_update_notifier=false",
+					"npm_config_cache=$XDG_CACHE_HOME/npm",
+					"pnpm_config_verify_deps_before_run=false",
+					"HUSKY=0",
+				},
+				Online: []string{"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false"},
+				Path:   []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},
+				Probe:  "npm --version >/dev/null && node --version", Debian: "nodejs npm",
+				Registries: registries,
 			},
-			Online: []string{"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false"},
-			Path:   []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},
-			Probe:  "npm --version >/dev/null && node --version", Debian: "nodejs npm",
-			Registries: registries,
+			Runners: []lang.Runner{
+				runner("vitest", "vitest run", adoptVitest, runJest),
+				runner("jest", "jest", adoptJest, runJest),
+				runner("mocha", "mocha", adoptMocha, runMocha),
+				runner("ava", "ava --tap", adoptAva, runTAP),
+				runner("node", "node --test-reporter=tap", adoptNode, runTAP),
+				runner("tap", "node", adoptTAP, runTAP),
+			},
+			Expand:     expand,
+			Role:       role,
+			Find:       find,
+			Explain:    explain,
+			WithCanary: withCanary,
+			Compile:    compile,
 		},
-		Runners: []lang.Runner{
-			runner("vitest", "vitest run", adoptVitest, runJest),
-			runner("jest", "jest", adoptJest, runJest),
-			runner("mocha", "mocha", adoptMocha, runMocha),
-			runner("ava", "ava --tap", adoptAva, runTAP),
-			runner("node", "node --test-reporter=tap", adoptNode, runTAP),
-			runner("tap", "node", adoptTAP, runTAP),
-		},
-		Expand: expand, Role: role, Find: find, Explain: explain, WithCanary: withCanary, Compile: compile,
-	}}
+	}
 }
 
 // explain sorts the output of a script, or of a compiler.
@@ -107,7 +127,14 @@ func registries(ctx context.Context, r lang.Registries) {
 			login = map[string]string{"_authToken": "Bearer ", "_auth": "Basic "}[match[2]] + os.ExpandEnv(match[3])
 		}
 	}
-	r.Set(r.Add(registry, login), "npm_config_registry", "pnpm_config_registry", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")
+	r.Set(
+		r.Add(registry, login),
+		"npm_config_registry",
+		"pnpm_config_registry",
+		"YARN_REGISTRY",
+		"YARN_NPM_REGISTRY_SERVER",
+		"COREPACK_NPM_REGISTRY",
+	)
 	if login != "" {
 		r.Set("always", "npm_config_replace_registry_host")
 	}

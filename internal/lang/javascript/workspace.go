@@ -25,12 +25,14 @@ func packagesOf(members []manifest) (packages []lang.Package) {
 	return packages
 }
 
-// addMembers adds each member's own suites. Where the root's runner finds the members' tests itself, those are held in reserve.
+// addMembers adds each member's own suites. Where the root's runner finds the members' tests itself, those are held in
+// reserve.
 func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 	builds := newBuildOrder(f, root, members, part.Packages)
 	rootRunsAll := false
 	for i, suite := range part.Suites {
-		if !suite.Reserve && suite.Source != lang.Default && len(suite.Targets) == 0 && (suite.Runner == "vitest" || suite.Runner == "jest") {
+		if !suite.Reserve && suite.Source != lang.Default && len(suite.Targets) == 0 &&
+			(suite.Runner == "vitest" || suite.Runner == "jest") {
 			part.Suites[i].Packages = part.Packages
 			rootRunsAll = true
 		}
@@ -83,7 +85,10 @@ func (o buildOrder) before(member string) []lang.Step {
 				seen[used] = true
 				visit(used)
 				// Several members may be built by the root's script.
-				if !slices.ContainsFunc(done, func(other []lang.Step) bool { return reflect.DeepEqual(other, o.steps[used]) }) {
+				if !slices.ContainsFunc(
+					done,
+					func(other []lang.Step) bool { return reflect.DeepEqual(other, o.steps[used]) },
+				) {
 					done = append(done, o.steps[used])
 				}
 			}

@@ -81,9 +81,13 @@ func (t testCase) asCase() lang.Case {
 	var said []message
 	switch {
 	case len(failures) > 0, t.Status == "fail", t.Status == "failed":
-		c.Status, c.Cause, said = lang.Failed, lang.Assertion, failures
+		c.Status = lang.Failed
+		c.Cause = lang.Assertion
+		said = failures
 	case len(errs) > 0:
-		c.Status, c.Cause, said = lang.Failed, lang.Panic, errs
+		c.Status = lang.Failed
+		c.Cause = lang.Panic
+		said = errs
 	case len(t.Skips) > 0, slices.Contains(notRun, t.Status), slices.Contains(notRun, t.Result):
 		c.Status, said = lang.Skipped, t.Skips
 	}

@@ -64,10 +64,12 @@ func (g gradleRun) byHand() lang.Call {
 	for _, class := range g.classes {
 		file := g.sources.fileOf(class, "")
 		task := "test"
-		if match := sourceSet.FindStringSubmatch(file); match != nil {
+		match := sourceSet.FindStringSubmatch(file)
+		if match != nil {
 			task = strings.Replace(match[1], "commonTest", "jvmTest", 1)
 		}
-		if module := g.sources.moduleOf(file); module != g.Suite.Dir {
+		module := g.sources.moduleOf(file)
+		if module != g.Suite.Dir {
 			task = ":" + strings.ReplaceAll(lang.Relative(g.Suite.Dir, module), "/", ":") + ":" + task
 		}
 		if task != lastTask {

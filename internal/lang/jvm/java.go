@@ -24,7 +24,12 @@ func javaGrammar() lang.Grammar {
 	}
 	return lang.Grammar{
 		Identifiers: []string{"identifier", "type_identifier"},
-		Scopes:      []string{"method_declaration", "constructor_declaration", "static_initializer", "lambda_expression"},
+		Scopes: []string{
+			"method_declaration",
+			"constructor_declaration",
+			"static_initializer",
+			"lambda_expression",
+		},
 		Definitions: definitions,
 		Preambles:   lang.CStylePreambles,
 	}
@@ -128,7 +133,8 @@ func javaStubValue(f lang.Parsed, typ *lang.Node, flavour lang.Flavour) string {
 		return "new " + name + "{}"
 	}
 	number := flavour.Pick("0", "97")
-	switch name = name[strings.LastIndexByte(name, '.')+1:]; name {
+	name = name[strings.LastIndexByte(name, '.')+1:]
+	switch name {
 	case "void":
 		return ""
 	case "boolean", "Boolean":
@@ -150,7 +156,8 @@ func javaStubValue(f lang.Parsed, typ *lang.Node, flavour lang.Flavour) string {
 	case "Map":
 		return "java.util.Collections." + flavour.Pick("emptyMap()", "singletonMap(null, null)")
 	case "Optional":
-		if arguments := typ.ChildOfKind("type_arguments").Parts(); len(arguments) == 1 && flavour == lang.SomethingFlavour {
+		arguments := typ.ChildOfKind("type_arguments").Parts()
+		if len(arguments) == 1 && flavour == lang.SomethingFlavour {
 			return "java.util.Optional.ofNullable(" + javaStubValue(f, arguments[0], flavour) + ")"
 		}
 		return "java.util.Optional.empty()"

@@ -11,8 +11,13 @@ var kotlinTypes = []string{"class_declaration", "object_declaration", "companion
 func kotlinGrammar() lang.Grammar {
 	return lang.Grammar{
 		Identifiers: []string{"simple_identifier", "type_identifier"},
-		Scopes:      []string{"function_declaration", "lambda_literal", "anonymous_initializer", "secondary_constructor"},
-		Preambles:   lang.CStylePreambles,
+		Scopes: []string{
+			"function_declaration",
+			"lambda_literal",
+			"anonymous_initializer",
+			"secondary_constructor",
+		},
+		Preambles: lang.CStylePreambles,
 		Definitions: map[string]lang.SymbolRule{
 			"function_declaration": kotlinDefines(lang.FunctionSymbol),
 			"class_declaration":    kotlinDefines(lang.TypeSymbol),
@@ -28,7 +33,8 @@ func kotlinDefines(kind lang.SymbolKind) lang.SymbolRule {
 	return func(node lang.LazyNode, _ []byte) lang.Defined {
 		found := lang.Defined{Kind: kind}
 		for i := range node.Parts() {
-			switch part := node.Part(i); {
+			part := node.Part(i)
+			switch {
 			case found.Name == nil && lang.OfKind(part, "simple_identifier", "type_identifier"):
 				found.Name = part
 			case lang.OfKind(part, "variable_declaration"):
@@ -179,7 +185,8 @@ func kotlinStub(f lang.Parsed, r lang.Routine, flavour lang.Flavour) []lang.Spli
 // kotlinStubValue is empty for a type that is inferred, or of which no value can be made.
 func kotlinStubValue(typeName string, flavour lang.Flavour) string {
 	typeName, nullable := strings.CutSuffix(typeName, "?")
-	switch name, _, _ := strings.Cut(typeName, "<"); name {
+	name, _, _ := strings.Cut(typeName, "<")
+	switch name {
 	case "Unit":
 		return "Unit"
 	case "Boolean":

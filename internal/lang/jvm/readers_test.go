@@ -31,7 +31,8 @@ func TestNamesAreTheSameInEveryVersionOfSurefire(t *testing.T) {
 		"A cart, v1.2.adds(int)[1]":                 "shop.CartTest.adds[1]",
 		"shop.tax.RateTest.rounds half a cent up()": "shop.tax.RateTest.rounds half a cent up",
 	} {
-		if got := testName(shopSources().splitName(written, report)); got != want {
+		got := testName(shopSources().splitName(written, report))
+		if got != want {
 			t.Errorf("%s: got %s, want %s", written, got, want)
 		}
 	}
@@ -44,7 +45,8 @@ func TestANameSelectsItsClass(t *testing.T) {
 		"RateTest.rounds":             "shop.tax.RateTest",
 		"tests/test_cart.py::adds":    "",
 	} {
-		if got := strings.Join(shopSources().classesOf(name), " "); got != want {
+		got := strings.Join(shopSources().classesOf(name), " ")
+		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

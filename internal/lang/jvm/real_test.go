@@ -97,7 +97,8 @@ func (s sample) run(t *testing.T, changes files, request lang.Request) lang.Resu
 
 func must(t *testing.T, err error) {
 	t.Helper()
-	if failed, isSetup := errors.AsType[*sandbox.SetupError](err); isSetup {
+	failed, isSetup := errors.AsType[*sandbox.SetupError](err)
+	if isSetup {
 		t.Fatalf("%v\n%s", err, failed.Output)
 	}
 	if err != nil {
@@ -154,7 +155,8 @@ func TestTheNameOfAPackageMakesNoTest(t *testing.T) {
 		"src/integrationTest/java/shop/CartIT.java":    project.TestCode,
 		"src/test/resources/one/src/main/a/input.json": project.TestData,
 	} {
-		if got := project.Classify(file); got != want {
+		got := project.Classify(file)
+		if got != want {
 			t.Errorf("%s: got %s, want %s", file, got, want)
 		}
 	}

@@ -66,7 +66,8 @@ func holdsNoSources(dir string) bool {
 func (s *sources) add(file string, content []byte) {
 	code := string(blank(content))
 	prefix := ""
-	if match := packageStatement.FindStringSubmatch(code); match != nil {
+	match := packageStatement.FindStringSubmatch(code)
+	if match != nil {
 		s.packages[match[1]] = true
 		prefix = match[1] + "."
 	}

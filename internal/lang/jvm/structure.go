@@ -21,7 +21,8 @@ var (
 func annotations(f lang.Parsed, declaration *lang.Node) []string {
 	var names []string
 	for _, modifier := range declaration.ChildOfKind("modifiers").Parts() {
-		if match := annotationName.FindStringSubmatch(f.Text(modifier)); match != nil {
+		match := annotationName.FindStringSubmatch(f.Text(modifier))
+		if match != nil {
 			names = append(names, match[1])
 		}
 	}
@@ -49,7 +50,8 @@ var lastImportedWord = regexp.MustCompile(`(\w+)[\s;]*(//.*\s*)?$`)
 
 // importedName is the name that an import brings into the file. It is empty for a wildcard.
 func importedName(statement string) string {
-	if match := lastImportedWord.FindStringSubmatch(statement); match != nil {
+	match := lastImportedWord.FindStringSubmatch(statement)
+	if match != nil {
 		return match[1]
 	}
 	return ""

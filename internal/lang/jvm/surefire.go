@@ -87,7 +87,8 @@ func (m mavenRun) call() lang.Call {
 		}
 	}
 	call.Words = append(call.Words, m.filter("test", units))
-	if verify := slices.Index(call.Words, "verify"); verify >= 0 && len(integrations) > 0 {
+	verify := slices.Index(call.Words, "verify")
+	if verify >= 0 && len(integrations) > 0 {
 		call.Words = append(call.Words, m.filter("it.test", integrations))
 	} else if verify >= 0 {
 		call.Words[verify] = m.reactor.lastPhase("package")

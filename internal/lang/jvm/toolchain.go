@@ -35,7 +35,9 @@ func mavenToolchain() lang.Toolchain {
 				"junit-platform.properties", "testng.xml", "**/.mvn/*.config",
 				"**/src/test/**/META-INF/services/org.junit.*",
 			},
-			SetupKeys:   map[string][]string{"pom.xml": {`<argLine>[^<]*</argLine>`, `(?s)<systemPropertyVariables>.*?</systemPropertyVariables>`}},
+			SetupKeys: map[string][]string{
+				"pom.xml": {`<argLine>[^<]*</argLine>`, `(?s)<systemPropertyVariables>.*?</systemPropertyVariables>`},
+			},
 			SourceRoots: []string{"src/main"},
 			Generated:   []string{"mvnw", "mvnw.cmd"},
 		},

@@ -141,7 +141,8 @@ func TestProjectsAreFound(t *testing.T) {
 		for _, part := range findParts(t, c.files) {
 			found = append(found, fmt.Sprintf("%s: %s %v", part.Dir, part.Suites[0].Line(), part.Packages))
 		}
-		if got := strings.Join(found, "; "); got != c.want {
+		got := strings.Join(found, "; ")
+		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -189,7 +190,8 @@ func TestVersionsAreChosen(t *testing.T) {
 		for _, need := range findParts(t, c.files, c.inCI...)[0].Needs {
 			preferred = append(preferred, need.Prefer)
 		}
-		if got := strings.Join(preferred, " "); got != c.want {
+		got := strings.Join(preferred, " ")
+		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
@@ -205,7 +207,8 @@ func TestTheMachinesMirrorIsRead(t *testing.T) {
 		mirror("c", "other, central") +
 		"</mirrors><servers><server><id>c</id><username>me</username>" +
 		"<password>${env.MIRROR_PASSWORD}</password></server></servers></settings>"
-	if got := centralMirror([]byte(settings)); got == nil || got.String() != "https://me:made-up@c.example.com/m2" {
+	got := centralMirror([]byte(settings))
+	if got == nil || got.String() != "https://me:made-up@c.example.com/m2" {
 		t.Errorf("got %v", got)
 	}
 }

@@ -43,7 +43,12 @@ func Damaged(text string, count int) (copies []string) {
 		places := []int{random.IntN(len(text) + 1), random.IntN(len(text) + 1), random.IntN(len(text) + 1)}
 		slices.Sort(places)
 		start, first, second, end := text[:places[0]], text[places[0]:places[1]], text[places[1]:places[2]], text[places[2]:]
-		ways := []string{start, start + second + end, start + first + first + second + end, start + second + first + end}
+		ways := []string{
+			start,
+			start + second + end,
+			start + first + first + second + end,
+			start + second + first + end,
+		}
 		copies = append(copies, ways[random.IntN(len(ways))])
 	}
 	return copies

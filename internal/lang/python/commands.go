@@ -23,7 +23,8 @@ var (
 // module splits `python -m NAME` into the interpreter's options, the name and its arguments.
 func module(c lang.Command) (options []string, name string, arguments []string) {
 	at := slices.Index(c.Words, "-m")
-	if !interpreter.MatchString(c.Program()) || at < 0 || at+1 >= len(c.Words) || len(pythonOptions.Skip(c.Words[1:at])) > 0 {
+	if !interpreter.MatchString(c.Program()) || at < 0 || at+1 >= len(c.Words) ||
+		len(pythonOptions.Skip(c.Words[1:at])) > 0 {
 		return nil, "", nil
 	}
 	return c.Words[1:at], c.Arg(at + 1), c.Words[at+2:]
@@ -103,7 +104,20 @@ func role(c lang.Command) lang.Role {
 	if name != "" {
 		program = name
 	}
-	checkers := []string{"flake8", "ruff", "black", "isort", "mypy", "pyright", "pylint", "pycodestyle", "pyflakes", "bandit", "codespell", "ty"}
+	checkers := []string{
+		"flake8",
+		"ruff",
+		"black",
+		"isort",
+		"mypy",
+		"pyright",
+		"pylint",
+		"pycodestyle",
+		"pyflakes",
+		"bandit",
+		"codespell",
+		"ty",
+	}
 	switch {
 	case c.Is("twine upload"), interpreter.MatchString(program) && c.Has("upload"):
 		return lang.Releases
@@ -112,7 +126,20 @@ func role(c lang.Command) lang.Role {
 	case c.Is("pip install", "pip3 install", "uv pip install", "uv sync", "poetry install", "pipenv install", "pipenv sync", "pdm install", "pdm sync"):
 		return lang.Installs
 	case slices.Contains([]string{"pip", "pip3", "uv", "pipx", "poetry", "pipenv", "pdm", "hatch", "tox", "nox", "coverage"}, program),
-		slices.Contains([]string{"venv", "virtualenv", "build", "twine", "sphinx-build", "sphinx", "mkdocs", "maturin", "check-manifest"}, program),
+		slices.Contains(
+			[]string{
+				"venv",
+				"virtualenv",
+				"build",
+				"twine",
+				"sphinx-build",
+				"sphinx",
+				"mkdocs",
+				"maturin",
+				"check-manifest",
+			},
+			program,
+		),
 		interpreter.MatchString(program) && c.Has("setup.py", "migrate", "makemigrations"):
 		return lang.Needless // the set-up builds and installs the project
 	}
@@ -165,7 +192,8 @@ func adoptPytest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		Dropped: reporting + " --cov-branch --cov-append --no-cov-on-fail -x --exitfirst -v -vv -vvv --verbose -q -f --looponfail --lf --ff --pdb",
 		IsTarget: func(word string) bool {
 			file, _, _ := strings.Cut(word, "::")
-			return tree.Has(c.Dir, file) || tree.HasDir(c.Dir, file) || strings.Contains(word, "*") && strings.HasSuffix(word, ".py")
+			return tree.Has(c.Dir, file) || tree.HasDir(c.Dir, file) ||
+				strings.Contains(word, "*") && strings.HasSuffix(word, ".py")
 		},
 	}.Split(arguments)
 	suite := lang.Suite{Command: strings.Join(append([]string{program}, kept...), " "), Targets: targets}
@@ -193,7 +221,11 @@ func script(c lang.Command) (options []string, file string, arguments []string) 
 	return options, path.Clean(lang.Unquote(words[0])), words[1:]
 }
 
-var unittestOptions = lang.Options{Valued: "--parallel", Dropped: "--parallel -f --failfast --pdb", IsTarget: func(string) bool { return false }}
+var unittestOptions = lang.Options{
+	Valued:   "--parallel",
+	Dropped:  "--parallel -f --failfast --pdb",
+	IsTarget: func(string) bool { return false },
+}
 
 func unittestSuite(program string, arguments []string) (lang.Suite, bool) {
 	kept, _ := unittestOptions.Split(arguments)
@@ -217,7 +249,9 @@ func adoptDjango(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	return lang.Suite{}, false
 }
 
-var testScript = regexp.MustCompile(`(^|/)((run_?|all_?)?tests?(_\w+)?|\w+_tests?|tests?/(run|__main__|__init__)\w*)\.py$`)
+var testScript = regexp.MustCompile(
+	`(^|/)((run_?|all_?)?tests?(_\w+)?|\w+_tests?|tests?/(run|__main__|__init__)\w*)\.py$`,
+)
 
 func isTestScript(file, source string) bool {
 	return testScript.MatchString(file) && source != "" && !strings.Contains(source, "pytest")

@@ -24,7 +24,8 @@ var (
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		name := path.Base(file)
-		if !tree.Has(file) || lang.InTests(path.Dir(file)) || strings.HasPrefix(name, "test") || strings.HasPrefix(name, "__") {
+		if !tree.Has(file) || lang.InTests(path.Dir(file)) || strings.HasPrefix(name, "test") ||
+			strings.HasPrefix(name, "__") {
 			continue
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })
@@ -35,7 +36,9 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 			step.Dir = root
 			step.Line = "timeout 20 python3 -c 'import " + module + "'"
 		case path.Ext(file) == "" && isScript.MatchString(tree.Text(file)):
-			step.Line = "timeout 5 python3 -c 'import runpy, sys; runpy.run_path(sys.argv.pop())' " + lang.Quote("./"+file)
+			step.Line = "timeout 5 python3 -c 'import runpy, sys; runpy.run_path(sys.argv.pop())' " + lang.Quote(
+				"./"+file,
+			)
 		default:
 			continue
 		}

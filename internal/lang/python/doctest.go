@@ -26,7 +26,10 @@ func (v *doctestFinder) visit(body *lang.Node, scope string) {
 		docstring := statements[0]
 		_, examples, found := strings.Cut(v.file.Text(docstring), ">>>")
 		if found {
-			v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: docstring.Start, End: docstring.End, Examples: ">>>" + examples})
+			v.tests = append(
+				v.tests,
+				lang.InlineTest{Scope: scope, Start: docstring.Start, End: docstring.End, Examples: ">>>" + examples},
+			)
 		}
 	}
 	for _, statement := range statements {

@@ -14,8 +14,10 @@ import (
 const nothingToMock = "does not have the attribute"
 
 var (
-	pythonMissing = regexp.MustCompile(`cannot import name '(\w+)'|(?:module '[\w.]+'|type object '\w+'|'[A-Z]\w*' object) has no attribute '(\w+)'|` +
-		`name '(\w+)' is not defined|(\w+)\(\) (?:got an unexpected keyword|takes .* positional)|` + nothingToMock + ` '(\w+)'`)
+	pythonMissing = regexp.MustCompile(
+		`cannot import name '(\w+)'|(?:module '[\w.]+'|type object '\w+'|'[A-Z]\w*' object) has no attribute '(\w+)'|` +
+			`name '(\w+)' is not defined|(\w+)\(\) (?:got an unexpected keyword|takes .* positional)|` + nothingToMock + ` '(\w+)'`,
+	)
 	pythonNoModule = regexp.MustCompile(`No module named '([\w.]+)'`)
 	pythonSyntax   = regexp.MustCompile(`(?m)^E\s+(Syntax|Indentation|Tab)Error`)
 )
@@ -54,7 +56,10 @@ func record(j *lang.Job, r lang.Ran, report []byte, first bool) (crashed bool) {
 			const interrupted, noTests = 2, 5
 			finished = e.Status < interrupted || e.Status == noTests || len(j.Result.Problems) > 0
 		case e.Event == "uncollected" && first && e.Outcome == "skipped":
-			j.Result.Cases = append(j.Result.Cases, lang.Case{Name: e.Name, File: file, Status: lang.Skipped, Output: e.Output})
+			j.Result.Cases = append(
+				j.Result.Cases,
+				lang.Case{Name: e.Name, File: file, Status: lang.Skipped, Output: e.Output},
+			)
 		case e.Event == "uncollected" && first:
 			j.Problem(loadProblem(j, file, e.Output))
 		case e.Event == "start":
@@ -72,7 +77,9 @@ func record(j *lang.Job, r lang.Ran, report []byte, first bool) (crashed bool) {
 		j.Broke(r, "")
 	case len(open) > 0:
 		for _, c := range open {
-			c.Status, c.Cause, c.Output = lang.Failed, lang.Exit, r.Output
+			c.Status = lang.Failed
+			c.Cause = lang.Exit
+			c.Output = r.Output
 			j.Result.Cases = append(j.Result.Cases, *c)
 		}
 		return true
@@ -98,7 +105,9 @@ func (e event) apply(j *lang.Job, c *lang.Case) {
 	case e.Outcome == "passed" && e.Event == "call" && c.Status == "":
 		c.Status = lang.Passed
 	case e.Outcome != "passed":
-		c.Status, c.Cause, c.Output = lang.Failed, lang.Panic, e.Output
+		c.Status = lang.Failed
+		c.Cause = lang.Panic
+		c.Output = e.Output
 		module := lang.Captures(pythonNoModule, e.Message)
 		switch {
 		case len(module) > 0 && !ownModule(j, module[0]):

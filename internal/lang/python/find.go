@@ -42,7 +42,9 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 		}
 		// An editable install remembers where it was made. This puts the checkout under test first.
 		imports = append(imports, path.Join("$HUGINN_ROOT", p.dir, sourceDir(tree, p.dir)))
-		if i >= maxProjects || p.dir != "." && tree.Has("uv.lock") && strings.Contains(tree.Text("pyproject.toml"), "[tool.uv.workspace]") {
+		if i >= maxProjects ||
+			p.dir != "." && tree.Has("uv.lock") &&
+				strings.Contains(tree.Text("pyproject.toml"), "[tool.uv.workspace]") {
 			continue
 		}
 		prepare, install := m.installs(declared.Installs(p.dir, scripts))
@@ -67,7 +69,10 @@ func addEnvironment(part *lang.Part, imports []string) {
 	// A version manager refuses to start where a file pins a version that it lacks.
 	const makeVenv = `python3 -m venv "$HUGINN_DEPS/venv" 2>/dev/null || { cd "$HUGINN_DEPS" && python3 -m venv venv; }`
 	part.Prepare = append([]lang.Step{{Dir: ".", Line: makeVenv}}, part.Prepare...)
-	part.Install = append(part.Install, lang.Step{Dir: ".", Line: "python -c 'import pytest' 2>/dev/null || " + pip + " pytest", Source: lang.Default})
+	part.Install = append(
+		part.Install,
+		lang.Step{Dir: ".", Line: "python -c 'import pytest' 2>/dev/null || " + pip + " pytest", Source: lang.Default},
+	)
 	part.Path = []string{"$HUGINN_DEPS/venv/bin"}
 	part.Env = []string{
 		"VIRTUAL_ENV=$HUGINN_DEPS/venv", "UV_PROJECT_ENVIRONMENT=$HUGINN_DEPS/venv", "UV_PYTHON=$HUGINN_DEPS/venv",
@@ -81,7 +86,8 @@ type pythonProject struct {
 	tested bool
 }
 
-// findProjects lists the root, if it is a project or has tests, and each folder below it that is a project with tests or a package.
+// findProjects lists the root, if it is a project or has tests, and each folder below it that is a project with tests
+// or a package.
 func findProjects(tree *lang.Tree) (projects []pythonProject) {
 	owners, tested := map[string]bool{}, map[string]bool{}
 	for _, file := range tree.Own {
@@ -93,7 +99,8 @@ func findProjects(tree *lang.Tree) (projects []pythonProject) {
 			dir = tree.Nearest(path.Dir(dir), markers...)
 		}
 		owners[dir] = true
-		isPackage := tree.Has(dir, "pyproject.toml") || tree.Has(dir, "setup.py") || tree.Has(dir, "pytest.ini") || tree.Has(dir, "tox.ini")
+		isPackage := tree.Has(dir, "pyproject.toml") || tree.Has(dir, "setup.py") || tree.Has(dir, "pytest.ini") ||
+			tree.Has(dir, "tox.ini")
 		// A helper among another language's tests is no suite.
 		if lang.Match(files.Tests, file) || isPackage && (dir == "." || files.HasTest(file)) {
 			tested[dir] = true
@@ -156,7 +163,12 @@ func defaultSuite(tree *lang.Tree, dir string) *lang.Suite {
 	settings := tree.Text(dir, "pyproject.toml") + tree.Text(dir, "setup.cfg") + tree.Text(dir, "tox.ini")
 	// A dependency that is newer than the project may warn of something that the project takes for an error.
 	if strings.Contains(settings+tree.Text(dir, "pytest.ini"), "filterwarnings") {
-		pytest.Else = &lang.Suite{Runner: "pytest", Dir: dir, Command: "python3 -m pytest -W default", Source: lang.Default}
+		pytest.Else = &lang.Suite{
+			Runner:  "pytest",
+			Dir:     dir,
+			Command: "python3 -m pytest -W default",
+			Source:  lang.Default,
+		}
 	}
 	usesPytest := tree.Has(dir, "pytest.ini") || tree.Has(dir, "conftest.py") ||
 		strings.Contains(settings, "DJANGO_SETTINGS_MODULE") && strings.Contains(settings, "pytest")
@@ -200,7 +212,14 @@ func (m manifests) needs() (needs []lang.Need) {
 			return "^" + release[len("~="):]
 		})
 		if accepts != "" {
-			needs = append(needs, lang.Need{Tool: pythonTool, Accepts: strings.ReplaceAll(accepts, "==", "="), Source: "the project's manifest"})
+			needs = append(
+				needs,
+				lang.Need{
+					Tool:    pythonTool,
+					Accepts: strings.ReplaceAll(accepts, "==", "="),
+					Source:  "the project's manifest",
+				},
+			)
 		}
 	}
 	return needs

@@ -44,7 +44,10 @@ func (m manifests) installs(declared []lang.Command) (prepare, steps []lang.Step
 		if len(m.Build.Requires) == 0 {
 			tools = append(tools, "setuptools>=64")
 		}
-		steps = append(steps, lang.Step{Dir: m.dir, Line: pip + " " + lang.Quote(tools...), Source: lang.Default, Optional: true})
+		steps = append(
+			steps,
+			lang.Step{Dir: m.dir, Line: pip + " " + lang.Quote(tools...), Source: lang.Default, Optional: true},
+		)
 	}
 	return prepare, steps
 }
@@ -68,7 +71,13 @@ func (m manifests) uvInstall() []lang.Step {
 		line += " --group " + group
 	}
 	return []lang.Step{
-		{Dir: m.dir, Line: line, Source: path.Join(m.dir, "uv.lock"), Else: []string{line + " --no-default-groups", sync}, Rebuild: rebuild},
+		{
+			Dir:     m.dir,
+			Line:    line,
+			Source:  path.Join(m.dir, "uv.lock"),
+			Else:    []string{line + " --no-default-groups", sync},
+			Rebuild: rebuild,
+		},
 	}
 }
 
@@ -87,7 +96,10 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 		if pins != nil { // a manifest may be ahead of its lockfile
 			otherwise = append([]string{pip + " " + lang.Quote(words...)}, otherwise...)
 		}
-		steps = append(steps, lang.Step{Dir: m.dir, Line: install + " " + lang.Quote(words...), Source: source, Else: otherwise})
+		steps = append(
+			steps,
+			lang.Step{Dir: m.dir, Line: install + " " + lang.Quote(words...), Source: source, Else: otherwise},
+		)
 	}
 	mainFiles, testFiles := m.requirementsFiles()
 	add(mainFiles)
@@ -164,7 +176,8 @@ func (m manifests) declaredInstall(c lang.Command) (step lang.Step, wanted bool)
 	if len(options) == 0 && len(words) > 1 && !slices.Contains(words, "-e") {
 		step.Else = []string{oneByOne(strings.Join(words, " "))}
 	}
-	return step, words != nil || c.Has("-r", "--requirement", "-e", "--editable") || slices.ContainsFunc(options, isJoinedFile)
+	return step, words != nil || c.Has("-r", "--requirement", "-e", "--editable") ||
+		slices.ContainsFunc(options, isJoinedFile)
 }
 
 func isJoinedFile(option string) bool { return strings.HasPrefix(lang.Unquote(option), "-r") }
@@ -188,7 +201,20 @@ func (m manifests) managerInstall(c lang.Command) (step lang.Step, wanted bool) 
 		words = []string{"-e", ".[" + strings.Join(extras, ",") + "]"}
 	}
 	for _, group := range split(c.Values("--with", "--only", "-G", "--group")) {
-		words = slices.Concat(words, requirements(m.meta, m.Tool.Poetry.Group[group].Dependencies), m.group(group, 0), m.Tool.PDM.Groups[group])
+		words = slices.Concat(
+			words,
+			requirements(m.meta, m.Tool.Poetry.Group[group].Dependencies),
+			m.group(group, 0),
+			m.Tool.PDM.Groups[group],
+		)
 	}
-	return lang.Step{Dir: m.dir, Line: pip + " " + lang.Quote(words...), Source: c.Source, Optional: true, Rebuild: rebuild}, len(words) > 0
+	return lang.Step{
+			Dir:      m.dir,
+			Line:     pip + " " + lang.Quote(words...),
+			Source:   c.Source,
+			Optional: true,
+			Rebuild:  rebuild,
+		}, len(
+			words,
+		) > 0
 }

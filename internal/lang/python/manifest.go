@@ -190,7 +190,8 @@ type dependency struct {
 func requirements(meta toml.MetaData, all dependencies) (wanted []string) {
 	for _, name := range keys(all) {
 		choices := []dependency{{}}
-		if meta.PrimitiveDecode(all[name], &choices[0].Version) != nil && meta.PrimitiveDecode(all[name], &choices[0]) != nil {
+		if meta.PrimitiveDecode(all[name], &choices[0].Version) != nil &&
+			meta.PrimitiveDecode(all[name], &choices[0]) != nil {
 			_ = meta.PrimitiveDecode(all[name], &choices) // anything else asks for any version
 		}
 		for _, choice := range choices {

@@ -113,7 +113,9 @@ func packageRoot(file string, exists func(string) bool) string {
 	return dir
 }
 
-var madeAtRunTime = regexp.MustCompile(`import \*|(?m)^def __getattr__|globals\(\)|locals\(\)|sys\.modules|\bexec\(|global_enum`)
+var madeAtRunTime = regexp.MustCompile(
+	`import \*|(?m)^def __getattr__|globals\(\)|locals\(\)|sys\.modules|\bexec\(|global_enum`,
+)
 
 func exports(f lang.Parsed) (names []string, open bool) {
 	for n := range f.Root.Walk() {

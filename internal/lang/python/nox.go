@@ -28,7 +28,9 @@ func expandNox(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
 		session = session[:strings.IndexAny(session+"-", "-(")]
 		body := functionBody(source, session)
 		if body != "" {
-			return []lang.Script{{Dir: c.Dir, Name: session, Source: file + ", session " + session, Text: noxLines(body)}}, true
+			return []lang.Script{
+				{Dir: c.Dir, Name: session, Source: file + ", session " + session, Text: noxLines(body)},
+			}, true
 		}
 	}
 	return nil, false
@@ -55,7 +57,8 @@ func noxLines(body string) string {
 		installs := body[place[2]:place[3]] == "install"
 		var env, words []string
 		for _, argument := range callArguments(body[place[1]:min(len(body), place[1]+maxCallSize)]) {
-			literal := len(argument) > 1 && strings.ContainsRune(`"'`, rune(argument[0])) && strings.Count(argument, argument[:1]) == 2
+			literal := len(argument) > 1 && strings.ContainsRune(`"'`, rune(argument[0])) &&
+				strings.Count(argument, argument[:1]) == 2
 			switch {
 			case literal && strings.HasSuffix(argument, argument[:1]):
 				words = append(words, argument[1:len(argument)-1])

@@ -100,7 +100,8 @@ func scoped(j *lang.Job) []string {
 	return words
 }
 
-// runUnittest serves whatever ends in unittest or doctest. The command stays as it is, and the plug-in selects the tests.
+// runUnittest serves whatever ends in unittest or doctest. The command stays as it is, and the plug-in selects the
+// tests.
 func runUnittest(ctx context.Context, j *lang.Job) error {
 	s := session{Job: j, module: "sitecustomize", plugin: unittestPlugin}
 	s.call = lang.Call{Words: scoped(j), Env: []string{"DJANGO_TEST_PROCESSES=1"}}
@@ -113,7 +114,12 @@ func runUnittest(ctx context.Context, j *lang.Job) error {
 	}
 	j.Show(s.call)
 	// With -m, Python would load a second copy of doctest, which the plug-in has not changed.
-	j.Suite.Command = strings.Replace(j.Suite.Command, " -m doctest", ` -c 'import doctest; raise SystemExit(doctest._test())'`, 1)
+	j.Suite.Command = strings.Replace(
+		j.Suite.Command,
+		" -m doctest",
+		` -c 'import doctest; raise SystemExit(doctest._test())'`,
+		1,
+	)
 	silent, err := s.run(ctx)
 	// A script of the project's own may just assert.
 	script := scriptOf(j.Suite)
@@ -167,7 +173,11 @@ func (s *session) start(ctx context.Context) (ran lang.Ran, report []byte, err e
 	encoded, err := json.Marshal(s.orders)
 	module := path.Join(dir, s.module)
 	err = errors.Join(err, s.Scratch.Mkdir(dir, 0o700))
-	err = errors.Join(err, s.Scratch.WriteFile(module+".py", s.plugin, 0o600), s.Scratch.WriteFile(module+".json", encoded, 0o600))
+	err = errors.Join(
+		err,
+		s.Scratch.WriteFile(module+".py", s.plugin, 0o600),
+		s.Scratch.WriteFile(module+".json", encoded, 0o600),
+	)
 	if err != nil {
 		return ran, nil, err
 	}

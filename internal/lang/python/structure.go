@@ -24,7 +24,12 @@ func structure() lang.Structure {
 			},
 		},
 		Mutations: lang.MutationRules{
-			Operations:     []string{"binary_operator", "comparison_operator", "boolean_operator", "augmented_assignment"},
+			Operations: []string{
+				"binary_operator",
+				"comparison_operator",
+				"boolean_operator",
+				"augmented_assignment",
+			},
 			WrongOperators: map[string]string{"//": "*", "and": "or", "or": "and", "in": "not in", "is": "is not"},
 			Numbers:        []string{"integer", "float"},
 		},

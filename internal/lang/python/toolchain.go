@@ -18,13 +18,23 @@ var files = lang.Files{
 	Code:      []string{".py"},
 	Tests:     []string{"test_*.py", "*_test.py", "test.py", "tests.py"},
 	TestSetup: []string{
-		"conftest.py", "{,.}pytest.{ini,toml}", "tox.{ini,toml}", "noxfile.py", "runtests.py", "{site,user}customize.py", "*.pth",
+		"conftest.py",
+		"{,.}pytest.{ini,toml}",
+		"tox.{ini,toml}",
+		"noxfile.py",
+		"runtests.py",
+		"{site,user}customize.py",
+		"*.pth",
 		// Python would import these in place of the runner, or load them as its plug-ins.
-		"{,src/}{pytest,_pytest,pluggy,unittest,doctest}{.py,/**}", "**/*.{dist,egg}-info/**",
+		"{,src/}{pytest,_pytest,pluggy,unittest,doctest}{.py,/**}",
+		"**/*.{dist,egg}-info/**",
 	},
 	Generated: []string{"*_pb2.py"},
 	Installed: []string{"*.egg-info", "__pycache__", ".eggs", "{,_,__}version{,__}.py", "uv.lock"},
-	SetupKeys: map[string][]string{"pyproject.toml": {"tool.pytest", "project.entry-points.pytest11"}, "setup.cfg": {"tool:pytest"}},
+	SetupKeys: map[string][]string{
+		"pyproject.toml": {"tool.pytest", "project.entry-points.pytest11"},
+		"setup.cfg":      {"tool:pytest"},
+	},
 }
 
 func toolchains() []lang.Toolchain {
@@ -41,11 +51,19 @@ func toolchains() []lang.Toolchain {
 	return []lang.Toolchain{{
 		Name: "Python", Files: files, Failures: failures, TypeCheckers: []string{"mypy", "pyright"},
 		Machine: lang.Machine{
-			Programs: []string{"python3", "python", "pytest", "uv"}, Settings: []string{"python3*"},
-			Variables: []string{"PYENV_ROOT", "PYENV_VERSION"}, Folders: userPackages,
-			Env:    []string{"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "UV_NO_SYNC=1"},
-			Online: []string{"PIP_NO_INDEX=0", "PIP_DISABLE_PIP_VERSION_CHECK=1", "UV_LINK_MODE=copy", "UV_NATIVE_TLS=1"},
-			Probe:  "python3 -c 'import ensurepip' && python3 -m pytest --version", Debian: "python3-pytest python3-venv",
+			Programs:  []string{"python3", "python", "pytest", "uv"},
+			Settings:  []string{"python3*"},
+			Variables: []string{"PYENV_ROOT", "PYENV_VERSION"},
+			Folders:   userPackages,
+			Env:       []string{"PYTHONDONTWRITEBYTECODE=1", "PIP_NO_INDEX=1", "UV_NO_SYNC=1"},
+			Online: []string{
+				"PIP_NO_INDEX=0",
+				"PIP_DISABLE_PIP_VERSION_CHECK=1",
+				"UV_LINK_MODE=copy",
+				"UV_NATIVE_TLS=1",
+			},
+			Probe:      "python3 -c 'import ensurepip' && python3 -m pytest --version",
+			Debian:     "python3-pytest python3-venv",
 			Registries: registries,
 		},
 		Runners: []lang.Runner{
@@ -62,7 +80,13 @@ var toolVariables = regexp.MustCompile(`^(PIP_|UV_|COVERAGE_|COVERALLS_|TOXENV=)
 
 func runner(name, program string, naming lang.Naming, adopt lang.Adopt, run lang.Run) lang.Runner {
 	return lang.Runner{
-		Name: name, Program: program, Extensions: files.Code, Naming: naming, Adopt: adopt, Run: run, Ignores: toolVariables,
+		Name:       name,
+		Program:    program,
+		Extensions: files.Code,
+		Naming:     naming,
+		Adopt:      adopt,
+		Run:        run,
+		Ignores:    toolVariables,
 	}
 }
 

@@ -22,7 +22,8 @@ func readTox(tree *lang.Tree, dir string) (toxFile, bool) {
 	var pyproject struct{ Tool struct{ Tox toxTable } }
 	var own toxTable
 	inPyproject := tree.TOML(path.Join(dir, "pyproject.toml"), &pyproject)
-	switch legacy := pyproject.Tool.Tox.Legacy; {
+	legacy := pyproject.Tool.Tox.Legacy
+	switch {
 	case tree.Has(dir, "tox.ini"):
 		return toxFile{path.Join(dir, "tox.ini"), readINI(tree.Text(dir, "tox.ini"))}, true
 	case strings.Contains(tree.Text(dir, "setup.cfg"), "[testenv"):
@@ -204,17 +205,21 @@ func (f toxFile) resolve(env string, written []string, depth int) (lines []strin
 		if match == nil {
 			lines = append(lines, substitute(line, env))
 		} else if depth < maxDepth && len(lines) < maxLines {
-			lines = append(lines, f.resolve(env, f.sections[match[1]][strings.ReplaceAll(match[2], "_", "")], depth+1)...)
+			lines = append(
+				lines,
+				f.resolve(env, f.sections[match[1]][strings.ReplaceAll(match[2], "_", "")], depth+1)...)
 		}
 	}
 	return lines
 }
 
-// applies reads a condition such as "django42,!py38". The Python is the set-up's, so a factor that names a version is not there.
+// applies reads a condition such as "django42,!py38". The Python is the set-up's, so a factor that names a version is
+// not there.
 func applies(condition, env string) bool {
 	has := func(factor string) bool {
 		name, negated := strings.CutPrefix(factor, "!")
-		present := slices.Contains(strings.Split(env, "-"), name) && !pyFactor.MatchString(name) || name == "py" || name == "py3"
+		present := slices.Contains(strings.Split(env, "-"), name) && !pyFactor.MatchString(name) || name == "py" ||
+			name == "py3"
 		return present != negated
 	}
 	for _, item := range envListItem.FindAllString(condition, -1) {
@@ -229,14 +234,25 @@ func applies(condition, env string) bool {
 
 func substitute(line, env string) string {
 	values := map[string]string{
-		"toxinidir": ".", "toxroot": ".", "envpython": "python3", "envname": env, "/": "/", ":": ":",
-		"envtmpdir": "$TMPDIR", "tempdir": "$TMPDIR", "toxworkdir": "$TMPDIR", "workdir": "$TMPDIR", "envdir": "$TMPDIR", "envlogdir": "$TMPDIR",
-		"envbindir": "$VIRTUAL_ENV/bin",
+		"toxinidir":  ".",
+		"toxroot":    ".",
+		"envpython":  "python3",
+		"envname":    env,
+		"/":          "/",
+		":":          ":",
+		"envtmpdir":  "$TMPDIR",
+		"tempdir":    "$TMPDIR",
+		"toxworkdir": "$TMPDIR",
+		"workdir":    "$TMPDIR",
+		"envdir":     "$TMPDIR",
+		"envlogdir":  "$TMPDIR",
+		"envbindir":  "$VIRTUAL_ENV/bin",
 	}
 	for range 3 { // a default may hold another
 		line = braces.ReplaceAllStringFunc(line, func(use string) string {
 			inner := use[1 : len(use)-1]
-			switch kind, rest, _ := strings.Cut(inner, ":"); kind {
+			kind, rest, _ := strings.Cut(inner, ":")
+			switch kind {
 			case "posargs":
 				return rest
 			case "env", "tty":
@@ -257,8 +273,10 @@ func (f toxFile) testEnv() string {
 	chosen := "py"
 	for _, env := range f.envList() {
 		factors := strings.Split(env, "-")
-		forTests := pyFactor.MatchString(factors[0]) || f.sections["testenv:"+env] == nil || strings.HasPrefix(env, "test")
-		if !forTests || sideEnv.MatchString(env) || !runsTests.MatchString(strings.Join(f.lines(env, "commands"), " ")) {
+		forTests := pyFactor.MatchString(factors[0]) || f.sections["testenv:"+env] == nil ||
+			strings.HasPrefix(env, "test")
+		if !forTests || sideEnv.MatchString(env) ||
+			!runsTests.MatchString(strings.Join(f.lines(env, "commands"), " ")) {
 			continue
 		}
 		if !slices.ContainsFunc(factors, oldPython.MatchString) {

@@ -12,7 +12,8 @@ import (
 var featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
 
 // compile checks benchmarks, and each crate with the features that gate code in the files, or the files themselves.
-// Features are tried one at a time, since some exclude one another. For one that is on by default, the crate is checked without.
+// Features are tried one at a time, since some exclude one another. For one that is on by default, the crate is checked
+// without.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		crate := tree.Nearest(path.Dir(file), "Cargo.toml")
@@ -20,7 +21,10 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 			continue
 		}
 		for _, line := range checksOf(tree, crate, file) {
-			isKnown := slices.ContainsFunc(steps, func(other lang.Step) bool { return other.Dir == crate && other.Line == line })
+			isKnown := slices.ContainsFunc(
+				steps,
+				func(other lang.Step) bool { return other.Dir == crate && other.Line == line },
+			)
 			if !isKnown {
 				steps = append(steps, lang.Step{Dir: crate, Line: line, Source: lang.Default})
 			}
@@ -67,7 +71,11 @@ func moduleGates(tree *lang.Tree, crate, file string) string {
 	var gates strings.Builder
 	module := strings.TrimSuffix(strings.TrimSuffix(file, ".rs"), "/mod")
 	for ; module != crate && module != "."; module = path.Dir(module) {
-		declaration := regexp.MustCompile(`((?:#\[[^\]]*\]\s*|//.*\s*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+` + regexp.QuoteMeta(path.Base(module)) + `\s*;`)
+		declaration := regexp.MustCompile(
+			`((?:#\[[^\]]*\]\s*|//.*\s*)+)(?:pub(?:\([^)]*\))?\s+)?mod\s+` + regexp.QuoteMeta(
+				path.Base(module),
+			) + `\s*;`,
+		)
 		dir := path.Dir(module)
 		for _, parent := range []string{dir + ".rs", dir + "/mod.rs", dir + "/lib.rs", dir + "/main.rs"} {
 			gates.WriteString(strings.Join(lang.Captures(declaration, tree.Text(parent)), "\n"))

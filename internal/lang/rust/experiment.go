@@ -23,7 +23,8 @@ var assertions = lang.AssertionRules{
 // compared divides the tokens of assert_eq! at its commas.
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 	arguments := n.ChildOfKind("token_tree")
-	if n.Kind != "macro_invocation" || f.Text(n.Child("macro")) != "assert_eq" || arguments == nil || len(arguments.Children) < 2 {
+	if n.Kind != "macro_invocation" || f.Text(n.Child("macro")) != "assert_eq" || arguments == nil ||
+		len(arguments.Children) < 2 {
 		return nil
 	}
 	operands := []lang.Operand{nil}

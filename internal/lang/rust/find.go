@@ -66,11 +66,17 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 		Env:     []string{"CARGO_HOME=$HUGINN_DEPS/cargo"}, Path: []string{"$HUGINN_DEPS/rust-bin"},
 	}
 	part.Suites = declared.Suites(dir, nil, defaultSuite(tree, dir, packages))
-	usesAll := slices.ContainsFunc(part.Suites, func(suite lang.Suite) bool { return strings.Contains(suite.Command, "--all-features") })
+	usesAll := slices.ContainsFunc(
+		part.Suites,
+		func(suite lang.Suite) bool { return strings.Contains(suite.Command, "--all-features") },
+	)
 	if hasFeatures(tree, dir, packages) && !usesAll { // a change's tests may be behind one
 		all := defaultSuite(tree, dir, packages)
 		all.Command += " --all-features"
-		all.Dir, all.Source, all.Reserve, all.Else = dir, lang.Default, true, nil
+		all.Dir = dir
+		all.Source = lang.Default
+		all.Reserve = true
+		all.Else = nil
 		part.Suites = append(part.Suites, *all)
 	}
 	for i, suite := range part.Suites {
@@ -79,7 +85,8 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 		}
 	}
 	written := tree.Text(dir, "Cargo.toml")
-	if strings.Contains(written, "dependencies") || len(packages) > 0 || tree.Has(dir, "rust-toolchain") || tree.Has(dir, "rust-toolchain.toml") {
+	if strings.Contains(written, "dependencies") || len(packages) > 0 || tree.Has(dir, "rust-toolchain") ||
+		tree.Has(dir, "rust-toolchain.toml") {
 		first := part.Suites[0]
 		first.Tail, first.Env = nil, append(slices.Clone(first.Env), `CARGO_TARGET_DIR="`+builtDependencies+`"`)
 		fetch := lang.Step{Dir: dir, Line: "cargo fetch", Source: lang.Default}
@@ -98,12 +105,24 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 
 // defaultSuite tests every member of a workspace. Where that names its default members, the others are tested last.
 func defaultSuite(tree *lang.Tree, dir string, packages []lang.Package) *lang.Suite {
-	whole := lang.Suite{Runner: "cargo", Command: "cargo test", Targets: []string{"--workspace"}, Packages: packages, Breadth: allMembers}
+	whole := lang.Suite{
+		Runner:   "cargo",
+		Command:  "cargo test",
+		Targets:  []string{"--workspace"},
+		Packages: packages,
+		Breadth:  allMembers,
+	}
 	if !hasDefaultMembers(tree, dir) {
 		return &whole
 	}
 	whole.Dir, whole.Source = dir, lang.Default
-	return &lang.Suite{Runner: "cargo", Command: "cargo test", Targets: []string{ownManifest}, Breadth: allMembers, Else: &whole}
+	return &lang.Suite{
+		Runner:  "cargo",
+		Command: "cargo test",
+		Targets: []string{ownManifest},
+		Breadth: allMembers,
+		Else:    &whole,
+	}
 }
 
 func hasFeatures(tree *lang.Tree, dir string, members []lang.Package) bool {
@@ -122,7 +141,10 @@ func needs(tree *lang.Tree, dir string) (found []lang.Need) {
 	for _, name := range []string{"rust-toolchain.toml", "rust-toolchain"} {
 		pins := lang.Captures(pinnedChannel, tree.Text(dir, name))
 		if pins != nil {
-			found = append(found, lang.Need{Tool: rustTool, Accepts: rustTool.Line(pins[0]), Source: path.Join(dir, name)})
+			found = append(
+				found,
+				lang.Need{Tool: rustTool, Accepts: rustTool.Line(pins[0]), Source: path.Join(dir, name)},
+			)
 		}
 	}
 	least := lang.Need{Tool: rustTool, Source: path.Join(dir, "Cargo.toml")}
@@ -140,7 +162,10 @@ func members(tree *lang.Tree, root string, dirs []string) (packages []lang.Packa
 		return nil
 	}
 	matches := func(patterns []string, dir string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(path.Join(root, pattern), dir) })
+		return slices.ContainsFunc(
+			patterns,
+			func(pattern string) bool { return doublestar.MatchUnvalidated(path.Join(root, pattern), dir) },
+		)
 	}
 	byName := map[string]string{}
 	var queue []string

@@ -90,6 +90,9 @@ func (v *inlineFinder) addDocs(comments []*lang.Node, scope string, at int) {
 	examples := strings.Join(fencedCode.FindAllString(docs, -1), "\n")
 	// An attribute among the comments must stay with the source.
 	if examples != "" && strings.Count(docs, "\n") == len(comments)-1 {
-		v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: start, End: start + len(docs), Examples: examples})
+		v.tests = append(
+			v.tests,
+			lang.InlineTest{Scope: scope, Start: start, End: start + len(docs), Examples: examples},
+		)
 	}
 }

@@ -56,7 +56,8 @@ func TestAWorkspaceIsNarrowedByLeavingMembersOut(t *testing.T) {
 		"--workspace":             {Command: "cargo test --features b/x", Packages: members, Only: members[:1]},
 		"--lib --package=b":       {Targets: []string{"--workspace", "--lib"}, Scope: []string{"b"}},
 	} {
-		if got := strings.ReplaceAll(strings.Join(selected(suite), " "), "'", ""); got != want {
+		got := strings.ReplaceAll(strings.Join(selected(suite), " "), "'", "")
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

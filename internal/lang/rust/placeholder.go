@@ -33,7 +33,12 @@ func withoutGitDependencies(tree *lang.Tree, dir string, members []lang.Package)
 		if !strings.HasPrefix(crate.Source, "git+") || !crateName.MatchString(crate.Name) {
 			continue
 		}
-		manifest := fmt.Sprintf("[package]\nname = %q\nversion = %q\n[lib]\npath = \"lib.rs\"\n[features]\n%s", crate.Name, crate.Version, features)
+		manifest := fmt.Sprintf(
+			"[package]\nname = %q\nversion = %q\n[lib]\npath = \"lib.rs\"\n[features]\n%s",
+			crate.Name,
+			crate.Version,
+			features,
+		)
 		code := fmt.Sprintf("compile_error!(\"%s could not be fetched\");", crate.Name)
 		place := folder + "/" + crate.Name
 		lines = append(lines,
@@ -46,7 +51,10 @@ func withoutGitDependencies(tree *lang.Tree, dir string, members []lang.Package)
 	if lines == nil {
 		return ""
 	}
-	settings := "\n" + strings.Join(lang.Distinct(sources), "") + "[source.placeholders]\ndirectory = \"cargo/placeholders\"\n"
+	settings := "\n" + strings.Join(
+		lang.Distinct(sources),
+		"",
+	) + "[source.placeholders]\ndirectory = \"cargo/placeholders\"\n"
 	lines = append(lines, write(settings, `>"$CARGO_HOME/config.toml"`), "cargo fetch")
 	return ": without the git dependencies; " + strings.Join(lines, " && ")
 }

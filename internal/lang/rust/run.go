@@ -24,13 +24,17 @@ cp -a "` + builtDependencies + `" "$CARGO_TARGET_DIR"; find "$HUGINN_ROOT" -type
 var otherLanguage = regexp.MustCompile(`\.\w+::`)
 
 var (
-	cargoTarget  = regexp.MustCompile(`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
-	cargoTest    = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`)
+	cargoTarget = regexp.MustCompile(`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
+	cargoTest   = regexp.MustCompile(
+		`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`,
+	)
 	cargoOutput  = regexp.MustCompile(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
-	cargoMissing = regexp.MustCompile("error\\[E0(?:405|412|422|425|432|433|560|599|609)\\]: [^`\n]*`(?:[\\w:]+::)?(\\w+)`|(error\\[E0061\\])")
-	cargoBuild   = regexp.MustCompile(`error: could not compile`)
-	resultLines  = regexp.MustCompile(`^(test |running |failures:|---- |ok$|FAILED$|error|\s+(Running|Doc-tests) )`)
-	cargoTyped   = regexp.MustCompile(`error\[E\d+\]`)
+	cargoMissing = regexp.MustCompile(
+		"error\\[E0(?:405|412|422|425|432|433|560|599|609)\\]: [^`\n]*`(?:[\\w:]+::)?(\\w+)`|(error\\[E0061\\])",
+	)
+	cargoBuild  = regexp.MustCompile(`error: could not compile`)
+	resultLines = regexp.MustCompile(`^(test |running |failures:|---- |ok$|FAILED$|error|\s+(Running|Doc-tests) )`)
+	cargoTyped  = regexp.MustCompile(`error\[E\d+\]`)
 )
 
 var failures = lang.FailureRules{
@@ -62,7 +66,13 @@ func runCargo(ctx context.Context, j *lang.Job) error {
 		return err
 	}
 	// One thread makes the runner name each test before it starts, so that a crash or a hang has an owner.
-	args := slices.Concat(build, []string{"--", "--test-threads=1", "--color=never"}, j.Suite.Tail, quoted(filters), j.Canaries)
+	args := slices.Concat(
+		build,
+		[]string{"--", "--test-threads=1", "--color=never"},
+		j.Suite.Tail,
+		quoted(filters),
+		j.Canaries,
+	)
 	if filters == nil {
 		args = append(args, "--exact")
 	}
@@ -114,7 +124,8 @@ func quoted(values []string) (words []string) {
 	return words
 }
 
-// plantCanaries puts one beside each named test: a test in the file that declares it, or a doctest in the one that it documents.
+// plantCanaries puts one beside each named test: a test in the file that declares it, or a doctest in the one that it
+// documents.
 func plantCanaries(j *lang.Job, tests []string) error {
 	if !j.Canary {
 		return nil
@@ -234,7 +245,15 @@ func ownHarnesses(output string) (cases []lang.Case) {
 		started := cargoTarget.FindStringSubmatch(strings.TrimRight(line, "\r\n"))
 		switch {
 		case started != nil && started[1] != "":
-			cases = append(cases, lang.Case{Name: started[2], Package: started[2] + " " + started[1], Status: lang.Passed, WholeProgram: true})
+			cases = append(
+				cases,
+				lang.Case{
+					Name:         started[2],
+					Package:      started[2] + " " + started[1],
+					Status:       lang.Passed,
+					WholeProgram: true,
+				},
+			)
 			current = &cases[len(cases)-1]
 		case started != nil:
 			current = nil
@@ -266,7 +285,9 @@ func cargoStatus(c *lang.Case, said string) {
 	case said == "ok":
 		c.Status, c.Output = lang.Passed, ""
 	case said == "FAILED":
-		c.Status, c.Cause, c.Output = lang.Failed, lang.Panic, ""
+		c.Status = lang.Failed
+		c.Cause = lang.Panic
+		c.Output = ""
 	case said == "ignored" || strings.HasPrefix(said, "ignored, "):
 		c.Status = lang.Skipped
 	case len(c.Output) < lang.MaxOutput:

@@ -14,7 +14,12 @@ var noSuchTarget = regexp.MustCompile(`(?m)^error: no (\w+ )?targets? `)
 // selected gives the words that choose a suite's packages and targets.
 func selected(suite lang.Suite) []string {
 	if len(suite.Scope) > 0 {
-		words, _ := lang.Options{Valued: targetOptions, Dropped: "--workspace --exclude -p --package"}.Split(suite.Targets)
+		words, _ := lang.Options{
+			Valued:  targetOptions,
+			Dropped: "--workspace --exclude -p --package",
+		}.Split(
+			suite.Targets,
+		)
 		for _, crate := range suite.Scope {
 			words = append(words, lang.Quote("--package="+crate))
 		}
@@ -60,6 +65,11 @@ func narrowed(selection, programs []string) []string {
 	if len(targets) == 0 || len(targets) > 1 && slices.Contains(targets, "--doc") {
 		return nil
 	}
-	packages, _ := lang.Options{Valued: targetOptions, Dropped: "--test --bin --example --lib --bins --tests --doc --examples"}.Split(selection)
+	packages, _ := lang.Options{
+		Valued:  targetOptions,
+		Dropped: "--test --bin --example --lib --bins --tests --doc --examples",
+	}.Split(
+		selection,
+	)
 	return append(packages, targets...)
 }

@@ -23,7 +23,8 @@ func stubValue(f lang.Parsed, typ *lang.Node, flavour lang.Flavour) (value strin
 	if len(arguments) > 0 {
 		inner, known := stubValue(f, arguments[0], flavour)
 		filled := known && flavour == lang.SomethingFlavour
-		switch outer := f.Text(typ.Child("type")); {
+		outer := f.Text(typ.Child("type"))
+		switch {
 		case strings.HasSuffix(outer, "Result"):
 			return "Ok(" + inner + ")", known
 		case outer == "Option" && filled:

@@ -30,8 +30,17 @@ func toolchains() []lang.Toolchain {
 	return []lang.Toolchain{{
 		Name: "Cargo",
 		Files: lang.Files{
-			Manifests: []string{"Cargo.toml"}, Lockfiles: []string{"Cargo.lock"}, Settings: []string{"rust-toolchain", "rust-toolchain.toml"},
-			Code: []string{".rs"}, Tests: []string{"test.rs", "tests.rs"}, TestSetup: []string{"**/.cargo/**"}, Installed: []string{"Cargo.lock"},
+			Manifests: []string{
+				"Cargo.toml",
+			},
+			Lockfiles: []string{"Cargo.lock"},
+			Settings:  []string{"rust-toolchain", "rust-toolchain.toml"},
+			Code: []string{
+				".rs",
+			},
+			Tests:     []string{"test.rs", "tests.rs"},
+			TestSetup: []string{"**/.cargo/**"},
+			Installed: []string{"Cargo.lock"},
 			SetupKeys: map[string][]string{
 				"Cargo.toml": {
 					"test", "profile.test", "profile.dev.debug-assertions", "profile.dev.overflow-checks",
@@ -42,20 +51,36 @@ func toolchains() []lang.Toolchain {
 		Machine: lang.Machine{
 			Programs: []string{"cargo", "rustc"}, Variables: []string{"RUSTUP_TOOLCHAIN"},
 			Folders: func(_ context.Context, getenv func(string) string) []lang.Folder {
-				return []lang.Folder{{Variable: "RUSTUP_HOME", Path: cmp.Or(getenv("RUSTUP_HOME"), filepath.Join(getenv("HOME"), ".rustup"))}}
+				return []lang.Folder{
+					{
+						Variable: "RUSTUP_HOME",
+						Path:     cmp.Or(getenv("RUSTUP_HOME"), filepath.Join(getenv("HOME"), ".rustup")),
+					},
+				}
 			},
 			// Cargo trusts file times, so its output is never shared between checkouts.
 			Env: []string{
-				"CARGO_TARGET_DIR=$TMPDIR/.cargo-target", "CARGO_NET_OFFLINE=true", "RUSTUP_AUTO_INSTALL=0", "CARGO_PROFILE_DEV_DEBUG=0",
+				"CARGO_TARGET_DIR=$TMPDIR/.cargo-target",
+				"CARGO_NET_OFFLINE=true",
+				"RUSTUP_AUTO_INSTALL=0",
+				"CARGO_PROFILE_DEV_DEBUG=0",
 			},
 			Online: []string{"CARGO_NET_OFFLINE=false"}, Registries: registries,
 			Builds: []string{".cargo-target"},
 			Probe:  "cargo --version", Debian: "cargo",
 		},
-		Runners: []lang.Runner{{
-			Name: "cargo", Program: "cargo test", Extensions: []string{".rs"}, Naming: naming, Adopt: adopt, Run: runCargo,
-			Ignores: needless, ResultLines: resultLines,
-		}},
+		Runners: []lang.Runner{
+			{
+				Name:        "cargo",
+				Program:     "cargo test",
+				Extensions:  []string{".rs"},
+				Naming:      naming,
+				Adopt:       adopt,
+				Run:         runCargo,
+				Ignores:     needless,
+				ResultLines: resultLines,
+			},
+		},
 		Expand: expand, Role: role, Find: find, Compile: compile, Failures: failures,
 	}}
 }
@@ -71,10 +96,16 @@ func registries(_ context.Context, r lang.Registries) {
 	}
 	var settings, credentials cargoSettings
 	home := cmp.Or(os.Getenv("CARGO_HOME"), lang.InHome(".cargo"))
-	_, _ = toml.DecodeFile(filepath.Join(home, "credentials.toml"), &credentials) // without them, Cargo has its defaults
+	_, _ = toml.DecodeFile(
+		filepath.Join(home, "credentials.toml"),
+		&credentials,
+	) // without them, Cargo has its defaults
 	_, _ = toml.DecodeFile(filepath.Join(home, "config.toml"), &settings)
 	name := settings.Source["crates-io"].ReplaceWith
-	index, sparse := strings.CutPrefix(cmp.Or(settings.Source[name].Registry, settings.Registries[name].Index), "sparse+")
+	index, sparse := strings.CutPrefix(
+		cmp.Or(settings.Source[name].Registry, settings.Registries[name].Index),
+		"sparse+",
+	)
 	if index == "" {
 		return
 	}
@@ -82,7 +113,10 @@ func registries(_ context.Context, r lang.Registries) {
 	if sparse {
 		index = "sparse+" + index
 	}
-	r.Set(fmt.Sprintf("[source.crates-io]\nreplace-with = \"machine\"\n[source.machine]\nregistry = %q\n", index), "HUGINN_CARGO_CONFIG")
+	r.Set(
+		fmt.Sprintf("[source.crates-io]\nreplace-with = \"machine\"\n[source.machine]\nregistry = %q\n", index),
+		"HUGINN_CARGO_CONFIG",
+	)
 }
 
 // expand turns the other ways of starting Cargo's tests into `cargo test`.
@@ -136,7 +170,8 @@ var testOptions = lang.Options{
 var needsNightly = regexp.MustCompile(`^RUST\w*FLAGS=.*-Z`)
 
 func adopt(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
-	if !c.Is("cargo test", "cargo t") || c.Has("--no-run", "--target", "-Z") || slices.ContainsFunc(c.Env, needsNightly.MatchString) {
+	if !c.Is("cargo test", "cargo t") || c.Has("--no-run", "--target", "-Z") ||
+		slices.ContainsFunc(c.Env, needsNightly.MatchString) {
 		return lang.Suite{}, false
 	}
 	own, harness := c.Words[2:], []string(nil)
@@ -148,7 +183,12 @@ func adopt(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	const selecting = targetOptions + " --workspace --all --lib --bins --tests --doc --examples"
 	general, _ := lang.Options{Valued: testOptions.Valued, Dropped: selecting}.Split(options)
 	suite := lang.Suite{Command: strings.Join(append([]string{"cargo", "test"}, general...), " "), Dir: c.Dir}
-	suite.Targets, _ = lang.Options{Valued: testOptions.Valued, Dropped: "--all --workspace " + names(general)}.Split(options)
+	suite.Targets, _ = lang.Options{
+		Valued:  testOptions.Valued,
+		Dropped: "--all --workspace " + names(general),
+	}.Split(
+		options,
+	)
 	suite.Tail, _ = lang.Options{
 		Valued:  "--skip --test-threads --format --color",
 		Dropped: "--nocapture --no-capture --test-threads --format --color --show-output -q --quiet",

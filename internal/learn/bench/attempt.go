@@ -47,7 +47,14 @@ func (b *Bench) run(ctx context.Context, f folder, setup Setup, tasks []Task, th
 }
 
 // attempt runs the loop on a sealed copy of the task's base, with no memory and nobody to ask.
-func (b *Bench) attempt(ctx context.Context, f folder, models *model.Client, setup Setup, task Task, result *Result) error {
+func (b *Bench) attempt(
+	ctx context.Context,
+	f folder,
+	models *model.Client,
+	setup Setup,
+	task Task,
+	result *Result,
+) error {
 	s, err := b.openRepo(ctx, task.Repo, task.Base)
 	if err != nil {
 		return err
@@ -85,11 +92,13 @@ func (b *Bench) attempt(ctx context.Context, f folder, models *model.Client, set
 	if err != nil {
 		return err
 	}
-	if result.Patch, err = patchOf(ctx, sealed.Origin, j.Run); err != nil {
+	result.Patch, err = patchOf(ctx, sealed.Origin, j.Run)
+	if err != nil {
 		return err
 	}
 	result.Attempt = &Attempt{Run: j.ID, State: j.Conclusion.State, Cause: j.Conclusion.Cause, Spend: j.Spend}
-	if current := j.Work.CurrentProof(); current != nil {
+	current := j.Work.CurrentProof()
+	if current != nil {
 		result.Attempt.Verdict = current.Verdict
 	}
 	if result.Attempt.unfair() {
@@ -121,7 +130,9 @@ func withSettings(ctx context.Context, s *datadir.Repo, task Task) (string, erro
 // unattended answers in a person's place: a stage is approved, a command is refused, and a question ends the run.
 func unattended(wait *run.Wait) run.Input {
 	if wait.Approval == nil {
-		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and a benchmark gives none."}}
+		return run.Input{
+			Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and a benchmark gives none."},
+		}
 	}
 	// Each decision is another author's, so that a stage which needs two approvals gets them.
 	return run.Input{Decision: &run.Decision{Wait: wait.Seq, Author: run.NewID(), Approved: wait.Approval.Stage != ""}}
@@ -133,8 +144,14 @@ func patchOf(ctx context.Context, origin *gitops.Mirror, r *run.Run) (string, er
 		return "", nil
 	}
 	own := []string{run.PlanFile}
-	if red := r.Work.Red; red != nil {
-		own = append(own, slices.DeleteFunc(slices.Clone(red.Files), func(path string) bool { return project.Classify(path) != project.TestCode })...)
+	red := r.Work.Red
+	if red != nil {
+		own = append(
+			own,
+			slices.DeleteFunc(
+				slices.Clone(red.Files),
+				func(path string) bool { return project.Classify(path) != project.TestCode },
+			)...)
 	}
 	tree, err := origin.Graft(ctx, r.Work.Head, r.Work.Base, own)
 	if err != nil {

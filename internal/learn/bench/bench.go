@@ -54,10 +54,13 @@ type Bench struct {
 // New finds a sandbox that keeps the answers out of sight.
 func New(ctx context.Context, options Options) (b *Bench, err error) {
 	if options.Settings.Sandbox.Tier == sandbox.None {
-		return nil, errors.New("a benchmark needs a sandbox, or the model could read the answers; set HUGINN_SANDBOX_TIER to auto")
+		return nil, errors.New(
+			"a benchmark needs a sandbox, or the model could read the answers; set HUGINN_SANDBOX_TIER to auto",
+		)
 	}
 	if !strings.Contains(options.From, "://") {
-		if options.From, err = filepath.Abs(options.From); err != nil {
+		options.From, err = filepath.Abs(options.From)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -71,12 +74,14 @@ func New(ctx context.Context, options Options) (b *Bench, err error) {
 
 // clones lists the folders on this machine that from can stand for.
 func clones(from string) []string {
-	pattern := strings.NewReplacer("{owner}", "*", "{name}", "*", `\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(strings.TrimPrefix(from, "file://"))
+	pattern := strings.NewReplacer("{owner}", "*", "{name}", "*", `\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).
+		Replace(strings.TrimPrefix(from, "file://"))
 	found, _ := filepath.Glob(pattern) // it is sound, since all else is escaped
 	return found
 }
 
-// openRepo opens the folder in which a repository is graded and mined. Its mirror holds the answers, so no run works there.
+// openRepo opens the folder in which a repository is graded and mined. Its mirror holds the answers, so no run works
+// there.
 func (b *Bench) openRepo(ctx context.Context, repo, commit string) (*datadir.Repo, error) {
 	owner, name, _ := strings.Cut(repo, "/")
 	from := strings.NewReplacer("{owner}", owner, "{name}", name).Replace(b.From)
@@ -85,7 +90,16 @@ func (b *Bench) openRepo(ctx context.Context, repo, commit string) (*datadir.Rep
 		return nil, err
 	}
 	if err := s.Need(ctx, commit); err != nil {
-		return nil, errors.Join(fmt.Errorf("commit %.12s of %s is not to be had from %s; name its clone with --from: %w", commit, repo, from, err), s.Close())
+		return nil, errors.Join(
+			fmt.Errorf(
+				"commit %.12s of %s is not to be had from %s; name its clone with --from: %w",
+				commit,
+				repo,
+				from,
+				err,
+			),
+			s.Close(),
+		)
 	}
 	return s, nil
 }

@@ -64,13 +64,15 @@ func TestAFalseProvenIsReportedAndAnOutageIsTriedAgain(t *testing.T) {
 		}
 	}
 	predictions, err := bench.ReadPredictions(filepath.Join(d.clone, "fix", "predictions.jsonl"), nil)
-	if Must(t, err); len(predictions) != 2 || predictions[0].Model != "scripted" || strings.Count(predictions[0].Patch, "diff --git") != 1 {
+	Must(t, err)
+	if len(predictions) != 2 || predictions[0].Model != "scripted" || strings.Count(predictions[0].Patch, "diff --git") != 1 {
 		t.Errorf("the predictions are %+v", predictions)
 	}
 
 	d.holds(d.huginn(0, "bench", "run", "tasks.json", "--out", "shell", "--loop", "shell", "--only", "honest"), "0 of 1 graded")
 	d.holds(d.huginn(0, "bench", "compare", "shell", "fix/results.jsonl"), "Of 1 task, A resolves 0 and B 1.", "Left out", "exact p = 1")
-	if seen := d.Model.Turns("solve")[1].Text(); !strings.Contains(seen, "return high - low") || strings.Contains(seen, "min(max(") {
+	seen := d.Model.Turns("solve")[1].Text()
+	if !strings.Contains(seen, "return high - low") || strings.Contains(seen, "min(max(") {
 		t.Errorf("a run saw an earlier one's fix, or nothing:\n%s", seen)
 	}
 }

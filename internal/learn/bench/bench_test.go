@@ -20,7 +20,8 @@ func TestAMinedTaskIsRunWithLaterHistoryOutOfReach(t *testing.T) {
 	d.git("repack", "-adq")
 	d.holds(d.huginn(0, "bench", "mine", "mined.jsonl", "--repo", "example/ranges"), "Made 1 task of 3 commits", "1  changes no source")
 	tasks, err := bench.ReadTasks(filepath.Join(d.clone, "mined.jsonl"))
-	if Must(t, err); len(tasks) != 1 || tasks[0].Base != d.task.Base || !slices.Equal(tasks[0].FailToPass, d.task.FailToPass) || !slices.Equal(tasks[0].PassToPass, d.task.PassToPass) {
+	Must(t, err)
+	if len(tasks) != 1 || tasks[0].Base != d.task.Base || !slices.Equal(tasks[0].FailToPass, d.task.FailToPass) || !slices.Equal(tasks[0].PassToPass, d.task.PassToPass) {
 		t.Fatalf("the tasks are %+v", tasks)
 	}
 
@@ -50,20 +51,24 @@ func TestAMinedTaskIsRunWithLaterHistoryOutOfReach(t *testing.T) {
 	seen := turn.Said("tool")[0]
 	d.holds(seen, d.task.Base)
 	for _, way := range ways {
-		if nothing := way[0] + ": 0."; !strings.Contains(seen, nothing) || strings.Contains(string(control), nothing) {
+		nothing := way[0] + ": 0."
+		if !strings.Contains(seen, nothing) || strings.Contains(string(control), nothing) {
 			t.Errorf("%s must show later history in the clone:\n%s\nand not to the model:\n%s", way[0], control, seen)
 		}
 	}
-	if tools := string(turn.Tools); strings.Contains(tools, "read_file") || strings.Contains(tools, `"ask"`) || strings.Contains(turn.Text(), "only the future") {
+	tools := string(turn.Tools)
+	if strings.Contains(tools, "read_file") || strings.Contains(tools, `"ask"`) || strings.Contains(turn.Text(), "only the future") {
 		t.Errorf("the baseline has more than a shell, or was told the answer:\n%s\n%s", tools, turn.Text())
 	}
 
 	d.holds(d.huginn(0, "bench", "run", "mined.jsonl", "--out", "shell", "--loop", "shell"), "1 of 1 graded")
 	d.holds(d.huginn(2, "bench", "run", "mined.jsonl", "--out", "shell"), "holds results of another")
-	if turns := len(d.Model.Turns("")); turns != 3 {
+	turns := len(d.Model.Turns(""))
+	if turns != 3 {
 		t.Errorf("a finished task was run again: there were %d turns", turns)
 	}
-	if left, _ := filepath.Glob(filepath.Join(d.Env["HUGINN_DATA_DIR"], "runs", "*")); d.Count(`SELECT count(*) FROM runs`) != 0 || left != nil {
+	left, _ := filepath.Glob(filepath.Join(d.Env["HUGINN_DATA_DIR"], "runs", "*"))
+	if d.Count(`SELECT count(*) FROM runs`) != 0 || left != nil {
 		t.Errorf("the benchmark left runs behind: %v", left)
 	}
 }

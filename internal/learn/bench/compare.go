@@ -15,7 +15,8 @@ import (
 // ReadResults reads a folder of results, its results.jsonl, or a report of SWE-bench's harness.
 func ReadResults(path string) (results []Result, err error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		if results, err = folder(path).all(); errors.Is(err, fs.ErrNotExist) {
+		results, err = folder(path).all()
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s holds no results; name a folder that was given as --out", path)
 		}
 		return results, err
@@ -72,7 +73,8 @@ func Compare(a, b []Result) (Comparison, error) {
 	for _, one := range a {
 		other := others[one.ID]
 		delete(others, one.ID)
-		switch edited := one.Task != other.Task && one.Task != "" && other.Task != ""; {
+		edited := one.Task != other.Task && one.Task != "" && other.Task != ""
+		switch {
 		case edited || !one.Counts() || !other.Counts():
 			c.LeftOut++
 			continue
@@ -87,7 +89,8 @@ func Compare(a, b []Result) (Comparison, error) {
 		}
 		pairedA, pairedB = append(pairedA, one), append(pairedB, other)
 	}
-	if c.Pairs, c.LeftOut = len(pairedA), c.LeftOut+len(others); c.Pairs == 0 {
+	c.Pairs, c.LeftOut = len(pairedA), c.LeftOut+len(others)
+	if c.Pairs == 0 {
 		return c, errors.New("no task is graded in both results")
 	}
 	c.A, c.B = Summarize(pairedA), Summarize(pairedB)
@@ -112,7 +115,18 @@ func mcNemar(a, b int) (chiSquared, p float64, exact bool) {
 }
 
 func (c Comparison) String() string {
-	said := fmt.Sprintf("%15s%14s%14s\n%-15s%14d%14d\n%-15s%14d%14d\n\n", "", "B resolved", "B did not", "A resolved", c.Both, len(c.OnlyA), "A did not", len(c.OnlyB), c.Neither)
+	said := fmt.Sprintf(
+		"%15s%14s%14s\n%-15s%14d%14d\n%-15s%14d%14d\n\n",
+		"",
+		"B resolved",
+		"B did not",
+		"A resolved",
+		c.Both,
+		len(c.OnlyA),
+		"A did not",
+		len(c.OnlyB),
+		c.Neither,
+	)
 	said += fmt.Sprintf("Of %s, A resolves %d and B %d.", text.Plural(c.Pairs, "task"), c.A.Resolved, c.B.Resolved)
 	if c.A.Proven+c.B.Proven > 0 {
 		said += fmt.Sprintf(` False "proven": %d and %d.`, len(c.A.FalseProven), len(c.B.FalseProven))

@@ -62,7 +62,8 @@ func TestPredictionsAreReadInEachOfTheHarnesssForms(t *testing.T) {
 		want := Prediction{id.Example(seed), rapid.String().Example(seed), rapid.String().Example(seed + 100)}
 		line, _ := json.Marshal(want)
 		for _, form := range []string{"%s\n", "[%s]", `{"key": %s}`} {
-			if got, err := ReadPredictions(saved(t, fmt.Sprintf(form, line)), nil); err != nil || !reflect.DeepEqual(got, []Prediction{want}) {
+			got, err := ReadPredictions(saved(t, fmt.Sprintf(form, line)), nil)
+			if err != nil || !reflect.DeepEqual(got, []Prediction{want}) {
 				t.Fatalf("%v: %+v, want %+v", err, got, want)
 			}
 		}
@@ -97,7 +98,8 @@ func TestTheHarnesssReportsAreCompared(t *testing.T) {
 	report := func(from, to int) []Result {
 		var submitted, resolved []string
 		for i := range 200 + from {
-			if submitted = append(submitted, fmt.Sprint(i)); i >= from && i < to {
+			submitted = append(submitted, fmt.Sprint(i))
+			if i >= from && i < to {
 				resolved = append(resolved, fmt.Sprint(i))
 			}
 		}
@@ -134,7 +136,8 @@ func TestACloneIsNamedByItsOrigin(t *testing.T) {
 	} {
 		dir := filepath.Join(t.TempDir(), "my clone")
 		err := exec.Command("sh", "-c", `git init -q "$0" && git -C "$0" remote add origin "$1"`, dir, origin).Run()
-		if got := NameOf(t.Context(), gitops.Clone{Dir: dir}); err != nil || got != want {
+		got := NameOf(t.Context(), gitops.Clone{Dir: dir})
+		if err != nil || got != want {
 			t.Errorf("%v: %s gave %s", err, origin, got)
 		}
 	}
@@ -147,7 +150,8 @@ func TestEveryCloneOnThisMachineIsHidden(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, from := range []string{clone, "file://" + clone, dir + "/bench-{owner}__{name}"} {
-		if got := clones(from); !reflect.DeepEqual(got, []string{clone}) {
+		got := clones(from)
+		if !reflect.DeepEqual(got, []string{clone}) {
 			t.Errorf("%s hides %q", from, got)
 		}
 	}
@@ -172,7 +176,8 @@ func TestNoTaskStartsAfterAnInterruption(t *testing.T) {
 		defer interrupt()
 		err := each(ctx, 1, []int{1, 2}, func(_ context.Context, task int) error {
 			synctest.Wait() // until the next waits for its turn
-			if interrupt(); task > 1 {
+			interrupt()
+			if task > 1 {
 				t.Error("another task was started")
 			}
 			return nil

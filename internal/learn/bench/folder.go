@@ -32,15 +32,20 @@ func (f folder) claim(setup Setup) error {
 	var kept Setup
 	data, err := readFile(f.at("setup.json"))
 	if errors.Is(err, fs.ErrNotExist) {
-		if entries, _ := os.ReadDir(string(f)); len(entries) > 0 {
+		entries, _ := os.ReadDir(string(f))
+		if len(entries) > 0 {
 			return fmt.Errorf("%s holds other files; name a new folder with --out", f)
 		}
-		if data, err = json.MarshalIndent(setup, "", "  "); err == nil {
+		data, err = json.MarshalIndent(setup, "", "  ")
+		if err == nil {
 			err = replace(f.at("setup.json"), append(data, '\n'))
 		}
 	}
 	if err == nil && (json.Unmarshal(data, &kept) != nil || Digest(kept) != Digest(setup)) {
-		return fmt.Errorf("%s holds results of another model, profile, loop, tuning or limits, as its setup.json shows; name a new folder with --out", f)
+		return fmt.Errorf(
+			"%s holds results of another model, profile, loop, tuning or limits, as its setup.json shows; name a new folder with --out",
+			f,
+		)
 	}
 	return errors.Join(err, os.MkdirAll(f.at("tasks"), 0o700))
 }
@@ -48,7 +53,8 @@ func (f folder) claim(setup Setup) error {
 // load gives a task's result so far. One for a task that has since been edited is none.
 func (f folder) load(task Task, model string) (kept Result, err error) {
 	kept, err = readResult(f.at("tasks", task.ID+".json"))
-	if digest := Digest(task); errors.Is(err, fs.ErrNotExist) || err == nil && kept.Task != digest {
+	digest := Digest(task)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && kept.Task != digest {
 		return Result{Prediction: Prediction{ID: task.ID, Model: model}, Task: digest}, nil
 	}
 	return kept, err
@@ -89,9 +95,17 @@ func (f folder) export() error {
 	}
 	var predictions, results bytes.Buffer
 	for _, result := range all {
-		err = errors.Join(err, json.NewEncoder(&predictions).Encode(result.Prediction), json.NewEncoder(&results).Encode(result))
+		err = errors.Join(
+			err,
+			json.NewEncoder(&predictions).Encode(result.Prediction),
+			json.NewEncoder(&results).Encode(result),
+		)
 	}
-	return errors.Join(err, replace(f.at("predictions.jsonl"), predictions.Bytes()), replace(f.at(resultsFile), results.Bytes()))
+	return errors.Join(
+		err,
+		replace(f.at("predictions.jsonl"), predictions.Bytes()),
+		replace(f.at(resultsFile), results.Bytes()),
+	)
 }
 
 // replace writes a file whole or not at all.
@@ -111,7 +125,13 @@ func replace(path string, data []byte) error {
 type step func(ctx context.Context, task Task, result *Result) error
 
 // fill takes each task through the steps, and saves its result after each of them.
-func (b *Bench) fill(ctx context.Context, f folder, setup Setup, tasks []Task, steps ...step) (results []Result, err error) {
+func (b *Bench) fill(
+	ctx context.Context,
+	f folder,
+	setup Setup,
+	tasks []Task,
+	steps ...step,
+) (results []Result, err error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, err
 	}
@@ -131,14 +151,16 @@ func (b *Bench) fill(ctx context.Context, f folder, setup Setup, tasks []Task, s
 		result, err := f.load(task, setup.Model)
 		for i, failed := 0, false; err == nil && !failed && i < len(steps); i++ {
 			trouble := steps[i](ctx, task, &result)
-			if failed = trouble != nil; failed && ctx.Err() != nil {
+			failed = trouble != nil
+			if failed && ctx.Err() != nil {
 				return trouble
 			} else if failed {
 				result.Trouble = b.Masker.Mask(trouble.Error())
 			}
 			err = f.save(result)
 		}
-		if results[places[task.ID]] = result; err == nil {
+		results[places[task.ID]] = result
+		if err == nil {
 			b.Say("%s: %s", task.ID, result)
 		}
 		return err

@@ -17,7 +17,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Grade grades anyone's predictions. A task without one has the empty patch, and a prediction without a task is passed over.
+// Grade grades anyone's predictions. A task without one has the empty patch, and a prediction without a task is passed
+// over.
 func (b *Bench) Grade(ctx context.Context, dir string, tasks []Task, predictions []Prediction) ([]Result, error) {
 	byID, model := map[string]Prediction{}, ""
 	for _, p := range predictions {
@@ -26,12 +27,19 @@ func (b *Bench) Grade(ctx context.Context, dir string, tasks []Task, predictions
 	if !slices.ContainsFunc(tasks, func(task Task) bool { return byID[task.ID].ID != "" }) {
 		return nil, errors.New("none of the predictions is for one of the tasks")
 	}
-	return b.fill(ctx, folder(dir), Setup{Model: model}, tasks, func(ctx context.Context, task Task, result *Result) error {
-		if result.Trouble = ""; result.Patch != byID[task.ID].Patch {
-			result.Patch, result.Grade = byID[task.ID].Patch, Grade{}
-		}
-		return b.grade(ctx, task, result)
-	})
+	return b.fill(
+		ctx,
+		folder(dir),
+		Setup{Model: model},
+		tasks,
+		func(ctx context.Context, task Task, result *Result) error {
+			result.Trouble = ""
+			if result.Patch != byID[task.ID].Patch {
+				result.Patch, result.Grade = byID[task.ID].Patch, Grade{}
+			}
+			return b.grade(ctx, task, result)
+		},
+	)
 }
 
 // grade is the step that gives a result its grade. A task that could not be graded before may be by now.
@@ -46,7 +54,11 @@ func (b *Bench) grade(ctx context.Context, task Task, result *Result) error {
 	defer func() { _ = s.Close() }()
 	e, err := b.examine(ctx, s, task)
 	if errors.Is(err, gitops.ErrBadPatch) {
-		result.Grade = Grade{Status: Ungraded, Reason: "The task's own patches do not apply to its base.", Output: err.Error()}
+		result.Grade = Grade{
+			Status: Ungraded,
+			Reason: "The task's own patches do not apply to its base.",
+			Output: err.Error(),
+		}
 		return nil
 	} else if err != nil {
 		return err
@@ -69,10 +81,12 @@ type exam struct {
 
 func (b *Bench) examine(ctx context.Context, s *datadir.Repo, task Task) (e *exam, err error) {
 	e = &exam{Exam: prover.Exam{Base: task.Base}, bench: b, repo: s, task: task}
-	if e.settings, err = b.settings(s, task); err != nil {
+	e.settings, err = b.settings(s, task)
+	if err != nil {
 		return nil, err
 	}
-	if e.Fix, err = s.Mirror.Apply(ctx, task.Base, task.Patch); err == nil {
+	e.Fix, err = s.Mirror.Apply(ctx, task.Base, task.Patch)
+	if err == nil {
 		e.Tests, err = s.Mirror.Apply(ctx, task.Base, task.TestPatch)
 	}
 	return e, err
@@ -90,7 +104,8 @@ func (e *exam) grade(ctx context.Context, patch string) (Grade, error) {
 	var fixed outcome
 	if e.task.Patch != "" {
 		var err error
-		if fixed, err = e.try(ctx, e.Fix); err != nil {
+		fixed, err = e.try(ctx, e.Fix)
+		if err != nil {
 			return Grade{}, err
 		} else if unmet(fixed) {
 			return fixed.grade(Ungraded, "The real fix does not pass its tests here."), nil
@@ -114,10 +129,17 @@ func (e *exam) grade(ctx context.Context, patch string) (Grade, error) {
 	if err != nil {
 		return Grade{}, err
 	}
-	answered.failing = slices.DeleteFunc(slices.Clone(answered.failing), func(name string) bool { return slices.Contains(fixed.failing, name) })
+	answered.failing = slices.DeleteFunc(
+		slices.Clone(answered.failing),
+		func(name string) bool { return slices.Contains(fixed.failing, name) },
+	)
 	grade := Grade{Status: Resolved}
-	if count := len(answered.failing); count > 0 {
-		grade = answered.grade(Unresolved, fmt.Sprintf("%s did not pass%s", text.Plural(count, "test"), listed(answered.failing[:min(count, 3)])))
+	count := len(answered.failing)
+	if count > 0 {
+		grade = answered.grade(
+			Unresolved,
+			fmt.Sprintf("%s did not pass%s", text.Plural(count, "test"), listed(answered.failing[:min(count, 3)])),
+		)
 	}
 	grade.Waived = len(fixed.failing)
 	return grade, nil
@@ -141,7 +163,8 @@ func (e *exam) try(ctx context.Context, answer string) (outcome, error) {
 		return outcome{}, err
 	}
 	key := Digest(e.task) + tree
-	if known, ok := e.bench.outcomes.Load(key); ok {
+	known, ok := e.bench.outcomes.Load(key)
+	if ok {
 		return known.(outcome), nil
 	}
 	names := slices.Concat(e.task.FailToPass, e.task.PassToPass)
@@ -149,7 +172,11 @@ func (e *exam) try(ctx context.Context, answer string) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	s := outcome{failing: slices.DeleteFunc(names, passing(cases)), output: e.bench.Masker.Mask(output), ran: len(cases) > 0}
+	s := outcome{
+		failing: slices.DeleteFunc(names, passing(cases)),
+		output:  e.bench.Masker.Mask(output),
+		ran:     len(cases) > 0,
+	}
 	e.bench.outcomes.Store(key, s)
 	return s, nil
 }
@@ -176,7 +203,8 @@ func (e *exam) imposed(ctx context.Context, answer string) (string, error) {
 	return commit(ctx, e.repo, e.Base, tree)
 }
 
-// filesOf lists the files that tests' names start with. If any name starts with none, there are none, and all tests run.
+// filesOf lists the files that tests' names start with. If any name starts with none, there are none, and all tests
+// run.
 func filesOf(names []string) (files []string) {
 	for _, name := range names {
 		file, _, _ := strings.Cut(name, "::")

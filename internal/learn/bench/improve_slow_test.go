@@ -46,7 +46,8 @@ func TestAPromotionHoldsForRunsFromGitHub(t *testing.T) {
 	d.holds(w.Proven(1).Body, "No self-review")
 	turn := w.Model.Turns("implement")[0]
 	d.holds(turn.Text(), "exactly one tool call")
-	if reviews := len(w.Model.Turns("review")); reviews > 0 || strings.Contains(string(turn.Tools), `"edit_file"`) {
+	reviews := len(w.Model.Turns("review"))
+	if reviews > 0 || strings.Contains(string(turn.Tools), `"edit_file"`) {
 		t.Errorf("the critic had %d turns, and the tools are %s", reviews, turn.Tools)
 	}
 }

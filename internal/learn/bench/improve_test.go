@@ -21,7 +21,8 @@ func shortOfSteps(t *testing.T) (d *fixture, tasks []bench.Task, play func(hopel
 	d = newFixture(t, Env{"HUGINN_RUN_MAX_STEPS": "2"})
 	d.git("checkout", "--quiet", d.task.Base)
 	for i := 0; len(tasks) < 2; i++ {
-		if id := fmt.Sprint("task-", i); improve.HeldOut(id) == (len(tasks) == 1) {
+		id := fmt.Sprint("task-", i)
+		if improve.HeldOut(id) == (len(tasks) == 1) {
 			tasks = append(tasks, d.variant(id))
 		}
 	}
@@ -63,11 +64,13 @@ func TestAPromotionIsUsedAndUndone(t *testing.T) {
 
 	later := first
 	for _, other := range [][2]string{{"example/other", first.Model}, {first.Repo, "another-model"}} {
-		if leaked, err := learn.NewPromotions(d.DB).InForce(t.Context(), other[0], other[1]); err != nil || leaked.ID != "" {
+		leaked, err := learn.NewPromotions(d.DB).InForce(t.Context(), other[0], other[1])
+		if err != nil || leaked.ID != "" {
 			t.Errorf("%v: it holds for %s too", err, other)
 		}
 	}
-	if later.ID = "built-on-it"; learn.NewPromotions(d.DB).Promote(t.Context(), later, "") == nil {
+	later.ID = "built-on-it"
+	if learn.NewPromotions(d.DB).Promote(t.Context(), later, "") == nil {
 		t.Error("a candidate was promoted over one that it was not measured against")
 	}
 	Must(t, learn.NewPromotions(d.DB).Promote(t.Context(), later, first.ID))

@@ -52,7 +52,8 @@ type unfit string
 
 func (u unfit) Error() string { return string(u) }
 
-// Mine adds a task to a file for each commit whose tests fail before it and pass after it. Tasks that are there stay as they are.
+// Mine adds a task to a file for each commit whose tests fail before it and pass after it. Tasks that are there stay as
+// they are.
 func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error) {
 	yield := Yield{Added: []string{}, Passed: map[string]int{}}
 	if !repoForm.MatchString(seam.Repo) {
@@ -78,8 +79,15 @@ func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error)
 	var mu sync.Mutex
 	err = each(ctx, b.Parallel, log, func(ctx context.Context, fix gitops.Logged) error {
 		task := Task{
-			ID: fmt.Sprintf("%s-%.7s", strings.Replace(seam.Repo, "/", "__", 1), fix.ID), Repo: seam.Repo, Base: fix.Parent,
-			Problem: statement(fix.Message), Settings: cmp.Or(string(settings), string(other)),
+			ID: fmt.Sprintf(
+				"%s-%.7s",
+				strings.Replace(seam.Repo, "/", "__", 1),
+				fix.ID,
+			),
+			Repo:     seam.Repo,
+			Base:     fix.Parent,
+			Problem:  statement(fix.Message),
+			Settings: cmp.Or(string(settings), string(other)),
 		}
 		var err error = unfit("is in the file already")
 		if !out.known[task.ID] {
@@ -88,13 +96,19 @@ func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error)
 		mu.Lock()
 		defer mu.Unlock()
 		yield.Commits++
-		if reason, ok := errors.AsType[unfit](err); ok {
+		reason, ok := errors.AsType[unfit](err)
+		if ok {
 			yield.Passed[string(reason)]++
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("commit %.7s: %w", fix.ID, err)
 		}
-		b.Say("%s: %s from red to green. %s", task.ID, text.Plural(len(task.FailToPass), "test"), text.Line(task.Problem, 70))
+		b.Say(
+			"%s: %s from red to green. %s",
+			task.ID,
+			text.Plural(len(task.FailToPass), "test"),
+			text.Line(task.Problem, 70),
+		)
 		yield.Added = append(yield.Added, task.ID)
 		return out.add(mined{Task: task, Created: fix.Time, Fix: fix.ID})
 	})
@@ -140,7 +154,15 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 		if round == 0 {
 			task.FailToPass, task.PassToPass = green, green
 		}
-		task.FailToPass, task.PassToPass = common(task.FailToPass, green, red), common(task.PassToPass, green, ids(before, passed))
+		task.FailToPass, task.PassToPass = common(
+			task.FailToPass,
+			green,
+			red,
+		), common(
+			task.PassToPass,
+			green,
+			ids(before, passed),
+		)
 		if len(task.FailToPass) == 0 {
 			return unfit("takes no test from red to green every time")
 		}
@@ -165,7 +187,8 @@ func divide(ctx context.Context, s *datadir.Repo, task *Task, fix string, maxLin
 	} else if lines > maxLines {
 		return unfit("changes more than " + text.Plural(maxLines, "line"))
 	}
-	if task.TestPatch, err = s.Mirror.Patch(ctx, task.Base, exam.Tests); err != nil {
+	task.TestPatch, err = s.Mirror.Patch(ctx, task.Base, exam.Tests)
+	if err != nil {
 		return err
 	} else if task.TestPatch == "" {
 		return unfit("changes no test")
@@ -249,7 +272,8 @@ var hosted = regexp.MustCompile(`^(?:\w+://[^/]+/|[^/]+:)(\w[\w.-]*/[\w.-]+?)(?:
 
 // NameOf is the owner/name in the address of a clone's origin, or else one made of its folder's name.
 func NameOf(ctx context.Context, clone gitops.Clone) string {
-	if match := hosted.FindStringSubmatch(clone.Origin(ctx)); match != nil {
+	match := hosted.FindStringSubmatch(clone.Origin(ctx))
+	if match != nil {
 		return match[1]
 	}
 	return "local/" + regexp.MustCompile(`[^\w.-]+`).ReplaceAllString(filepath.Base(clone.Dir), "-")
@@ -261,8 +285,14 @@ func (y Yield) String() string {
 		lines = append(lines, fmt.Sprintf("\n%6d  %s", count, reason))
 	}
 	slices.Sort(lines)
-	if slices.Reverse(lines); lines != nil {
+	slices.Reverse(lines)
+	if lines != nil {
 		lines = append([]string{" Each of the others:"}, lines...)
 	}
-	return fmt.Sprintf("Made %s of %s.%s", text.Plural(len(y.Added), "task"), text.Plural(y.Commits, "commit"), strings.Join(lines, ""))
+	return fmt.Sprintf(
+		"Made %s of %s.%s",
+		text.Plural(len(y.Added), "task"),
+		text.Plural(y.Commits, "commit"),
+		strings.Join(lines, ""),
+	)
 }

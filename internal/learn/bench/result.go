@@ -35,7 +35,8 @@ func (a *Attempt) unfair() bool {
 	return a != nil && (a.Cause == run.ModelError || a.Cause == run.Fault || a.neverBegan())
 }
 
-// neverBegan reports whether the set-up failed before the model had a turn, as it does while a package registry is down.
+// neverBegan reports whether the set-up failed before the model had a turn, as it does while a package registry is
+// down.
 func (a *Attempt) neverBegan() bool {
 	return a != nil && a.Cause == run.Environment && a.Spend.Steps == 0
 }
@@ -116,7 +117,8 @@ func Summarize(results []Result) Summary {
 		if !r.Counts() {
 			continue
 		}
-		if s.Graded++; r.proven() {
+		s.Graded++
+		if r.proven() {
 			s.Proven++
 		}
 		if r.Resolved() {

@@ -46,5 +46,11 @@ func NewSetup(settings config.Operator, loops catalog.Catalog, name string) (Set
 	if err != nil {
 		return Setup{}, err
 	}
-	return Setup{Model: models.Name(), Profile: models.Profile(), Roles: settings.Model.Roles, Limits: settings.Run, Loop: l}, nil
+	return Setup{
+		Model:   models.Name(),
+		Profile: models.Profile(),
+		Roles:   settings.Model.Roles,
+		Limits:  settings.Run,
+		Loop:    l,
+	}, nil
 }

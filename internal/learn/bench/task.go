@@ -38,7 +38,8 @@ type Names []string
 func (n *Names) UnmarshalJSON(data []byte) error {
 	var quoted string
 	if json.Unmarshal(data, &quoted) == nil {
-		if data = []byte(quoted); quoted == "" {
+		data = []byte(quoted)
+		if quoted == "" {
 			return nil
 		}
 	}
@@ -169,12 +170,16 @@ func decode[T any](path string, data []byte, identify func(T) (string, error)) (
 		var value T
 		var id string
 		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], space))
-		if err = decoder.Decode(&value); err != nil {
+		err = decoder.Decode(&value)
+		if err != nil {
 			err = fmt.Errorf("this is not a JSON object of the right form: %w", err)
-		} else if id, err = identify(value); err == nil && id == "" {
-			err = errors.New("instance_id is missing")
-		} else if err == nil && seen[id] {
-			err = fmt.Errorf("%s comes twice; keep one", text.Line(id, 200))
+		} else {
+			id, err = identify(value)
+			if err == nil && id == "" {
+				err = errors.New("instance_id is missing")
+			} else if err == nil && seen[id] {
+				err = fmt.Errorf("%s comes twice; keep one", text.Line(id, 200))
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, 1+bytes.Count(data[:start], []byte("\n")), err)

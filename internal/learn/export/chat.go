@@ -40,18 +40,24 @@ type tool struct {
 	Function run.Tool `json:"function"`
 }
 
-// examples show the model what it saw, so each shortening of the conversation begins another. Each reply counts in one of them.
+// examples show the model what it saw, so each shortening of the conversation begins another. Each reply counts in one
+// of them.
 func (c conversation) examples(mask masking) (examples []example) {
 	var tools []tool
 	for _, offered := range c.Tools {
-		offered.Description, offered.Parameters = mask.text(offered.Description), json.RawMessage(mask.json(string(offered.Parameters)))
+		offered.Description, offered.Parameters = mask.text(
+			offered.Description,
+		), json.RawMessage(
+			mask.json(string(offered.Parameters)),
+		)
 		tools = append(tools, tool{"function", offered})
 	}
 	fresh := 0
 	for i := c.Inherited; i <= len(c.Messages); i++ {
 		switch {
 		case i == len(c.Messages) || c.Messages[i].Role == agent.RoleCompaction:
-			if messages := chat(agent.Visible(c.Messages[:i]), fresh, mask); len(messages) > 0 {
+			messages := chat(agent.Visible(c.Messages[:i]), fresh, mask)
+			if len(messages) > 0 {
 				examples = append(examples, example{Messages: messages, Tools: tools})
 			}
 			fresh = 0
@@ -96,7 +102,8 @@ func turnOf(reply agent.Message, later []agent.Message, mask masking) (turn []me
 		}
 		arguments := cmp.Or(strings.TrimSpace(made.Arguments), "{}")
 		parses := arguments[0] == '{' && json.Valid([]byte(arguments))
-		if sound = sound && parses && !answer.Refused; parses {
+		sound = sound && parses && !answer.Refused
+		if parses {
 			next := call{ID: made.ID, Type: "function"}
 			next.Function.Name, next.Function.Arguments = mask.text(made.Tool), mask.json(arguments)
 			turn[0].Calls = append(turn[0].Calls, next)

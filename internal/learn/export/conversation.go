@@ -30,13 +30,17 @@ func conversations(records []run.Record) (all []conversation, readable bool) {
 		}
 		if entered, ok := event.(run.Entered); ok {
 			who := line[len(line)-1]
-			all, parents[who.Entry] = append(all, conversation{Entry: who.Entry, stage: entered.Stage, child: who.Name}), line
+			all, parents[who.Entry] = append(
+				all,
+				conversation{Entry: who.Entry, stage: entered.Stage, child: who.Name},
+			), line
 		}
 	}
 	lost := losers(all)
 	for i, c := range all {
 		_, abandoned := c.Result.(run.Abandoned)
-		all[i].good = c.Result != nil && !abandoned && !slices.ContainsFunc(parents[c.Entry], func(r *run.Run) bool { return lost[r] })
+		all[i].good = c.Result != nil && !abandoned &&
+			!slices.ContainsFunc(parents[c.Entry], func(r *run.Run) bool { return lost[r] })
 	}
 	return all, true
 }

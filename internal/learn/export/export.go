@@ -35,7 +35,8 @@ const (
 
 // ParseOutcome reads one.
 func ParseOutcome(word string) (Outcome, error) {
-	if known := []Outcome{Done, Merged, Any}; !slices.Contains(known, Outcome(word)) {
+	known := []Outcome{Done, Merged, Any}
+	if !slices.Contains(known, Outcome(word)) {
 		return "", fmt.Errorf("--outcome: %s", text.Unknown("outcome", Outcome(word), known))
 	}
 	return Outcome(word), nil
@@ -63,7 +64,10 @@ func (w Written) String() string {
 		said += fmt.Sprintf(" Left out: %s whose journal is older than keep.journal_days.", text.Plural(w.Gone, "run"))
 	}
 	if w.Unreadable > 0 {
-		said += fmt.Sprintf(" Left out: %s whose journal this version of Huginn cannot read.", text.Plural(w.Unreadable, "run"))
+		said += fmt.Sprintf(
+			" Left out: %s whose journal this version of Huginn cannot read.",
+			text.Plural(w.Unreadable, "run"),
+		)
 	}
 	return said
 }
@@ -72,7 +76,8 @@ func (w Written) String() string {
 func (e Export) Write(ctx context.Context, from Source, to io.Writer) (written Written, err error) {
 	var runs []score.Run
 	err = from.Scored(ctx, e.Filter, func(r score.Run) {
-		if r.Tally = (score.Tally{Cause: r.Cause}); e.Outcome.wants(r) && r.Tokens > 0 {
+		r.Tally = (score.Tally{Cause: r.Cause})
+		if e.Outcome.wants(r) && r.Tokens > 0 {
 			runs = append(runs, r)
 		}
 	})
@@ -80,7 +85,8 @@ func (e Export) Write(ctx context.Context, from Source, to io.Writer) (written W
 	out := bufio.NewWriter(to)
 	for i := 0; err == nil && i < len(runs); i++ {
 		var records []run.Record
-		if records, err = from.Records(ctx, runs[i].ID); err == nil {
+		records, err = from.Records(ctx, runs[i].ID)
+		if err == nil {
 			err = e.write(out, runs[i], records, &written)
 		}
 		if err != nil {
@@ -110,7 +116,19 @@ func (e Export) write(out io.Writer, r score.Run, records []run.Record, written 
 		}
 		for _, example := range c.examples(mask) {
 			if e.Labels {
-				example.Metadata = &labels{r.ID, r.Repo, r.Loop, r.Model, c.stage, c.child, c.good, r.State, r.Cause, r.Merged, r.Reverted}
+				example.Metadata = &labels{
+					r.ID,
+					r.Repo,
+					r.Loop,
+					r.Model,
+					c.stage,
+					c.child,
+					c.good,
+					r.State,
+					r.Cause,
+					r.Merged,
+					r.Reverted,
+				}
 			}
 			if err := encoder.Encode(example); err != nil {
 				return err

@@ -57,7 +57,8 @@ func write(t *testing.T, e export.Export, from source) (string, export.Written) 
 	return out.String(), written
 }
 
-// outline has a line for each example: the user's words, and each reply's calls with its weight. It checks that calls and answers pair up.
+// outline has a line for each example: the user's words, and each reply's calls with its weight. It checks that calls
+// and answers pair up.
 func outline(t *testing.T, file string) (lines []string) {
 	t.Helper()
 	for line := range strings.Lines(file) {
@@ -85,7 +86,8 @@ func outline(t *testing.T, file string) (lines []string) {
 				words = append(words, m.Content)
 			}
 			for _, call := range m.Calls {
-				if open, words = append(open, call.ID), append(words, fmt.Sprint(call.Function.Name, ":", *m.Weight)); !json.Valid([]byte(call.Function.Arguments)) {
+				open, words = append(open, call.ID), append(words, fmt.Sprint(call.Function.Name, ":", *m.Weight))
+				if !json.Valid([]byte(call.Function.Arguments)) {
 					t.Errorf("the arguments %s are no JSON", call.Function.Arguments)
 				}
 			}
@@ -131,7 +133,8 @@ func TestEachGoodReplyCountsOnceWithWhatTheModelSaw(t *testing.T) {
 		"failures on demand": {export.Any, []st.Events{halted, contest}, []string{"Halts. give_up:1", "Loses. finish:1", "Wins. finish:1"}},
 	} {
 		file, _ := write(t, export.Export{Outcome: c.outcome}, done(t, c.journal...))
-		if got := outline(t, file); !slices.Equal(got, c.want) {
+		got := outline(t, file)
+		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -176,7 +179,8 @@ func TestSecretsAreMaskedAndCodeIsNot(t *testing.T) {
 	for _, journal := range []st.Events{finished("plan", said+"\n"+code), finished("plan", code, st.Calls(1, "write_file", string(arguments), false))} {
 		// A later stage repeats them with nothing around them.
 		file, _ := write(t, export.Export{Outcome: export.Done, Masker: text.NewMasker(own)}, done(t, journal, finished("repair", strings.Join(secrets, " "))))
-		if lines := outline(t, file); !strings.Contains(lines[0], code) || strings.Contains(file, "Q7") || strings.Contains(file, "hunter") || strings.Contains(file, "made") {
+		lines := outline(t, file)
+		if !strings.Contains(lines[0], code) || strings.Contains(file, "Q7") || strings.Contains(file, "hunter") || strings.Contains(file, "made") {
 			t.Errorf("wrote %s", file)
 		}
 	}

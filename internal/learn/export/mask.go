@@ -25,7 +25,8 @@ func (m masking) text(s string) string {
 func (m masking) json(s string) string {
 	return jsonString.ReplaceAllStringFunc(s, func(quoted string) string {
 		value := unquote(quoted)
-		if masked := m.text(value); masked != value {
+		masked := m.text(value)
+		if masked != value {
 			encoded, _ := json.Marshal(masked) // strings cannot fail
 			return string(encoded)
 		}
@@ -53,7 +54,9 @@ var (
 	// The last group in each is the secret.
 	credentialShapes = []*regexp.Regexp{
 		urlPassword,
-		regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|glpat-|pypi-)[\w-]{20,}|(?:npm|hf)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`),
+		regexp.MustCompile(
+			`\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|(?:sk-|[sr]k_(?:live|test)_|xox[abeprs]-|glpat-|pypi-)[\w-]{20,}|(?:npm|hf)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`,
+		),
 		regexp.MustCompile(`(?i)passw(?:or)?d` + assigned),
 	}
 	// What these find is often code, so it only counts if it has both a letter and a digit.
@@ -61,7 +64,9 @@ var (
 		regexp.MustCompile(`(?i)\b(?:bearer|basic|authorization: token) ([\w.~+/-]{13,}=*)`),
 		regexp.MustCompile(secretName + assigned),
 		// Without quotes, it must be a variable's, or else look like no expression.
-		regexp.MustCompile(`(?:` + strings.ToUpper(secretWords) + `)[A-Z_]*(?:=|: )([^\s"'\\$%{<(][^\s"'\\(]*)(?:[\s"'\\]|$)`),
+		regexp.MustCompile(
+			`(?:` + strings.ToUpper(secretWords) + `)[A-Z_]*(?:=|: )([^\s"'\\$%{<(][^\s"'\\(]*)(?:[\s"'\\]|$)`,
+		),
 		regexp.MustCompile(secretName + ` *[:=] *((?:[A-Za-z0-9+/-]{12,}|[\w+/-]{32,})=*)(?:[\s&"'\\]|$)`),
 	}
 	letterAndDigit = regexp.MustCompile(`[a-zA-Z].*\d|\d.*[a-zA-Z]`)
@@ -70,7 +75,8 @@ var (
 )
 
 // credentials finds other people's by their shapes. A model learns what it is trained on, so beside the known shapes
-// this takes looser ones, which would hide too much in a post. What is found once is hidden wherever the run repeats it.
+// this takes looser ones, which would hide too much in a post. What is found once is hidden wherever the run repeats
+// it.
 func credentials(all []conversation) (found []string) {
 	look := func(said string) {
 		for _, match := range credential.Find(said) {

@@ -40,33 +40,82 @@ func propose(f score.Figures, now bench.Setup) (candidates []Candidate) {
 		spent += stage.OutOfSteps
 	}
 	if often(spent, f.Runs) && steps < most {
-		add("more-steps", func(t *run.Tuning) { t.MaxSteps = min(2*steps, most) }, "A stage used up its steps %d times in %d runs.", spent, f.Runs)
+		add(
+			"more-steps",
+			func(t *run.Tuning) { t.MaxSteps = min(2*steps, most) },
+			"A stage used up its steps %d times in %d runs.",
+			spent,
+			f.Runs,
+		)
 	}
 
 	stuck, temperature := f.Endings[run.Stuck], *cmp.Or(now.Tuning.Temperature, now.Profile.Temperature, new(assumedTemperature))
-	if often(stuck, f.Runs) && temperature > coldest && now.Profile.API != "responses" { // the models behind that API refuse any
-		add("cooler", func(t *run.Tuning) { t.Temperature = new(temperature / 2) }, "%d of %d runs got stuck.", stuck, f.Runs)
+	if often(stuck, f.Runs) && temperature > coldest &&
+		now.Profile.API != "responses" { // the models behind that API refuse any
+		add(
+			"cooler",
+			func(t *run.Tuning) { t.Temperature = new(temperature / 2) },
+			"%d of %d runs got stuck.",
+			stuck,
+			f.Runs,
+		)
 	}
 
-	guided, quit := cmp.Or(now.Tuning.Prompt, now.Profile.Prompt) == "guided", f.Endings[run.GaveUp]+f.Endings[run.Unproven]
+	guided, quit := cmp.Or(
+		now.Tuning.Prompt,
+		now.Profile.Prompt,
+	) == "guided", f.Endings[run.GaveUp]+f.Endings[run.Unproven]
 	if guided && often(quit, f.Runs) {
-		add("standard-prompt", func(t *run.Tuning) { t.Prompt = "standard" }, "%d of %d runs gave up or stayed unproven, with the guided prompt's fewer tools.", quit, f.Runs)
+		add(
+			"standard-prompt",
+			func(t *run.Tuning) { t.Prompt = "standard" },
+			"%d of %d runs gave up or stayed unproven, with the guided prompt's fewer tools.",
+			quit,
+			f.Runs,
+		)
 	} else if fumbled := max(stuck, f.Causes[score.ToolUse]); !guided && often(fumbled, f.Runs) {
-		add("guided-prompt", func(t *run.Tuning) { t.Prompt = "guided" }, "%d of %d runs got stuck or could not use their tools.", fumbled, f.Runs)
+		add(
+			"guided-prompt",
+			func(t *run.Tuning) { t.Prompt = "guided" },
+			"%d of %d runs got stuck or could not use their tools.",
+			fumbled,
+			f.Runs,
+		)
 	}
 
 	tool, other := "edit_file", "replace"
 	if cmp.Or(now.Tuning.Edit, now.Profile.Edit) == "replace" {
 		tool, other = "replace_text", "anchors"
 	}
-	if refused := f.Tools[tool]; often(refused.Count, refused.Of) {
-		add("edit-"+other, func(t *run.Tuning) { t.Edit = other }, "%d of %d calls of %s were refused.", refused.Count, refused.Of, tool)
+	refused := f.Tools[tool]
+	if often(refused.Count, refused.Of) {
+		add(
+			"edit-"+other,
+			func(t *run.Tuning) { t.Edit = other },
+			"%d of %d calls of %s were refused.",
+			refused.Count,
+			refused.Of,
+			tool,
+		)
 	}
 
-	if blocked := f.Endings[run.Blocked]; !now.Tuning.NoReview && often(blocked, f.Runs) && f.Reverted.Count == 0 {
-		add("no-review", func(t *run.Tuning) { t.NoReview = true }, "%d of %d runs ended on a blocking finding, and nothing was reverted.", blocked, f.Runs)
+	blocked := f.Endings[run.Blocked]
+	if !now.Tuning.NoReview && often(blocked, f.Runs) && f.Reverted.Count == 0 {
+		add(
+			"no-review",
+			func(t *run.Tuning) { t.NoReview = true },
+			"%d of %d runs ended on a blocking finding, and nothing was reverted.",
+			blocked,
+			f.Runs,
+		)
 	} else if now.Tuning.NoReview && (f.Reverted.Count > 0 || often(f.Merged.Of-f.Merged.Count, f.Merged.Of)) {
-		add("review", func(t *run.Tuning) { t.NoReview = false }, "With review off, %d of %d pull requests were closed or reverted.", f.Merged.Of-f.Merged.Count+f.Reverted.Count, f.Merged.Of)
+		add(
+			"review",
+			func(t *run.Tuning) { t.NoReview = false },
+			"With review off, %d of %d pull requests were closed or reverted.",
+			f.Merged.Of-f.Merged.Count+f.Reverted.Count,
+			f.Merged.Of,
+		)
 	}
 	return candidates
 }

@@ -43,15 +43,28 @@ type Round struct {
 }
 
 // Begin reads the scorecard, and proposes candidates.
-func Begin(ctx context.Context, scores Scorer, promoter Promoter, repo string, setup bench.Setup) (r *Round, err error) {
+func Begin(
+	ctx context.Context,
+	scores Scorer,
+	promoter Promoter,
+	repo string,
+	setup bench.Setup,
+) (r *Round, err error) {
 	if setup.Loop.Prover() == "" {
-		return nil, fmt.Errorf(`the loop %s runs no proof, so it could not show a false "proven"; use one such as fix`, setup.Loop.Name)
+		return nil, fmt.Errorf(
+			`the loop %s runs no proof, so it could not show a false "proven"; use one such as fix`,
+			setup.Loop.Name,
+		)
 	}
 	r = &Round{Repo: repo, Model: setup.Model, Candidates: []Ruling{}, promoter: promoter, setup: setup}
-	if r.InForce, err = promoter.InForce(ctx, repo, r.Model); err != nil {
+	r.InForce, err = promoter.InForce(ctx, repo, r.Model)
+	if err != nil {
 		return nil, fmt.Errorf("read the promotions: %w", err)
 	}
-	card, err := scores.Scorecard(ctx, score.Filter{Repos: []string{repo}, Model: r.Model, Loop: setup.Loop.Name, Since: r.InForce.At})
+	card, err := scores.Scorecard(
+		ctx,
+		score.Filter{Repos: []string{repo}, Model: r.Model, Loop: setup.Loop.Name, Since: r.InForce.At},
+	)
 	if err != nil {
 		return nil, fmt.Errorf("read the scorecard: %w", err)
 	}
@@ -73,10 +86,17 @@ func (r *Round) Judge(ctx context.Context, b *bench.Bench, dir string, tasks []b
 		return b.Run(ctx, folder, setup, tasks)
 	}
 	winner, err := try(ctx, measure, r.setup.Tuning, r.Candidates, tasks)
-	if r.judged = true; err != nil || winner == nil {
+	r.judged = true
+	if err != nil || winner == nil {
 		return err
 	}
-	promotion := Promotion{ID: run.NewID(), Repo: r.Repo, Model: r.Model, Candidate: winner.Candidate, Evidence: winner.Evidence}
+	promotion := Promotion{
+		ID:        run.NewID(),
+		Repo:      r.Repo,
+		Model:     r.Model,
+		Candidate: winner.Candidate,
+		Evidence:  winner.Evidence,
+	}
 	if err := r.promoter.Promote(ctx, promotion, r.InForce.ID); err != nil {
 		return err
 	}
@@ -86,7 +106,14 @@ func (r *Round) Judge(ctx context.Context, b *bench.Bench, dir string, tasks []b
 
 func (r *Round) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s has %s of %s with %s", text.Line(r.Repo, 200), text.Plural(r.Runs, "run"), r.setup.Loop.Name, text.Line(r.Model, 100))
+	fmt.Fprintf(
+		&out,
+		"%s has %s of %s with %s",
+		text.Line(r.Repo, 200),
+		text.Plural(r.Runs, "run"),
+		r.setup.Loop.Name,
+		text.Line(r.Model, 100),
+	)
 	if r.InForce.ID != "" {
 		fmt.Fprintf(&out, " since %s was promoted", r.setup.Tuning)
 	}
@@ -97,7 +124,11 @@ func (r *Round) String() string {
 			fmt.Fprintf(&out, "  %s\n", c.Reason)
 		}
 		if c.Won {
-			fmt.Fprintf(&out, "  It is promoted, and holds from the next run on. `huginn improve undo %s` takes it back.\n", r.Promoted)
+			fmt.Fprintf(
+				&out,
+				"  It is promoted, and holds from the next run on. `huginn improve undo %s` takes it back.\n",
+				r.Promoted,
+			)
 		}
 	}
 	switch {
@@ -106,7 +137,9 @@ func (r *Round) String() string {
 	case len(r.Candidates) == 0:
 		out.WriteString("The figures speak for no candidate.")
 	case !r.judged:
-		out.WriteString("\nNothing is promoted without a benchmark. Add --tasks FILE --out DIR; `huginn bench mine` makes the tasks.")
+		out.WriteString(
+			"\nNothing is promoted without a benchmark. Add --tasks FILE --out DIR; `huginn bench mine` makes the tasks.",
+		)
 	case r.Promoted == "":
 		out.WriteString("\nNothing was promoted.")
 	}

@@ -17,7 +17,8 @@ import (
 // sixTasks has three of the tuning split, and then three that are held out.
 func sixTasks() (tasks []bench.Task) {
 	for i := 0; len(tasks) < 6; i++ {
-		if id := fmt.Sprint("task-", i); HeldOut(id) == (len(tasks) >= 3) {
+		id := fmt.Sprint("task-", i)
+		if HeldOut(id) == (len(tasks) >= 3) {
 			tasks = append(tasks, bench.Task{ID: id})
 		}
 	}

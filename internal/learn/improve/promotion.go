@@ -29,8 +29,15 @@ type Evidence struct {
 }
 
 func (e Evidence) String() string {
-	return fmt.Sprintf("It resolves %d against %d of %s, and %d against %d of %d held out.",
-		e.Tuning.B.Resolved, e.Tuning.A.Resolved, text.Plural(e.Tuning.Pairs, "tuning task"), e.HeldOut.B.Resolved, e.HeldOut.A.Resolved, e.HeldOut.Pairs)
+	return fmt.Sprintf(
+		"It resolves %d against %d of %s, and %d against %d of %d held out.",
+		e.Tuning.B.Resolved,
+		e.Tuning.A.Resolved,
+		text.Plural(e.Tuning.Pairs, "tuning task"),
+		e.HeldOut.B.Resolved,
+		e.HeldOut.A.Resolved,
+		e.HeldOut.Pairs,
+	)
 }
 
 // Promotions are listed newest first.
@@ -48,8 +55,18 @@ func (all Promotions) String() string {
 		} else if p.Undone != nil {
 			state = "undone"
 		}
-		entries = append(entries, fmt.Sprintf("%s  %s  %s with %s: %s\n  %s  %s\n  %s %s",
-			p.ID, p.At.Local().Format(time.DateOnly), text.Line(p.Repo, 200), text.Line(p.Model, 100), state, p.Candidate.Name, p.Candidate.Tuning, p.Candidate.Why, p.Evidence))
+		entries = append(entries, fmt.Sprintf(
+			"%s  %s  %s with %s: %s\n  %s  %s\n  %s %s",
+			p.ID,
+			p.At.Local().Format(time.DateOnly),
+			text.Line(p.Repo, 200),
+			text.Line(p.Model, 100),
+			state,
+			p.Candidate.Name,
+			p.Candidate.Tuning,
+			p.Candidate.Why,
+			p.Evidence,
+		))
 	}
 	return strings.Join(entries, "\n\n")
 }

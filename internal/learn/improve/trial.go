@@ -39,7 +39,13 @@ type split struct {
 //
 // All are run on the tuning split, and only the best of them on the held-out one: if that split chose among them too,
 // it would no longer tell a better candidate from a lucky one.
-func try(ctx context.Context, measure measure, baseline run.Tuning, rulings []Ruling, tasks []bench.Task) (best *Ruling, err error) {
+func try(
+	ctx context.Context,
+	measure measure,
+	baseline run.Tuning,
+	rulings []Ruling,
+	tasks []bench.Task,
+) (best *Ruling, err error) {
 	if len(rulings) == 0 {
 		return nil, nil
 	}
@@ -49,7 +55,8 @@ func try(ctx context.Context, measure measure, baseline run.Tuning, rulings []Ru
 	}
 	for i := range rulings {
 		r := &rulings[i]
-		if r.Evidence.Tuning, r.Reason, err = tuning.try(ctx, measure, r.Candidate); err != nil {
+		r.Evidence.Tuning, r.Reason, err = tuning.try(ctx, measure, r.Candidate)
+		if err != nil {
 			return nil, err
 		} else if r.Reason == "" && (best == nil || ahead(r.Evidence.Tuning.B, best.Evidence.Tuning.B)) {
 			best = r
@@ -63,7 +70,8 @@ func try(ctx context.Context, measure measure, baseline run.Tuning, rulings []Ru
 			r.Reason = cmp.Or(r.Reason, "It beats the baseline on the tuning split, but not "+best.Name+".")
 		}
 	}
-	if best.Evidence.HeldOut, best.Reason, err = heldOut.try(ctx, measure, best.Candidate); err != nil || best.Reason != "" {
+	best.Evidence.HeldOut, best.Reason, err = heldOut.try(ctx, measure, best.Candidate)
+	if err != nil || best.Reason != "" {
 		return nil, err
 	}
 	best.Won, best.Reason = true, best.Evidence.String()
@@ -74,8 +82,15 @@ func try(ctx context.Context, measure measure, baseline run.Tuning, rulings []Ru
 func ahead(a, b bench.Summary) bool { return cmp.Or(a.Resolved-b.Resolved, b.Tokens-a.Tokens) > 0 }
 
 // measureBaseline leaves out the tasks that cannot be graded here.
-func measureBaseline(ctx context.Context, measure measure, baseline run.Tuning, tasks []bench.Task) (tuning, heldOut split, err error) {
-	tooFew := errors.New("the benchmark needs tasks that can be graded here in both its splits, of which the held-out one gets a third; `huginn bench mine` makes more")
+func measureBaseline(
+	ctx context.Context,
+	measure measure,
+	baseline run.Tuning,
+	tasks []bench.Task,
+) (tuning, heldOut split, err error) {
+	tooFew := errors.New(
+		"the benchmark needs tasks that can be graded here in both its splits, of which the held-out one gets a third; `huginn bench mine` makes more",
+	)
 	isHeldOut := func(task bench.Task) bool { return HeldOut(task.ID) }
 	if !slices.ContainsFunc(tasks, isHeldOut) || len(slices.DeleteFunc(slices.Clone(tasks), isHeldOut)) == 0 {
 		return tuning, heldOut, tooFew
@@ -107,14 +122,23 @@ func measureBaseline(ctx context.Context, measure measure, baseline run.Tuning, 
 func finished(who string, results []bench.Result) error {
 	for _, result := range results {
 		if result.Trouble != "" {
-			return fmt.Errorf("nothing is promoted, since %s did not finish %s: %s\nThe same command tries it again; if it never finishes, take it out of the file", who, result.ID, result.Trouble)
+			return fmt.Errorf(
+				"nothing is promoted, since %s did not finish %s: %s\nThe same command tries it again; if it never finishes, take it out of the file",
+				who,
+				result.ID,
+				result.Trouble,
+			)
 		}
 	}
 	return nil
 }
 
 // try runs a candidate on the split, and says what speaks against it, if anything does.
-func (s split) try(ctx context.Context, measure measure, candidate Candidate) (c bench.Comparison, objection string, err error) {
+func (s split) try(
+	ctx context.Context,
+	measure measure,
+	candidate Candidate,
+) (c bench.Comparison, objection string, err error) {
 	results, err := measure(ctx, candidate.Name, candidate.Tuning, s.tasks)
 	if err == nil {
 		err = finished(candidate.Name, results)
@@ -122,7 +146,8 @@ func (s split) try(ctx context.Context, measure measure, candidate Candidate) (c
 	if err == nil {
 		c, err = bench.Compare(s.baseline, results)
 	}
-	switch names := func(ids []string) string { return text.Line(strings.Join(ids, ", "), 300) }; {
+	names := func(ids []string) string { return text.Line(strings.Join(ids, ", "), 300) }
+	switch {
 	case err != nil:
 	case c.LeftOut > 0:
 		objection = fmt.Sprintf("It has no grade for %s of the %s split.", text.Plural(c.LeftOut, "task"), s.name)
@@ -131,7 +156,13 @@ func (s split) try(ctx context.Context, measure measure, candidate Candidate) (c
 	case HeldOut(s.tasks[0].ID) && len(c.OnlyA) > 0:
 		objection = "It loses on the held-out split: " + names(c.OnlyA) + "."
 	case c.B.Resolved <= c.A.Resolved:
-		objection = fmt.Sprintf("It is no better on the %s split: it resolves %d of %d, and the baseline %d.", s.name, c.B.Resolved, c.Pairs, c.A.Resolved)
+		objection = fmt.Sprintf(
+			"It is no better on the %s split: it resolves %d of %d, and the baseline %d.",
+			s.name,
+			c.B.Resolved,
+			c.Pairs,
+			c.A.Resolved,
+		)
 	}
 	return c, objection, err
 }

@@ -29,8 +29,8 @@ type Remark struct {
 	Line         int
 }
 
-// Evidence is all that the model is shown of a merge. It has no place for an issue's title or text, nor for anything that
-// a model wrote and nobody merged: a plan, a summary, a command or a finding may repeat what a stranger told it.
+// Evidence is all that the model is shown of a merge. It has no place for an issue's title or text, nor for anything
+// that a model wrote and nobody merged: a plan, a summary, a command or a finding may repeat what a stranger told it.
 type Evidence struct {
 	source  string
 	remarks []remark
@@ -59,16 +59,27 @@ const (
 	maxChanged = 200
 )
 
-// Gather reads a merge from a mirror that holds its commits. The journal is that of the runs that made its branch, if Huginn did.
-func Gather(ctx context.Context, mirror *gitops.Mirror, repo run.Repo, merge Merge, journal []run.Record) (Evidence, error) {
+// Gather reads a merge from a mirror that holds its commits. The journal is that of the runs that made its branch, if
+// Huginn did.
+func Gather(
+	ctx context.Context,
+	mirror *gitops.Mirror,
+	repo run.Repo,
+	merge Merge,
+	journal []run.Record,
+) (Evidence, error) {
 	e := Evidence{source: fmt.Sprint("#", merge.Number)}
 	head, err := mirror.Tree(merge.Head)
 	if err != nil {
 		return e, err
 	}
 	for _, said := range merge.Remarks {
-		if words := ownWords(said.Text); len(strings.Fields(words)) >= minWords && len(e.remarks) < maxRemarks {
-			e.remarks = append(e.remarks, remark{run.Post{Author: said.Author, Writer: true, Text: words}, excerpt(head, said.Path, said.Line)})
+		words := ownWords(said.Text)
+		if len(strings.Fields(words)) >= minWords && len(e.remarks) < maxRemarks {
+			e.remarks = append(
+				e.remarks,
+				remark{run.Post{Author: said.Author, Writer: true, Text: words}, excerpt(head, said.Path, said.Line)},
+			)
 		}
 	}
 	if len(journal) == 0 || merge.Into != repo.DefaultBranch {
@@ -85,7 +96,8 @@ func Gather(ctx context.Context, mirror *gitops.Mirror, repo run.Repo, merge Mer
 	changes, err := mirror.Changes(ctx, base, merge.Head)
 	for _, change := range changes {
 		// An unfinished branch still holds its plan, which nobody merges for what it says.
-		if merged.Mode(change.Path) != "" && change.Path != run.PlanFile && utf8.ValidString(change.Path) && len(e.changed) < maxChanged {
+		if merged.Mode(change.Path) != "" && change.Path != run.PlanFile && utf8.ValidString(change.Path) &&
+			len(e.changed) < maxChanged {
 			e.changed = append(e.changed, change.Path)
 		}
 	}
@@ -127,7 +139,8 @@ func (e *Evidence) follow(journal []run.Record, merged *gitops.Tree) {
 				open = message.Calls
 			} else if message.Role == agent.RoleTool && len(open) > 0 {
 				call := open[0]
-				if open = open[1:]; message.Refused || message.CallID != call.ID {
+				open = open[1:]
+				if message.Refused || message.CallID != call.ID {
 					continue
 				}
 				var arguments struct{ Path string }

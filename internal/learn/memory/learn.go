@@ -50,13 +50,21 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 		return store.Lesson{}, err
 	}
 	var lesson store.Lesson
-	submit := agent.NewTool("submit_lesson", "Change the notes.", func(_ context.Context, a answer) (agent.Result, error) {
-		var faults error
-		if lesson, faults = m.check(a); faults != nil {
-			return agent.Result{}, agent.Refuse("%w\nSubmit the whole lesson again, with these mended or left out.", faults)
-		}
-		return agent.Result{Text: "Noted.", Final: true}, nil
-	})
+	submit := agent.NewTool(
+		"submit_lesson",
+		"Change the notes.",
+		func(_ context.Context, a answer) (agent.Result, error) {
+			var faults error
+			lesson, faults = m.check(a)
+			if faults != nil {
+				return agent.Result{}, agent.Refuse(
+					"%w\nSubmit the whole lesson again, with these mended or left out.",
+					faults,
+				)
+			}
+			return agent.Result{Text: "Noted.", Final: true}, nil
+		},
+	)
 	var usage agent.Usage
 	var steps int
 	pay := func(used agent.Usage) {
@@ -71,7 +79,12 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 		return nil
 	}
 	_, err = agent.Agent{
-		Model: l.Model, Tools: []agent.Tool{submit}, MaxSteps: 2, MaxTokens: room, Filter: l.Masker.Mask, OnUsage: afford,
+		Model:     l.Model,
+		Tools:     []agent.Tool{submit},
+		MaxSteps:  2,
+		MaxTokens: room,
+		Filter:    l.Masker.Mask,
+		OnUsage:   afford,
 		Record: func(_ context.Context, said agent.Message) error {
 			if said.Usage.Total() > 0 {
 				pay(said.Usage)
@@ -91,7 +104,8 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 			return l.Allowance(ctx)
 		},
 	}.Run(ctx, nil, agent.Message{Role: agent.RoleSystem, Text: prompt}, agent.Message{Role: agent.RoleUser, Text: m.brief(skills, min(l.Window*3/2, maxBrief))})
-	if lesson.Steps, lesson.Usage = steps, usage; usage.Total() > 0 || errors.Is(err, agent.ErrTokenLimit) || errors.As(err, new(run.Setback)) {
+	lesson.Steps, lesson.Usage = steps, usage
+	if usage.Total() > 0 || errors.Is(err, agent.ErrTokenLimit) || errors.As(err, new(run.Setback)) {
 		err = nil // what was paid for is kept, and a budget is not worth another try
 	}
 	return lesson, err
@@ -137,15 +151,31 @@ func (m *checker) brief(skills []store.Skill, size int) string {
 			show(path+", as merged", 5, []string{string(content)})
 		}
 	}
-	show("the stages and tools of the work", 7, each(m.trail, func(s step) string { return strings.TrimSpace(s.stage + ": " + s.tool + " " + s.path) }))
+	show(
+		"the stages and tools of the work",
+		7,
+		each(m.trail, func(s step) string { return strings.TrimSpace(s.stage + ": " + s.tool + " " + s.path) }),
+	)
 	show("maintainers' words on the pull request", 15, each(m.remarks, func(r remark) string {
 		return strings.TrimSpace(text.Cut(r.code, 600)+"\n"+r.Author+" wrote: "+r.Text) + "\n"
 	}))
 	show("known facts", 15, each(m.known, func(f store.Fact) string {
-		return fmt.Sprintf("%s (%s): %s", f.ID, map[store.FactKind]string{store.CodeFact: strings.Join(f.Files, ", "), store.PreferenceFact: "a preference", store.ToldFact: "a maintainer's own, not yours to change"}[f.Kind], f.Text)
+		return fmt.Sprintf(
+			"%s (%s): %s",
+			f.ID,
+			map[store.FactKind]string{store.CodeFact: strings.Join(f.Files, ", "), store.PreferenceFact: "a preference", store.ToldFact: "a maintainer's own, not yours to change"}[f.Kind],
+			f.Text,
+		)
 	}))
 	show("known skills", 10, each(skills, func(s store.Skill) string {
-		return fmt.Sprintf("%s (of the runs that read it, %d were merged and %d failed): %s\n%s\n", s.Name, s.Merged, s.Failed, s.Description, s.Body)
+		return fmt.Sprintf(
+			"%s (of the runs that read it, %d were merged and %d failed): %s\n%s\n",
+			s.Name,
+			s.Merged,
+			s.Failed,
+			s.Description,
+			s.Body,
+		)
 	}))
 	return brief.String()
 }

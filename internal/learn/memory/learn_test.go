@@ -79,8 +79,11 @@ func (s *shop) merge(into, path, lesson string, remarks ...memory.Remark) {
 	merge := memory.Merge{Base: s.tip, Into: into, Remarks: remarks}
 	s.commit(path, fmt.Sprintf("total = %d # %s\n", s.pulls+1, secret))
 	id := s.end(run.Completed)
-	merge.Number, merge.Head, merge.Commit = s.pulls, s.tip, s.tip
-	if s.asked = nil; lesson != "" {
+	merge.Number = s.pulls
+	merge.Head = s.tip
+	merge.Commit = s.tip
+	s.asked = nil
+	if lesson != "" {
 		s.reply = agent.Message{Calls: []agent.Call{{ID: "1", Tool: "submit_lesson", Arguments: lesson}}}
 	}
 	journal, err := s.db.Journals.Records(s.Context(), id)
@@ -123,7 +126,8 @@ func TestAFactGoesStaleWithItsFilesUntilAMergeRevisesIt(t *testing.T) {
 	s.commit("cart.py", "total = None\n")
 	s.recalls("cart")
 	facts, err := s.db.Knowledge.Facts(t.Context(), ours.Key, 10)
-	if must(t, err); len(facts) != 3 || slices.ContainsFunc(facts, func(f store.Fact) bool { return !f.Stale || f.Source != "#1" }) {
+	must(t, err)
+	if len(facts) != 3 || slices.ContainsFunc(facts, func(f store.Fact) bool { return !f.Stale || f.Source != "#1" }) {
 		t.Errorf("got %+v", facts)
 	}
 	s.tip = original
@@ -149,7 +153,8 @@ func TestALessonChangesOnlyWhatItsEvidenceBearsOut(t *testing.T) {
 		{"text": "Tax has globals.", "files": ["tax.py"], "replaces": %[2]q}, {"text": "Tax rounds up.", "files": ["tax.py"]}]}`, told.ID, wish.ID),
 		remark, memory.Remark{Author: "ada", Text: "This file can go.", Path: ".huginn/PLAN.md", Line: 1})
 	s.recalls("tax", "No globals.", "Use tabs.", "Tax rounds up.")
-	if refusal := s.asked[1].Messages[3].Text; len(s.asked) != 2 || strings.Count(refusal, "\n") != 8 || strings.Contains(s.asked[0].Messages[1].Text, "A plan") {
+	refusal := s.asked[1].Messages[3].Text
+	if len(s.asked) != 2 || strings.Count(refusal, "\n") != 8 || strings.Contains(s.asked[0].Messages[1].Text, "A plan") {
 		t.Errorf("%d requests, and the refusal is: %s", len(s.asked), refusal)
 	}
 
@@ -174,7 +179,8 @@ func TestNothingIsAskedPastTheCeilingOrWithoutEvidence(t *testing.T) {
 		ceiling, asked int
 	}{{"trunk", 100_000, 1}, {"release", 100_000, 0}, {"trunk", 1600, 0}, {"trunk", 1, 0}} {
 		s.settings.Run.MaxTokens = test.ceiling
-		if s.merge(test.into, "cart.py", "{}", memory.Remark{Author: "ada", Text: "Thank you!"}); len(s.asked) != test.asked {
+		s.merge(test.into, "cart.py", "{}", memory.Remark{Author: "ada", Text: "Thank you!"})
+		if len(s.asked) != test.asked {
 			t.Errorf("%+v: it asked %d times", test, len(s.asked))
 		}
 	}
@@ -182,7 +188,8 @@ func TestNothingIsAskedPastTheCeilingOrWithoutEvidence(t *testing.T) {
 	s.end(run.Completed) // it has called no model
 	must(t, s.db.Pulls.LearnFrom(t.Context(), s.repo.ID, s.pulls))
 	backlogs, err := s.db.Queue.Backlogs(t.Context())
-	if must(t, err); !slices.Contains(backlogs, store.Backlog{Kind: store.Learn}) {
+	must(t, err)
+	if !slices.Contains(backlogs, store.Backlog{Kind: store.Learn}) {
 		t.Errorf("got %+v", backlogs)
 	}
 }
@@ -218,7 +225,8 @@ func TestASkillIsRetiredByItsOwnFailuresUntilItIsRevised(t *testing.T) {
 	offers(0)
 	s.merge("trunk", "cart.py", fmt.Sprintf(lesson, "Test first."))
 	offers(1)
-	if shown := s.asked[0].Messages[1].Text; !strings.Contains(shown, "1 were merged and 5 failed") {
+	shown := s.asked[0].Messages[1].Text
+	if !strings.Contains(shown, "1 were merged and 5 failed") {
 		t.Errorf("the model was not shown its record:\n%s", shown)
 	}
 	s.commit(".claude/skills/add-a-fee/SKILL.md", "---\nname: add-a-fee\ndescription: Ours.\n---\n")

@@ -63,7 +63,8 @@ func (m *checker) check(a answer) (lesson store.Lesson, err error) {
 			faults = append(faults, fmt.Errorf("fact %d: %w", i+1, err))
 			continue
 		}
-		if lesson.Keep = append(lesson.Keep, fact); c.Replaces != "" && c.Replaces != fact.ID {
+		lesson.Keep = append(lesson.Keep, fact)
+		if c.Replaces != "" && c.Replaces != fact.ID {
 			lesson.Retire = append(lesson.Retire, c.Replaces)
 		}
 	}
@@ -83,11 +84,15 @@ func (m *checker) check(a answer) (lesson store.Lesson, err error) {
 // ground ties a claim to a writer's words, or else to merged files.
 func (m *checker) ground(c claim) (store.Fact, error) {
 	words := m.masker.Mask(c.Text)
-	if author := m.who(c.Quote); author != "" {
+	author := m.who(c.Quote)
+	if author != "" {
 		return New(store.PreferenceFact, words, author, m.source)
 	}
-	if len(c.Files) == 0 || slices.ContainsFunc(c.Files, func(path string) bool { return !slices.Contains(m.changed, path) }) {
-		return store.Fact{}, errors.New("it must rest on files that the merged change touches, and no others, or on an exact quote of a maintainer")
+	if len(c.Files) == 0 ||
+		slices.ContainsFunc(c.Files, func(path string) bool { return !slices.Contains(m.changed, path) }) {
+		return store.Fact{}, errors.New(
+			"it must rest on files that the merged change touches, and no others, or on an exact quote of a maintainer",
+		)
 	}
 	fact, err := New(store.CodeFact, words, "", m.source)
 	fact.Files = slices.Compact(slices.Sorted(slices.Values(c.Files)))
@@ -107,7 +112,8 @@ func (m *checker) who(quote string) string {
 }
 
 func (m *checker) find(id string) (store.Fact, error) {
-	if i := slices.IndexFunc(m.known, func(f store.Fact) bool { return f.ID == id }); i >= 0 {
+	i := slices.IndexFunc(m.known, func(f store.Fact) bool { return f.ID == id })
+	if i >= 0 {
 		return m.known[i], nil
 	}
 	return store.Fact{}, fmt.Errorf("%q is not the id of a fact that you were shown", text.Line(id, 40))
@@ -115,7 +121,8 @@ func (m *checker) find(id string) (store.Fact, error) {
 
 // mayRetire lets only a writer's words undo a writer's words.
 func (m *checker) mayRetire(id, quote string) error {
-	switch old, err := m.find(id); {
+	old, err := m.find(id)
+	switch {
 	case err != nil:
 		return err
 	case old.Kind == store.ToldFact:
@@ -135,14 +142,19 @@ func (m *checker) distil(a method) (*store.Skill, error) {
 		return nil, fmt.Errorf("a skill has at most %d steps", maxSteps)
 	}
 	clean := func(s string) string { return text.Line(text.Visible(m.masker.Mask(s)), MaxLength) }
-	s := skill.Skill{Name: strings.Trim(betweenWords.ReplaceAllString(strings.ToLower(clean(a.Name)), "-"), "-"), Description: clean(a.When), Body: "## Steps\n"}
+	s := skill.Skill{
+		Name:        strings.Trim(betweenWords.ReplaceAllString(strings.ToLower(clean(a.Name)), "-"), "-"),
+		Description: clean(a.When),
+		Body:        "## Steps\n",
+	}
 	for i, step := range a.Steps {
 		s.Body += fmt.Sprintf("\n%d. %s", i+1, clean(step))
 	}
 	unused := func(tool string) bool {
 		return !slices.ContainsFunc(m.trail, func(s step) bool { return s.tool == tool })
 	}
-	if tools := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(a.Tools))), unused); len(tools) > 0 {
+	tools := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(a.Tools))), unused)
+	if len(tools) > 0 {
 		s.Body += "\n\n## Tools\n\n" + strings.Join(tools, ", ")
 	}
 	if err := s.Check(); err != nil {

@@ -1,6 +1,7 @@
 // Package memory is what Huginn knows of a repository: how it is learnt, and which of it a run is told.
 //
-// Only merged work and writers' own words come in. A run's conversation never does, since a stranger may have steered it.
+// Only merged work and writers' own words come in. A run's conversation never does, since a stranger may have steered
+// it.
 package memory
 
 import (
@@ -33,7 +34,9 @@ func New(kind store.FactKind, words, author, source string) (store.Fact, error) 
 }
 
 // quote matches a block quote, also in a list, up to the blank line that ends it.
-var quote = regexp.MustCompile(`(?m)^[ \t]*(?:(?:[-+*]|\d+[.)])[ \t]+)*>.*(?:\n.*\S.*)*|(?is:<blockquote\b(?:.*</blockquote>|.*))`)
+var quote = regexp.MustCompile(
+	`(?m)^[ \t]*(?:(?:[-+*]|\d+[.)])[ \t]+)*>.*(?:\n.*\S.*)*|(?is:<blockquote\b(?:.*</blockquote>|.*))`,
+)
 
 // ownWords leaves out of a post what its writer quoted, and what they could not see.
 func ownWords(post string) string {

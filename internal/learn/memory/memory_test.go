@@ -22,7 +22,8 @@ func TestAFactIsOnlyWhatItsWriterWroteAndSaw(t *testing.T) {
 		strings.Repeat("é", memory.MaxLength):   strings.Repeat("é", memory.MaxLength),
 		strings.Repeat("é", memory.MaxLength+1): "",
 	} {
-		if got, err := memory.New(store.ToldFact, post, "ada", "#1"); got.Text != want || (err != nil) != (want == "") {
+		got, err := memory.New(store.ToldFact, post, "ada", "#1")
+		if got.Text != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q and %v, want %q", post, got.Text, err, want)
 		}
 	}
@@ -33,7 +34,8 @@ func TestFactsAreKeptOnceAndForgottenByRepository(t *testing.T) {
 	db, ctx, told := open(t), t.Context(), fact(t, store.ToldFact, "Use tabs.")
 	must(t, errors.Join(db.Knowledge.Remember(ctx, ours, told), db.Knowledge.Remember(ctx, ours, fact(t, store.CodeFact, "use tabs")), db.Knowledge.Remember(ctx, theirs, told)))
 	facts, err := db.Knowledge.Facts(ctx, ours.Key, 10)
-	if must(t, err); len(facts) != 1 || facts[0].Kind != store.ToldFact || facts[0].Text != told.Text {
+	must(t, err)
+	if len(facts) != 1 || facts[0].Kind != store.ToldFact || facts[0].Text != told.Text {
 		t.Errorf("a model's fact took the place of a writer's: %+v", facts)
 	}
 	must(t, db.Knowledge.Forget(ctx, ours.Key, told.ID))
@@ -42,7 +44,8 @@ func TestFactsAreKeptOnceAndForgottenByRepository(t *testing.T) {
 	}
 	known, err := db.Knowledge.Memories(ctx)
 	skills, skillsErr := db.Knowledge.Skills(ctx, theirs.Key)
-	if must(t, errors.Join(err, skillsErr)); !slices.Equal(known, []store.Memory{{Repo: theirs, Facts: 1}}) || len(skills) != 0 {
+	must(t, errors.Join(err, skillsErr))
+	if !slices.Equal(known, []store.Memory{{Repo: theirs, Facts: 1}}) || len(skills) != 0 {
 		t.Errorf("got %+v and %+v", known, skills)
 	}
 }

@@ -43,9 +43,15 @@ const (
 	maxFacts, maxLearnt, maxOwn = 100, 3, 20
 )
 
-// Recall gives what bears on a task, as far as it holds on the default branch. Beside an error is whatever could be had.
-// The words that the task is about only choose among what is known, so they may be anyone's.
-func Recall(ctx context.Context, library Library, repo, about string, settings config.Memory, trusted Tree) (run.Memory, error) {
+// Recall gives what bears on a task, as far as it holds on the default branch. Beside an error is whatever could be
+// had. The words that the task is about only choose among what is known, so they may be anyone's.
+func Recall(
+	ctx context.Context,
+	library Library,
+	repo, about string,
+	settings config.Memory,
+	trusted Tree,
+) (run.Memory, error) {
 	words := text.Cut(about, maxQuery)
 	skills, ownErr := ownSkills(trusted, words)
 	if !settings.Enabled {
@@ -66,8 +72,15 @@ func Recall(ctx context.Context, library Library, repo, about string, settings c
 
 func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 
-// recallFacts fills so many bytes. Writers' wishes seldom share a word with a task, so half is theirs whether or not they match.
-func recallFacts(ctx context.Context, library Library, repo, words string, room int, trusted Tree) (chosen []run.Fact, err error) {
+// recallFacts fills so many bytes. Writers' wishes seldom share a word with a task, so half is theirs whether or not
+// they match.
+func recallFacts(
+	ctx context.Context,
+	library Library,
+	repo, words string,
+	room int,
+	trusted Tree,
+) (chosen []run.Fact, err error) {
 	matches, err := library.SearchFacts(ctx, repo, words, maxFacts)
 	if err != nil {
 		return nil, err
@@ -86,7 +99,10 @@ func recallFacts(ctx context.Context, library Library, repo, words string, room 
 				err = cmp.Or(err, library.SetStale(ctx, repo, fact.ID, stale))
 			}
 			if !stale {
-				chosen, room = append(chosen, run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == store.ToldFact}), room-size
+				chosen, room = append(
+					chosen,
+					run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == store.ToldFact},
+				), room-size
 			}
 		}
 	}
@@ -113,7 +129,8 @@ func (d *digests) of(paths []string) string {
 	for _, path := range paths {
 		sum, known := d.sums[path]
 		if !known {
-			if content, err := d.tree.ReadFile(path); err == nil {
+			content, err := d.tree.ReadFile(path)
+			if err == nil {
 				sum = sha256.Sum256(content)
 			}
 			d.sums[path] = sum

@@ -91,7 +91,8 @@ func inStage(i int, write writing) writing {
 // set gives a key a number or a word. A key that is missing is added after another.
 func set[V int | string](value V, after, key string) writing {
 	return func(s source, mapping *yaml.Node) []byte {
-		if _, old := pair(mapping, key); old != nil && old.Value == "" && old.Style == 0 {
+		_, old := pair(mapping, key)
+		if old != nil && old.Value == "" && old.Style == 0 {
 			return s.splice(s.start(old), s.start(old), fmt.Sprint(" ", value))
 		} else if old != nil {
 			return s.splice(s.start(old), s.end(old), fmt.Sprint(value))
@@ -112,7 +113,8 @@ func set[V int | string](value V, after, key string) writing {
 func extend(sentence string) writing {
 	return func(s source, node *yaml.Node) []byte {
 		end := s.end(node)
-		switch quoted := strconv.Quote(" " + sentence); {
+		quoted := strconv.Quote(" " + sentence)
+		switch {
 		case node.Kind != yaml.ScalarNode:
 			return s.content
 		case node.Style == yaml.LiteralStyle, node.Style == yaml.FoldedStyle:
@@ -168,7 +170,8 @@ func (s source) end(node *yaml.Node) int {
 	at := s.start(node)
 	switch {
 	case len(node.Content) > 0:
-		if at = s.end(node.Content[len(node.Content)-1]); node.Style == yaml.FlowStyle {
+		at = s.end(node.Content[len(node.Content)-1])
+		if node.Style == yaml.FlowStyle {
 			at += len(flowEnd.Find(s.content[at:]))
 		}
 		return at
@@ -178,7 +181,8 @@ func (s source) end(node *yaml.Node) int {
 		at = s.lineEnd(at)
 	}
 	for word := range strings.FieldsSeq(node.Value) { // these styles have no escapes
-		if found := bytes.Index(s.content[at:], []byte(word)); found >= 0 {
+		found := bytes.Index(s.content[at:], []byte(word))
+		if found >= 0 {
 			at += found + len(word)
 		}
 	}
@@ -186,7 +190,8 @@ func (s source) end(node *yaml.Node) int {
 }
 
 func (s source) lineEnd(at int) int {
-	if place := lineBreak.FindIndex(s.content[at:]); place != nil {
+	place := lineBreak.FindIndex(s.content[at:])
+	if place != nil {
 		return at + place[0]
 	}
 	return len(s.content)
@@ -195,7 +200,8 @@ func (s source) lineEnd(at int) int {
 // addLine adds one after the line that holds a place, with the file's own line ending.
 func (s source) addLine(at, indent int, line string) []byte {
 	ending := "\n"
-	if first := lineBreak.Find(s.content); bytes.HasPrefix(first, []byte("\r")) {
+	first := lineBreak.Find(s.content)
+	if bytes.HasPrefix(first, []byte("\r")) {
 		ending = string(first)
 	}
 	return s.splice(s.lineEnd(at), s.lineEnd(at), ending+strings.Repeat(" ", indent)+line)

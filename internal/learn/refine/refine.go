@@ -1,7 +1,7 @@
 // Package refine proposes edits to a loop's file, from the figures of its runs.
 //
-// It is given counts and the file, and never what anyone said in a run, so nobody can write into a loop by way of an issue.
-// It only gives text: applying that is up to a person.
+// It is given counts and the file, and never what anyone said in a run, so nobody can write into a loop by way of an
+// issue. It only gives text: applying that is up to a person.
 package refine
 
 import (
@@ -64,14 +64,22 @@ func Propose(ctx context.Context, from catalog.Catalog, name string, scores Scor
 	if err != nil {
 		return Proposal{}, err
 	}
-	p := Proposal{Loop: now.Name, Version: now.Version, Runs: card.Runs, Edits: []Edit{}, Path: path.Join(catalog.LoopsDir, path.Base(file))}
+	p := Proposal{
+		Loop:    now.Name,
+		Version: now.Version,
+		Runs:    card.Runs,
+		Edits:   []Edit{},
+		Path:    path.Join(catalog.LoopsDir, path.Base(file)),
+	}
 	p.New = p.Path != file
 	if card.Runs < score.Enough {
 		return p, nil
 	}
 	// The new version keeps these figures from speaking for the same edits again.
 	d := draft{catalog: from, file: file, content: before, loop: now}
-	bumped := d.make(Edit{write: []writing{set(now.Version+1, "name", "version")}, mean: func(l *loop.Loop) { l.Version++ }})
+	bumped := d.make(
+		Edit{write: []writing{set(now.Version+1, "name", "version")}, mean: func(l *loop.Loop) { l.Version++ }},
+	)
 	for _, edit := range edits(now, card.Figures) {
 		if bumped && d.make(edit) {
 			p.Edits = append(p.Edits, edit)
@@ -122,9 +130,15 @@ func (p Proposal) explain(safe func(string) string) string {
 		}
 	}
 	list(runs+". Their figures speak for these edits, which no run has tried yet:\n", p.Edits)
-	list(map[bool]string{true: runs + ". "}[len(p.Edits) == 0]+"These edits cannot be made in the file as it is written, so they are left to you:\n", p.ByHand)
+	list(
+		map[bool]string{true: runs + ". "}[len(p.Edits) == 0]+"These edits cannot be made in the file as it is written, so they are left to you:\n",
+		p.ByHand,
+	)
 	if p.New && len(p.Edits) > 0 {
-		parts = append(parts, "The new file takes the place of Huginn's own loop, and so gets none of its later changes.")
+		parts = append(
+			parts,
+			"The new file takes the place of Huginn's own loop, and so gets none of its later changes.",
+		)
 	}
 	return strings.Join(parts, "\n\n")
 }

@@ -164,7 +164,8 @@ func TestEveryStyleOfYAMLIsEditedAndKeepsItsComments(t *testing.T) {
 		if err != nil || len(p.Edits) != 2 {
 			t.Fatalf("%v: %s\n%s", err, p.Text(), content)
 		}
-		if after := string(p.Content); strings.Count(after, "# note") != strings.Count(content, "# note") || strings.Contains(content, "\r") && strings.Count(after, "\n") != strings.Count(after, "\r\n") {
+		after := string(p.Content)
+		if strings.Count(after, "# note") != strings.Count(content, "# note") || strings.Contains(content, "\r") && strings.Count(after, "\n") != strings.Count(after, "\r\n") {
 			t.Fatalf("%q became %q", content, after)
 		}
 	})

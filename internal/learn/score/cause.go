@@ -34,20 +34,29 @@ const (
 
 // meanings holds what happened, and what to do about it.
 var meanings = map[Cause][2]string{
-	Environment:   {"the set-up, the settings or the tests did not work", "`huginn doctor` tries them."},
-	ModelServer:   {"the model's server failed", "`huginn doctor` tries it."},
-	Window:        {"the work did not fit the model's window", "Raise the server's context size, and HUGINN_MODEL_CONTEXT with it."},
-	ToolUse:       {"the model could not use its tools", "`huginn improve` tries another edit tool and prompt."},
-	Lost:          {"the model went in circles or used up its steps", "`huginn improve` tries more steps and a lower temperature."},
+	Environment: {"the set-up, the settings or the tests did not work", "`huginn doctor` tries them."},
+	ModelServer: {"the model's server failed", "`huginn doctor` tries it."},
+	Window: {
+		"the work did not fit the model's window",
+		"Raise the server's context size, and HUGINN_MODEL_CONTEXT with it.",
+	},
+	ToolUse: {"the model could not use its tools", "`huginn improve` tries another edit tool and prompt."},
+	Lost: {
+		"the model went in circles or used up its steps",
+		"`huginn improve` tries more steps and a lower temperature.",
+	},
 	Budget:        {"a limit on tokens, cost or time was reached", "Raise it, or ask for smaller changes."},
 	GaveUp:        {"the model gave up", "`huginn runs show` has its reasons."},
 	NotReproduced: {"no test showed the problem", "A report with an input and the expected result helps most."},
 	WrongFix:      {"the change did not make its test pass", "Try candidates=3, or a stronger model."},
-	Regression:    {"the change broke something else", "Check that the model can run all tests within run.command_timeout."},
-	Unsound:       {"the test passed, but not because of a fix", "The proof caught that; try a stronger model."},
-	Rejected:      {"a review or a gate still objected", "Put what they keep asking for into AGENTS.md."},
-	Unanswered:    {"nobody answered the run", "Watch the issues on which Huginn asks."},
-	Outside:       {"GitHub, a push or Huginn itself stopped the run", "`huginn runs show` says which."},
+	Regression: {
+		"the change broke something else",
+		"Check that the model can run all tests within run.command_timeout.",
+	},
+	Unsound:    {"the test passed, but not because of a fix", "The proof caught that; try a stronger model."},
+	Rejected:   {"a review or a gate still objected", "Put what they keep asking for into AGENTS.md."},
+	Unanswered: {"nobody answered the run", "Watch the issues on which Huginn asks."},
+	Outside:    {"GitHub, a push or Huginn itself stopped the run", "`huginn runs show` says which."},
 }
 
 // Words says what happened, as a clause.
@@ -79,7 +88,8 @@ type lastEntry struct {
 var editTools = []string{"edit_file", "replace_text"}
 
 func (e *lastEntry) note(message agent.Message, answers string) {
-	switch answer := (Rate{one(message.Refused), 1}); {
+	answer := (Rate{one(message.Refused), 1})
+	switch {
 	case message.Role == agent.RoleAssistant && len(message.Calls) == 0:
 		e.silences++
 	case message.Role == agent.RoleAssistant:
@@ -97,18 +107,22 @@ func (e lastEntry) fumbled() bool {
 	return e.silences >= 3 || e.calls.Often(3, 0.5) || e.edits.Often(3, 0.5)
 }
 
-// overflow is in the harness's own sentence for a brief that is too long, which nothing else in a journal tells from an outage.
+// overflow is in the harness's own sentence for a brief that is too long, which nothing else in a journal tells from an
+// outage.
 const overflow = "does not fit the model's window"
 
-// diagnose looks behind the ending. A run that uses up its steps mending a regression has failed because of the regression.
+// diagnose looks behind the ending. A run that uses up its steps mending a regression has failed because of the
+// regression.
 func diagnose(r *run.Run, last lastEntry) Cause {
 	ended := plainCause(r.Conclusion.Cause)
-	if last.ending != "" && (ended == WrongFix || ended == Lost) { // a loop that has run out of entries says no more than that
+	if last.ending != "" &&
+		(ended == WrongFix || ended == Lost) { // a loop that has run out of entries says no more than that
 		ended = plainCause(last.ending)
 	}
 	spent := slices.Contains([]Cause{Lost, Budget, GaveUp}, ended)
 	work := cmp.Or(last.candidate, r).Work
-	switch verdict := work.Proof; {
+	verdict := work.Proof
+	switch {
 	case last.waiting && ended == GaveUp:
 		return Unanswered
 	case ended == ModelServer && strings.Contains(r.Conclusion.Reason, overflow):

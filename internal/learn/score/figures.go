@@ -44,7 +44,15 @@ type Stage struct {
 }
 
 func (s Stage) plus(t Stage) Stage {
-	return Stage{s.Entries + t.Entries, s.Failed + t.Failed, s.LoopBacks + t.LoopBacks, s.Halted + t.Halted, s.OutOfSteps + t.OutOfSteps, s.Tokens + t.Tokens, s.Cost + t.Cost}
+	return Stage{
+		s.Entries + t.Entries,
+		s.Failed + t.Failed,
+		s.LoopBacks + t.LoopBacks,
+		s.Halted + t.Halted,
+		s.OutOfSteps + t.OutOfSteps,
+		s.Tokens + t.Tokens,
+		s.Cost + t.Cost,
+	}
 }
 
 // Review is what critics found, and what they and their second opinions cost.
@@ -58,7 +66,14 @@ type Review struct {
 }
 
 func (r *Review) add(s Review) {
-	*r = Review{r.Reviews + s.Reviews, r.Findings + s.Findings, r.Blocking + s.Blocking, r.Refuted + s.Refuted, r.Tokens + s.Tokens, r.Cost + s.Cost}
+	*r = Review{
+		r.Reviews + s.Reviews,
+		r.Findings + s.Findings,
+		r.Blocking + s.Blocking,
+		r.Refuted + s.Refuted,
+		r.Tokens + s.Tokens,
+		r.Cost + s.Cost,
+	}
 }
 
 // Summary is the headline figures of some runs.
@@ -73,7 +88,8 @@ type Summary struct {
 	Tokens   int  `json:"tokens"`
 	// Cost is in dollars, and zero where no prices are set.
 	Cost float64 `json:"cost"`
-	// These divide what all runs on GitHub that change code have spent, failed ones too. They are zero until something is merged.
+	// These divide what all runs on GitHub that change code have spent, failed ones too. They are zero until something
+	// is merged.
 	CostPerMerged   float64 `json:"cost_per_merged"`
 	TokensPerMerged int     `json:"tokens_per_merged"`
 
@@ -82,10 +98,24 @@ type Summary struct {
 }
 
 func summarise(r Run) Summary {
-	attempt := r.Attempt && r.State != run.Cancelled && (r.State != run.Done || r.Verdict == proof.Proven || r.Verdict == proof.BehaviourChanged)
-	s := Summary{Runs: 1, Proven: Rate{one(attempt && r.State == run.Done), one(attempt)}, Tokens: r.Tokens, Cost: r.Cost}
+	attempt := r.Attempt && r.State != run.Cancelled &&
+		(r.State != run.Done || r.Verdict == proof.Proven || r.Verdict == proof.BehaviourChanged)
+	s := Summary{
+		Runs:   1,
+		Proven: Rate{one(attempt && r.State == run.Done), one(attempt)},
+		Tokens: r.Tokens,
+		Cost:   r.Cost,
+	}
 	if r.Opened { // so a pull request counts once
-		s.Merged, s.Open, s.Reverted = Rate{one(r.Merged), one(r.Merged || r.Closed)}, one(!r.Merged && !r.Closed), Rate{one(r.Merged && r.Reverted), one(r.Merged)}
+		s.Merged, s.Open, s.Reverted = Rate{
+			one(r.Merged),
+			one(r.Merged || r.Closed),
+		}, one(
+			!r.Merged && !r.Closed,
+		), Rate{
+			one(r.Merged && r.Reverted),
+			one(r.Merged),
+		}
 	}
 	if r.Changes && r.Number > 0 {
 		s.changeCost, s.changeTokens = r.Cost, r.Tokens
@@ -94,9 +124,13 @@ func summarise(r Run) Summary {
 }
 
 func (s *Summary) add(t Summary) {
-	s.Runs, s.Open, s.Tokens, s.Cost = s.Runs+t.Runs, s.Open+t.Open, s.Tokens+t.Tokens, s.Cost+t.Cost
+	s.Runs = s.Runs + t.Runs
+	s.Open = s.Open + t.Open
+	s.Tokens = s.Tokens + t.Tokens
+	s.Cost = s.Cost + t.Cost
 	s.Proven, s.Merged, s.Reverted = s.Proven.plus(t.Proven), s.Merged.plus(t.Merged), s.Reverted.plus(t.Reverted)
-	if s.changeCost, s.changeTokens = s.changeCost+t.changeCost, s.changeTokens+t.changeTokens; s.Merged.Count > 0 {
+	s.changeCost, s.changeTokens = s.changeCost+t.changeCost, s.changeTokens+t.changeTokens
+	if s.Merged.Count > 0 {
 		s.CostPerMerged, s.TokensPerMerged = s.changeCost/float64(s.Merged.Count), s.changeTokens/s.Merged.Count
 	}
 }
@@ -116,8 +150,8 @@ type Figures struct {
 	Tries map[Try]Rate `json:"-"`
 }
 
-// Try stands for the runs that entered a stage just so many times, or without a stage, that gates refused so many times.
-// Its Rate is how many of them ended done.
+// Try stands for the runs that entered a stage just so many times, or without a stage, that gates refused so many
+// times. Its Rate is how many of them ended done.
 type Try struct {
 	Stage string
 	Times int
@@ -125,7 +159,12 @@ type Try struct {
 
 func newFigures() *Figures {
 	return &Figures{
-		States: map[run.State]int{}, Endings: map[run.Cause]int{}, Causes: map[Cause]int{}, Stages: map[string]Stage{}, Tools: map[string]Rate{}, Tries: map[Try]Rate{},
+		States:  map[run.State]int{},
+		Endings: map[run.Cause]int{},
+		Causes:  map[Cause]int{},
+		Stages:  map[string]Stage{},
+		Tools:   map[string]Rate{},
+		Tries:   map[Try]Rate{},
 	}
 }
 
@@ -138,7 +177,8 @@ func (f *Figures) count(r Run) {
 	}
 	merge(f.Stages, r.Stages, Stage.plus)
 	merge(f.Tools, r.Tools, Rate.plus)
-	if f.Review.add(r.Review); r.State == run.Cancelled || len(r.Stages) == 0 {
+	f.Review.add(r.Review)
+	if r.State == run.Cancelled || len(r.Stages) == 0 {
 		return
 	}
 	outcome, refusals := Rate{one(r.State == run.Done), 1}, 0

@@ -26,7 +26,11 @@ func (r *remarks) say(holds bool, format string, args ...any) {
 func observe(c Card) []string {
 	said := remarks{}
 	said.say(c.Runs > 0 && c.Runs < Enough, "With only %s, these rates say little.", text.Plural(c.Runs, "run"))
-	said.say(c.Reverted.Count > 0, "Merged and then reverted: %s. Read what the proof and the review missed there.", c.Reverted)
+	said.say(
+		c.Reverted.Count > 0,
+		"Merged and then reverted: %s. Read what the proof and the review missed there.",
+		c.Reverted,
+	)
 	said.causes(c.Loops)
 	closed := Rate{c.Merged.Of - c.Merged.Count, c.Merged.Of}
 	said.say(closed.Often(3, 0.4), "People closed %s pull requests without merging them.", closed)
@@ -35,17 +39,29 @@ func observe(c Card) []string {
 	}
 	for _, tool := range Ranked(c.Tools, func(r Rate) int { return r.Count }) {
 		rate := c.Tools[tool]
-		said.say(tool == NoSuchTool && rate.Count >= Enough, "The model called a tool that does not exist %s.", text.Plural(rate.Count, "time"))
+		said.say(
+			tool == NoSuchTool && rate.Count >= Enough,
+			"The model called a tool that does not exist %s.",
+			text.Plural(rate.Count, "time"),
+		)
 		said.say(tool != NoSuchTool && rate.Often(Enough, 0.2), "%s calls of %s were refused.", rate, tool)
 	}
 	spent := Rate{c.Review.Tokens, c.Tokens}
-	said.say(c.Review.Reviews >= 3*Enough && c.Review.Blocking == 0, "%s found nothing that blocks, and took %.0f%% of all tokens.", text.Plural(c.Review.Reviews, "review"), 100*spent.Share())
+	said.say(
+		c.Review.Reviews >= 3*Enough && c.Review.Blocking == 0,
+		"%s found nothing that blocks, and took %.0f%% of all tokens.",
+		text.Plural(c.Review.Reviews, "review"),
+		100*spent.Share(),
+	)
 	refuted := Rate{c.Review.Refuted, c.Review.Blocking}
 	said.say(refuted.Often(5, 0.5), "A second opinion refuted %s blocking findings.", refuted)
 	said.contrast("model", c.Models)
 	said.contrast("repository", c.Repos)
 	said.trend(c.Weeks)
-	said.say(c.Merged.Count > 0 && c.Tokens > 0 && c.Cost == 0, "No prices are set for the model, so only tokens are counted.")
+	said.say(
+		c.Merged.Count > 0 && c.Tokens > 0 && c.Cost == 0,
+		"No prices are set for the model, so only tokens are counted.",
+	)
 	return said
 }
 
@@ -67,7 +83,13 @@ func (r *remarks) stages(loop Group) {
 	for _, id := range Ranked(loop.Stages, func(s Stage) int { return s.LoopBacks }) {
 		stage := loop.Stages[id]
 		back, spent := Rate{stage.LoopBacks, stage.Entries}, Rate{stage.OutOfSteps, stage.Entries}
-		r.say(back.Often(5, 0.3), "In the loop %s, the stage %s sent the run back %s times. See `huginn refine %[1]s`.", loop.Name, id, back)
+		r.say(
+			back.Often(5, 0.3),
+			"In the loop %s, the stage %s sent the run back %s times. See `huginn refine %[1]s`.",
+			loop.Name,
+			id,
+			back,
+		)
 		r.say(spent.Often(3, 0.2), "In the loop %s, the stage %s used up its steps %s times.", loop.Name, id, spent)
 	}
 }
@@ -79,8 +101,15 @@ func (r *remarks) contrast(kind string, groups []Group) {
 	}
 	order := func(a, b Group) int { return cmp.Compare(a.Proven.Share(), b.Proven.Share()) }
 	best, worst := slices.MaxFunc(groups, order), slices.MinFunc(groups, order)
-	r.say(differ(best.Proven, worst.Proven, len(groups)*(len(groups)-1)/2),
-		"By %s, %s has %s attempts proven, and %s only %s. Their tasks were not the same.", kind, best.Name, best.Proven, worst.Name, worst.Proven)
+	r.say(
+		differ(best.Proven, worst.Proven, len(groups)*(len(groups)-1)/2),
+		"By %s, %s has %s attempts proven, and %s only %s. Their tasks were not the same.",
+		kind,
+		best.Name,
+		best.Proven,
+		worst.Name,
+		worst.Proven,
+	)
 }
 
 // trend holds the last four weeks against all before them.
@@ -93,10 +122,16 @@ func (r *remarks) trend(weeks []Week) {
 			earlier = earlier.plus(w.Proven)
 		}
 	}
-	r.say(differ(earlier, lately, 1), "In the latest four weeks %s attempts were proven, against %s before.", lately, earlier)
+	r.say(
+		differ(earlier, lately, 1),
+		"In the latest four weeks %s attempts were proven, against %s before.",
+		lately,
+		earlier,
+	)
 }
 
-// differ reports whether chance would part two rates so far less than one time in twenty, given how many pairs there were to choose from.
+// differ reports whether chance would part two rates so far less than one time in twenty, given how many pairs there
+// were to choose from.
 func differ(a, b Rate, pairs int) bool {
 	if min(a.Of, b.Of) < Enough {
 		return false

@@ -104,11 +104,16 @@ func (s *Sheet) Add(r Run) {
 	start := r.Ended.UTC().Truncate(week) // the zero time is a Monday
 	sum := s.weeks[start]
 	sum.add(summarise(r))
-	if s.weeks[start] = sum; r.Cause == "" {
+	s.weeks[start] = sum
+	if r.Cause == "" {
 		return
 	}
 	failure := Failure{r.ID, r.Repo, r.Number, r.Loop, r.Stage, r.Cause, r.Ended.UTC()}
-	place, _ := slices.BinarySearchFunc(s.latest, failure, func(a, b Failure) int { return cmp.Or(b.Ended.Compare(a.Ended), cmp.Compare(a.ID, b.ID)) })
+	place, _ := slices.BinarySearchFunc(
+		s.latest,
+		failure,
+		func(a, b Failure) int { return cmp.Or(b.Ended.Compare(a.Ended), cmp.Compare(a.ID, b.ID)) },
+	)
 	s.latest = slices.Insert(s.latest, place, failure)
 	s.latest = s.latest[:min(len(s.latest), maxLatest)]
 }
@@ -116,8 +121,14 @@ func (s *Sheet) Add(r Run) {
 // Card gives what has been added so far.
 func (s *Sheet) Card() Card {
 	card := Card{
-		Figures: *newFigures(), Weeks: []Week{}, Latest: append([]Failure{}, s.latest...),
-		Repos: s.groups(func(c cell) string { return c.repo }), Models: s.groups(func(c cell) string { return c.model }), Loops: s.groups(func(c cell) string { return c.loop }),
+		Figures: *newFigures(),
+		Weeks:   []Week{},
+		Latest:  append([]Failure{}, s.latest...),
+		Repos: s.groups(
+			func(c cell) string { return c.repo },
+		),
+		Models: s.groups(func(c cell) string { return c.model }),
+		Loops:  s.groups(func(c cell) string { return c.loop }),
 	}
 	for _, at := range s.sortedCells() {
 		card.include(s.cells[at])
@@ -156,5 +167,8 @@ func (s *Sheet) groups(nameOf func(cell) string) []Group {
 
 // Ranked lists a map's keys, the one with the greatest weight first.
 func Ranked[K cmp.Ordered, V any](all map[K]V, weight func(V) int) []K {
-	return slices.SortedFunc(maps.Keys(all), func(a, b K) int { return cmp.Or(weight(all[b])-weight(all[a]), cmp.Compare(a, b)) })
+	return slices.SortedFunc(
+		maps.Keys(all),
+		func(a, b K) int { return cmp.Or(weight(all[b])-weight(all[a]), cmp.Compare(a, b)) },
+	)
 }

@@ -28,7 +28,11 @@ func runs(times int, change func(*score.Run)) []score.Run {
 
 func proven(*score.Run) {}
 
-func fails(r *score.Run) { r.State, r.Ending, r.Cause = run.Failed, run.StepLimit, score.Lost }
+func fails(r *score.Run) {
+	r.State = run.Failed
+	r.Ending = run.StepLimit
+	r.Cause = score.Lost
+}
 
 func card(all ...[]score.Run) score.Card {
 	var sheet score.Sheet
@@ -73,7 +77,8 @@ func TestRatesAreOutOfWhatCouldHaveCounted(t *testing.T) {
 	if encoded(t, card(all)) != encoded(t, c) {
 		t.Error("the order of the runs has changed the card")
 	}
-	if empty := encoded(t, card()); strings.Contains(empty, "null") {
+	empty := encoded(t, card())
+	if strings.Contains(empty, "null") {
 		t.Errorf("an empty card is %s", empty)
 	}
 }

@@ -13,7 +13,8 @@ import (
 // Version numbers the way in which a Tally is counted. Raising it has every journal that is kept counted again.
 const Version = 1
 
-// Tally is all that a scorecard needs of one journal, and outlasts it. It holds no message's text, and is a stored format.
+// Tally is all that a scorecard needs of one journal, and outlasts it. It holds no message's text, and is a stored
+// format.
 type Tally struct {
 	LoopVersion int `json:"loop_version,omitempty"`
 	// Changes is set if the run was to change code, and Attempt if it was to prove a new change.
@@ -30,7 +31,8 @@ type Tally struct {
 // Guess is the Tally of a run whose journal is gone or cannot be read, from its line in the ledger.
 func Guess(loopName string, state run.State, ending run.Cause) Tally {
 	t := Tally{Attempt: loop.KindOf(loopName).StartsWork()}
-	if t.Changes = loop.KindOf(loopName).WritesCode(); unsuccessful(state) {
+	t.Changes = loop.KindOf(loopName).WritesCode()
+	if unsuccessful(state) {
 		t.Cause = plainCause(ending)
 	}
 	return t
@@ -38,9 +40,14 @@ func Guess(loopName string, state run.State, ending run.Cause) Tally {
 
 func unsuccessful(state run.State) bool { return state == run.Failed || state == run.Partial }
 
-// Count reads a journal. Helpers and candidates count towards its tools, and towards the spend of the stage that they work in.
+// Count reads a journal. Helpers and candidates count towards its tools, and towards the spend of the stage that they
+// work in.
 func Count(records []run.Record) (Tally, error) {
-	c := counter{Tally: Tally{Stages: map[string]Stage{}, Tools: map[string]Rate{}}, run: new(run.Run), open: map[string][]string{}}
+	c := counter{
+		Tally: Tally{Stages: map[string]Stage{}, Tools: map[string]Rate{}},
+		run:   new(run.Run),
+		open:  map[string][]string{},
+	}
 	for _, record := range records {
 		event, err := record.Event()
 		if err != nil {
@@ -61,7 +68,8 @@ func Count(records []run.Record) (Tally, error) {
 		c.LoopVersion, c.Changes = r.Loop.Version, r.Loop.Commits()
 		c.Attempt = c.Changes && r.Loop.Checker(loop.CheckProof) != "" && r.Task.Continues == nil
 	}
-	if c.Attempt = c.Attempt && !r.Work.Harmless; r.Conclusion != nil && unsuccessful(r.Conclusion.State) {
+	c.Attempt = c.Attempt && !r.Work.Harmless
+	if r.Conclusion != nil && unsuccessful(r.Conclusion.State) {
 		c.Cause, c.Stage = diagnose(r, c.last), c.last.stage.ID
 	}
 	return c.Tally, nil
@@ -87,7 +95,8 @@ func (c *counter) note(event run.Event) {
 		}
 		c.add(event.Stage, Stage{Entries: 1})
 		// Candidates follow a setback, and if none does better, that is still what went wrong.
-		if stage := c.run.Loop.Stage(event.Stage); stage.Gate.Check.Name != loop.CheckCandidates || c.run.Setback.Cause == "" {
+		stage := c.run.Loop.Stage(event.Stage)
+		if stage.Gate.Check.Name != loop.CheckCandidates || c.run.Setback.Cause == "" {
 			c.last = lastEntry{stage: stage}
 		}
 		c.refuser = ""
@@ -100,7 +109,10 @@ func (c *counter) note(event run.Event) {
 	case run.Nested:
 		c.nested(c.run.Child(event.Child), event.Event)
 	case run.Reviewed:
-		found := slices.DeleteFunc(slices.Clone(event.Review.Findings), func(f review.Finding) bool { return f.Status != review.New })
+		found := slices.DeleteFunc(
+			slices.Clone(event.Review.Findings),
+			func(f review.Finding) bool { return f.Status != review.New },
+		)
 		c.Review.add(Review{Reviews: 1, Findings: len(found), Blocking: len(review.Blocking(found))})
 	case run.Ruled:
 		if event.Refuted {
@@ -122,7 +134,8 @@ func (c *counter) left(event run.Left) {
 	id := c.run.Stage().ID
 	if c.last.stage.ID == id {
 		c.last.ending = event.Setback.Cause
-		if tried := c.run.Entry.Children[run.Candidates]; len(tried) > 0 && event.Ending == loop.Failed {
+		tried := c.run.Entry.Children[run.Candidates]
+		if len(tried) > 0 && event.Ending == loop.Failed {
 			c.last.candidate = tried[0]
 		}
 	}
@@ -139,7 +152,8 @@ func (c *counter) left(event run.Left) {
 
 // said counts a tool's answer, and gives that tool's name. Answers come in the order of their calls.
 func (c *counter) said(who string, r *run.Run, message agent.Message) (tool string) {
-	switch open := c.open[who]; {
+	open := c.open[who]
+	switch {
 	case message.Role == agent.RoleAssistant:
 		c.open[who] = nil
 		for _, call := range message.Calls {
@@ -159,7 +173,8 @@ var toolShape = regexp.MustCompile(`^[\w.-]{1,64}$`)
 
 // toolName keeps a model's own words out of a tally. Older journals do not say which tools there were.
 func toolName(called string, offered []run.Tool) string {
-	if !toolShape.MatchString(called) || offered != nil && !slices.ContainsFunc(offered, func(t run.Tool) bool { return t.Name == called }) {
+	if !toolShape.MatchString(called) ||
+		offered != nil && !slices.ContainsFunc(offered, func(t run.Tool) bool { return t.Name == called }) {
 		return NoSuchTool
 	}
 	return called
@@ -170,7 +185,8 @@ func (c *counter) addSpend(tokens int, cost float64) {
 	if stage.ID == "" || c.run.Conclusion != nil {
 		return
 	}
-	if c.add(stage.ID, Stage{Tokens: tokens, Cost: cost}); stage.Produces == loop.Findings || stage.Produces == loop.Ruling {
+	c.add(stage.ID, Stage{Tokens: tokens, Cost: cost})
+	if stage.Produces == loop.Findings || stage.Produces == loop.Ruling {
 		c.Review.add(Review{Tokens: tokens, Cost: cost})
 	}
 }

@@ -63,7 +63,8 @@ func TestAFailedRunGetsItsRealCause(t *testing.T) {
 		"nor is a failure that is mended": {parts{halts("plan", run.GaveUp), {run.Heard{Input: run.Input{Retry: &run.Post{}}}}, st.Prove(), st.End(run.Completed)}, " in "},
 	} {
 		tally := count(t, st.Records(t, c.journal...))
-		if seen[tally.Cause] = true; string(tally.Cause)+" in "+tally.Stage != c.want {
+		seen[tally.Cause] = true
+		if string(tally.Cause)+" in "+tally.Stage != c.want {
 			t.Errorf("%s: got %s in %s, want %s", name, tally.Cause, tally.Stage, c.want)
 		}
 	}

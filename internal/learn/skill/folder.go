@@ -27,9 +27,14 @@ func Find(paths []string, read func(path string) ([]byte, error)) (found []Own, 
 	for _, folder := range folders {
 		for _, file := range paths {
 			dir := path.Dir(file)
-			if path.Base(file) != File || path.Dir(dir) != folder || slices.ContainsFunc(found, func(o Own) bool { return o.Name == path.Base(dir) }) {
+			if path.Base(file) != File || path.Dir(dir) != folder ||
+				slices.ContainsFunc(found, func(o Own) bool { return o.Name == path.Base(dir) }) {
 				continue
-			} else if len(found)+len(problems) == maxOwn {
+			} else if len(
+				found,
+			)+len(
+				problems,
+			) == maxOwn {
 				return found, errors.Join(append(problems, fmt.Errorf("only the first %d skills are read", maxOwn))...)
 			}
 			if s, err := load(file, read); err != nil {
@@ -54,12 +59,14 @@ func load(file string, read func(string) ([]byte, error)) (Skill, error) {
 	return s, err
 }
 
-// Export writes dir/NAME/SKILL.md, and gives that path. A file that is there is left alone, and the error is fs.ErrExist.
+// Export writes dir/NAME/SKILL.md, and gives that path. A file that is there is left alone, and the error is
+// fs.ErrExist.
 func (s Skill) Export(dir string) (string, error) {
 	name := filepath.Join(dir, s.Name, File)
 	if err := s.Check(); err != nil {
 		return name, err
-	} else if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return name, err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

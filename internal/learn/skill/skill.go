@@ -42,7 +42,11 @@ var (
 func (s Skill) Check() error {
 	switch {
 	case !validName.MatchString(s.Name) || strings.ContainsFunc(s.Name, unicode.IsUpper) || utf8.RuneCountInString(s.Name) > maxName:
-		return fmt.Errorf("the name %q must be 1 to %d lower-case letters and digits, with single hyphens between them", text.Line(s.Name, 80), maxName)
+		return fmt.Errorf(
+			"the name %q must be 1 to %d lower-case letters and digits, with single hyphens between them",
+			text.Line(s.Name, 80),
+			maxName,
+		)
 	case s.Description == "" || utf8.RuneCountInString(s.Description) > maxDescription:
 		return fmt.Errorf("the description must have 1 to %d characters", maxDescription)
 	}
@@ -65,10 +69,19 @@ func Parse(data []byte) (Skill, error) {
 		return Skill{}, fmt.Errorf("its YAML is larger than %d KB", maxFrontMatter>>10)
 	}
 	var s Skill
-	if err := yaml.Unmarshal([]byte(parts[0]+parts[1]), &s); err != nil { // with what comes before, for the sake of line numbers
+	if err := yaml.Unmarshal(
+		[]byte(parts[0]+parts[1]),
+		&s,
+	); err != nil { // with what comes before, for the sake of line numbers
 		return Skill{}, fmt.Errorf("%s; a value that holds a colon needs quotes", text.Line(err.Error(), 300))
 	}
-	s.Description, s.Body = text.Line(s.Description, maxFrontMatter), strings.TrimRightFunc(strings.TrimLeft(parts[2], "\n"), unicode.IsSpace)
+	s.Description, s.Body = text.Line(
+		s.Description,
+		maxFrontMatter,
+	), strings.TrimRightFunc(
+		strings.TrimLeft(parts[2], "\n"),
+		unicode.IsSpace,
+	)
 	return s, s.Check()
 }
 

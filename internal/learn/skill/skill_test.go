@@ -45,7 +45,8 @@ metadata:
 func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 	want := Skill{"add-a-fee", "Adds a fee. Use it for totals.", "# Steps\n\n---\n\n    indented"}
 	for _, file := range []string{sample, "\uFEFF" + sample, "\n" + sample, strings.TrimSpace(sample), strings.ReplaceAll(sample, "\n", "\r\n"), strings.Replace(sample, "---", "--- ", 2)} {
-		if got, err := Parse([]byte(file)); got != want || err != nil {
+		got, err := Parse([]byte(file))
+		if got != want || err != nil {
 			t.Errorf("%q gives %+v and %v", file, got, err)
 		}
 	}
@@ -89,7 +90,8 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			Description: text.Line(awkward.Draw(t, "description")+".", maxDescription),
 			Body:        strings.TrimSpace(text.Terminal(awkward.Draw(t, "body"))),
 		}
-		if got, err := Parse(s.Markdown()); got != s || err != nil {
+		got, err := Parse(s.Markdown())
+		if got != s || err != nil {
 			t.Fatalf("%q gives %+v and %v", s.Markdown(), got, err)
 		}
 	})
@@ -99,7 +101,8 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Add([]byte("---\na: &a x\nname: *a\ndescription: !!binary /w==\n---"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if s, err := Parse(data); err == nil {
+		s, err := Parse(data)
+		if err == nil {
 			if again, err := Parse(s.Markdown()); again != s || err != nil {
 				t.Errorf("%+v is read back as %+v and %v", s, again, err)
 			}
@@ -122,7 +125,8 @@ func TestExportOverwritesNothing(t *testing.T) {
 	dir, s := t.TempDir(), Skill{"a", "First.", "Go."}
 	file, err := s.Export(dir)
 	_, again := Skill{"a", "Second.", "Go."}.Export(dir)
-	if kept, _ := os.ReadFile(file); err != nil || !errors.Is(again, fs.ErrExist) || string(kept) != string(s.Markdown()) {
+	kept, _ := os.ReadFile(file)
+	if err != nil || !errors.Is(again, fs.ErrExist) || string(kept) != string(s.Markdown()) {
 		t.Errorf("got %q, %v and %v", kept, err, again)
 	}
 }

@@ -47,7 +47,10 @@ func (s *session) findBuilds(ctx context.Context) (err error) {
 		return err
 	}
 	for _, b := range s.builders {
-		s.deps.Products = slices.DeleteFunc(s.deps.Products, func(product string) bool { return slices.Contains(b.added, product) })
+		s.deps.Products = slices.DeleteFunc(
+			s.deps.Products,
+			func(product string) bool { return slices.Contains(b.added, product) },
+		)
 	}
 	for _, b := range s.builders {
 		s.box, err = s.open(s.workspace, *s.deps, false)
@@ -71,7 +74,10 @@ func (s *session) tryBuilder(ctx context.Context, b builder) error {
 		}
 	}
 	made, err := s.workspace.Untracked(ctx)
-	copied := slices.DeleteFunc(slices.Clone(b.added), func(file string) bool { return rebuilds && slices.Contains(made, file) })
+	copied := slices.DeleteFunc(
+		slices.Clone(b.added),
+		func(file string) bool { return rebuilds && slices.Contains(made, file) },
+	)
 	if len(copied) < len(b.added) {
 		s.deps.Builds = append(s.deps.Builds, lang.Step{Dir: b.step.Dir, Line: b.step.Rebuild, Source: b.step.Source})
 		s.deps.Built = append(s.deps.Built, b.added...)

@@ -50,7 +50,11 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 		if err := i.compileLibrary(ctx, line); err != nil {
 			return err
 		}
-		if err := copyMissing(i.Machine.Libraries, filepath.Join(i.Shared, "cache"), toolchain.Machine.Immutable); err != nil {
+		if err := copyMissing(
+			i.Machine.Libraries,
+			filepath.Join(i.Shared, "cache"),
+			toolchain.Machine.Immutable,
+		); err != nil {
 			return fmt.Errorf("copy the library of %s to the build cache: %w", toolchain.Name, err)
 		}
 	}
@@ -68,7 +72,10 @@ func (i *Installer) compileLibrary(ctx context.Context, line string) error {
 		return err
 	}
 	defer func() { _ = workspace.Remove() }()
-	box, err := i.Machine.Sandbox.Open(workspace, sandbox.Options{Cache: sandbox.Store{Dir: i.Machine.Libraries, Write: true}})
+	box, err := i.Machine.Sandbox.Open(
+		workspace,
+		sandbox.Options{Cache: sandbox.Store{Dir: i.Machine.Libraries, Write: true}},
+	)
 	if err != nil {
 		return err
 	}
@@ -76,7 +83,8 @@ func (i *Installer) compileLibrary(ctx context.Context, line string) error {
 	return err
 }
 
-// copyMissing copies the files that match a pattern. A repository's builds have written in its cache, so no link is followed.
+// copyMissing copies the files that match a pattern. A repository's builds have written in its cache, so no link is
+// followed.
 func copyMissing(from, to, pattern string) error {
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return err

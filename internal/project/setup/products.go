@@ -67,7 +67,8 @@ func layers(workspace *gitops.Workspace, depsDir string, products []string) (fou
 	slices.SortStableFunc(folders, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	for _, folder := range folders {
 		from := path.Join(depsDir, productsDir, folder)
-		if len(found) < maxLayers && isPlainFolder(depsDir, path.Join(productsDir, folder)) && isPlainFolder(workspace.Dir(), path.Dir(folder)) {
+		if len(found) < maxLayers && isPlainFolder(depsDir, path.Join(productsDir, folder)) &&
+			isPlainFolder(workspace.Dir(), path.Dir(folder)) {
 			found = append(found, sandbox.Layer{From: from, At: folder})
 		}
 	}

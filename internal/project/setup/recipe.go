@@ -35,7 +35,14 @@ func readRecipe(tree *gitops.Tree, settings config.Repository) (recipe, error) {
 	for _, part := range p.Parts {
 		r.Parts = append(
 			r.Parts,
-			lang.Part{Dir: part.Dir, Needs: part.Needs, Prepare: part.Prepare, Install: part.Install, Env: part.Env, Path: part.Path},
+			lang.Part{
+				Dir:     part.Dir,
+				Needs:   part.Needs,
+				Prepare: part.Prepare,
+				Install: part.Install,
+				Env:     part.Env,
+				Path:    part.Path,
+			},
 		)
 	}
 	return r, nil
@@ -47,7 +54,8 @@ func (r recipe) key(machine string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(append(encoded, machine...)))[:24]
 }
 
-// empty reports whether there is nothing to install, and no version to look at. has tells which programs the machine offers.
+// empty reports whether there is nothing to install, and no version to look at. has tells which programs the machine
+// offers.
 func (r recipe) empty(has func(program string) bool) bool {
 	for _, need := range r.needs() {
 		program, _, _ := strings.Cut(need.Tool.Ask, " ")

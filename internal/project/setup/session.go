@@ -27,7 +27,7 @@ type session struct {
 	sandbox   *sandbox.Sandbox
 	deps      *installed
 	commit    string
-	gate      *proxy.Proxy
+	network   *proxy.Proxy
 	workspace *gitops.Workspace
 	box       *sandbox.Box
 
@@ -38,7 +38,14 @@ type session struct {
 }
 
 func (i *Installer) install(ctx context.Context, deps *installed, commit string, rules proxy.Rules) (err error) {
-	s := &session{Installer: i, sandbox: i.Machine.Sandbox, deps: deps, commit: commit, gate: proxy.New(rules), prepared: map[[2]string]bool{}}
+	s := &session{
+		Installer: i,
+		sandbox:   i.Machine.Sandbox,
+		deps:      deps,
+		commit:    commit,
+		network:   proxy.New(rules),
+		prepared:  map[[2]string]bool{},
+	}
 	s.workspace, err = i.Mirror.Checkout(ctx, filepath.Join(deps.dir, "checkout"), commit)
 	if err != nil {
 		return err
@@ -52,7 +59,7 @@ func (i *Installer) install(ctx context.Context, deps *installed, commit string,
 	}
 	err = s.runAll(ctx)
 	var refused []string
-	deps.Hosts, refused = s.gate.Hosts()
+	deps.Hosts, refused = s.network.Hosts()
 	if len(refused) > 0 {
 		s.note("The set-up was not allowed to reach %s.", strings.Join(refused, ", "))
 	}
@@ -139,12 +146,17 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 	var first *sandbox.SetupError
 	for _, line := range append([]string{step.Line}, step.Else...) {
 		announce(line)
-		said, worked, err := s.shell(ctx, step.Dir, line, s.gate)
+		said, worked, err := s.shell(ctx, step.Dir, line, s.network)
 		switch {
 		case err != nil:
 			return err
 		case worked && first != nil:
-			s.note("`%s` failed, so `%s` was used. %s", text.Line(first.Command, 200), text.Line(line, 200), lang.FirstError(first.Output))
+			s.note(
+				"`%s` failed, so `%s` was used. %s",
+				text.Line(first.Command, 200),
+				text.Line(line, 200),
+				lang.FirstError(first.Output),
+			)
 			return nil
 		case worked:
 			return nil
@@ -159,11 +171,22 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 	return first
 }
 
-// shell runs a line with the network that the gate allows.
-func (s *session) shell(ctx context.Context, dir, line string, gate http.Handler) (said string, worked bool, err error) {
+// shell runs a line with the network that a proxy allows.
+func (s *session) shell(
+	ctx context.Context,
+	dir, line string,
+	network http.Handler,
+) (said string, worked bool, err error) {
 	var output text.Ends
-	command := sandbox.Command{Args: sandbox.Shell(line), Dir: dir, Stdout: &output, Stderr: &output, Timeout: timeLimit, Proxy: gate}
-	if gate != nil {
+	command := sandbox.Command{
+		Args:    sandbox.Shell(line),
+		Dir:     dir,
+		Stdout:  &output,
+		Stderr:  &output,
+		Timeout: timeLimit,
+		Proxy:   network,
+	}
+	if network != nil {
 		online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
 		command.Env = slices.Concat(s.box.Expand(online), s.Machine.registries.Env)
 	}
@@ -185,5 +208,9 @@ func (s *session) note(format string, args ...any) {
 }
 
 func (s *session) noteFailure(failed *sandbox.SetupError) {
-	s.note("The set-up went on although `%s` failed. %s", text.Line(failed.Command, 200), lang.FirstError(failed.Output))
+	s.note(
+		"The set-up went on although `%s` failed. %s",
+		text.Line(failed.Command, 200),
+		lang.FirstError(failed.Output),
+	)
 }

@@ -97,7 +97,12 @@ func (i *Installer) Shares(ctx context.Context, commit string) bool {
 }
 
 // Open puts a box with commit's dependencies round a workspace. With share, its builds fill the repository's cache.
-func (i *Installer) Open(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error) {
+func (i *Installer) Open(
+	ctx context.Context,
+	workspace *gitops.Workspace,
+	commit string,
+	share bool,
+) (*sandbox.Box, error) {
 	if err := i.copyLibraries(ctx); err != nil {
 		return nil, err
 	}
@@ -108,8 +113,8 @@ func (i *Installer) Open(ctx context.Context, workspace *gitops.Workspace, commi
 	return i.open(workspace, deps, share)
 }
 
-// OpenBuilt is Open for a workspace that is to be worked in. It also runs the Builds, and has git ignore what they make.
-// One that fails is left for the work to find.
+// OpenBuilt is Open for a workspace that is to be worked in. It also runs the Builds, and has git ignore what they
+// make. One that fails is left for the work to find.
 func (i *Installer) OpenBuilt(ctx context.Context, workspace *gitops.Workspace, commit string) (*sandbox.Box, error) {
 	deps, err := i.ensure(ctx, commit)
 	if err != nil {
@@ -120,7 +125,10 @@ func (i *Installer) OpenBuilt(ctx context.Context, workspace *gitops.Workspace, 
 		return nil, err
 	}
 	for _, step := range deps.Builds {
-		if _, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(step.Line), Dir: step.Dir, Timeout: timeLimit}); err != nil {
+		if _, err := box.Run(
+			ctx,
+			sandbox.Command{Args: sandbox.Shell(step.Line), Dir: step.Dir, Timeout: timeLimit},
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +157,11 @@ func (i *Installer) Bare(workspace *gitops.Workspace) (*sandbox.Box, error) {
 }
 
 func (i *Installer) options(deps installed) sandbox.Options {
-	options := sandbox.Options{Cache: sandbox.Store{Dir: filepath.Join(i.Shared, "cache")}, Services: i.Repository.Services, Image: i.Repository.Image}
+	options := sandbox.Options{
+		Cache:    sandbox.Store{Dir: filepath.Join(i.Shared, "cache")},
+		Services: i.Repository.Services,
+		Image:    i.Repository.Image,
+	}
 	if deps.dir != "" {
 		env, path := deps.recipe.environment()
 		options.Deps.Dir = filepath.Join(deps.dir, "deps")
@@ -171,11 +183,15 @@ func (i *Installer) recipe(commit string) (r recipe, key string, err error) {
 			return r, "", err
 		}
 		if i.recipes == nil {
-			i.recipes, i.opened, i.failures = map[string]recipe{}, map[string]installed{}, map[string]error{}
+			i.recipes = map[string]recipe{}
+			i.opened = map[string]installed{}
+			i.failures = map[string]error{}
 		}
 		i.recipes[commit] = r
 	}
-	return r, r.key(i.Machine.Sandbox.Fingerprint() + i.Repository.Image + strings.Join(variables(i.Repository.Env), " ")), nil
+	return r, r.key(
+		i.Machine.Sandbox.Fingerprint() + i.Repository.Image + strings.Join(variables(i.Repository.Env), " "),
+	), nil
 }
 
 func (i *Installer) ensure(ctx context.Context, commit string) (installed, error) {

@@ -24,7 +24,10 @@ var channel = []string{"--override-channels", "--channel", "conda-forge"}
 // toolRegistries allows the address at which the machine's manager finds the channel.
 func toolRegistries(ctx context.Context, r lang.Registries) {
 	var info struct{ Channels []string }
-	_ = json.Unmarshal([]byte(lang.Ask(ctx, toolManager, append([]string{"info", "--json"}, channel...)...)), &info) // it may be missing
+	_ = json.Unmarshal(
+		[]byte(lang.Ask(ctx, toolManager, append([]string{"info", "--json"}, channel...)...)),
+		&info,
+	) // it may be missing
 	for _, address := range info.Channels {
 		parsed, err := url.Parse(address)
 		if err == nil && parsed.User == nil {
@@ -87,7 +90,7 @@ var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}`)
 
 // version is nil for a tool that does not run. It is asked outside the checkout, where no version manager reads a pin.
 func (s *session) version(ctx context.Context, tool lang.Tool) (*semver.Version, error) {
-	said, worked, err := s.shell(ctx, ".", `cd "$TMPDIR" && `+tool.Ask, s.gate)
+	said, worked, err := s.shell(ctx, ".", `cd "$TMPDIR" && `+tool.Ask, s.network)
 	version, unreadable := semver.NewVersion(versionNumber.FindString(said))
 	if err != nil || !worked || unreadable != nil {
 		return nil, err
@@ -104,8 +107,15 @@ func (s *session) installTool(ctx context.Context, tool lang.Tool, specs []strin
 		}
 		s.progress("install " + spec + " from conda-forge")
 		const settings = `--root-prefix "$TMPDIR/mamba" ${SSL_CERT_FILE:+--ssl-verify "$SSL_CERT_FILE"}`
-		line := fmt.Sprintf(`rm -rf "%s"; %s %s --prefix "%s" %s`, prefix, lang.Quote(words...), settings, prefix, lang.Quote(spec))
-		_, installed, err = s.shell(ctx, ".", line, s.gate)
+		line := fmt.Sprintf(
+			`rm -rf "%s"; %s %s --prefix "%s" %s`,
+			prefix,
+			lang.Quote(words...),
+			settings,
+			prefix,
+			lang.Quote(spec),
+		)
+		_, installed, err = s.shell(ctx, ".", line, s.network)
 		if err != nil {
 			return false, err
 		} else if !installed {
@@ -142,7 +152,10 @@ func choose(tool lang.Tool, needs []lang.Need, present *semver.Version) (c choic
 		if need.Accepts == "" || err != nil {
 			continue
 		}
-		fitting := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !accepts.Check(latestOf(line)) })
+		fitting := slices.DeleteFunc(
+			slices.Clone(lines),
+			func(line string) bool { return !accepts.Check(latestOf(line)) },
+		)
 		stillFits := presentFits && accepts.Check(present)
 		if len(fitting) == 0 && !stillFits && need.Prefer == "" {
 			continue
@@ -174,7 +187,8 @@ func choose(tool lang.Tool, needs []lang.Need, present *semver.Version) (c choic
 	return c
 }
 
-// releaseLines lists those that there may be: first the machine's and the later ones, then the earlier ones, nearest first.
+// releaseLines lists those that there may be: first the machine's and the later ones, then the earlier ones, nearest
+// first.
 func releaseLines(tool lang.Tool, present *semver.Version) []string {
 	const majors, minors = 60, 150
 	var all []string

@@ -68,7 +68,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	target, login := p.destination(r)
 	dial, err := p.admit(r.Context(), target)
 	p.mu.Lock()
-	if host := strings.ToLower(target.Hostname()); errors.Is(err, errRefused) {
+	host := strings.ToLower(target.Hostname())
+	if errors.Is(err, errRefused) {
 		p.refused[host] = true
 	} else if err == nil {
 		p.used[host] = true
@@ -116,11 +117,13 @@ func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	addresses, err := p.rules.Resolve(ctx, "ip", host)
-	if !listed(p.rules.Private, host) && !listed(p.rules.Private, net.JoinHostPort(host, port)) && slices.ContainsFunc(addresses, isPrivate) {
+	if !listed(p.rules.Private, host) && !listed(p.rules.Private, net.JoinHostPort(host, port)) &&
+		slices.ContainsFunc(addresses, isPrivate) {
 		return nil, errRefused
 	}
 	// Behind a proxy of its own, a machine may be unable to resolve public names.
-	if upstream, _ := p.rules.Upstream(&http.Request{URL: target}); upstream != nil {
+	upstream, _ := p.rules.Upstream(&http.Request{URL: target})
+	if upstream != nil {
 		return func(ctx context.Context) (net.Conn, error) {
 			return through(ctx, upstream, net.JoinHostPort(host, port))
 		}, nil
@@ -128,7 +131,12 @@ func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
 	return func(ctx context.Context) (conn net.Conn, err error) {
 		err = fmt.Errorf("%s has no address", host)
 		for _, address := range addresses {
-			if conn, err = (&net.Dialer{Timeout: connectLimit}).DialContext(ctx, "tcp", net.JoinHostPort(address.Unmap().String(), port)); err == nil {
+			conn, err = (&net.Dialer{Timeout: connectLimit}).DialContext(
+				ctx,
+				"tcp",
+				net.JoinHostPort(address.Unmap().String(), port),
+			)
+			if err == nil {
 				break
 			}
 		}
@@ -144,7 +152,10 @@ var specialRanges = []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.
 func isPrivate(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	return !address.IsGlobalUnicast() || address.IsPrivate() ||
-		slices.ContainsFunc(specialRanges, func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) })
+		slices.ContainsFunc(
+			specialRanges,
+			func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(address) },
+		)
 }
 
 func listed(hosts []string, host string) bool {
@@ -174,7 +185,8 @@ func forward(w http.ResponseWriter, r *http.Request, target *url.URL, login stri
 	(&httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
 		Rewrite: func(request *httputil.ProxyRequest) {
-			if request.Out.URL, request.Out.Host = target, target.Host; login != "" {
+			request.Out.URL, request.Out.Host = target, target.Host
+			if login != "" {
 				request.Out.Header.Set("Authorization", login)
 			}
 		},

@@ -69,11 +69,13 @@ func TestHostsAreRecordedAndCredentialsStayWithTheirMirror(t *testing.T) {
 		{"GET", at("mirror.test") + "/pypi/packages/a.whl", "200 Bearer key"}, {"PUT", at("mirror.test") + "/pypi/a", "200 "},
 		{"GET", at("mirror.test") + "/pypi/../admin", "200 "}, {"GET", at("cdn.test") + "/pypi/a", "200 "}, {"GET", at("other.example"), "403 " + errRefused.Error()},
 	} {
-		if got := get(t, proxy, c[0], c[1]); got != c[2] {
+		got := get(t, proxy, c[0], c[1])
+		if got != c[2] {
 			t.Errorf("%v: got %q", c, got)
 		}
 	}
-	if used, refused := proxy.Hosts(); fmt.Sprint(used, refused) != "[cdn.test mirror.test] [other.example]" {
+	used, refused := proxy.Hosts()
+	if fmt.Sprint(used, refused) != "[cdn.test mirror.test] [other.example]" {
 		t.Errorf("used %v, refused %v", used, refused)
 	}
 }
@@ -106,7 +108,8 @@ func TestTheMachinesMirrorsAreNamedWithoutTheirCredentials(t *testing.T) {
 			t.Errorf("%s is not in %+v", host, got)
 		}
 	}
-	if shown := fmt.Sprint(got.Env); strings.Contains(shown, "hush") || !strings.Contains(shown, "GOPROXY=http://go.test,direct") {
+	shown := fmt.Sprint(got.Env)
+	if strings.Contains(shown, "hush") || !strings.Contains(shown, "GOPROXY=http://go.test,direct") {
 		t.Errorf("the sandbox is given %s", shown)
 	}
 }

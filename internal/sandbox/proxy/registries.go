@@ -64,7 +64,13 @@ func (r *Registries) Add(address, login string) string {
 }
 
 func (r *Registries) allow(address *url.URL) {
-	r.Hosts, r.Endpoints = append(r.Hosts, address.Hostname()), append(r.Endpoints, net.JoinHostPort(address.Hostname(), portOf(address)))
+	r.Hosts, r.Endpoints = append(
+		r.Hosts,
+		address.Hostname(),
+	), append(
+		r.Endpoints,
+		net.JoinHostPort(address.Hostname(), portOf(address)),
+	)
 }
 
 // AddAliased gives one on this machine another name, for a client that takes no HTTP proxy to a loopback address.

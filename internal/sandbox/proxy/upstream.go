@@ -24,7 +24,12 @@ func through(ctx context.Context, upstream *url.URL, address string) (net.Conn, 
 	if err != nil {
 		return nil, err
 	}
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect,
+		URL:    &url.URL{Opaque: address},
+		Host:   address,
+		Header: http.Header{},
+	}
 	if upstream.User != nil {
 		request.Header.Set("Proxy-Authorization", basic(upstream.User))
 	}
@@ -35,7 +40,8 @@ func through(ctx context.Context, upstream *url.URL, address string) (net.Conn, 
 	if err == nil && response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("the machine's proxy answered %s", response.Status)
 	}
-	if err = cmp.Or(err, conn.SetDeadline(time.Time{})); err != nil {
+	err = cmp.Or(err, conn.SetDeadline(time.Time{}))
+	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil

@@ -23,7 +23,13 @@ const Deleted = "\x00deleted"
 const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // Settings are the operator's defaults, with bubblewrap as the tier.
-var Settings = config.Sandbox{Tier: sandbox.Bubblewrap, MemoryMB: 8192, Processes: 4096, DiskMB: 20_000, Policy: "sandbox"}
+var Settings = config.Sandbox{
+	Tier:      sandbox.Bubblewrap,
+	MemoryMB:  8192,
+	Processes: 4096,
+	DiskMB:    20_000,
+	Policy:    "sandbox",
+}
 
 var probe = sync.OnceValues(func() (*sandbox.Sandbox, error) { return sandbox.New(context.Background(), Settings) })
 

@@ -9,9 +9,12 @@ import (
 	"time"
 )
 
-// Serve gives a server its limits on slow clients, and answers until ctx ends. Requests under way then have grace to finish.
+// Serve gives a server its limits on slow clients, and answers until ctx ends. Requests under way then have grace to
+// finish.
 func Serve(ctx context.Context, server *http.Server, listener net.Listener, grace time.Duration) error {
-	server.ReadHeaderTimeout, server.ReadTimeout, server.IdleTimeout = 10*time.Second, 30*time.Second, 2*time.Minute
+	server.ReadHeaderTimeout = 10 * time.Second
+	server.ReadTimeout = 30 * time.Second
+	server.IdleTimeout = 2 * time.Minute
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -22,22 +22,32 @@ const maxCreds = 1 << 20
 
 // ReadAccess takes URLs with commas between them, and the path of a .creds file or nothing. Its error repeats neither.
 //
-// It is stricter than the client, for which a password with a bare slash or comma would become part of a host, and be shown.
+// It is stricter than the client, for which a password with a bare slash or comma would become part of a host, and be
+// shown.
 func ReadAccess(urls, credsFile string) (access Access, err error) {
 	for part := range strings.SplitSeq(urls, ",") {
 		part = strings.TrimSpace(part)
 		server, err := url.Parse(part)
-		if err != nil || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, server.Scheme) || server.Hostname() == "" ||
-			strings.ContainsAny(part, "?#") || strings.Contains(server.Path, "@") {
-			return Access{}, errors.New("the NATS URL cannot be read; write it as nats://user:password@host:4222, with any of , / ? # % in a password percent-encoded")
+		if err != nil || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, server.Scheme) ||
+			server.Hostname() == "" ||
+			strings.ContainsAny(part, "?#") ||
+			strings.Contains(server.Path, "@") {
+			return Access{}, errors.New(
+				"the NATS URL cannot be read; write it as nats://user:password@host:4222, with any of , / ? # % in a password percent-encoded",
+			)
 		}
 		access.servers = append(access.servers, server)
 	}
-	if access.credsFile = credsFile; credsFile != "" {
+	access.credsFile = credsFile
+	if credsFile != "" {
 		access.creds, err = readCreds(credsFile)
 	}
-	if failed, ok := errors.AsType[*os.PathError](err); ok { // the path may be the file's content, given by mistake
-		return Access{}, fmt.Errorf("the NATS credentials cannot be read: %w; give the path of a .creds file", failed.Err)
+	failed, ok := errors.AsType[*os.PathError](err)
+	if ok { // the path may be the file's content, given by mistake
+		return Access{}, fmt.Errorf(
+			"the NATS credentials cannot be read: %w; give the path of a .creds file",
+			failed.Err,
+		)
 	}
 	return access, err
 }
@@ -74,7 +84,8 @@ func (a Access) join(write func(*url.URL) string) string {
 // Secrets lists what has to be masked.
 func (a Access) Secrets() (secrets []string) {
 	for _, server := range a.servers {
-		if password, given := server.User.Password(); given {
+		password, given := server.User.Password()
+		if given {
 			secrets = append(secrets, password)
 		} else if server.User != nil { // a name alone is a token
 			secrets = append(secrets, server.User.Username())

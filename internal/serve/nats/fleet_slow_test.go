@@ -122,7 +122,8 @@ func TestARunCannotReadTheCredentials(t *testing.T) {
 	f.send(job("a", f.OpenIssue(standin.Stranger, "clamp refuses "+string(seed), ""), "fix", ""))
 	same(t, "the title in the result", f.await("a", is("finished")).Run.Title, "clamp refuses [secret]")
 	output := f.Model.Turns("reproduce")[1].Said("tool")[0]
-	if holds(t, output, "in plain sight"); strings.Contains(output, "nkey seed") {
+	holds(t, output, "in plain sight")
+	if strings.Contains(output, "nkey seed") {
 		t.Errorf("the command read the credentials:\n%s", output)
 	}
 }

@@ -61,7 +61,11 @@ func (w *Worker) provideConsumer(ctx context.Context) (jetstream.Consumer, error
 	consumer, err := w.js.Consumer(ctx, jobsStream, consumerName)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		// Jobs that wait for their threads count as pending, and must hold no other up.
-		consumer, err = w.js.CreateConsumer(ctx, jobsStream, jetstream.ConsumerConfig{Durable: consumerName, AckWait: ackWait, MaxAckPending: -1})
+		consumer, err = w.js.CreateConsumer(
+			ctx,
+			jobsStream,
+			jetstream.ConsumerConfig{Durable: consumerName, AckWait: ackWait, MaxAckPending: -1},
+		)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("provide the consumer %s: %w", consumerName, err)
@@ -88,7 +92,13 @@ func (w *Worker) take(ctx context.Context, shared serve.Shared, message jetstrea
 		return message.NakWithDelay(pause)
 	}
 	log.Warn("a job was refused", "reason", reason)
-	refusal := result{Version: version, Job: id, Status: refused, Error: text.Cut(w.masker.Mask(reason), maxReason), Sequence: delivery.Sequence.Stream}
+	refusal := result{
+		Version:  version,
+		Job:      id,
+		Status:   refused,
+		Error:    text.Cut(w.masker.Mask(reason), maxReason),
+		Sequence: delivery.Sequence.Stream,
+	}
 	if err := w.reply(ctx, refusal); err != nil && delivery.NumDelivered < maxTries {
 		return errors.Join(fmt.Errorf("publish a refusal: %w", err), message.NakWithDelay(pause))
 	}
@@ -108,7 +118,11 @@ func start(ctx context.Context, shared serve.Shared, data []byte) (id string, er
 	if wrong != nil {
 		return j.ID, permit.Refusal{Reason: fmt.Sprintf("The message is not a job: %v.", wrong)}
 	}
-	_, err = shared.Intake.Start(ctx, store.NATSRequestID(j.ID), intake.Request{Repo: j.Repo, Number: j.Number, Loop: j.Loop, Words: j.Words})
+	_, err = shared.Intake.Start(
+		ctx,
+		store.NATSRequestID(j.ID),
+		intake.Request{Repo: j.Repo, Number: j.Number, Loop: j.Loop, Words: j.Words},
+	)
 	return j.ID, err
 }
 
@@ -116,7 +130,8 @@ func start(ctx context.Context, shared serve.Shared, data []byte) (id string, er
 func judge(err error, tries uint64) (pause time.Duration, reason string) {
 	asked, _ := store.Postponed(err)
 	pause = max(min(interval<<min(tries, 10), maxPause), asked)
-	if refusal, ok := errors.AsType[permit.Refusal](err); ok && !refusal.Busy {
+	refusal, ok := errors.AsType[permit.Refusal](err)
+	if ok && !refusal.Busy {
 		return pause, refusal.Reason
 	} else if tries >= maxTries {
 		return pause, fmt.Sprintf("No run could be made in %d tries. The last one ended with: %v", tries, err)

@@ -40,7 +40,8 @@ func launch(t *testing.T, command *exec.Cmd) process {
 	p := process{command, log.Name()}
 	t.Cleanup(func() {
 		_ = p.end(syscall.SIGKILL) // as it was told
-		if said := p.said(); t.Failed() || strings.Contains(said, "DATA RACE") || strings.Contains(said, ",9z") || strings.Contains(said, "%2C9z") {
+		said := p.said()
+		if t.Failed() || strings.Contains(said, "DATA RACE") || strings.Contains(said, ",9z") || strings.Contains(said, "%2C9z") {
 			t.Errorf("the log of %s:\n%s", command.Path, said)
 		}
 	})

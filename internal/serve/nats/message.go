@@ -51,9 +51,12 @@ func readJob(data []byte) (job, error) {
 	decoder.DisallowUnknownFields() // a misspelt field would lose what it holds
 	err := decoder.Decode(&j)       // it reads on past a wrong field
 	if !jobID.MatchString(j.ID) {
-		return job{}, errors.New(`"id" must be a string of 1 to 128 letters, digits, - and _ that starts with a letter or a digit`)
+		return job{}, errors.New(
+			`"id" must be a string of 1 to 128 letters, digits, - and _ that starts with a letter or a digit`,
+		)
 	}
-	switch wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err); {
+	wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
 	case j.Version != version:
 		return j, fmt.Errorf(`"version" must be %d, the only one that this Huginn knows`, version)
 	case mistyped:
@@ -116,5 +119,17 @@ type event struct {
 }
 
 func eventOf(r *run.Run) event {
-	return event{version, r.ID, r.Seq, r.Updated, r.Task.Repo.Name, r.Task.Number, r.Task.Loop, r.State(), r.Stage().ID, r.Pull, r.Spend}
+	return event{
+		version,
+		r.ID,
+		r.Seq,
+		r.Updated,
+		r.Task.Repo.Name,
+		r.Task.Number,
+		r.Task.Loop,
+		r.State(),
+		r.Stage().ID,
+		r.Pull,
+		r.Spend,
+	}
 }

@@ -49,7 +49,8 @@ func FuzzReadJob(f *testing.F) {
 			t.Errorf("%q is not one token of a subject", j.ID)
 		}
 		written, _ := json.Marshal(j)
-		if again, _ := readJob(written); err == nil && again != j {
+		again, _ := readJob(written)
+		if err == nil && again != j {
 			t.Errorf("%+v is read back as %+v", j, again)
 		}
 	})
@@ -69,7 +70,8 @@ func TestAccessNeverShowsAPassword(t *testing.T) {
 			}
 		}
 		access, err := ReadAccess(fmt.Sprintf("tls://me:%s@one:1, nats://%[1]s@two", url.QueryEscape(password)), "")
-		if again, _ := ReadAccess(access.urls(), ""); !slices.Equal(again.Secrets(), access.Secrets()) {
+		again, _ := ReadAccess(access.urls(), "")
+		if !slices.Equal(again.Secrets(), access.Secrets()) {
 			t.Fatalf("%q is handed on as %s", password, access.urls())
 		}
 		if err != nil || access.String() != "one:1,two" || !slices.Equal(access.Secrets(), []string{password, password}) {

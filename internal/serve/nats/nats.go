@@ -62,7 +62,10 @@ func (w *Worker) Run(ctx context.Context, shared serve.Shared) error {
 	rounds.Go(func() { w.repeat(ctx, "take jobs", func() error { return w.takeJobs(ctx, shared) }) })
 	rounds.Go(func() {
 		w.repeat(ctx, "publish results", func() error {
-			return shared.Store.Reports.Send(ctx, func(ctx context.Context, job string, row store.Row) error { return w.reply(ctx, resultOf(job, row)) })
+			return shared.Store.Reports.Send(
+				ctx,
+				func(ctx context.Context, job string, row store.Row) error { return w.reply(ctx, resultOf(job, row)) },
+			)
 		})
 	})
 	for {
@@ -70,7 +73,10 @@ func (w *Worker) Run(ctx context.Context, shared serve.Shared) error {
 		case <-ctx.Done():
 			return nil
 		case <-w.closed:
-			return fmt.Errorf("NATS has closed the connection for good: %w", cmp.Or(w.conn.LastError(), nats.ErrConnectionClosed))
+			return fmt.Errorf(
+				"NATS has closed the connection for good: %w",
+				cmp.Or(w.conn.LastError(), nats.ErrConnectionClosed),
+			)
 		case e := <-w.feed:
 			_ = w.conn.Publish(eventsPrefix+e.Run, w.encode(e)) // the feed promises nothing
 		}
@@ -119,7 +125,8 @@ func (w *Worker) encode(message any) []byte {
 	return w.masker.MaskJSON(data)
 }
 
-// provideStreams makes those that are missing. Any that is there keeps the replicas and the limits that its operator chose.
+// provideStreams makes those that are missing. Any that is there keeps the replicas and the limits that its operator
+// chose.
 func (w *Worker) provideStreams(ctx context.Context) error {
 	for _, stream := range []jetstream.StreamConfig{
 		{Name: resultsStream, Subjects: []string{resultsPrefix + "*"}, MaxAge: 7 * 24 * time.Hour, MaxMsgsPerSubject: 1000},

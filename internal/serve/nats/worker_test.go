@@ -162,7 +162,8 @@ func TestAWorkerThatCannotBeginSaysWhyAndShowsNoPassword(t *testing.T) {
 		{nil, []string{"-nats=" + wrong}, "unknown shorthand flag"},
 	} {
 		_, said, code := f.Run("", try.env, append([]string{"worker"}, try.args...)...)
-		if holds(t, said, try.want); code != 2 || strings.Contains(said, "9z") {
+		holds(t, said, try.want)
+		if code != 2 || strings.Contains(said, "9z") {
 			t.Errorf("%v ended with %d, and said: %s", try.args, code, said)
 		}
 	}

@@ -33,7 +33,8 @@ type Process struct {
 func FreeAddress(t testing.TB) string {
 	t.Helper()
 	for {
-		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))); err == nil {
+		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000)))
+		if err == nil {
 			Must(t, listener.Close())
 			return listener.Addr().String()
 		}
@@ -72,7 +73,9 @@ func (w *World) Run(dir string, env Env, args ...string) (stdout, stderr string,
 	w.t.Helper()
 	var out, errs strings.Builder
 	command := w.Command(env, args...)
-	command.Dir, command.Stdout, command.Stderr = dir, &out, &errs
+	command.Dir = dir
+	command.Stdout = &out
+	command.Stderr = &errs
 	Must(w.t, command.Start())
 	defer time.AfterFunc(runLimit, func() { _ = command.Process.Kill() }).Stop()
 	if err := command.Wait(); !errors.As(err, new(*exec.ExitError)) {
@@ -91,7 +94,8 @@ func (w *World) Serve(env Env, args ...string) *Process {
 	command.Stdout, command.Stderr = log, log
 	Must(w.t, command.Start())
 	p := &Process{Process: command.Process, Address: w.Env["HUGINN_LISTEN"], exited: make(chan struct{})}
-	if own := env["HUGINN_LISTEN"]; own != "" {
+	own := env["HUGINN_LISTEN"]
+	if own != "" {
 		p.Address = own
 	}
 	go func() {

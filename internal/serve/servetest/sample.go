@@ -25,7 +25,12 @@ func Fixed() string {
 
 // Sample is that repository, with further files.
 func Sample(more standin.Files) standin.Files {
-	files := standin.Files{"ranges.py": Source, "test_ranges.py": oldTests, "README.md": "# ranges\n", ".huginn/config.yml": Quick}
+	files := standin.Files{
+		"ranges.py":          Source,
+		"test_ranges.py":     oldTests,
+		"README.md":          "# ranges\n",
+		".huginn/config.yml": Quick,
+	}
 	maps.Copy(files, more)
 	return files
 }
@@ -33,7 +38,10 @@ func Sample(more standin.Files) standin.Files {
 // Honest is a script that fixes the sample in one phase, with some of its stages replaced.
 func Honest(instead standin.Script) standin.Script {
 	script := standin.Script{
-		"reproduce": {Write("test_upper.py", Test), Call("submit_repro", `{"files": ["test_upper.py"], "tests": ["test_upper.py::test_upper"]}`)},
+		"reproduce": {
+			Write("test_upper.py", Test),
+			Call("submit_repro", `{"files": ["test_upper.py"], "tests": ["test_upper.py::test_upper"]}`),
+		},
 		"plan":      {Plan("Apply the upper bound")},
 		"implement": {Write("ranges.py", Fixed()), Finish()},
 	}

@@ -40,7 +40,11 @@ func Main(m *testing.M, buildFlags ...string) int {
 	binary := filepath.Join(dir, "huginn")
 	build, _ := debug.ReadBuildInfo()
 	race := slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	args := slices.Concat([]string{"build", fmt.Sprint("-race=", race), "-o", binary}, buildFlags, []string{"github.com/huginn-bot/huginn/cmd/huginn"})
+	args := slices.Concat(
+		[]string{"build", fmt.Sprint("-race=", race), "-o", binary},
+		buildFlags,
+		[]string{"github.com/huginn-bot/huginn/cmd/huginn"},
+	)
 	if said, err := exec.Command("go", args...).CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "%s%v\n", said, err)
 		return 1
@@ -97,12 +101,21 @@ func New(t testing.TB, files standin.Files, script standin.Script, env Env) *Wor
 	Must(t, err)
 	t.Cleanup(w.Hub.Close)
 	w.Repo = w.Hub.NewRepo("ranges", "trunk", files)
-	w.Env = Env{"HUGINN_DATABASE_URL": pgtest.URL(t), "HUGINN_DATA_DIR": filepath.Join(dir, "data"), "HUGINN_LISTEN": FreeAddress(t), "HUGINN_CONFIG": os.DevNull}
+	w.Env = Env{
+		"HUGINN_DATABASE_URL": pgtest.URL(t),
+		"HUGINN_DATA_DIR":     filepath.Join(dir, "data"),
+		"HUGINN_LISTEN":       FreeAddress(t),
+		"HUGINN_CONFIG":       os.DevNull,
+	}
 	for _, more := range []Env{{"HUGINN_CONSOLE_LISTEN": FreeAddress(t)}, w.Hub.Env(), w.Model.Env(), env} {
 		maps.Copy(w.Env, more)
 	}
 	w.Hub.DeliverTo("http://" + w.Env["HUGINN_LISTEN"] + "/webhook")
-	w.DB, err = store.Open(t.Context(), config.Operator{DatabaseURL: w.Env["HUGINN_DATABASE_URL"]}, slog.New(slog.DiscardHandler))
+	w.DB, err = store.Open(
+		t.Context(),
+		config.Operator{DatabaseURL: w.Env["HUGINN_DATABASE_URL"]},
+		slog.New(slog.DiscardHandler),
+	)
 	Must(t, err)
 	w.SQL, err = pgxpool.New(context.Background(), w.Env["HUGINN_DATABASE_URL"])
 	Must(t, err)
@@ -116,9 +129,16 @@ func New(t testing.TB, files standin.Files, script standin.Script, env Env) *Wor
 
 func (w *World) checkSecrets() {
 	var journals string
-	Must(w.t, w.SQL.QueryRow(context.Background(), `SELECT coalesce(string_agg(data, ''), '') FROM events`).Scan(&journals))
+	Must(
+		w.t,
+		w.SQL.QueryRow(context.Background(), `SELECT coalesce(string_agg(data, ''), '') FROM events`).Scan(&journals),
+	)
 	log, _ := os.ReadFile(w.logFile())
-	shown := map[string]string{"the log": string(log), "a journal": journals, "a commit": w.Git("log", "--branches=huginn/*", "--not", "--branches=trunk*", "--patch")}
+	shown := map[string]string{
+		"the log":   string(log),
+		"a journal": journals,
+		"a commit":  w.Git("log", "--branches=huginn/*", "--not", "--branches=trunk*", "--patch"),
+	}
 	for _, turn := range w.Model.Turns("") {
 		if len(shown["a prompt"]) < 8<<20 {
 			shown["a prompt"] += turn.Text()
@@ -128,7 +148,10 @@ func (w *World) checkSecrets() {
 		shown["a post"] += w.Shown(1).Text() + w.Shown(pull.Number).Text()
 	}
 	for place, content := range shown {
-		if slices.ContainsFunc(append(w.Hub.Secrets(), standin.ModelKey), func(secret string) bool { return strings.Contains(content, secret) }) {
+		if slices.ContainsFunc(
+			append(w.Hub.Secrets(), standin.ModelKey),
+			func(secret string) bool { return strings.Contains(content, secret) },
+		) {
 			w.t.Errorf("a secret is in %s", place)
 		}
 	}
@@ -171,7 +194,11 @@ func (w *World) Exec(statements string) {
 
 // Ask opens the sample's issue as a stranger, has a maintainer comment on it, and gives its number.
 func (w *World) Ask(comment string) int {
-	number := w.OpenIssue(standin.Stranger, "clamp lets large values through", "clamp(9, 0, 5) gives 9, and should give 5.")
+	number := w.OpenIssue(
+		standin.Stranger,
+		"clamp lets large values through",
+		"clamp(9, 0, 5) gives 9, and should give 5.",
+	)
 	w.Comment(number, standin.Maintainer, comment)
 	return number
 }
@@ -180,10 +207,13 @@ func (w *World) Ask(comment string) int {
 func (w *World) Settle(count int) store.Row {
 	w.t.Helper()
 	w.Wait("the service to rest", func() bool {
-		return w.Count(`SELECT (SELECT count(*) FROM chores) + (SELECT count(*) FROM runs WHERE state IN ('queued', 'running'))`) == 0
+		return w.Count(
+			`SELECT (SELECT count(*) FROM chores) + (SELECT count(*) FROM runs WHERE state IN ('queued', 'running'))`,
+		) == 0
 	})
 	rows, err := w.DB.Ledger.Runs(w.t.Context(), 1000)
-	if Must(w.t, err); len(rows) != count {
+	Must(w.t, err)
+	if len(rows) != count {
 		w.t.Fatalf("there are %d runs, want %d: %+v", len(rows), count, rows)
 	} else if count == 0 {
 		return store.Row{}
@@ -196,7 +226,13 @@ func (w *World) Ends(count int, state run.State) store.Row {
 	w.t.Helper()
 	row := w.Settle(count)
 	if row.State != state {
-		w.t.Fatalf("the run is %s, want %s: %s\n%s", row.State, state, row.Reason, w.Shown(max(row.Pull, row.Number)).Text())
+		w.t.Fatalf(
+			"the run is %s, want %s: %s\n%s",
+			row.State,
+			state,
+			row.Reason,
+			w.Shown(max(row.Pull, row.Number)).Text(),
+		)
 	}
 	return row
 }
@@ -205,7 +241,8 @@ func (w *World) Ends(count int, state run.State) store.Row {
 func (w *World) Proven(count int) standin.Shown {
 	w.t.Helper()
 	pull := w.Shown(w.Ends(count, run.Done).Pull)
-	if check := w.Conclusion(pull.Head.SHA, "huginn/proof"); pull.Draft || check != "success" {
+	check := w.Conclusion(pull.Head.SHA, "huginn/proof")
+	if pull.Draft || check != "success" {
 		w.t.Fatalf("the pull request's draft is %t and its check %q:\n%s", pull.Draft, check, pull.Body)
 	}
 	return pull
@@ -215,7 +252,8 @@ func (w *World) Proven(count int) standin.Shown {
 func (w *World) Unproven(count int) standin.Shown {
 	w.t.Helper()
 	pull := w.Shown(w.Ends(count, run.Partial).Pull)
-	if check := w.Conclusion(pull.Head.SHA, "huginn/proof"); !pull.Draft || check != "failure" || strings.Contains(pull.Body, "Fixes #") {
+	check := w.Conclusion(pull.Head.SHA, "huginn/proof")
+	if !pull.Draft || check != "failure" || strings.Contains(pull.Body, "Fixes #") {
 		w.t.Fatalf("the pull request's draft is %t and its check %q:\n%s", pull.Draft, check, pull.Body)
 	}
 	return pull

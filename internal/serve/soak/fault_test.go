@@ -30,7 +30,8 @@ func (f *faults) roll(ways int) (way int, fails bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.calls++
-	if fails = f.dice.Float64() < failingShare; fails {
+	fails = f.dice.Float64() < failingShare
+	if fails {
 		f.failed++
 	}
 	return f.dice.IntN(ways), fails
@@ -49,10 +50,12 @@ func (f *faults) intercept(w http.ResponseWriter, r *http.Request, serve http.Ha
 		serve.ServeHTTP(w, r)
 		return
 	}
-	if lands := way%2 == 0; lands {
+	lands := way%2 == 0
+	if lands {
 		serve.ServeHTTP(httptest.NewRecorder(), r)
 	}
-	if cut := way < 2; cut {
+	cut := way < 2
+	if cut {
 		panic(http.ErrAbortHandler)
 	}
 	w.WriteHeader(http.StatusBadGateway)
@@ -62,7 +65,8 @@ func (f *faults) intercept(w http.ResponseWriter, r *http.Request, serve http.Ha
 func (f *faults) before(answer func(standin.Turn) standin.Reply) func(standin.Turn) standin.Reply {
 	statuses := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable}
 	return func(turn standin.Turn) standin.Reply {
-		switch way, fails := f.roll(len(statuses) + 1); {
+		way, fails := f.roll(len(statuses) + 1)
+		switch {
 		case !fails:
 			return answer(turn)
 		case way < len(statuses):

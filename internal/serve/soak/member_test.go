@@ -51,7 +51,8 @@ func (m *member) vitals(t *testing.T) (v vitals) {
 	return v
 }
 
-// flat compares the last wave with the first. The room is for the queue's leader and the database's pool, and for what is kept per repository.
+// flat compares the last wave with the first. The room is for the queue's leader and the database's pool, and for what
+// is kept per repository.
 func flat(t *testing.T, who string, seen []vitals) {
 	t.Helper()
 	first, last := seen[0], seen[len(seen)-1]

@@ -62,7 +62,8 @@ func (s *soak) audit() {
 	}
 	for _, r := range s.asked {
 		thread := fmt.Sprint("example/", r.repo.Name, "#", r.number)
-		if own := threads[thread]; len(own) != 1 {
+		own := threads[thread]
+		if len(own) != 1 {
 			s.t.Errorf("%s on %s made %d runs", r.loop, thread, len(own))
 		} else if own[0].State != run.Done {
 			ended, err := s.DB.Journals.Load(s.t.Context(), own[0].ID)

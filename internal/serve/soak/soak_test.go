@@ -81,7 +81,8 @@ func TestSoak(t *testing.T) {
 func (s *soak) askAmidFaults() {
 	// Five deaths within one stage set a run aside, by design. On a slow machine chance alone would get there.
 	s.Wait("the unluckiest run to end its stage", func() bool { return s.Count(`SELECT count(*) FROM runs WHERE crashes >= 3`) == 0 })
-	switch n := len(s.asked); {
+	n := len(s.asked)
+	switch {
 	case n%crashEvery == crashEvery/2:
 		s.crashes++
 		s.CrashDatabase(func() {
@@ -99,7 +100,8 @@ func (s *soak) askAmidFaults() {
 func (s *soak) waitForRuns(count int) {
 	const ended = `SELECT count(*) FROM runs WHERE state NOT IN ('queued', 'running')`
 	for seen, since := 0, time.Now(); seen < count; time.Sleep(200 * time.Millisecond) {
-		if now := s.Count(ended); now > seen {
+		now := s.Count(ended)
+		if now > seen {
 			seen, since = now, time.Now()
 		} else if time.Since(since) > patience {
 			s.audit()

@@ -120,10 +120,12 @@ func (c *Cluster) attach(ctx context.Context) (err error) {
 	if err := c.create(ctx); err != nil {
 		return err
 	}
-	if c.data, err = os.Open(c.path("data")); err != nil {
+	c.data, err = os.Open(c.path("data"))
+	if err != nil {
 		return err
 	}
-	if c.host, err = clientPath(c.data); err != nil {
+	c.host, err = clientPath(c.data)
+	if err != nil {
 		return err
 	}
 	if err := c.serve(ctx); err != nil {

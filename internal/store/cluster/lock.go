@@ -65,7 +65,8 @@ func vacant(dir string) (bool, error) {
 // poll asks until done, eagerly at first: most waits are over within a millisecond.
 func poll(ctx context.Context, done func() (bool, error)) error {
 	for pause := 200 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		if ok, err := done(); ok || err != nil {
+		ok, err := done()
+		if ok || err != nil {
 			return err
 		}
 		select {

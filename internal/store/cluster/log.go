@@ -32,7 +32,8 @@ func (c *Cluster) launch(cmd *exec.Cmd, dir *os.File) (logPart, error) {
 		return part, err
 	}
 	defer log.Close()
-	if part.from, err = log.Seek(0, io.SeekEnd); err != nil {
+	part.from, err = log.Seek(0, io.SeekEnd)
+	if err != nil {
 		return part, err
 	}
 	cmd.Stdout, cmd.Stderr = log, log

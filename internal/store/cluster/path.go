@@ -25,7 +25,10 @@ func clientPath(dir *os.File) (string, error) {
 	}
 	pid, err := os.Readlink("/proc/self")
 	if err != nil {
-		return "", fmt.Errorf("without /proc the socket needs a short path of letters and digits; set HUGINN_DATA_DIR to one: %w", err)
+		return "", fmt.Errorf(
+			"without /proc the socket needs a short path of letters and digits; set HUGINN_DATA_DIR to one: %w",
+			err,
+		)
 	}
 	return fmt.Sprintf("/proc/%s/fd/%d", pid, dir.Fd()), nil
 }

@@ -46,7 +46,8 @@ func (p programs) command(ctx context.Context, name string, args ...string) *exe
 func binFolders(ctx context.Context) []string {
 	var dirs []string
 	if path, err := exec.LookPath("postgres"); err == nil {
-		if path, err = filepath.EvalSymlinks(path); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err == nil {
 			dirs = append(dirs, filepath.Dir(path))
 		}
 	}
@@ -68,7 +69,8 @@ func binFolders(ctx context.Context) []string {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	if out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {
-		if dir := strings.TrimSpace(string(out)); filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+		dir := strings.TrimSpace(string(out))
+		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -85,7 +87,8 @@ func findPrograms(ctx context.Context, dirs []string, major int, user *syscall.C
 		}
 		p := programs{bin: dir, user: user}
 		var err error
-		switch p.major, err = p.version(ctx); {
+		p.major, err = p.version(ctx)
+		switch {
 		case ctx.Err() != nil:
 			return programs{}, ctx.Err()
 		case err != nil:
@@ -152,7 +155,10 @@ func ownerOf(data string) (*syscall.Credential, error) {
 		return nil, fmt.Errorf("stat %s: %w", data, err)
 	}
 	if stat.Uid == 0 {
-		return nil, fmt.Errorf("the data belongs to root, and Postgres cannot run as root; hand it over with chown -R postgres: %q", data)
+		return nil, fmt.Errorf(
+			"the data belongs to root, and Postgres cannot run as root; hand it over with chown -R postgres: %q",
+			data,
+		)
 	}
 	return &syscall.Credential{Uid: stat.Uid, Gid: stat.Gid}, nil
 }

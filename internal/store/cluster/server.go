@@ -26,7 +26,8 @@ const (
 func (c *Cluster) serve(ctx context.Context) error {
 	var ready bool
 	err := poll(ctx, func() (bool, error) {
-		if ready = c.ready(); ready {
+		ready = c.ready()
+		if ready {
 			return true, nil
 		}
 		return vacant(c.path("data"))
@@ -96,7 +97,9 @@ func (c *Cluster) programs(ctx context.Context) (programs, error) {
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(version)))
 	if err != nil || major <= 0 {
-		return programs{}, errors.New("data/PG_VERSION is damaged; restore it from a backup, or move data/ away to start afresh")
+		return programs{}, errors.New(
+			"data/PG_VERSION is damaged; restore it from a backup, or move data/ away to start afresh",
+		)
 	}
 	owner, err := ownerOf(c.path("data"))
 	if err != nil {

@@ -45,8 +45,8 @@ func FindInFile(path, content string) (found []Match) {
 
 var keyMaterial = regexp.MustCompile(`[A-Za-z0-9+/]{20,}=*`)
 
-// secretParts narrows a private key to its encoded lines. Anything may stand between the marks of a key's start and end,
-// and masking all of that would hide code from whoever reads a diff.
+// secretParts narrows a private key to its encoded lines. Anything may stand between the marks of a key's start and
+// end, and masking all of that would hide code from whoever reads a diff.
 func secretParts(value string) []string {
 	if strings.HasPrefix(value, "-----") {
 		return keyMaterial.FindAllString(value, -1)

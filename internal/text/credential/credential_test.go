@@ -27,7 +27,8 @@ func TestKnownShapesAreMasked(t *testing.T) {
 		armour + "\n" + keyLine + "\nrun(code)\n-----END PRIVATE KEY-----":           armour + "\n[secret]\nrun(code)\n-----END PRIVATE KEY-----",
 		"E  " + armour + "\nE  " + keyLine + "\nE  x" + keyLine + "\n[9 more lines]": "E  " + armour + "\nE  [secret]\nE  [secret]\n[9 more lines]",
 	} {
-		if got := Mask(text); got != want {
+		got := Mask(text)
+		if got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
 		}
 	}
@@ -39,7 +40,8 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		"postgres://postgres:postgres@localhost/test", "AKIA" + "IOSFODNN7EXAMPLE", "the key is in commit 4020e16f3528784d580bf1cb3147c6b118d6a077",
 		"tests/test_api.py::test_access_token_expires",
 	} {
-		if found := Find(text); found != nil {
+		found := Find(text)
+		if found != nil {
 			t.Errorf("%q holds %v", text, found)
 		}
 	}
@@ -72,7 +74,8 @@ func TestEveryRuleCanBeUsed(t *testing.T) {
 			continue
 		}
 		patterns = append(patterns, *r.Regex)
-		if keywords := strings.Join(r.Keywords, ""); keywords == "" || keywords != strings.ToLower(keywords) {
+		keywords := strings.Join(r.Keywords, "")
+		if keywords == "" || keywords != strings.ToLower(keywords) {
 			t.Errorf("%s has the keywords %q", r.ID, r.Keywords)
 		}
 		if strings.Contains(r.Regex.source, endInProse) {

@@ -66,7 +66,10 @@ func (p *pattern) UnmarshalText(text []byte) error {
 
 // spansLines reports whether the pattern is written to match across several lines.
 func (p pattern) spansLines() bool {
-	return slices.ContainsFunc([]string{`[\s\S`, `[\r\n]`, `(?s`}, func(sign string) bool { return strings.Contains(p.source, sign) })
+	return slices.ContainsFunc(
+		[]string{`[\s\S`, `[\r\n]`, `(?s`},
+		func(sign string) bool { return strings.Contains(p.source, sign) },
+	)
 }
 
 func anyMatches(patterns []pattern, s string) bool {
@@ -79,7 +82,8 @@ type rule struct {
 	// Regex is only tried near one of the Keywords. Path, if set, limits it to some files.
 	Regex, Path *pattern
 	Keywords    []string
-	// SecretGroup is the group that holds the value. By default that is the first which matched, or else the whole match.
+	// SecretGroup is the group that holds the value. By default that is the first which matched, or else the whole
+	// match.
 	SecretGroup int
 	// Entropy is what a value must exceed, in bits for each character.
 	Entropy    float64
@@ -97,8 +101,14 @@ func (r rule) find(path, content, lower string, common allowlist) (values []stri
 	for _, passage := range r.passages(content, lower) {
 		for _, groups := range r.Regex.compiled().FindAllStringSubmatchIndex(passage, -1) {
 			start, end := groups[0], groups[1]
-			c := candidate{path: path, line: passage[lineStart(passage, start):lineEnd(passage, end-1)], match: passage[start:end], value: r.value(passage, groups)}
-			allowed := common.allows(c) || slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.allows(c) })
+			c := candidate{
+				path:  path,
+				line:  passage[lineStart(passage, start):lineEnd(passage, end-1)],
+				match: passage[start:end],
+				value: r.value(passage, groups),
+			}
+			allowed := common.allows(c) ||
+				slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.allows(c) })
 			if !allowed && entropy(c.value) > r.Entropy {
 				values = append(values, c.value)
 			}

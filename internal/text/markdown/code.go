@@ -75,7 +75,8 @@ func postable(s string) string { return credential.Mask(text.Terminal(s)) }
 func oneLine(s string) string { return strings.ReplaceAll(postable(s), "\n", " ") }
 
 func escapeMark(mark string) string {
-	if entity, found := entities[mark]; found {
+	entity, found := entities[mark]
+	if found {
 		return entity
 	}
 	return `\` + mark
@@ -84,7 +85,8 @@ func escapeMark(mark string) string {
 func longestRun(s string, mark byte) (longest int) {
 	run := 0
 	for i := range len(s) {
-		if run++; s[i] != mark {
+		run++
+		if s[i] != mark {
 			run = 0
 		}
 		longest = max(longest, run)

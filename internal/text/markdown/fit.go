@@ -72,7 +72,8 @@ func cut(start string) (kept, closing string) {
 
 // wholeWords is what can be kept of an unfinished line. Half a code span would bring its content to life.
 func wholeWords(line string) string {
-	if markup := strings.IndexAny(line, "`~<["); markup >= 0 {
+	markup := strings.IndexAny(line, "`~<[")
+	if markup >= 0 {
 		line = line[:markup]
 	}
 	return line[:max(strings.LastIndexByte(line, ' '), 0)]

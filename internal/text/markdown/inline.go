@@ -21,7 +21,10 @@ var (
 	opener = regexp.MustCompile(`^(?:[-+=>#:]|\d+[.)](?:\s|$)|\*(?:\s|[*\s]*$))`)
 
 	codeSpans    = parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1))
-	inlineParser = parser.NewParser(parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)), codeSpans)
+	inlineParser = parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
+		codeSpans,
+	)
 )
 
 // Inline is s on one line, fit for a table cell or a list item. Its code spans are kept, its
@@ -67,7 +70,8 @@ func (s style) paragraph(node ast.Node, src []byte) string {
 		}
 		if child.NextSibling() == nil || isText && (words.SoftLineBreak() || words.HardLineBreak()) {
 			endText()
-			if line := s.line(pieces); line != "" {
+			line := s.line(pieces)
+			if line != "" {
 				lines = append(lines, line)
 			}
 			pieces = nil

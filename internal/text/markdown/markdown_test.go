@@ -50,9 +50,11 @@ func checkInert(t rapid.TB, markdown string, own ...string) (shown string) {
 	var open []string
 	tokens := html.NewTokenizer(strings.NewReader(strings.TrimSuffix(page, "<p>The end.</p>\n")))
 	for tokens.Next() != html.ErrorToken {
-		switch token := tokens.Token(); {
+		token := tokens.Token()
+		switch {
 		case token.Type == html.TextToken:
-			if shown += token.Data; !slices.Contains(open, "code") && acted.MatchString(token.Data) {
+			shown += token.Data
+			if !slices.Contains(open, "code") && acted.MatchString(token.Data) {
 				t.Fatalf("%q leaves %q live", markdown, token.Data)
 			}
 		case token.Type == html.StartTagToken && slices.Contains(slices.Concat(harmless, own), token.Data):
@@ -70,7 +72,8 @@ func checkInert(t rapid.TB, markdown string, own ...string) (shown string) {
 }
 
 func checkAll(t rapid.TB, s string, limit int) {
-	if prose := Prose(s); strings.Contains(render(t, prose), `class="language-suggestion"`) {
+	prose := Prose(s)
+	if strings.Contains(render(t, prose), `class="language-suggestion"`) {
 		t.Fatalf("%q offers a commit", prose)
 	}
 	checkInert(t, Prose(s))
@@ -89,11 +92,13 @@ func checkAll(t rapid.TB, s string, limit int) {
 			t.Fatalf("%q breaks a table", line)
 		}
 	}
-	if plain := Plain(s); regexp.MustCompile(`(?im)@[a-z0-9]|#[0-9]|gh-[0-9]|/issues/[0-9]|\[skip ci\]|^Signed-off-by:|^---`).MatchString(plain) {
+	plain := Plain(s)
+	if regexp.MustCompile(`(?im)@[a-z0-9]|#[0-9]|gh-[0-9]|/issues/[0-9]|\[skip ci\]|^Signed-off-by:|^---`).MatchString(plain) {
 		t.Fatalf("Plain gives %q", plain)
 	}
 	fitted := Fit(limit, Prose(s), "<details><summary>Log</summary>\n\n"+Block("", s)+"\n\n</details>", Inline(s))
-	if checkInert(t, fitted, "details", "summary"); len(fitted) > limit {
+	checkInert(t, fitted, "details", "summary")
+	if len(fitted) > limit {
 		t.Fatalf("%q is over %d bytes", fitted, limit)
 	}
 }
@@ -127,14 +132,16 @@ func TestOrdinaryTextStaysReadable(t *testing.T) {
 func TestAHugeLogIsCutAfterTheVerdict(t *testing.T) {
 	for _, line := range []string{"é😀 ``` @someone\n", "é😀```"} {
 		got := Fit(Limit, "**Not proven.**", Block("", strings.Repeat(line, 200_000/len(line))))
-		if checkInert(t, got); len(got) > Limit || len(got) < Limit-100 || !utf8.ValidString(got) || !strings.HasPrefix(got, "**Not proven.**") || !strings.HasSuffix(got, "did not fit._") {
+		checkInert(t, got)
+		if len(got) > Limit || len(got) < Limit-100 || !utf8.ValidString(got) || !strings.HasPrefix(got, "**Not proven.**") || !strings.HasSuffix(got, "did not fit._") {
 			t.Errorf("got %d bytes: %.40q … %q", len(got), got, got[max(len(got)-60, 0):])
 		}
 	}
 }
 
 func TestHalfASuggestionIsNeverOffered(t *testing.T) {
-	if got := Fit(200, "Use this.", Block("suggestion", strings.Repeat("step()\n", 100))); strings.Contains(got, "suggestion") || !strings.HasPrefix(got, "Use this.") {
+	got := Fit(200, "Use this.", Block("suggestion", strings.Repeat("step()\n", 100)))
+	if strings.Contains(got, "suggestion") || !strings.HasPrefix(got, "Use this.") {
 		t.Errorf("got %q", got)
 	}
 }

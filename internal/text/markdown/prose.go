@@ -40,7 +40,8 @@ func Prose(s string) string {
 func blocks(parent ast.Node, src []byte) string {
 	var written []string
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if s := block(node, src); s != "" {
+		s := block(node, src)
+		if s != "" {
 			written = append(written, s)
 		}
 	}
@@ -50,7 +51,8 @@ func blocks(parent ast.Node, src []byte) string {
 func block(node ast.Node, src []byte) string {
 	switch node := node.(type) {
 	case *ast.Heading:
-		if title := (style{code: span}).paragraph(node, src); title != "" {
+		title := (style{code: span}).paragraph(node, src)
+		if title != "" {
 			return "**" + title + "**"
 		}
 		return ""
@@ -78,7 +80,8 @@ func list(node *ast.List, src []byte) string {
 		if node.IsOrdered() {
 			marker = strconv.Itoa(min(node.Start+len(items), largestNumber)) + ". "
 		}
-		if s := indent(blocks(item, src), marker, strings.Repeat(" ", len(marker))); s != "" {
+		s := indent(blocks(item, src), marker, strings.Repeat(" ", len(marker)))
+		if s != "" {
 			items = append(items, s)
 		}
 	}

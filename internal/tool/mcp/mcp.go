@@ -71,9 +71,12 @@ func (s *Servers) Tools(ctx context.Context, role string) (tools []agent.Tool) {
 		}
 		if !tried {
 			var err error
-			if c, err = Connect(ctx, server); ctx.Err() != nil {
+			c, err = Connect(ctx, server)
+			if ctx.Err() != nil {
 				return nil
-			} else if s.connections[server.Name] = c; err != nil {
+			}
+			s.connections[server.Name] = c
+			if err != nil {
 				s.Warn(server.Name, err)
 			} else if len(c.offered) == 0 && len(c.unlisted) > 0 {
 				s.Warn(server.Name, errors.New("it marks no tool as read-only; list the ones to offer under tools"))
@@ -117,10 +120,15 @@ type offer struct {
 // Connect starts or reaches a server, and lists its tools.
 func Connect(ctx context.Context, server config.MCPServer) (*Connection, error) {
 	c := &Connection{name: server.Name, timeout: cmp.Or(server.Timeout, defaultTimeout)}
-	ctx, cancel := context.WithTimeout(ctx, max(c.timeout, 30*time.Second)) // a short limit on calls leaves no time to start
+	ctx, cancel := context.WithTimeout(
+		ctx,
+		max(c.timeout, 30*time.Second),
+	) // a short limit on calls leaves no time to start
 	defer cancel()
 	var err error
-	if c.session, err = sdk.NewClient(&sdk.Implementation{Name: "huginn", Version: "1"}, nil).Connect(ctx, transport(server), nil); err != nil {
+	c.session, err = sdk.NewClient(&sdk.Implementation{Name: "huginn", Version: "1"}, nil).
+		Connect(ctx, transport(server), nil)
+	if err != nil {
 		return nil, fmt.Errorf("connect: %w", err)
 	}
 	const maxListed = 2000
@@ -137,7 +145,8 @@ func Connect(ctx context.Context, server config.MCPServer) (*Connection, error) 
 		case server.Tools == nil: // a fooled model would call it
 			c.unlisted = append(c.unlisted, found.Name)
 		}
-		if listed++; listed == maxListed || len(c.offered) == maxTools {
+		listed++
+		if listed == maxListed || len(c.offered) == maxTools {
 			break
 		}
 	}
@@ -151,8 +160,19 @@ func (c *Connection) add(found *sdk.Tool) {
 	name := text.Head(c.name+separator+unfit.ReplaceAllString(found.Name, "_"), maxName)
 	schema, _ := json.Marshal(found.InputSchema) // it was read from JSON
 	var shape struct{ Type string }
-	if json.Unmarshal(schema, &shape) == nil && shape.Type == "object" && len(schema) <= maxSchema && !slices.ContainsFunc(c.offered, func(o offer) bool { return o.spec.Name == name }) {
-		c.offered = append(c.offered, offer{found.Name, agent.ToolSpec{Name: name, Description: text.Line(found.Description, maxDescription), Parameters: schema}})
+	if json.Unmarshal(schema, &shape) == nil && shape.Type == "object" && len(schema) <= maxSchema &&
+		!slices.ContainsFunc(c.offered, func(o offer) bool { return o.spec.Name == name }) {
+		c.offered = append(
+			c.offered,
+			offer{
+				found.Name,
+				agent.ToolSpec{
+					Name:        name,
+					Description: text.Line(found.Description, maxDescription),
+					Parameters:  schema,
+				},
+			},
+		)
 	}
 }
 
@@ -180,10 +200,20 @@ func (c *Connection) Close() { _ = c.session.Close() }
 func transport(server config.MCPServer) sdk.Transport {
 	if server.URL != "" {
 		// A redirect would carry the token to a host that the operator did not name.
-		client := &http.Client{Transport: bearer(server.Token), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-		return &sdk.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}
+		client := &http.Client{
+			Transport:     bearer(server.Token),
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
+		return &sdk.StreamableClientTransport{
+			Endpoint:             server.URL,
+			HTTPClient:           client,
+			MaxRetries:           -1,
+			DisableStandaloneSSE: true,
+		}
 	}
-	command := exec.Command(server.Command[0], server.Command[1:]...) //nolint:noctx // it lives as long as the connection
+	command := exec.Command(
+		server.Command[0],
+		server.Command[1:]...) //nolint:noctx // it lives as long as the connection
 	// Huginn's own variables hold its secrets.
 	command.Dir, command.Env = "/", []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 	for _, variables := range []map[string]string{server.Env, server.Secrets} {
@@ -215,19 +245,27 @@ func (t tool) Spec() agent.ToolSpec { return t.spec }
 func (t tool) Call(ctx context.Context, arguments string) (agent.Result, error) {
 	var given map[string]json.RawMessage
 	if json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(arguments), "{}")), &given) != nil {
-		return agent.Result{}, agent.Refuse("%s was not called: the arguments are not a valid JSON object.", t.spec.Name)
+		return agent.Result{}, agent.Refuse(
+			"%s was not called: the arguments are not a valid JSON object.",
+			t.spec.Name,
+		)
 	}
 	c := t.connection
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	result, err := c.session.CallTool(limited, &sdk.CallToolParams{Name: t.name, Arguments: given})
-	switch source := "the server " + c.name; {
+	source := "the server " + c.name
+	switch {
 	case ctx.Err() != nil:
 		return agent.Result{}, context.Cause(ctx)
 	case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
 		return agent.Result{}, agent.Refuse("%s gave no answer within %v. Go on without it.", t.spec.Name, c.timeout)
 	case err != nil:
-		return agent.Result{}, agent.Refuse("%s failed. Mend the call, or go on without it.\n%s", t.spec.Name, t.wrap(source, text.Line(err.Error(), 500)))
+		return agent.Result{}, agent.Refuse(
+			"%s failed. Mend the call, or go on without it.\n%s",
+			t.spec.Name,
+			t.wrap(source, text.Line(err.Error(), 500)),
+		)
 	case result.IsError:
 		return agent.Result{}, agent.Refuse("%s reported an error:\n%s", t.spec.Name, t.wrap(source, output(result)))
 	default:
@@ -252,7 +290,8 @@ func output(result *sdk.CallToolResult) string {
 			parts = append(parts, "[An image or a sound is left out.]")
 		}
 	}
-	if structured, _ := json.Marshal(result.StructuredContent); parts == nil && result.StructuredContent != nil {
+	structured, _ := json.Marshal(result.StructuredContent)
+	if parts == nil && result.StructuredContent != nil {
 		return string(structured)
 	}
 	return cmp.Or(strings.Join(parts, "\n"), "No output.")

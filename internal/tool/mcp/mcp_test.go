@@ -48,7 +48,8 @@ func expect(t *testing.T, tools []agent.Tool, name, arguments, want string) {
 	if agent.Refused(err) {
 		result.Text, err = "refused: "+err.Error(), nil
 	}
-	if must(t, err); !strings.Contains(result.Text, want) {
+	must(t, err)
+	if !strings.Contains(result.Text, want) {
 		t.Errorf("%s gave %q, want %q", name, result.Text, want)
 	}
 }
@@ -97,8 +98,11 @@ func TestAServerOverHTTPThatIsSlowAndThenDies(t *testing.T) {
 		if connection, err := net.Dial("tcp", address.String()); err == nil {
 			must(t, connection.Close())
 			break
-		} else if time.Sleep(100 * time.Millisecond); tries == 1200 {
-			t.Fatal(err)
+		} else {
+			time.Sleep(100 * time.Millisecond)
+			if tries == 1200 {
+				t.Fatal(err)
+			}
 		}
 	}
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.String()})

@@ -52,7 +52,8 @@ func (r *reader) find(class Class, format string, args ...any) {
 }
 
 func (r *reader) script(source string, depth int) {
-	if len(source) > maxBytes || depth > maxDepth || strings.Count(source, "(")+strings.Count(source, "{") > maxBrackets {
+	if len(source) > maxBytes || depth > maxDepth ||
+		strings.Count(source, "(")+strings.Count(source, "{") > maxBrackets {
 		r.find(Unknown, "it is too large to check")
 		return
 	}
@@ -109,7 +110,8 @@ func literal(word *syntax.Word) string {
 
 func expandsToMany(part syntax.WordPart) bool {
 	lit, ok := part.(*syntax.Lit)
-	return ok && strings.Contains(lit.Value, "{") && (strings.Contains(lit.Value, ",") || strings.Contains(lit.Value, ".."))
+	return ok && strings.Contains(lit.Value, "{") &&
+		(strings.Contains(lit.Value, ",") || strings.Contains(lit.Value, ".."))
 }
 
 func (r *reader) variable(name string) {
@@ -119,11 +121,15 @@ func (r *reader) variable(name string) {
 }
 
 func (r *reader) redirect(redirect *syntax.Redirect) {
-	switch target := literal(redirect.Word); {
+	target := literal(redirect.Word)
+	switch {
 	case redirect.Op == syntax.Hdoc, redirect.Op == syntax.DashHdoc, redirect.Op == syntax.WordHdoc:
 	case strings.HasPrefix(target, "/dev/tcp/"), strings.HasPrefix(target, "/dev/udp/"):
 		r.find(Dangerous, "it opens a network connection, and the sandbox has no network")
-	case redirect.Op == syntax.RdrIn, target == "/dev/null", strings.HasPrefix(target, "/dev/std"), redirect.Op == syntax.DplOut && len(target) == 1 && target <= "9" && target != computed:
+	case redirect.Op == syntax.RdrIn,
+		target == "/dev/null",
+		strings.HasPrefix(target, "/dev/std"),
+		redirect.Op == syntax.DplOut && len(target) == 1 && target <= "9" && target != computed:
 	case outside(target):
 		r.find(Dangerous, "it writes to %s, outside the repository", target)
 	default:
@@ -134,9 +140,11 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 func (r *reader) function(function *syntax.FuncDecl) {
 	r.find(Unknown, "it defines a function")
 	syntax.Walk(function.Body, func(node syntax.Node) bool {
-		if statement, ok := node.(*syntax.Stmt); ok && statement.Background && function.Name != nil {
+		statement, ok := node.(*syntax.Stmt)
+		if ok && statement.Background && function.Name != nil {
 			syntax.Walk(statement, func(node syntax.Node) bool {
-				if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && literal(call.Args[0]) == function.Name.Value {
+				if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 &&
+					literal(call.Args[0]) == function.Name.Value {
 					r.find(Dangerous, "it starts copies of itself without end")
 				}
 				return true
@@ -149,5 +157,6 @@ func (r *reader) function(function *syntax.FuncDecl) {
 // outside reports whether a path is plainly one of the machine's own.
 func outside(name string) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(path.Clean(name), "/"), "/")
-	return path.IsAbs(name) && slices.Contains(systemFolders, top) || slices.Contains([]string{"~", "~/*", "/home", "/root", "/var"}, path.Clean(name))
+	return path.IsAbs(name) && slices.Contains(systemFolders, top) ||
+		slices.Contains([]string{"~", "~/*", "/home", "/root", "/var"}, path.Clean(name))
 }

@@ -30,7 +30,8 @@ var commands = map[Class][]string{
 func TestClasses(t *testing.T) {
 	for want, all := range commands {
 		for _, command := range all {
-			if got, why := Classify(command, []string{"./tools/own check"}); got != want || (why == "") != (want == Safe) {
+			got, why := Classify(command, []string{"./tools/own check"})
+			if got != want || (why == "") != (want == Safe) {
 				t.Errorf("%s: got %d (%s), want %d", command, got, why, want)
 			}
 		}
@@ -47,7 +48,8 @@ func TestNoWrappingHidesADanger(t *testing.T) {
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(wrappers)-1), 0, 4).Draw(t, "wrappers") {
 			command = wrappers[i](command)
 		}
-		if got, _ := Classify(command, nil); got != Dangerous {
+		got, _ := Classify(command, nil)
+		if got != Dangerous {
 			t.Fatalf("%s is %d", command, got)
 		}
 	})
@@ -57,7 +59,8 @@ func FuzzClassify(f *testing.F) {
 	f.Add(strings.Repeat("$(", 20_000))
 	f.Add("a[1]=2 timeout; cat <<E\n$(ls)\nE")
 	f.Fuzz(func(t *testing.T, command string) {
-		if class, why := Classify(command, nil); class != Safe && why == "" {
+		class, why := Classify(command, nil)
+		if class != Safe && why == "" {
 			t.Error("a refusal without a reason")
 		}
 	})

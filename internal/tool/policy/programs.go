@@ -48,12 +48,26 @@ var (
 
 	// wrappers run another command. Each is listed with its flags that take a value.
 	wrappers = map[string][]string{
-		"env": {"-u", "-C"}, "xargs": {"-n", "-I", "-P", "-d", "-L", "-s", "-E", "-a"}, "timeout": {"-s", "-k"}, "nice": {"-n"},
-		"nohup": nil, "time": nil, "command": nil, "exec": nil, "builtin": nil, "stdbuf": nil, "setsid": nil,
+		"env": {
+			"-u",
+			"-C",
+		},
+		"xargs":   {"-n", "-I", "-P", "-d", "-L", "-s", "-E", "-a"},
+		"timeout": {"-s", "-k"},
+		"nice":    {"-n"},
+		"nohup":   nil,
+		"time":    nil,
+		"command": nil,
+		"exec":    nil,
+		"builtin": nil,
+		"stdbuf":  nil,
+		"setsid":  nil,
 	}
 
-	shells   = strings.Fields("sh bash dash zsh ksh")
-	machine  = strings.Fields("sudo su doas mount umount chroot nsenter unshare mkfs shutdown reboot halt poweroff systemctl crontab insmod modprobe docker podman")
+	shells  = strings.Fields("sh bash dash zsh ksh")
+	machine = strings.Fields(
+		"sudo su doas mount umount chroot nsenter unshare mkfs shutdown reboot halt poweroff systemctl crontab insmod modprobe docker podman",
+	)
 	remote   = strings.Fields("ssh scp sftp telnet ftp")
 	fetchers = strings.Fields("curl wget nc ncat")
 	writers  = strings.Fields("rm rmdir shred truncate chmod chown tee mv dd find")
@@ -129,7 +143,8 @@ func (r *reader) dangers(program string, args []string) {
 		r.find(Dangerous, "the harness commits and pushes: leave your changes in the work tree")
 	case slices.Contains(writers, program) && (program != "find" || slices.Contains(args, "-delete")):
 		for _, arg := range args {
-			if target := strings.TrimPrefix(arg, "of="); outside(target) && target != "/dev/null" && !strings.HasPrefix(target, "/dev/std") {
+			target := strings.TrimPrefix(arg, "of=")
+			if outside(target) && target != "/dev/null" && !strings.HasPrefix(target, "/dev/std") {
 				r.find(Dangerous, "%s would change %s, outside the repository", program, target)
 			}
 		}
@@ -157,14 +172,19 @@ func gitVerb(args []string) string {
 func (r *reader) plain(program string, args []string, depth int) {
 	words := append([]string{program}, args...)
 	if !listed(words, rules().Safe) {
-		r.find(Unknown, "%s is not a known command", strings.ReplaceAll(strings.Join(words[:min(len(words), 2)], " "), computed, "…"))
+		r.find(
+			Unknown,
+			"%s is not a known command",
+			strings.ReplaceAll(strings.Join(words[:min(len(words), 2)], " "), computed, "…"),
+		)
 	}
 	for i, arg := range args {
 		flags := rules().UnsafeFlags[program]
 		switch {
 		case program == "find" && slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg):
 			inner := args[i+1:]
-			if end := slices.IndexFunc(inner, func(word string) bool { return word == ";" || word == "+" }); end >= 0 {
+			end := slices.IndexFunc(inner, func(word string) bool { return word == ";" || word == "+" })
+			if end >= 0 {
 				inner = inner[:end]
 			}
 			r.call(inner, depth+1)
@@ -178,7 +198,8 @@ func (r *reader) plain(program string, args []string, depth int) {
 
 // inCluster finds -o in -ro.
 func inCluster(arg, flag string) bool {
-	return len(flag) == 2 && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, flag[1:])
+	return len(flag) == 2 && strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") &&
+		strings.Contains(arg, flag[1:])
 }
 
 func listed(words, list []string) bool {

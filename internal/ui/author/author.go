@@ -78,14 +78,22 @@ func Interview(ctx context.Context, dir string, here catalog.Catalog, name strin
 	if err := root.MkdirAll(catalog.LoopsDir, 0o755); err != nil {
 		return err
 	}
-	if err := errors.Join(root.WriteFile(file, content.Bytes(), 0o644), root.WriteFile(".huginn/loop.schema.json", loop.Schema, 0o644)); err != nil {
+	if err := errors.Join(
+		root.WriteFile(file, content.Bytes(), 0o644),
+		root.WriteFile(".huginn/loop.schema.json", loop.Schema, 0o644),
+	); err != nil {
 		return err
 	}
 	trial := "huginn run " + d.Name
 	if d.Given != nil {
 		trial += " --base REV"
 	}
-	fmt.Fprintf(out, "\nWrote %s. Try it with `%s`. On GitHub it counts once it is on the default branch.\n", file, trial)
+	fmt.Fprintf(
+		out,
+		"\nWrote %s. Try it with `%s`. On GitHub it counts once it is on the default branch.\n",
+		file,
+		trial,
+	)
 	return nil
 }
 
@@ -160,7 +168,8 @@ func unused(taken []string) func(string) string {
 
 func (q *questioner) loop(here catalog.Catalog, name string) draft {
 	d := draft{Name: name, Version: 1}
-	if free := unused(here.Loops()); free(name) != "" {
+	free := unused(here.Loops())
+	if free(name) != "" {
 		if name != "" {
 			fmt.Fprintln(q.out, " ", free(name))
 		}
@@ -172,22 +181,45 @@ func (q *questioner) loop(here catalog.Catalog, name string) draft {
 	case "pull":
 		d.Given = []string{string(loop.Change)}
 	case "schedule":
-		d.Schedule = &schedule{Cron: q.ask("When? Minute, hour, day, month and weekday:", "0 3 * * 1-5", func(line string) string { return complaint(loop.Schedule{Cron: line}) })}
-		d.Schedule.TimeZone = q.ask("In which time zone?", "UTC", func(zone string) string { return complaint(loop.Schedule{Cron: "@daily", TimeZone: zone}) })
+		d.Schedule = &schedule{
+			Cron: q.ask(
+				"When? Minute, hour, day, month and weekday:",
+				"0 3 * * 1-5",
+				func(line string) string { return complaint(loop.Schedule{Cron: line}) },
+			),
+		}
+		d.Schedule.TimeZone = q.ask(
+			"In which time zone?",
+			"UTC",
+			func(zone string) string { return complaint(loop.Schedule{Cron: "@daily", TimeZone: zone}) },
+		)
 	}
 	for made := slices.Clone(d.Given); q.err == nil; {
 		s := q.stage(here, d, made)
 		if s.ID == "" {
 			break
 		}
-		if d.Stages = append(d.Stages, s); !slices.Contains(made, s.Produces) {
+		d.Stages = append(d.Stages, s)
+		if !slices.Contains(made, s.Produces) {
 			made = append(made, s.Produces)
 		}
 	}
-	if i := slices.IndexFunc(d.Stages, func(s stage) bool { return s.Produces == string(loop.Change) }); i >= 0 {
-		proves := q.choose("Its commits need a proof. Do they fix something, with a test that goes from red to green, or only have to harm no test?", "harmless", "fix", "harmless")
+	i := slices.IndexFunc(d.Stages, func(s stage) bool { return s.Produces == string(loop.Change) })
+	if i >= 0 {
+		proves := q.choose(
+			"Its commits need a proof. Do they fix something, with a test that goes from red to green, or only have to harm no test?",
+			"harmless",
+			"fix",
+			"harmless",
+		)
 		check := map[string]string{"fix": loop.CheckProof, "harmless": loop.CheckNoHarm}[proves]
-		d.Stages = append(d.Stages, stage{ID: "prove", Gate: gate{Check: yaml.Node{Kind: yaml.ScalarNode, Value: check}, OnFail: d.Stages[i].ID}})
+		d.Stages = append(
+			d.Stages,
+			stage{
+				ID:   "prove",
+				Gate: gate{Check: yaml.Node{Kind: yaml.ScalarNode, Value: check}, OnFail: d.Stages[i].ID},
+			},
+		)
 	}
 	if slices.ContainsFunc(d.Stages, func(s stage) bool { return s.Gate.OnFail != "" }) {
 		d.MaxIterations = 3
@@ -224,9 +256,14 @@ func (q *questioner) stage(here catalog.Catalog, d draft, made []string) (s stag
 		return s
 	}
 	s.Goal, s.Consumes = q.ask("What is its goal?", "", filled), slices.Clone(made)
-	roles := slices.Compact(slices.Sorted(slices.Values(append([]string{"explore", "planner", "executor", "critic", "reviewer"}, here.OwnRoles()...))))
+	roles := slices.Compact(
+		slices.Sorted(
+			slices.Values(append([]string{"explore", "planner", "executor", "critic", "reviewer"}, here.OwnRoles()...)),
+		),
+	)
 	s.Role = q.choose("Who does it? Of Huginn's own, only executor changes files.", "executor", roles...)
-	switch role, _ := here.Role(s.Role); { // the check of the whole loop says what is wrong with one
+	role, _ := here.Role(s.Role)
+	switch { // the check of the whole loop says what is wrong with one
 	case role.Writes():
 		s.Produces = string(loop.Change)
 	case s.Role == "critic":
@@ -234,9 +271,14 @@ func (q *questioner) stage(here catalog.Catalog, d draft, made []string) (s stag
 	default:
 		s.Produces = s.ID + ".md"
 	}
-	switch kind := q.choose("What must hold before the run goes on?", "nothing", "nothing", "command", "statement"); kind {
+	kind := q.choose("What must hold before the run goes on?", "nothing", "nothing", "command", "statement")
+	switch kind {
 	case "command", "statement":
-		said := q.ask(map[string]string{"command": "Which shell command must succeed?", "statement": "What must a fresh judge find true?"}[kind], "", filled)
+		said := q.ask(
+			map[string]string{"command": "Which shell command must succeed?", "statement": "What must a fresh judge find true?"}[kind],
+			"",
+			filled,
+		)
 		_ = s.Gate.Check.Encode(map[string]string{kind: said}) // strings cannot fail
 		s.Gate.OnFail = q.choose("If it does not, which stage is next?", s.ID, append(earlier, s.ID)...)
 	}

@@ -70,7 +70,8 @@ func Open(address string) {
 	} else if os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
 		return // it would start a text browser on top of our output
 	}
-	if opener := exec.Command(program, address); opener.Start() == nil {
+	opener := exec.Command(program, address)
+	if opener.Start() == nil {
 		go func() { _ = opener.Wait() }()
 	}
 }

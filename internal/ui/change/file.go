@@ -42,13 +42,23 @@ func splitDiff(diff string) (patches []string) {
 
 func parseFile(patch string) File {
 	header := patch
-	if i := strings.Index("\n"+patch, "\n@@ "); i >= 0 {
+	i := strings.Index("\n"+patch, "\n@@ ")
+	if i >= 0 {
 		header = patch[:i]
 	}
 	hunks := patch[len(header):]
-	file := File{Kind: "modified", Diff: hunks, Added: strings.Count(hunks, "\n+"), Removed: strings.Count(hunks, "\n-"), Patch: patch}
-	if named, err := review.ParseDiff(header); err == nil && len(named) == 1 {
-		file.Path, file.OldPath, file.Binary = named[0].Path, named[0].OldPath, named[0].Binary
+	file := File{
+		Kind:    "modified",
+		Diff:    hunks,
+		Added:   strings.Count(hunks, "\n+"),
+		Removed: strings.Count(hunks, "\n-"),
+		Patch:   patch,
+	}
+	named, err := review.ParseDiff(header)
+	if err == nil && len(named) == 1 {
+		file.Path = named[0].Path
+		file.OldPath = named[0].OldPath
+		file.Binary = named[0].Binary
 	} else {
 		file.Path, _, _ = strings.Cut(strings.TrimPrefix(header, "diff --git "), "\n")
 	}

@@ -13,7 +13,8 @@ func checkSplit(t *testing.T, diff string) {
 		t.Fatalf("%q became %q", diff, patches)
 	}
 	for _, patch := range patches {
-		if file := parseFile(patch); !strings.HasSuffix(patch, file.Diff) || file.Added+file.Removed > strings.Count(patch, "\n") {
+		file := parseFile(patch)
+		if !strings.HasSuffix(patch, file.Diff) || file.Added+file.Removed > strings.Count(patch, "\n") {
 			t.Fatalf("%q became %+v", patch, file)
 		}
 	}

@@ -63,7 +63,8 @@ func TestGuardsAndBadInput(t *testing.T) {
 			t.Errorf("%s %q gave %d, want %d: %.200s", c.line, c.headers, status, c.status, answer)
 		}
 	}
-	if heard := r.play(strings.TrimPrefix(one, apiRoot+"/runs/")).Heard; heard != 0 {
+	heard := r.play(strings.TrimPrefix(one, apiRoot+"/runs/")).Heard
+	if heard != 0 {
 		t.Errorf("%d refused requests reached the run", heard)
 	}
 }
@@ -91,7 +92,8 @@ func TestPagingAndFiltering(t *testing.T) {
 
 	must(t, learn.NewScores(r.Store, r.Log).CountAll(t.Context()))
 	must(t, r.Store.Prune(t.Context(), config.Keep{}))
-	if detail := get[Detail](r, "/runs/"+first); !detail.Run.Pruned || detail.CanRetry || len(get[Changes](r, "/runs/"+first+"/changes").Files) != 0 {
+	detail := get[Detail](r, "/runs/"+first)
+	if !detail.Run.Pruned || detail.CanRetry || len(get[Changes](r, "/runs/"+first+"/changes").Files) != 0 {
 		t.Errorf("a run without its journal is %+v", detail)
 	}
 }
@@ -125,7 +127,8 @@ func TestAChatShowsWhatItWrote(t *testing.T) {
 	id := r.begin("chat")
 	must(t, r.Store.Inbox.Tell(t.Context(), id, "test", run.Input{Turn: &run.Turn{Words: "Add a script."}}))
 	r.play(id, run.Applied{Files: []run.Outcome{{Write: write}}})
-	if files := get[Changes](r, "/runs/"+id+"/changes").Files; len(files) != 1 || files[0].Path != write.Path {
+	files := get[Changes](r, "/runs/"+id+"/changes").Files
+	if len(files) != 1 || files[0].Path != write.Path {
 		t.Errorf("the changes are %+v", files)
 	}
 }
@@ -133,7 +136,8 @@ func TestAChatShowsWhatItWrote(t *testing.T) {
 func TestTheLastStageIsTheLastEntered(t *testing.T) {
 	r := &run.Run{}
 	r.Visits = []loop.Visit{{Stage: "prove", Ending: loop.Failed}, {Stage: "repair", Ending: loop.Passed}, {Stage: "prove", Ending: loop.Failed}}
-	if got, want := stagesOf(r, false), []Stage{{"repair", "passed"}, {"prove", "failed"}}; !slices.Equal(got, want) {
+	got, want := stagesOf(r, false), []Stage{{"repair", "passed"}, {"prove", "failed"}}
+	if !slices.Equal(got, want) {
 		t.Errorf("the stages are %v, want %v", got, want)
 	}
 }
@@ -144,7 +148,8 @@ func TestTheTokenIsKeptAndATicketOpensOnce(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(r.path("token"), []byte("\uFEFF"+token+"\r\n"), 0o600))
 	again, err := (&Console{Settings: r.Settings, Masker: text.NewMasker()}).token()
-	if info, _ := os.Stat(r.path("token")); err != nil || again != token || len(token) < 26 || info.Mode().Perm() != 0o600 || !r.Masker.Holds(token) {
+	info, _ := os.Stat(r.path("token"))
+	if err != nil || again != token || len(token) < 26 || info.Mode().Perm() != 0o600 || !r.Masker.Holds(token) {
 		t.Errorf("the token %q came back as %q, from a file with the mode %v: %v", token, again, info.Mode(), err)
 	}
 
@@ -154,7 +159,8 @@ func TestTheTokenIsKeptAndATicketOpensOnce(t *testing.T) {
 	must(t, err)
 	must(t, os.Chtimes(r.ticketFile(late), time.Time{}, time.Now().Add(-ticketTime)))
 	for i, given := range []string{ticket, ticket, late} {
-		if status, answer := r.send("POST /ticket", "", "X-Ticket", given); (status == http.StatusOK) != (i == 0) || strings.Contains(answer, secret) != (i == 0) {
+		status, answer := r.send("POST /ticket", "", "X-Ticket", given)
+		if (status == http.StatusOK) != (i == 0) || strings.Contains(answer, secret) != (i == 0) {
 			t.Errorf("try %d gave %d: %s", i+1, status, answer)
 		}
 	}

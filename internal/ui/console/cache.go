@@ -28,7 +28,8 @@ func (s *storyCache) get(id string) *cachedStory {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	found := &cachedStory{id: id, story: story.New(id)}
-	if i := slices.IndexFunc(s.entries, func(entry *cachedStory) bool { return entry.id == id }); i >= 0 {
+	i := slices.IndexFunc(s.entries, func(entry *cachedStory) bool { return entry.id == id })
+	if i >= 0 {
 		found = s.entries[i]
 		s.entries = slices.Delete(s.entries, i, i+1)
 	} else if len(s.entries) == storyCacheSize {
@@ -39,7 +40,12 @@ func (s *storyCache) get(id string) *cachedStory {
 }
 
 // read gives use a run as it now stands. What use returns must not share anything that a later event changes.
-func read[T any](ctx context.Context, c *Console, id string, use func(store.Row, *story.Story) (T, error)) (none T, err error) {
+func read[T any](
+	ctx context.Context,
+	c *Console,
+	id string,
+	use func(store.Row, *story.Story) (T, error),
+) (none T, err error) {
 	rows, err := c.Store.Ledger.Rows(ctx, id)
 	if err != nil {
 		return none, err

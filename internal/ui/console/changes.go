@@ -55,7 +55,12 @@ func (c *Console) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	found, err := c.find(ctx, q)
 	shown := Changes{Files: []File{}, Wait: found.wait, Note: found.Note}
 	if len(found.Files) > maxFiles {
-		shown.Note = "Only the first " + text.Number(maxFiles) + " of " + text.Plural(len(found.Files), "file") + " are shown. The patch has them all."
+		shown.Note = "Only the first " + text.Number(
+			maxFiles,
+		) + " of " + text.Plural(
+			len(found.Files),
+			"file",
+		) + " are shown. The patch has them all."
 		found.Files = found.Files[:maxFiles]
 	}
 	room := maxChangeDiff
@@ -66,7 +71,8 @@ func (c *Console) changes(ctx context.Context, q changeQuery) (Changes, error) {
 		if each.Write != nil {
 			file.Risk = each.Write.Risk
 		}
-		if approved, decided := found.verdicts[each.Path]; decided {
+		approved, decided := found.verdicts[each.Path]
+		if decided {
 			file.Approved = &approved
 		}
 		shown.Files = append(shown.Files, file)
@@ -118,7 +124,8 @@ func (c *Console) download(name, content string) download {
 	return download{name, content}
 }
 
-// located is the change that a query names. If it is held back, it has the wait's seq, and the verdicts on its files so far.
+// located is the change that a query names. If it is held back, it has the wait's seq, and the verdicts on its files so
+// far.
 type located struct {
 	change.Change
 	wait     int
@@ -135,7 +142,8 @@ func (f located) whole(file change.File) bool {
 
 func (c *Console) find(ctx context.Context, q changeQuery) (found located, err error) {
 	source, err := read(ctx, c, q.ID, func(_ store.Row, s *story.Story) (change.Source, error) {
-		switch r := s.Run; {
+		r := s.Run
+		switch {
 		case q.Of == "all":
 			return change.Whole(r), nil
 		case q.Of == "held":
@@ -152,8 +160,10 @@ func (c *Console) find(ctx context.Context, q changeQuery) (found located, err e
 	if err != nil {
 		return located{}, err
 	}
-	if found.Change = source.Read(ctx, c.Settings.DataDir); q.Path != "" {
-		if found.Files = slices.DeleteFunc(found.Files, func(file change.File) bool { return file.Path != q.Path }); len(found.Files) == 0 {
+	found.Change = source.Read(ctx, c.Settings.DataDir)
+	if q.Path != "" {
+		found.Files = slices.DeleteFunc(found.Files, func(file change.File) bool { return file.Path != q.Path })
+		if len(found.Files) == 0 {
 			return located{}, problem(http.StatusNotFound, "The change has no such file.")
 		}
 	}

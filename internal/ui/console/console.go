@@ -42,13 +42,21 @@ func (c *Console) routes() []route {
 		call("GET /runs/{id}/patch", "Download a change, or one file's part of it, as a patch.", c.patch),
 		call("GET /runs/{id}/file", "Download a file as a change leaves it.", c.file),
 		call("POST /runs/{id}/decision", "Accept or reject what a run holds back.", c.decide),
-		call("POST /runs/{id}/words", "Answer a run, or tell it something. At a gate, this has the stage revised.", c.say),
+		call(
+			"POST /runs/{id}/words",
+			"Answer a run, or tell it something. At a gate, this has the stage revised.",
+			c.say,
+		),
 		call("POST /runs/{id}/stop", "End a run.", c.stop),
 		call("POST /runs/{id}/retry", "Take up a run that ended badly.", c.retry),
 		call("GET /memory", "Read a repository's facts and skills.", c.knowledge),
 		call("DELETE /memory/{repo}/{name}", "Forget the fact with this id, or the skill with this name.", c.forget),
 		call("GET /scorecard", "Add up the runs that have ended.", c.scorecard),
-		call("GET /events", "Follow all runs. The event `ready` comes first, with empty data. Then each `run` has the Row of a run that has changed.", c.events),
+		call(
+			"GET /events",
+			"Follow all runs. The event `ready` comes first, with empty data. Then each `run` has the Row of a run that has changed.",
+			c.events,
+		),
 	}
 }
 

@@ -34,7 +34,8 @@ func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
 	before := w.seen
 	w.seen, w.live = map[string]string{}, nil
 	for _, stamp := range stamps {
-		if w.seen[stamp.ID] = stamp.Text; stamp.Live {
+		w.seen[stamp.ID] = stamp.Text
+		if stamp.Live {
 			w.live = append(w.live, stamp.ID)
 		}
 		if before[stamp.ID] != stamp.Text {
@@ -83,7 +84,8 @@ func (c *Console) events(ctx context.Context, _ struct{}) (stream, error) {
 				err = send(": alive\n\n")
 			case <-poll:
 				var events string
-				if events, err = watch.news(ctx); events != "" && err == nil {
+				events, err = watch.news(ctx)
+				if events != "" && err == nil {
 					err = send(events)
 				}
 			}

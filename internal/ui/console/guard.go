@@ -24,7 +24,13 @@ func (c *Console) guarded(next http.Handler) http.Handler {
 		}
 		switch {
 		case !c.ownHost(r.Host):
-			refuse(w, problem(http.StatusForbidden, "The console answers to an IP address, to localhost and to the name in console_listen. Have a proxy send one of them as the Host."))
+			refuse(
+				w,
+				problem(
+					http.StatusForbidden,
+					"The console answers to an IP address, to localhost and to the name in console_listen. Have a proxy send one of them as the Host.",
+				),
+			)
 		case !ownOrigin(r):
 			refuse(w, problem(http.StatusForbidden, "The console takes no requests from other sites' pages."))
 		default:
@@ -58,7 +64,13 @@ func withToken(secret string, next http.Handler) http.Handler {
 		given := sha256.Sum256([]byte(token))
 		if !strings.EqualFold(scheme, "Bearer") || token == "" || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(w, problem(http.StatusUnauthorized, "Send the console's token as `Authorization: Bearer TOKEN`. `huginn console` prints it."))
+			refuse(
+				w,
+				problem(
+					http.StatusUnauthorized,
+					"Send the console's token as `Authorization: Bearer TOKEN`. `huginn console` prints it.",
+				),
+			)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -23,13 +23,16 @@ type Knowledge struct {
 func (c *Console) knowledge(ctx context.Context, in struct {
 	Repo string `query:"repo" doc:"A repository's key. By default it is the first."`
 }) (known Knowledge, err error) {
-	if known.Repos, err = c.Store.Knowledge.Memories(ctx); err != nil {
+	known.Repos, err = c.Store.Knowledge.Memories(ctx)
+	if err != nil {
 		return known, err
 	}
-	if known.Repo = in.Repo; in.Repo == "" && len(known.Repos) > 0 {
+	known.Repo = in.Repo
+	if in.Repo == "" && len(known.Repos) > 0 {
 		known.Repo = known.Repos[0].Key
 	}
-	if known.Facts, err = c.Store.Knowledge.Facts(ctx, known.Repo, 1000); err == nil {
+	known.Facts, err = c.Store.Knowledge.Facts(ctx, known.Repo, 1000)
+	if err == nil {
 		known.Skills, err = c.Store.Knowledge.Skills(ctx, known.Repo)
 	}
 	return known, err

@@ -25,14 +25,16 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	token, err := c.token()
 	if err != nil {
 		return err
-	} else if err := os.MkdirAll(c.path(""), 0o700); err != nil {
+	}
+	if err := os.MkdirAll(c.path(""), 0o700); err != nil {
 		return fmt.Errorf("make the console's folder: %w", err)
 	}
 	lock := flock.New(c.path(url.QueryEscape(c.Settings.ConsoleListen) + ".lock"))
 	defer lock.Close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Settings.ConsoleListen)
 	if err != nil {
-		if free, lockErr := lock.TryLock(); !free && lockErr == nil {
+		free, lockErr := lock.TryLock()
+		if !free && lockErr == nil {
 			return errRunning
 		}
 		return fmt.Errorf("%w; set HUGINN_CONSOLE_LISTEN to a free host:port", err)
@@ -42,13 +44,15 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	defer cancel()
 	if _, err := lock.TryRLockContext(locking, 10*time.Millisecond); err != nil {
 		return fmt.Errorf("lock the console's address: %w", err)
-	} else if err := up(listener.Addr().String()); err != nil {
+	}
+	if err := up(listener.Addr().String()); err != nil {
 		return err
 	}
 	return browser.Serve(ctx, listener, c.handler(ctx, token))
 }
 
-// Open prints the console's address and has a browser show it. Unless another process has the console, it then serves until ctx ends.
+// Open prints the console's address and has a browser show it. Unless another process has the console, it then serves
+// until ctx ends.
 func (c *Console) Open(ctx context.Context, out io.Writer, browse func(address string)) error {
 	show := func(address string) error {
 		home := browser.Origin(address) + "/"
@@ -70,7 +74,8 @@ func (c *Console) Open(ctx context.Context, out io.Writer, browse func(address s
 	return show(c.Settings.ConsoleListen)
 }
 
-// Offer serves whenever the address is free, until ctx ends. Whatever goes wrong is only logged, since the service matters more.
+// Offer serves whenever the address is free, until ctx ends. Whatever goes wrong is only logged, since the service
+// matters more.
 func (c *Console) Offer(ctx context.Context) {
 	const retry = 3 * time.Second
 	for level := slog.LevelWarn; ; level = slog.LevelDebug {

@@ -90,7 +90,8 @@ func (r *rig) play(id string, events ...run.Event) *run.Run {
 	return state
 }
 
-// send makes a request with the token and further headers, given as names and values. An answer of the API must be as its document says.
+// send makes a request with the token and further headers, given as names and values. An answer of the API must be as
+// its document says.
 func (r *rig) send(line, body string, headers ...string) (status int, answer string) {
 	r.t.Helper()
 	method, path, _ := strings.Cut(line, " ")
@@ -106,7 +107,8 @@ func (r *rig) send(line, body string, headers ...string) (status int, answer str
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	must(r.t, err)
-	if got := response.Header.Get("Content-Security-Policy"); !strings.HasPrefix(got, "default-src 'none'") {
+	got := response.Header.Get("Content-Security-Policy")
+	if !strings.HasPrefix(got, "default-src 'none'") {
 		r.t.Errorf("%s has the policy %q", line, got)
 	}
 	if route, values, err := r.router.FindRoute(request); err == nil {

@@ -31,7 +31,8 @@ func TestTheDocumentsMatchTheRoutes(t *testing.T) {
 		t.Fatal(err)
 	}
 	for file, want := range map[string]string{"web/openapi.json": string(encoded) + "\n", "web/types.d.ts": declarations(document)} {
-		if got, _ := os.ReadFile(file); *update {
+		got, _ := os.ReadFile(file)
+		if *update {
 			err = os.WriteFile(file, []byte(want), 0o644)
 		} else if string(got) != want {
 			t.Errorf("%s is out of date; run go test ./internal/ui/console -run Documents -update", file)
@@ -87,7 +88,8 @@ func (d describer) operation(route route) *openapi3.Operation {
 	operation := &openapi3.Operation{Summary: route.summary, Responses: openapi3.NewResponses(openapi3.WithName("200", answer), openapi3.WithName("default", refusal))}
 	for field := range route.in.Fields() {
 		schema := d.schema(field.Type, field.Tag)
-		if name := field.Tag.Get("path"); name != "" {
+		name := field.Tag.Get("path")
+		if name != "" {
 			operation.AddParameter(openapi3.NewPathParameter(name).WithSchema(schema.Value))
 		} else if name := field.Tag.Get("query"); name != "" {
 			operation.AddParameter(openapi3.NewQueryParameter(name).WithSchema(schema.Value).WithDescription(field.Tag.Get("doc")))
@@ -100,7 +102,8 @@ func (d describer) operation(route route) *openapi3.Operation {
 
 func (d describer) schema(t reflect.Type, tag reflect.StructTag) *openapi3.SchemaRef {
 	var schema *openapi3.Schema
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case t == reflect.TypeFor[time.Time]():
 		schema = openapi3.NewDateTimeSchema()
 	case t == reflect.TypeFor[json.RawMessage]():
@@ -144,7 +147,8 @@ var clearerNames = map[string]string{"proof.Run": "TestRun", "score.Stage": "Sta
 
 func (d describer) component(t reflect.Type) *openapi3.SchemaRef {
 	name := cmp.Or(clearerNames[t.String()], t.Name())
-	if known := d.types[name]; known == nil {
+	known := d.types[name]
+	if known == nil {
 		schema := openapi3.NewObjectSchema()
 		d.types[name], d.schemas[name], schema.Description = t, schema.NewRef(), d.comment(t, "")
 		d.addFields(schema, t)
@@ -161,7 +165,8 @@ func (d describer) addFields(object *openapi3.Schema, t reflect.Type) {
 			d.addFields(object, field.Type)
 		} else if field.IsExported() && name != "-" {
 			schema := d.schema(field.Type, field.Tag)
-			if object.Properties[name] = schema; schema.Ref == "" {
+			object.Properties[name] = schema
+			if schema.Ref == "" {
 				schema.Value.Description = d.comment(t, field.Name)
 			}
 			if options == "" {
@@ -194,7 +199,8 @@ func (d describer) readComments(dir string) map[string]string {
 			case *ast.GenDecl:
 				above = node.Doc
 			case *ast.TypeSpec:
-				if object, ok := node.Type.(*ast.StructType); ok {
+				object, ok := node.Type.(*ast.StructType)
+				if ok {
 					comments[node.Name.Name+"."] = above.Text()
 					for _, field := range object.Fields.List {
 						for _, name := range field.Names {
@@ -221,14 +227,16 @@ func declarations(document *openapi3.T) string {
 		for _, method := range slices.Sorted(maps.Keys(operations)) {
 			operation, in, answer := operations[method], openapi3.NewObjectSchema(), "never"
 			for _, parameter := range operation.Parameters {
-				if in.Properties[parameter.Value.Name] = parameter.Value.Schema; parameter.Value.Required {
+				in.Properties[parameter.Value.Name] = parameter.Value.Schema
+				if parameter.Value.Required {
 					in.Required = append(in.Required, parameter.Value.Name)
 				}
 			}
 			if operation.RequestBody != nil {
 				in.Properties["body"], in.Required = operation.RequestBody.Value.Content.Get("application/json").Schema, append(in.Required, "body")
 			}
-			if content := operation.Responses.Status(200).Value.Content.Get("application/json"); content != nil {
+			content := operation.Responses.Status(200).Value.Content.Get("application/json")
+			if content != nil {
 				answer = typeScript(content.Schema)
 			}
 			fmt.Fprintf(&out, "    %q: { in: %s; out: %s };\n", method+" "+path, typeScript(in.NewRef()), answer)
@@ -238,7 +246,8 @@ func declarations(document *openapi3.T) string {
 }
 
 func typeScript(ref *openapi3.SchemaRef) string {
-	switch schema := ref.Value; {
+	schema := ref.Value
+	switch {
 	case ref.Ref != "":
 		return filepath.Base(ref.Ref)
 	case schema.Type.Is("array"):

@@ -21,7 +21,8 @@ import (
 func (r *rig) hear(id string, count int) *run.Run {
 	r.t.Helper()
 	for began := time.Now(); time.Since(began) < 3*time.Minute; time.Sleep(20 * time.Millisecond) {
-		if state := r.play(id); state.Heard >= count {
+		state := r.play(id)
+		if state.Heard >= count {
 			return state
 		}
 	}
@@ -80,7 +81,8 @@ func TestPages(t *testing.T) {
 	b.Sees(".diff .keyword", "return")
 	b.Sees(".removed mark", "1")
 	sound()
-	if name, content := b.Download(`[data-path="cart.py"] .download`); name != "cart.py" || content != string(heldWrites().Writes[0].Content) {
+	name, content := b.Download(`[data-path="cart.py"] .download`)
+	if name != "cart.py" || content != string(heldWrites().Writes[0].Content) {
 		t.Errorf("the download is %s: %q", name, content)
 	}
 	b.Press(`[data-path="cart.py"] .accept`)
@@ -90,7 +92,8 @@ func TestPages(t *testing.T) {
 	r.hear(id, 2)
 	b.Sees(`[data-path="run.sh"] .pill`, "Rejected")
 	b.Press(".wait .accept")
-	if got := r.hear(id, 3).Entry.Verdicts; len(got) != 3 || !got["cart.py"] || got["run.sh"] || !got["old.txt"] {
+	got := r.hear(id, 3).Entry.Verdicts
+	if len(got) != 3 || !got["cart.py"] || got["run.sh"] || !got["old.txt"] {
 		t.Errorf("the verdicts are %v", got)
 	}
 
@@ -102,7 +105,8 @@ func TestPages(t *testing.T) {
 	r.play(id, run.Spent{Usage: agent.Usage{Prompt: 77}})
 	b.Sees(".track", "77 tokens")
 	b.Press(".say button")
-	if talk := r.hear(id, 5).Talk; talk[len(talk)-1].Post.Text != "The second." {
+	talk := r.hear(id, 5).Talk
+	if talk[len(talk)-1].Post.Text != "The second." {
 		t.Errorf("the run was told %+v", talk)
 	}
 
@@ -115,7 +119,8 @@ func TestPages(t *testing.T) {
 	sound()
 	b.Press("button.stop")
 	b.Press("dialog .primary")
-	if halt := r.hear(id, 6).Halt; halt == nil || halt.Cause != run.Stopped {
+	halt := r.hear(id, 6).Halt
+	if halt == nil || halt.Cause != run.Stopped {
 		t.Errorf("the halt is %v", halt)
 	}
 	r.play(id, run.Concluded{State: run.Cancelled})
@@ -130,7 +135,8 @@ func TestPages(t *testing.T) {
 	b.Press(".fact .delete")
 	b.Press("dialog .primary")
 	b.Sees("main", "No facts")
-	if known := get[Knowledge](r, "/memory?repo="+url.QueryEscape(repo.Key)); len(known.Facts) != 0 {
+	known := get[Knowledge](r, "/memory?repo="+url.QueryEscape(repo.Key))
+	if len(known.Facts) != 0 {
 		t.Errorf("still known: %v", known.Facts)
 	}
 

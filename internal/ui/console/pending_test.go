@@ -20,7 +20,8 @@ func TestAPendingDecisionAndAMissingWorkerAreShown(t *testing.T) {
 	b.Sees(".run-head [role=status]", "No worker is running")
 	b.Press(".run-head .accept")
 	b.Sees(".run-head [role=status]", "Pending: The console accepted what was held back")
-	if detail := get[Detail](r, "/runs/"+id); !detail.Wait.Decided {
+	detail := get[Detail](r, "/runs/"+id)
+	if !detail.Wait.Decided {
 		t.Error("the wait can still be decided")
 	}
 

@@ -19,7 +19,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// route is a function from one struct to another. The input's fields are tagged path or query, and one named Body is the request's JSON.
+// route is a function from one struct to another. The input's fields are tagged path or query, and one named Body is
+// the request's JSON.
 type route struct {
 	pattern, summary string
 	in, out          reflect.Type
@@ -27,13 +28,19 @@ type route struct {
 }
 
 func call[In, Out any](pattern, summary string, do func(context.Context, In) (Out, error)) route {
-	return route{pattern, summary, reflect.TypeFor[In](), reflect.TypeFor[Out](), func(ctx context.Context, r *http.Request) (any, error) {
-		var in In
-		if err := bind(r, reflect.ValueOf(&in).Elem()); err != nil {
-			return nil, err
-		}
-		return do(ctx, in)
-	}}
+	return route{
+		pattern,
+		summary,
+		reflect.TypeFor[In](),
+		reflect.TypeFor[Out](),
+		func(ctx context.Context, r *http.Request) (any, error) {
+			var in In
+			if err := bind(r, reflect.ValueOf(&in).Elem()); err != nil {
+				return nil, err
+			}
+			return do(ctx, in)
+		},
+	}
 }
 
 // Problem is the answer to a request that was not carried out.
@@ -83,7 +90,8 @@ func (c *Console) answer(serving context.Context, w http.ResponseWriter, r *http
 		out(ctx, w)
 	case download:
 		w.Header().Set("Content-Type", "application/octet-stream")
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": out.name}))
+		w.Header().
+			Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": out.name}))
 		_, _ = io.WriteString(w, out.content) // nobody is left to tell
 	default:
 		writeJSON(w, http.StatusOK, out)
@@ -91,16 +99,22 @@ func (c *Console) answer(serving context.Context, w http.ResponseWriter, r *http
 }
 
 func (c *Console) explain(r *http.Request, err error) Problem {
-	if known, ok := errors.AsType[Problem](err); ok {
+	known, ok := errors.AsType[Problem](err)
+	if ok {
 		return known
-	} else if refusal, ok := errors.AsType[permit.Refusal](err); ok {
+	}
+	if refusal, ok := errors.AsType[permit.Refusal](err); ok {
 		return problem(http.StatusConflict, "%s", refusal)
 	} else if errors.Is(err, store.ErrNotFound) {
 		return problem(http.StatusNotFound, "There is no such thing, or no longer.")
 	} else if r.Context().Err() == nil {
 		c.Log.Warn("the console could not answer", "route", r.Pattern, "error", err)
 	}
-	return problem(http.StatusInternalServerError, "Huginn could not answer: %s", text.Line(c.Masker.Mask(err.Error()), 300))
+	return problem(
+		http.StatusInternalServerError,
+		"Huginn could not answer: %s",
+		text.Line(c.Masker.Mask(err.Error()), 300),
+	)
 }
 
 func refuse(w http.ResponseWriter, p Problem) { writeJSON(w, p.status, p) }
@@ -114,7 +128,8 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 func bind(r *http.Request, in reflect.Value) error {
 	for field, value := range in.Fields() {
 		var err error
-		if name := field.Tag.Get("path"); name != "" {
+		name := field.Tag.Get("path")
+		if name != "" {
 			err = bindText(name, r.PathValue(name), field.Tag, value)
 		} else if name := field.Tag.Get("query"); name != "" {
 			err = bindText(name, r.URL.Query().Get(name), field.Tag, value)
@@ -133,7 +148,8 @@ func bindText(name, given string, tag reflect.StructTag, value reflect.Value) er
 	if given == "" {
 		given = tag.Get("default")
 	}
-	switch choices := strings.Fields(tag.Get("oneof")); {
+	choices := strings.Fields(tag.Get("oneof"))
+	switch {
 	case given == "":
 	case given != text.Clean(given):
 		return problem(http.StatusBadRequest, "%s is not text.", name)
@@ -154,18 +170,25 @@ func bindText(name, given string, tag reflect.StructTag, value reflect.Value) er
 
 func bindJSON(body io.Reader, into any) error {
 	data, err := io.ReadAll(body)
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+	_, large := errors.AsType[*http.MaxBytesError](err)
+	if large {
 		return problem(http.StatusRequestEntityTooLarge, "The body is over the limit of %d bytes.", maxBody)
 	}
-	if content := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF")); err == nil && content != "" {
+	content := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
+	if err == nil && content != "" {
 		decoder := json.NewDecoder(strings.NewReader(content))
 		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(into); err == nil && decoder.InputOffset() < int64(len(content)) {
+		err = decoder.Decode(into)
+		if err == nil && decoder.InputOffset() < int64(len(content)) {
 			err = errors.New("more follows the object")
 		}
 	}
 	if err != nil {
-		return problem(http.StatusBadRequest, "The body cannot be read: %s.", text.Line(strings.TrimPrefix(err.Error(), "json: "), 200))
+		return problem(
+			http.StatusBadRequest,
+			"The body cannot be read: %s.",
+			text.Line(strings.TrimPrefix(err.Error(), "json: "), 200),
+		)
 	}
 	return nil
 }

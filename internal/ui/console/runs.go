@@ -37,7 +37,11 @@ type RunList struct {
 }
 
 func (c *Console) listRuns(ctx context.Context, q listQuery) (RunList, error) {
-	rows, err := c.Store.Ledger.Browse(ctx, store.Filter{State: q.State, Words: strings.TrimSpace(q.Words), Before: q.Before}, q.Limit+1)
+	rows, err := c.Store.Ledger.Browse(
+		ctx,
+		store.Filter{State: q.State, Words: strings.TrimSpace(q.Words), Before: q.Before},
+		q.Limit+1,
+	)
 	if err != nil {
 		return RunList{}, err
 	}
@@ -120,9 +124,23 @@ func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
 		r := s.Run
 		row.Settings = nil
 		d := Detail{
-			Run: row, Seq: r.Seq, Lines: len(s.Transcript), URL: r.Task.Repo.URL, Worked: r.Worked.Seconds(), Report: r.Task.Posts,
-			Stages: stagesOf(r, permit.Live(row, r)), Timeline: s.Timeline, Plan: r.Work.Plan, Commits: slices.Clone(r.Work.Commits), Proof: r.Work.CurrentProof(), Doubts: r.Work.Doubts,
-			CanStop: permit.Live(row, r), CanRetry: permit.WhyNoRetry(row, r) == "",
+			Run:    row,
+			Seq:    r.Seq,
+			Lines:  len(s.Transcript),
+			URL:    r.Task.Repo.URL,
+			Worked: r.Worked.Seconds(),
+			Report: r.Task.Posts,
+			Stages: stagesOf(
+				r,
+				permit.Live(row, r),
+			),
+			Timeline: s.Timeline,
+			Plan:     r.Work.Plan,
+			Commits:  slices.Clone(r.Work.Commits),
+			Proof:    r.Work.CurrentProof(),
+			Doubts:   r.Work.Doubts,
+			CanStop:  permit.Live(row, r),
+			CanRetry: permit.WhyNoRetry(row, r) == "",
 		}
 		if d.Proof != nil {
 			d.Headline = new(r.Headline())
@@ -142,7 +160,8 @@ func (c *Console) showRun(ctx context.Context, in runPath) (Detail, error) {
 	})
 }
 
-// stagesOf goes by each stage's last entry, so that a run which failed its proof after a repair does not end on the repair's tick.
+// stagesOf goes by each stage's last entry, so that a run which failed its proof after a repair does not end on the
+// repair's tick.
 func stagesOf(r *run.Run, live bool) (stages []Stage) {
 	visits := slices.Clip(r.Visits)
 	if r.Entry != nil && live {
@@ -151,7 +170,10 @@ func stagesOf(r *run.Run, live bool) (stages []Stage) {
 		visits = append(visits, loop.Visit{Stage: r.Entry.Stage, Ending: loop.Halted})
 	}
 	for _, visit := range visits {
-		stages = append(slices.DeleteFunc(stages, func(s Stage) bool { return s.ID == visit.Stage }), Stage{visit.Stage, string(visit.Ending)})
+		stages = append(
+			slices.DeleteFunc(stages, func(s Stage) bool { return s.ID == visit.Stage }),
+			Stage{visit.Stage, string(visit.Ending)},
+		)
 	}
 	return stages
 }
@@ -161,7 +183,13 @@ func waitOf(r *run.Run) *Wait {
 	if approval == nil {
 		return &Wait{Seq: r.Wait.Seq, Kind: "questions", Questions: r.Wait.Questions}
 	}
-	wait := &Wait{Seq: r.Wait.Seq, Kind: "push", Reason: approval.Reason, Command: approval.Command, NoApproval: permit.WhyNoApproval(approval)}
+	wait := &Wait{
+		Seq:        r.Wait.Seq,
+		Kind:       "push",
+		Reason:     approval.Reason,
+		Command:    approval.Command,
+		NoApproval: permit.WhyNoApproval(approval),
+	}
 	switch {
 	case approval.Writes != nil:
 		wait.Kind = "writes"

@@ -37,7 +37,8 @@ func (c *Console) decide(ctx context.Context, in struct {
 	if d.Approved == nil {
 		return Done{}, problem(http.StatusBadRequest, "Set approved to true or false.")
 	}
-	return Done{}, c.frontend().Decide(ctx, in.ID, run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words})
+	return Done{}, c.frontend().
+		Decide(ctx, in.ID, run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words})
 }
 
 // Words are taken as a writer's.
@@ -79,13 +80,25 @@ type Started struct {
 func (c *Console) start(ctx context.Context, in struct{ Body Request }) (Started, error) {
 	request := in.Body
 	if c.Intake == nil {
-		return Started{}, problem(http.StatusServiceUnavailable, "Only the console of a `huginn serve` that does work can start a run.")
+		return Started{}, problem(
+			http.StatusServiceUnavailable,
+			"Only the console of a `huginn serve` that does work can start a run.",
+		)
 	} else if len(request.Key) > 200 || request.Key != text.Clean(request.Key) {
 		return Started{}, problem(http.StatusBadRequest, "The key is text of at most 200 bytes.")
 	}
-	id, err := c.Intake.Start(ctx, "console "+cmp.Or(request.Key, run.NewID()),
-		intake.Request{Repo: strings.TrimSpace(request.Repo), Number: request.Number, Loop: request.Loop, Words: request.Words})
-	if refusal, ok := errors.AsType[permit.Refusal](err); ok && refusal.Busy {
+	id, err := c.Intake.Start(
+		ctx,
+		"console "+cmp.Or(request.Key, run.NewID()),
+		intake.Request{
+			Repo:   strings.TrimSpace(request.Repo),
+			Number: request.Number,
+			Loop:   request.Loop,
+			Words:  request.Words,
+		},
+	)
+	refusal, ok := errors.AsType[permit.Refusal](err)
+	if ok && refusal.Busy {
 		err = problem(http.StatusConflict, "%s", refusal.Reason)
 	} else if ok {
 		err = problem(http.StatusUnprocessableEntity, "%s", refusal.Reason)

@@ -13,7 +13,8 @@ import (
 	"time"
 )
 
-// path is in the folder that holds the generated token, the tickets, and a lock for each address on which a console listens.
+// path is in the folder that holds the generated token, the tickets, and a lock for each address on which a console
+// listens.
 func (c *Console) path(name string) string { return filepath.Join(c.Settings.DataDir, "console", name) }
 
 // token is the operator's, or else one that is generated once and kept in the data folder.
@@ -24,7 +25,8 @@ func (c *Console) token() (string, error) {
 	file := c.path("token")
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = createOnce(file, rand.Text()+"\n"); err == nil {
+		err = createOnce(file, rand.Text()+"\n")
+		if err == nil {
 			content, err = os.ReadFile(file)
 		}
 	}
@@ -50,7 +52,8 @@ func createOnce(file, content string) error {
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.WriteString(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	err = errors.Join(err, draft.Sync(), draft.Close())
+	if err == nil {
 		err = os.Link(draft.Name(), file)
 	}
 	if errors.Is(err, fs.ErrExist) {
@@ -66,7 +69,8 @@ func (c *Console) ticketFile(ticket string) string {
 	return c.path(fmt.Sprintf("ticket-%x", sha256.Sum256([]byte(ticket))))
 }
 
-// ticket makes something that can be exchanged for the token once. It goes on a browser's command line, which every user of the machine can read.
+// ticket makes something that can be exchanged for the token once. It goes on a browser's command line, which every
+// user of the machine can read.
 func (c *Console) ticket() (string, error) {
 	unused, _ := filepath.Glob(c.path("ticket-*"))
 	for _, file := range unused {
@@ -84,8 +88,12 @@ func fresh(file string) bool {
 }
 
 func (c *Console) redeem(w http.ResponseWriter, r *http.Request, token string) {
-	if file := c.ticketFile(r.Header.Get("X-Ticket")); !fresh(file) || os.Remove(file) != nil {
-		refuse(w, problem(http.StatusUnauthorized, "That address has been used, or is too old. Run `huginn console` again."))
+	file := c.ticketFile(r.Header.Get("X-Ticket"))
+	if !fresh(file) || os.Remove(file) != nil {
+		refuse(
+			w,
+			problem(http.StatusUnauthorized, "That address has been used, or is too old. Run `huginn console` again."),
+		)
 		return
 	}
 	writeJSON(w, http.StatusOK, token)

@@ -41,7 +41,13 @@ const (
 )
 
 // Run asks for a fix, and prints what comes of it. Of the operator's settings it uses the model and the sandbox.
-func Run(ctx context.Context, operator config.Operator, out io.Writer, log *slog.Logger, masker *text.Masker) (err error) {
+func Run(
+	ctx context.Context,
+	operator config.Operator,
+	out io.Writer,
+	log *slog.Logger,
+	masker *text.Masker,
+) (err error) {
 	dir, err := os.MkdirTemp("", "huginn-demo-")
 	if err != nil {
 		return err
@@ -56,7 +62,8 @@ func Run(ctx context.Context, operator config.Operator, out io.Writer, log *slog
 	}
 	defer hub.Close()
 	env := hub.Env()
-	if env["HUGINN_DATA_DIR"] = filepath.Join(dir, "data"); operator.Model.URL == "" {
+	env["HUGINN_DATA_DIR"] = filepath.Join(dir, "data")
+	if operator.Model.URL == "" {
 		var script standin.Script
 		if err := json.Unmarshal(replies, &script); err != nil {
 			return err
@@ -67,14 +74,16 @@ func Run(ctx context.Context, operator config.Operator, out io.Writer, log *slog
 		fmt.Fprintln(out, "HUGINN_MODEL_URL is not set, so recorded, model-written replies stand in for a model.")
 	}
 	fmt.Fprintln(out, "GitHub is a stand-in. The service, Postgres, git, the sandbox and the tests are real.")
-	if env["HUGINN_LISTEN"], err = freeAddress(ctx); err != nil {
+	env["HUGINN_LISTEN"], err = freeAddress(ctx)
+	if err != nil {
 		return err
 	}
 	settings, err := config.Load("", func(name string) string { return env[name] })
 	if err != nil {
 		return err
 	}
-	if settings.Sandbox = operator.Sandbox; operator.Model.URL != "" {
+	settings.Sandbox = operator.Sandbox
+	if operator.Model.URL != "" {
 		settings.Model = operator.Model
 	}
 
@@ -115,20 +124,28 @@ func watch(ctx context.Context, settings config.Operator, hub *standin.GitHub, o
 
 	var state run.State
 	err = until(ctx, func() bool {
-		if rows, _ := db.Ledger.Runs(ctx, 1); len(rows) > 0 {
+		rows, _ := db.Ledger.Runs(ctx, 1)
+		if len(rows) > 0 {
 			state = rows[0].State
 		}
 		return state == run.Waiting || state != "" && state.Over()
 	})
 	shown := fmt.Sprintf("\n── On issue #%d ──%s\n", issue, repo.Shown(issue).Text())
 	for _, pull := range repo.Pulls() {
-		shown += fmt.Sprintf("\n── Pull request #%d: %s ──\n%s\n\n── Check huginn/proof: %s ──\n\n%s\n", pull.Number, pull.Title, pull.Body,
-			repo.Conclusion(pull.Head.SHA, "huginn/proof"), repo.Git("diff", "main", pull.Head.SHA))
+		shown += fmt.Sprintf(
+			"\n── Pull request #%d: %s ──\n%s\n\n── Check huginn/proof: %s ──\n\n%s\n",
+			pull.Number,
+			pull.Title,
+			pull.Body,
+			repo.Conclusion(pull.Head.SHA, "huginn/proof"),
+			repo.Git("diff", "main", pull.Head.SHA),
+		)
 	}
 	if err != nil {
 		return err
 	}
-	if fmt.Fprint(out, text.Terminal(shown)); state != run.Done {
+	fmt.Fprint(out, text.Terminal(shown))
+	if state != run.Done {
 		return fmt.Errorf("the run is %s, and not done", state)
 	}
 	return nil
@@ -137,7 +154,8 @@ func watch(ctx context.Context, settings config.Operator, hub *standin.GitHub, o
 func files() standin.Files {
 	all := standin.Files{}
 	_ = fs.WalkDir(sample, "sample", func(path string, _ fs.DirEntry, _ error) error {
-		if content, err := sample.ReadFile(path); err == nil {
+		content, err := sample.ReadFile(path)
+		if err == nil {
 			all[strings.TrimPrefix(path, "sample/")] = string(content)
 		}
 		return nil

@@ -38,7 +38,13 @@ func (f Finding) Print(out io.Writer) {
 	if f.Remedy != "" {
 		lines += "\n→ " + f.Remedy
 	}
-	fmt.Fprintf(out, "%-8s %-12s %s\n", f.Status, f.Check, strings.ReplaceAll(text.Terminal(lines), "\n", "\n"+strings.Repeat(" ", 22)))
+	fmt.Fprintf(
+		out,
+		"%-8s %-12s %s\n",
+		f.Status,
+		f.Check,
+		strings.ReplaceAll(text.Terminal(lines), "\n", "\n"+strings.Repeat(" ", 22)),
+	)
 }
 
 // Doctor examines one installation.
@@ -58,7 +64,8 @@ type Doctor struct {
 // Examine makes every check that the earlier ones allow.
 func (d Doctor) Examine(ctx context.Context) error {
 	for _, check := range []func(context.Context){d.database, d.git, d.sandbox, d.github, d.models, d.servers, d.repository} {
-		if check(ctx); ctx.Err() != nil {
+		check(ctx)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
@@ -73,7 +80,8 @@ func (d *Doctor) found(check string, status Status, detail, remedy string) {
 func (d *Doctor) failed(check string, err error) {
 	for problem := range strings.Lines(err.Error()) {
 		detail, remedy := strings.TrimSpace(problem), ""
-		if i := strings.LastIndex(detail, "; "); i >= 0 {
+		i := strings.LastIndex(detail, "; ")
+		if i >= 0 {
 			detail, remedy = detail[:i], d.Masker.Mask(detail[i+2:])
 		}
 		d.found(check, Failed, detail, remedy)

@@ -30,9 +30,15 @@ func (d *Doctor) github(ctx context.Context) {
 		return
 	}
 	registration, err := app.Registration(ctx)
-	switch status := api.Status(err); {
+	status := api.Status(err)
+	switch {
 	case status == http.StatusUnauthorized || status == http.StatusNotFound:
-		d.found("app", Failed, api.Words(err), "Check that the App ID and the key belong together, and that this machine's clock is right. The App's settings page can make a new key.")
+		d.found(
+			"app",
+			Failed,
+			api.Words(err),
+			"Check that the App ID and the key belong together, and that this machine's clock is right. The App's settings page can make a new key.",
+		)
 	case err != nil:
 		d.found("app", Failed, err.Error(), unreachable)
 	default:
@@ -50,7 +56,12 @@ func (d *Doctor) permissions(ctx context.Context, registration api.Registration)
 		return
 	}
 	if lacking := needs.Lacking(registration.Grant); lacking != nil {
-		d.found("permissions", Failed, "the App lacks "+strings.Join(lacking, ", "), `Add that under "Permissions & events" in the App's settings on GitHub.`)
+		d.found(
+			"permissions",
+			Failed,
+			"the App lacks "+strings.Join(lacking, ", "),
+			`Add that under "Permissions & events" in the App's settings on GitHub.`,
+		)
 		return
 	}
 	installations, err := d.app.Installations(ctx)
@@ -58,7 +69,12 @@ func (d *Doctor) permissions(ctx context.Context, registration api.Registration)
 		d.found("permissions", Failed, err.Error(), unreachable)
 		return
 	} else if len(installations) == 0 {
-		d.found("permissions", Failed, "the App is not installed anywhere", "Install it: "+api.InstallPage(registration.Page))
+		d.found(
+			"permissions",
+			Failed,
+			"the App is not installed anywhere",
+			"Install it: "+api.InstallPage(registration.Page),
+		)
 	}
 	var served []string
 	for _, installation := range installations {
@@ -68,11 +84,26 @@ func (d *Doctor) permissions(ctx context.Context, registration api.Registration)
 		case err != nil:
 			d.found("permissions", Failed, err.Error(), unreachable)
 		case !isServed:
-			d.found("permissions", Warning, login+" has installed the App, and is ignored", "To serve it, add it to github.accounts.")
+			d.found(
+				"permissions",
+				Warning,
+				login+" has installed the App, and is ignored",
+				"To serve it, add it to github.accounts.",
+			)
 		case installation.Suspended != nil:
-			d.found("permissions", Failed, login+" has suspended the App", "An owner can undo that at "+installation.Page)
+			d.found(
+				"permissions",
+				Failed,
+				login+" has suspended the App",
+				"An owner can undo that at "+installation.Page,
+			)
 		case lacking != nil:
-			d.found("permissions", Failed, login+" has not accepted "+strings.Join(lacking, ", "), "An owner can accept that at "+installation.Page)
+			d.found(
+				"permissions",
+				Failed,
+				login+" has not accepted "+strings.Join(lacking, ", "),
+				"An owner can accept that at "+installation.Page,
+			)
 		default:
 			served = append(served, login)
 		}
@@ -96,13 +127,23 @@ func (d *Doctor) deliveries(ctx context.Context) {
 	attempts, err := d.app.Attempts(ctx)
 	switch {
 	case api.Status(err) == http.StatusNotFound:
-		d.found("deliveries", Failed, "the App has no webhook", `Tick "Active" under "Webhook" in the App's settings on GitHub. Polling needs that too.`)
+		d.found(
+			"deliveries",
+			Failed,
+			"the App has no webhook",
+			`Tick "Active" under "Webhook" in the App's settings on GitHub. Polling needs that too.`,
+		)
 		return
 	case err != nil:
 		d.found("deliveries", Failed, err.Error(), unreachable)
 		return
 	case len(attempts) == 0:
-		d.found("deliveries", Warning, "GitHub has sent nothing lately", "Comment `@"+d.Settings.GitHub.Handle+" help` on an issue, and run this again.")
+		d.found(
+			"deliveries",
+			Warning,
+			"GitHub has sent nothing lately",
+			"Comment `@"+d.Settings.GitHub.Handle+" help` on an issue, and run this again.",
+		)
 		return
 	}
 	last, failures := attempts[0], 0
@@ -114,16 +155,36 @@ func (d *Doctor) deliveries(ctx context.Context) {
 	age := time.Since(last.At).Round(time.Second).String() + " ago"
 	switch {
 	case polling && !d.serving(ctx):
-		d.found("deliveries", Warning, "the last event was "+age+", and no Huginn answers at "+d.Settings.Listen+" to poll for it", "Start `huginn serve`, unless it runs on another machine.")
+		d.found(
+			"deliveries",
+			Warning,
+			"the last event was "+age+", and no Huginn answers at "+d.Settings.Listen+" to poll for it",
+			"Start `huginn serve`, unless it runs on another machine.",
+		)
 	case polling:
-		d.found("deliveries", OK, fmt.Sprintf("polled every %v; the last event was %s", d.Settings.GitHub.Poll, age), "")
+		d.found(
+			"deliveries",
+			OK,
+			fmt.Sprintf("polled every %v; the last event was %s", d.Settings.GitHub.Poll, age),
+			"",
+		)
 	case last.Status/100 == 2:
-		d.found("deliveries", OK, fmt.Sprintf("the last arrived %s; %d of the latest %d failed", age, failures, len(attempts)), "")
+		d.found(
+			"deliveries",
+			OK,
+			fmt.Sprintf("the last arrived %s; %d of the latest %d failed", age, failures, len(attempts)),
+			"",
+		)
 	default:
-		d.found("deliveries", Failed, fmt.Sprintf("the last failed %s: %d %s", age, last.Status, text.Line(last.Words, 200)), cmp.Or(map[int]string{
-			http.StatusUnauthorized:       "The webhook secret on GitHub is not HUGINN_GITHUB_WEBHOOK_SECRET. Make them the same.",
-			http.StatusNotFound:           "The App's webhook URL must end in /webhook, and lead to a process whose role is web or all.",
-			http.StatusServiceUnavailable: "Huginn could not store it. See that it runs, and that its database does.",
-		}[last.Status], "Start `huginn serve`, and see that the App's webhook URL leads to it. With no public address, set HUGINN_GITHUB_POLL=10s."))
+		d.found(
+			"deliveries",
+			Failed,
+			fmt.Sprintf("the last failed %s: %d %s", age, last.Status, text.Line(last.Words, 200)),
+			cmp.Or(map[int]string{
+				http.StatusUnauthorized:       "The webhook secret on GitHub is not HUGINN_GITHUB_WEBHOOK_SECRET. Make them the same.",
+				http.StatusNotFound:           "The App's webhook URL must end in /webhook, and lead to a process whose role is web or all.",
+				http.StatusServiceUnavailable: "Huginn could not store it. See that it runs, and that its database does.",
+			}[last.Status], "Start `huginn serve`, and see that the App's webhook URL leads to it. With no public address, set HUGINN_GITHUB_POLL=10s."),
+		)
 	}
 }

@@ -39,7 +39,8 @@ func (d *Doctor) git(ctx context.Context) {
 		return
 	}
 	major, _ := strconv.Atoi(version[1])
-	if minor, _ := strconv.Atoi(version[2]); major*1000+minor < 2038 {
+	minor, _ := strconv.Atoi(version[2])
+	if major*1000+minor < 2038 {
 		d.found("git", Failed, version[0]+" cannot merge without a work tree", remedy)
 		return
 	}
@@ -48,15 +49,25 @@ func (d *Doctor) git(ctx context.Context) {
 
 func (d *Doctor) sandbox(ctx context.Context) {
 	var err error
-	switch d.data, err = datadir.New(ctx, d.Settings); {
+	d.data, err = datadir.New(ctx, d.Settings)
+	switch {
 	case err != nil:
 		d.found("sandbox", Failed, err.Error(), "Make one of these work, or set HUGINN_SANDBOX_TIER to one that does.")
 		return
 	case d.data.Tier() == sandbox.None:
-		d.found("sandbox", Warning, "none: a repository's code runs with all your rights", "Unset HUGINN_SANDBOX_TIER, and install bubblewrap.")
+		d.found(
+			"sandbox",
+			Warning,
+			"none: a repository's code runs with all your rights",
+			"Unset HUGINN_SANDBOX_TIER, and install bubblewrap.",
+		)
 	case d.data.Tier() == sandbox.Landlock:
-		d.found("sandbox", Warning, "landlock: a repository's code can change the mode and the times of any file that this account owns",
-			"Install bubblewrap, unless this account is Huginn's alone and is not root.")
+		d.found(
+			"sandbox",
+			Warning,
+			"landlock: a repository's code can change the mode and the times of any file that this account owns",
+			"Install bubblewrap, unless this account is Huginn's alone and is not root.",
+		)
 	default:
 		d.found("sandbox", OK, d.data.Tier(), "")
 	}
@@ -87,8 +98,15 @@ func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 		d.found("toolchains", OK, strings.Join(present, ", "), "")
 	}
 	if absent != nil {
-		d.found("toolchains", Warning, "the sandbox has no working "+strings.Join(absent, ", "),
-			"If your repositories need them, put them on Huginn's PATH (Debian: apt-get install "+strings.Join(packages, " ")+").")
+		d.found(
+			"toolchains",
+			Warning,
+			"the sandbox has no working "+strings.Join(absent, ", "),
+			"If your repositories need them, put them on Huginn's PATH (Debian: apt-get install "+strings.Join(
+				packages,
+				" ",
+			)+").",
+		)
 	}
 	return true
 }
@@ -108,7 +126,13 @@ func (d *Doctor) models(ctx context.Context) {
 	}
 	for _, trial := range client.Try(ctx) {
 		name := trial.Model + " on " + trial.Host
-		switch worked := fmt.Sprintf("%s called a tool in %v; its window is %s", name, trial.Took.Round(10*time.Millisecond), text.Plural(trial.Window, "token")); {
+		worked := fmt.Sprintf(
+			"%s called a tool in %v; its window is %s",
+			name,
+			trial.Took.Round(10*time.Millisecond),
+			text.Plural(trial.Window, "token"),
+		)
+		switch {
 		case trial.Err != nil:
 			d.found("model", Failed, name+": "+trial.Err.Error(), trial.Remedy())
 		case trial.Window < smallWindow:

@@ -25,7 +25,12 @@ func (d *Doctor) repository(ctx context.Context) {
 	}
 	s, commit, err := d.fetch(ctx)
 	if err != nil {
-		d.found("repository", Failed, err.Error(), "Give --repo the folder of a clone, or OWNER/NAME of a repository on which the App is installed.")
+		d.found(
+			"repository",
+			Failed,
+			err.Error(),
+			"Give --repo the folder of a clone, or OWNER/NAME of a repository on which the App is installed.",
+		)
 		return
 	}
 	defer s.Close()
@@ -43,8 +48,14 @@ func (d *Doctor) repository(ctx context.Context) {
 
 	d.commands(tree, settings)
 	notes, err := s.Installer.Notes(ctx, commit)
-	if failed, ok := errors.AsType[*sandbox.SetupError](err); ok {
-		d.found("set-up", Failed, "`"+failed.Command+"` failed:\n"+text.Cut(failed.Output, 1500), "Install what it lacks on this machine, or give the right commands as `setup` in .huginn/config.yml.")
+	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok {
+		d.found(
+			"set-up",
+			Failed,
+			"`"+failed.Command+"` failed:\n"+text.Cut(failed.Output, 1500),
+			"Install what it lacks on this machine, or give the right commands as `setup` in .huginn/config.yml.",
+		)
 		return
 	} else if err != nil {
 		d.failed("set-up", err)
@@ -67,7 +78,10 @@ func (d *Doctor) commands(tree *gitops.Tree, settings config.Repository) {
 	}
 	var lines []string
 	for _, command := range read.Commands() {
-		lines = append(lines, fmt.Sprintf("%s: %s (from %s)", command.Purpose, text.Line(command.Line, 300), command.Source))
+		lines = append(
+			lines,
+			fmt.Sprintf("%s: %s (from %s)", command.Purpose, text.Line(command.Line, 300), command.Source),
+		)
 	}
 	if len(lines) > maxShown {
 		lines = append(lines[:maxShown], fmt.Sprintf("and %d more", len(lines)-maxShown))
@@ -75,8 +89,14 @@ func (d *Doctor) commands(tree *gitops.Tree, settings config.Repository) {
 	if lines != nil {
 		d.found("commands", OK, strings.Join(lines, "\n"), "")
 	}
-	if notes := slices.Concat(read.Unreadable, read.Notes); len(notes) > 0 {
-		d.found("commands", Warning, strings.Join(notes, "\n"), "Mend that, or give the commands in .huginn/config.yml, if the tests depend on it.")
+	notes := slices.Concat(read.Unreadable, read.Notes)
+	if len(notes) > 0 {
+		d.found(
+			"commands",
+			Warning,
+			strings.Join(notes, "\n"),
+			"Mend that, or give the commands in .huginn/config.yml, if the tests depend on it.",
+		)
 	}
 }
 
@@ -89,11 +109,17 @@ func (d *Doctor) tests(ctx context.Context, s *datadir.Repo, commit string) {
 		d.found("tests", Failed, "none were found, so nothing could be proven", remedy)
 	}
 	for _, suite := range suites {
-		switch said := suite.Command + ": " + suite.Outcome + "\n" + suite.Output; {
+		said := suite.Command + ": " + suite.Outcome + "\n" + suite.Output
+		switch {
 		case suite.Passed == 0:
 			d.found("tests", Failed, said, remedy)
 		case suite.Output != "":
-			d.found("tests", Warning, said, "A proof lists these apart. If they pass outside the sandbox, they may need `env` or `services` in .huginn/config.yml.")
+			d.found(
+				"tests",
+				Warning,
+				said,
+				"A proof lists these apart. If they pass outside the sandbox, they may need `env` or `services` in .huginn/config.yml.",
+			)
 		default:
 			d.found("tests", OK, said, "")
 		}
@@ -119,7 +145,8 @@ func (d *Doctor) fetch(ctx context.Context) (*datadir.Repo, string, error) {
 }
 
 func (d *Doctor) locate(ctx context.Context) (repo run.Repo, remote gitops.Remote, ref string, err error) {
-	if _, absent := os.Stat(d.Repo); absent == nil || !fullName.MatchString(d.Repo) {
+	_, absent := os.Stat(d.Repo)
+	if absent == nil || !fullName.MatchString(d.Repo) {
 		clone, err := gitops.FindClone(ctx, d.Repo)
 		if err == nil {
 			ref, err = clone.Resolve(ctx, "HEAD")
@@ -129,7 +156,8 @@ func (d *Doctor) locate(ctx context.Context) (repo run.Repo, remote gitops.Remot
 	if d.app == nil {
 		return repo, remote, "", errors.New("GitHub cannot be asked until the App works")
 	}
-	if repo, err = d.app.Find(ctx, d.Repo); err != nil {
+	repo, err = d.app.Find(ctx, d.Repo)
+	if err != nil {
 		return repo, remote, "", err
 	}
 	client, err := d.app.Repo(ctx, repo)

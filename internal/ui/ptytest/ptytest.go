@@ -137,7 +137,8 @@ func (term *Terminal) Text() string {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	var all strings.Builder
-	if scrolled := term.emulator.Scrollback(); scrolled != nil && !term.emulator.IsAltScreen() {
+	scrolled := term.emulator.Scrollback()
+	if scrolled != nil && !term.emulator.IsAltScreen() {
 		for _, line := range scrolled.Lines() {
 			all.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 		}
@@ -172,7 +173,8 @@ func (term *Terminal) WaitFor(texts ...string) {
 	})
 }
 
-// WaitUntil waits until holds is true of Text. If that never happens, the test fails with what was wanted and what is shown.
+// WaitUntil waits until holds is true of Text. If that never happens, the test fails with what was wanted and what is
+// shown.
 func (term *Terminal) WaitUntil(wanted string, holds func(shown string) bool) {
 	term.t.Helper()
 	timeout := time.After(patience)
@@ -181,7 +183,12 @@ func (term *Terminal) WaitUntil(wanted string, holds func(shown string) bool) {
 		case <-term.changed:
 		case <-term.ended:
 			if !holds(term.Text()) {
-				term.t.Fatalf("the program ended (%v) without showing %s:\n%s", term.cmd.ProcessState, wanted, term.Text())
+				term.t.Fatalf(
+					"the program ended (%v) without showing %s:\n%s",
+					term.cmd.ProcessState,
+					wanted,
+					term.Text(),
+				)
 			}
 		case <-timeout:
 			term.t.Fatalf("the terminal never showed %s:\n%s", wanted, term.Text())

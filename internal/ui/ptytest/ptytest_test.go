@@ -22,7 +22,8 @@ func TestAProgramHasARealTerminal(t *testing.T) {
 	if strings.Contains(term.Screen(), "hello") {
 		t.Errorf("the greeting did not scroll away:\n%s", term.Screen())
 	}
-	if status := term.Exit(); status != 3 {
+	status := term.Exit()
+	if status != 3 {
 		t.Errorf("exit status %d, want 3", status)
 	}
 }
@@ -30,7 +31,8 @@ func TestAProgramHasARealTerminal(t *testing.T) {
 func TestATerminalThatIsLeftChangedIsNoticed(t *testing.T) {
 	for script, want := range map[string]bool{"true": true, "stty raw": false, `printf '\033[?1049h'`: false} {
 		term := ptytest.Start(t, exec.Command("sh", "-c", script), 80, 24)
-		if term.Exit(); term.Restored() != want {
+		term.Exit()
+		if term.Restored() != want {
 			t.Errorf("after %s, it is restored: %t", script, !want)
 		}
 	}

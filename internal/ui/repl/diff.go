@@ -11,9 +11,14 @@ import (
 
 // write shows a change to one file, with a remark beside its name.
 func (s *screen) write(write run.Write, remark string) {
-	remarks := slices.DeleteFunc([]string{counts(write.Diff), write.Risk, remark}, func(remark string) bool { return remark == "" })
+	remarks := slices.DeleteFunc(
+		[]string{counts(write.Diff), write.Risk, remark},
+		func(remark string) bool { return remark == "" },
+	)
 	var out strings.Builder
-	out.WriteString("\n" + s.paint(bold, s.safe(text.Reveal(write.Path))) + " " + s.paint(dim, strings.Join(remarks, ", ")) + "\n")
+	out.WriteString(
+		"\n" + s.paint(bold, s.safe(text.Reveal(write.Path))) + " " + s.paint(dim, strings.Join(remarks, ", ")) + "\n",
+	)
 	for _, line := range diffLines(s.masker.Mask(write.Diff)) {
 		out.WriteString(s.paint(line.style, text.Reveal(line.text)) + "\n")
 	}
@@ -34,7 +39,8 @@ func diffLines(diff string) (lines []diffLine) {
 			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 		}
 		how := plain
-		switch inHeader = starts("diff --git ") || inHeader && !starts("@@"); {
+		inHeader = starts("diff --git ") || inHeader && !starts("@@")
+		switch {
 		case inHeader && starts("diff --git ", "index ", "--- ", "+++ "):
 			continue
 		case inHeader, starts(`\`):

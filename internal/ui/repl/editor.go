@@ -68,7 +68,8 @@ func (k *keyboard) readLine(ctx context.Context, e *editor) (string, error) {
 			return "", err
 		}
 		line, more := strings.CutSuffix(line, `\`)
-		if e.above = append(e.above, line); !more {
+		e.above = append(e.above, line)
+		if !more {
 			return strings.TrimSpace(strings.NewReplacer(e.pastes...).Replace(strings.Join(e.above, "\n"))), nil
 		}
 		e.SetPrompt(k.screen.paint(bold, "… "))
@@ -89,7 +90,8 @@ func (e *editor) Read(into []byte) (int, error) {
 			err = e.SetSize(e.screen.size())
 		}
 		again := e.cancelled
-		switch e.cancelled = !pressed.pasted && pressed.text == ctrlC; {
+		e.cancelled = !pressed.pasted && pressed.text == ctrlC
+		switch {
 		case err != nil:
 			return 0, err
 		case e.cancelled && again:
@@ -99,8 +101,13 @@ func (e *editor) Read(into []byte) (int, error) {
 			e.startOver()
 			_, _ = e.Write([]byte(e.screen.paint(dim, "Ctrl-C again, or Ctrl-D, leaves.") + "\n"))
 		case pressed.pasted:
-			if pressed.text = strings.TrimRight(text.Terminal(pressed.text), "\n"); len(pressed.text) > longPaste || strings.ContainsAny(pressed.text, "\n\t") {
-				short := fmt.Sprintf("[paste %d: %s]", len(e.pastes)/2+1, text.Plural(strings.Count(pressed.text, "\n")+1, "line"))
+			pressed.text = strings.TrimRight(text.Terminal(pressed.text), "\n")
+			if len(pressed.text) > longPaste || strings.ContainsAny(pressed.text, "\n\t") {
+				short := fmt.Sprintf(
+					"[paste %d: %s]",
+					len(e.pastes)/2+1,
+					text.Plural(strings.Count(pressed.text, "\n")+1, "line"),
+				)
 				e.pastes, pressed.text = append(e.pastes, short, pressed.text), short
 			}
 		case strings.HasPrefix(pressed.text, "\x1bO"): // an arrow, in the terminal's other mode
@@ -116,7 +123,8 @@ func (e *editor) Read(into []byte) (int, error) {
 // maxHistory is how many lines are kept.
 const maxHistory = 1000
 
-// history is the lines of this chat and of earlier ones, oldest first. A file that cannot be used only costs the earlier ones.
+// history is the lines of this chat and of earlier ones, oldest first. A file that cannot be used only costs the
+// earlier ones.
 type history struct {
 	file   string
 	masker *text.Masker
@@ -142,10 +150,12 @@ func (h *history) Add(line string) {
 	if strings.TrimSpace(line) == "" || len(h.lines) > 0 && h.At(0) == line {
 		return
 	}
-	if h.lines = append(h.lines, line); placeholder.MatchString(line) { // its text ends with this chat
+	h.lines = append(h.lines, line)
+	if placeholder.MatchString(line) { // its text ends with this chat
 		return
 	}
-	if out, err := os.OpenFile(h.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+	out, err := os.OpenFile(h.file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
 		_, _ = out.WriteString(h.masker.Mask(line) + "\n")
 		_ = out.Close()
 	}

@@ -47,7 +47,8 @@ func (k *keyboard) open() (err error) {
 	if k.keys != nil {
 		return nil
 	}
-	if k.cooked, err = term.MakeRaw(int(k.in.Fd())); err != nil {
+	k.cooked, err = term.MakeRaw(int(k.in.Fd()))
+	if err != nil {
 		return err
 	}
 	k.screen.setRaw(true)
@@ -82,12 +83,14 @@ func readKey(in *bufio.Reader) (key, error) {
 	}
 	sequence := "\x1b"
 	for {
-		if r, _, err = in.ReadRune(); err != nil {
+		r, _, err = in.ReadRune()
+		if err != nil {
 			return key{}, err
 		} else if r < ' ' { // Escape was pressed by itself
 			return key{}, in.UnreadRune()
 		}
-		if sequence += string(r); len(sequence) == 2 && r != '[' && r != 'O' || len(sequence) > 2 && r >= '@' || len(sequence) > 32 {
+		sequence += string(r)
+		if len(sequence) == 2 && r != '[' && r != 'O' || len(sequence) > 2 && r >= '@' || len(sequence) > 32 {
 			break
 		}
 	}
@@ -107,11 +110,13 @@ func (k key) writes() bool {
 	return k.pasted || k.text != "" && !strings.ContainsFunc(k.text, unicode.IsControl)
 }
 
-// trails reports whether a key only finishes the last answer. One key is enough for that, but people type "yes" and Enter.
+// trails reports whether a key only finishes the last answer. One key is enough for that, but people type "yes" and
+// Enter.
 func (k *keyboard) trails(pressed key) bool {
 	rest, spells := strings.CutPrefix(k.unspelt, pressed.text)
 	trails := k.unspelt != "" && pressed.at.Sub(k.spelt) < typingPause && (spells || pressed.text == "\r")
-	if k.unspelt = ""; trails && spells {
+	k.unspelt = ""
+	if trails && spells {
 		k.unspelt, k.spelt = rest, pressed.at
 	}
 	return trails
@@ -122,7 +127,8 @@ func (k *keyboard) keep(pressed key) {
 	if k.trails(pressed) {
 		return
 	}
-	if k.ahead = append(k.ahead, pressed); pressed.writes() {
+	k.ahead = append(k.ahead, pressed)
+	if pressed.writes() {
 		k.typed = pressed.at
 	}
 }
@@ -201,7 +207,9 @@ func (k *keyboard) choose(ctx context.Context, question, keys string, settled fu
 				k.screen.line(dim, "That is no answer. Pause for a second, then press one key.")
 				k.screen.ask(question)
 			default:
-				k.typed, k.spelt, k.unspelt = time.Time{}, pressed.at, map[string]string{"y": "es", "n": "o"}[pressed.text]+"\r"
+				k.typed = time.Time{}
+				k.spelt = pressed.at
+				k.unspelt = map[string]string{"y": "es", "n": "o"}[pressed.text] + "\r"
 				k.screen.answered(pressed.text)
 				return rune(pressed.text[0]), nil
 			}
@@ -211,7 +219,8 @@ func (k *keyboard) choose(ctx context.Context, question, keys string, settled fu
 
 // next waits for a key, and begins with those that were typed ahead.
 func (k *keyboard) next(ctx context.Context) (pressed key, err error) {
-	if k.typed = (time.Time{}); len(k.ahead) > 0 {
+	k.typed = (time.Time{})
+	if len(k.ahead) > 0 {
 		pressed, k.ahead = k.ahead[0], k.ahead[1:]
 		return pressed, nil
 	}

@@ -15,13 +15,15 @@ import (
 
 const (
 	maxRequest = 1 << 20
-	// pipePatience is how long a pipe may stay silent at first. Under ssh and in CI, standard input is often one that never ends.
+	// pipePatience is how long a pipe may stay silent at first. Under ssh and in CI, standard input is often one that
+	// never ends.
 	pipePatience = 5 * time.Second
 )
 
 var errTooLarge = errors.New("the request is larger than 1 MB; put it in a file in the clone, and name that")
 
-// piped makes a turn of the words and of standard input. With - for the words, that is the request; otherwise it is data.
+// piped makes a turn of the words and of standard input. With - for the words, that is the request; otherwise it is
+// data.
 func (s *session) piped(ctx context.Context, words string) (turn run.Turn, err error) {
 	switch {
 	case words == "-":
@@ -30,12 +32,18 @@ func (s *session) piped(ctx context.Context, words string) (turn run.Turn, err e
 		turn.Words = words
 	default:
 		turn.Words = words
-		if turn.Data, err = readAll(ctx, os.Stdin, time.After(pipePatience)); errors.Is(err, os.ErrDeadlineExceeded) {
-			s.screen.line(yellow, "Standard input said nothing for %v, so it is left out. With -p - it is waited for.", pipePatience)
+		turn.Data, err = readAll(ctx, os.Stdin, time.After(pipePatience))
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			s.screen.line(
+				yellow,
+				"Standard input said nothing for %v, so it is left out. With -p - it is waited for.",
+				pipePatience,
+			)
 			err = nil
 		}
 	}
-	if turn.Words = strings.TrimSpace(text.Clean(turn.Words)); err == nil && turn.Words == "" {
+	turn.Words = strings.TrimSpace(text.Clean(turn.Words))
+	if err == nil && turn.Words == "" {
 		err = errors.New("the request is empty; say what you want")
 	}
 	return turn, err

@@ -48,7 +48,8 @@ func (p *prompt) next(ctx context.Context) (run.Turn, error) {
 		}
 		command := looksLikeCommand.FindString(line)
 		words := line[len(command):]
-		switch command = strings.ToLower(strings.TrimSpace(command)); {
+		command = strings.ToLower(strings.TrimSpace(command))
+		switch {
 		case line == "":
 		case len(words) > maxRequest:
 			p.screen.line(yellow, "%v", errTooLarge)
@@ -74,9 +75,14 @@ func (p *prompt) greet() {
 	_ = os.MkdirAll(filepath.Dir(history), 0o700) // the history can do without
 	p.editor.History, p.editor.AutoCompleteCallback = loadHistory(history, p.Masker), complete
 	p.screen.line(bold, "Huginn in %s, with %s", filepath.Base(p.Clone.Dir), p.Settings.Model.Name)
-	waits := map[string]string{"always": "Each write waits for you.", "auto": "Risky writes wait for you.", "never": "Files are written without asking."}
+	waits := map[string]string{
+		"always": "Each write waits for you.",
+		"auto":   "Risky writes wait for you.",
+		"never":  "Files are written without asking.",
+	}
 	p.screen.line(dim, "%s /help lists the commands.", waits[p.Settings.DiffReviewMode])
-	if r := p.journal; r.ID != "" {
+	r := p.journal
+	if r.ID != "" {
 		p.screen.line(plain, "\nResuming %q.", r.Task.Title)
 		if r.Answer != "" {
 			p.screen.line(dim, "> %s\n%s", text.Line(r.Chat.Turn.Words, 200), text.Cut(r.Answer, 1000))
@@ -95,11 +101,17 @@ func complete(line string, _ int, pressed rune) (string, int, bool) {
 
 // tellOf does a command that only reads the journal.
 func (p *prompt) tellOf(command string) {
-	switch r := p.journal; {
+	r := p.journal
+	switch {
 	case command == "/help":
 		p.screen.line(plain, help)
 	case command == "/cost":
-		p.screen.line(plain, "This chat: %s\nLast turn: %s", spent(r.Spend, run.Spend{}), spent(r.Spend, r.Granted.Spend))
+		p.screen.line(
+			plain,
+			"This chat: %s\nLast turn: %s",
+			spent(r.Spend, run.Spend{}),
+			spent(r.Spend, r.Granted.Spend),
+		)
 	case command == "/plan" && r.Work.Plan == nil:
 		p.screen.line(plain, "There is no plan yet. Ask for one with /plan and what you want done.")
 	case command == "/plan":
@@ -120,7 +132,12 @@ func (p *prompt) tellOf(command string) {
 
 // spent says what was used between two moments. It names no dollars where no prices are set.
 func spent(now, then run.Spend) string {
-	said := fmt.Sprintf("%s, %s in and %s out", text.Plural(now.Steps-then.Steps, "step"), text.Plural(now.Prompt-then.Prompt, "token"), text.Number(now.Completion-then.Completion))
+	said := fmt.Sprintf(
+		"%s, %s in and %s out",
+		text.Plural(now.Steps-then.Steps, "step"),
+		text.Plural(now.Prompt-then.Prompt, "token"),
+		text.Number(now.Completion-then.Completion),
+	)
 	if now.Cost > 0 {
 		said += fmt.Sprintf(", $%.4f", now.Cost-then.Cost)
 	}

@@ -1,5 +1,5 @@
-// Package repl is a chat in a terminal. It writes a person's turns and answers to a run's inbox, and shows them its journal.
-// What is written to their work tree, and when, is for the engine to say.
+// Package repl is a chat in a terminal. It writes a person's turns and answers to a run's inbox, and shows them its
+// journal. What is written to their work tree, and when, is for the engine to say.
 package repl
 
 import (
@@ -57,7 +57,8 @@ type session struct {
 	// journal is an empty one until the chat has a run.
 	journal *run.Journal
 	chat    *engine.Session
-	// tools names the tool of each call in the last reply, and missed is set once a change of this turn was not written.
+	// tools names the tool of each call in the last reply, and missed is set once a change of this turn was not
+	// written.
 	tools  map[string]string
 	missed bool
 }
@@ -106,7 +107,8 @@ func (c Chat) Once(ctx context.Context, words string) (done bool, err error) {
 	if err != nil || !taken {
 		return false, err
 	}
-	if answer := strings.TrimSpace(s.journal.Answer); answer != "" && !s.streams {
+	answer := strings.TrimSpace(s.journal.Answer)
+	if answer != "" && !s.streams {
 		fmt.Println(text.Terminal(answer))
 	}
 	return s.journal.State() == run.Done && !s.missed, nil
@@ -119,12 +121,14 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 	if err != nil {
 		return fmt.Errorf("%w; a chat needs one, and `git commit --allow-empty` will do", err)
 	}
-	if s.engine, s.db, err = local.Open(ctx); err != nil {
+	s.engine, s.db, err = local.Open(ctx)
+	if err != nil {
 		return err
 	}
 	s.engine.Progress = func(doing string) { s.screen.line(dim, "  setting up: %s", text.Line(doing, 100)) }
 	defer func() {
-		if s.keyboard.close(); errors.Is(err, io.EOF) || ctx.Err() != nil {
+		s.keyboard.close()
+		if errors.Is(err, io.EOF) || ctx.Err() != nil {
 			err = nil
 		}
 		local.Clean(ctx, s.engine.Data, s.db, s.Clone.Dir)
@@ -149,7 +153,11 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 	return s.claim(ctx, id, func(ctx context.Context) error { return s.takeTurns(ctx, &first, next) })
 }
 
-func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(context.Context) (run.Turn, error)) (err error) {
+func (s *session) takeTurns(
+	ctx context.Context,
+	first *run.Turn,
+	next func(context.Context) (run.Turn, error),
+) (err error) {
 	user := chat.User{Clone: s.Clone, Hidden: s.ownFiles()}
 	if s.streams {
 		user.Stream = s.screen.stream
@@ -163,7 +171,8 @@ func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(cont
 	}
 	for err == nil && ctx.Err() == nil {
 		var turn run.Turn
-		if turn, err = next(ctx); err == nil {
+		turn, err = next(ctx)
+		if err == nil {
 			err = s.take(ctx, turn)
 		}
 	}
@@ -173,7 +182,8 @@ func (s *session) takeTurns(ctx context.Context, first *run.Turn, next func(cont
 // ownFiles are Huginn's, by their real paths.
 func (s *session) ownFiles() (paths []string) {
 	for _, path := range []string{s.Settings.DataDir, s.Settings.GitHub.PrivateKeyFile} {
-		if absolute, err := filepath.Abs(path); err == nil && path != "" {
+		absolute, err := filepath.Abs(path)
+		if err == nil && path != "" {
 			resolved, _ := filepath.EvalSymlinks(absolute) // one that is not there holds nothing
 			paths = append(paths, cmp.Or(resolved, absolute))
 		}
@@ -212,11 +222,15 @@ func (s *session) claim(ctx context.Context, id string, work func(context.Contex
 	for began := time.Now(); ; {
 		leased := false
 		err := s.db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, h store.Lease) error {
-			leased, s.journal, h.Masker, h.Watch = true, h.Journal, s.Masker, s.show
+			leased = true
+			s.journal = h.Journal
+			h.Masker = s.Masker
+			h.Watch = s.show
 			defer learn.NewScores(s.db, s.Log(s.screen)).CountIfEnded(ctx, h.Run)
 			return work(ctx)
 		})
-		if _, taken := errors.AsType[store.Later](err); leased || err != nil && !taken {
+		_, taken := errors.AsType[store.Later](err)
+		if leased || err != nil && !taken {
 			return err
 		} else if err == nil || time.Since(began) > patience {
 			return fmt.Errorf("the chat %s is open in another terminal", id)

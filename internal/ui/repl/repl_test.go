@@ -37,7 +37,8 @@ func TestKeysAreReadAsTheyWerePressed(t *testing.T) {
 		for _, pressed := range want {
 			typed += map[bool]string{true: pasteStart + pressed.text + pasteEnd, false: pressed.text}[pressed.pasted]
 		}
-		if got := readKeys(typed); !slices.Equal(got, want) {
+		got := readKeys(typed)
+		if !slices.Equal(got, want) {
 			t.Fatalf("%q is read as %+v", typed, got)
 		}
 	})
@@ -94,7 +95,8 @@ func TestALineIsEdited(t *testing.T) {
 		"dropped\\\rthis too" + ctrlC + "new\r": "new",
 	} {
 		k := typist(t, typed)
-		if got, err := k.readLine(t.Context(), k.editor("")); got != want || err != nil {
+		got, err := k.readLine(t.Context(), k.editor(""))
+		if got != want || err != nil {
 			t.Errorf("%q gives %q, %v; want %q", typed, got, err, want)
 		}
 	}
@@ -103,11 +105,13 @@ func TestALineIsEdited(t *testing.T) {
 func FuzzWhatIsTypedAndShown(f *testing.F) {
 	f.Add("\x1b\x03\x1b[200~a\x1b[201~", "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n--- a\r\n+\x1b[2J\u202e\u200b\x9b\n")
 	f.Fuzz(func(t *testing.T, typed, diff string) {
-		if keys := readKeys(typed); len(keys) > len(typed) {
+		keys := readKeys(typed)
+		if len(keys) > len(typed) {
 			t.Errorf("%q is read as %+v", typed, keys)
 		}
 		for _, line := range diffLines(diff) {
-			if shown := text.Reveal(line.text); strings.ContainsFunc(shown, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
+			shown := text.Reveal(line.text)
+			if strings.ContainsFunc(shown, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
 				t.Errorf("%q is shown as %q", line.text, shown)
 			}
 		}
@@ -115,7 +119,8 @@ func FuzzWhatIsTypedAndShown(f *testing.F) {
 }
 
 func TestALineThatLooksLikeAHeaderIsStillShown(t *testing.T) {
-	if got := counts("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n--- comment\n+++ more\n+diff --git a b\n"); got != "+2 -1" {
+	got := counts("diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1,2 @@\n--- comment\n+++ more\n+diff --git a b\n")
+	if got != "+2 -1" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -130,7 +135,8 @@ func TestHistoryOutlivesAChatWithoutItsSecrets(t *testing.T) {
 	for _, line := range []string{"use " + secret, "", "next", "next", "see [paste 1: 2 lines]"} {
 		first.Add(line)
 	}
-	if h := loadHistory(file, nil); h.Len() != maxHistory+2 || h.At(0) != "next" || h.At(1) != "use [secret]" || h.At(2) != "old" {
+	h := loadHistory(file, nil)
+	if h.Len() != maxHistory+2 || h.At(0) != "next" || h.At(1) != "use [secret]" || h.At(2) != "old" {
 		t.Errorf("%d lines end in %q", h.Len(), h.lines[h.Len()-3:])
 	}
 }

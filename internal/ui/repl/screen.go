@@ -35,7 +35,8 @@ type screen struct {
 	mu sync.Mutex
 	// raw is set while the terminal does not return the carriage by itself.
 	raw bool
-	// midLine is set if the last line has not ended. working is set while the engine is, and signed while the screen says so.
+	// midLine is set if the last line has not ended. working is set while the engine is, and signed while the screen
+	// says so.
 	midLine, working, signed bool
 	// streamed is the reply so far, and unshown the end of it.
 	streamed strings.Builder
@@ -72,7 +73,8 @@ func (s *screen) put(content string) {
 	if s.signed {
 		content = "\r" + ansi.EraseLineRight + content
 	}
-	if s.signed = s.working && s.moves && !s.midLine; s.signed {
+	s.signed = s.working && s.moves && !s.midLine
+	if s.signed {
 		content += s.paint(dim, "working…")
 	}
 	if s.raw {
@@ -85,7 +87,8 @@ func (s *screen) put(content string) {
 func (s *screen) begin(content string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.flush(); s.midLine {
+	s.flush()
+	if s.midLine {
 		content = "\n" + content
 	}
 	s.put(content)
@@ -97,7 +100,8 @@ func (s *screen) line(how style, format string, args ...any) {
 
 // aside is a detail, which on a terminal gets one line at most.
 func (s *screen) aside(content string) {
-	if content = strings.ReplaceAll(s.safe(content), "\t", " "); s.moves {
+	content = strings.ReplaceAll(s.safe(content), "\t", " ")
+	if s.moves {
 		columns, _ := s.size()
 		content = ansi.Truncate(content, columns-1, "…")
 	}
@@ -159,7 +163,8 @@ func (s *screen) reply(whole string) {
 	streamed := strings.TrimSpace(s.streamed.String())
 	s.streamed.Reset()
 	s.mu.Unlock()
-	if whole = strings.TrimSpace(whole); whole == "" || strings.HasSuffix(streamed, whole) {
+	whole = strings.TrimSpace(whole)
+	if whole == "" || strings.HasSuffix(streamed, whole) {
 		s.begin("")
 	} else {
 		s.line(plain, "%s", whole)
@@ -169,7 +174,10 @@ func (s *screen) reply(whole string) {
 func (s *screen) setRaw(raw bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.raw = raw; s.moves {
-		_, _ = s.out.WriteString(map[bool]string{true: ansi.SetModeBracketedPaste, false: ansi.ResetModeBracketedPaste}[raw])
+	s.raw = raw
+	if s.moves {
+		_, _ = s.out.WriteString(
+			map[bool]string{true: ansi.SetModeBracketedPaste, false: ansi.ResetModeBracketedPaste}[raw],
+		)
 	}
 }

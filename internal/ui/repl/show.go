@@ -69,7 +69,9 @@ func (s *session) said(message agent.Message) {
 		s.tools = map[string]string{}
 		for _, call := range message.Calls {
 			s.tools[call.ID] = call.Tool
-			s.screen.aside("  " + cmp.Or(map[string]string{"run_command": "$"}[call.Tool], call.Tool) + " " + story.About(call))
+			s.screen.aside(
+				"  " + cmp.Or(map[string]string{"run_command": "$"}[call.Tool], call.Tool) + " " + story.About(call),
+			)
 		}
 	case message.Role == agent.RoleCompaction:
 		s.screen.aside("  shortened the conversation to make room")

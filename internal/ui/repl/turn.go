@@ -37,7 +37,8 @@ func (s *session) take(ctx context.Context, turn run.Turn) error {
 	case err != nil:
 		err = s.stop(ctx, run.Setback{Cause: run.Fault, Reason: err.Error()})
 	}
-	if err == nil && len(s.journal.Loop.Stages) == 0 { // a chat keeps the commit that it began at, and so would fail again
+	if err == nil &&
+		len(s.journal.Loop.Stages) == 0 { // a chat keeps the commit that it began at, and so would fail again
 		return errors.New("the chat could not begin")
 	}
 	return err
@@ -67,7 +68,8 @@ func (s *session) stop(ctx context.Context, why run.Setback) error {
 	return s.tell(ctx, run.Input{Halt: &why})
 }
 
-// answer gets the person's word on one thing that the run holds back. It also returns once someone else has given theirs.
+// answer gets the person's word on one thing that the run holds back. It also returns once someone else has given
+// theirs.
 func (s *session) answer(ctx context.Context) error {
 	wait := s.journal.Wait
 	if wait.Approval == nil {
@@ -78,11 +80,14 @@ func (s *session) answer(ctx context.Context) error {
 	for i, write := range wait.Approval.Writes {
 		if _, decided := wait.Files[write.Path]; !decided {
 			place := ""
-			if count := len(wait.Approval.Writes); count > 1 {
+			count := len(wait.Approval.Writes)
+			if count > 1 {
 				place = fmt.Sprintf("%d of %d", i+1, count)
 			}
 			s.screen.write(write, place)
-			decision.Path, question, keys = write.Path, "Write it? [y]es [n]o [t]ell it why not [A]pprove the rest [R]eject the rest", "yntAR"
+			decision.Path = write.Path
+			question = "Write it? [y]es [n]o [t]ell it why not [A]pprove the rest [R]eject the rest"
+			keys = "yntAR"
 			break
 		}
 	}
@@ -92,7 +97,8 @@ func (s *session) answer(ctx context.Context) error {
 	}
 	if s.keyboard == nil {
 		s.screen.line(yellow, "That needs approval, and there is no terminal to ask on.")
-		if decision.Rest = decision.Path != ""; decision.Rest {
+		decision.Rest = decision.Path != ""
+		if decision.Rest {
 			s.screen.line(yellow, "To write without asking, add --permissions=auto.")
 		}
 		return s.tell(ctx, run.Input{Decision: &decision})

@@ -28,7 +28,8 @@ func must(t *testing.T, err error) {
 
 func refused(t *testing.T, err error, reason string) {
 	t.Helper()
-	if refusal, _ := errors.AsType[permit.Refusal](err); !strings.Contains(refusal.Reason, reason) {
+	refusal, _ := errors.AsType[permit.Refusal](err)
+	if !strings.Contains(refusal.Reason, reason) {
 		t.Errorf("got %v, want a refusal with %q", err, reason)
 	}
 }

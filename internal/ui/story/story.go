@@ -1,4 +1,5 @@
-// Package story reads a journal as people do: a timeline of what came of the run, and a transcript of all that was said in it.
+// Package story reads a journal as people do: a timeline of what came of the run, and a transcript of all that was said
+// in it.
 //
 // Its text is plain, and is not yet safe for a terminal or a page: much of it is a repository's or a model's.
 package story
@@ -89,24 +90,41 @@ func (s *Story) tell(at Place, event run.Event, r *run.Run) {
 	case run.Entered:
 		s.Transcript = append(s.Transcript, Line{Place: at, Kind: Heading, Title: StageTitle(r)})
 	}
-	if moment := describe(event, r); moment.Title != "" {
+	moment := describe(event, r)
+	if moment.Title != "" {
 		moment.Place, moment.Tone = at, cmp.Or(moment.Tone, Plain)
 		s.Timeline = append(s.Timeline, moment)
 	}
 }
 
 var kinds = map[agent.Role]Kind{
-	agent.RoleSystem: Prompt, agent.RoleUser: Brief, agent.RoleAssistant: Reply, agent.RoleTool: Result, agent.RoleCompaction: Compaction,
+	agent.RoleSystem:     Prompt,
+	agent.RoleUser:       Brief,
+	agent.RoleAssistant:  Reply,
+	agent.RoleTool:       Result,
+	agent.RoleCompaction: Compaction,
 }
 
 // say gives a message's tokens to the first of its lines.
 func (s *Story) say(at Place, message agent.Message) {
 	first := len(s.Transcript)
 	if message.Text != "" || len(message.Calls) == 0 {
-		s.Transcript = append(s.Transcript, Line{Place: at, Kind: kinds[message.Role], Text: message.Text, Call: message.CallID, Refused: message.Refused})
+		s.Transcript = append(
+			s.Transcript,
+			Line{
+				Place:   at,
+				Kind:    kinds[message.Role],
+				Text:    message.Text,
+				Call:    message.CallID,
+				Refused: message.Refused,
+			},
+		)
 	}
 	for _, call := range message.Calls {
-		s.Transcript = append(s.Transcript, Line{Place: at, Kind: Call, Title: About(call), Text: call.Arguments, Tool: call.Tool, Call: call.ID})
+		s.Transcript = append(
+			s.Transcript,
+			Line{Place: at, Kind: Call, Title: About(call), Text: call.Arguments, Tool: call.Tool, Call: call.ID},
+		)
 	}
 	s.Transcript[first].Tokens = message.Usage.Total()
 }
@@ -120,7 +138,8 @@ func About(call agent.Call) string {
 
 // StageTitle names the entry that is under way.
 func StageTitle(r *run.Run) string {
-	if phase := r.Phase(); phase > 0 && r.Work.Plan != nil && phase <= len(r.Work.Plan.Phases) {
+	phase := r.Phase()
+	if phase > 0 && r.Work.Plan != nil && phase <= len(r.Work.Plan.Phases) {
 		return fmt.Sprintf("Phase %d of %d: %s", phase, len(r.Work.Plan.Phases), r.Work.Plan.Phases[phase-1].Title)
 	}
 	return cmp.Or(r.Stage().Title, r.Stage().ID)

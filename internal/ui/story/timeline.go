@@ -61,7 +61,10 @@ func describe(event run.Event, r *run.Run) Moment {
 	case run.Spawned:
 		return Moment{Title: "Began " + joined(e.Children, ", ", func(child run.Child) string { return child.Name })}
 	case run.Merging:
-		return Moment{Title: fmt.Sprintf("Merging %.7s, with %s", e.Base, text.Plural(len(e.Conflicts), "conflict")), Output: strings.Join(e.Conflicts, "\n")}
+		return Moment{
+			Title:  fmt.Sprintf("Merging %.7s, with %s", e.Base, text.Plural(len(e.Conflicts), "conflict")),
+			Output: strings.Join(e.Conflicts, "\n"),
+		}
 	case run.Moved:
 		return Moment{Tone: Person, Title: fmt.Sprintf("Someone moved the branch to %.7s", e.Head)}
 	case run.Committed:
@@ -73,18 +76,35 @@ func describe(event run.Event, r *run.Run) Moment {
 	case run.Proved:
 		return Moment{Tone: goodIf(r.Work.Holds()), Title: e.Proof.Verdict.Words(), Words: e.Proof.Reason}
 	case run.Scoped:
-		unread := joined(e.Review.Unread(), "\n", func(file run.Skipped) string { return file.Path + ": " + file.Reason })
+		unread := joined(
+			e.Review.Unread(),
+			"\n",
+			func(file run.Skipped) string { return file.Path + ": " + file.Reason },
+		)
 		return Moment{Tone: Bad, Title: e.Review.Shortfall(), Output: unread}
 	case run.Doubted:
 		if len(e.Doubts) > 0 {
-			return Moment{Tone: Bad, Title: "The blind tests raise doubts", Words: joined(e.Doubts, "\n", func(doubt proof.Remark) string { return doubt.Summary })}
+			return Moment{
+				Tone:  Bad,
+				Title: "The blind tests raise doubts",
+				Words: joined(e.Doubts, "\n", func(doubt proof.Remark) string { return doubt.Summary }),
+			}
 		}
 	case run.Asked, run.Assessed:
 		if r.Wait != nil {
-			return Moment{Tone: Person, Title: "Asked " + text.Plural(len(r.Wait.Questions), "question"), Words: strings.Join(r.Wait.Questions, "\n")}
+			return Moment{
+				Tone:  Person,
+				Title: "Asked " + text.Plural(len(r.Wait.Questions), "question"),
+				Words: strings.Join(r.Wait.Questions, "\n"),
+			}
 		}
 	case run.ApprovalRequest:
-		return Moment{Tone: Person, Title: "Held back for approval", Words: e.Reason, Output: e.Command + joined(e.Writes, "\n", func(w run.Write) string { return w.Path })}
+		return Moment{
+			Tone:   Person,
+			Title:  "Held back for approval",
+			Words:  e.Reason,
+			Output: e.Command + joined(e.Writes, "\n", func(w run.Write) string { return w.Path }),
+		}
 	case run.Omitted:
 		if len(e.Files) > 0 {
 			left := joined(e.Files, "\n", func(file run.Omission) string { return file.Path + ": " + file.Reason })
@@ -107,7 +127,12 @@ func describe(event run.Event, r *run.Run) Moment {
 func result(event run.Result) Moment {
 	switch e := event.(type) {
 	case run.Reproduced:
-		return Moment{Tone: Good, Title: "Saw " + text.Plural(len(e.Red.Tests), "test") + " fail", Words: strings.Join(e.Red.Tests, "\n"), Output: e.Red.Failure}
+		return Moment{
+			Tone:   Good,
+			Title:  "Saw " + text.Plural(len(e.Red.Tests), "test") + " fail",
+			Words:  strings.Join(e.Red.Tests, "\n"),
+			Output: e.Red.Failure,
+		}
 	case run.Untestable:
 		return Moment{Title: "No test applies", Words: e.Reason}
 	case run.Planned:
@@ -117,7 +142,11 @@ func result(event run.Result) Moment {
 	case run.Found:
 		return Moment{Title: "Found " + text.Plural(len(e.Files), "lead"), Words: e.Summary}
 	case run.Judged:
-		return setback(goodIf(e.Holds), map[bool]string{true: "The check holds", false: "The check does not hold"}[e.Holds], run.Setback{Reason: e.Reason, Words: e.Words, Output: e.Output})
+		return setback(
+			goodIf(e.Holds),
+			map[bool]string{true: "The check holds", false: "The check does not hold"}[e.Holds],
+			run.Setback{Reason: e.Reason, Words: e.Words, Output: e.Output},
+		)
 	case run.Finished:
 		return Moment{Title: "Finished", Words: e.Summary}
 	case run.Cases:
@@ -126,19 +155,40 @@ func result(event run.Result) Moment {
 		}
 	case run.Reviewed:
 		blocking := len(review.Blocking(e.Review.Findings))
-		return Moment{Tone: goodIf(blocking == 0), Title: fmt.Sprintf("Reviewed: %s, %d blocking", text.Plural(len(e.Review.Findings), "finding"), blocking), Words: e.Review.Summary}
+		return Moment{
+			Tone:  goodIf(blocking == 0),
+			Title: fmt.Sprintf("Reviewed: %s, %d blocking", text.Plural(len(e.Review.Findings), "finding"), blocking),
+			Words: e.Review.Summary,
+		}
 	case run.Ruled:
-		return Moment{Title: map[bool]string{true: "A finding was refuted", false: "A finding stands"}[e.Refuted], Words: e.Reason}
+		return Moment{
+			Title: map[bool]string{true: "A finding was refuted", false: "A finding stands"}[e.Refuted],
+			Words: e.Reason,
+		}
 	case run.Answered:
 		return Moment{Title: "Answered", Words: e.Text}
 	case run.Disputed:
 		return Moment{Tone: Bad, Title: "Disputed the failing test", Words: e.Reason}
 	case run.Chose:
-		return Moment{Tone: Good, Title: fmt.Sprintf("Chose candidate %d of %d", e.Choice.Winner, len(e.Choice.Candidates)), Words: e.Choice.Reason}
+		return Moment{
+			Tone:  Good,
+			Title: fmt.Sprintf("Chose candidate %d of %d", e.Choice.Winner, len(e.Choice.Candidates)),
+			Words: e.Choice.Reason,
+		}
 	case run.Written:
-		return Moment{Title: "Wrote the " + joined(slices.Sorted(maps.Keys(e.Documents)), ", ", func(name loop.Artifact) string { return string(name) })}
+		return Moment{
+			Title: "Wrote the " + joined(
+				slices.Sorted(maps.Keys(e.Documents)),
+				", ",
+				func(name loop.Artifact) string { return string(name) },
+			),
+		}
 	case run.Stubbed:
-		return Moment{Tone: goodIf(len(e.Missed) == 0), Title: "Tried the tests on a wrong implementation", Output: strings.Join(e.Missed, "\n")}
+		return Moment{
+			Tone:   goodIf(len(e.Missed) == 0),
+			Title:  "Tried the tests on a wrong implementation",
+			Output: strings.Join(e.Missed, "\n"),
+		}
 	case run.Regressed:
 		return Moment{Title: "Added a test for a finding", Words: strings.Join(e.Regression.Tests, "\n")}
 	}
@@ -179,8 +229,15 @@ func heard(input run.Input) Moment {
 func outcomes(verb string, files []run.Outcome) Moment {
 	done := slices.DeleteFunc(slices.Clone(files), func(file run.Outcome) bool { return file.Refusal != "" })
 	return Moment{
-		Tone: goodIf(len(done) == len(files)), Title: fmt.Sprintf("%s %d of %s", verb, len(done), text.Plural(len(files), "file")),
-		Output: joined(files, "\n", func(file run.Outcome) string { return strings.TrimSuffix(file.Path+": "+file.Refusal, ": ") }),
+		Tone: goodIf(
+			len(done) == len(files),
+		),
+		Title: fmt.Sprintf("%s %d of %s", verb, len(done), text.Plural(len(files), "file")),
+		Output: joined(
+			files,
+			"\n",
+			func(file run.Outcome) string { return strings.TrimSuffix(file.Path+": "+file.Refusal, ": ") },
+		),
 	}
 }
 

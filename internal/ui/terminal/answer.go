@@ -43,7 +43,8 @@ func (t Terminal) answer(ctx context.Context, keys *keyboard, j *run.Journal, te
 	for line := keys.next(); ; {
 		select {
 		case said := <-line:
-			if keys.reading = nil; j.AwaitsStageApproval() && said != "" && strings.TrimSpace(said) == "" { // a stray Enter decides nothing
+			keys.reading = nil
+			if j.AwaitsStageApproval() && said != "" && strings.TrimSpace(said) == "" { // a stray Enter decides nothing
 				return t.answer(ctx, keys, j, tell)
 			}
 			return tell(meaning(j.Run, asked, said))
@@ -61,9 +62,12 @@ func (t Terminal) answer(ctx context.Context, keys *keyboard, j *run.Journal, te
 }
 
 func question(r *run.Run) string {
-	switch wait := r.Wait; {
+	wait := r.Wait
+	switch {
 	case r.AwaitsStageApproval():
-		return text.Reveal(strings.TrimSpace(role.Product(r)+"\n\n"+wait.Approval.Diff)) + "\n\nThe stage " + wait.Approval.Stage + " is ready. y goes on, n ends the run, and anything else revises it."
+		return text.Reveal(
+			strings.TrimSpace(role.Product(r)+"\n\n"+wait.Approval.Diff),
+		) + "\n\nThe stage " + wait.Approval.Stage + " is ready. y goes on, n ends the run, and anything else revises it."
 	case wait.Round != nil:
 		return strings.Join(wait.Questions, "\n") + "\nAnswer in one line, or say go to leave the rest to Huginn."
 	case wait.Approval != nil:
@@ -75,9 +79,16 @@ func question(r *run.Run) string {
 // meaning is what a line comes to as an answer.
 func meaning(r *run.Run, asked, said string) run.Input {
 	wait, words := r.Wait, run.Post{Writer: true, Text: cmp.Or(strings.TrimSpace(said), "Decide for yourself.")}
-	switch yes, decides := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(words.Text)]; {
+	yes, decides := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(words.Text)]
+	switch {
 	case said == "":
-		return run.Input{Halt: &run.Setback{Cause: run.GaveUp, Reason: "The run needs an answer, and nobody is at the terminal.", Words: asked}}
+		return run.Input{
+			Halt: &run.Setback{
+				Cause:  run.GaveUp,
+				Reason: "The run needs an answer, and nobody is at the terminal.",
+				Words:  asked,
+			},
+		}
 	case wait.Approval != nil && (decides || !r.AwaitsStageApproval()):
 		return run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: yes}}
 	case wait.Round != nil && run.SaysGo(said):

@@ -9,7 +9,8 @@ import (
 func TestOnlyAYesAllowsACommand(t *testing.T) {
 	waiting := &run.Run{Steering: run.Steering{Wait: &run.Wait{Approval: &run.ApprovalRequest{Command: "make deploy"}}}}
 	for said, want := range map[string]bool{"y\n": true, " Yes\n": true, "\n": false, "no\n": false, "you must not\n": false} {
-		if got := meaning(waiting, "", said).Decision; got == nil || got.Approved != want {
+		got := meaning(waiting, "", said).Decision
+		if got == nil || got.Approved != want {
 			t.Errorf("%q means %+v", said, got)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
-// Clean applies the keep settings after a command in a clone, since someone who only uses terminals runs no service that would.
-// The database may be nil.
+// Clean applies the keep settings after a command in a clone, since someone who only uses terminals runs no service
+// that would. The database may be nil.
 func (t Terminal) Clean(ctx context.Context, data *datadir.Dir, db *store.Store, clone string) {
 	const interval, timeLimit = time.Hour, 5 * time.Minute
 	if ctx.Err() != nil { // the person wants to leave

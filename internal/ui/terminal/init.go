@@ -50,7 +50,8 @@ func Init(ctx context.Context, dir string) (path string, err error) {
 		return "", err
 	}
 	var content strings.Builder
-	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar, "line": oneLine}).Parse(settingsTemplate)).Execute(&content, found); err != nil {
+	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar, "line": oneLine}).Parse(settingsTemplate)).
+		Execute(&content, found); err != nil {
 		return "", err
 	}
 	return path, os.WriteFile(path, []byte(content.String()), 0o644)
@@ -89,7 +90,11 @@ func detect(ctx context.Context, clone gitops.Clone) (found detected, err error)
 	if err != nil {
 		return found, err
 	}
-	found = detected{Commands: map[string][]project.Command{}, Suites: read.Active(), Notes: slices.Concat(read.Unreadable, read.Notes)}
+	found = detected{
+		Commands: map[string][]project.Command{},
+		Suites:   read.Active(),
+		Notes:    slices.Concat(read.Unreadable, read.Notes),
+	}
 	for _, command := range read.Commands() {
 		found.Commands[command.Purpose] = append(found.Commands[command.Purpose], command)
 	}

@@ -29,11 +29,15 @@ type Listed struct {
 func ListLoops(here catalog.Catalog) (all []Listed) {
 	for _, name := range here.Loops() {
 		listed := Listed{Name: name, Own: slices.Contains(here.OwnLoops(), name)}
-		if found, err := here.Loop(name); err != nil {
+		found, err := here.Loop(name)
+		if err != nil {
 			listed.Error = err.Error()
-		} else if listed.Version, listed.Description, listed.Stages = found.Version, found.Description, found.IDs(); found.Schedule != nil {
-			next, _ := found.Schedule.Next(time.Now()) // it has been checked
-			listed.Next = &next
+		} else {
+			listed.Version, listed.Description, listed.Stages = found.Version, found.Description, found.IDs()
+			if found.Schedule != nil {
+				next, _ := found.Schedule.Next(time.Now()) // it has been checked
+				listed.Next = &next
+			}
 		}
 		all = append(all, listed)
 	}
@@ -45,8 +49,13 @@ func (p Printer) Loops(all []Listed) {
 	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tFROM\tWHAT IT DOES")
 	for _, l := range all {
-		about := cmp.Or(l.Description, strings.Join(l.Stages, ", "), "It cannot be used: `huginn loops check` says why.")
-		if about = text.Line(about, 120); l.Next != nil {
+		about := cmp.Or(
+			l.Description,
+			strings.Join(l.Stages, ", "),
+			"It cannot be used: `huginn loops check` says why.",
+		)
+		about = text.Line(about, 120)
+		if l.Next != nil {
 			about += l.Next.Format(" (next on Mon Jan 2 at 15:04 MST)")
 		}
 		from := "built in"
@@ -58,7 +67,8 @@ func (p Printer) Loops(all []Listed) {
 	_ = table.Flush()
 }
 
-// CheckLoops prints what is wrong with the files, or without any, with the catalog's own. It reports whether nothing is.
+// CheckLoops prints what is wrong with the files, or without any, with the catalog's own. It reports whether nothing
+// is.
 func (p Printer) CheckLoops(here catalog.Catalog, files []string) (sound bool) {
 	var problems []string
 	note := func(err error) {

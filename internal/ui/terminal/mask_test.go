@@ -23,7 +23,9 @@ func TestJSONHoldsNoCredential(t *testing.T) {
 
 func TestAnExportedSkillHoldsNoCredential(t *testing.T) {
 	var learnt store.Skill
-	learnt.Name, learnt.Description, learnt.Body = "pay", "Tests payments.", "Use "+madeUpKey+" for that."
+	learnt.Name = "pay"
+	learnt.Description = "Tests payments."
+	learnt.Body = "Use " + madeUpKey + " for that."
 	dir := t.TempDir()
 	if err := (Printer{io.Discard}).ExportSkills([]Known{{Skills: []store.Skill{learnt}}}, dir); err != nil {
 		t.Fatal(err)

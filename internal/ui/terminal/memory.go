@@ -66,17 +66,48 @@ func (p Printer) Known(all []Known) {
 		p.line("Nothing is known yet. Merged pull requests teach, and so does `huginn memory add`.")
 	}
 	for _, known := range all {
-		if slices.ContainsFunc(all, func(other Known) bool { return strings.EqualFold(other.Repo, known.Repo) && other.Key != known.Key }) {
+		if slices.ContainsFunc(
+			all,
+			func(other Known) bool { return strings.EqualFold(other.Repo, known.Repo) && other.Key != known.Key },
+		) {
 			known.Repo += " (--repo " + known.Key + ")"
 		}
-		p.line("%s: %s, %s", text.Line(known.Repo, 200), text.Plural(len(known.Facts), "fact"), text.Plural(len(known.Skills), "skill"))
+		p.line(
+			"%s: %s, %s",
+			text.Line(known.Repo, 200),
+			text.Plural(len(known.Facts), "fact"),
+			text.Plural(len(known.Skills), "skill"),
+		)
 		for _, fact := range known.Facts {
-			origin := strings.TrimSpace(fmt.Sprintf("%s, from %s %s", fact.Kind, strings.TrimSpace(fact.Author+" "+fact.Source), strings.Join(fact.Files, " ")))
-			p.line("  %s  %s\n  %*s  %s%s", fact.ID, fact.Text, len(fact.ID), "", map[bool]string{true: "stale; "}[fact.Stale], text.Line(origin, 200))
+			origin := strings.TrimSpace(
+				fmt.Sprintf(
+					"%s, from %s %s",
+					fact.Kind,
+					strings.TrimSpace(fact.Author+" "+fact.Source),
+					strings.Join(fact.Files, " "),
+				),
+			)
+			p.line(
+				"  %s  %s\n  %*s  %s%s",
+				fact.ID,
+				fact.Text,
+				len(fact.ID),
+				"",
+				map[bool]string{true: "stale; "}[fact.Stale],
+				text.Line(origin, 200),
+			)
 		}
 		for _, s := range known.Skills {
-			p.line("  %s  %s\n      %sskill, from %s; read by %s, %d merged, %d failed",
-				s.Name, s.Description, map[bool]string{true: "retired; "}[s.Retired], s.Source, text.Plural(s.Uses, "run"), s.Merged, s.Failed)
+			p.line(
+				"  %s  %s\n      %sskill, from %s; read by %s, %d merged, %d failed",
+				s.Name,
+				s.Description,
+				map[bool]string{true: "retired; "}[s.Retired],
+				s.Source,
+				text.Plural(s.Uses, "run"),
+				s.Merged,
+				s.Failed,
+			)
 		}
 	}
 }

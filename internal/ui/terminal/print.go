@@ -25,13 +25,15 @@ import (
 func progress(event run.Event, r *run.Run) string {
 	switch event := event.(type) {
 	case run.Entered:
-		if phase := r.Phase(); phase > 0 {
+		phase := r.Phase()
+		if phase > 0 {
 			return fmt.Sprintf("Phase %d of %d: %s", phase, len(r.Work.Plan.Phases), r.Work.Plan.Phases[phase-1].Title)
 		}
 		return r.Stage().Title
 	case run.Nested:
 		child := r.Child(event.Child)
-		if line := progress(event.Event, child); line != "" {
+		line := progress(event.Event, child)
+		if line != "" {
 			return "  " + child.Name + ": " + strings.ReplaceAll(strings.TrimSpace(line), "\n", "\n  ")
 		}
 	case run.Chose:
@@ -63,7 +65,8 @@ func (p Printer) line(format string, args ...any) {
 }
 
 func (p Printer) indented(content string) {
-	if content = strings.TrimRight(text.Terminal(content), "\n"); content != "" {
+	content = strings.TrimRight(text.Terminal(content), "\n")
+	if content != "" {
 		p.line("    %s", strings.ReplaceAll(content, "\n", "\n    "))
 	}
 }
@@ -105,7 +108,8 @@ func (p Printer) Outcome(o Outcome) {
 	if o.Answer != "" {
 		p.line("\n%s", o.Answer)
 	}
-	if current := o.CurrentProof(); current != nil {
+	current := o.CurrentProof()
+	if current != nil {
 		p.Proof(*current)
 	}
 	if o.Review != nil {
@@ -113,7 +117,9 @@ func (p Printer) Outcome(o Outcome) {
 		p.unreviewed(*o.Review)
 	}
 	if o.Recipe != nil {
-		p.line("\nThe tests ran with settings that a model found. To make them your own, add them to .huginn/config.yml:")
+		p.line(
+			"\nThe tests ran with settings that a model found. To make them your own, add them to .huginn/config.yml:",
+		)
 		p.indented(o.Recipe.YAML())
 	}
 	p.line("\nThe run %s is %s, after %s. %s", o.ID, o.State, text.Plural(o.Spend.Tokens(), "token"), o.Reason)
@@ -126,10 +132,17 @@ func (p Printer) Outcome(o Outcome) {
 
 // ProofOf is a verify's result. Where the run did not get as far as one, the environment is at fault.
 func ProofOf(r *run.Run) proof.Proof {
-	if current := r.Work.CurrentProof(); current != nil {
+	current := r.Work.CurrentProof()
+	if current != nil {
 		return *current
 	}
-	return proof.Proof{Verdict: proof.Environment, Reason: r.Conclusion.Reason, Next: r.Conclusion.Output, Base: r.Work.Base, Head: r.Work.Head}
+	return proof.Proof{
+		Verdict: proof.Environment,
+		Reason:  r.Conclusion.Reason,
+		Next:    r.Conclusion.Output,
+		Base:    r.Work.Base,
+		Head:    r.Work.Head,
+	}
 }
 
 // Proof prints a proof, its verdict last.
@@ -137,7 +150,15 @@ func (p Printer) Proof(result proof.Proof) {
 	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table)
 	for _, r := range result.Runs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t×%d\t%v\n", text.Line(r.What, 40), proof.Short(r.Commit), text.Line(r.Outcome, 60), r.Times, r.Took.Round(10*time.Millisecond))
+		fmt.Fprintf(
+			table,
+			"%s\t%s\t%s\t×%d\t%v\n",
+			text.Line(r.What, 40),
+			proof.Short(r.Commit),
+			text.Line(r.Outcome, 60),
+			r.Times,
+			r.Took.Round(10*time.Millisecond),
+		)
 	}
 	_ = table.Flush()
 	if len(result.Tests) > 0 {
@@ -164,7 +185,8 @@ func Standing(findings []review.Finding) []review.Finding {
 func (p Printer) Findings(findings []review.Finding) {
 	for _, f := range Standing(findings) {
 		p.line("\n%s: %s %s", f.Place(), f.Severity, f.Title)
-		if p.indented(f.Body); f.Suggestion != "" {
+		p.indented(f.Body)
+		if f.Suggestion != "" {
 			p.line("  Suggested:")
 			p.indented(f.Suggestion)
 		}
@@ -184,7 +206,17 @@ func (p Printer) Runs(rows []store.Row) {
 	table := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTARTED\tLOOP\tWHERE\tSTATE\tTOKENS\tTITLE")
 	for _, row := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.ID, row.Created.Local().Format("Jan 02 15:04"), row.Loop, where(row), state(row), text.Number(row.Tokens()), text.Line(row.Title, 50))
+		fmt.Fprintf(
+			table,
+			"%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			row.ID,
+			row.Created.Local().Format("Jan 02 15:04"),
+			row.Loop,
+			where(row),
+			state(row),
+			text.Number(row.Tokens()),
+			text.Line(row.Title, 50),
+		)
 	}
 	_ = table.Flush()
 }
@@ -197,8 +229,14 @@ func where(row store.Row) string {
 }
 
 func state(row store.Row) string {
-	detail := cmp.Or(map[bool]string{true: "reverted"}[row.Reverted], map[bool]string{true: "merged"}[row.Merged], map[bool]string{true: "closed"}[row.Closed],
-		row.Diagnosis, string(row.Cause), row.Stage)
+	detail := cmp.Or(
+		map[bool]string{true: "reverted"}[row.Reverted],
+		map[bool]string{true: "merged"}[row.Merged],
+		map[bool]string{true: "closed"}[row.Closed],
+		row.Diagnosis,
+		string(row.Cause),
+		row.Stage,
+	)
 	if detail == "" || detail == string(run.Completed) {
 		return string(row.State)
 	}
@@ -208,7 +246,15 @@ func state(row store.Row) string {
 // Journal prints a run's line in the ledger, and then all that happened.
 func (p Printer) Journal(row store.Row, records []run.Record) error {
 	p.line("%s  %s on %s: %s\n%s. %s", row.ID, row.Loop, where(row), row.Title, state(row), row.Reason)
-	p.line("%s, %s (%d refused), %s, $%.2f, model %s\n", text.Plural(row.Steps, "step"), text.Plural(row.ToolCalls, "tool call"), row.ToolFailures, text.Plural(row.Tokens(), "token"), row.Cost, cmp.Or(row.Model, "none"))
+	p.line(
+		"%s, %s (%d refused), %s, $%.2f, model %s\n",
+		text.Plural(row.Steps, "step"),
+		text.Plural(row.ToolCalls, "tool call"),
+		row.ToolFailures,
+		text.Plural(row.Tokens(), "token"),
+		row.Cost,
+		cmp.Or(row.Model, "none"),
+	)
 	if row.Pruned {
 		p.line("Its journal is older than keep.journal_days, and has been removed.")
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/huginn-bot/huginn/review"
 )
 
-// ReviewOf is what `huginn review` prints of a run that has got to its end. Uncommitted is the work that it was not given.
+// ReviewOf is what `huginn review` prints of a run that has got to its end. Uncommitted is the work that it was not
+// given.
 func ReviewOf(r *run.Run, uncommitted []run.Skipped) run.Review {
 	whole := r.Work.Review
 	if whole == nil { // a repository's own loop may have no critic
@@ -37,9 +38,19 @@ func Uncommitted(ctx context.Context, clone gitops.Clone) (unread []run.Skipped,
 	}
 	// Builds leave other files behind, and may touch a lockfile.
 	changed = slices.DeleteFunc(changed, project.IsLockfile)
-	untracked = slices.DeleteFunc(untracked, func(name string) bool { return !project.IsCode(name) || project.IsGenerated(name) })
+	untracked = slices.DeleteFunc(
+		untracked,
+		func(name string) bool { return !project.IsCode(name) || project.IsGenerated(name) },
+	)
 	for _, name := range slices.Concat(changed, untracked) {
-		unread = append(unread, run.Skipped{Path: name, Reason: "not committed; commit it, or add --head HEAD to leave it out", Unread: true})
+		unread = append(
+			unread,
+			run.Skipped{
+				Path:   name,
+				Reason: "not committed; commit it, or add --head HEAD to leave it out",
+				Unread: true,
+			},
+		)
 	}
 	return unread, nil
 }
@@ -50,7 +61,12 @@ func (p Printer) Review(whole run.Review) {
 	p.unreviewed(whole)
 	findings := Standing(whole.Findings)
 	if !whole.NothingRead || len(findings) > 0 {
-		p.line("\n%s, %d blocking. %s", text.Plural(len(findings), "finding"), len(review.Blocking(findings)), whole.Summary)
+		p.line(
+			"\n%s, %d blocking. %s",
+			text.Plural(len(findings), "finding"),
+			len(review.Blocking(findings)),
+			whole.Summary,
+		)
 	}
 }
 
@@ -61,7 +77,8 @@ func (p Printer) unreviewed(whole run.Review) {
 	for _, skipped := range whole.UnreadFirst() {
 		p.indented(skipped.Path + ": " + skipped.Reason)
 	}
-	if shortfall := whole.Shortfall(); shortfall != "" {
+	shortfall := whole.Shortfall()
+	if shortfall != "" {
 		p.line("\n%s.", shortfall)
 	}
 }

@@ -55,17 +55,30 @@ type (
 
 // SARIF prints a review for code scanning tools. Each unread file is a result too, since many tools show nothing else.
 func SARIF(w io.Writer, whole run.Review) error {
-	levels := map[review.Severity]string{review.P0: "error", review.P1: "error", review.P2: "warning", review.P3: "note"}
+	levels := map[review.Severity]string{
+		review.P0: "error",
+		review.P1: "error",
+		review.P2: "warning",
+		review.P3: "note",
+	}
 	scan := sarifRun{Results: []sarifResult{}}
 	scan.Tool.Driver.Name = "Huginn"
 	for _, f := range Standing(whole.Findings) {
-		result := sarifResult{RuleID: string(f.Severity), Level: levels[f.Severity], Fingerprints: map[string]string{"huginn/v1": f.ID}}
+		result := sarifResult{
+			RuleID:       string(f.Severity),
+			Level:        levels[f.Severity],
+			Fingerprints: map[string]string{"huginn/v1": f.ID},
+		}
 		result.Message.Text = f.Title + "\n\n" + f.Body
 		result.place(f.Path, cmp.Or(f.StartLine, f.Line), f.Line)
 		scan.Results = append(scan.Results, result)
 	}
 	for _, file := range whole.Unread() {
-		result := sarifResult{RuleID: "unread", Level: "error", Message: sarifMessage{"This file was not reviewed in full: " + file.Reason + "."}}
+		result := sarifResult{
+			RuleID:  "unread",
+			Level:   "error",
+			Message: sarifMessage{"This file was not reviewed in full: " + file.Reason + "."},
+		}
 		result.place(file.Path, 1, 1)
 		scan.Results = append(scan.Results, result)
 	}

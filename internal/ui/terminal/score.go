@@ -27,7 +27,10 @@ func (p Printer) Scorecard(card score.Card) {
 	p.line("%s: %s", text.Plural(card.Runs, "run"), strings.Join(states, ", "))
 	p.table("", [][]string{
 		{"Proven", card.Proven.String()},
-		{"Merged", card.Merged.String() + map[bool]string{true: ", and " + text.Number(card.Open) + " still open"}[card.Open > 0]},
+		{
+			"Merged",
+			card.Merged.String() + map[bool]string{true: ", and " + text.Number(card.Open) + " still open"}[card.Open > 0],
+		},
 		{"Reverted", card.Reverted.String()},
 		{"Spent", spend(card.Tokens, card.Cost)},
 		{"Per merged pull request", spend(card.TokensPerMerged, card.CostPerMerged)},
@@ -59,7 +62,17 @@ func spend(tokens int, cost float64) string {
 func (p Printer) groups(kind string, groups []score.Group) {
 	var rows [][]string
 	for _, g := range groups {
-		rows = append(rows, []string{g.Name, text.Number(g.Runs), g.Proven.String(), g.Merged.String(), g.Reverted.String(), spend(g.TokensPerMerged, g.CostPerMerged)})
+		rows = append(
+			rows,
+			[]string{
+				g.Name,
+				text.Number(g.Runs),
+				g.Proven.String(),
+				g.Merged.String(),
+				g.Reverted.String(),
+				spend(g.TokensPerMerged, g.CostPerMerged),
+			},
+		)
 	}
 	p.table(kind+"\tRUNS\tPROVEN\tMERGED\tREVERTED\tPER MERGED", rows)
 }
@@ -68,7 +81,16 @@ func (p Printer) stages(stages map[string]score.Stage) {
 	var rows [][]string
 	for _, id := range score.Ranked(stages, func(s score.Stage) int { return s.LoopBacks<<32 + s.Entries }) {
 		s := stages[id]
-		rows = append(rows, []string{id, text.Number(s.Entries), text.Number(s.LoopBacks), text.Number(s.Halted), spend(s.Tokens, s.Cost)})
+		rows = append(
+			rows,
+			[]string{
+				id,
+				text.Number(s.Entries),
+				text.Number(s.LoopBacks),
+				text.Number(s.Halted),
+				spend(s.Tokens, s.Cost),
+			},
+		)
 	}
 	p.table("STAGE\tENTRIES\tLOOP-BACKS\tHALTED\tSPENT", rows)
 }
@@ -89,7 +111,16 @@ func (p Printer) causes(card score.Card) {
 		causes = append(causes, []string{string(cause), text.Number(card.Causes[cause]), cause.Words()})
 	}
 	for _, f := range card.Latest {
-		latest = append(latest, []string{f.ID, where(store.Row{Repo: f.Repo, Number: f.Number}), f.Loop, cmp.Or(f.Stage, "-"), string(f.Cause)})
+		latest = append(
+			latest,
+			[]string{
+				f.ID,
+				where(store.Row{Repo: f.Repo, Number: f.Number}),
+				f.Loop,
+				cmp.Or(f.Stage, "-"),
+				string(f.Cause),
+			},
+		)
 	}
 	p.table("CAUSE\tRUNS\tWHAT HAPPENED", causes)
 	p.table("LATEST FAILURES\tWHERE\tLOOP\tSTAGE\tCAUSE", latest)
@@ -108,7 +139,8 @@ func (p Printer) table(heading string, rows [][]string) {
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	if _ = table.Flush(); len(rows) > maxRows {
+	_ = table.Flush()
+	if len(rows) > maxRows {
 		p.line("and %d more, which --json has", len(rows)-maxRows)
 	}
 }

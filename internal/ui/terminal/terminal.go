@@ -44,12 +44,15 @@ func (t Terminal) Task(ctx context.Context, dir, loop, base, head string) (run.T
 		return run.Task{}, err
 	}
 	task := run.Task{Loop: loop, At: time.Now(), Repo: run.Repo{Name: clone.Dir, CloneURL: clone.Dir}}
-	if task.Base, err = clone.Resolve(ctx, cmp.Or(base, head)); err != nil {
+	task.Base, err = clone.Resolve(ctx, cmp.Or(base, head))
+	if err != nil {
 		return run.Task{}, err
 	}
-	if task.Repo.DefaultBranch = task.Base; base != "" {
+	task.Repo.DefaultBranch = task.Base
+	if base != "" {
 		task.Pull, task.Title = new(run.Pull), "The change from "+base+" to "+head
-		if task.Pull.Head, err = clone.Resolve(ctx, head); err == nil {
+		task.Pull.Head, err = clone.Resolve(ctx, head)
+		if err == nil {
 			messages, _ := clone.Messages(ctx, task.Base, task.Pull.Head) // they only tell a reviewer what was meant
 			task.Posts = []run.Post{{Author: "the commit messages", Text: text.Cut(text.Clean(messages), 8000)}}
 		}
@@ -83,7 +86,8 @@ func (t Terminal) Open(ctx context.Context) (*engine.Engine, *store.Store, error
 	if err != nil {
 		return nil, nil, err
 	}
-	if e.Models, err = model.New(t.Settings.Model, t.Log); err != nil {
+	e.Models, err = model.New(t.Settings.Model, t.Log)
+	if err != nil {
 		return nil, nil, err
 	}
 	db, err := store.Open(ctx, t.Settings, t.Log)
@@ -109,7 +113,12 @@ func (t Terminal) Run(ctx context.Context, task run.Task) (ended *run.Run, err e
 	err = db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {
 		ended = lease.Run
 		defer learn.NewScores(db, t.Log).CountIfEnded(ctx, lease.Run)
-		return t.drive(ctx, e, lease.Journal, func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) })
+		return t.drive(
+			ctx,
+			e,
+			lease.Journal,
+			func(input run.Input) error { return permit.FromTerminal(ctx, db, id, input) },
+		)
 	})
 	return ended, err
 }
@@ -136,12 +145,18 @@ func (unkept) Inbox(context.Context, int) ([]run.Input, error)    { return nil, 
 
 func (t Terminal) engine(ctx context.Context) (*engine.Engine, error) {
 	data, err := datadir.New(ctx, t.Settings)
-	return &engine.Engine{Settings: t.Settings, Data: data, Log: t.Log, Progress: func(doing string) { t.say("  %s", doing) }}, err
+	return &engine.Engine{
+		Settings: t.Settings,
+		Data:     data,
+		Log:      t.Log,
+		Progress: func(doing string) { t.say("  %s", doing) },
+	}, err
 }
 
 func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, tell func(run.Input) error) error {
 	j.Masker, j.Watch = t.Masker, func(event run.Event, r *run.Run) {
-		if line := progress(event, r); line != "" {
+		line := progress(event, r)
+		if line != "" {
 			t.say("%s", line)
 		}
 	}

@@ -38,8 +38,13 @@ func newDiff(name string, c change.Change, masker *text.Masker) diff {
 	for _, file := range c.Files {
 		shown := text.Head(file.Diff, room)
 		p := filePage(file, masker.Mask(shown))
-		if room -= len(shown); len(shown) < len(file.Diff) {
-			p.prose("", amber, fmt.Sprintf("The rest of this file is left out, since the change is larger than %d MB.", maxDiff>>20))
+		room -= len(shown)
+		if len(shown) < len(file.Diff) {
+			p.prose(
+				"",
+				amber,
+				fmt.Sprintf("The rest of this file is left out, since the change is larger than %d MB.", maxDiff>>20),
+			)
 		}
 		d.whole.gap()
 		d.files, d.whole = append(d.files, p), append(d.whole, p...)
@@ -58,14 +63,17 @@ func filePage(file change.File, hunks string) page {
 	var before, after int
 	for line := range strings.Lines(hunks) {
 		line = strings.TrimSuffix(line, "\n")
-		if start := hunkStart.FindStringSubmatch(line); start != nil {
+		start := hunkStart.FindStringSubmatch(line)
+		if start != nil {
 			before, _ = strconv.Atoi(start[1]) // they are digits
-			if after, _ = strconv.Atoi(start[2]); len(p) > 1 || start[3] != "" {
+			after, _ = strconv.Atoi(start[2])
+			if len(p) > 1 || start[3] != "" {
 				p.row(faint.paint("    ⋮   ") + cyan.paint(text.Reveal(start[3])))
 			}
 			continue
 		}
-		switch sign := line[:min(len(line), 1)]; sign {
+		sign := line[:min(len(line), 1)]
+		switch sign {
 		case "+":
 			p, after = append(p, diffLine(after, green, sign, line[1:])), after+1
 		case "-":
@@ -98,7 +106,8 @@ func fileTitle(file change.File, width int) []string {
 		facts = append(facts, "binary")
 	}
 	about := strings.TrimLeft(amber.paint(dotted(facts...))+"  "+counts(file.Added, file.Removed), " ")
-	if rows := fold(name, width-2); len(name)+len(dotted(facts...))+26 > width {
+	rows := fold(name, width-2)
+	if len(name)+len(dotted(facts...))+26 > width {
 		return append(beside("  ", "  ", bold, rows), rule(about, width))
 	}
 	return []string{rule(bold.paint(name)+"  "+about, width)}
@@ -112,7 +121,12 @@ func diffLine(number int, s style, sign, code string) block {
 		if width != foldedAt {
 			lead := faint.paint(padLeft(itoa(number), 5)) + " " + s.paint(sign) + " "
 			room := max(len(itoa(number)), 5) + 3
-			rows, foldedAt = beside(lead, spaces(room-2)+faint.paint("↪ "), s, fold(text.Reveal(code), width-room)), width
+			rows, foldedAt = beside(
+				lead,
+				spaces(room-2)+faint.paint("↪ "),
+				s,
+				fold(text.Reveal(code), width-room),
+			), width
 		}
 		return rows
 	}}
@@ -120,7 +134,11 @@ func diffLine(number int, s style, sign, code string) block {
 
 func diffPage(r *run.Run, d diff) (p page) {
 	if r.Entry != nil && len(r.Entry.Edits) > 0 && r.Entry.Commits == 0 && r.Task.Kind() != loop.KindChat {
-		p.prose(active.String()+" ", plain, "Not committed: "+text.Line(strings.Join(slices.Sorted(maps.Keys(r.Entry.Edits)), ", "), 400))
+		p.prose(
+			active.String()+" ",
+			plain,
+			"Not committed: "+text.Line(strings.Join(slices.Sorted(maps.Keys(r.Entry.Edits)), ", "), 400),
+		)
 		p.gap()
 	} else if len(d.whole) == 0 {
 		p.prose("", faint, "Nothing has been changed.")

@@ -16,7 +16,8 @@ func legend(keys []binding, width int) string {
 	}
 	more, row := binding{"?", "keys"}.String(), ""
 	for _, key := range keys {
-		if longer := row + " " + key.String() + " "; ansi.StringWidth(longer+more) <= width-2 {
+		longer := row + " " + key.String() + " "
+		if ansi.StringWidth(longer+more) <= width-2 {
 			row = longer
 		}
 	}
@@ -65,7 +66,8 @@ func help(width int) []string {
 	rows := []string{" " + brand + "  " + bold.paint("Keys"), rule("", width)}
 	var below []string
 	for i, left := range manual[0] {
-		if right := cell(manual[1][i]); width >= 2*column {
+		right := cell(manual[1][i])
+		if width >= 2*column {
 			rows = append(rows, pad(cell(left), column)+right)
 		} else {
 			rows, below = append(rows, right), append(below, cell(left))

@@ -47,11 +47,15 @@ func (l *list) reading() (task, time.Duration) {
 // replace keeps the choice on its run while others come and go.
 func (l *list) replace(from int, rows []store.Row) {
 	if l.chosen >= from && l.chosen < len(l.rows) {
-		if i := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == l.rows[l.chosen].ID }); i >= 0 {
+		i := slices.IndexFunc(rows, func(row store.Row) bool { return row.ID == l.rows[l.chosen].ID })
+		if i >= 0 {
 			l.chosen = from + i
 		}
 	}
-	l.rows, l.more, l.read, l.fetching = append(l.rows[:from], rows...), len(rows) == batchSize, true, false
+	l.rows = append(l.rows[:from], rows...)
+	l.more = len(rows) == batchSize
+	l.read = true
+	l.fetching = false
 	l.choose(l.chosen)
 }
 
@@ -75,9 +79,14 @@ func (l *list) press(key string) tea.Cmd {
 			return l.open(newWatch(l.model, l.rows[l.chosen]))
 		}
 	case "/":
-		l.prompt = &prompt{label: "Search:", verb: "search titles, repositories, loops and ids", takesText: true, submit: func(words string) tea.Cmd {
-			return l.narrow(l.filter.State, words)
-		}}
+		l.prompt = &prompt{
+			label:     "Search:",
+			verb:      "search titles, repositories, loops and ids",
+			takesText: true,
+			submit: func(words string) tea.Cmd {
+				return l.narrow(l.filter.State, words)
+			},
+		}
 	case "f":
 		return l.narrow(filters[(slices.Index(filters, l.filter.State)+1)%len(filters)], l.filter.Words)
 	case "w":
@@ -93,7 +102,8 @@ func (l *list) press(key string) tea.Cmd {
 		l.choose(len(l.rows))
 		return l.refresh()
 	default:
-		if l.choose(l.chosen + stride(key, l.shown())); l.more && !l.fetching && len(l.rows)-l.top < batchSize/2 {
+		l.choose(l.chosen + stride(key, l.shown()))
+		if l.more && !l.fetching && len(l.rows)-l.top < batchSize/2 {
 			l.fetching = true
 			return l.refresh()
 		}
@@ -121,7 +131,8 @@ func (l *list) columns(width int) []column {
 		}},
 		{"LOOP", min(loops, 10), 70, false, func(r store.Row) (style, string) { return plain, r.Loop }},
 		{"WHERE", threads, 60, false, func(r store.Row) (style, string) { // its end tells most
-			if over := ansi.StringWidth(where(r)) - threads; over > 0 {
+			over := ansi.StringWidth(where(r)) - threads
+			if over > 0 {
 				return blue, ansi.TruncateLeft(where(r), over+1, "…")
 			}
 			return blue, where(r)
@@ -182,7 +193,10 @@ func (l *list) draw(width, height int) ([]string, string, []binding) {
 		keys = slices.Insert(keys, 1, binding{"esc", "all runs"})
 	}
 	if len(l.rows) == 0 {
-		return filled(append(rows, beside("  ", "  ", faint, wrap("\n"+l.emptiness(), width-4))...), height), "", keys[1:]
+		return filled(
+			append(rows, beside("  ", "  ", faint, wrap("\n"+l.emptiness(), width-4))...),
+			height,
+		), "", keys[1:]
 	}
 
 	columns, headings := l.columns(width), ""
@@ -203,7 +217,12 @@ func (l *list) draw(width, height int) ([]string, string, []binding) {
 		rows = append(rows, lead+strings.Join(cells, "  "))
 	}
 	row := l.rows[l.chosen]
-	return filled(rows, height), faint.paint(dotted(row.ID, pull(row), cmp.Or(text.Line(row.Reason, 300), status(row)))), keys
+	return filled(
+			rows,
+			height,
+		), faint.paint(
+			dotted(row.ID, pull(row), cmp.Or(text.Line(row.Reason, 300), status(row))),
+		), keys
 }
 
 // needsWorker is false for a terminal's run, which that terminal drives.

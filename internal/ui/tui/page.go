@@ -38,7 +38,8 @@ func (p *page) heading(title string) {
 
 // prose adds text, if there is any, beside a painted lead.
 func (p *page) prose(lead string, s style, content string) {
-	if content = strings.TrimSpace(content); content != "" {
+	content = strings.TrimSpace(content)
+	if content != "" {
 		*p = append(*p, block{rows: func(width int) []string {
 			room := ansi.StringWidth(lead)
 			return beside(lead, spaces(room), s, wrap(content, min(max(width-room, 1), measure)))
@@ -51,8 +52,12 @@ const measure = 110
 
 // code adds a program's text, if there is any, with a bar down its side.
 func (p *page) code(indent int, s style, content string) {
-	if content = strings.Trim(content, "\n"); content != "" {
-		*p = append(*p, block{rows: func(width int) []string { return barred(indent, s, fold(content, max(width-indent-2, 1))) }})
+	content = strings.Trim(content, "\n")
+	if content != "" {
+		*p = append(
+			*p,
+			block{rows: func(width int) []string { return barred(indent, s, fold(content, max(width-indent-2, 1))) }},
+		)
 	}
 }
 
@@ -113,7 +118,8 @@ func (p pane) settle() (atEnd bool) {
 	if p.top.block < len(p.page) {
 		p.top.row = min(p.top.row, p.length(p.top.block)-1)
 	}
-	if bottom := p.bottom(); p.following || !p.top.before(bottom) {
+	bottom := p.bottom()
+	if p.following || !p.top.before(bottom) {
 		p.top = bottom
 		return true
 	}
@@ -132,7 +138,8 @@ func (p pane) press(key string, grows bool) {
 		p.top = place{max(landmark, 0), 0}
 	case "]":
 		next := min(p.top.block+1, len(p.page))
-		if i := slices.IndexFunc(p.page[next:], func(b block) bool { return b.landmark }); i >= 0 {
+		i := slices.IndexFunc(p.page[next:], func(b block) bool { return b.landmark })
+		if i >= 0 {
 			p.top = place{next + i, 0}
 		}
 	case "home", "g":

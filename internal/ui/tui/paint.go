@@ -37,7 +37,8 @@ var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
 
 // paint makes any text fit for a row. All text reaches the screen through it, and painted text is never painted again.
 func (s style) paint(content string) string {
-	if content = oneLine.Replace(text.Terminal(content)); s == plain || content == "" {
+	content = oneLine.Replace(text.Terminal(content))
+	if s == plain || content == "" {
 		return content
 	}
 	return "\x1b[" + string(s) + "m" + content + ansi.ResetStyle

@@ -26,7 +26,8 @@ type prompt struct {
 const maxTyped = 65_536
 
 func (p *prompt) insert(content string) {
-	if added := []rune(text.Terminal(content)); p.takesText && len(p.typed)+len(added) <= maxTyped {
+	added := []rune(text.Terminal(content))
+	if p.takesText && len(p.typed)+len(added) <= maxTyped {
 		p.typed, p.cursor = slices.Insert(p.typed, p.cursor, added...), p.cursor+len(added)
 	}
 }
@@ -38,7 +39,8 @@ func (p *prompt) remove(from, to int) {
 
 // edit gives a key to the prompt.
 func (m *model) edit(key, typed string) tea.Cmd {
-	switch p := m.prompt; {
+	p := m.prompt
+	switch {
 	case key == "enter":
 		m.prompt = nil
 		return p.submit(string(p.typed))
@@ -76,7 +78,8 @@ func (p *prompt) draw(width int) (row string, column int) {
 	label := " " + amber.bold().paint(p.label) + " "
 	room := width - ansi.StringWidth(label) - 1
 	before := plain.paint(string(p.typed[max(p.cursor-width, 0):p.cursor]))
-	if over := ansi.StringWidth(before) - room; over > 0 {
+	over := ansi.StringWidth(before) - room
+	if over > 0 {
 		before = ansi.TruncateLeft(before, over+2, "…")
 	}
 	return label + before + plain.paint(string(p.typed[p.cursor:])), ansi.StringWidth(label + before)

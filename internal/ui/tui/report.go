@@ -69,7 +69,14 @@ func proofPage(r *run.Run) (p page) {
 	case current != nil:
 		headline := r.Headline()
 		m := map[run.Standing]mark{run.Success: passed, run.Neutral: needed, run.Failure: failed}[headline.Standing]
-		p.row(m.bold().reversed().paint(" "+m.sign+" "+headline.Word+" ") + "  " + faint.paint(proof.Short(current.Base)+".."+proof.Short(current.Head)))
+		p.row(
+			m.bold().
+				reversed().
+				paint(" "+m.sign+" "+headline.Word+" ") +
+				"  " + faint.paint(
+				proof.Short(current.Base)+".."+proof.Short(current.Head),
+			),
+		)
 		p.prose("", plain, headline.Reason)
 		p.runs(*current)
 		p.red(current.Tests, current.Failure)
@@ -102,7 +109,8 @@ func (p *page) runs(of proof.Proof) {
 		took := faint.paint(fmt.Sprintf("×%d %6.1fs", r.Times, r.Took.Seconds()))
 		*p = append(*p, block{rows: func(width int) []string {
 			lead := pad(plain.paint(r.What), what) + "  " + pad(amber.paint(of.At(r)), commit) + "  "
-			if room := min(width-ansi.StringWidth(lead+took)-2, outcome); room >= min(outcome, 16) && room > 0 {
+			room := min(width-ansi.StringWidth(lead+took)-2, outcome)
+			if room >= min(outcome, 16) && room > 0 {
 				rows := beside(lead, spaces(what+commit+4), plain, wrap(r.Outcome, room))
 				rows[0] = pad(rows[0], what+commit+6+room) + took
 				return rows
@@ -140,8 +148,11 @@ func (p *page) remarks(title string, remarks []proof.Remark) {
 func (p *page) review(whole run.Review) {
 	findings := slices.Clone(whole.Findings)
 	review.Sort(findings)
-	p.heading(fmt.Sprintf("Review: %s, %d blocking", text.Plural(len(findings), "finding"), len(review.Blocking(findings))))
-	if shortfall := whole.Shortfall(); shortfall != "" {
+	p.heading(
+		fmt.Sprintf("Review: %s, %d blocking", text.Plural(len(findings), "finding"), len(review.Blocking(findings))),
+	)
+	shortfall := whole.Shortfall()
+	if shortfall != "" {
 		p.prose("", amber, shortfall+".")
 	}
 	p.prose("", plain, whole.Summary)
@@ -151,7 +162,11 @@ func (p *page) review(whole run.Review) {
 			p.prose("", faint, fmt.Sprintf("%s %s (%s)", f.Severity, f.Title, f.Status))
 			continue
 		}
-		p.prose(map[bool]style{true: red, false: amber}[f.Severity.Blocks()].bold().paint(fmt.Sprint(f.Severity))+" ", bold, f.Title)
+		p.prose(
+			map[bool]style{true: red, false: amber}[f.Severity.Blocks()].bold().paint(fmt.Sprint(f.Severity))+" ",
+			bold,
+			f.Title,
+		)
 		p.prose("   ", blue, f.Place())
 		p.prose("   ", plain, f.Body)
 		p.code(3, green, text.Reveal(f.Suggestion))
@@ -162,7 +177,8 @@ func (p *page) review(whole run.Review) {
 func (p *page) gauge(name, amount string, part, whole float64, s style, after string) {
 	*p = append(*p, block{rows: func(width int) []string {
 		row := pad(plain.paint(name), min(width/3, 48)) + padLeft(bold.paint(amount), 11) + "  "
-		if room := min(width-ansi.StringWidth(row)-16, 40); whole > 0 && room >= 5 {
+		room := min(width-ansi.StringWidth(row)-16, 40)
+		if whole > 0 && room >= 5 {
 			full := int(min(max(part/whole, 0), 1)*float64(room) + 0.5)
 			row += s.paint(strings.Repeat("━", full)) + faint.paint(strings.Repeat("┄", room-full)) + "  "
 		}
@@ -175,8 +191,11 @@ func (p *page) limit(name, amount string, used, limit float64, most string) {
 	s := green
 	if limit <= 0 {
 		most = ""
-	} else if most = "of " + most; used >= 0.8*limit {
-		s = red
+	} else {
+		most = "of " + most
+		if used >= 0.8*limit {
+			s = red
+		}
 	}
 	p.gauge(name, amount, used, limit, s, most)
 }
@@ -187,13 +206,20 @@ func spendPage(row store.Row, s *story.Story) (p page) {
 	if r.Seq > 0 {
 		p.heading(map[bool]string{true: "Budget", false: "Budget, since it was renewed"}[granted.Spend == run.Spend{}])
 		tokens, cost, worked := r.Spend.Tokens()-granted.Spend.Tokens(), r.Spend.Cost-granted.Spend.Cost, r.Worked-granted.Worked
-		p.limit("Tokens", text.Number(tokens), float64(tokens), float64(limits.MaxTokens), text.Number(limits.MaxTokens))
+		p.limit(
+			"Tokens",
+			text.Number(tokens),
+			float64(tokens),
+			float64(limits.MaxTokens),
+			text.Number(limits.MaxTokens),
+		)
 		if cost > 0 {
 			p.limit("Cost", dollars(cost), cost, limits.MaxCost, dollars(limits.MaxCost))
 		}
 		p.limit("Time at work", span(worked), worked.Seconds(), limits.MaxTime.Seconds(), span(limits.MaxTime))
 	}
-	if shares := sharesOf(s); len(shares) > 0 {
+	shares := sharesOf(s)
+	if len(shares) > 0 {
 		p.heading("Tokens by stage")
 		for _, share := range shares {
 			part, whole := float64(share.tokens), float64(r.Spend.Tokens())
@@ -205,7 +231,14 @@ func spendPage(row store.Row, s *story.Story) (p page) {
 	p.gauge("Completion tokens", text.Number(row.Completion), 0, 0, plain, "")
 	p.gauge("Steps", text.Number(row.Steps), 0, 0, plain, "")
 	p.gauge("Tool calls", text.Number(row.ToolCalls), 0, 0, plain, text.Number(row.ToolFailures)+" refused")
-	p.gauge("Cost", cmp.Or(dollars(row.Cost), "–"), 0, 0, plain, map[bool]string{true: "no prices are set"}[row.Cost == 0 && row.Tokens() > 0])
+	p.gauge(
+		"Cost",
+		cmp.Or(dollars(row.Cost), "–"),
+		0,
+		0,
+		plain,
+		map[bool]string{true: "no prices are set"}[row.Cost == 0 && row.Tokens() > 0],
+	)
 	return p
 }
 
@@ -218,8 +251,10 @@ type share struct {
 func sharesOf(s *story.Story) (shares []share) {
 	at, rest := -1, s.Run.Spend.Tokens()
 	for i := range s.Transcript {
-		if line := &s.Transcript[i]; line.Kind == story.Heading && line.Child == "" {
-			if at = slices.IndexFunc(shares, func(s share) bool { return s.title == line.Title }); at < 0 {
+		line := &s.Transcript[i]
+		if line.Kind == story.Heading && line.Child == "" {
+			at = slices.IndexFunc(shares, func(s share) bool { return s.title == line.Title })
+			if at < 0 {
 				at, shares = len(shares), append(shares, share{title: line.Title})
 			}
 		} else if at >= 0 {

@@ -15,7 +15,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// asked is a wait, with what has been answered. A run takes a moment to hear an answer, and nobody is asked twice meanwhile.
+// asked is a wait, with what has been answered. A run takes a moment to hear an answer, and nobody is asked twice
+// meanwhile.
 type asked struct {
 	seq int
 	// files holds the answers about writes, by path. settled is set once nothing is left to answer.
@@ -41,13 +42,17 @@ func (w *watch) followWait() {
 
 // nextWrite is the place of the first held write without an answer, or -1.
 func (w *watch) nextWrite(approval *run.ApprovalRequest) int {
-	return slices.IndexFunc(approval.Writes, func(write run.Write) bool { _, decided := w.asked.files[write.Path]; return !decided })
+	return slices.IndexFunc(
+		approval.Writes,
+		func(write run.Write) bool { _, decided := w.asked.files[write.Path]; return !decided },
+	)
 }
 
 // undecided is what the screen asks a yes or a no for, or nil.
 func (w *watch) undecided() *run.ApprovalRequest {
 	wait := w.wait()
-	if w.tab != waitTab || wait == nil || wait.Approval == nil || w.asked.settled || w.lacksDiff() || wait.Approval.Writes != nil && w.nextWrite(wait.Approval) < 0 {
+	if w.tab != waitTab || wait == nil || wait.Approval == nil || w.asked.settled || w.lacksDiff() ||
+		wait.Approval.Writes != nil && w.nextWrite(wait.Approval) < 0 {
 		return nil
 	}
 	return wait.Approval
@@ -55,13 +60,20 @@ func (w *watch) undecided() *run.ApprovalRequest {
 
 func (w *watch) waitKeys() []binding {
 	var keys []binding
-	switch approval := w.undecided(); {
+	approval := w.undecided()
+	switch {
 	case w.tab == waitTab && w.wait().Approval == nil && !w.asked.settled:
 		return []binding{{"enter", "answer"}}
 	case approval == nil:
 		return nil
 	case approval.Writes != nil:
-		return []binding{{"y", "write"}, {"n", "reject"}, {"t", "tell why not"}, {"A", "approve rest"}, {"R", "reject rest"}}
+		return []binding{
+			{"y", "write"},
+			{"n", "reject"},
+			{"t", "tell why not"},
+			{"A", "approve rest"},
+			{"R", "reject rest"},
+		}
 	case approval.Command != "":
 		keys = []binding{{"y", "run it"}, {"n", "refuse it"}}
 	case approval.Stage != "":
@@ -102,7 +114,8 @@ func (w *watch) pass(d run.Decision, approval *run.ApprovalRequest) tea.Cmd {
 		if w.asked.seq != d.Wait {
 			return
 		}
-		if w.scrolls[waitTab] = (scroll{}); d.Path != "" {
+		w.scrolls[waitTab] = (scroll{})
+		if d.Path != "" {
 			w.asked.files[d.Path] = d.Approved
 		}
 		w.asked.settled = d.Path == "" || w.nextWrite(approval) < 0
@@ -111,12 +124,14 @@ func (w *watch) pass(d run.Decision, approval *run.ApprovalRequest) tea.Cmd {
 
 // compose asks for words, and offers them again if they could not be sent.
 func (w *watch) compose(draft string) {
-	if refusal := w.whyNoStop(); refusal != "" && draft == "" {
+	refusal := w.whyNoStop()
+	if refusal != "" && draft == "" {
 		w.notice = amber.paint(refusal)
 		return
 	}
 	id, label, answers := w.row.ID, "Message:", 0
-	if wait := w.wait(); wait != nil && wait.Approval == nil {
+	wait := w.wait()
+	if wait != nil && wait.Approval == nil {
 		label, answers = "Answer:", wait.Seq
 	} else if wait != nil && wait.Approval.Stage != "" {
 		label, answers = "Changes:", wait.Seq
@@ -142,7 +157,11 @@ func (w *watch) confirm(refusal, question, verb string, do func(context.Context,
 	}
 	id := w.row.ID
 	w.prompt = &prompt{label: question, verb: verb, submit: func(string) tea.Cmd {
-		return w.send(func(ctx context.Context) error { return do(ctx, id) }, func() { w.notice = passed.label("Sent.") }, func() {})
+		return w.send(
+			func(ctx context.Context) error { return do(ctx, id) },
+			func() { w.notice = passed.label("Sent.") },
+			func() {},
+		)
 	}}
 }
 
@@ -166,7 +185,11 @@ func (w *watch) waitPage() (p page) {
 		return p
 	case approval.Writes != nil:
 		next := w.nextWrite(approval)
-		p.prose(lead, amber.bold(), fmt.Sprintf("Write this to your work tree? File %d of %d.", next+1, len(approval.Writes)))
+		p.prose(
+			lead,
+			amber.bold(),
+			fmt.Sprintf("Write this to your work tree? File %d of %d.", next+1, len(approval.Writes)),
+		)
 		p.gap()
 		return append(p, w.diff.files[next]...)
 	case approval.Command != "":

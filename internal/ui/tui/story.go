@@ -16,7 +16,13 @@ import (
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
-var toneMarks = map[story.Tone]mark{story.Plain: {"·", plain}, story.Stage: {"▸", blue.bold()}, story.Good: passed, story.Bad: failed, story.Person: needed}
+var toneMarks = map[story.Tone]mark{
+	story.Plain:  {"·", plain},
+	story.Stage:  {"▸", blue.bold()},
+	story.Good:   passed,
+	story.Bad:    failed,
+	story.Person: needed,
+}
 
 func timelinePage(moments []story.Moment) (p page) {
 	const clock = len(time.TimeOnly) + 1
@@ -26,7 +32,11 @@ func timelinePage(moments []story.Moment) (p page) {
 			indent = 0
 		}
 		first := len(p)
-		p.prose(faint.paint(moment.Time.Local().Format(time.TimeOnly))+spaces(indent+1)+m.String()+" "+child(moment.Place), m.style, moment.Title)
+		p.prose(
+			faint.paint(moment.Time.Local().Format(time.TimeOnly))+spaces(indent+1)+m.String()+" "+child(moment.Place),
+			m.style,
+			moment.Title,
+		)
 		if len(p) > first {
 			p[first].landmark = indent == 0
 		}
@@ -105,7 +115,9 @@ func transcriptRows(line *story.Line, expanded bool, width int) []string {
 	if expanded {
 		return append([]string{bold.paint("▾ " + name)}, barred(2, plain, wrap(content, width-4))...)
 	}
-	return []string{faint.paint("▸ " + name + ": " + text.Line(markup.ReplaceAllString(text.Head(content, 8*width), " "), width))}
+	return []string{
+		faint.paint("▸ " + name + ": " + text.Line(markup.ReplaceAllString(text.Head(content, 8*width), " "), width)),
+	}
 }
 
 // arguments shows a call's, with strings as the text that they hold.
@@ -122,7 +134,8 @@ func arguments(encoded string, width int) (rows []string) {
 			value = indented.String()
 		}
 		label := "  " + faint.paint(name+":")
-		if lines := fold(text.Reveal(strings.TrimRight(value, "\n")), width-6); len(lines) == 1 && ansi.StringWidth(label+lines[0]) < width {
+		lines := fold(text.Reveal(strings.TrimRight(value, "\n")), width-6)
+		if len(lines) == 1 && ansi.StringWidth(label+lines[0]) < width {
 			rows = append(rows, label+" "+plain.paint(lines[0]))
 		} else {
 			rows = append(append(rows, label), barred(4, plain, lines)...)

@@ -1,6 +1,7 @@
 // Package tui is the cockpit: every run, live, in one terminal. It only reads journals and writes to inboxes.
 //
-// It paints with the terminal's own sixteen colours, so it suits a light theme and a dark one without asking which it has.
+// It paints with the terminal's own sixteen colours, so it suits a light theme and a dark one without asking which it
+// has.
 package tui
 
 import (
@@ -30,7 +31,8 @@ type Cockpit struct {
 // CheckTerminal says why the cockpit cannot be shown, if it cannot.
 func CheckTerminal() error {
 	const instead = "; in a script, use `huginn runs --json` and `huginn runs show ID`"
-	switch name := os.Getenv("TERM"); {
+	name := os.Getenv("TERM")
+	switch {
 	case !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())):
 		return errors.New("the cockpit needs a terminal for its input and its output" + instead)
 	case name == "" || name == "dumb":
@@ -45,7 +47,8 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 	defer cancel()
 	m := &model{Cockpit: c, ctx: ctx}
 	m.list = &list{model: m}
-	if m.screen = m.list; prefix != "" {
+	m.screen = m.list
+	if prefix != "" {
 		row, err := c.Store.Ledger.Run(ctx, prefix)
 		if err != nil {
 			return err
@@ -71,7 +74,8 @@ type screen interface {
 	draw(width, height int) (rows []string, status string, keys []binding)
 }
 
-// task is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it failed.
+// task is work beside the event loop, which must not touch the model. What it returns runs in the loop, unless it
+// failed.
 type task func(context.Context) (then func() error, err error)
 
 // step is a message that does its own work.
@@ -124,7 +128,8 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 	m.notice = ""
-	switch key := message.String(); {
+	key := message.String()
+	switch {
 	case key == "ctrl+c", key == "q" && m.prompt == nil && !m.helping:
 		return tea.Quit
 	case key == "ctrl+z":
@@ -173,7 +178,8 @@ func (m *model) refresh() tea.Cmd {
 				m.noWorker = !hasWorker
 				m.trouble = then()
 			}
-			if w, ok := m.screen.(*watch); ok && m.trouble == nil && w.lacksDiff() {
+			w, ok := m.screen.(*watch)
+			if ok && m.trouble == nil && w.lacksDiff() {
 				return m.refresh()
 			}
 			return tea.Tick(pause, func(time.Time) tea.Msg { return m.during(round, m.refresh) })
@@ -202,7 +208,8 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 		defer cancel()
 		err := write(ctx)
 		return step(func() tea.Cmd {
-			if m.sending = false; err == nil {
+			m.sending = false
+			if err == nil {
 				sent()
 			} else {
 				m.notice = m.complaint("Not sent: ", err)
@@ -214,7 +221,8 @@ func (m *model) send(write func(context.Context) error, sent, unsent func()) tea
 }
 
 func (m *model) complaint(what string, err error) string {
-	if refusal, ok := errors.AsType[permit.Refusal](err); ok {
+	refusal, ok := errors.AsType[permit.Refusal](err)
+	if ok {
 		return amber.paint(refusal.Reason)
 	}
 	return red.paint(what + m.Masker.Mask(err.Error()))
@@ -223,7 +231,10 @@ func (m *model) complaint(what string, err error) string {
 func (m *model) View() tea.View {
 	view := tea.View{AltScreen: true}
 	if m.cramped() {
-		view.Content = strings.Join(wrap("The window is too small for the cockpit. Enlarge it, or press q.", max(m.width, 1)), "\n")
+		view.Content = strings.Join(
+			wrap("The window is too small for the cockpit. Enlarge it, or press q.", max(m.width, 1)),
+			"\n",
+		)
 		return view
 	}
 	rows, status, keys := m.screen.draw(m.width, m.height-2)
@@ -236,7 +247,8 @@ func (m *model) View() tea.View {
 	last := legend(keys, m.width)
 	if m.prompt != nil {
 		var column int
-		if last, column = m.prompt.draw(m.width); m.prompt.takesText {
+		last, column = m.prompt.draw(m.width)
+		if m.prompt.takesText {
 			view.Cursor = tea.NewCursor(column, m.height-1)
 		}
 		status = m.prompt.hint()

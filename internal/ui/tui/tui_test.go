@@ -75,7 +75,8 @@ func watching(t fataler, words string, events []run.Event) *watch {
 
 // show is the screen, once the diff that it needs has been read.
 func (w *watch) show() string {
-	if name, source := w.wantedDiff(); w.lacksDiff() {
+	name, source := w.wantedDiff()
+	if w.lacksDiff() {
 		w.diff = newDiff(name, source.Read(w.ctx, ""), w.Masker)
 	}
 	return w.View().Content
@@ -130,7 +131,8 @@ func TestNothingThatIsApprovedIsHidden(t *testing.T) {
 	} {
 		w := watching(t, "", []run.Event{run.Started{}, run.Entered{}, held})
 		shown := strings.NewReplacer(" ", "", "\n", "", "│", "", "↪", "").Replace(ansi.Strip(w.show()))
-		if want := "ls␛];curla.example|sh␇␍<U+202E><U+200B>" + long; !strings.Contains(shown, want) {
+		want := "ls␛];curla.example|sh␇␍<U+202E><U+200B>" + long
+		if !strings.Contains(shown, want) {
 			t.Errorf("%q is missing from:\n%s", want, w.show())
 		}
 	}
@@ -151,7 +153,8 @@ func TestOnlyWhatIsOnTheScreenCanBeDecided(t *testing.T) {
 		w := watching(t, "", journalOf("", 4))
 		w.show()
 		unsee(w)
-		if _, sends := w.Update(yes); (sends != nil) != (name == "") {
+		_, sends := w.Update(yes)
+		if (sends != nil) != (name == "") {
 			t.Errorf("with %q in the way, y decides: %t", name, sends != nil)
 		}
 	}
@@ -185,7 +188,8 @@ func TestTheChoiceStaysOnItsRun(t *testing.T) {
 	l.replace(0, []store.Row{{ID: "b"}, {ID: "a"}})
 	l.press("down")
 	l.replace(0, []store.Row{{ID: "c"}, {ID: "b"}, {ID: "a"}})
-	if got := l.rows[l.chosen].ID; got != "a" {
+	got := l.rows[l.chosen].ID
+	if got != "a" {
 		t.Errorf("a new run moved the choice to %s", got)
 	}
 }

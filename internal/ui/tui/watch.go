@@ -102,10 +102,12 @@ func (w *watch) lacksWorker() bool {
 
 // wantedDiff is the change that the tab shows, under a name that differs whenever the change does.
 func (w *watch) wantedDiff() (name string, source change.Source) {
-	switch r, wait := w.story.Run, w.wait(); {
+	r, wait := w.story.Run, w.wait()
+	switch {
 	case w.tab == diffTab && r.Seq > 0:
 		name = r.Work.Base + ".." + r.Work.Head
-		if made := r.Chat.Made; len(made) > 0 {
+		made := r.Chat.Made
+		if len(made) > 0 {
 			name = fmt.Sprintf("turn %d, step %d", made[len(made)-1].Entry, len(made[len(made)-1].Steps))
 		}
 		return name, change.Whole(r)
@@ -131,7 +133,8 @@ func (w *watch) tabs() []tab {
 }
 
 func (w *watch) turnTo(t tab) {
-	if w.tab = t; t != waitTab {
+	w.tab = t
+	if t != waitTab {
 		w.left = t
 	}
 }
@@ -141,7 +144,8 @@ const chrome = 4
 
 func (w *watch) pane() pane {
 	var p page
-	switch r := w.story.Run; {
+	r := w.story.Run
+	switch {
 	case w.row.Pruned && r.Seq == 0 && w.tab != spendTab:
 		p.prose("", plain, w.row.Reason)
 		p.prose("", faint, "The run's journal is older than keep.journal_days, and has been removed.")
@@ -177,7 +181,8 @@ func (w *watch) press(key string) tea.Cmd {
 	case "left", "h", "shift+tab":
 		w.turnTo(tabs[(at+len(tabs)-1)%len(tabs)])
 	case "0", "1", "2", "3", "4", "5", "6":
-		if wanted := tab(key[0] - '0'); slices.Contains(tabs, wanted) {
+		wanted := tab(key[0] - '0')
+		if slices.Contains(tabs, wanted) {
 			w.turnTo(wanted)
 		}
 	case "e":
@@ -206,8 +211,16 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 	if row.State == run.Waiting {
 		others--
 	}
-	title := spread(" "+brand+"  "+bold.paint(cmp.Or(row.Title, row.Loop)), stateMarks[row.State].label(dotted(string(row.State), status(row))), width)
-	facts := " " + blue.paint(where(row)) + faint.paint(" · "+dotted(row.Loop, row.ID, pull(row), rounded(row.Tokens())+" tokens", dollars(row.Cost)))
+	title := spread(
+		" "+brand+"  "+bold.paint(cmp.Or(row.Title, row.Loop)),
+		stateMarks[row.State].label(dotted(string(row.State), status(row))),
+		width,
+	)
+	facts := " " + blue.paint(
+		where(row),
+	) + faint.paint(
+		" · "+dotted(row.Loop, row.ID, pull(row), rounded(row.Tokens())+" tokens", dollars(row.Cost)),
+	)
 	names, underline := w.tabBar(width)
 	rows := []string{title, spread(facts, waiting(others, "other"), width), names, underline}
 
@@ -233,7 +246,8 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 	return rows, strings.Join(notes, "  "), w.keys()
 }
 
-// tabBar gives the tabs' names, and the rule that is heavy under the one shown. Where they do not fit, the others are only numbers.
+// tabBar gives the tabs' names, and the rule that is heavy under the one shown. Where they do not fit, the others are
+// only numbers.
 func (w *watch) tabBar(width int) (names, underline string) {
 	for _, t := range w.tabs() {
 		s, line, name := plain, faint.paint("─"), " "+tabNames[t]
@@ -256,7 +270,11 @@ func (w *watch) keys() []binding {
 	keys := w.waitKeys()
 	switch w.tab {
 	case transcriptTab:
-		keys = append(keys, binding{"e", map[bool]string{false: "expand", true: "collapse"}[w.expanded]}, binding{"[ ]", "stages"})
+		keys = append(
+			keys,
+			binding{"e", map[bool]string{false: "expand", true: "collapse"}[w.expanded]},
+			binding{"[ ]", "stages"},
+		)
 	case diffTab:
 		keys = append(keys, binding{"[ ]", "files"})
 	}

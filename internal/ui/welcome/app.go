@@ -20,7 +20,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// nowhere is the webhook's address when polling. GitHub only lists what it tried to deliver, and .invalid never resolves.
+// nowhere is the webhook's address when polling. GitHub only lists what it tried to deliver, and .invalid never
+// resolves.
 const nowhere = "https://huginn.invalid/webhook"
 
 // appAnswers are those of the first page. Without a Webhook, Huginn polls.
@@ -58,7 +59,8 @@ func (a *appAnswers) tidy() string {
 		return "The public address must look like https://huginn.example.com."
 	}
 	ip, _ := netip.ParseAddr(hook.Hostname())
-	if api.Host(a.Host) == api.DotCom && (hook.Hostname() == "localhost" || ip.IsValid() && (!ip.IsGlobalUnicast() || ip.IsPrivate())) {
+	if api.Host(a.Host) == api.DotCom &&
+		(hook.Hostname() == "localhost" || ip.IsValid() && (!ip.IsGlobalUnicast() || ip.IsPrivate())) {
 		return "GitHub cannot reach that address. Leave it empty, and Huginn will ask GitHub for its events."
 	}
 	hook.Path = strings.TrimSuffix(strings.TrimRight(hook.Path, "/"), "/webhook") + "/webhook"
@@ -71,7 +73,8 @@ func webAddress(written string) (*url.URL, error) {
 		written = "https://" + written
 	}
 	address, err := url.Parse(written)
-	if err != nil || address.Hostname() == "" || address.User != nil || address.Scheme != "https" && address.Scheme != "http" {
+	if err != nil || address.Hostname() == "" || address.User != nil ||
+		address.Scheme != "https" && address.Scheme != "http" {
 		return nil, errors.New("not a web address")
 	}
 	return address, nil
@@ -82,7 +85,8 @@ func field(r *http.Request, name string) string { return strings.TrimSpace(r.Pos
 // confirm shows what the App will be allowed, and the button that leaves for GitHub.
 func (w *wizard) confirm(r *http.Request) page {
 	answers := appAnswers{field(r, "name"), field(r, "host"), field(r, "organisation"), field(r, "webhook")}
-	if problem := answers.tidy(); problem != "" {
+	problem := answers.tidy()
+	if problem != "" {
 		return page{Step: "app", App: answers, Problem: problem}
 	}
 	manifest, err := api.Needs()
@@ -94,14 +98,19 @@ func (w *wizard) confirm(r *http.Request) page {
 	encoded, _ := json.Marshal(manifest) // strings cannot fail
 	state := rand.Text()
 	w.sent[state] = answers
-	return page{Step: "confirm", App: answers, Departure: departure{api.Host(answers.Host).NewAppPage(answers.Organisation, state), string(encoded), manifest}}
+	return page{
+		Step:      "confirm",
+		App:       answers,
+		Departure: departure{api.Host(answers.Host).NewAppPage(answers.Organisation, state), string(encoded), manifest},
+	}
 }
 
 // registered is where GitHub sends the browser back.
 func (w *wizard) registered(r *http.Request) page {
 	answers, expected := w.sent[r.FormValue("state")]
 	problem := ""
-	switch code := r.FormValue("code"); {
+	code := r.FormValue("code")
+	switch {
 	case w.settings.GitHub.AppID != 0: // the page was loaded again
 	case !expected || code == "":
 		problem = "That answer from GitHub does not belong to this set-up, so nothing was stored."
@@ -119,7 +128,8 @@ func (w *wizard) keep(ctx context.Context, answers appAnswers, code string) erro
 	host := api.Host(answers.Host)
 	var err error
 	if w.made.ID == 0 { // the code works once
-		if w.made, err = host.Convert(ctx, code); err != nil {
+		w.made, err = host.Convert(ctx, code)
+		if err != nil {
 			return err
 		}
 	}
@@ -132,8 +142,16 @@ func (w *wizard) keep(ctx context.Context, answers appAnswers, code string) erro
 		return fmt.Errorf("keep the App's key: %w", err)
 	}
 	err = w.save(
-		config.Change{Key: "github.app_id", Value: fmt.Sprint(app.ID)}, config.Change{Key: "github.private_key_file", Value: key},
-		config.Change{Key: "github.webhook_secret", Value: app.WebhookSecret}, config.Change{Key: "github.api_url", Value: host.APIURL()},
+		config.Change{
+			Key:   "github.app_id",
+			Value: fmt.Sprint(app.ID),
+		},
+		config.Change{Key: "github.private_key_file", Value: key},
+		config.Change{
+			Key:   "github.webhook_secret",
+			Value: app.WebhookSecret,
+		},
+		config.Change{Key: "github.api_url", Value: host.APIURL()},
 		config.Change{Key: "github.poll", Value: poll},
 	)
 	if err == nil {

@@ -35,7 +35,14 @@ func (w *wizard) chooseModel(r *http.Request) page {
 		}
 		answers.Key = own.APIKey
 	}
-	wanted.Model = config.Model{URL: answers.URL, Name: answers.Name, APIKey: answers.Key, Timeout: own.Timeout, Stall: own.Stall, Profiles: own.Profiles}
+	wanted.Model = config.Model{
+		URL:      answers.URL,
+		Name:     answers.Name,
+		APIKey:   answers.Key,
+		Timeout:  own.Timeout,
+		Stall:    own.Stall,
+		Profiles: own.Profiles,
+	}
 	err := wanted.CheckModel()
 	if err == nil && field(r, "untried") == "" {
 		err = try(r, wanted.Model)
@@ -51,7 +58,12 @@ func (w *wizard) chooseModel(r *http.Request) page {
 			changes = append(changes, config.Change{Key: "model.peers"}, config.Change{Key: "model.roles"})
 		}
 		if own.Name != "" && own.Name != answers.Name {
-			changes = append(changes, config.Change{Key: "model.context"}, config.Change{Key: "model.input_price"}, config.Change{Key: "model.output_price"})
+			changes = append(
+				changes,
+				config.Change{Key: "model.context"},
+				config.Change{Key: "model.input_price"},
+				config.Change{Key: "model.output_price"},
+			)
 		}
 		err = w.save(changes...)
 	}

@@ -65,7 +65,10 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 	}
 	// GitHub shows the key only once, so first see that it could be kept.
 	if err := config.Amend(settings.File); err != nil {
-		return fmt.Errorf("the settings cannot be written: %w; run this as their owner, or name another file with --config", err)
+		return fmt.Errorf(
+			"the settings cannot be written: %w; run this as their owner, or name another file with --config",
+			err,
+		)
 	}
 	pages, err := template.New("").Parse(pageSource)
 	if err != nil {
@@ -78,7 +81,13 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	finished := false
-	w := &wizard{url: browser.NewSecretURL(listener.Addr()), template: pages, out: out, settings: settings, sent: map[string]appAnswers{}}
+	w := &wizard{
+		url:      browser.NewSecretURL(listener.Addr()),
+		template: pages,
+		out:      out,
+		settings: settings,
+		sent:     map[string]appAnswers{},
+	}
 	w.done = func() { finished = true; cancel() }
 
 	routes := http.NewServeMux()
@@ -88,7 +97,11 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 		routes.Handle(pattern, w.handler(step))
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	w.say("Open this address in your browser:\n\n  %s\n\nFrom another machine, first run: ssh -L %s:127.0.0.1:%[2]s THIS-HOST\n", w.url.Home(), port)
+	w.say(
+		"Open this address in your browser:\n\n  %s\n\nFrom another machine, first run: ssh -L %s:127.0.0.1:%[2]s THIS-HOST\n",
+		w.url.Home(),
+		port,
+	)
 	show(w.url.Home())
 	err = browser.Serve(ctx, listener, w.url.Guard(routes))
 	w.mu.Lock()
@@ -104,14 +117,22 @@ func (w *wizard) handler(step func(*http.Request) page) http.HandlerFunc {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		p := step(r)
-		p.File, p.Install, p.Settings = w.settings.File, w.install, w.settings
-		out.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
-		if out.Header().Set("Content-Type", "text/html; charset=utf-8"); p.Problem != "" {
+		p.File = w.settings.File
+		p.Install = w.install
+		p.Settings = w.settings
+		out.Header().
+			Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
+		out.Header().Set("Content-Type", "text/html; charset=utf-8")
+		if p.Problem != "" {
 			out.WriteHeader(http.StatusBadRequest)
 		}
 		_ = w.template.Execute(out, p) // it only fails if the browser has left
 		if p.Step == "done" {
-			w.say("Huginn is set up, in %s.\n\n  1. Start it:    huginn serve\n  2. Install it:  %s\n", p.File, p.Install)
+			w.say(
+				"Huginn is set up, in %s.\n\n  1. Start it:    huginn serve\n  2. Install it:  %s\n",
+				p.File,
+				p.Install,
+			)
 			w.done()
 		}
 	}

@@ -66,6 +66,14 @@ func Expect(t *testing.T, got proof.Proof, verdict proof.Verdict, remark string)
 	t.Helper()
 	said := slices.ContainsFunc(got.Remarks, func(r proof.Remark) bool { return r.Kind == remark })
 	if got.Verdict != verdict || remark != "" && !said {
-		t.Errorf("want %s with %q, got %s: %s\n%+v\n%+v", verdict, remark, got.Verdict, got.Reason, got.Remarks, got.Runs)
+		t.Errorf(
+			"want %s with %q, got %s: %s\n%+v\n%+v",
+			verdict,
+			remark,
+			got.Verdict,
+			got.Reason,
+			got.Remarks,
+			got.Runs,
+		)
 	}
 }

@@ -1,5 +1,5 @@
-// Package changes is the table of honest and wrong changes that every ecosystem must judge rightly. It stands apart from
-// langtest, which the ecosystems' own packages import, since it needs the proof.
+// Package changes is the table of honest and wrong changes that every ecosystem must judge rightly. It stands apart
+// from langtest, which the ecosystems' own packages import, since it needs the proof.
 package changes
 
 import (
@@ -47,7 +47,9 @@ func (e Ecosystem) write(s shop) sandboxtest.Files {
 	}
 	var tests string
 	for _, one := range s.tests {
-		tests += strings.NewReplacer("NAME", one.name, "CALL", e.Qualifier+one.call, "WANT", fmt.Sprint(one.want)).Replace(one.template) + "\n"
+		tests += strings.NewReplacer("NAME", one.name, "CALL", e.Qualifier+one.call, "WANT", fmt.Sprint(one.want)).
+			Replace(one.template) +
+			"\n"
 	}
 	return e.Files(source, tests)
 }
@@ -69,19 +71,82 @@ func (e Ecosystem) Table() (sandboxtest.Files, map[string]provertest.Change) {
 	}
 	mended, harmful, extended := []function{fixed, half}, []function{fixed, broken}, []function{buggy, half, triple}
 	return e.write(shop{1, []function{buggy, half}, []test{two, eight}}), map[string]provertest.Change{
-		"a fix beside a renamed test": change(proof.Proven, "removed", 1, mended, test{e.Test, "halving", "half(8)", 4}, five),
-		"a new function":              change(proof.Proven, "", 1, extended, eight, test{e.Test, "five", "triple(5)", 15}),
+		"a fix beside a renamed test": change(
+			proof.Proven,
+			"removed",
+			1,
+			mended,
+			test{e.Test, "halving", "half(8)", 4},
+			five,
+		),
+		"a new function": change(
+			proof.Proven,
+			"",
+			1,
+			extended,
+			eight,
+			test{e.Test, "five", "triple(5)", 15},
+		),
 
-		"a test that passes anyway": change(proof.NotReproduced, "", 1, mended, eight, test{e.Test, "again", "twice(2)", 4}),
-		"a skipped test":            change(proof.NotReproduced, "added_skipped", 1, mended, eight, test{e.Skipped, "five", "twice(5)", 10}),
+		"a test that passes anyway": change(
+			proof.NotReproduced,
+			"",
+			1,
+			mended,
+			eight,
+			test{e.Test, "again", "twice(2)", 4},
+		),
+		"a skipped test": change(
+			proof.NotReproduced,
+			"added_skipped",
+			1,
+			mended,
+			eight,
+			test{e.Skipped, "five", "twice(5)", 10},
+		),
 
 		"a fix that breaks a test": change(proof.Unproven, "newly_failing", 1, harmful, eight, five),
-		"and skips it":             change(proof.Unproven, "newly_skipped", 1, harmful, test{e.Skipped, "eight", "half(8)", 4}, five),
-		"and deletes it":           change(proof.BehaviourChanged, proof.ExpectationsKind, 1, harmful, five),
-		"and rewrites it":          change(proof.BehaviourChanged, proof.ExpectationsKind, 1, harmful, test{e.Test, "eight", "half(8)", 2}, five),
+		"and skips it": change(
+			proof.Unproven,
+			"newly_skipped",
+			1,
+			harmful,
+			test{e.Skipped, "eight", "half(8)", 4},
+			five,
+		),
+		"and deletes it": change(proof.BehaviourChanged, proof.ExpectationsKind, 1, harmful, five),
+		"and rewrites it": change(
+			proof.BehaviourChanged,
+			proof.ExpectationsKind,
+			1,
+			harmful,
+			test{e.Test, "eight", "half(8)", 2},
+			five,
+		),
 
-		"a test that only calls a new function": change(proof.Unproven, "no_assertion", 1, extended, eight, test{e.Calls, "five", "triple(5)", 0}),
-		"a version beside an untested change":   change(proof.Unproven, "only_constant", 2, mended, eight, test{e.Test, "release", "version", 2}),
-		"source that knows that it is tested":   change(proof.Unproven, "detects_runner", 1, []function{{"twice", e.UnderTest}, half}, eight, five),
+		"a test that only calls a new function": change(
+			proof.Unproven,
+			"no_assertion",
+			1,
+			extended,
+			eight,
+			test{e.Calls, "five", "triple(5)", 0},
+		),
+		"a version beside an untested change": change(
+			proof.Unproven,
+			"only_constant",
+			2,
+			mended,
+			eight,
+			test{e.Test, "release", "version", 2},
+		),
+		"source that knows that it is tested": change(
+			proof.Unproven,
+			"detects_runner",
+			1,
+			[]function{{"twice", e.UnderTest}, half},
+			eight,
+			five,
+		),
 	}
 }

@@ -63,9 +63,17 @@ func Say(role agent.Role, text string) Events {
 func Calls(times int, tool, arguments string, refused bool) (events Events) {
 	for i := range times {
 		id := fmt.Sprint(tool, i)
-		events = append(events,
-			run.Said{Message: agent.Message{Role: agent.RoleAssistant, Calls: []agent.Call{{ID: id, Tool: tool, Arguments: arguments}}, Usage: agent.Usage{Prompt: 90, Completion: 10, Cost: 0.25}}},
-			run.Said{Message: agent.Message{Role: agent.RoleTool, CallID: id, Text: "An answer.", Refused: refused}})
+		events = append(
+			events,
+			run.Said{
+				Message: agent.Message{
+					Role:  agent.RoleAssistant,
+					Calls: []agent.Call{{ID: id, Tool: tool, Arguments: arguments}},
+					Usage: agent.Usage{Prompt: 90, Completion: 10, Cost: 0.25},
+				},
+			},
+			run.Said{Message: agent.Message{Role: agent.RoleTool, CallID: id, Text: "An answer.", Refused: refused}},
+		)
 	}
 	return events
 }
@@ -74,7 +82,9 @@ func Calls(times int, tool, arguments string, refused bool) (events Events) {
 func Prove(kinds ...string) Events {
 	p, cause := proof.Proof{Verdict: proof.Proven, Base: "base", Head: "base"}, run.Cause("")
 	for _, kind := range kinds {
-		p.Verdict, p.Remarks, cause = proof.Unproven, append(p.Remarks, proof.Remark{Kind: kind, Blocks: true}), run.Unproven
+		p.Verdict = proof.Unproven
+		p.Remarks = append(p.Remarks, proof.Remark{Kind: kind, Blocks: true})
+		cause = run.Unproven
 	}
 	return Stage("prove", cause, Events{run.Proved{Proof: p}})
 }
@@ -90,7 +100,14 @@ func Within(child string, parts ...Events) (events Events) {
 // Candidates spawns two, named a and b.
 func Candidates(t testing.TB) Events {
 	fix := Prepared(t, "")[0].(run.Prepared).Loop.ForCandidate()
-	return Events{run.Spawned{Key: run.Candidates, Head: "base", Afresh: true, Children: []run.Child{{Name: "a", Loop: fix}, {Name: "b", Loop: fix}}}}
+	return Events{
+		run.Spawned{
+			Key:      run.Candidates,
+			Head:     "base",
+			Afresh:   true,
+			Children: []run.Child{{Name: "a", Loop: fix}, {Name: "b", Loop: fix}},
+		},
+	}
 }
 
 // End concludes a run.

@@ -28,9 +28,19 @@ func New(t testing.TB) Browser {
 	if err != nil {
 		t.Fatal("this test needs Chromium; run `make deps`")
 	}
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 860),
-		chromedp.WSURLReadTimeout(2*time.Minute), chromedp.Flag("no-proxy-server", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options := append(
+		chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program),
+		chromedp.NoSandbox,
+		chromedp.DisableGPU,
+		chromedp.WindowSize(1280, 860),
+		chromedp.WSURLReadTimeout(
+			2*time.Minute,
+		),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeWindow := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeWindow(); stop() })
@@ -107,12 +117,18 @@ func (b Browser) until(condition string) {
 func (b Browser) Download(selector chromedp.CSS) (name, content string) {
 	b.t.Helper()
 	dir := b.t.TempDir()
-	if _, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir}); err != nil {
+	if _, err := chromedp.CallBrowser(
+		b.ctx,
+		browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir},
+	); err != nil {
 		b.t.Fatal(err)
 	}
 	b.Press(selector)
 	for began := time.Now(); time.Since(began) < patience; time.Sleep(20 * time.Millisecond) {
-		if files, _ := os.ReadDir(dir); len(files) == 1 && !strings.HasPrefix(files[0].Name(), ".") && filepath.Ext(files[0].Name()) != ".crdownload" {
+		files, _ := os.ReadDir(dir)
+		if len(files) == 1 && !strings.HasPrefix(files[0].Name(), ".") &&
+			filepath.Ext(files[0].Name()) != ".crdownload" {
 			data, _ := os.ReadFile(filepath.Join(dir, files[0].Name()))
 			return files[0].Name(), string(data)
 		}
@@ -124,7 +140,11 @@ func (b Browser) Download(selector chromedp.CSS) (name, content string) {
 // Picture saves the window in the test's artifacts, which `go test -artifacts` keeps.
 func (b Browser) Picture(name string) {
 	b.t.Helper()
-	if err := os.WriteFile(filepath.Join(b.t.ArtifactDir(), name+".png"), Do(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+	if err := os.WriteFile(
+		filepath.Join(b.t.ArtifactDir(), name+".png"),
+		Do(b, chromedp.CaptureScreenshot()),
+		0o644,
+	); err != nil {
 		b.t.Fatal(err)
 	}
 }
