@@ -170,7 +170,7 @@ func (c *chat) take(data []byte) (string, error) {
 func (c *chat) add(part chatPart, whole bool) string {
 	delta := textOf(part.Content)
 	c.content.WriteString(delta)
-	written := len(delta) + c.addReasoning(part.extras)
+	written := len(delta) + thinkingLength(part.Content) + c.addReasoning(part.extras)
 	for _, piece := range part.Calls {
 		at := c.continued(piece)
 		if whole || at < 0 {
@@ -205,7 +205,13 @@ func (c *chat) addReasoning(part extras) int {
 	if part.ExtraContent != nil {
 		c.extras.ExtraContent = part.ExtraContent
 	}
-	return max(length, len(part.ReasoningDetails))
+	inDetails := 0
+	for _, raw := range part.ReasoningDetails {
+		var detail struct{ Text, Summary string }
+		_ = json.Unmarshal(raw, &detail) // one of another shape counts as the least
+		inDetails += max(len(detail.Text)+len(detail.Summary), 1)
+	}
+	return max(length, inDetails)
 }
 
 // continued finds the call that a streamed piece belongs to, or -1. Servers leave out the index, the id or both.
@@ -229,6 +235,16 @@ func (c *growingCall) endsBefore(piece chatCall) bool {
 	arguments := strings.TrimSpace(c.arguments.String())
 	next := strings.TrimSpace(string(piece.Function.Arguments))
 	return strings.HasSuffix(arguments, "}") && (next == "" || next[0] == '{') && json.Valid([]byte(arguments))
+}
+
+// thinkingLength measures the thoughts in content that is a list of parts.
+func thinkingLength(content json.RawMessage) (length int) {
+	var parts []struct{ Thinking json.RawMessage }
+	_ = json.Unmarshal(content, &parts) // a string has none
+	for _, part := range parts {
+		length += len(textOf(part.Thinking))
+	}
+	return length
 }
 
 // textOf reads content that is a string or a list of parts.

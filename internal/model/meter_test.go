@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -99,5 +100,15 @@ func TestAPieceCostsTheSameHoweverLongTheReplyIs(t *testing.T) {
 		if long > 20*short {
 			t.Errorf("%s: ten times the pieces take %d times the memory", kind, long/short)
 		}
+	}
+}
+
+func TestThoughtsAreMeasuredInEveryForm(t *testing.T) {
+	var reply chat
+	details := extras{ReasoningDetails: []json.RawMessage{[]byte(`{"type":"reasoning.text","text":"two words"}`)}}
+	inDetails := reply.addReasoning(details)
+	inParts := thinkingLength([]byte(`[{"type":"thinking","thinking":[{"type":"text","text":"two words"}]}]`))
+	if inDetails != 9 || inParts != 9 {
+		t.Errorf("measured %d and %d", inDetails, inParts)
 	}
 }

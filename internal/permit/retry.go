@@ -26,7 +26,7 @@ func WhyNoRetry(row store.Row, r *run.Run) string {
 }
 
 // CheckRetry refuses unless a run may be retried. A run knows nothing of what a later one has done on its issue or
-// its pull request, so it must be the last on both.
+// its pull request, so it must be the last on both. One that only reads replaces no work.
 func (t Thread) CheckRetry(ctx context.Context, row store.Row, r *run.Run) error {
 	err := Refuse(WhyNoRetry(row, r))
 	if err != nil {
@@ -37,6 +37,7 @@ func (t Thread) CheckRetry(ctx context.Context, row store.Row, r *run.Run) error
 		if err != nil {
 			return err
 		}
+		runs = slices.DeleteFunc(runs, func(other store.Row) bool { return ReadOnly(other) && !ReadOnly(row) })
 		if len(runs) > 0 && runs[0].ID != row.ID {
 			return Refuse(
 				fmt.Sprintf("The run %s has followed this one, so the work goes on in #%d.", runs[0].ID, number),

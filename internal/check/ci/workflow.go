@@ -28,6 +28,21 @@ type job struct {
 	Rest map[string]words `yaml:",inline"`
 }
 
+var (
+	hostedRunner = regexp.MustCompile(`(?i)^(ubuntu|windows|macos)-`)
+	fromMatrix   = regexp.MustCompile(`^\$\{\{\s*matrix\.[\w.-]+\s*\}\}`)
+)
+
+// mayBeSelfHosted is false only for the labels of GitHub's own machines. A matrix has to name one of those.
+func (j job) mayBeSelfHosted() bool {
+	isSelfHosted := func(label string) bool { return strings.EqualFold(label, "self-hosted") }
+	namesSystem := func(value string) bool { return hostedRunner.MatchString(value + "-") }
+	matrixIsHosted := slices.ContainsFunc(j.Strategy, namesSystem) && !slices.ContainsFunc(j.Strategy, isSelfHosted)
+	return slices.ContainsFunc(j.RunsOn, func(label string) bool {
+		return !hostedRunner.MatchString(label) && (!fromMatrix.MatchString(label) || !matrixIsHosted)
+	})
+}
+
 // words are all the values in a part of a workflow, however they are nested.
 type words []string
 
@@ -121,8 +136,8 @@ func (w workflow) exposure(tree Tree, event event, calls int) string {
 			return "gives the job " + name + " a token that can write, or an OIDC token"
 		case permissions == nil && event.name == "pull_request_target":
 			return "gives the job " + name + " a token that can write"
-		case slices.Contains(j.RunsOn, "self-hosted") || slices.Contains(j.Strategy, "self-hosted"):
-			return "runs the job " + name + " on a self-hosted machine, whose secrets Huginn cannot see"
+		case j.mayBeSelfHosted():
+			return "runs the job " + name + " on a machine that may be self-hosted, and whose secrets Huginn cannot see"
 		case j.Uses != "":
 			exposure := calledExposure(tree, j.Uses, event, calls+1)
 			if exposure != "" {

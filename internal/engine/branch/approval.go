@@ -1,16 +1,17 @@
 package branch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/credential"
 )
@@ -29,7 +30,7 @@ func (b *Branch) RefuseSecrets(id string, changes []gitops.Change) error {
 		if err != nil && !errors.Is(err, gitops.ErrTooLarge) { // addedCredential has a writer look at such a file
 			return err
 		}
-		if b.run.Masker.Holds(path + "\n" + string(content)) {
+		if b.run.Masker.Holds(path + "\n" + string(content) + "\n" + text.Unmarked(string(content))) {
 			return run.Setback{
 				Cause:  run.Secret,
 				Reason: "The change to " + path + " holds one of Huginn's own secrets, so it was not pushed. Replace that secret.",
@@ -134,9 +135,9 @@ func (b *Branch) addedCredential(ctx context.Context, from, to string) (string, 
 		} else if err != nil {
 			return "", err
 		}
-		for _, found := range credential.FindInFile(path, string(content)) {
+		for _, found := range credential.FindInFile(path, text.Unmarked(string(content))) {
 			old, _ := before.ReadFile(path) // unless it is seen there, the credential is new
-			if !bytes.Contains(old, []byte(found.Value)) {
+			if !strings.Contains(text.Unmarked(string(old)), found.Value) {
 				return fmt.Sprintf("A commit adds what looks like a credential (%s) to %s.", found.Rule, path), nil
 			}
 		}
@@ -154,7 +155,7 @@ func (b *Branch) approvalRequest(
 	if err != nil {
 		return run.ApprovalRequest{}, err
 	}
-	diff, err := b.repo.Mirror.Diff(ctx, from, tree)
+	diff, err := scope.Readable(ctx, b.repo.Mirror, from, tree)
 	listed := paths[:min(len(paths), maxListed)]
 	return run.ApprovalRequest{
 		Before:    from,

@@ -126,7 +126,7 @@ func askWriter(ctx context.Context, j *run.Journal, repo *datadir.Repo) error {
 		Approvals: j.ApprovalsNeeded(),
 	}
 	if j.Work.Head != j.Work.Base && (stage.Role == "" || j.Entry.Commits > 0) {
-		diff, err := repo.Mirror.Diff(ctx, j.Work.Base, j.Work.Head)
+		diff, err := scope.Readable(ctx, repo.Mirror, j.Work.Base, j.Work.Head)
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func anyOf(patterns []string) *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(groups, "|"))
 }
 
-// Rules are the built-in dormant rules and a repository's own, whose patterns were checked when they were read.
+// Rules are the built-in reminder rules and a repository's own, whose patterns were checked when they were read.
 func Rules(own []config.Rule) []agent.Rule {
 	rules := slices.Clone(builtInRules())
 	for _, rule := range own {

@@ -8,8 +8,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -109,4 +111,33 @@ func Follow(finding review.Finding, head *gitops.Tree) review.Finding {
 		return finding
 	}
 	return finding.Follow(content)
+}
+
+// Readable is git's diff for a person who has to approve it. It opens with the files that git takes for binary: as
+// text where they can be decoded, and else with a warning.
+func Readable(ctx context.Context, mirror *gitops.Mirror, from, to string) (string, error) {
+	diff, err := mirror.Diff(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	files, err := review.ParseDiff(diff)
+	if err != nil {
+		return "", err
+	}
+	var opening strings.Builder
+	for _, file := range files {
+		if !file.Binary || file.Deleted {
+			continue
+		}
+		file.Hunks, err = decodedHunks(ctx, mirror, from, to, file)
+		if err != nil {
+			return "", err
+		}
+		if len(file.Hunks) == 0 {
+			fmt.Fprintf(&opening, "NOT SHOWN: the change to %q cannot be shown as text.\n", file.Path)
+		} else {
+			opening.WriteString(file.String())
+		}
+	}
+	return opening.String() + diff, nil
 }

@@ -53,25 +53,38 @@ func (c Change) isUndecodableText(file review.File) bool {
 			others++
 		}
 	}
-	return project.IsCode(file.Path) || printable > 9*others
+	return IsProgram(file.Path) || printable > 9*others
 }
 
-// isGenerated goes by a file's content. A change cannot excuse an old file by making it look generated.
+// isGenerated goes by a file's content. A change cannot excuse a file by saying that it is generated: the base has to.
 func (c Change) isGenerated(file review.File) bool {
 	if file.Deleted {
 		return looksGenerated(c.Base, file.Path)
 	}
-	isNew := c.Base.Mode(file.Path) == "" && file.OldPath == ""
-	return looksGenerated(c.Head, file.Path) && (isNew || looksGenerated(c.Base, cmp.Or(file.OldPath, file.Path)))
+	if c.Base.Mode(file.Path) == "" && file.OldPath == "" {
+		return isMinified(c.Head, file.Path)
+	}
+	return looksGenerated(c.Head, file.Path) && looksGenerated(c.Base, cmp.Or(file.OldPath, file.Path))
 }
 
-// looksGenerated reports whether a file says that it is, or is minified and named like a build's output.
+// looksGenerated reports whether a file says that it is, or is minified.
 func looksGenerated(tree *gitops.Tree, name string) bool {
-	const markWithin, minifiedLine = 1000, 500
+	const markWithin = 1000
 	content, _ := Text(tree, name) // one that is too large is not excused
-	if generatedMark.Match(content[:min(len(content), markWithin)]) {
-		return true
-	}
+	return generatedMark.Match(content[:min(len(content), markWithin)]) || isMinified(tree, name)
+}
+
+// isMinified also requires a name like that of a build's output.
+func isMinified(tree *gitops.Tree, name string) bool {
+	const minifiedLine = 500
+	content, _ := Text(tree, name)
 	lines := bytes.Count(bytes.TrimSpace(content), []byte("\n")) + 1
 	return project.IsGenerated(name) && len(content)/lines > minifiedLine
 }
+
+var otherPrograms = regexp.MustCompile(`(?i)(^|/)(dockerfile|containerfile|makefile|jenkinsfile)[^/]*$|` +
+	`\.(sql|vue|svelte|astro|swift|mm?|scala|groovy|dart|lua|p[lm]|r|exs?|erl|hs|clj|zig|fs|vbs?|sol|tf|hcl|nix|proto|` +
+	`graphql|psm?1|bat|cmd|bash|zsh|html|s?css|ya?ml|ipynb)$`)
+
+// IsProgram reports whether a file's name is that of source, also in a language for which Huginn has no toolchain.
+func IsProgram(name string) bool { return project.IsCode(name) || otherPrograms.MatchString(name) }

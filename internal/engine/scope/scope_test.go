@@ -90,7 +90,8 @@ func TestAFileIsReadOrExcusedOrCalledUnread(t *testing.T) {
 		"only excused":   {after: files{"uv.lock": "x\n"}, skipped: "uv.lock: lockfile", shortfall: nothing},
 		"source in dist": {after: files{"dist/normal.py": "mean = 0\n"}, shows: "+mean = 0"},
 		"a bundle":       {after: files{"dist/a.js": strings.Repeat("f();", 200), "b.py": "b\n"}, skipped: "dist/a.js: generated"},
-		"marked":         {after: files{"a.go": mark, "b.py": "b\n"}, skipped: "a.go: generated"},
+		"marked":         {before: files{"a.go": mark}, after: files{"a.go": mark + "a\n", "b.py": "b\n"}, skipped: "a.go: generated"},
+		"new and marked": {after: files{"a.go": mark}, shows: "+// Code generated"},
 		"newly marked":   {before: files{"a.go": "package a\n"}, after: files{"a.go": mark + "package a\n"}, shows: "+// Code generated"},
 	} {
 		change := changeOf(t, test.before, test.after)
@@ -140,5 +141,19 @@ func TestAFindingIsNotCalledFixedBecauseItsFileCannotBeRead(t *testing.T) {
 		if (followed.Status == review.Fixed) != (name == "mended") {
 			t.Errorf("in %s it is %s", name, followed.Status)
 		}
+	}
+}
+
+func TestADiffForApprovalHidesNoFile(t *testing.T) {
+	mirror, err := gitops.OpenMirror(t.Context(), t.TempDir())
+	must(t, err)
+	base, err := mirror.Commit(t.Context(), gitops.Commit{Message: "Nothing"})
+	must(t, err)
+	head, err := mirror.Edit(t.Context(), base, map[string][]byte{"ci.ps1": []byte("\xff\xfer\x00m\x00"), "ci.sh": []byte("rm\x00")})
+	must(t, err)
+	diff, err := Readable(t.Context(), mirror, base, head)
+	must(t, err)
+	if !strings.Contains(diff, "+rm") || !strings.Contains(diff, `NOT SHOWN: the change to "ci.sh"`) {
+		t.Errorf("got:\n%s", diff)
 	}
 }

@@ -20,18 +20,17 @@ import (
 	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
-// maxScreened is how much of a file's start is searched for credentials.
-const maxScreened = 1 << 20
-
 var (
 	secretsFolder = regexp.MustCompile(`(?i)(^|/)(\.(ssh|aws|azure|gnupg|kube)|\.?secrets?)/`)
 	secretsName   = regexp.MustCompile(`(?i)(^|/)(` + strings.Join([]string{
 		`\.env([._-][^/]*|rc)?|\.dev\.vars`,
 		`id_(rsa|dsa|ecdsa|ed25519)[^/]*`,
-		`[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dockercfg)|kubeconfig`,
+		`[._](netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|dockercfg|my\.cnf|s3cfg)|kubeconfig`,
 		`[^/]*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|ovpn|tfvars|tfstate(\.backup)?|secrets?)`,
 		`([^/]*[._-]|\.)?(secrets?|credentials?|passwords?|service.?account)([._-][^/]*)?`,
 	}, "|") + `)$`)
+	secretsModule = regexp.MustCompile(`(?i)(^|/)\.?(secrets|credentials)\.\w+$`)
+	backupEnding  = regexp.MustCompile(`(?i)(~| copy( \d+)?| \(\d+\)|\.(bak|old|orig|save|swp))+$`)
 	// publicName matches templates, public keys and prose, which only their content can make private.
 	publicName = regexp.MustCompile(`(?i)[._-](example|sample|template|dist|pub|md|rst|html|css)$`)
 )
@@ -66,6 +65,14 @@ func (s *Screen) Withheld(
 	if err != nil {
 		return nil, err
 	}
+	changed, _, err := clone.Uncommitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	isChanged := map[string]bool{}
+	for _, name := range changed {
+		isChanged[name] = true
+	}
 	var withheld []run.Omission
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if ctx.Err() != nil {
@@ -87,8 +94,10 @@ func (s *Screen) Withheld(
 			left.Reason = "it is not committed, and is named like a file of secrets"
 		case overlooked && (isNew || differs(file, committed, name)):
 			left.Reason = "you have told git to overlook your changes to it"
-		case isNew && s.hasCredential(file, name, info):
+		case isNew && s.hasNewCredential(file, name, info, committed):
 			left.Reason = "it is not committed, and seems to hold a key or a token"
+		case !isNew && isChanged[name] && s.hasNewCredential(file, name, info, committed):
+			left.Reason = "your changes to it are not committed, and seem to hold a key or a token"
 		case !isNew && isNamedLikeSecrets(name) && differs(file, committed, name):
 			left.Reason = "your changes to it are not committed, and it is named like a file of secrets"
 		default:
@@ -100,7 +109,11 @@ func (s *Screen) Withheld(
 }
 
 func isNamedLikeSecrets(name string) bool {
-	return !project.IsCode(name) && (secretsName.MatchString(name) || secretsFolder.MatchString(name)) &&
+	name = backupEnding.ReplaceAllString(name, "")
+	if project.IsCode(name) {
+		return secretsModule.MatchString(name)
+	}
+	return (secretsName.MatchString(name) || secretsFolder.MatchString(name)) &&
 		!publicName.MatchString(name)
 }
 
@@ -112,20 +125,24 @@ func differs(file string, committed *gitops.Tree, name string) bool {
 	return nowErr != nil || thenErr != nil || !bytes.Equal(unix(now), unix(then))
 }
 
-func (s *Screen) hasCredential(file, name string, info fs.FileInfo) bool {
+// hasNewCredential looks for one that the committed version of the file lacks.
+func (s *Screen) hasNewCredential(file, name string, info fs.FileInfo, committed *gitops.Tree) bool {
 	last, known := s.read[name]
 	if known && os.SameFile(last.info, info) && last.info.Size() == info.Size() &&
 		last.info.ModTime().Equal(info.ModTime()) {
 		return last.hasCredential
 	}
-	content, err := readStart(file, maxScreened)
+	content, err := readStart(file, maxFile)
 	if err != nil { // nor can it be copied
 		return false
 	}
 	if s.read == nil {
 		s.read = map[string]screened{}
 	}
-	found := len(credential.FindInFile(name, text.Unmarked(string(content)))) > 0
+	stored, _ := committed.ReadFile(name) // unless it is seen there, a credential is new
+	old := text.Unmarked(string(stored))
+	isNew := func(match credential.Match) bool { return !strings.Contains(old, match.Value) }
+	found := slices.ContainsFunc(credential.FindInFile(name, text.Unmarked(string(content))), isNew)
 	s.read[name] = screened{info, found}
 	return found
 }

@@ -13,12 +13,13 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 	clone := gitops.Clone{Dir: t.TempDir()}
 	script := exec.CommandContext(t.Context(), "bash", "-ec", `
 		git init -q; mkdir -p secrets own .ssh
-		for name in .env .env.test skipped assumed unchanged edited.py; do echo committed > $name; done
+		for name in .env .env.test skipped assumed unchanged edited.py config.py; do echo committed > $name; done
 		git add .; git -c user.name=a -c user.email=a@example.com commit -qm first
 		git update-index --skip-worktree skipped unchanged; git update-index --assume-unchanged assumed
 		for name in .env skipped assumed edited.py .env.local .env.example staged.pem id_rsa id_rsa.pub .ssh/config secrets/token \
-			secrets/vault.go client_secret_1.json notes.txt keys.py own/.env; do echo mine > $name; done
-		shape=sk_live; echo "pay with ${shape}_4fQ9zK2mXw7LpR3vT8bN5cYd" > todo.txt
+			secrets/vault.go client_secret_1.json notes.txt keys.py own/.env prod.env.bak secrets.py; do echo mine > $name; done
+		shape=sk_live; echo "pay with ${shape}_4fQ9zK2mXw7LpR3vT8bN5cYd" | tee config.py > todo.txt
+		echo "url = https://ci:Zq8vK2mXw7Lp@registry.test/" > poetry.lock
 		git add staged.pem; truncate -s 33M large
 		kind="EC PRIVATE KEY"; printf -- "-----BEGIN $kind-----\n%s\n-----END $kind-----\n" "$(head -c 90 /dev/urandom | base64)" > deploy`)
 	script.Dir = clone.Dir
@@ -35,7 +36,8 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 	for _, file := range withheld {
 		paths = append(paths, file.Path)
 	}
-	const want = ".env .env.local .ssh/config assumed client_secret_1.json deploy id_rsa large secrets/token skipped staged.pem todo.txt"
+	const want = ".env .env.local .ssh/config assumed client_secret_1.json config.py deploy id_rsa large " +
+		"poetry.lock prod.env.bak secrets.py secrets/token skipped staged.pem todo.txt"
 	got := strings.Join(paths, " ")
 	if got != want {
 		t.Errorf("got %s", got)

@@ -152,6 +152,8 @@ func TestApproveStopAndRetry(t *testing.T) {
 		t.Fatalf("the halt is %v", halt)
 	}
 	f.play(id, run.Concluded{State: run.Cancelled, Setback: *halt})
+	f.say(issue, maintainer, "@huginn ask why did it stop?")
+	f.play(f.newest(2).ID, run.Succeeded())
 	f.say(issue, maintainer, "@huginn retry")
 	if f.play(id).Conclusion != nil {
 		t.Error("the run was not taken up")

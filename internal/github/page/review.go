@@ -117,7 +117,9 @@ func (p Page) ReviewCheck() Check {
 	check := Check{name, "success", p.tally(), p.Review(p.With(review.New))}
 	unread := p.Work.Review.Shortfall() != ""
 	blocking := len(p.Work.Blocking()) > 0
-	if blocking && p.Settings.Review.Block {
+	// GitHub lets a neutral check pass, so that is not enough for source that went unread.
+	lacksSource := unread && len(p.Work.Review.Unread()) > 0
+	if (blocking || lacksSource) && p.Settings.Review.Block {
 		check.Conclusion = "failure"
 	} else if blocking || unread {
 		check.Conclusion = "neutral"

@@ -10,9 +10,11 @@ func TestAReviewThatLeftSourceUnreadSaysSoInItsTitle(t *testing.T) {
 	for want, whole := range map[string]run.Review{
 		"success: No new findings":      {Skipped: []run.Skipped{{Path: "logo.png"}}},
 		"neutral: Nothing was reviewed": {NothingRead: true},
-		"neutral: The review is incomplete, with 2 files unread. No new findings": {Skipped: []run.Skipped{{Unread: true}, {ForSize: true}}},
+		"failure: The review is incomplete, with 2 files unread. No new findings": {Skipped: []run.Skipped{{Unread: true}, {ForSize: true}}},
 	} {
-		check := Page{Run: &run.Run{Closure: run.Closure{Conclusion: &run.Concluded{State: run.Done}}, Work: run.Work{Review: &whole}}}.ReviewCheck()
+		r := &run.Run{Closure: run.Closure{Conclusion: &run.Concluded{State: run.Done}}, Work: run.Work{Review: &whole}}
+		r.Settings.Review.Block = true
+		check := Page{Run: r}.ReviewCheck()
 		got := check.Conclusion + ": " + check.Title
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

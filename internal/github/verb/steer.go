@@ -26,7 +26,9 @@ func stop(ctx context.Context, t *trigger.Trigger, by run.Post) error {
 }
 
 func retry(ctx context.Context, t *trigger.Trigger, words run.Post) error {
-	r, err := t.Newest(ctx, anyRun)
+	// A question that has been answered since does not stand in the way.
+	counts := func(row store.Row) bool { return !permit.ReadOnly(row) || row.State != run.Done }
+	r, err := t.Newest(ctx, counts, anyRun)
 	switch {
 	case err != nil:
 		return err
@@ -35,7 +37,8 @@ func retry(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	case r.Conclusion != nil && t.Has(permit.Busy):
 		return trigger.ErrBusy
 	}
-	err = t.Permit().CheckRetry(ctx, t.Runs[0], r)
+	at := slices.IndexFunc(t.Runs, func(row store.Row) bool { return row.ID == r.ID })
+	err = t.Permit().CheckRetry(ctx, t.Runs[at], r)
 	if err != nil {
 		return t.Explain(ctx, err)
 	}

@@ -10,7 +10,10 @@ import (
 	"strings"
 )
 
-const masked = "[secret]"
+const (
+	masked        = "[secret]"
+	passwordInURL = "password-in-url"
+)
 
 // Match is one credential in a text.
 type Match struct {
@@ -29,12 +32,15 @@ func FindInFile(path, content string) (found []Match) {
 		return nil
 	}
 	set := rules()
-	if set.Allowlist.coversPath(path) {
-		return nil
-	}
+	isExempt := set.Allowlist.coversPath(path)
+	common := set.Allowlist
+	common.Paths = nil
 	lower := lowerASCII(content)
 	for _, rule := range set.Rules {
-		for _, value := range rule.find(path, content, lower, set.Allowlist) {
+		if isExempt && rule.ID != passwordInURL { // a lockfile may hold the address of a private registry
+			continue
+		}
+		for _, value := range rule.find(path, content, lower, common) {
 			for _, part := range secretParts(value) {
 				found = append(found, Match{rule.ID, part})
 			}

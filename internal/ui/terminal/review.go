@@ -7,6 +7,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/review"
@@ -40,7 +41,7 @@ func Uncommitted(ctx context.Context, clone gitops.Clone) (unread []run.Skipped,
 	changed = slices.DeleteFunc(changed, project.IsLockfile)
 	untracked = slices.DeleteFunc(
 		untracked,
-		func(name string) bool { return !project.IsCode(name) || project.IsGenerated(name) },
+		func(name string) bool { return !scope.IsProgram(name) || project.IsLockfile(name) },
 	)
 	for _, name := range slices.Concat(changed, untracked) {
 		unread = append(
