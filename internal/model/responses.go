@@ -171,9 +171,10 @@ func (r *responses) result() (answer, error) {
 			Content    json.RawMessage
 		}
 		_ = json.Unmarshal(raw, &output)
-		if output.Type == "message" {
+		switch output.Type {
+		case "message":
 			a.text += textOf(output.Content)
-		} else if output.Type == "function_call" {
+		case "function_call":
 			a.calls = append(
 				a.calls,
 				agent.Call{ID: output.CallID, Tool: output.Name, Arguments: string(output.Arguments)},

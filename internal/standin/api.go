@@ -3,6 +3,7 @@ package standin
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -56,8 +57,8 @@ func route[In, Out any](g *GitHub, mux *http.ServeMux, pattern string, serve fun
 			if err == nil {
 				out, err = serve(c, in)
 			}
-			refused, ok := err.(refusal)
-			if ok { //nolint:errorlint // routes wrap nothing
+			refused, ok := errors.AsType[refusal](err)
+			if ok {
 				w.WriteHeader(refused.status)
 				_ = json.NewEncoder(w).Encode(refused)
 				return

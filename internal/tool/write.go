@@ -141,10 +141,10 @@ func (k *Kit) save(ctx context.Context, file place, before, after []byte, insist
 	doubted := errors.As(err, new(doubt))
 	switch {
 	case doubted && !insist:
-		return "", fmt.Errorf(
+		return "", fmt.Errorf( //nolint:staticcheck // sentences for the model
 			`%w If you are sure that it is right as it is, repeat the call with "insist": true.`,
 			err,
-		) //nolint:staticcheck // sentences for the model
+		)
 	case err != nil && !doubted:
 		return "", err
 	}

@@ -40,7 +40,7 @@ func TestWhatACommentMeans(t *testing.T) {
 		"no verb":                             {"@huginn dance", nil, isUnknown},
 		"a verb during a run":                 {"@huginn fix more", working, isCommand},
 		"a remark during a run":               {"Keep the name.", working, isForRun},
-		"a misspelt verb during a run":        {"@huginn stpo", working, isMisspelt},
+		"a misspelt verb during a run":        {"@huginn sto", working, isMisspelt},
 		"a sentence that starts like a verb":  {"@huginn top it off", working, isForRun},
 		"a verb with words at a stage":        {"@huginn update the second criterion", atStage, isForRun},
 		"a bare verb at a stage":              {"@huginn status", atStage, isCommand},
