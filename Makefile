@@ -33,7 +33,7 @@ test:
 
 test-slow:
 	@scripts/deps.sh test
-	$(WITH_TOOLS) go run ./scripts/gotest -race -timeout 90m -tags slow ./...
+	$(WITH_TOOLS) go run ./scripts/gotest -race -parallel 4 -timeout 90m -tags slow ./...
 
 test-live:
 	@scripts/deps.sh demo
