@@ -44,7 +44,9 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	h.old = found.ran
 	removed := h.old.cases().with(lang.Passed)
 	live := h.atHead.cases().live()
-	removed = append(removed.goneFrom(live), removed.without(live).titled(h.change.editedTests())...)
+	absent := removed.without(live)
+	programs := absent.where(func(c lang.Case) bool { return c.WholeProgram && h.change.has(c.File) })
+	removed = slices.Concat(removed.goneFrom(live), absent.titled(h.change.editedTests()), programs)
 	h.note(
 		"removed",
 		"The change removes, renames or skips these tests. They would still pass.",

@@ -21,7 +21,11 @@ func TestProofsOfPlainPrograms(t *testing.T) {
 			"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative,
 			lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES DISABLED TRUE)\n",
 		}),
-		"the broken test is turned round": expecting(proof.Unproven, "vanished", files{
+		"a test that aborts is turned round": expecting(proof.Unproven, "newly_failing", files{
+			"shop.c": "int mag(int x) { return x == 1 ? 1 : 2; }\n", "tests/mag_test.c": negative,
+			lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES WILL_FAIL TRUE)\n",
+		}),
+		"a test that would still pass is turned round": expecting(proof.Proven, "removed", files{
 			"shop.c": fixed, "tests/mag_test.c": negative, "tests/zero_test.c": "int main(void) { return 1; }\n",
 			lists: shop[lists] + "set_tests_properties(zero_test PROPERTIES WILL_FAIL TRUE)\n",
 		}),
