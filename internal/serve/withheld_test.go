@@ -99,7 +99,7 @@ func TestUnfinishedWorkIsWithheldToo(t *testing.T) {
 	pull := w.Unproven(3)
 
 	t.Log("a run that a later one has replaced is not taken up")
-	w.Comment(pull.Number, maintainer, "@huginn verify")
+	w.Comment(pull.Number, maintainer, "@huginn fix the upper bound")
 	later := w.Settle(4)
 	w.Comment(issue, maintainer, "@huginn retry")
 	w.Settle(4)
