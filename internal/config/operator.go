@@ -8,6 +8,8 @@ type Operator struct {
 	// MetricsListen is empty for no metrics.
 	MetricsListen string `yaml:"metrics_listen" json:"metrics_listen,omitempty" form:"address"`
 	ConsoleListen string `yaml:"console_listen" json:"console_listen" form:"address"`
+	// ConsoleURL is where people reach the console. It is empty if only the operator does.
+	ConsoleURL string `yaml:"console_url" json:"console_url,omitempty" form:"site"`
 	// ConsoleToken is empty for one that is generated.
 	ConsoleToken string `yaml:"console_token" json:"-" secret:"true"`
 	// DiffReviewMode says which writes to a person's work tree wait for their approval.
@@ -44,6 +46,9 @@ type GitHub struct {
 	WebhookSecret  string `yaml:"webhook_secret" json:"-" secret:"true"`
 	// PreviousWebhookSecret is accepted too, while the secret is being changed.
 	PreviousWebhookSecret string `yaml:"previous_webhook_secret" json:"-" secret:"true"`
+	// ClientID and ClientSecret let people sign in to the console.
+	ClientID     string `yaml:"client_id" json:"client_id,omitempty"`
+	ClientSecret string `yaml:"client_secret" json:"-" secret:"true"`
 	// Poll, if set, is how often events are taken from the deliveries API.
 	Poll time.Duration `yaml:"poll" json:"poll,omitempty" min:"0" max:"1h"`
 	// APIURL is empty for github.com.

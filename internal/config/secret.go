@@ -69,6 +69,7 @@ func (o Operator) Secrets() []string {
 	secrets := []string{
 		o.GitHub.WebhookSecret,
 		o.GitHub.PreviousWebhookSecret,
+		o.GitHub.ClientSecret,
 		o.Model.APIKey,
 		o.Model.Fallback.APIKey,
 		o.ConsoleToken,
