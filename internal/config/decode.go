@@ -32,6 +32,8 @@ type decoder struct {
 	reserved func(key string) bool
 	// runners are the choices for a setting that names one.
 	runners []string
+	// given holds the paths of the settings that have a value in the file.
+	given map[string]bool
 }
 
 // whole is a struct with a rule that spans its fields.
@@ -39,6 +41,7 @@ type whole interface{ check() error }
 
 func (d *decoder) file(name string, data []byte, into any) error {
 	d.Report = Report{file: name, lines: map[string]int{}}
+	d.given = map[string]bool{}
 	root, bad := parse(data)
 	if bad != nil {
 		return bad.in(name)
@@ -133,6 +136,7 @@ func (d *decoder) record(node *yaml.Node, s setting) {
 		i := slices.IndexFunc(fields, func(f setting) bool { return f.key() == e.key.Value })
 		if i >= 0 {
 			d.lines[fields[i].path] = e.key.Line
+			d.given[fields[i].path] = !isNull(e.value)
 			d.value(e.value, fields[i])
 		} else {
 			d.unknown(e.key, s)

@@ -26,6 +26,7 @@ func Load(path string, getenv func(string) string) (Operator, error) {
 		ConsoleListen:  "127.0.0.1:8421",
 		DiffReviewMode: "always",
 		Workers:        2,
+		WorkerLabels:   []string{DefaultLabel},
 		GitHub:         GitHub{Handle: "huginn"},
 		Model:          Model{Timeout: 10 * time.Minute, Stall: 2 * time.Minute, Patience: 5 * time.Minute},
 		Run: Limits{
@@ -53,6 +54,12 @@ func Load(path string, getenv func(string) string) (Operator, error) {
 	fileErr := o.readFile(cmp.Or(path, strings.TrimSpace(getenv("HUGINN_CONFIG"))), getenv)
 	if err := errors.Join(fileErr, o.readVariables(getenv)); err != nil {
 		return Operator{}, err
+	}
+	if err := errors.Join(o.Organisation.check(), o.readTokenFiles(getenv)); err != nil {
+		return Operator{}, err
+	}
+	if len(o.WorkerLabels) == 0 {
+		return Operator{}, o.wrong(&o.WorkerLabels, "is empty, so no run could be taken; list a label, or leave it out")
 	}
 	o.DataDir = cmp.Or(o.DataDir, userFolder(getenv, "XDG_DATA_HOME", ".local/share"))
 	if o.DataDir == "" {
@@ -116,14 +123,24 @@ func (s setting) fromEnvironment(getenv func(string) string) (string, error) {
 	case written != "":
 		return "", fmt.Errorf("both %s and %[1]s_FILE are set; unset one of them", name)
 	}
-	data, err := readLimited(absolute(path, ".", getenv))
+	secret, err := readSecret(absolute(path, ".", getenv))
 	if err != nil {
-		return "", fmt.Errorf("%s_FILE must be the path of a file that holds the secret: %w", name, withoutPath(err))
+		return "", fmt.Errorf("%s_FILE %w", name, err)
 	}
-	if data, bad := plainText(data); bad == nil {
-		return strings.TrimSpace(string(data)), nil
+	return secret, nil
+}
+
+// readSecret reads a file that holds one. Its error reads on from the name of the setting.
+func readSecret(path string) (string, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return "", fmt.Errorf("must be the path of a file that holds the secret: %w", withoutPath(err))
 	}
-	return "", fmt.Errorf("%s_FILE names a file that is not a line of text; put only the secret in it", name)
+	data, bad := plainText(data)
+	if bad != nil {
+		return "", errors.New("names a file that is not a line of text; put only the secret in it")
+	}
+	return strings.TrimSpace(string(data)), nil
 }
 
 func (o *Operator) anchorPaths(dir string, getenv func(string) string) {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,10 +42,8 @@ func (s MCPServer) check() error {
 
 // Serves reports whether a role gets the server's tools in a repository. The pattern * is for all of them.
 func (s MCPServer) Serves(repository, role string) bool {
-	return slices.Contains(s.Roles, role) && slices.ContainsFunc(s.Repositories, func(pattern string) bool {
-		matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(repository))
-		return matches || pattern == "*"
-	})
+	return slices.Contains(s.Roles, role) &&
+		(slices.Contains(s.Repositories, "*") || MatchesRepository(s.Repositories, repository))
 }
 
 func (o Operator) check() error {

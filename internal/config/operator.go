@@ -18,7 +18,12 @@ type Operator struct {
 	// DatabaseURL is empty for a private cluster in DataDir.
 	DatabaseURL string `yaml:"database_url" json:"-" secret:"true"`
 	// Workers is how many runs go on at once.
-	Workers int     `yaml:"workers" json:"workers" min:"1" max:"256"`
+	Workers int `yaml:"workers" json:"workers" min:"1" max:"256"`
+	// WorkerLabels say whose runs this process takes.
+	WorkerLabels []string `yaml:"worker_labels" json:"worker_labels" form:"label" max:"20"`
+	// Drain is how long runs may go on after the process is told to stop.
+	Drain time.Duration `yaml:"drain" json:"drain,omitempty" min:"0" max:"24h"`
+
 	GitHub  GitHub  `yaml:"github" json:"github"`
 	Model   Model   `yaml:"model" json:"model"`
 	Run     Limits  `yaml:"run" json:"run"`
@@ -26,6 +31,10 @@ type Operator struct {
 	Caps    Caps    `yaml:"caps" json:"caps"`
 	Keep    Keep    `yaml:"keep" json:"keep"`
 	Log     Log     `yaml:"log" json:"log"`
+
+	Organisation Organisation `yaml:"organisation" json:"organisation"`
+	// Repositories is only read from the file.
+	Repositories []Grant `yaml:"repositories" json:"-" env:"-" max:"500"`
 	// MCP is only read from the file.
 	MCP []MCPServer `yaml:"mcp" json:"-" env:"-" max:"20"`
 

@@ -40,12 +40,12 @@ type Repository struct {
 
 	// Protected paths are only pushed with approval, as is everything if Push is "approved".
 	// With "auto", so is code from a stranger's words that CI would run with secrets.
-	Protected   []string `yaml:"protected" json:"protected,omitempty" form:"glob" max:"100"`
+	Protected   []string `yaml:"protected" json:"protected,omitempty" adds:"true" form:"glob" max:"100"`
 	Push        string   `yaml:"push" json:"push" oneof:"auto approved always"`
 	Countersign bool     `yaml:"countersign" json:"countersign,omitempty"`
 	Commit      Commit   `yaml:"commit" json:"commit"`
 
-	Rules     []Rule    `yaml:"rules" json:"rules,omitempty" max:"50"`
+	Rules     []Rule    `yaml:"rules" json:"rules,omitempty" adds:"true" max:"50"`
 	Review    Review    `yaml:"review" json:"review"`
 	Reproduce Reproduce `yaml:"reproduce" json:"reproduce,omitzero"`
 	Bisect    Bisect    `yaml:"bisect" json:"bisect,omitzero"`
@@ -114,7 +114,7 @@ type Review struct {
 	// Block makes the check fail while a P0 or P1 is open.
 	Block bool         `yaml:"block" json:"block"`
 	Skip  []string     `yaml:"skip" json:"skip,omitempty" form:"glob" max:"100"`
-	Rules []ReviewRule `yaml:"rules" json:"rules,omitempty" max:"100"`
+	Rules []ReviewRule `yaml:"rules" json:"rules,omitempty" adds:"true" max:"100"`
 	// CheckTime bounds the project's own build, checks and tests. Zero turns them off.
 	CheckTime time.Duration `yaml:"check_time" json:"check_time,omitempty" min:"0" max:"2h"`
 	// CompareTime and CompareTokens bound the critic's experiments. Zero turns them off.
@@ -244,39 +244,6 @@ func DefaultRepository(limits Limits) Repository {
 			BlindTest:       true,
 		},
 	}
-}
-
-// LoadRepository reads .huginn/config.yml or .yaml through read, which gives fs.ErrNotExist for a missing file.
-// Of the repository's limits and the operator's, the lower hold. runners are the names that a suite may give.
-func LoadRepository(read func(path string) ([]byte, error), limits Limits, runners []string) (Repository, error) {
-	path, data, err := readYAML(".huginn/config", read)
-	if err != nil {
-		return Repository{}, err
-	}
-	r := DefaultRepository(limits)
-	if err := (&decoder{reserved: operatorOnly, runners: runners}).file(path, data, &r); err != nil {
-		return Repository{}, err
-	}
-	r.Run = Limits{
-		tighter(r.Run.MaxTokens, limits.MaxTokens),
-		tighter(r.Run.MaxSteps, limits.MaxSteps),
-		tighter(r.Run.CommandTimeout, limits.CommandTimeout),
-		tighter(r.Run.MaxCost, limits.MaxCost),
-		tighter(r.Run.MaxTime, limits.MaxTime),
-		tighter(r.Run.MaxFiles, limits.MaxFiles),
-		tighter(r.Run.MaxLines, limits.MaxLines),
-		tighter(r.Run.MaxHelpers, limits.MaxHelpers),
-		tighter(r.Run.MaxWait, limits.MaxWait),
-	}
-	return r, nil
-}
-
-// tighter picks the lower of two limits, of which zero is none.
-func tighter[T ~int | ~int64 | ~float64](a, b T) T {
-	if a == 0 || b == 0 {
-		return max(a, b)
-	}
-	return min(a, b)
 }
 
 // Matches reports whether a path is named by one of the patterns. One without a slash matches at any depth,

@@ -12,7 +12,7 @@ import (
 var operatorLimits = Limits{MaxTokens: 1_000_000, MaxSteps: 80, CommandTimeout: 5 * time.Minute}
 
 func loadRepository(content string) (Repository, error) {
-	return LoadRepository(fstest.MapFS{".huginn/config.yml": {Data: []byte(content)}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
+	return layersOf(fstest.MapFS{".huginn/config.yml": {Data: []byte(content)}}.ReadFile).Load()
 }
 
 const everySetting = `run: {max_tokens: "500,000", max_steps: 10, command_timeout: 1m}
@@ -37,7 +37,7 @@ func TestRepositorySettings(t *testing.T) {
 	want.Linters, want.Verify = []Linter{{"sarif", "./lint"}}, "auto"
 	want.Proof = Proof{Repeat: 1, TestTimeout: 10 * time.Minute, SuiteTimeout: time.Hour}
 	for _, path := range []string{".huginn/config.yml", ".huginn/config.yaml"} {
-		got, err := LoadRepository(fstest.MapFS{path: {Data: []byte(everySetting)}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
+		got, err := layersOf(fstest.MapFS{path: {Data: []byte(everySetting)}}.ReadFile).Load()
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s read as %+v, %v", path, got, err)
 		}
@@ -45,15 +45,15 @@ func TestRepositorySettings(t *testing.T) {
 }
 
 func TestOnlyAMissingFileMeansDefaults(t *testing.T) {
-	got, err := LoadRepository(fstest.MapFS{}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
+	got, err := layersOf(fstest.MapFS{}.ReadFile).Load()
 	if err != nil || !reflect.DeepEqual(got, DefaultRepository(operatorLimits)) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	_, err = LoadRepository(func(string) ([]byte, error) { return nil, fs.ErrPermission }, operatorLimits, []string{"go", "pytest", "junit"})
+	_, err = layersOf(func(string) ([]byte, error) { return nil, fs.ErrPermission }).Load()
 	if !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("an unreadable file gave %v", err)
 	}
-	_, err = LoadRepository(fstest.MapFS{".huginn/config.yml": {}, ".huginn/config.yaml": {}}.ReadFile, operatorLimits, []string{"go", "pytest", "junit"})
+	_, err = layersOf(fstest.MapFS{".huginn/config.yml": {}, ".huginn/config.yaml": {}}.ReadFile).Load()
 	wantError(t, err, "keep one")
 }
 
@@ -93,4 +93,8 @@ func TestWrongRepositoryValues(t *testing.T) {
 		_, err := loadRepository(file)
 		wantError(t, err, want)
 	}
+}
+
+func layersOf(read func(string) ([]byte, error)) Layers {
+	return Layers{Read: read, Limits: operatorLimits, Runners: []string{"go", "pytest", "junit"}}
 }

@@ -77,6 +77,7 @@ func (o Operator) Secrets() []string {
 	for _, address := range append([]string{o.DatabaseURL, o.Model.URL, o.Model.Fallback.URL, o.GitHub.APIURL}, o.Model.Peers...) {
 		secrets = append(secrets, passwords(address)...)
 	}
+	secrets = append(secrets, o.registryTokens()...)
 	for _, server := range o.MCP {
 		secrets = slices.Concat(
 			secrets,

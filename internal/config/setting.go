@@ -260,6 +260,16 @@ var forms = map[string]struct {
 		"the name of a container image, such as golang:1.26",
 		regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString,
 	},
+	"label": {
+		"a lower-case word of up to 24 letters and digits, which hyphens may part, such as gpu",
+		regexp.MustCompile(`^[a-z0-9](?:-?[a-z0-9]){0,23}$`).MatchString,
+	},
+	"repository": {"OWNER/NAME, such as acme/settings", regexp.MustCompile(`^[\w-]+/[\w.-]+$`).MatchString},
+	"repositories": {
+		"OWNER/NAME, with * only in the name, such as acme/lib-*",
+		regexp.MustCompile(`^[\w-]+/[\w.*-]+$`).MatchString,
+	},
+	"lock":    {"a key of a repository's settings, such as push or review.block, or else loops or roles", isLockable},
 	"glob":    {"a pattern of paths, such as deploy/** or *.sql", doublestar.ValidatePattern},
 	"pattern": {"a regular expression in Go's syntax", isPattern},
 	"inside":  {"a relative path inside the repository, written with /, and not starting with -", isInside},

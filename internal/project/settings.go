@@ -17,9 +17,14 @@ import (
 // fromSettings is the source of a command that the repository's settings give.
 const fromSettings = "the repository's settings"
 
-// Settings reads .huginn/config.yml, as config.LoadRepository does, with the runners that there are.
+// Settings reads .huginn/config.yml where no organisation has a say, as in a clone.
 func Settings(read func(path string) ([]byte, error), limits config.Limits) (config.Repository, error) {
-	return config.LoadRepository(read, limits, known.RunnerNames())
+	return Layers(read, limits, config.Defaults{}).Load()
+}
+
+// Layers are the sources of a repository's settings, with the runners that there are.
+func Layers(read func(path string) ([]byte, error), limits config.Limits, defaults config.Defaults) config.Layers {
+	return config.Layers{Limits: limits, Defaults: defaults, Read: read, Runners: known.RunnerNames()}
 }
 
 // apply replaces what was found by what the settings say.
