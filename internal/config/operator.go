@@ -32,6 +32,10 @@ type Operator struct {
 	Keep    Keep    `yaml:"keep" json:"keep"`
 	Log     Log     `yaml:"log" json:"log"`
 
+	Slack    Slack       `yaml:"slack" json:"-"`
+	Discord  ChatService `yaml:"discord" json:"-"`
+	Telegram ChatService `yaml:"telegram" json:"-"`
+
 	Organisation Organisation `yaml:"organisation" json:"organisation"`
 	// Repositories is only read from the file.
 	Repositories []Grant `yaml:"repositories" json:"-" env:"-" max:"500"`

@@ -78,6 +78,7 @@ func (o Operator) Secrets() []string {
 		secrets = append(secrets, passwords(address)...)
 	}
 	secrets = append(secrets, o.registryTokens()...)
+	secrets = append(secrets, o.chatSecrets()...)
 	for _, server := range o.MCP {
 		secrets = slices.Concat(
 			secrets,

@@ -264,6 +264,7 @@ var forms = map[string]struct {
 		"a lower-case word of up to 24 letters and digits, which hyphens may part, such as gpu",
 		regexp.MustCompile(`^[a-z0-9](?:-?[a-z0-9]){0,23}$`).MatchString,
 	},
+	"tie":        {"CHANNEL=OWNER/NAME with the channel's id, such as C024BE91L=acme/shop", tieForm.MatchString},
 	"repository": {"OWNER/NAME, such as acme/settings", regexp.MustCompile(`^[\w-]+/[\w.-]+$`).MatchString},
 	"repositories": {
 		"OWNER/NAME, with * only in the name, such as acme/lib-*",
