@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/ui/steer"
 	"github.com/huginn-bot/huginn/internal/ui/tui"
@@ -18,7 +19,9 @@ func (a *app) addTUI(root *cobra.Command) {
   huginn tui k3x   one run; the start of its id is enough`,
 		PreRunE: func(*cobra.Command, []string) error { return tui.CheckTerminal() },
 		RunE: a.withStore(func(ctx context.Context, db *store.Store, args []string) error {
-			cockpit := steer.Frontend{Name: "The cockpit", Store: db, Caps: a.settings.Caps, Masker: a.masker}
+			cockpit := steer.Frontend{
+				User: permit.Operator("The cockpit"), Store: db, Caps: a.settings.Caps, Masker: a.masker,
+			}
 			return tui.Cockpit{Frontend: cockpit, DataDir: a.settings.DataDir}.Show(ctx, strings.Join(args, ""))
 		}),
 	})

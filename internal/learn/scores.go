@@ -18,11 +18,18 @@ type Scores struct {
 	journals *store.Journals
 	tallies  *store.Tallies
 	log      *slog.Logger
+	scope    store.Scope
 }
 
 // NewScores uses a database.
 func NewScores(db *store.Store, log *slog.Logger) Scores {
-	return Scores{journals: db.Journals, tallies: db.Tallies, log: log}
+	return Scores{journals: db.Journals, tallies: db.Tallies, log: log, scope: store.Everything()}
+}
+
+// Within only adds up the runs in a scope.
+func (s Scores) Within(scope store.Scope) Scores {
+	s.scope = scope
+	return s
 }
 
 // CountAll gives a tally to each run that has ended without one. The store prunes no journal before it has been
@@ -93,7 +100,7 @@ func (s Scores) Scored(ctx context.Context, filter score.Filter, add func(score.
 		return err
 	}
 	chosen := store.TallyFilter{Repos: filter.Repos, Model: filter.Model, Loop: filter.Loop, Since: filter.Since}
-	return s.tallies.Each(ctx, chosen, func(row store.TalliedRun) error {
+	return s.tallies.Each(ctx, s.scope, chosen, func(row store.TalliedRun) error {
 		r := score.Run{
 			ID: row.ID, Repo: row.Repo, Model: row.Model, Loop: row.Loop, Number: row.Number,
 			State: row.State, Ending: row.Cause, Verdict: proof.Verdict(row.Verdict), Ended: row.At,

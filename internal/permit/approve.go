@@ -9,17 +9,23 @@ import (
 	"github.com/huginn-bot/huginn/internal/store"
 )
 
-// WhyNoApproval is empty if the console or the cockpit may approve. They do not know who uses them, so they cannot
-// count as one of several approvers: the same person could approve again on GitHub.
-func WhyNoApproval(approval *run.ApprovalRequest) string {
-	if approval.Approvals > 1 {
-		return fmt.Sprintf("This needs %d different writers, so each has to approve it on GitHub.", approval.Approvals)
+// WhyNoApproval is empty if the user may approve what a wait holds back. The operator is nobody in particular, so
+// cannot count as one of several approvers: the same person could approve again by name.
+func (u User) WhyNoApproval(wait *run.Wait) string {
+	needed := wait.Approval.Approvals
+	switch {
+	case needed <= 1:
+		return ""
+	case u.operator:
+		return fmt.Sprintf("This needs %d different writers, so each has to approve it by name.", needed)
+	case slices.Contains(wait.Approvers, u.name):
+		return "You have approved this. It needs another writer."
 	}
 	return ""
 }
 
-// WhyNoAnonymousDecision is empty if a decision from the console or the cockpit fits what the run waits for.
-func WhyNoAnonymousDecision(row store.Row, r *run.Run, decision run.Decision) string {
+// WhyNoDecision is empty if a decision from the console or the cockpit fits what the run waits for.
+func (u User) WhyNoDecision(row store.Row, r *run.Run, decision run.Decision) string {
 	wait := Wait(row, r)
 	isDecidedFile := func(write run.Write) bool { return write.Path == decision.Path }
 	switch {
@@ -30,7 +36,7 @@ func WhyNoAnonymousDecision(row store.Row, r *run.Run, decision run.Decision) st
 	case decision.Path != "" && !slices.ContainsFunc(wait.Approval.Writes, isDecidedFile):
 		return "That is not a file which can be decided by itself."
 	case decision.Approved:
-		return WhyNoApproval(wait.Approval)
+		return u.WhyNoApproval(wait)
 	}
 	return ""
 }

@@ -170,7 +170,7 @@ func TestDecisions(t *testing.T) {
 		"a no where two do": {two, run.Decision{Wait: wait}, ""},
 		"a question":        {question, run.Decision{Wait: wait}, "nothing back"},
 	} {
-		says(t, name, WhyNoAnonymousDecision(store.Row{State: run.Waiting}, test.r, test.decision), test.want)
+		says(t, name, Operator("The console").WhyNoDecision(store.Row{State: run.Waiting}, test.r, test.decision), test.want)
 	}
 	says(t, "a writer, as one of two", WhyNoWritersDecision(two, false), "")
 	says(t, "a writer, too early", WhyNoWritersDecision(two, true), "written before")

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/permit"
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
 	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
@@ -62,7 +63,7 @@ func TestAChatKeepsAPersonsSecretsAndLeavesNoCopies(t *testing.T) {
 func TestAnAcceptedFileIsWrittenHoweverTheTurnEnds(t *testing.T) {
 	t.Parallel()
 	s := newChatUser(t, script{"three": {Shell("for name in a b c; do echo 1 > $name; done")}})
-	console := steer.Frontend{Name: "The console", Store: s.DB}
+	console := steer.Frontend{User: permit.Operator("The console"), Store: s.DB}
 	for i, end := range []func(id string){
 		func(id string) { Must(t, console.Stop(t.Context(), id)) },
 		func(string) { s.Signal(syscall.SIGHUP) },

@@ -14,6 +14,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/serve/listen"
 	"github.com/huginn-bot/huginn/internal/store"
@@ -49,7 +50,7 @@ type Service struct {
 // Shared is what the service shares with whatever runs beside it.
 type Shared struct {
 	Store *store.Store
-	// Intake is nil in a process that does no work.
+	// Intake is nil in a process that lacks the App's key.
 	Intake *intake.Intake
 }
 
@@ -92,12 +93,27 @@ func (s Service) Run(ctx context.Context) (err error) {
 		w.connect(db)
 		shared.Intake = &w.intake
 		group.Go(func() error { return w.run(ctx, db) })
+	} else {
+		shared.Intake = s.webIntake(db)
 	}
 	for _, beside := range s.Beside {
 		group.Go(func() error { return beside(ctx, shared) })
 	}
 	s.Log.Info("serving", "address", listener.Addr().String(), "role", s.Role)
 	return group.Wait()
+}
+
+// webIntake lets the console of a process that does no work start runs, if that process has been given the App's key.
+func (s Service) webIntake(db *store.Store) *intake.Intake {
+	if s.Settings.GitHub.PrivateKeyFile == "" {
+		return nil
+	}
+	app, err := api.New(s.Settings.GitHub, s.Masker)
+	if err != nil {
+		s.Log.Warn("this process cannot start runs", "error", err)
+		return nil
+	}
+	return &intake.Intake{Store: db, App: app, Settings: s.Settings, Masker: s.Masker, Log: s.Log}
 }
 
 func (s Service) offerMetrics(ctx context.Context, db *store.Store, w *worker) error {

@@ -79,7 +79,9 @@ func (w *worker) connect(db *store.Store) {
 	w.scores = learn.NewScores(db, w.Log)
 	w.engine.Experience = learn.NewExperience(db)
 	w.intake = intake.Intake{Store: db, App: w.app, Settings: w.Settings, Masker: w.Masker, Log: w.Log}
-	w.publisher = publish.Publisher{Store: db, App: w.app, Handle: w.Settings.GitHub.Handle}
+	w.publisher = publish.Publisher{
+		Store: db, App: w.app, Handle: w.Settings.GitHub.Handle, Console: w.Settings.ConsoleHome(),
+	}
 }
 
 func (w *worker) run(ctx context.Context, db *store.Store) error {

@@ -117,6 +117,7 @@ func (g *GitHub) routes() http.Handler {
 	})
 	g.appRoutes(mux)
 	g.registrationRoutes(mux)
+	g.signInRoutes(mux)
 	g.issueRoutes(mux)
 	g.listRoutes(mux)
 	g.personalRoutes(mux)
@@ -191,7 +192,7 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 		func(c call, _ none) (User, error) { return user(c.request.PathValue("login")), nil },
 	)
 	route(g, mux, "GET ~/collaborators/{login}/permission", func(c call, _ none) (map[string]string, error) {
-		level, known := map[string]string{Maintainer: "admin", Colleague: "write", Stranger: "read"}[c.request.PathValue("login")]
+		level, known := c.access[c.request.PathValue("login")]
 		if !known {
 			return nil, errNotFound
 		}

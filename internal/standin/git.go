@@ -31,6 +31,7 @@ func (g *GitHub) NewRepo(name, defaultBranch string, files Files) *Repo {
 		ID: g.nextID(), Name: name, Owner: user("example"), DefaultBranch: defaultBranch, hub: g,
 		CloneURL: g.URL + "/git/" + name + ".git", Dir: filepath.Join(g.dir, name+".git"),
 		Page: g.URL + "/example/" + name, renamed: map[string]string{}, statuses: map[string][]Status{},
+		access: defaultAccess(),
 	}
 	g.repos[name] = r
 	r.Git("init", "--bare", "--initial-branch", defaultBranch)

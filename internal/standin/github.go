@@ -64,6 +64,7 @@ type GitHub struct {
 	// uploads maps an attachment's path to its content.
 	uploads sync.Map
 	echoes  sync.WaitGroup
+	signIns
 }
 
 // NewGitHub starts one that keeps its repositories and the App's key in dir.

@@ -46,6 +46,8 @@ type Repo struct {
 	renamed  map[string]string
 	statuses map[string][]Status
 	queued   mergeGroup
+	// access maps logins to their permission.
+	access map[string]string
 }
 
 // Issue is also a pull request, if it has a head. Its JSON is that of an issue: see pullView for the other.

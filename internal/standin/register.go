@@ -26,6 +26,9 @@ type app struct {
 	Key     string `json:"pem,omitempty"`
 	Secret  string `json:"webhook_secret,omitempty"`
 	Grant
+
+	ClientID     string `json:"client_id,omitempty"`
+	ClientSecret string `json:"client_secret,omitempty"`
 }
 
 type repoList struct {
@@ -61,6 +64,7 @@ func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
 		made := self()
 		made.Key = string(key)
 		made.Secret = g.Secret
+		made.ClientID, made.ClientSecret = ClientID, ClientSecret
 		g.code = ""
 		return made, err
 	})
@@ -88,6 +92,7 @@ func (g *GitHub) register(w http.ResponseWriter, r *http.Request) {
 	var manifest struct {
 		Name, URL   string
 		Redirect    string               `json:"redirect_url"`
+		Callbacks   []string             `json:"callback_urls"`
 		Hook        struct{ URL string } `json:"hook_attributes"`
 		Permissions map[string]string    `json:"default_permissions"`
 		Events      []string             `json:"default_events"`
@@ -102,6 +107,7 @@ func (g *GitHub) register(w http.ResponseWriter, r *http.Request) {
 	defer g.Unlock()
 	g.code = rand.Text()
 	g.App = Grant{manifest.Permissions, manifest.Events}
+	g.callbacks = manifest.Callbacks
 	g.webhook = ""
 	hook, err := url.Parse(manifest.Hook.URL)
 	if err == nil && hook.Hostname() == "127.0.0.1" { // it reaches nothing else

@@ -54,12 +54,7 @@ type Memory struct {
 
 // Memories lists the repositories of which anything is known, by name.
 func (k *Knowledge) Memories(ctx context.Context) ([]Memory, error) {
-	rows, _ := k.pool.Query(ctx, `
-		SELECT repo, (array_agg(repo_name ORDER BY at DESC))[1] AS name, sum(facts)::int, sum(skills)::int FROM (
-			SELECT repo, repo_name, max(updated_at) AS at, count(*) AS facts, 0 AS skills FROM facts GROUP BY 1, 2
-			UNION ALL SELECT repo, repo_name, max(updated_at), 0, count(*) FROM skills GROUP BY 1, 2) known
-		GROUP BY repo ORDER BY name`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Memory])
+	return k.MemoriesWith(ctx, Everything(), "")
 }
 
 const factColumns = `id, kind, text, author, source, files, digest, stale, updated_at`

@@ -48,7 +48,26 @@ type Row struct {
 	// Diagnosis is what went wrong in a run that failed or stayed partial.
 	Diagnosis string `json:"diagnosis,omitempty"`
 	Reverted  bool   `json:"reverted,omitempty"`
+	// StageTitle is that of the stage under way.
+	StageTitle string `json:"stage_title,omitempty"`
+	// AwaitsWorker is set while a run that has begun waits for a worker to go on with it.
+	AwaitsWorker bool `json:"awaits_worker,omitempty"`
+	// RepoID is GitHub's, or zero for a clone.
+	RepoID int64 `json:"-"`
 }
+
+// ShownState is the state that people are shown: a run that waits for a worker is queued, also if it has begun.
+func (r Row) ShownState() run.State {
+	if r.AwaitsWorker {
+		return run.Queued
+	}
+	return r.State
+}
+
+const (
+	diagnosis = `coalesce((SELECT tally->>'cause' FROM tallies WHERE ` + tallied + `), '')`
+	reverted  = `(SELECT count(*) > 0 FROM reverts WHERE (repo_id, pull) = (runs.repo_id, runs.pull))`
+)
 
 // rows reads the ledger, newest first. A terminal's run has no worker to take it up, so it has failed when its lease
 // runs out.
@@ -59,8 +78,7 @@ func (l *Ledger) rows(ctx context.Context, where string, limit int, args ...any)
 			stage, cause, reason, verdict, branch, pull, coalesce(fate = 'merged', false), coalesce(fate = 'closed', false),
 			steps, tool_calls, tool_failures, prompt_tokens, cached_tokens, completion_tokens, cost,
 			model, model_identity, settings, created_at, ended_at, pruned,
-			coalesce((SELECT tally->>'cause' FROM tallies WHERE `+tallied+`), ''),
-			(SELECT count(*) > 0 FROM reverts WHERE (repo_id, pull) = (runs.repo_id, runs.pull))
+			`+diagnosis+`, `+reverted+`, stage_title, `+awaitsWorker+`, repo_id
 		FROM runs LEFT JOIN fates USING (repo_id, pull) WHERE %s ORDER BY created_at DESC LIMIT %d`, where, limit), args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 }

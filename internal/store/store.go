@@ -38,6 +38,7 @@ type Store struct {
 	Recipes    *Recipes
 	Promotions *Promotions
 	Tallies    *Tallies
+	Sessions   *Sessions
 
 	pool *pgxpool.Pool
 	// private is nil if the operator has given a database.
@@ -75,6 +76,7 @@ func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Sto
 	s.Recipes = &Recipes{pool: s.pool}
 	s.Promotions = &Promotions{pool: s.pool}
 	s.Tallies = &Tallies{pool: s.pool}
+	s.Sessions = &Sessions{pool: s.pool}
 	return s, nil
 }
 

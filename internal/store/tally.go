@@ -82,8 +82,8 @@ type TalliedRun struct {
 	Counts                           []byte
 }
 
-// Each visits the runs that a filter chooses, in no order, and stops at an error.
-func (t *Tallies) Each(ctx context.Context, filter TallyFilter, visit func(TalliedRun) error) error {
+// Each visits the runs in a scope that a filter chooses, in no order, and stops at an error.
+func (t *Tallies) Each(ctx context.Context, scope Scope, filter TallyFilter, visit func(TalliedRun) error) error {
 	repos := []string{}
 	for _, repo := range filter.Repos {
 		repos = append(repos, strings.ToLower(repo))
@@ -107,9 +107,9 @@ func (t *Tallies) Each(ctx context.Context, filter TallyFilter, visit func(Talli
 				LEFT JOIN (
 					SELECT DISTINCT ON (repo_id, pull) id FROM runs WHERE pull NOT IN (0, number)
 					ORDER BY repo_id, pull, created_at) own USING (id)
-			WHERE state <> 'running' AND (cardinality($1::text[]) = 0 OR lower(repo) = ANY($1))
-				AND $2 IN ('', model) AND $3 IN ('', loop) AND runs.ended_at >= $4`,
-			pgx.QueryExecModeDescribeExec, repos, filter.Model, filter.Loop, filter.Since)
+			WHERE `+inScope+` AND state <> 'running' AND (cardinality($3::text[]) = 0 OR lower(repo) = ANY($3))
+				AND $4 IN ('', model) AND $5 IN ('', loop) AND runs.ended_at >= $6`,
+			pgx.QueryExecModeDescribeExec, scope.All, scope.Repos, repos, filter.Model, filter.Loop, filter.Since)
 		var r TalliedRun
 		columns := []any{
 			&r.ID, &r.Repo, &r.Model, &r.Identity, &r.Loop, &r.Number, (*string)(&r.State), (*string)(&r.Cause), &r.Verdict, &r.At,

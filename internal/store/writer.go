@@ -79,7 +79,7 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 			UPDATE runs SET updated_at = $4, ended_at = CASE WHEN $7 THEN coalesce(ended_at, $4) END, heard = $8, resting = $9, state = $10, stage = $11,
 				cause = $12, reason = $13, verdict = coalesce($14, ''), branch = $15, pull = $16, steps = $17, tool_calls = $18, tool_failures = $19,
 				prompt_tokens = $20, completion_tokens = $21, cost = $22, worked_ns = $23, model = $24, settings = coalesce($25::json, settings),
-				cached_tokens = $26, model_identity = $27,
+				cached_tokens = $26, model_identity = $27, stage_title = $28,
 				crashes = CASE WHEN $11 = '' AND stage <> '' OR $7 THEN 0 ELSE crashes END
 			WHERE id = $1 AND epoch = $2 RETURNING id)
 		INSERT INTO events (run_id, seq, at, kind, data) SELECT id, $3, $4, $5, $6 FROM updated`,
@@ -110,6 +110,7 @@ func (w *writer) write(ctx context.Context, db database, record run.Record, r *r
 		settings,
 		r.Spend.Cached,
 		r.Identity,
+		text.Clean(r.Stage().Title),
 	)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errFenced

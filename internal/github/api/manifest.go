@@ -26,7 +26,9 @@ type Manifest struct {
 
 	Homepage string `yaml:"-" json:"url"`
 	Redirect string `yaml:"-" json:"redirect_url"`
-	Hook     struct {
+	// Callbacks are where a browser may be sent once a person has signed in.
+	Callbacks []string `yaml:"-" json:"callback_urls,omitempty"`
+	Hook      struct {
 		URL string `json:"url"`
 	} `yaml:"-" json:"hook_attributes"`
 }
@@ -105,6 +107,7 @@ func (h Host) NewAppPage(organisation, state string) string {
 type Credentials struct {
 	ID                       int64
 	Page, Key, WebhookSecret string
+	ClientID, ClientSecret   string
 }
 
 // Convert exchanges the code with which GitHub sends the browser back.
@@ -123,5 +126,8 @@ func (h Host) Convert(ctx context.Context, code string) (Credentials, error) {
 			strings.ReplaceAll(err.Error(), code, "…"),
 		)
 	}
-	return Credentials{app.GetID(), app.GetHTMLURL(), app.GetPEM(), app.GetWebhookSecret()}, nil
+	return Credentials{
+		ID: app.GetID(), Page: app.GetHTMLURL(), Key: app.GetPEM(), WebhookSecret: app.GetWebhookSecret(),
+		ClientID: app.GetClientID(), ClientSecret: app.GetClientSecret(),
+	}, nil
 }

@@ -27,6 +27,8 @@ type Request struct {
 	Loop   string
 	// Words are what would follow the command in a comment.
 	Words string
+	// Author is the GitHub login of who asks, if that is known.
+	Author string
 }
 
 func refuse(format string, args ...any) error { return permit.Refuse(fmt.Sprintf(format, args...)) }
@@ -87,7 +89,7 @@ func (in Intake) start(ctx context.Context, requestID string, request Request) e
 		if err != nil {
 			return err
 		}
-		words := run.Post{Writer: true, Text: strings.TrimSpace(text.Clean(request.Words))}
+		words := run.Post{Author: request.Author, Writer: true, Text: strings.TrimSpace(text.Clean(request.Words))}
 		return verb.RunLoop(ctx, t, strings.ToLower(request.Loop), words)
 	})
 }

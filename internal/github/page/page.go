@@ -22,6 +22,8 @@ type Page struct {
 	*run.Run
 	// Handle is what follows the @ in a command.
 	Handle string
+	// Console is the console's public address, with a slash at its end. It is empty if there is none.
+	Console string
 }
 
 func (p Page) command(verb string) string { return "`@" + p.Handle + " " + verb + "`" }
@@ -81,9 +83,17 @@ func quoted(words string) string {
 	return when(words, "> "+strings.ReplaceAll(markdown.Prose(words), "\n", "\n> "))
 }
 
+// name is the run's id, which links to its page in the console if there is one.
+func (p Page) name() string {
+	if p.Console == "" {
+		return "`" + p.ID + "`"
+	}
+	return "[`" + p.ID + "`](" + p.Console + "#/runs/" + p.ID + ")"
+}
+
 // footer ends a post with what the model did not get, and with what the run has used.
 func (p Page) footer(spend run.Spend) string {
-	parts := []string{"Run `" + p.ID + "`"}
+	parts := []string{"Run " + p.name()}
 	if spend.Steps > 0 {
 		parts = append(
 			parts,

@@ -27,6 +27,8 @@ type Publisher struct {
 	Store  *store.Store
 	App    *api.App
 	Handle string
+	// Console is as in page.Page.
+	Console string
 }
 
 // update is one pass that brings GitHub up to date with one run.
@@ -55,7 +57,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 			if err != nil {
 				return err
 			}
-			u := &update{Page: page.Page{Run: r, Handle: p.Handle}, store: p.Store, pull: r.Pull}
+			u := &update{Page: page.Page{Run: r, Handle: p.Handle, Console: p.Console}, store: p.Store, pull: r.Pull}
 			u.repo, err = p.App.Repo(ctx, r.Task.Repo)
 			if err != nil {
 				return err

@@ -41,5 +41,6 @@ func describe(
 	if r == nil {
 		return t.Reply(ctx, "There has been no such run here. "+t.Command("fix")+" starts one.")
 	}
-	return t.Reply(ctx, write(page.Page{Run: r, Handle: t.Settings.GitHub.Handle}))
+	shown := page.Page{Run: r, Handle: t.Settings.GitHub.Handle, Console: t.Settings.ConsoleHome()}
+	return t.Reply(ctx, write(shown))
 }

@@ -35,6 +35,12 @@ var needs = map[string][]permission{
 	"POST /app-manifests/{code}/conversions":                  {},
 	"POST /app/installations/{installation_id}/access_tokens": {},
 
+	// These sign a person in and out.
+	"GET /user":               {},
+	"GET /user/installations": {},
+	"GET /user/installations/{installation_id}/repositories": {{"metadata", read}},
+	"DELETE /applications/{client_id}/token":                 {},
+
 	"GET ~":               {{"metadata", read}},
 	"GET ~/collaborators": {{"metadata", read}},
 	"GET ~/collaborators/{username}/permission": {{"metadata", read}},

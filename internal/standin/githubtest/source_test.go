@@ -51,7 +51,6 @@ var libraryCalls = sync.OnceValues(func() (map[string][]string, error) {
 // otherUses are operations that a method of go-github also serves, when it is given arguments that Huginn never gives.
 var otherUses = []string{
 	"GET /apps/{app_slug}",
-	"GET /user",
 	"GET /repos/{owner}/{repo}/issues/comments",
 	"GET /repos/{owner}/{repo}/pulls/comments",
 }

@@ -27,7 +27,7 @@ type watcher struct {
 
 // changed gives the ids of those that differ from the last call's.
 func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
-	stamps, err := w.store.Ledger.Stamps(ctx, w.live)
+	stamps, err := w.store.Ledger.Stamps(ctx, store.Everything(), w.live)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,7 @@ type RunList struct {
 func (c *Console) listRuns(ctx context.Context, q listQuery) (RunList, error) {
 	rows, err := c.Store.Ledger.Browse(
 		ctx,
+		store.Everything(),
 		store.Filter{State: q.State, Words: strings.TrimSpace(q.Words), Before: q.Before},
 		q.Limit+1,
 	)
@@ -52,7 +53,7 @@ func (c *Console) listRuns(ctx context.Context, q listQuery) (RunList, error) {
 	for i := range list.Runs {
 		list.Runs[i].Settings = nil
 	}
-	list.Waiting, err = c.Store.Ledger.Waiting(ctx)
+	list.Waiting, err = c.Store.Ledger.Waiting(ctx, store.Everything())
 	return list, err
 }
 
@@ -188,7 +189,7 @@ func waitOf(r *run.Run) *Wait {
 		Kind:       "push",
 		Reason:     approval.Reason,
 		Command:    approval.Command,
-		NoApproval: permit.WhyNoApproval(approval),
+		NoApproval: permit.Operator("The console").WhyNoApproval(r.Wait),
 	}
 	switch {
 	case approval.Writes != nil:

@@ -15,7 +15,7 @@ import (
 )
 
 func (c *Console) frontend() steer.Frontend {
-	return steer.Frontend{Name: "The console", Store: c.Store, Caps: c.Settings.Caps, Masker: c.Masker}
+	return steer.Frontend{User: permit.Operator("The console"), Store: c.Store, Caps: c.Settings.Caps, Masker: c.Masker}
 }
 
 // Decision is a yes or a no to what a run holds back.

@@ -15,10 +15,9 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// Frontend is the console or the cockpit. Whoever uses one is trusted like a writer of every repository.
+// Frontend is the console or the cockpit, in the hands of one user.
 type Frontend struct {
-	// Name is the author of all that it says, as in "The console". With a space in it, it is no GitHub login.
-	Name   string
+	User   permit.User
 	Store  *store.Store
 	Caps   config.Caps
 	Masker *text.Masker
@@ -27,13 +26,17 @@ type Frontend struct {
 // requestPrefix starts the request id of each input from a frontend. Stored inboxes hold it, so it cannot change.
 const requestPrefix = "seat "
 
-// load gives store.ErrNotFound for an unknown id.
+// load gives a run that the user may steer. An unknown id is store.ErrNotFound.
 func (f Frontend) load(ctx context.Context, id string) (store.Row, *run.Run, error) {
 	rows, err := f.Store.Ledger.Rows(ctx, id)
-	switch {
-	case err != nil || len(rows) == 0:
+	if err != nil || len(rows) == 0 {
 		return store.Row{}, nil, cmp.Or(err, store.ErrNotFound)
-	case rows[0].Pruned:
+	}
+	err = f.User.CheckWrite(rows[0].RepoID)
+	if err != nil {
+		return store.Row{}, nil, err
+	}
+	if rows[0].Pruned {
 		return rows[0], &run.Run{ID: id}, nil
 	}
 	r, err := f.Store.Journals.Load(ctx, id)
@@ -46,7 +49,7 @@ func (f Frontend) tell(ctx context.Context, id, key string, input run.Input) err
 }
 
 func (f Frontend) post(words string) *run.Post {
-	return &run.Post{Author: f.Name, Writer: true, Text: f.Masker.Mask(strings.TrimSpace(text.Clean(words)))}
+	return &run.Post{Author: f.User.Name(), Writer: true, Text: f.Masker.Mask(strings.TrimSpace(text.Clean(words)))}
 }
 
 // Decide approves or rejects. The decision's Wait is the one that the person saw, and its Author is set here.
@@ -55,13 +58,13 @@ func (f Frontend) Decide(ctx context.Context, id string, d run.Decision) error {
 	if err != nil {
 		return err
 	}
-	err = permit.Refuse(permit.WhyNoAnonymousDecision(row, r, d))
+	err = permit.Refuse(f.User.WhyNoDecision(row, r, d))
 	if err != nil {
 		return err
 	}
-	d.Author = f.Name
+	d.Author = f.User.Name()
 	d.Words = f.post(d.Words).Text
-	key := fmt.Sprintf("decision %d %t %t %.500q", d.Wait, d.Approved, d.Rest, d.Path)
+	key := fmt.Sprintf("decision %d %t %t %.500q %s", d.Wait, d.Approved, d.Rest, d.Path, d.Author)
 	return permit.Decide(ctx, f.Store, id, requestPrefix+key, d)
 }
 
@@ -95,7 +98,7 @@ func (f Frontend) Stop(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return f.tell(ctx, id, fmt.Sprint("stop ", r.Seq), run.Input{Halt: new(permit.StoppedBy(f.Name))})
+	return f.tell(ctx, id, fmt.Sprint("stop ", r.Seq), run.Input{Halt: new(permit.StoppedBy(f.User.Name()))})
 }
 
 // Retry takes up a run that ended badly.

@@ -39,7 +39,7 @@ func TestSteering(t *testing.T) {
 	db, err := store.Open(ctx, config.Operator{DatabaseURL: pgtest.URL(t)}, slog.New(slog.DiscardHandler))
 	must(t, err)
 	defer db.Close()
-	frontend := steer.Frontend{Name: "The frontend", Store: db, Masker: text.NewMasker("hunter2-hunter2")}
+	frontend := steer.Frontend{User: permit.Operator("The frontend"), Store: db, Masker: text.NewMasker("hunter2-hunter2")}
 	// play has the run hear its inbox, and then go through the events.
 	play := func(id string, events ...run.Event) (r *run.Run) {
 		must(t, db.Leases.Drive(ctx, id, config.Caps{}, func(ctx context.Context, lease store.Lease) error {

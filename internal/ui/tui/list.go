@@ -39,7 +39,7 @@ func (l *list) reading() (task, time.Duration) {
 		filter.Before = l.rows[from-1].ID
 	}
 	return func(ctx context.Context) (func() error, error) {
-		rows, err := db.Ledger.Browse(ctx, filter, batchSize)
+		rows, err := db.Ledger.Browse(ctx, store.Everything(), filter, batchSize)
 		return func() error { l.replace(from, rows); return nil }, err
 	}, 500 * time.Millisecond
 }
@@ -127,7 +127,8 @@ func (l *list) columns(width int) []column {
 	threads = min(threads, width/4)
 	all := []column{
 		{"STATE", 11, 0, false, func(r store.Row) (style, string) {
-			return stateMarks[r.State].style, stateMarks[r.State].sign + " " + string(r.State)
+			state := r.ShownState()
+			return stateMarks[state].style, stateMarks[state].sign + " " + string(state)
 		}},
 		{"LOOP", min(loops, 10), 70, false, func(r store.Row) (style, string) { return plain, r.Loop }},
 		{"WHERE", threads, 60, false, func(r store.Row) (style, string) { // its end tells most

@@ -81,7 +81,7 @@ func (w *watch) waitKeys() []binding {
 	default:
 		keys = []binding{{"y", "push it"}, {"n", "end the run"}}
 	}
-	if permit.WhyNoApproval(w.wait().Approval) != "" {
+	if w.User.WhyNoApproval(w.wait()) != "" {
 		return keys[1:]
 	}
 	return keys
@@ -200,7 +200,7 @@ func (w *watch) waitPage() (p page) {
 		p.prose(lead, amber.bold(), "Push this change?")
 	}
 	p.prose("  ", plain, approval.Reason)
-	p.prose("  ", amber, permit.WhyNoApproval(approval))
+	p.prose("  ", amber, w.User.WhyNoApproval(w.wait()))
 	if approval.Command != "" {
 		p.gap()
 		p.code(2, bold, text.Reveal(approval.Command))

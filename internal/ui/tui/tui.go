@@ -161,7 +161,7 @@ func (m *model) refresh() tea.Cmd {
 		ctx, cancel := context.WithTimeout(m.ctx, taskLimit)
 		defer cancel()
 		began := time.Now()
-		waiting, err := m.Store.Ledger.Waiting(ctx)
+		waiting, err := m.Store.Ledger.Waiting(ctx, store.Everything())
 		var hasWorker bool
 		if err == nil {
 			hasWorker, err = m.Store.Queue.HasWorker(ctx)

@@ -213,7 +213,7 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 	}
 	title := spread(
 		" "+brand+"  "+bold.paint(cmp.Or(row.Title, row.Loop)),
-		stateMarks[row.State].label(dotted(string(row.State), status(row))),
+		stateMarks[row.ShownState()].label(dotted(string(row.ShownState()), status(row))),
 		width,
 	)
 	facts := " " + blue.paint(
