@@ -1,0 +1,441 @@
+package chattest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+const (
+	discordToken = "standin.3fa9c1.d07e52b8"
+	discordGuild = "50"
+	discordEpoch = 1420070400000
+	// directPrefix starts the id of a person's direct channel.
+	directPrefix = "77"
+)
+
+// The gateway's opcodes.
+const (
+	opDispatch = iota
+	opHeartbeat
+	opIdentify
+	opResume         = 6
+	opInvalidSession = 9
+	opHello          = 10
+	opHeartbeatAck   = 11
+)
+
+type discord struct {
+	*Service
+	sessions map[string]*session
+	// threads maps each one that has been started to its channel, and nonces each to its message.
+	threads, nonces map[string]string
+	// presses are the tokens of the interactions that have yet to be answered.
+	presses map[string]bool
+	lastID  int64
+}
+
+// session keeps its events, so that it can be resumed. Its socket is nil meanwhile.
+type session struct {
+	socket *websocket.Conn
+	events []object
+}
+
+// Discord starts a server with the gateway and the REST API.
+func Discord(t testing.TB) *Service {
+	d := &discord{
+		Service:  &Service{Name: "Discord", Bugs: "100", Other: "200", Secrets: []string{discordToken}},
+		sessions: map[string]*session{},
+		threads:  map[string]string{},
+		nonces:   map[string]string{},
+		presses:  map[string]bool{},
+	}
+	d.protocol = d
+	start(t, d.Service, d.routes())
+	d.Env = map[string]string{"HUGINN_DISCORD_TOKEN": discordToken, "HUGINN_DISCORD_API_URL": d.url + "/api"}
+	return d.Service
+}
+
+func (d *discord) newID() string {
+	d.lastID = max(d.lastID+1, (time.Now().UnixMilli()-discordEpoch)<<22)
+	return fmt.Sprint(d.lastID)
+}
+
+func (*discord) directChannel(person Person) string { return directPrefix + person.ID }
+
+func (d *discord) listeners() (count int) {
+	for _, s := range d.sessions {
+		if s.socket != nil {
+			count++
+		}
+	}
+	return count
+}
+
+func (d *discord) drop() {
+	for _, s := range d.sessions {
+		if s.socket != nil {
+			s.socket.Close()
+			s.socket = nil
+		}
+	}
+}
+
+func (d *discord) forget() {
+	clear(d.nonces)
+	for id, s := range d.sessions {
+		if s.socket == nil {
+			delete(d.sessions, id)
+		}
+	}
+}
+
+func (s *session) dispatch(name string, data object) {
+	event := object{"op": opDispatch, "t": name, "s": len(s.events) + 1, "d": data}
+	s.events = append(s.events, event)
+	if s.socket != nil {
+		_ = s.socket.WriteJSON(event)
+	}
+}
+
+// home is the channel or the thread that holds a message. Direct messages have no threads.
+func (m Message) home() string {
+	if strings.HasPrefix(m.Channel, directPrefix) {
+		return m.Channel
+	}
+	return cmp.Or(m.Thread, m.Channel)
+}
+
+func discordUser(person Person) object {
+	return object{"id": person.ID, "username": person.Name, "bot": person.ID == botID}
+}
+
+func discordMessage(m *Message) object {
+	wire := object{
+		"id": m.ID, "channel_id": m.home(), "type": 0, "author": discordUser(m.Author), "timestamp": m.At,
+		"content": strings.ReplaceAll(m.source, Mention, "<@"+botID+">"),
+	}
+	if m.replyTo != nil && m.replyTo.home() == m.home() {
+		wire["type"] = 19
+		wire["referenced_message"] = discordMessage(m.replyTo)
+	}
+	return wire
+}
+
+// announce tells every session. A person's reply starts its thread.
+func (d *discord) announce(m *Message) {
+	if m.home() != m.Channel {
+		d.threads[m.Thread] = m.Channel
+	}
+	for _, s := range d.sessions {
+		s.dispatch("MESSAGE_CREATE", discordMessage(m))
+	}
+}
+
+func (d *discord) press(by Person, on *Message, data string) {
+	token := rand.Text()
+	d.presses[token] = true
+	interaction := object{
+		"id": d.newID(), "application_id": botID, "type": 3, "token": token, "version": 1,
+		"channel_id": on.home(), "message": discordMessage(on), "data": object{"custom_id": data, "component_type": 2},
+	}
+	if strings.HasPrefix(on.Channel, directPrefix) {
+		interaction["user"] = discordUser(by)
+	} else {
+		interaction["guild_id"] = discordGuild
+		interaction["member"] = object{"user": discordUser(by)}
+	}
+	for _, s := range d.sessions {
+		s.dispatch("INTERACTION_CREATE", interaction)
+	}
+}
+
+type discordFrame struct {
+	Op int
+	D  json.RawMessage
+}
+
+func (d *discord) serveGateway(w http.ResponseWriter, r *http.Request) {
+	socket, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+	if err != nil {
+		return
+	}
+	defer socket.Close()
+	_ = socket.WriteJSON(object{"op": opHello, "d": object{"heartbeat_interval": 41250}})
+	for err == nil {
+		var frame discordFrame
+		err = socket.ReadJSON(&frame)
+		if err == nil {
+			d.locked(func() { d.takeFrame(socket, frame) })
+		}
+	}
+	d.locked(func() {
+		for id, s := range d.sessions {
+			if s.socket == socket && websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
+				delete(d.sessions, id)
+			}
+			if s.socket == socket {
+				s.socket = nil
+			}
+		}
+	})
+}
+
+func (d *discord) takeFrame(socket *websocket.Conn, frame discordFrame) {
+	// These are guild messages, direct messages, and their content.
+	const needed = 1<<9 | 1<<12 | 1<<15
+	var login struct {
+		Token   string
+		Intents int
+		Session string `json:"session_id"`
+		Seq     int
+	}
+	_ = json.Unmarshal(frame.D, &login) // a heartbeat has a number there
+	switch {
+	case frame.Op == opHeartbeat:
+		_ = socket.WriteJSON(object{"op": opHeartbeatAck})
+	case strings.TrimPrefix(login.Token, "Bot ") != discordToken:
+		_ = socket.WriteMessage(websocket.CloseMessage, websocket.FormatCloseMessage(4004, "Authentication failed."))
+	case frame.Op == opIdentify && login.Intents&needed == needed:
+		id := rand.Text()
+		d.sessions[id] = &session{socket: socket}
+		d.sessions[id].dispatch("READY", object{
+			"v": 9, "session_id": id, "resume_gateway_url": socketURL(d.url, "/gateway"), "guilds": []object{},
+			"user": discordUser(Person{ID: botID, Name: "huginn"}),
+		})
+	case frame.Op == opResume && d.sessions[login.Session] == nil:
+		_ = socket.WriteJSON(object{"op": opInvalidSession, "d": false})
+	case frame.Op == opResume:
+		resumed := d.sessions[login.Session]
+		resumed.socket = socket
+		for _, missed := range resumed.events[login.Seq:] {
+			_ = socket.WriteJSON(missed)
+		}
+		resumed.dispatch("RESUMED", object{})
+	default:
+		d.wrong("the opcode %d with the intents %b is not expected", frame.Op, login.Intents)
+	}
+}
+
+// discordError is an answer other than success.
+type discordError struct {
+	status  int
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+var (
+	unknownChannel = discordError{http.StatusNotFound, 10003, "Unknown Channel"}
+	unknownMessage = discordError{http.StatusNotFound, 10008, "Unknown Message"}
+)
+
+func (d *discord) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /gateway/", d.serveGateway)
+	serve := func(pattern string, handle func(*http.Request) any) {
+		routes.HandleFunc(strings.Replace(pattern, " ", " /api/v9", 1), func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") != "Bot "+discordToken {
+				answer(w, http.StatusUnauthorized, discordError{Message: "401: Unauthorized"})
+				return
+			}
+			if r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, "/messages") && d.tooFast(r.PathValue("id")) {
+				answer(w, http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": 0.6})
+				return
+			}
+			result := handle(r)
+			refused, _ := result.(discordError)
+			answer(w, cmp.Or(refused.status, http.StatusOK), result)
+		})
+	}
+	serveLocked := func(pattern string, handle func(*http.Request) any) {
+		serve(pattern, func(r *http.Request) (result any) {
+			d.locked(func() { result = handle(r) })
+			return result
+		})
+	}
+	serve("GET /gateway", func(*http.Request) any { return object{"url": socketURL(d.url, "/gateway")} })
+	serve("GET /users/@me", func(*http.Request) any { return discordUser(Person{ID: botID, Name: "huginn"}) })
+	serve("GET /oauth2/applications/@me", func(*http.Request) any {
+		return object{"id": botID, "name": "huginn", "flags": 1 << 19}
+	})
+	serveLocked("GET /channels/{id}", func(r *http.Request) any { return d.channel(r.PathValue("id")) })
+	serveLocked("GET /channels/{id}/messages", d.listMessages)
+	serveLocked("GET /channels/{id}/messages/{message}", d.getMessage)
+	serveLocked("GET /guilds/"+discordGuild+"/threads/active", d.activeThreads)
+	serveLocked("POST /channels/{id}/messages/{message}/threads", d.startThread)
+	serveLocked("POST /interactions/{interaction}/{token}/callback", d.answerPress)
+	serve("POST /channels/{id}/messages", d.write)
+	serve("PATCH /channels/{id}/messages/{message}", d.write)
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		d.wrong("there is no route %s %s", r.Method, r.URL.Path)
+		answer(w, http.StatusNotFound, discordError{Message: "404: Not Found"})
+	})
+	return routes
+}
+
+func (d *discord) channel(id string) any {
+	switch {
+	case id == d.Bugs, id == d.Other:
+		return object{"id": id, "type": 0, "guild_id": discordGuild, "name": "channel-" + id}
+	case strings.HasPrefix(id, directPrefix):
+		return object{"id": id, "type": 1}
+	case d.threads[id] == "":
+		return unknownChannel
+	}
+	thread := object{"id": id, "type": 11, "guild_id": discordGuild, "parent_id": d.threads[id]}
+	for _, m := range d.messages {
+		if m.home() == id {
+			thread["last_message_id"] = m.ID
+		}
+	}
+	return thread
+}
+
+// listMessages gives the first ones after an id, and the newest of those first.
+func (d *discord) listMessages(r *http.Request) any {
+	if d.isUnknown(r.PathValue("id")) {
+		return unknownChannel
+	}
+	after, _ := strconv.ParseInt(r.FormValue("after"), 10, 64)
+	limit, _ := strconv.Atoi(r.FormValue("limit"))
+	if limit < 1 || limit > 100 {
+		d.wrong("a page cannot have %d messages", limit)
+	}
+	listed := []object{}
+	for _, m := range d.messages {
+		id, _ := strconv.ParseInt(m.ID, 10, 64)
+		if m.home() == r.PathValue("id") && id > after && len(listed) < limit {
+			listed = slices.Insert(listed, 0, discordMessage(m))
+		}
+	}
+	return listed
+}
+
+func (d *discord) isUnknown(channel string) bool {
+	_, unknown := d.channel(channel).(discordError)
+	return unknown
+}
+
+func (d *discord) getMessage(r *http.Request) any {
+	m := d.find(r.PathValue("id"), r.PathValue("message"))
+	if m == nil || m.home() != m.Channel {
+		return unknownMessage
+	}
+	return discordMessage(m)
+}
+
+func (d *discord) activeThreads(*http.Request) any {
+	threads := []any{}
+	for id := range d.threads {
+		threads = append(threads, d.channel(id))
+	}
+	return object{"threads": threads, "members": []object{}}
+}
+
+func (d *discord) startThread(r *http.Request) any {
+	id := r.PathValue("message")
+	switch {
+	case d.find(r.PathValue("id"), id) == nil:
+		return unknownMessage
+	case d.threads[id] != "":
+		return discordError{http.StatusBadRequest, 160004, "A thread has already been created for this message"}
+	}
+	d.threads[id] = r.PathValue("id")
+	return d.channel(id)
+}
+
+func (d *discord) answerPress(r *http.Request) any {
+	if !d.presses[r.PathValue("token")] {
+		return discordError{http.StatusBadRequest, 40060, "Interaction has already been acknowledged."}
+	}
+	delete(d.presses, r.PathValue("token"))
+	return object{}
+}
+
+type discordBody struct {
+	Content      string
+	Nonce        string
+	EnforceNonce bool `json:"enforce_nonce"`
+	Flags        int
+	Mentions     *struct{ Parse, Users []string } `json:"allowed_mentions"`
+	Components   []struct {
+		Components []struct {
+			Label    string
+			CustomID string `json:"custom_id"`
+		}
+	}
+}
+
+var (
+	discordPing   = regexp.MustCompile(`@everyone|@here|<@[!&]?(\d+)>`)
+	discordMarkup = regexp.MustCompile("\\\\(.)|\\*\\*|```\n?|``|\u200b|<@\\d+>|\\]\\(<[^>]*>\\)")
+)
+
+// read gives the message that a body makes, or why it is invalid.
+func (b discordBody) read() (m Message, invalid string) {
+	const suppressEmbeds = 1 << 2
+	m.source = b.Content
+	m.Text = discordMarkup.ReplaceAllString(b.Content, "$1")
+	m.Unfurls = b.Flags&suppressEmbeds == 0 && webAddress.MatchString(b.Content)
+	for _, ping := range discordPing.FindAllStringSubmatch(b.Content, -1) {
+		if b.Mentions == nil || len(b.Mentions.Parse) > 0 || slices.Contains(b.Mentions.Users, ping[1]) {
+			m.Pings = append(m.Pings, cmp.Or(ping[1], ping[0]))
+		}
+	}
+	for _, row := range b.Components {
+		for _, button := range row.Components {
+			if len(row.Components) > 5 || len(button.Label) > 80 || len(button.CustomID) > 100 {
+				return m, "a button is beyond a limit"
+			}
+			m.addButton(button.Label, button.CustomID)
+		}
+	}
+	if strings.TrimSpace(b.Content) == "" || len([]rune(b.Content)) > 2000 || len(b.Nonce) > 25 {
+		return m, fmt.Sprintf("the content has %d characters, and the nonce %d", len([]rune(b.Content)), len(b.Nonce))
+	}
+	return m, ""
+}
+
+func (d *discord) write(r *http.Request) any {
+	var body discordBody
+	_ = json.NewDecoder(r.Body).Decode(&body) // what is missing is refused below
+	m, invalid := body.read()
+	if invalid != "" {
+		d.wrong("%s", invalid)
+		return discordError{http.StatusBadRequest, 50035, "Invalid Form Body"}
+	}
+	m.Channel = r.PathValue("id")
+	var unknown bool
+	var earlier string
+	d.locked(func() {
+		unknown = d.isUnknown(m.Channel)
+		earlier = d.nonces[body.Nonce]
+		if d.threads[m.Channel] != "" {
+			m.Thread = m.Channel
+			m.Channel = d.threads[m.Thread]
+		}
+	})
+	switch {
+	case unknown:
+		return unknownChannel
+	case r.Method == http.MethodPatch && !d.edit(m.Channel, r.PathValue("message"), m):
+		return unknownMessage
+	case r.Method == http.MethodPatch:
+		return object{"id": r.PathValue("message")}
+	case body.EnforceNonce && earlier != "":
+		return object{"id": earlier}
+	}
+	posted := d.post(m)
+	d.locked(func() { d.nonces[body.Nonce] = posted.ID })
+	return discordMessage(&posted)
+}
