@@ -35,7 +35,7 @@ has() {
 	postgresql) command -v postgres || compgen -G '/usr/lib/postgresql/*/bin/postgres' || test -x "$(pg_config --bindir)/postgres" ;;
 	python3-pytest) python3 -c 'import pytest' ;;
 	python3-venv) python3 -c 'import ensurepip' ;;
-	nats-server) command -v nats-server || test -x /usr/sbin/nats-server ;;
+	nats-server | pgbouncer) command -v "$1" || test -x "/usr/sbin/$1" ;;
 	universal-ctags) [[ $(ctags --version) == Universal* ]] ;;
 	nodejs) command -v node ;;
 	default-jdk-headless) command -v javac ;;
@@ -170,7 +170,7 @@ for target; do
 		tools+=(node_tools)
 		;;
 	test)
-		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium nats-server jq)
+		packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv nodejs npm cargo rustfmt rust-clippy chromium nats-server jq pgbouncer)
 		packages+=(default-jdk-headless maven)
 		packages+=(cmake ninja-build g++ make libgtest-dev)
 		# Debian has it from 13 on.

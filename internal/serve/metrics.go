@@ -65,6 +65,7 @@ func metricsHandler(db *store.Store, w *worker) http.Handler {
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		queueGauges(db),
+		demandGauge(db),
 	)
 	if w != nil {
 		registry.MustRegister(w.meters.runs, w.meters.tokens, w.meters.cost, w.meters.stages, rateGauge(w.app))
@@ -87,6 +88,19 @@ func queueGauges(db *store.Store) prometheus.CollectorFunc {
 		for _, backlog := range backlogs {
 			out <- prometheus.MustNewConstMetric(depth, prometheus.GaugeValue, float64(backlog.Depth), string(backlog.Kind))
 			out <- prometheus.MustNewConstMetric(age, prometheus.GaugeValue, backlog.Oldest.Seconds(), string(backlog.Kind))
+		}
+	}
+}
+
+func demandGauge(db *store.Store) prometheus.CollectorFunc {
+	const help = "Runs that have or need a worker with a label, on all machines."
+	runs := prometheus.NewDesc("huginn_queue_runs", help, []string{"worker_label"}, nil)
+	return func(out chan<- prometheus.Metric) {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		demands, _ := db.Queue.Demands(ctx) // without a database, the series are absent
+		for _, demand := range demands {
+			out <- prometheus.MustNewConstMetric(runs, prometheus.GaugeValue, float64(demand.Runs), demand.Label)
 		}
 	}
 }

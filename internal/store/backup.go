@@ -25,7 +25,7 @@ const (
 
 // tables are all of Huginn's, each after those that it refers to.
 // River's are left out, since its jobs are made again from their leases in chores. So is sessions, or a restore
-// would bring back those that have been ended.
+// would bring back those that have been ended, and workers, which each worker writes anew.
 var tables = []string{
 	"deliveries", "chores", "runs", "events", "inbox", "fates", "memos", "dismissals", "schedules",
 	"facts", "skills", "skill_uses", "promotions", "tallies", "reverts", "recipes",

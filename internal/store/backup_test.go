@@ -14,7 +14,7 @@ func TestABackupHasEveryTable(t *testing.T) {
 	for _, file := range files {
 		content, _ := migrations.Files.ReadFile(file.Name())
 		for _, match := range regexp.MustCompile(`CREATE TABLE (\w+)`).FindAllSubmatch(content, -1) {
-			if string(match[1]) != "sessions" { // it is left out on purpose
+			if !slices.Contains([]string{"sessions", "workers"}, string(match[1])) { // they are left out on purpose
 				created = append(created, string(match[1]))
 			}
 		}

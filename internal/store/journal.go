@@ -34,8 +34,8 @@ func (j *Journals) Start(
 		tag, err := tx.Exec(
 			ctx,
 			`
-			INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (origin) DO NOTHING`,
+			INSERT INTO runs (id, origin, loop, installation, repo_id, repo, number, title, automatic, worker_label)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (origin) DO NOTHING`,
 			id,
 			requestID,
 			task.Loop,
@@ -45,6 +45,7 @@ func (j *Journals) Start(
 			task.Number,
 			masker.Mask(text.Line(task.Title, 200)),
 			task.Automatic,
+			task.WorkerLabel(),
 		)
 		if err != nil {
 			return err

@@ -52,6 +52,8 @@ type Row struct {
 	StageTitle string `json:"stage_title,omitempty"`
 	// AwaitsWorker is set while a run that has begun waits for a worker to go on with it.
 	AwaitsWorker bool `json:"awaits_worker,omitempty"`
+	// MissingLabel is set while the run needs a worker, and none has its label.
+	MissingLabel string `json:"-"`
 	// RepoID is GitHub's, or zero for a clone.
 	RepoID int64 `json:"-"`
 }
@@ -78,7 +80,7 @@ func (l *Ledger) rows(ctx context.Context, where string, limit int, args ...any)
 			stage, cause, reason, verdict, branch, pull, coalesce(fate = 'merged', false), coalesce(fate = 'closed', false),
 			steps, tool_calls, tool_failures, prompt_tokens, cached_tokens, completion_tokens, cost,
 			model, model_identity, settings, created_at, ended_at, pruned,
-			`+diagnosis+`, `+reverted+`, stage_title, `+awaitsWorker+`, repo_id
+			`+diagnosis+`, `+reverted+`, stage_title, `+awaitsWorker+`, `+missingLabel+`, repo_id
 		FROM runs LEFT JOIN fates USING (repo_id, pull) WHERE %s ORDER BY created_at DESC LIMIT %d`, where, limit), args...)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Row])
 }

@@ -28,7 +28,7 @@ func TestAReviewBehindThirtyFixesGoesFirst(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	driven := make(chan string, len(ids))
-	err := s.Queue.Work(ctx, 1, func(_ context.Context, job Job) error {
+	err := s.Queue.Work(ctx, oneRun, func(_ context.Context, job Job) error {
 		if job.Kind == Drive {
 			driven <- job.Key
 			stop()

@@ -33,6 +33,7 @@ func (s *Store) Prune(ctx context.Context, keep config.Keep) error {
 		`DELETE FROM deliveries WHERE id IN (SELECT id FROM deliveries WHERE received_at < now() - make_interval(days => $1) LIMIT 100000)`,
 		keep.DeliveryDays,
 	)
+	batch.Queue(`DELETE FROM workers WHERE alive_until < now() - $1::interval`, restartTime)
 	batch.Queue(`DELETE FROM memos WHERE updated_at < now() - make_interval(days => $1)`, keep.DeliveryDays)
 	batch.Queue(`
 		WITH old AS (

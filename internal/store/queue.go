@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"math/rand/v2"
@@ -10,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
+
+	"github.com/huginn-bot/huginn/internal/config"
 )
 
 // Queue holds the jobs that are still to be done, and hands them to workers.
@@ -28,6 +31,8 @@ type Queue struct {
 	// inserter only inserts jobs. Work has a client of its own.
 	inserter *river.Client[pgx.Tx]
 	log      *slog.Logger
+	// pooled is set if a connection cannot be kept for notifications.
+	pooled bool
 }
 
 // River's queues. The names are a stored format.
@@ -36,6 +41,14 @@ const (
 	runQueue    = "runs"
 	lessonQueue = "lessons"
 )
+
+// queueFor names the queue of the runs with a label.
+func queueFor(label string) string {
+	if label == config.DefaultLabel {
+		return runQueue
+	}
+	return runQueue + "_" + label
+}
 
 // jobArgs is a job as River has it. It is a stored format.
 type jobArgs struct {
@@ -87,7 +100,7 @@ func (q *Queue) insert(ctx context.Context, tx pgx.Tx, leases pgx.Rows) ([]*rive
 	if err != nil || len(jobs) == 0 {
 		return nil, err
 	}
-	priority, err := priorities(ctx, tx, jobs)
+	placed, err := placements(ctx, tx, jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +109,8 @@ func (q *Queue) insert(ctx context.Context, tx pgx.Tx, leases pgx.Rows) ([]*rive
 		opts := &river.InsertOpts{Queue: shortQueue, UniqueOpts: river.UniqueOpts{ByArgs: true, ByState: unfinished}}
 		switch job.JobKind {
 		case Drive:
-			opts.Queue = runQueue
-			opts.Priority = priority[job.Key]
+			opts.Queue = queueFor(cmp.Or(placed[job.Key].label, config.DefaultLabel)) // the run may have been erased
+			opts.Priority = placed[job.Key].priority
 		case Learn:
 			opts.Queue = lessonQueue
 		}
@@ -123,14 +136,4 @@ func (q *Queue) Backlogs(ctx context.Context) ([]Backlog, error) {
 		FROM unnest($1::text[]) kind LEFT JOIN waiting USING (kind) GROUP BY kind`,
 		[]JobKind{Deliver, Drive, Listen, Show, Learn}, Drive)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
-}
-
-// hasWorker holds while some process does jobs. River has those elect a leader, whose term ends soon after it does.
-// Its API does not say who leads, so this reads its table.
-const hasWorker = `EXISTS (SELECT FROM river_leader WHERE expires_at > now())`
-
-// HasWorker reports whether any process takes jobs from the queue.
-func (q *Queue) HasWorker(ctx context.Context) (has bool, err error) {
-	err = q.pool.QueryRow(ctx, `SELECT `+hasWorker).Scan(&has)
-	return has, err
 }

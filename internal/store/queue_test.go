@@ -19,6 +19,8 @@ import (
 	"github.com/huginn-bot/huginn/internal/store/pgtest"
 )
 
+var oneRun = Capacity{Runs: 1, Labels: []string{config.DefaultLabel}}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -57,7 +59,7 @@ func drain(t *testing.T, s *Store, do func(ctx context.Context, try int) error) 
 		}
 	})
 	var mu sync.Mutex
-	must(t, s.Queue.Work(ctx, 1, func(ctx context.Context, job Job) error {
+	must(t, s.Queue.Work(ctx, oneRun, func(ctx context.Context, job Job) error {
 		mu.Lock()
 		try := len(tries)
 		tries = append(tries, job)

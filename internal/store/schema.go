@@ -126,6 +126,9 @@ func Describe(ctx context.Context, settings config.Operator) (described string, 
 	if s.private != nil {
 		described += ", private"
 	}
+	if s.pooled {
+		described += ", through a pooler"
+	}
 	if current < knownVersion() {
 		described += "; its tables are brought up to date at the next start"
 	}

@@ -5,9 +5,7 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/store/cluster"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // Store is a connection to Huginn's database, with one part for each kind of data. It is safe for concurrent use.
@@ -41,12 +38,11 @@ type Store struct {
 	Sessions   *Sessions
 
 	pool *pgxpool.Pool
+	// pooled is set if the connections go through a pooler.
+	pooled bool
 	// private is nil if the operator has given a database.
 	private *cluster.Cluster
 }
-
-// queryLimit bounds one statement.
-const queryLimit = 30 * time.Second
 
 // Open connects to the operator's database, or else to the private cluster, and brings its schema up to date.
 func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Store, error) {
@@ -61,7 +57,7 @@ func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Sto
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.Queue = &Queue{pool: s.pool, inserter: inserter, log: log}
+	s.Queue = &Queue{pool: s.pool, inserter: inserter, log: log, pooled: s.pooled}
 	s.Deliveries = &Deliveries{pool: s.pool, queue: s.Queue, log: log}
 	s.Inbox = &Inbox{pool: s.pool, queue: s.Queue}
 	s.Journals = &Journals{pool: s.pool, inbox: s.Inbox, queue: s.Queue}
@@ -95,29 +91,6 @@ func dial(ctx context.Context, settings config.Operator) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func (s *Store) connect(ctx context.Context, url string, workers int) error {
-	settings, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return errors.New("HUGINN_DATABASE_URL cannot be read; write it as postgres://user:password@host/database")
-	}
-	// Each short job may hold a lock on one connection while it uses another.
-	settings.MaxConns, settings.MaxConnIdleTime = int32(2*shortQueueWorkers+min(workers, 8)+2), time.Minute
-	settings.ConnConfig.ConnectTimeout = 5 * time.Second
-	settings.ConnConfig.RuntimeParams["statement_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
-	settings.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = fmt.Sprint(queryLimit.Milliseconds())
-	s.pool, err = pgxpool.NewWithConfig(ctx, settings)
-	if err == nil {
-		err = s.pool.Ping(ctx)
-	}
-	if err != nil {
-		return fmt.Errorf(
-			"connect to Postgres: %s; check HUGINN_DATABASE_URL, or unset it for a private cluster",
-			text.Line(err.Error(), 500),
-		)
-	}
-	return nil
 }
 
 // Close lets go of the database. The last user of a private cluster stops it.

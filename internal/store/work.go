@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -25,22 +26,32 @@ const (
 	stopLimit = 22 * time.Second
 )
 
-// Work does jobs until ctx ends, at most so many runs at once. Do must be safe to repeat, also beside itself.
-func (q *Queue) Work(ctx context.Context, runs int, do func(context.Context, Job) error) error {
+// Capacity is what one process takes on.
+type Capacity struct {
+	// Runs is how many go on at once, and Labels say which.
+	Runs   int
+	Labels []string
+	// Drain is how long jobs may go on once the work is to end.
+	Drain time.Duration
+}
+
+// Work does jobs until ctx ends. Do must be safe to repeat, also beside itself.
+func (q *Queue) Work(ctx context.Context, capacity Capacity, do func(context.Context, Job) error) error {
+	queues := map[string]river.QueueConfig{shortQueue: {MaxWorkers: shortQueueWorkers}, lessonQueue: {MaxWorkers: 1}}
+	for _, label := range capacity.Labels {
+		queues[queueFor(label)] = river.QueueConfig{MaxWorkers: capacity.Runs}
+	}
 	workers := river.NewWorkers()
-	river.AddWorker(workers, &jobWorker{pool: q.pool, log: q.log, do: do})
+	river.AddWorker(workers, &jobWorker{pool: q.pool, log: q.log, do: limitRuns(capacity.Runs, do)})
 	client, err := river.NewClient(riverpgxv5.New(q.pool), &river.Config{
 		Logger:                      slog.New(onlyWarnings{q.log.Handler()}),
 		Workers:                     workers,
 		JobTimeout:                  tryLimit,
 		FetchCooldown:               fetchCooldown,
 		FetchPollInterval:           250 * time.Millisecond,
+		PollOnly:                    q.pooled,
 		CompletedJobRetentionPeriod: time.Minute,
-		Queues: map[string]river.QueueConfig{
-			shortQueue:  {MaxWorkers: shortQueueWorkers},
-			runQueue:    {MaxWorkers: runs},
-			lessonQueue: {MaxWorkers: 1},
-		},
+		Queues:                      queues,
 	})
 	if err != nil {
 		return err
@@ -48,10 +59,40 @@ func (q *Queue) Work(ctx context.Context, runs int, do func(context.Context, Job
 	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
-	every(ctx, sweepInterval, func() { _ = q.sweep(ctx) }) // the next sweep makes up for one that fails
-	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+	leave := q.register(ctx, capacity.Labels)
+	every(ctx, sweepInterval, func() { // the next sweep makes up for one that fails
+		_ = q.sweep(ctx)
+		_ = q.noteStranded(ctx)
+	})
+	leave()
+	return stop(context.WithoutCancel(ctx), client, capacity.Drain)
+}
+
+// stop takes no more jobs, lets those under way go on for a while, and then has them save their work.
+func stop(ctx context.Context, client *river.Client[pgx.Tx], drain time.Duration) error {
+	draining, cancel := context.WithTimeout(ctx, drain)
+	defer cancel()
+	if drain > 0 && client.Stop(draining) == nil {
+		return nil
+	}
+	stopping, cancel := context.WithTimeout(ctx, stopLimit)
 	defer cancel()
 	return client.StopAndCancel(stopping)
+}
+
+// limitRuns puts a run off while so many are under way. River only limits each label's queue by itself.
+func limitRuns(most int, do func(context.Context, Job) error) func(context.Context, Job) error {
+	places := semaphore.NewWeighted(int64(most))
+	return func(ctx context.Context, job Job) error {
+		if job.Kind != Drive {
+			return do(ctx, job)
+		}
+		if !places.TryAcquire(1) {
+			return Later(time.Second)
+		}
+		defer places.Release(1)
+		return do(ctx, job)
+	}
 }
 
 // jobWorker does River's jobs, and keeps their leases.

@@ -1,9 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/review"
 )
@@ -68,7 +70,12 @@ type Task struct {
 	Tuning *Tuning `json:"tuning,omitempty"`
 	// Candidates is how many independent attempts a writer asked for.
 	Candidates int `json:"candidates,omitempty"`
+	// Worker is the label that a worker needs to take the run, if the operator has given its repository one.
+	Worker string `json:"worker,omitempty"`
 }
+
+// WorkerLabel is the label of the workers that may take the task's run.
+func (t Task) WorkerLabel() string { return cmp.Or(t.Worker, config.DefaultLabel) }
 
 // Uncommitted is a commit of a work tree that only the mirror holds, and the clone's HEAD at the time.
 type Uncommitted struct {

@@ -37,6 +37,9 @@ func (p Page) Notices(trouble string) []Notice {
 	return []Notice{{key, p.toAsker(sections...)}}
 }
 
+// NoWorkerNotice is for a run that no worker can take, and that has no status comment to say so.
+func (p Page) NoWorkerNotice() Notice { return Notice{p.ID + "-worker", p.toAsker(p.noWorker())} }
+
 // endsWithNotice reports whether a run's end would otherwise reach nobody. A new pull request, a review, an answer and
 // a reply in a thread all tell people by themselves.
 func (p Page) endsWithNotice(trouble string) bool {

@@ -24,6 +24,8 @@ type Page struct {
 	Handle string
 	// Console is the console's public address, with a slash at its end. It is empty if there is none.
 	Console string
+	// MissingLabel is set while the run needs a worker, and none has its label.
+	MissingLabel string
 }
 
 func (p Page) command(verb string) string { return "`@" + p.Handle + " " + verb + "`" }

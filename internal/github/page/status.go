@@ -37,6 +37,8 @@ func (p Page) standing(pull int, trouble string) []string {
 		return []string{"**The result could not be shown.** " + markdown.Inline(trouble), p.keptOn()}
 	case p.Conclusion != nil:
 		return p.ended(pull)
+	case p.MissingLabel != "":
+		return []string{p.noWorker(), p.phases()}
 	case p.AwaitsStageApproval():
 		return []string{
 			"**Waiting for approval.** " + resultName(p.Stage()) + " is in a comment of its own.",
@@ -56,6 +58,11 @@ func (p Page) standing(pull int, trouble string) []string {
 		}
 	}
 	return []string{"**" + p.Doing() + "…** " + p.command("stop") + " ends the run.", p.phases()}
+}
+
+func (p Page) noWorker() string {
+	return "**Waiting for a worker** with the label " + markdown.Code(p.MissingLabel) + ". None is running, and " +
+		"Huginn's operator has to start one. " + p.command("stop") + " ends the run."
 }
 
 // Doing says in a few words what the run is at.

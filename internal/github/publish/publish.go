@@ -58,6 +58,10 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 				return err
 			}
 			u := &update{Page: page.Page{Run: r, Handle: p.Handle, Console: p.Console}, store: p.Store, pull: r.Pull}
+			u.MissingLabel, err = p.Store.Queue.MissingLabel(ctx, id)
+			if err != nil {
+				return err
+			}
 			u.repo, err = p.App.Repo(ctx, r.Task.Repo)
 			if err != nil {
 				return err
@@ -81,7 +85,7 @@ func (p Publisher) Show(ctx context.Context, id string) error {
 
 // show gives GitHub's reason if it refuses for good. An error is worth another try.
 func (u *update) show(ctx context.Context) (trouble string, err error) {
-	if u.Task.Kind() == loop.KindRoute { // what follows from it speaks for it
+	if u.Task.Kind() == loop.KindRoute && u.MissingLabel == "" { // what follows from it speaks for it
 		return "", nil
 	}
 	steps := []func(context.Context) error{
@@ -207,7 +211,11 @@ func (u *update) showNotices(ctx context.Context, trouble string) error {
 	if u.Conclusion != nil && !u.Unshown() { // an end is announced when it happens, or never
 		return nil
 	}
-	for _, notice := range u.Notices(trouble) {
+	notices := u.Notices(trouble)
+	if u.MissingLabel != "" && !u.Task.Automatic && !hasStatus(u.Task.Loop, false) {
+		notices = append(notices, u.NoWorkerNotice())
+	}
+	for _, notice := range notices {
 		err := u.comment(ctx, "notice", notice.Key, notice.Body)
 		if err != nil {
 			return err

@@ -39,6 +39,7 @@ func (t *Trigger) Start(ctx context.Context, task run.Task, fill Fill) error {
 	task.Number = t.Thread.Number
 	task.Title = t.Thread.Title
 	task.At = t.At
+	task.Worker = t.Settings.GrantFor(t.Repo.Name).Worker
 	err = fill(ctx, &task)
 	if task.Automatic && errors.As(err, new(permit.Refusal)) {
 		return nil

@@ -27,7 +27,9 @@ func TestAPendingDecisionAndAMissingWorkerAreShown(t *testing.T) {
 
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
-	go func() { stopped <- r.Store.Queue.Work(ctx, 1, func(context.Context, store.Job) error { return nil }) }()
+	go func() {
+		stopped <- r.Store.Queue.Work(ctx, store.Capacity{Runs: 1, Labels: []string{"default"}}, func(context.Context, store.Job) error { return nil })
+	}()
 	defer func() {
 		stop()
 		must(t, <-stopped)
