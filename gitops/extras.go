@@ -19,6 +19,9 @@ type Extras struct {
 	// TimeLimit bounds the fetching for one commit, and MaxBytes the LFS objects in one checkout.
 	TimeLimit time.Duration
 	MaxBytes  int64
+	// Other, if set, is asked for each submodule's owner/name. Where it gives a remote, that is fetched from in
+	// place of the submodule's address with Remote's token.
+	Other func(ctx context.Context, name string) (*Remote, error)
 }
 
 // Gap is an LFS file that a checkout holds as a pointer, or a submodule that it leaves empty.

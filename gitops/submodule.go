@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -49,7 +50,7 @@ func (s *supplier) gatherModules(
 		case s.failed[next.commit] != nil:
 			err = s.failed[next.commit]
 		default:
-			next.mirror, err = s.fetchModule(ctx, next.remote, next.commit)
+			err = s.fetchSource(ctx, &next)
 			s.failed[next.commit] = err
 		}
 		if err != nil {
@@ -105,9 +106,29 @@ func moduleRemote(parent Remote, name, address string) (Remote, error) {
 	return Remote{home.String(), parent.Token}, nil
 }
 
-// fetchModule brings one commit, without its history, to a mirror that all the repository's submodules share.
-func (s *supplier) fetchModule(ctx context.Context, remote Remote, commit string) (*Mirror, error) {
-	store, err := OpenMirror(ctx, filepath.Join(s.dir, "modules.git"))
+// fetchSource gives a submodule its mirror. One that Other has allowed is kept apart from the rest, since git takes a
+// commit that it holds without asking the remote, and so would outlast the permission.
+func (s *supplier) fetchSource(ctx context.Context, next *source) (err error) {
+	var other *Remote
+	if s.Other != nil && !next.remote.local() {
+		address := strings.TrimSuffix(next.remote.URL, ".git")
+		other, err = s.Other(ctx, path.Join(path.Base(path.Dir(address)), path.Base(address)))
+	}
+	if err != nil {
+		return err
+	}
+	store := "modules.git"
+	if other != nil {
+		next.remote = *other
+		store = fmt.Sprintf("modules-%.12x.git", sha256.Sum256([]byte(other.URL)))
+	}
+	next.mirror, err = fetchModule(ctx, filepath.Join(s.dir, store), next.remote, next.commit)
+	return err
+}
+
+// fetchModule brings one commit, without its history, to the mirror in dir.
+func fetchModule(ctx context.Context, dir string, remote Remote, commit string) (*Mirror, error) {
+	store, err := OpenMirror(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +163,7 @@ func (s *supplier) fetchModule(ctx context.Context, remote Remote, commit string
 	case absent.MatchString(err.Error()):
 		return nil, fmt.Errorf("its repository has no commit %.12s", commit)
 	case refusedToken(err) || strings.Contains(err.Error(), "not found"):
-		return nil, errors.New("it is private or gone, and the token is for this repository alone")
+		return nil, errors.New("it is private or gone, and the token does not reach it")
 	}
 	return nil, err
 }

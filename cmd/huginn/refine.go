@@ -82,6 +82,7 @@ func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, 
 		var p refine.Proposal
 		unread := repo.Catalog(
 			ctx,
+			a.settings.Organisation,
 			func(s catalog.Catalog) { p, err = refine.Propose(ctx, s, name, learn.NewScores(db, a.log), repos...) },
 		)
 		err = cmp.Or(unread, err)

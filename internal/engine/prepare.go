@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/branch"
 	"github.com/huginn-bot/huginn/internal/engine/catalog"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
@@ -59,7 +60,14 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 	if err != nil {
 		return err
 	}
-	p.Settings, err = project.Settings(settingsReader(j.Task, trusted), e.Settings.Run)
+	var defaults config.Defaults
+	if host.Defaults != nil {
+		defaults, err = host.Defaults(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	p.Settings, err = project.Layers(settingsReader(j.Task, trusted), e.Settings.Run, defaults).Load()
 	if err != nil {
 		return run.Setback{
 			Cause:  run.BadSettings,
@@ -68,7 +76,7 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 		}
 	}
 	repo.Trust(p.Trusted, p.Settings)
-	p.Loop, err = e.findLoop(j.Task, trusted)
+	p.Loop, err = e.findLoop(j.Task, trusted, defaults)
 	if err != nil {
 		return run.Setback{
 			Cause:  run.BadSettings,
@@ -152,18 +160,19 @@ func setupSetback(repo *datadir.Repo, trusted string, failed *sandbox.SetupError
 	return run.Setback{Cause: run.Environment, Reason: reason, Output: failed.Output + "\n\n" + settings}
 }
 
-// findLoop takes the default branch's loop, or else Huginn's own. Its roles can only name models that the operator
-// offers.
-func (e *Engine) findLoop(task run.Task, trusted *gitops.Tree) (found loop.Loop, err error) {
+// findLoop takes the default branch's loop, or else the organisation's, or else Huginn's own. Its roles can only name
+// models that the operator offers.
+func (e *Engine) findLoop(task run.Task, trusted *gitops.Tree, defaults config.Defaults) (loop.Loop, error) {
 	if task.Pinned != nil {
-		found = *task.Pinned
-	} else if paths, err := trusted.Files(); err != nil {
-		return found, err
-	} else {
-		found, err = (catalog.Catalog{Paths: paths, Read: trusted.ReadFile}).Loop(task.Loop)
-		if err != nil {
-			return found, err
-		}
+		return *task.Pinned, catalog.CheckModels(*task.Pinned, e.Settings.Model)
+	}
+	paths, err := trusted.Files()
+	if err != nil {
+		return loop.Loop{}, err
+	}
+	found, err := catalog.Catalog{Paths: paths, Read: trusted.ReadFile, Defaults: defaults}.Loop(task.Loop)
+	if err != nil {
+		return loop.Loop{}, err
 	}
 	return found, catalog.CheckModels(found, e.Settings.Model)
 }

@@ -119,9 +119,12 @@ func (s *Session) step(ctx context.Context) error {
 // open gives the worker a repository that holds the run's commits. It prepares a run that is new.
 func (s *Session) open(ctx context.Context) error {
 	e, j := s.engine, s.run
-	repo, err := e.Data.Open(ctx, j.Task.Repo, s.config.Host.Remote)
+	repo, err := Open(ctx, e.Data, j.Task.Repo, s.config.Host)
 	if err != nil {
 		return err
+	}
+	if j.Task.Kind() == loop.KindReview && j.Task.Pull != nil && j.Task.Pull.Fork {
+		repo.Isolate() // the critic runs what a stranger has written, and posts what it prints
 	}
 	repo.Installer.Progress = e.Progress
 	repo.TestsDone = e.TestsDone
@@ -139,6 +142,18 @@ func (s *Session) open(ctx context.Context) error {
 	}
 	s.repo = repo
 	return nil
+}
+
+// Open opens a repository's folders, with the access that its host gives it.
+func Open(ctx context.Context, data *datadir.Dir, repo run.Repo, host stage.Host) (*datadir.Repo, error) {
+	if host.Access == nil {
+		return data.Open(ctx, repo, host.Remote)
+	}
+	access, err := host.Access(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return data.OpenWithAccess(ctx, repo, host.Remote, access)
 }
 
 func asSetback(err error) (run.Setback, bool) {

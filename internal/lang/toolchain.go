@@ -94,6 +94,9 @@ type Machine struct {
 	Builds []string
 	// Registries tells where the machine's own package manager gets its packages. It may be nil.
 	Registries func(ctx context.Context, r Registries)
+	// PrivateGit, if set, gives the variables with which a set-up fetches repositories through git itself. Each path is
+	// a pattern of host/owner/name, and getenv gives what the set-up is told already.
+	PrivateGit func(paths []string, getenv func(name string) string) []string
 
 	// Probe is a shell line that prints a version if the toolchain works, and Debian the packages that provide it.
 	Probe, Debian string

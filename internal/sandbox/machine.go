@@ -49,16 +49,7 @@ var (
 	// privateSettings may hold a global npmrc.
 	privateSettings = []string{"/usr/etc", "/usr/local/etc"}
 
-	certificateVariables = []string{
-		"SSL_CERT_FILE",
-		"SSL_CERT_DIR",
-		"NODE_EXTRA_CA_CERTS",
-		"REQUESTS_CA_BUNDLE",
-		"CURL_CA_BUNDLE",
-		"PIP_CERT",
-		"GIT_SSL_CAINFO",
-		"CARGO_HTTP_CAINFO",
-	}
+	certificateVariables = append([]string{"SSL_CERT_DIR"}, bundleVariables...)
 )
 
 func survey(ctx context.Context, getenv func(string) string, hidden []string) machine {

@@ -52,7 +52,7 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil {
 		return none, err
 	}
-	if settings, err := repo.Settings(ctx, w.Settings.Run); err != nil || !settings.Memory.Enabled { // as they are now
+	if settings, err := repo.Settings(ctx, w.Settings); err != nil || !settings.Memory.Enabled { // as they are now
 		return none, err
 	}
 	merge, err := w.intake.Merge(ctx, repo, r.Pull)
@@ -63,7 +63,7 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil || len(journal)+len(merge.Remarks) == 0 {
 		return none, err
 	}
-	checkout, err := w.engine.Data.Open(ctx, r.Task.Repo, repo.Host().Remote)
+	checkout, err := w.engine.Data.Open(ctx, r.Task.Repo, repo.Host(w.Settings).Remote)
 	if err != nil {
 		return none, err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -85,15 +86,8 @@ func (w *worker) connect(db *store.Store) {
 }
 
 func (w *worker) run(ctx context.Context, db *store.Store) error {
-	w.Log.Info(
-		"working",
-		"workers",
-		w.Settings.Workers,
-		"sandbox",
-		w.engine.Data.Tier(),
-		"model",
-		w.Settings.Model.Name,
-	)
+	w.Log.Info("working", "workers", w.Settings.Workers, "labels", strings.Join(w.Settings.WorkerLabels, ","),
+		"sandbox", w.engine.Data.Tier(), "model", w.Settings.Model.Name)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var rounds sync.WaitGroup
@@ -110,7 +104,8 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 			)
 		})
 	})
-	return db.Queue.Work(ctx, w.Settings.Workers, w.do)
+	capacity := store.Capacity{Runs: w.Settings.Workers, Labels: w.Settings.WorkerLabels, Drain: w.Settings.Drain}
+	return db.Queue.Work(ctx, capacity, w.do)
 }
 
 // fetchDeliveries asks GitHub for what has not come by webhook.
@@ -220,7 +215,7 @@ func (w *worker) drive(ctx context.Context, lease store.Lease, failures int) err
 	}
 	repo, err := w.app.Locate(ctx, j.Task.Repo)
 	if err == nil {
-		host := repo.Host()
+		host := repo.Host(w.Settings)
 		host.Allowance = w.allowance(j.Task.Repo.ID)
 		host.PullOf = func(ctx context.Context, commit string) int { return thread.FirstPullOf(ctx, repo, commit) }
 		err = w.engine.Drive(ctx, j, host)

@@ -148,10 +148,17 @@ func (r *Repo) Token() (made string) {
 	return made
 }
 
+// Writable reports whether the App has asked for a token with all its permissions on the repository.
+func (r *Repo) Writable() (asked bool) {
+	r.hub.With(func() { asked = slices.Contains(r.hub.writable, r.ID) })
+	return asked
+}
+
 func (g *GitHub) appRoutes(mux *http.ServeMux) {
 	route(g, mux, "POST /v3/app/installations/1/access_tokens", func(_ call, in struct {
-		Repositories []int64  `json:"repository_ids"`
-		Names        []string `json:"repositories"`
+		Repositories []int64           `json:"repository_ids"`
+		Names        []string          `json:"repositories"`
+		Permissions  map[string]string `json:"permissions"`
 	},
 	) (token, error) {
 		for _, name := range in.Names {
@@ -168,7 +175,11 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 		if len(in.Repositories) != 1 {
 			return token{}, invalid("The stand-in only makes tokens for one repository.")
 		}
-		return token{g.mint(in.Repositories[0]), time.Now().Add(time.Hour)}, nil
+		made := g.mint(in.Repositories[0])
+		if in.Permissions == nil {
+			g.writable = append(g.writable, in.Repositories[0])
+		}
+		return token{made, time.Now().Add(time.Hour)}, nil
 	})
 	route(g, mux, "GET /v3/app/hook/deliveries", func(call, none) ([]delivery, error) {
 		listed := []delivery{}

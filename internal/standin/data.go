@@ -20,6 +20,7 @@ type (
 		Size     int    `json:"size,omitempty"`
 		Encoding string `json:"encoding,omitempty"`
 		Content  []byte `json:"content,omitempty"`
+		SHA      string `json:"sha,omitempty"`
 	}
 	newTree struct {
 		Base string `json:"base_tree"`
@@ -89,7 +90,7 @@ func contents(c call, _ none) (json.RawMessage, error) {
 	name, revision := c.request.PathValue("path"), cmp.Or(c.request.FormValue("ref"), "HEAD")
 	content := c.Read(revision, name)
 	if content != Gone {
-		return json.Marshal(file{"file", path.Base(name), name, len(content), "base64", []byte(content)})
+		return json.Marshal(file{"file", path.Base(name), name, len(content), "base64", []byte(content), ""})
 	}
 	entries, err := c.git("", "ls-tree", "-z", revision+":"+name)
 	if err != nil {
@@ -98,7 +99,7 @@ func contents(c call, _ none) (json.RawMessage, error) {
 	listed := []file{}
 	for entry := range strings.SplitSeq(strings.TrimSuffix(entries, "\x00"), "\x00") {
 		about, base, _ := strings.Cut(entry, "\t")
-		shown := file{Type: "file", Name: base, Path: path.Join(name, base)}
+		shown := file{Type: "file", Name: base, Path: path.Join(name, base), SHA: strings.Fields(about)[2]}
 		if strings.Contains(about, " tree ") {
 			shown.Type = "dir"
 		}

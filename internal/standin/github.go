@@ -55,6 +55,8 @@ type GitHub struct {
 	repos              map[string]*Repo
 	// tokens maps each to the one repository that it reaches.
 	tokens map[string]int64
+	// writable lists the repositories for which one was made with all of the App's permissions.
+	writable []int64
 	// people maps the tokens that are not the App's to their owners.
 	people     map[string]string
 	issued     []string

@@ -31,6 +31,7 @@ type Repo struct {
 	DefaultBranch string `json:"default_branch"`
 	CloneURL      string `json:"clone_url"`
 	Page          string `json:"html_url"`
+	Private       bool   `json:"private"`
 	// Dir is its bare git repository.
 	Dir string `json:"-"`
 	// Rules are the types of the rules that hold for every branch.

@@ -1,4 +1,4 @@
-// Package catalog finds loops and roles by name: a repository's own, and behind them Huginn's.
+// Package catalog finds loops and roles by name: a repository's own, then its organisation's, and then Huginn's.
 package catalog
 
 import (
@@ -27,19 +27,37 @@ type Catalog struct {
 	// Paths must hold those in LoopsDir and RolesDir, and may hold any others.
 	Paths []string
 	Read  func(path string) ([]byte, error)
+	// Defaults hold the organisation's, which count as the repository's own unless it has one by the same name.
+	Defaults config.Defaults
 }
 
 // In is the catalog of a folder.
 func In(root fs.FS) Catalog {
 	loops, _ := fs.Glob(root, LoopsDir+"/*") // the patterns are sound
 	roles, _ := fs.Glob(root, RolesDir+"/*")
-	return Catalog{slices.Concat(loops, roles), func(path string) ([]byte, error) { return fs.ReadFile(root, path) }}
+	read := func(path string) ([]byte, error) { return fs.ReadFile(root, path) }
+	return Catalog{Paths: slices.Concat(loops, roles), Read: read}
 }
 
-// own maps names to the files in a folder that have one of the endings.
-func (c Catalog) own(dir string, endings ...string) map[string][]string {
+func (c Catalog) loopFiles() map[string][]string {
+	return c.own(config.LockLoops, LoopsDir, ".yml", ".yaml")
+}
+
+func (c Catalog) roleFiles() map[string][]string { return c.own(config.LockRoles, RolesDir, ".md") }
+
+// own maps names to the repository's files of one kind, or else to the organisation's.
+func (c Catalog) own(lock, dir string, endings ...string) map[string][]string {
+	files := byName(slices.Sorted(maps.Keys(c.Defaults.Files)), c.Defaults.From+"/"+dir, endings)
+	if !c.Defaults.Locks(lock) {
+		maps.Copy(files, byName(c.Paths, dir, endings))
+	}
+	return files
+}
+
+// byName maps names to the files in a folder that have one of the endings.
+func byName(paths []string, dir string, endings []string) map[string][]string {
 	files := map[string][]string{}
-	for _, file := range c.Paths {
+	for _, file := range paths {
 		base := strings.ToLower(path.Base(file))
 		ending := path.Ext(base)
 		if path.Dir(file) == dir && slices.Contains(endings, ending) && !strings.HasPrefix(base, ".") &&
@@ -55,7 +73,10 @@ func (c Catalog) read(files []string) (file string, data []byte, err error) {
 	if len(files) > 1 {
 		return "", nil, fmt.Errorf("both %s and %s exist; keep one of them", files[0], files[1])
 	}
-	data, err = c.Read(files[0])
+	data, shared := c.Defaults.Files[files[0]]
+	if !shared {
+		data, err = c.Read(files[0])
+	}
 	if err != nil {
 		return "", nil, fmt.Errorf("read %s: %w", files[0], err)
 	}
@@ -63,12 +84,21 @@ func (c Catalog) read(files []string) (file string, data []byte, err error) {
 }
 
 // OwnLoops lists the repository's.
-func (c Catalog) OwnLoops() []string {
-	return slices.Sorted(maps.Keys(c.own(LoopsDir, ".yml", ".yaml")))
-}
+func (c Catalog) OwnLoops() []string { return slices.Sorted(maps.Keys(c.loopFiles())) }
 
 // OwnRoles lists the repository's.
-func (c Catalog) OwnRoles() []string { return slices.Sorted(maps.Keys(c.own(RolesDir, ".md"))) }
+func (c Catalog) OwnRoles() []string { return slices.Sorted(maps.Keys(c.roleFiles())) }
+
+// Origins names the file of each of those loops and roles.
+func (c Catalog) Origins() (origins []config.Origin) {
+	for kind, files := range map[string]map[string][]string{"loop": c.loopFiles(), "role": c.roleFiles()} {
+		for name, paths := range files {
+			origins = append(origins, config.Origin{Key: kind, Value: name, From: strings.Join(paths, " and ")})
+		}
+	}
+	slices.SortFunc(origins, func(a, b config.Origin) int { return strings.Compare(a.Key+a.Value, b.Key+b.Value) })
+	return origins
+}
 
 // Loops lists all that can be run.
 func (c Catalog) Loops() []string {
@@ -87,7 +117,7 @@ func (c Catalog) Roles() []string {
 
 // Source gives a loop's file as it is written.
 func (c Catalog) Source(name string) (file string, data []byte, err error) {
-	files := c.own(LoopsDir, ".yml", ".yaml")[name]
+	files := c.loopFiles()[name]
 	if files != nil {
 		return c.read(files)
 	} else if !slices.Contains(c.Loops(), name) {
@@ -99,7 +129,7 @@ func (c Catalog) Source(name string) (file string, data []byte, err error) {
 
 // Role reads one.
 func (c Catalog) Role(name string) (loop.Role, error) {
-	files := c.own(RolesDir, ".md")[name]
+	files := c.roleFiles()[name]
 	if files == nil {
 		builtIn, err := role.Load(name, nil)
 		return builtIn.Role, err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,15 +69,18 @@ var ErrInUse = errors.New("a run or a chat is using the repository's folder")
 func Erase(dataDir string, repo run.Repo) error {
 	shared := sharedFolder(dataDir, repo)
 	errs := []error{removeDeadRuns(dataDir)}
-	if _, err := os.Stat(shared); errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(errs...)
+	for _, found := range folders(filepath.Dir(shared)) {
+		if !strings.HasPrefix(found.path+accessMark, shared+accessMark) {
+			continue
+		}
+		held := ErrInUse
+		err := unlessHeld(found.path, func() error {
+			held = nil
+			return gitops.RemoveAll(found.path)
+		})
+		errs = append(errs, err, held)
 	}
-	held := ErrInUse
-	errs = append(errs, unlessHeld(shared, func() error {
-		held = nil
-		return gitops.RemoveAll(shared)
-	}))
-	return errors.Join(append(errs, held)...)
+	return errors.Join(errs...)
 }
 
 func removeDeadRuns(dataDir string) error {

@@ -2,6 +2,7 @@
 //
 //	repositories/KEY/mirror.git, cache/, setup/, results/, map/   shared, and rebuilt when missing
 //	repositories/KEY/versions/CHAT/, chat_history                 what a clone's chats need again
+//	repositories/KEY+ACCESS/cache/, setup/, results/         in place of those, while it may fetch private code
 //	libraries/                                               the toolchains' own, compiled once
 //	runs/HOLD/                                               removed when a worker lets go of the run
 package datadir
@@ -66,18 +67,35 @@ type Repo struct {
 
 // Open makes a repository's folders if need be. Close it when the run rests.
 func (s *Dir) Open(ctx context.Context, repo run.Repo, remote gitops.Remote) (*Repo, error) {
+	return s.OpenWithAccess(ctx, repo, remote, setup.Access{})
+}
+
+// OpenWithAccess is Open for a repository that may fetch private code. What it installs and builds has a folder of its
+// own, so none of that is used once the access has changed.
+func (s *Dir) OpenWithAccess(
+	ctx context.Context,
+	repo run.Repo,
+	remote gitops.Remote,
+	access setup.Access,
+) (*Repo, error) {
 	// Each hold has a folder of its own, so a worker that was taken for dead disturbs no other.
 	shared, private := sharedFolder(s.dir, repo), filepath.Join(s.dir, "runs", run.NewID())
-	opened := &Repo{Remote: remote, Installer: &setup.Installer{Machine: s.machine, Shared: shared, Private: private}}
-	var err error
-	err = errors.Join(opened.hold(ctx, shared), opened.hold(ctx, private))
+	installer := &setup.Installer{Machine: s.machine, Shared: shared, Private: private, Access: access}
+	opened := &Repo{Remote: remote, Installer: installer}
+	err := errors.Join(opened.hold(ctx, shared), opened.hold(ctx, private))
+	if err == nil && access.Key() != "" {
+		installer.Caches = shared + accessMark + access.Key()
+		err = opened.hold(ctx, installer.Caches)
+	}
 	if err == nil {
 		opened.Mirror, err = gitops.OpenMirror(ctx, filepath.Join(shared, "mirror.git"))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the repository's folder: %w", err), opened.Close())
 	}
-	opened.Mirror = opened.Mirror.WithExtras(s.extras(remote))
+	extras := s.extras(remote)
+	extras.Other = otherRemotes(access)
+	opened.Mirror = opened.Mirror.WithExtras(extras)
 	opened.Installer.Mirror = opened.Mirror
 	return opened, nil
 }
@@ -96,7 +114,13 @@ func (s *Repo) hold(ctx context.Context, dir string) error {
 	return errors.Join(os.MkdirAll(dir, 0o700), os.Chtimes(dir, time.Now(), time.Now()))
 }
 
-const lockSuffix = ".lock"
+const (
+	lockSuffix = ".lock"
+	accessMark = "+"
+)
+
+// Isolate has the run install and build for itself, so that it reads nothing that other runs have left.
+func (s *Repo) Isolate() { s.Installer.Caches = filepath.Join(s.Installer.Private, "caches") }
 
 // Close removes the run's folders.
 func (s *Repo) Close() error {
@@ -117,6 +141,8 @@ func (s *Repo) Apart(name string) *Repo {
 		Repository: own.Repository,
 		Trusted:    own.Trusted,
 		Shared:     own.Shared,
+		Caches:     own.Caches,
+		Access:     own.Access,
 		Private:    filepath.Join(own.Private, name),
 		Progress:   own.Progress,
 	}}
@@ -158,7 +184,7 @@ func (s *Repo) Prover() prover.Prover {
 	return prover.Prover{
 		Mirror:    s.Mirror,
 		Dir:       filepath.Join(installer.Private, "proof"),
-		Results:   filepath.Join(installer.Shared, "results"),
+		Results:   filepath.Join(installer.CacheDir(), "results"),
 		Setup:     installer,
 		Settings:  installer.Repository,
 		Progress:  installer.Progress,

@@ -2,12 +2,15 @@ package datadir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/project/setup"
+	"github.com/huginn-bot/huginn/internal/sandbox/proxy"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -17,6 +20,17 @@ func (s *Dir) extras(remote gitops.Remote) gitops.Extras {
 		Remote:    remote,
 		TimeLimit: 10 * time.Minute,
 		MaxBytes:  int64(s.machine.Settings.DiskMB) << 20 / 10,
+	}
+}
+
+// otherRemotes gives the submodules that the operator allows, as gitops.Extras asks for them.
+func otherRemotes(access setup.Access) func(context.Context, string) (*gitops.Remote, error) {
+	return func(ctx context.Context, name string) (*gitops.Remote, error) {
+		other, err := access.Remote(ctx, name)
+		if errors.Is(err, proxy.ErrNotAllowed) {
+			return nil, nil
+		}
+		return &other, err
 	}
 }
 

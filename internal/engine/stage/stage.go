@@ -22,13 +22,17 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/scope"
 	"github.com/huginn-bot/huginn/internal/model"
+	"github.com/huginn-bot/huginn/internal/project/setup"
 	"github.com/huginn-bot/huginn/internal/tool/mcp"
 )
 
 // Host is the service that holds a run's repository. Only Remote is required.
 type Host struct {
 	Remote gitops.Remote
-	Author branch.Author
+	// Access gives the private code that set-ups may fetch, and Defaults what the organisation sets.
+	Access   func(ctx context.Context) (setup.Access, error)
+	Defaults func(ctx context.Context) (config.Defaults, error)
+	Author   branch.Author
 	// Rules reports whether commits on their way from branch to base must be signed. If Huginn may not
 	// push there at all, the error is a run.Setback.
 	Rules func(ctx context.Context, branch, base string) (signed bool, err error)

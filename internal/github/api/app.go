@@ -42,6 +42,9 @@ type App struct {
 	botID    int64
 	limiters map[int64]*rateLimiter
 	tokens   map[[2]int64]*tokens
+	// readers and shared are by owner/name.
+	readers map[string]reader
+	shared  map[string]sharedFiles
 }
 
 // New makes the App. It sends nothing. The masker is told every token.
@@ -56,6 +59,8 @@ func New(settings config.GitHub, masker *text.Masker) (*App, error) {
 		accounts: settings.Accounts,
 		limiters: map[int64]*rateLimiter{},
 		tokens:   map[[2]int64]*tokens{},
+		readers:  map[string]reader{},
+		shared:   map[string]sharedFiles{},
 	}
 	a.base, err = url.Parse(strings.TrimRight(cmp.Or(settings.APIURL, "https://api.github.com"), "/") + "/")
 	if err != nil {

@@ -6,25 +6,30 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/catalog"
 )
 
 // Catalog lets use read the default branch's loops. If GitHub fails meanwhile, that is the error, and what use found
 // counts for nothing.
-func (r *Repo) Catalog(ctx context.Context, use func(catalog.Catalog)) (failure error) {
+func (r *Repo) Catalog(ctx context.Context, settings config.Organisation, use func(catalog.Catalog)) (failure error) {
+	defaults, err := r.Defaults(ctx, settings)
+	if err != nil {
+		return err
+	}
 	var paths []string
 	for _, dir := range []string{catalog.LoopsDir, catalog.RolesDir} {
 		_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, dir, nil)
-		if Status(err) == http.StatusNotFound {
-			break // without loops of its own, its roles can wait until a run reads them
-		} else if err != nil {
+		if Status(err) == http.StatusNotFound && defaults.From == "" {
+			break // without any loops but Huginn's, its roles can wait until a run reads them
+		} else if err != nil && Status(err) != http.StatusNotFound {
 			return err
 		}
 		for _, entry := range listed {
 			paths = append(paths, dir+"/"+entry.GetName())
 		}
 	}
-	use(catalog.Catalog{Paths: paths, Read: func(path string) ([]byte, error) {
+	use(catalog.Catalog{Paths: paths, Defaults: defaults, Read: func(path string) ([]byte, error) {
 		file, _, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, path, nil)
 		failure = cmp.Or(failure, err)
 		if file == nil {

@@ -13,18 +13,22 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/engine/stage"
+	"github.com/huginn-bot/huginn/internal/project/setup"
 )
 
 // Host is the repository as the engine needs it.
-func (r *Repo) Host() stage.Host {
+func (r *Repo) Host(settings config.Operator) stage.Host {
 	return stage.Host{
-		Remote:  gitops.Remote{URL: r.repo.CloneURL, Token: r.gitToken},
-		Author:  r.author,
-		Rules:   r.rules,
-		Sign:    r.sign,
-		Tracker: r,
+		Access:   func(ctx context.Context) (setup.Access, error) { return r.access(ctx, settings) },
+		Defaults: func(ctx context.Context) (config.Defaults, error) { return r.Defaults(ctx, settings.Organisation) },
+		Remote:   gitops.Remote{URL: r.repo.CloneURL, Token: r.gitToken},
+		Author:   r.author,
+		Rules:    r.rules,
+		Sign:     r.sign,
+		Tracker:  r,
 	}
 }
 

@@ -98,12 +98,5 @@ func (a *App) Find(ctx context.Context, fullName string) (run.Repo, error) {
 	if err != nil {
 		return run.Repo{}, fmt.Errorf("read %s: %w", fullName, err)
 	}
-	return run.Repo{
-		ID:            repo.GetID(),
-		Installation:  installation.GetID(),
-		URL:           repo.GetHTMLURL(),
-		Name:          repo.GetOwner().GetLogin() + "/" + repo.GetName(),
-		CloneURL:      repo.GetCloneURL(),
-		DefaultBranch: repo.GetDefaultBranch(),
-	}, nil
+	return describeRepo(repo, installation.GetID()), nil
 }

@@ -40,25 +40,37 @@ func (r *Repo) SameAs(other *Repo) bool {
 
 var errOutOfReach = run.Setback{Cause: run.Refused, Reason: "The App is no longer installed on the repository."}
 
-// describe goes by the repository's id, which is all that the token reaches. Its old name may be another's by now.
-func (r *Repo) describe(ctx context.Context) (run.Repo, error) {
+// current goes by the repository's id, which is all that the token reaches. Its old name may be another's by now.
+func (r *Repo) current(ctx context.Context) (*github.Repository, error) {
 	listed, _, err := r.Apps.ListRepos(ctx, nil)
 	if err != nil {
-		return run.Repo{}, fmt.Errorf("ask GitHub about %s: %w", r.repo.Name, err)
+		return nil, fmt.Errorf("ask GitHub about %s: %w", r.repo.Name, err)
 	}
 	for _, found := range listed.Repositories {
 		if found.GetID() == r.repo.ID {
-			return run.Repo{
-				ID:            r.repo.ID,
-				Installation:  r.repo.Installation,
-				URL:           found.GetHTMLURL(),
-				Name:          found.GetOwner().GetLogin() + "/" + found.GetName(),
-				CloneURL:      found.GetCloneURL(),
-				DefaultBranch: found.GetDefaultBranch(),
-			}, nil
+			return found, nil
 		}
 	}
-	return run.Repo{}, errOutOfReach
+	return nil, errOutOfReach
+}
+
+func (r *Repo) describe(ctx context.Context) (run.Repo, error) {
+	found, err := r.current(ctx)
+	if err != nil {
+		return run.Repo{}, err
+	}
+	return describeRepo(found, r.repo.Installation), nil
+}
+
+func describeRepo(found *github.Repository, installation int64) run.Repo {
+	return run.Repo{
+		ID:            found.GetID(),
+		Installation:  installation,
+		URL:           found.GetHTMLURL(),
+		Name:          found.GetOwner().GetLogin() + "/" + found.GetName(),
+		CloneURL:      found.GetCloneURL(),
+		DefaultBranch: found.GetDefaultBranch(),
+	}
 }
 
 // findTransferred follows a repository's old name to another installation, whose account has to be served too.

@@ -40,16 +40,8 @@ func (a *App) Repo(ctx context.Context, repo run.Repo) (*Repo, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	key := [2]int64{repo.Installation, repo.ID}
-	if a.limiters[repo.Installation] == nil {
-		a.limiters[repo.Installation] = new(rateLimiter)
-	}
 	if a.tokens[key] == nil {
-		a.tokens[key] = &tokens{
-			app:          a,
-			installation: repo.Installation,
-			repo:         repo.ID,
-			limiter:      a.limiters[repo.Installation],
-		}
+		a.tokens[key] = a.newTokens(repo, false)
 	}
 	owner, name, _ := strings.Cut(repo.Name, "/")
 	return &Repo{
@@ -155,12 +147,18 @@ func (r *Repo) CheckRuns(ctx context.Context, commit, name string) ([]*github.Ch
 
 // Settings reads the default branch's. Where they are wrong it gives the defaults: the run that reads them next says
 // why.
-func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repository, error) {
-	_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, ".huginn", nil)
+func (r *Repo) Settings(ctx context.Context, operator config.Operator) (config.Repository, error) {
+	defaults, err := r.Defaults(ctx, operator.Organisation)
+	if Refusal(err) != "" {
+		return config.DefaultRepository(operator.Run), nil
+	} else if err != nil {
+		return config.Repository{}, err
+	}
+	_, listed, _, err := r.Repositories.GetContents(ctx, r.Owner, r.Name, settingsDir, nil)
 	if Status(err) == http.StatusNotFound {
 		err = nil
 	}
-	settings, wrong := project.Settings(func(name string) ([]byte, error) {
+	settings, wrong := project.Layers(func(name string) ([]byte, error) {
 		if err != nil ||
 			!slices.ContainsFunc(
 				listed,
@@ -175,9 +173,9 @@ func (r *Repo) Settings(ctx context.Context, limits config.Limits) (config.Repos
 		}
 		content, err := file.GetContent()
 		return []byte(content), err
-	}, limits)
+	}, operator.Run, defaults).Load()
 	if wrong != nil {
-		settings = config.DefaultRepository(limits)
+		settings = config.DefaultRepository(operator.Run)
 	}
 	return settings, err
 }

@@ -83,10 +83,24 @@ type tokens struct {
 	app                *App
 	installation, repo int64
 	limiter            *rateLimiter
+	// permissions are nil for all of the App's.
+	permissions *minting.InstallationPermissions
 
 	mu     sync.Mutex
 	source *ghinstallation.Transport
 	last   string
+}
+
+// newTokens needs the App's lock.
+func (a *App) newTokens(repo run.Repo, readOnly bool) *tokens {
+	if a.limiters[repo.Installation] == nil {
+		a.limiters[repo.Installation] = new(rateLimiter)
+	}
+	made := &tokens{app: a, installation: repo.Installation, repo: repo.ID, limiter: a.limiters[repo.Installation]}
+	if readOnly {
+		made.permissions = &minting.InstallationPermissions{Contents: new("read")}
+	}
+	return made
 }
 
 // get gives a token that has time left. With renew, it is a new one.
@@ -100,7 +114,10 @@ func (t *tokens) get(ctx context.Context, renew bool) (string, error) {
 			new(*t.app.signer),
 			t.installation,
 		) // it writes to what it is given
-		t.source.InstallationTokenOptions = &minting.InstallationTokenOptions{RepositoryIDs: []int64{t.repo}}
+		t.source.InstallationTokenOptions = &minting.InstallationTokenOptions{
+			RepositoryIDs: []int64{t.repo},
+			Permissions:   t.permissions,
+		}
 	}
 	token, err := t.source.Token(ctx)
 	failed, ok := errors.AsType[*ghinstallation.HTTPError](err)

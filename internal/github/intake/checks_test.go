@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/standin"
@@ -376,7 +377,7 @@ func TestWhatBranchRulesMeanForARun(t *testing.T) {
 			f.protect(test.protection)
 			repo, err := f.intake.App.Repo(t.Context(), run.Repo{ID: f.ID, Installation: 1, Name: "example/ranges"})
 			must(t, err)
-			signed, err := repo.Host().Rules(t.Context(), fixBranch, "trunk")
+			signed, err := repo.Host(config.Operator{}).Rules(t.Context(), fixBranch, "trunk")
 			same(t, "signed", signed, test.signed)
 			same(t, "refused", strings.Contains(fmt.Sprint(err), "A ruleset"), test.refused)
 			same(t, "an error", err != nil, test.refused)

@@ -28,7 +28,7 @@ func opened(ctx context.Context, t *trigger.Trigger) error {
 	if t.Event.Sender.IsBot {
 		return nil
 	}
-	settings, err := t.GitHub.Settings(ctx, t.Settings.Run)
+	settings, err := t.GitHub.Settings(ctx, t.Settings)
 	if err != nil || !settings.Reproduce.Auto || len(settings.Reproduce.Labels) > 0 {
 		return err
 	}
@@ -41,7 +41,7 @@ func labelled(ctx context.Context, t *trigger.Trigger) error {
 	if t.Thread.State != "open" {
 		return nil
 	}
-	settings, err := t.GitHub.Settings(ctx, t.Settings.Run)
+	settings, err := t.GitHub.Settings(ctx, t.Settings)
 	if err != nil {
 		return err
 	}

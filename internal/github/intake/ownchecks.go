@@ -47,7 +47,7 @@ func whyNotAutomatic(ctx context.Context, t *trigger.Trigger) (map[string]string
 	if err != nil || !writer {
 		return both("The author has no write access, so Huginn does not run their code unasked."), err
 	}
-	settings, err := t.GitHub.Settings(ctx, t.Settings.Run)
+	settings, err := t.GitHub.Settings(ctx, t.Settings)
 	why := map[string]string{}
 	if settings.Verify != "auto" {
 		why[proofCheck.name] = "The repository's settings do not have `verify: auto`."

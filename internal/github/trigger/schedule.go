@@ -12,7 +12,7 @@ import (
 func (t *Trigger) Reschedule(ctx context.Context) error {
 	schedules := map[string]loop.Schedule{}
 	var invalid []string
-	err := t.GitHub.Catalog(ctx, func(s catalog.Catalog) {
+	err := t.GitHub.Catalog(ctx, t.Settings.Organisation, func(s catalog.Catalog) {
 		for _, name := range s.OwnLoops() {
 			found, err := s.Loop(name)
 			if err != nil {

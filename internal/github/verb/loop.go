@@ -2,6 +2,7 @@ package verb
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -47,14 +48,17 @@ func runOwnLoop(ctx context.Context, t *trigger.Trigger, name string, words run.
 	var found loop.Loop
 	var invalid error
 	var available []string
-	err := t.GitHub.Catalog(ctx, func(s catalog.Catalog) {
+	err := t.GitHub.Catalog(ctx, t.Settings.Organisation, func(s catalog.Catalog) {
 		available = slices.DeleteFunc(s.Loops(), func(name string) bool { return loop.KindOf(name) == loop.KindChat })
 		found, invalid = s.Loop(name)
 		if invalid == nil {
 			invalid = catalog.CheckModels(found, t.Settings.Model)
 		}
 	})
+	setback, _ := errors.AsType[run.Setback](err)
 	switch {
+	case setback.Cause == run.BadSettings:
+		return t.Reply(ctx, "That loop cannot be run. "+markdown.Inline(setback.Reason))
 	case err != nil:
 		return err
 	case name == "":

@@ -24,7 +24,7 @@ func remember(ctx context.Context, t *trigger.Trigger, words run.Post) error {
 	if err != nil {
 		return t.Reply(ctx, "I kept nothing: "+err.Error()+".")
 	}
-	settings, err := t.GitHub.Settings(ctx, t.Settings.Run)
+	settings, err := t.GitHub.Settings(ctx, t.Settings)
 	if err != nil {
 		return err
 	}

@@ -50,6 +50,7 @@ func toolchains() []lang.Toolchain {
 			Online:     []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
 			Immutable:  "go-build/??/*-[ad]",
 			Registries: registries,
+			PrivateGit: privateModules,
 			Library:    library,
 			Probe:      "go version",
 			Debian:     "golang",
@@ -85,6 +86,15 @@ func registries(ctx context.Context, r lang.Registries) {
 	for i, name := range names {
 		r.Set(values[i], name)
 	}
+}
+
+// privateModules also keeps their names from the public proxy and the checksum database.
+func privateModules(paths []string, getenv func(string) string) (env []string) {
+	for _, name := range []string{"GONOPROXY", "GONOSUMDB"} {
+		patterns := append([]string{getenv(name), getenv("GOPRIVATE")}, paths...) // Go passes over empty ones
+		env = append(env, name+"="+strings.Join(patterns, ","))
+	}
+	return env
 }
 
 // expand turns the programs that only dress up `go test` into that.

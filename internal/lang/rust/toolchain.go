@@ -67,6 +67,9 @@ func toolchains() []lang.Toolchain {
 			},
 			Offline: []string{"--offline", "offline mode"},
 			Online:  []string{"CARGO_NET_OFFLINE=false"}, Registries: registries,
+			PrivateGit: func([]string, func(string) string) []string {
+				return []string{"CARGO_NET_GIT_FETCH_WITH_CLI=true"}
+			},
 			Builds: []string{".cargo-target"},
 			Probe:  "cargo --version", Debian: "cargo",
 		},

@@ -22,7 +22,7 @@ import (
 // them once. A repository's own image may hold any toolchain, so it takes no part.
 func (i *Installer) copyLibraries(ctx context.Context) error {
 	fingerprint := sha256.Sum256([]byte(i.Machine.Sandbox.Fingerprint()))
-	done := filepath.Join(i.Shared, fmt.Sprintf("libraries-%x", fingerprint[:8]))
+	done := filepath.Join(i.CacheDir(), fmt.Sprintf("libraries-%x", fingerprint[:8]))
 	_, err := os.Stat(done)
 	if err == nil || i.Machine.Libraries == "" || i.Repository.Image != "" {
 		return nil
@@ -52,13 +52,13 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 		}
 		if err := copyMissing(
 			i.Machine.Libraries,
-			filepath.Join(i.Shared, "cache"),
+			filepath.Join(i.CacheDir(), "cache"),
 			toolchain.Machine.Immutable,
 		); err != nil {
 			return fmt.Errorf("copy the library of %s to the build cache: %w", toolchain.Name, err)
 		}
 	}
-	return errors.Join(os.MkdirAll(i.Shared, 0o700), os.WriteFile(done, nil, 0o600))
+	return errors.Join(os.MkdirAll(i.CacheDir(), 0o700), os.WriteFile(done, nil, 0o600))
 }
 
 // compileLibrary runs a line in an empty checkout. If it fails, the repository's own builds compile what they need.

@@ -1,3 +1,4 @@
+//go:debug x509usefallbackroots=1
 package setup_test
 
 import (
@@ -6,6 +7,12 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,17 +38,44 @@ const password = "made-up-password"
 func TestMain(m *testing.M) {
 	sandbox.Helper()
 	registry := serveRegistry()
-	withLogin := strings.Replace(registry.URL, "//", "//user:"+password+"@", 1)
+	loggedIn := strings.Replace(registry.URL, "//", "//user:"+password+"@", 1)
 	// The machine's package managers know no other registry.
 	for name, value := range map[string]string{
-		"GOPROXY": withLogin + "/go", "GOSUMDB": "off", "GOPRIVATE": "none", "GOENV": "off", "PIP_CONFIG_FILE": os.DevNull, "PIP_INDEX_URL": withLogin + "/py/simple",
+		"GOPROXY": loggedIn + "/go", "GOSUMDB": "off", "GOPRIVATE": "none", "GOENV": "off", "PIP_CONFIG_FILE": os.DevNull, "PIP_INDEX_URL": loggedIn + "/py/simple",
 		"PIP_EXTRA_INDEX_URL": "", "npm_config_registry": registry.URL + "/npm/", "CARGO_HOME": os.DevNull,
 	} {
 		if err := os.Setenv(name, value); err != nil {
 			panic(err)
 		}
 	}
+	if err := trustLocalhost(); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
+}
+
+// localhost is a certificate for that name.
+var localhost tls.Certificate
+
+// trustLocalhost makes it, and has this process trust it. So the proxy does, and the sandbox does not.
+func trustLocalhost() error {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return err
+	}
+	template := &x509.Certificate{DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(24 * time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return err
+	}
+	localhost = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return err
+	}
+	roots.AppendCertsFromPEM(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	x509.SetFallbackRoots(roots)
+	return nil
 }
 
 // serveRegistry offers a Go module in two versions, two wheels and an npm package.

@@ -30,6 +30,8 @@ type session struct {
 	network   *proxy.Proxy
 	workspace *gitops.Workspace
 	box       *sandbox.Box
+	// trust holds the variables with which commands trust the proxy's certificate.
+	trust []string
 
 	// prepared holds the steps that several parts share, once they have run.
 	prepared map[[2]string]bool
@@ -39,6 +41,14 @@ type session struct {
 
 // begin gives a set-up its checkout, which the caller removes, and its toolchains.
 func (i *Installer) begin(ctx context.Context, deps *installed, commit string, rules proxy.Rules) (*session, error) {
+	rules, err := i.Access.addTo(rules)
+	if err != nil {
+		return nil, err
+	}
+	network, err := proxy.New(rules)
+	if err != nil {
+		return nil, err
+	}
 	workspace, err := i.Mirror.Checkout(ctx, filepath.Join(deps.dir, "checkout"), commit)
 	if err != nil {
 		return nil, err
@@ -48,11 +58,14 @@ func (i *Installer) begin(ctx context.Context, deps *installed, commit string, r
 		sandbox:   i.Machine.Sandbox,
 		deps:      deps,
 		commit:    commit,
-		network:   proxy.New(rules),
+		network:   network,
 		workspace: workspace,
 		prepared:  map[[2]string]bool{},
 	}
 	err = s.reopen()
+	if err == nil && network.Authority() != nil {
+		s.trust, err = s.box.Trust(network.Authority())
+	}
 	if err == nil {
 		err = s.provideTools(ctx)
 	}
@@ -76,6 +89,9 @@ func (i *Installer) install(ctx context.Context, deps *installed, commit string,
 		s.note("The set-up was not allowed to reach %s.", strings.Join(refused, ", "))
 	}
 	failed, ok := errors.AsType[*sandbox.SetupError](err)
+	if ok || deps.Partial {
+		s.noteMissingAccess()
+	}
 	if ok {
 		failed.Output = strings.Join(slices.Concat(deps.recipe.unreadable, []string{failed.Output}, deps.Notes), "\n")
 	}
@@ -206,14 +222,41 @@ func (s *session) shell(
 		Proxy:   network,
 	}
 	if network != nil {
-		online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
-		command.Env = slices.Concat(s.box.Expand(online), s.Machine.registries.Env)
+		command.Env = s.onlineEnv()
 	}
 	result, err := s.box.Run(ctx, command)
 	if result.TimedOut {
 		fmt.Fprintf(&output, "\nIt was killed after %v.", timeLimit)
 	}
 	return text.Cut(text.Terminal(output.String()), lang.MaxOutput), err == nil && result.ExitCode == 0, err
+}
+
+// onlineEnv holds the variables for a command that has the network. Later ones override earlier ones.
+func (s *session) onlineEnv() []string {
+	online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
+	env := slices.Concat(s.box.Expand(online), s.Machine.registries.Env, s.trust)
+	getenv := func(name string) string {
+		for _, variable := range slices.Backward(env) {
+			value, found := strings.CutPrefix(variable, name+"=")
+			if found {
+				return value
+			}
+		}
+		return s.box.Getenv(name)
+	}
+	return append(env, s.Access.env(getenv)...)
+}
+
+// noteMissingAccess says what private code a set-up that has failed was not given.
+func (s *session) noteMissingAccess() {
+	if s.Access.Withheld {
+		s.note("This repository is public, so its set-up gets no private repository or registry.")
+	}
+	anonymous := s.network.Anonymous()
+	if len(anonymous) > 0 {
+		s.note("The set-up has no credentials for %s. The operator can list that under `reads`.",
+			text.Line(strings.Join(anonymous, ", "), 300))
+	}
 }
 
 func (s *session) progress(doing string) {

@@ -5,6 +5,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,6 +47,9 @@ type Installer struct {
 	Trusted string
 	// Shared is the repository's folder, and Private the run's.
 	Shared, Private string
+	// Caches, if set, takes the place of Shared for dependencies and build caches.
+	Caches string
+	Access Access
 	// Progress, if set, is told each command that starts.
 	Progress func(doing string)
 
@@ -78,6 +82,9 @@ type installed struct {
 	recipe recipe
 	dir    string
 }
+
+// CacheDir is the folder for whatever is installed or built.
+func (i *Installer) CacheDir() string { return cmp.Or(i.Caches, i.Shared) }
 
 // Notes installs what a commit needs, and returns what a reader should know about it.
 func (i *Installer) Notes(ctx context.Context, commit string) ([]string, error) {
@@ -165,7 +172,7 @@ func (i *Installer) Bare(workspace *gitops.Workspace) (*sandbox.Box, error) {
 
 func (i *Installer) options(deps installed) sandbox.Options {
 	options := sandbox.Options{
-		Cache:    sandbox.Store{Dir: filepath.Join(i.Shared, "cache")},
+		Cache:    sandbox.Store{Dir: filepath.Join(i.CacheDir(), "cache")},
 		Services: i.Repository.Services,
 		Image:    i.Repository.Image,
 	}
@@ -210,7 +217,7 @@ func (i *Installer) ensure(ctx context.Context, commit string) (installed, error
 	if err != nil {
 		return installed{}, err
 	}
-	deps := installed{recipe: r, dir: filepath.Join(i.Shared, "setup", key)}
+	deps := installed{recipe: r, dir: filepath.Join(i.CacheDir(), "setup", key)}
 	if deps.load() && deps.outdated() {
 		// Runs may be using it, so the next try goes beside it.
 		deps = installed{recipe: r, dir: deps.dir + time.Now().Format("-20060102")}

@@ -1,5 +1,6 @@
 // Package proxy is a set-up's only way to a network. It lets through what its rules allow, notes which hosts
-// were used and refused, and adds the credentials of the machine's package mirrors, which the sandbox never sees.
+// were used and refused, and adds the credentials for mirrors, registries and repositories, which the sandbox never
+// sees.
 package proxy
 
 import (
@@ -31,6 +32,10 @@ type Rules struct {
 	Private []string
 	// Mirrors have credentials. The sandbox asks for them over plain HTTP, so that the proxy can add those.
 	Mirrors []Mirror
+	// Registries have credentials too, and the sandbox asks for them as the project names them. All can be reached.
+	Registries []Mirror
+	// Git is nil if no private repository may be fetched.
+	Git *Git
 	// Upstream picks the machine's own proxy, and Resolve looks names up. Both have defaults.
 	Upstream func(*http.Request) (*url.URL, error)
 	Resolve  func(ctx context.Context, network, host string) ([]netip.Addr, error)
@@ -38,43 +43,64 @@ type Rules struct {
 
 // Proxy is an HTTP proxy for one set-up.
 type Proxy struct {
-	rules Rules
+	rules    Rules
+	identity identity
 
-	mu            sync.Mutex
-	used, refused map[string]bool
+	mu sync.Mutex
+	// used and refused hold hosts, and anonymous the repositories that were left to be fetched without credentials.
+	used, refused, anonymous map[string]bool
 }
 
 // New makes a proxy.
-func New(rules Rules) *Proxy {
+func New(rules Rules) (p *Proxy, err error) {
 	if rules.Upstream == nil {
 		rules.Upstream = http.ProxyFromEnvironment
 	}
 	if rules.Resolve == nil {
 		rules.Resolve = net.DefaultResolver.LookupNetIP
 	}
-	return &Proxy{rules: rules, used: map[string]bool{}, refused: map[string]bool{}}
+	if rules.Git != nil {
+		rules.Private = append(slices.Clip(rules.Private), endpoint(rules.Git.Site))
+	}
+	p = &Proxy{rules: rules, used: map[string]bool{}, refused: map[string]bool{}, anonymous: map[string]bool{}}
+	if len(rules.Registries) > 0 {
+		p.identity, err = newIdentity(rules.Registries)
+	}
+	return p, err
 }
 
 // Hosts lists those that were let through, and those that were not.
-func (p *Proxy) Hosts() (used, refused []string) {
+func (p *Proxy) Hosts() (used, refused []string) { return p.noted(p.used), p.noted(p.refused) }
+
+// Anonymous lists the repositories that were asked for, and for which the set-up has no credentials.
+func (p *Proxy) Anonymous() []string { return p.noted(p.anonymous) }
+
+func (p *Proxy) note(set map[string]bool, name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Sorted(maps.Keys(p.used)), slices.Sorted(maps.Keys(p.refused))
+	set[name] = true
+}
+
+func (p *Proxy) noted(set map[string]bool) []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(set))
 }
 
 var errRefused = errors.New("the set-up may not reach this host")
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	target, login := p.destination(r)
-	dial, err := p.admit(r.Context(), target)
-	p.mu.Lock()
-	host := strings.ToLower(target.Hostname())
-	if errors.Is(err, errRefused) {
-		p.refused[host] = true
-	} else if err == nil {
-		p.used[host] = true
+	if p.rules.Git != nil && r.URL.Host == gitAlias {
+		p.serveGit(w, r)
+		return
 	}
-	p.mu.Unlock()
+	target, login := p.destination(r)
+	registry := p.registryAt(target)
+	if r.Method == http.MethodConnect && registry != nil {
+		p.intercept(w, r, registry)
+		return
+	}
+	dial, err := p.admit(r.Context(), target)
 	switch {
 	case errors.Is(err, errRefused):
 		http.Error(w, err.Error(), http.StatusForbidden)
@@ -93,7 +119,7 @@ func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
 	if r.Method == http.MethodConnect {
 		return &url.URL{Scheme: "https", Host: r.Host}, ""
 	}
-	for _, mirror := range p.rules.Mirrors {
+	for _, mirror := range slices.Concat(p.rules.Registries, p.rules.Mirrors) {
 		if !strings.EqualFold(cmp.Or(mirror.Alias, mirror.URL.Host), r.URL.Host) {
 			continue
 		}
@@ -108,17 +134,35 @@ func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
 
 type dialer func(ctx context.Context) (net.Conn, error)
 
-// admit resolves a name once, so that the address that was checked is the one that is dialled.
-func (p *Proxy) admit(ctx context.Context, target *url.URL) (dialer, error) {
-	host, port := strings.ToLower(target.Hostname()), portOf(target)
-	if !p.rules.Anywhere && !listed(p.rules.Hosts, host) {
-		return nil, errRefused
+// admit applies the rules to a host, and notes the outcome.
+func (p *Proxy) admit(ctx context.Context, target *url.URL) (dial dialer, err error) {
+	host := strings.ToLower(target.Hostname())
+	isRegistry := slices.ContainsFunc(p.rules.Registries, func(registry Mirror) bool {
+		return strings.EqualFold(endpoint(registry.URL), endpoint(target))
+	})
+	if isRegistry { // it is not noted, since a later set-up could then reach it without the operator's word
+		return p.connect(ctx, target, true)
 	}
+	err = errRefused
+	if p.rules.Anywhere || listed(p.rules.Hosts, host) {
+		mayBePrivate := listed(p.rules.Private, host) || listed(p.rules.Private, strings.ToLower(endpoint(target)))
+		dial, err = p.connect(ctx, target, mayBePrivate)
+	}
+	if errors.Is(err, errRefused) {
+		p.note(p.refused, host)
+	} else if err == nil {
+		p.note(p.used, host)
+	}
+	return dial, err
+}
+
+// connect resolves a name once, so that the address that was checked is the one that is dialled.
+func (p *Proxy) connect(ctx context.Context, target *url.URL, mayBePrivate bool) (dialer, error) {
+	host, port := strings.ToLower(target.Hostname()), portOf(target)
 	ctx, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	addresses, err := p.rules.Resolve(ctx, "ip", host)
-	if !listed(p.rules.Private, host) && !listed(p.rules.Private, net.JoinHostPort(host, port)) &&
-		slices.ContainsFunc(addresses, isPrivate) {
+	if !mayBePrivate && slices.ContainsFunc(addresses, isPrivate) {
 		return nil, errRefused
 	}
 	// Behind a proxy of its own, a machine may be unable to resolve public names.
@@ -172,13 +216,21 @@ func tunnel(w http.ResponseWriter, r *http.Request, dial dialer) {
 		return
 	}
 	defer outer.Close()
-	inner, _, err := http.NewResponseController(w).Hijack()
+	inner, err := accept(w)
 	if err != nil {
 		return
 	}
 	defer context.AfterFunc(r.Context(), func() { _ = outer.Close() })()
-	_, _ = inner.Write([]byte("HTTP/1.1 200 Connected\r\n\r\n"))
 	sandbox.Splice(inner, outer)
+}
+
+// accept answers a request for a tunnel, and gives its connection.
+func accept(w http.ResponseWriter) (net.Conn, error) {
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err == nil {
+		_, _ = conn.Write([]byte("HTTP/1.1 200 Connected\r\n\r\n")) // if it is gone, the next read says so
+	}
+	return conn, err
 }
 
 func forward(w http.ResponseWriter, r *http.Request, target *url.URL, login string, dial dialer) {

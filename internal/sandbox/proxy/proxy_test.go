@@ -20,6 +20,14 @@ import (
 
 func direct(*http.Request) (*url.URL, error) { return nil, nil }
 
+func newProxy(t *testing.T, rules Rules) *Proxy {
+	proxy, err := New(rules)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return proxy
+}
+
 func resolving(address string) func(context.Context, string, string) ([]netip.Addr, error) {
 	return func(context.Context, string, string) ([]netip.Addr, error) {
 		return []netip.Addr{netip.MustParseAddr(address)}, nil
@@ -32,7 +40,7 @@ func TestPrivateAddressesAreRefused(t *testing.T) {
 		"203.0.113.9": true, "2001:db8::1": true, "127.0.0.1": false, "10.1.2.3": false, "192.168.0.1": false, "169.254.1.1": false, "100.64.0.1": false,
 		"0.0.0.0": false, "::1": false, "fe80::1%eth0": false, "fd00::1": false, "::ffff:10.0.0.1": false, "64:ff9b::a00:1": false,
 	} {
-		_, err := New(Rules{Anywhere: true, Upstream: direct, Resolve: resolving(address)}).admit(t.Context(), &url.URL{Host: "registry.test"})
+		_, err := newProxy(t, Rules{Anywhere: true, Upstream: direct, Resolve: resolving(address)}).admit(t.Context(), &url.URL{Host: "registry.test"})
 		if (err == nil) != public {
 			t.Errorf("%s: %v", address, err)
 		}
@@ -60,11 +68,11 @@ func TestHostsAreRecordedAndCredentialsStayWithTheirMirror(t *testing.T) {
 	at := func(host string) string { return strings.Replace(origin.URL, "127.0.0.1", host, 1) }
 	index, _ := url.Parse(at("mirror.test") + "/pypi/simple")
 	local := Rules{Hosts: []string{"*.test"}, Private: []string{"*.test", "other.example"}, Upstream: direct, Resolve: resolving("127.0.0.1")}
-	upstream := httptest.NewServer(New(local))
+	upstream := httptest.NewServer(newProxy(t, local))
 	defer upstream.Close()
 	rules := local
 	rules.Mirrors, rules.Upstream = []Mirror{{URL: index, Login: "Bearer key"}}, func(*http.Request) (*url.URL, error) { return url.Parse(upstream.URL) }
-	proxy := New(rules)
+	proxy := newProxy(t, rules)
 	for _, c := range [][3]string{
 		{"GET", at("mirror.test") + "/pypi/packages/a.whl", "200 Bearer key"}, {"PUT", at("mirror.test") + "/pypi/a", "200 "},
 		{"GET", at("mirror.test") + "/pypi/../admin", "200 "}, {"GET", at("cdn.test") + "/pypi/a", "200 "}, {"GET", at("other.example"), "403 " + errRefused.Error()},

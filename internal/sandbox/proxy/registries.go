@@ -64,13 +64,8 @@ func (r *Registries) Add(address, login string) string {
 }
 
 func (r *Registries) allow(address *url.URL) {
-	r.Hosts, r.Endpoints = append(
-		r.Hosts,
-		address.Hostname(),
-	), append(
-		r.Endpoints,
-		net.JoinHostPort(address.Hostname(), portOf(address)),
-	)
+	r.Hosts = append(r.Hosts, address.Hostname())
+	r.Endpoints = append(r.Endpoints, endpoint(address))
 }
 
 // AddAliased gives one on this machine another name, for a client that takes no HTTP proxy to a loopback address.

@@ -20,7 +20,7 @@ func through(ctx context.Context, upstream *url.URL, address string) (net.Conn, 
 	if upstream.Scheme == "https" {
 		dial = (&tls.Dialer{NetDialer: &net.Dialer{Timeout: connectLimit}}).DialContext
 	}
-	conn, err := dial(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), portOf(upstream)))
+	conn, err := dial(ctx, "tcp", endpoint(upstream))
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +50,8 @@ func through(ctx context.Context, upstream *url.URL, address string) (net.Conn, 
 func portOf(address *url.URL) string {
 	return cmp.Or(address.Port(), map[string]string{"https": "443"}[address.Scheme], "80")
 }
+
+func endpoint(address *url.URL) string { return net.JoinHostPort(address.Hostname(), portOf(address)) }
 
 func basic(user *url.Userinfo) string {
 	password, _ := user.Password()

@@ -11,8 +11,10 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/engine"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/engine/stage"
 	"github.com/huginn-bot/huginn/internal/project"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -23,7 +25,7 @@ func (d *Doctor) repository(ctx context.Context) {
 	if d.Repo == "" || d.data == nil {
 		return
 	}
-	s, commit, err := d.fetch(ctx)
+	s, host, commit, err := d.fetch(ctx)
 	if err != nil {
 		d.found(
 			"repository",
@@ -35,10 +37,16 @@ func (d *Doctor) repository(ctx context.Context) {
 	}
 	defer s.Close()
 	tree, err := s.Mirror.Tree(commit)
-	var settings config.Repository
-	if err == nil {
-		settings, err = project.Settings(tree.ReadFile, d.Settings.Run)
+	var defaults config.Defaults
+	if err == nil && host.Defaults != nil {
+		defaults, err = host.Defaults(ctx)
 	}
+	if err != nil {
+		d.failed("repository", err)
+		return
+	}
+	layers := project.Layers(tree.ReadFile, d.Settings.Run, defaults)
+	settings, err := layers.Load()
 	if err != nil {
 		d.found("repository", Failed, err.Error(), "Mend the file, and commit it.")
 		return
@@ -46,6 +54,8 @@ func (d *Doctor) repository(ctx context.Context) {
 	s.Trust(commit, settings)
 	d.found("repository", OK, fmt.Sprintf("%s at %.7s", d.Repo, commit), "")
 
+	d.origins(tree, layers)
+	d.grant(s.Installer.Access)
 	d.commands(tree, settings)
 	notes, err := s.Installer.Notes(ctx, commit)
 	failed, ok := errors.AsType[*sandbox.SetupError](err)
@@ -128,41 +138,41 @@ func (d *Doctor) tests(ctx context.Context, s *datadir.Repo, commit string) {
 
 var fullName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
 
-func (d *Doctor) fetch(ctx context.Context) (*datadir.Repo, string, error) {
-	repo, remote, ref, err := d.locate(ctx)
+func (d *Doctor) fetch(ctx context.Context) (s *datadir.Repo, host stage.Host, commit string, err error) {
+	repo, host, ref, err := d.locate(ctx)
 	if err != nil {
-		return nil, "", err
+		return nil, host, "", err
 	}
-	s, err := d.data.Open(ctx, repo, remote)
+	s, err = engine.Open(ctx, d.data, repo, host)
 	if err != nil {
-		return nil, "", err
+		return nil, host, "", err
 	}
-	commits, err := s.Mirror.Fetch(ctx, remote, ref)
+	commits, err := s.Mirror.Fetch(ctx, host.Remote, ref)
 	if err != nil {
-		return nil, "", errors.Join(err, s.Close())
+		return nil, host, "", errors.Join(err, s.Close())
 	}
-	return s, commits[0], nil
+	return s, host, commits[0], nil
 }
 
-func (d *Doctor) locate(ctx context.Context) (repo run.Repo, remote gitops.Remote, ref string, err error) {
+func (d *Doctor) locate(ctx context.Context) (repo run.Repo, host stage.Host, ref string, err error) {
 	_, absent := os.Stat(d.Repo)
 	if absent == nil || !fullName.MatchString(d.Repo) {
 		clone, err := gitops.FindClone(ctx, d.Repo)
 		if err == nil {
 			ref, err = clone.Resolve(ctx, "HEAD")
 		}
-		return run.Repo{Name: clone.Dir}, gitops.Remote{URL: clone.Dir}, ref, err
+		return run.Repo{Name: clone.Dir}, stage.Host{Remote: gitops.Remote{URL: clone.Dir}}, ref, err
 	}
 	if d.app == nil {
-		return repo, remote, "", errors.New("GitHub cannot be asked until the App works")
+		return repo, host, "", errors.New("GitHub cannot be asked until the App works")
 	}
 	repo, err = d.app.Find(ctx, d.Repo)
 	if err != nil {
-		return repo, remote, "", err
+		return repo, host, "", err
 	}
 	client, err := d.app.Repo(ctx, repo)
 	if err != nil {
-		return repo, remote, "", err
+		return repo, host, "", err
 	}
-	return repo, client.Host().Remote, "refs/heads/" + repo.DefaultBranch, nil
+	return repo, client.Host(d.Settings), "refs/heads/" + repo.DefaultBranch, nil
 }
