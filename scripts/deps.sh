@@ -5,11 +5,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly go_version=1.26
-readonly golangci_version=2.12.2
-readonly actionlint_version=1.7.7
-readonly gopls_version=0.20.0
-readonly delve_version=1.26.0
+# shellcheck source=scripts/tools/versions.env
+source scripts/tools/versions.env
 
 fail() {
 	echo "deps: $*" >&2

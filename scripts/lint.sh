@@ -17,7 +17,7 @@ sources() {
 run golangci-lint run ./...
 
 mapfile -t shell < <(sources '*.sh')
-run shellcheck .ci/run deploy/debian/{postinst,prerm} "${shell[@]}"
+run shellcheck --external-sources .ci/run deploy/debian/{postinst,prerm} "${shell[@]}"
 
 # actionlint reads action.yml through the workflow that uses it, but not its steps. So those are also linted as a job.
 action_as_workflow() {
