@@ -1,5 +1,5 @@
 # Each target installs what it needs and does not find: see scripts/deps.sh.
-.PHONY: build install dist demo quick test test-race test-slow test-live test-github bench soak lint deps
+.PHONY: build install dist demo quick test test-race test-slow test-chart test-live test-github bench soak lint deps
 .NOTPARALLEL:
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
@@ -39,8 +39,12 @@ test-race:
 	$(WITH_TOOLS) go run ./scripts/gotest -race -vet=off -parallel 4 -timeout 60m ./...
 
 test-slow:
-	@scripts/deps.sh test
+	@scripts/deps.sh test chart
 	$(WITH_TOOLS) go run ./scripts/gotest -vet=off -parallel 4 -timeout 90m -tags slow ./...
+
+test-chart:
+	@scripts/deps.sh chart
+	$(WITH_TOOLS) go test -tags slow -count 1 ./deploy
 
 test-live:
 	@scripts/deps.sh service

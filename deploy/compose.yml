@@ -1,4 +1,4 @@
-# See docs/operations.md. It needs POSTGRES_PASSWORD in .env, and HUGINN_DOMAIN there for HTTPS.
+# See docs/operations.md. It needs POSTGRES_PASSWORD in .env, and HUGINN_DOMAIN there for HTTPS and the console.
 name: huginn
 
 x-huginn: &huginn
@@ -11,6 +11,8 @@ x-huginn: &huginn
   security_opt: ["no-new-privileges:true"]
   extra_hosts: ["host.docker.internal:host-gateway"] # for a model on this machine
   environment:
+    HUGINN_CONSOLE_LISTEN: 0.0.0.0:8421
+    HUGINN_CONSOLE_URL: ${HUGINN_DOMAIN:+https://${HUGINN_DOMAIN}}
     HUGINN_DATABASE_URL: postgres://huginn:${POSTGRES_PASSWORD:?put a password of letters and digits in deploy/.env}@postgres/huginn
     HUGINN_METRICS_LISTEN: 0.0.0.0:9464
     HUGINN_LOG_FORMAT: json
@@ -39,7 +41,7 @@ services:
   proxy:
     image: caddy:2
     restart: unless-stopped
-    command: [caddy, reverse-proxy, --from, "${HUGINN_DOMAIN:-:80}", --to, "web:8080"]
+    configs: [{source: routes, target: /etc/caddy/Caddyfile}]
     ports: ["80:80", "443:443"]
     volumes: ["certificates:/data"]
 
@@ -53,6 +55,19 @@ services:
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, huginn]
       interval: 5s
+
+configs:
+  routes:
+    # Without a domain there is no HTTPS, so the console is not offered.
+    content: |
+      ${HUGINN_DOMAIN:-:80} {
+      	@console {
+      		protocol https
+      		not path /webhook /healthz /readyz
+      	}
+      	reverse_proxy @console web:8421
+      	reverse_proxy web:8080
+      }
 
 volumes:
   certificates:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: scripts/deps.sh {build|demo|service|test|bench|lint|dist-amd64|dist-arm64}...
+# Usage: scripts/deps.sh {build|demo|service|test|chart|bench|lint|dist-amd64|dist-arm64}...
 # Installs what those targets need and the machine lacks: Debian packages, then pinned tools in .tools/.
 # It says so first, and is silent when nothing is missing.
 set -euo pipefail
@@ -120,6 +120,7 @@ go_programs() {
 			rm -rf "$folder"
 	fi
 	if [[ ! -d $folder ]]; then
+		((${#modules[@]})) || fail "micromamba could not install ${pins[*]}; put it on PATH, and try again"
 		echo "Installing into .tools with go: ${pins[*]} (a few minutes, the first time)"
 		for module in "${modules[@]}"; do
 			GOBIN=$PWD/$folder/bin go install "$module" 2>&1 | sed '/^go: downloading /d'
@@ -138,6 +139,16 @@ go_tools() {
 	go_programs go "gopls=$gopls_version delve=$delve_version" \
 		"golang.org/x/tools/gopls@v$gopls_version github.com/go-delve/delve/cmd/dlv@v$delve_version"
 	link go/bin dlv gopls
+}
+
+helm_tool() {
+	go_programs helm "kubernetes-helm=$helm_version" "helm.sh/helm/v4/cmd/helm@v$helm_version"
+	link helm/bin helm
+}
+
+kubernetes_tools() {
+	go_programs kubernetes "kubernetes-server=$kubernetes_version kubernetes-client=$kubernetes_version etcd=$etcd_version" ""
+	link kubernetes/bin etcd kube-apiserver kubectl
 }
 
 install_tools() {
@@ -160,6 +171,7 @@ for target; do
 	build) ;;
 	dist-amd64) [[ $(uname -m) == x86_64 ]] || packages+=(gcc-x86-64-linux-gnu libc6-dev-amd64-cross) ;;
 	dist-arm64) [[ $(uname -m) == aarch64 ]] || packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
+	chart) tools+=(helm_tool kubernetes_tools) ;;
 	bench) packages+=(universal-ctags) ;;
 	demo) packages+=(git postgresql bubblewrap python3 python3-pytest python3-venv) ;;
 	service) # the service between the stand-ins, which are checked against GitHub's descriptions
@@ -177,9 +189,9 @@ for target; do
 		;;
 	lint)
 		packages+=(shellcheck python3 python3-pytest python3-venv nodejs npm)
-		tools+=(python_tools node_tools linters)
+		tools+=(python_tools node_tools linters helm_tool)
 		;;
-	*) fail "unknown target $target; use build, demo, service, test, bench, lint, dist-amd64 or dist-arm64" ;;
+	*) fail "unknown target $target; use build, demo, service, test, chart, bench, lint, dist-amd64 or dist-arm64" ;;
 	esac
 done
 

@@ -28,6 +28,8 @@ action_as_workflow() {
 run actionlint .github/workflows/*.yml
 run actionlint -stdin-filename action-steps.yml - < <(action_as_workflow)
 
+run helm lint --quiet --strict deploy/chart --values deploy/testdata/values.yaml
+
 while read -r file; do
 	run ruff check --quiet --no-cache "$file"
 	run ruff format --quiet --no-cache --diff --line-length 140 "$file"
