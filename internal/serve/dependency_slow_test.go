@@ -84,3 +84,14 @@ func TestALockfileFollowsItsManifestInAFix(t *testing.T) {
 	Must(t, json.Unmarshal([]byte(printed), &outcome))
 	holds(t, git(t, s.clone, "show", outcome.Branch+":go.sum"), "example.com/bound v1.0.0 h1:")
 }
+
+func TestAModelHearsOfAStaleLockfileBeforeItsPhaseIsCommitted(t *testing.T) {
+	t.Parallel()
+	const manifest = limitManifest + "\nrequire example.com/absent v1.0.0\n"
+	w := Start(t, Sample(files{"go.mod": limitManifest, "go.sum": "", "limit.go": limitSource}), Honest(script{"implement": {
+		Write("ranges.py", Fixed()), Write("go.mod", manifest), Finish(), Write("go.mod", limitManifest), Finish(),
+	}}), goRegistry(t))
+	w.Ask("@huginn fix")
+	w.Proven(1)
+	holds(t, lastShown(t, w, "implement"), "The lockfile could not follow go.mod")
+}

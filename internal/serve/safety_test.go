@@ -123,6 +123,8 @@ func TestAForksLinterRunsInTheSandboxAndItsSettingsDoNotCount(t *testing.T) {
 	if _, err := os.Stat(marker); err == nil {
 		t.Error("the linter wrote outside the sandbox")
 	}
+	shared, _ := filepath.Glob(filepath.Join(w.Env["HUGINN_DATA_DIR"], "repositories/*/[cs][ae][ct]*")) // cache or setup
+	same(t, "shared caches that the fork's review has opened", len(shared), 0)
 }
 
 func TestBudgetsEndARunWithItsWorkKept(t *testing.T) {

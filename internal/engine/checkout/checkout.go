@@ -147,7 +147,7 @@ func (c *Checkout) draft(ctx context.Context) (string, error) {
 // Formatted is Snapshot after the lockfiles have followed their manifests, and the project's formatters have run.
 func (c *Checkout) Formatted(ctx context.Context, named []string) (string, error) {
 	err := c.UpdateLockfiles(ctx)
-	if err != nil && !agent.Refused(err) { // the proof says so if the manifest cannot be installed
+	if err != nil && !agent.Refused(err) { // finish tells the model, and the proof what cannot be installed
 		return "", err
 	}
 	changes, err := c.changes(ctx, named)
