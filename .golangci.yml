@@ -70,16 +70,31 @@ linters:
           deny:
             - { pkg: github.com/nats-io, desc: only internal/serve/nats knows NATS }
 
+        chat-services:
+          files: ["$all", "!**/internal/gateway/*/*.go"]
+          deny:
+            - { pkg: github.com/slack-go, desc: only its adapter knows a chat service }
+            - { pkg: github.com/bwmarrin/discordgo, desc: only its adapter knows a chat service }
+            - { pkg: github.com/PaulSonOfLars/gotgbot, desc: only its adapter knows a chat service }
+        chat-adapters:
+          files: ["**/internal/gateway/*/*.go"]
+          list-mode: lax
+          allow:
+            - github.com/huginn-bot/huginn/internal/config
+            - github.com/huginn-bot/huginn/internal/gateway/adapter
+          deny:
+            - { pkg: github.com/huginn-bot/huginn, desc: an adapter translates and decides nothing }
+
         # Imports point down this list, so each rule denies the layers above it:
-        #   ui, serve, github, permit, learn, store, engine, tool, check, code, project, model,
+        #   ui, serve, gateway, github, permit, learn, store, engine, tool, check, code, project, model,
         #   sandbox and config, lang, standin, the public packages.
         # Tests may reach up, to run against the real thing.
         serve-layer:
           files: ["**/internal/serve/**", "!$test"]
           deny:
             - &ui { pkg: github.com/huginn-bot/huginn/internal/ui, desc: imports point down }
-        github-layer:
-          files: ["**/internal/github/**", "!$test"]
+        gateway-github-layer:
+          files: ["**/internal/gateway/**", "**/internal/github/**", "!$test"]
           deny:
             - *ui
             - &serve { pkg: github.com/huginn-bot/huginn/internal/serve, desc: imports point down }

@@ -42,6 +42,9 @@ func (a *app) addErase(root *cobra.Command) {
 			text.Plural(e.Promotions, "promotion"),
 			text.Plural(e.Runs, "run"),
 		}, ", ")
+		if e.Threads > 0 {
+			gone += ", " + text.Plural(e.Threads, "chat thread")
+		}
 		if *meant {
 			out.Text(fmt.Sprintf("Erased from %s: %s.", repo.Name, gone))
 		} else {

@@ -20,6 +20,8 @@ type Verb struct {
 	Grants bool
 	// InReply is set if it is a command even in a reply that does not mention Huginn.
 	InReply bool
+	// Rare is set if a word that is nearly the verb is more likely meant as it is, as "lint" is beside "link".
+	Rare bool
 }
 
 // Form is what may follow a verb in its sentence.
@@ -174,7 +176,7 @@ func (r reader) grants(name string) bool {
 // "review".
 func (r reader) nearVerb(word string) string {
 	for _, verb := range r.verbs {
-		if len(word) < 3 || len(word) > len(verb.Name)+1 || word == verb.Name {
+		if verb.Rare || len(word) < 3 || len(word) > len(verb.Name)+1 || word == verb.Name {
 			continue
 		}
 		swapped := slices.Equal(

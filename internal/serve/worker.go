@@ -15,6 +15,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/run"
+	"github.com/huginn-bot/huginn/internal/gateway"
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/github/publish"
@@ -44,6 +45,7 @@ type worker struct {
 	scores    learn.Scores
 	intake    intake.Intake
 	publisher publish.Publisher
+	gateway   gateway.Gateway
 	meters    *meters
 	// refused is set while GitHub refuses the App's credentials, or has no deliveries to poll.
 	refused atomic.Bool
@@ -55,7 +57,7 @@ func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 			"no GitHub App is set up; run `huginn setup`, or set HUGINN_GITHUB_APP_ID, HUGINN_GITHUB_PRIVATE_KEY_FILE and HUGINN_GITHUB_WEBHOOK_SECRET",
 		)
 	}
-	problems := []error{s.Settings.CheckGitHub(), s.Settings.CheckModel()}
+	problems := []error{s.Settings.CheckGitHub(), s.Settings.CheckModel(), s.Settings.CheckChat()}
 	if s.Role == All && s.Settings.GitHub.Poll == 0 {
 		problems = append(problems, s.Settings.CheckWebhook())
 	}
@@ -80,6 +82,10 @@ func (w *worker) connect(db *store.Store) {
 	w.scores = learn.NewScores(db, w.Log)
 	w.engine.Experience = learn.NewExperience(db)
 	w.intake = intake.Intake{Store: db, App: w.app, Settings: w.Settings, Masker: w.Masker, Log: w.Log}
+	w.gateway = gateway.Gateway{
+		Services: gateway.Services(w.Settings), Store: db, GitHub: w.intake,
+		Settings: w.Settings, Masker: w.Masker, Log: w.Log,
+	}
 	w.publisher = publish.Publisher{
 		Store: db, App: w.app, Handle: w.Settings.GitHub.Handle, Console: w.Settings.ConsoleHome(),
 	}
@@ -95,6 +101,7 @@ func (w *worker) run(ctx context.Context, db *store.Store) error {
 	defer cancel()
 	rounds.Go(func() { w.fetchDeliveries(ctx) })
 	rounds.Go(func() { w.keepTime(ctx) })
+	rounds.Go(func() { w.gateway.Run(ctx) })
 	rounds.Go(func() {
 		w.repeat(ctx, cleaningInterval, "clean up", func(ctx context.Context) error {
 			return errors.Join(
@@ -163,6 +170,10 @@ func (w *worker) do(ctx context.Context, job store.Job) error {
 		return w.intake.Handle(ctx, job.Key)
 	case store.Show:
 		return w.publisher.Show(ctx, job.Key)
+	case store.HandleChat:
+		return w.gateway.Handle(ctx, job.Key)
+	case store.ShowChat:
+		return w.gateway.Show(ctx, job.Key)
 	case store.Learn:
 		return w.learn(ctx, job)
 	case store.Listen:

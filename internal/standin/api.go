@@ -202,13 +202,18 @@ func (g *GitHub) appRoutes(mux *http.ServeMux) {
 		"GET /v3/users/{login}",
 		func(c call, _ none) (User, error) { return user(c.request.PathValue("login")), nil },
 	)
-	route(g, mux, "GET ~/collaborators/{login}/permission", func(c call, _ none) (map[string]string, error) {
+	route(g, mux, "GET ~/collaborators/{login}/permission", func(c call, _ none) (permissionLevel, error) {
 		level, known := c.access[c.request.PathValue("login")]
 		if !known {
-			return nil, errNotFound
+			return permissionLevel{}, errNotFound
 		}
-		return map[string]string{"permission": level}, nil
+		return permissionLevel{Permission: level, User: user(c.request.PathValue("login"))}, nil
 	})
+}
+
+type permissionLevel struct {
+	Permission string `json:"permission"`
+	User       User   `json:"user"`
 }
 
 // page cuts a list as the request asks.

@@ -29,6 +29,8 @@ const (
 var tables = []string{
 	"deliveries", "chores", "runs", "events", "inbox", "fates", "memos", "dismissals", "schedules",
 	"facts", "skills", "skill_uses", "promotions", "tallies", "reverts", "recipes",
+	"gateway_threads", "gateway_events", "gateway_messages", "gateway_watches", "gateway_accounts", "gateway_links",
+	"gateway_listeners", "gateway_channels",
 }
 
 // bulkSettings lifts the limits on one statement, and pins the forms in which COPY writes.

@@ -5,9 +5,9 @@ import (
 )
 
 // Erased counts what goes with a repository, and the runs that are still needed.
-type Erased struct{ Facts, Skills, Dismissals, Promotions, Runs, Kept int }
+type Erased struct{ Facts, Skills, Dismissals, Promotions, Runs, Threads, Kept int }
 
-// Erase deletes what has been learnt about a repository, its recipe, and its runs that are over.
+// Erase deletes what has been learnt about a repository, its recipe, its runs that are over, and its chat threads.
 // Unless it is meant, it only counts.
 //
 // A run on GitHub is kept while its pull request is open, and for a day after its end:
@@ -41,6 +41,9 @@ func (s *Store) Erase(ctx context.Context, repo Repo, meant bool) (e Erased, err
 		SELECT (SELECT count(*) FROM fact), (SELECT count(*) FROM skill), (SELECT count(*) FROM dismissal),
 			(SELECT count(*) FROM promotion), (SELECT count(*) FROM run), (SELECT count(*) FROM needed)`,
 		repo.Key, repo.Name).Scan(&e.Facts, &e.Skills, &e.Dismissals, &e.Promotions, &e.Runs, &e.Kept)
+	if err == nil {
+		e.Threads, err = eraseChatThreads(ctx, tx, repo)
+	}
 	if err != nil || !meant {
 		return e, err
 	}

@@ -9,7 +9,7 @@ import (
 // JobKind is a kind of job. The values are a stored format.
 type JobKind string
 
-// The kinds. A delivery's key is its id, and the others' is a run's.
+// The kinds. A job's key is the id of its subject.
 const (
 	// Deliver acts on a webhook.
 	Deliver JobKind = "deliver"
@@ -21,6 +21,9 @@ const (
 	Show JobKind = "show"
 	// Learn draws the lesson of a run's merged pull request. It has a worker of its own, so nothing waits for it.
 	Learn JobKind = "learn"
+	// HandleChat acts on an event from a chat service, and ShowChat brings one of its threads up to date.
+	HandleChat JobKind = "handle_chat"
+	ShowChat   JobKind = "show_chat"
 )
 
 // Job is something to do, perhaps more than once. It is kept until it has been done.
@@ -33,8 +36,13 @@ type Job struct {
 
 // subject is what its key is the id of.
 func (j Job) subject() string {
-	if j.Kind == Deliver {
+	switch j.Kind {
+	case Deliver:
 		return "delivery"
+	case HandleChat:
+		return "event"
+	case ShowChat:
+		return "thread"
 	}
 	return "run"
 }

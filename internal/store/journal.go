@@ -52,6 +52,10 @@ func (j *Journals) Start(
 		} else if tag.RowsAffected() == 0 {
 			return tx.QueryRow(ctx, `SELECT id FROM runs WHERE origin = $1`, requestID).Scan(&id)
 		}
+		err = followDirectly(ctx, tx, id, requestID, task)
+		if err != nil {
+			return err
+		}
 		journal := run.Journal{
 			Run:     &run.Run{ID: id},
 			Storage: &writer{inbox: j.inbox, queue: j.queue, db: tx, id: id},

@@ -44,5 +44,6 @@ func (s *Store) Prune(ctx context.Context, keep config.Keep) error {
 			RETURNING id
 		), heard AS (DELETE FROM inbox WHERE run_id IN (SELECT id FROM old))
 		DELETE FROM events WHERE run_id IN (SELECT id FROM old)`, keep.JournalDays)
+	pruneGateway(batch, keep)
 	return s.pool.SendBatch(ctx, batch).Close()
 }

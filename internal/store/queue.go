@@ -134,6 +134,6 @@ func (q *Queue) Backlogs(ctx context.Context) ([]Backlog, error) {
 			WHERE kind <> $2 OR NOT EXISTS (SELECT FROM runs WHERE id = key AND lease_until > now()))
 		SELECT kind, count(since), coalesce(now() - min(since), '0')
 		FROM unnest($1::text[]) kind LEFT JOIN waiting USING (kind) GROUP BY kind`,
-		[]JobKind{Deliver, Drive, Listen, Show, Learn}, Drive)
+		[]JobKind{Deliver, Drive, Listen, Show, Learn, HandleChat, ShowChat}, Drive)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Backlog])
 }

@@ -36,6 +36,7 @@ type Store struct {
 	Promotions *Promotions
 	Tallies    *Tallies
 	Sessions   *Sessions
+	Gateway    Gateway
 
 	pool *pgxpool.Pool
 	// pooled is set if the connections go through a pooler.
@@ -72,6 +73,7 @@ func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Sto
 	s.Recipes = &Recipes{pool: s.pool}
 	s.Promotions = &Promotions{pool: s.pool}
 	s.Tallies = &Tallies{pool: s.pool}
+	s.Gateway = newGateway(s.pool, s.Queue)
 	s.Sessions = &Sessions{pool: s.pool}
 	return s, nil
 }

@@ -1,7 +1,9 @@
-// Package route has the cheap model decide what a sentence with no verb asks for.
+// Package route has the cheap model decide what a sentence with no verb asks for. For a request from a chat
+// service, that model also sums the thread up.
 //
 // That is a run of its own, so its cost is counted and capped like any other's. It reads only its task and needs no
-// checkout. It shows nothing and does nothing: whoever started it acts on run.Run.Route once it has ended.
+// checkout. It shows nothing and does nothing: whoever started it acts on run.Run.Route, or on its
+// Answer, once it has ended.
 package route
 
 import (
@@ -32,15 +34,20 @@ func Advance(ctx context.Context, j *run.Journal, client *model.Client, limits c
 	switch {
 	case len(j.Loop.Stages) == 0:
 		stage := loop.Stage{ID: loop.Route, Title: "Reading the request"}
+		if j.Task.SumsUp {
+			stage = loop.Stage{ID: summaryStage, Title: "Summing the thread up"}
+		}
 		return j.Add(ctx, run.Prepared{
 			Loop:     loop.Loop{Name: loop.Route, Version: 1, Stages: []loop.Stage{stage}},
 			Settings: config.DefaultRepository(limits),
 			Model:    client.NameFor(cheapModel),
 		})
 	case j.Entry == nil && len(j.Visits) == 0:
-		return j.Add(ctx, j.Entering(loop.Route))
+		return j.Add(ctx, j.Entering(j.Loop.Stages[0].ID))
 	case j.Entry == nil:
 		return j.Add(ctx, run.Succeeded())
+	case j.Entry.Result == nil && j.Task.SumsUp:
+		return sumUp(ctx, j, conversation.NewModels(j, client, allowance))
 	case j.Entry.Result == nil:
 		return converse(ctx, j, conversation.NewModels(j, client, allowance))
 	}

@@ -38,6 +38,8 @@ type Task struct {
 	Conversation []Post `json:"conversation,omitempty"`
 	// Situation tells the model that reads a sentence where it was said. It is Huginn's own text.
 	Situation string `json:"situation,omitempty"`
+	// SumsUp is set if that model is to write an issue for the posts, and not to choose a verb.
+	SumsUp bool `json:"sums_up,omitempty"`
 	// FailedCheck is set if the task is to repair CI.
 	FailedCheck *FailedCheck `json:"failed_check,omitempty"`
 	// Earlier is the last review of the pull request, and Dismissed what maintainers want to hear no more of.

@@ -35,20 +35,29 @@ func Labelled(ctx context.Context, repo *api.Repo, label string) ([]*Client, err
 
 // ForSchedule finds or opens the issue on which a scheduled loop reports.
 func ForSchedule(ctx context.Context, repo *api.Repo, loop string) (*Client, error) {
+	body := fmt.Sprintf("The loop %s runs on a schedule, and the comment below shows its latest run. "+
+		"To end that, remove `schedule` from its file in `%s`.", markdown.Code(loop), catalog.LoopsDir)
+	return findOrOpen(ctx, repo, "schedule", loop, "Scheduled: "+loop, body)
+}
+
+// ForChat finds or opens the issue for the thread in a chat service that a key names.
+func ForChat(ctx context.Context, repo *api.Repo, key, title, body string) (*Client, error) {
+	return findOrOpen(ctx, repo, "chat", key, title, body)
+}
+
+// findOrOpen opens an issue with a marker, unless Huginn has an open one with that marker.
+func findOrOpen(ctx context.Context, repo *api.Repo, kind, key, title, body string) (*Client, error) {
 	issues, err := openIssues(ctx, repo, github.IssueListByRepoOptions{Creator: repo.Bot})
 	if err != nil {
 		return nil, err
 	}
 	for _, issue := range issues {
-		name, _ := repo.Marked(issue.GetUser().GetLogin(), issue.GetBody(), "schedule")
-		if name == loop {
+		found, _ := repo.Marked(issue.GetUser().GetLogin(), issue.GetBody(), kind)
+		if found == key {
 			return ofIssue(repo, issue), nil
 		}
 	}
-	body := fmt.Sprintf("%s\nThe loop %s runs on a schedule, and the comment below shows its latest run. "+
-		"To end that, remove `schedule` from its file in `%s`.",
-		api.Marker("schedule", loop), markdown.Code(loop), catalog.LoopsDir)
-	request := &github.IssueRequest{Title: new("Scheduled: " + loop), Body: &body}
+	request := &github.IssueRequest{Title: &title, Body: new(api.Marker(kind, key) + "\n" + body)}
 	issue, _, err := repo.Issues.Create(ctx, repo.Owner, repo.Name, request)
 	if err != nil {
 		return nil, err

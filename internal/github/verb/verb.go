@@ -23,11 +23,11 @@ type verb struct {
 	do   action
 	// args and help make its row in the help. A verb with no help shares the row of the verb before it.
 	args, help string
-	// synonyms, form, objects, grants and inReply tell the command from a sentence, as in intent.Verb.
-	synonyms        []string
-	form            intent.Form
-	objects         string
-	grants, inReply bool
+	// synonyms, form, objects, grants, inReply and rare tell the command from a sentence, as in intent.Verb.
+	synonyms              []string
+	form                  intent.Form
+	objects               string
+	grants, inReply, rare bool
 	// applies, if set, reports whether the thread has anything for the verb to act on. Where it has not, the verb with
 	// words after it is the start of a sentence.
 	applies func(*trigger.Trigger) bool
@@ -106,6 +106,9 @@ func all() []verb {
 			inReply: true, help: "Drops a finding for good: reply to it, or give its id."},
 		{name: "waive", do: waive, args: "REASON", form: intent.Text, grants: true,
 			help: "Makes the check of the proof neutral for this commit."},
+		{name: "link", do: link, args: "CODE", form: intent.Named, applies: holdsLinkCode, grants: true, steers: true,
+			rare: true, help: "Let your account in Slack, Discord or Telegram act as you, or end that."},
+		{name: "unlink", do: unlink, form: intent.Alone, grants: true, steers: true},
 		{name: "help", do: help, form: intent.Alone, help: "Lists the commands."},
 	}
 }
@@ -122,6 +125,7 @@ func grammar() (verbs []intent.Verb) {
 				Objects:  v.objects,
 				Grants:   v.grants,
 				InReply:  v.inReply,
+				Rare:     v.rare,
 			},
 		)
 	}

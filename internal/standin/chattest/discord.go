@@ -378,7 +378,7 @@ type discordBody struct {
 
 var (
 	discordPing   = regexp.MustCompile(`@everyone|@here|<@[!&]?(\d+)>`)
-	discordMarkup = regexp.MustCompile("\\\\(.)|\\*\\*|```\n?|``|\u200b|<@\\d+>|\\]\\(<[^>]*>\\)")
+	discordMarkup = regexp.MustCompile("\\\\(.)|\\*\\*|```\n?|``|\u200b|^<@\\d+>|\\]\\(<[^>]*>\\)")
 )
 
 // read gives the message that a body makes, or why it is invalid.

@@ -63,7 +63,10 @@ type Doctor struct {
 
 // Examine makes every check that the earlier ones allow.
 func (d Doctor) Examine(ctx context.Context) error {
-	for _, check := range []func(context.Context){d.database, d.git, d.sandbox, d.github, d.models, d.servers, d.repository} {
+	checks := []func(context.Context){
+		d.database, d.git, d.sandbox, d.github, d.models, d.servers, d.chatServices, d.repository,
+	}
+	for _, check := range checks {
 		check(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
