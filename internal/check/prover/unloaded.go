@@ -14,6 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/BurntSushi/toml"
+	"go.yaml.in/yaml/v3"
+
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/code/syntax"
@@ -109,14 +112,14 @@ func (k *checks) testsLoad(ctx context.Context, file string) (bool, error) {
 	return len(k.atHead.cases().with(lang.Passed).without(ran.cases().with(lang.Passed)).failingIn(ran)) > 0, err
 }
 
-// syntaxErrors covers code, and JSON that the product loads.
+// syntaxErrors covers code, and data that the product loads.
 func (k *checks) syntaxErrors(ctx context.Context, box *sandbox.Box, files []file) (faults []fault, err error) {
 	for _, f := range files {
 		var problem string
 		switch {
 		case shape.IsCode(f.path):
 			problem, err = newSyntaxError(ctx, box, f)
-		case path.Ext(f.path) == ".json" && json.Valid(f.before) && !json.Valid(f.after):
+		case isValidData(f.path, f.before) && !isValidData(f.path, f.after):
 			var isLoaded bool
 			isLoaded, err = k.change.atHead.IsLoaded(ctx, f.path)
 			if isLoaded {
@@ -131,6 +134,19 @@ func (k *checks) syntaxErrors(ctx context.Context, box *sandbox.Box, files []fil
 		}
 	}
 	return faults, nil
+}
+
+// isValidData is false for a file in none of the formats that it knows.
+func isValidData(file string, content []byte) bool {
+	switch path.Ext(file) {
+	case ".json":
+		return json.Valid(content)
+	case ".toml":
+		return content != nil && toml.Unmarshal(content, new(struct{})) == nil
+	case ".yaml", ".yml":
+		return content != nil && yaml.Unmarshal(content, new(yaml.Node)) == nil
+	}
+	return false
 }
 
 // findDependents lists the files that mention a name, a module or a file of data which the change has removed or

@@ -29,10 +29,14 @@ var builtInTag = regexp.MustCompile(
 // compile builds the packages of the files, each with the system and the tags that the file asks for.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	var whole, printing []string
+	var regenerations []lang.Step
 	for _, file := range files {
 		module := tree.Nearest(path.Dir(file), "go.mod")
 		if path.Ext(file) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(file) {
 			continue
+		}
+		if generatedLine.MatchString(tree.Text(file)) {
+			regenerations = append(regenerations, regenerate(file))
 		}
 		command := buildCommand(file, tree.Text(file))
 		if command == plainTestBuild { // the suite has built it
@@ -63,7 +67,25 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, module := range lang.Distinct(printing) {
 		steps = append(steps, lang.Step{Dir: module, Line: "go vet -printf " + everything, Source: lang.Default})
 	}
-	return steps
+	return append(steps, regenerations...)
+}
+
+const matchesNothing = `[^\s\S]`
+
+var generatedLine = regexp.MustCompile(`(?m)^// Code generated .* DO NOT EDIT\.$`)
+
+// regenerate fails if the generators of a file's package would undo what it holds. One that cannot run shows nothing.
+func regenerate(file string) lang.Step {
+	name := lang.Quote("./" + path.Base(file))
+	return lang.Step{
+		Dir: path.Dir(file),
+		Line: `kept=$(mktemp) && cp ` + name + ` "$kept" && timeout 20 go generate . && ` +
+			`diff -u -I '^//' "$kept" ` + name,
+		Source: lang.Default,
+		// Another version of a generator may write other code, so a difference only counts if the base has none.
+		Faults:      matchesNothing,
+		Regressions: `(?m)^@@ -\d`,
+	}
 }
 
 // printWrapper matches an exported function that may pass its arguments on to fmt. A plain `go test` vets the calls of

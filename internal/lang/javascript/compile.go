@@ -1,9 +1,12 @@
 package javascript
 
 import (
+	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -28,31 +31,78 @@ var (
 // others.
 func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 	for _, file := range lang.Distinct(slices.Concat(sources, entriesAfterRemoval(tree, sources))) {
-		isScript := slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(file)) && tree.Has(file)
+		isScript := slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(file))
 		if !isScript || files.HasTest(file) {
 			continue
 		}
-		manifest := tree.Text(tree.Nearest(path.Dir(file), "package.json"), "package.json")
-		isModule := path.Ext(file) == ".mjs" || path.Ext(file) == ".js" && isModulePackage.MatchString(manifest)
+		dir := tree.Nearest(path.Dir(file), "package.json")
+		manifest := tree.Text(dir, "package.json")
 		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
 			!importsURL.MatchString(tree.Text(file))
+		// A file that is gone only has to load if the package still offers it.
+		if !tree.Has(file) && (!isPlain || !slices.Contains(readManifest(tree, dir).entries(), file)) {
+			continue
+		}
 		step := lang.Step{
 			Dir:         ".",
 			Source:      lang.Default,
+			Line:        loadLine(file, manifest),
 			Faults:      earlyErrors + "|" + linkErrors,
 			Regressions: loadErrors,
 		}
-		switch {
-		case !isPlain:
+		if !isPlain {
 			step.Line = "node --check " + lang.Quote("./"+file)
 			step.Faults = earlyErrors
-		case isModule:
-			// All imports are linked before the first one runs, and that ends the process.
-			step.Line = `node --input-type=module -e 'import "data:text/javascript,process.exit()"; import "./` + file + `"'`
-		default:
-			step.Line = `timeout 5 node -e 'require("./` + file + `"); process.exit(0)'`
 		}
 		steps = append(steps, step)
+	}
+	return append(steps, loadAsInstalled(tree, sources)...)
+}
+
+func loadLine(file, manifest string) string {
+	if path.Ext(file) == ".mjs" || path.Ext(file) == ".js" && isModulePackage.MatchString(manifest) {
+		// All imports are linked before the first one runs, and that ends the process.
+		return `node --input-type=module -e 'import "data:text/javascript,process.exit()"; import "./` + file + `"'`
+	}
+	return `timeout 5 node -e 'require("./` + file + `"); process.exit(0)'`
+}
+
+// copyWith goes to a copy of the project that has only the named packages.
+const copyWith = `copy=$(mktemp -d) && tar -c --exclude=node_modules --exclude=.git . | tar -xC "$copy" && ` +
+	`for name in %s; do to=$copy/node_modules/$name; ` +
+	`mkdir -p "${to%%/*}"; ln -s "$PWD/node_modules/$name" "$to"; done; cd "$copy" && `
+
+var importedPackage = regexp.MustCompile(`(?:from |import |require\()["']((?:@[\w.-]+/)?[\w.-]+)`)
+
+// loadAsInstalled is for source that imports a development dependency. It loads the root package's entries with only
+// the dependencies that its users get.
+func loadAsInstalled(tree *lang.Tree, sources []string) (steps []lang.Step) {
+	m := readManifest(tree, ".")
+	installed := slices.Concat(
+		slices.Sorted(maps.Keys(m.Dependencies)),
+		slices.Sorted(maps.Keys(m.PeerDependencies)),
+		slices.Sorted(maps.Keys(m.OptionalDependencies)),
+	)
+	var absent []string
+	for _, file := range slices.DeleteFunc(slices.Clone(sources), files.HasTest) {
+		for _, name := range lang.Captures(importedPackage, tree.Text(file)) {
+			if m.DevDependencies[name] != "" && !slices.Contains(installed, name) {
+				absent = append(absent, regexp.QuoteMeta(name))
+			}
+		}
+	}
+	if absent == nil || m.Private || len(m.members(tree)) > 0 {
+		return nil
+	}
+	for _, entry := range m.entries() {
+		if tree.Has(entry) && plainPath.MatchString(entry) {
+			steps = append(steps, lang.Step{
+				Dir:    ".",
+				Line:   fmt.Sprintf(copyWith, lang.Quote(installed...)) + loadLine(entry, tree.Text(m.file())),
+				Source: lang.Default,
+				Faults: `Cannot find (module|package) '(` + strings.Join(absent, "|") + `)['/]`,
+			})
+		}
 	}
 	return steps
 }

@@ -16,12 +16,13 @@ import (
 
 // manifest is a package.json.
 type manifest struct {
-	Name, Version, Main, PackageManager string
-	Scripts, Config                     map[string]string
-	Dependencies, DevDependencies       map[string]string
-	PeerDependencies                    map[string]string
-	Engines, Volta                      map[string]string
-	Workspaces, Exports                 json.RawMessage
+	Name, Version, Main, PackageManager    string
+	Scripts, Config                        map[string]string
+	Dependencies, DevDependencies          map[string]string
+	PeerDependencies, OptionalDependencies map[string]string
+	Engines, Volta                         map[string]string
+	Private                                bool
+	Workspaces, Exports, Bin               json.RawMessage
 
 	dir string
 }
@@ -49,6 +50,14 @@ func (m manifest) dependencyNames() []string {
 }
 
 var entryPoint = regexp.MustCompile(`"(\./[^"*]+\.[cm]?js)"`)
+
+// entries are the scripts that the package offers its users.
+func (m manifest) entries() (entries []string) {
+	for _, named := range lang.Captures(scriptPath, `"`+m.Main+`"`+string(m.Exports)+string(m.Bin)) {
+		entries = append(entries, path.Join(m.dir, named))
+	}
+	return lang.Distinct(entries)
+}
 
 // needsBuild reports whether what others import of the package is not in the tree.
 func (m manifest) needsBuild(tree *lang.Tree) bool {

@@ -24,6 +24,7 @@ type pyproject struct {
 		Name         string
 		Python       string `toml:"requires-python"`
 		Dependencies []string
+		Scripts      map[string]string
 		Extras       map[string][]string `toml:"optional-dependencies"`
 	}
 	Build struct {
