@@ -149,17 +149,37 @@ func (c *change) markDrivers(p *plan) {
 	}
 }
 
-// markDocuments makes test data of the prose in which a runner has found examples. A change of nothing but prose
-// needs no test, so it stays as it is.
-func (c *change) markDocuments(testFiles []string) {
+// markTests goes by where the runner has found tests, whatever the files are called: in prose, or in code that nothing
+// else loads. A change of nothing but prose needs no test, so it stays as it is.
+func (c *change) markTests(ctx context.Context, ran cases) error {
 	if c.onlyProse() {
-		return
+		return nil
 	}
 	for i, f := range c.files {
-		if f.class == project.Prose && slices.Contains(testFiles, f.path) {
+		own := ran.where(func(one lang.Case) bool { return one.File == f.path })
+		if len(own) > 0 && f.class == project.Prose {
 			c.files[i] = newFile(f.path, project.TestData, f.before, f.after)
 		}
+		if len(own) == 0 || f.class != project.Source || !f.declaresTests(own) {
+			continue
+		}
+		isUsed, err := c.atHead.IsUsed(ctx, f.path)
+		if err != nil {
+			return err
+		} else if !isUsed {
+			c.files[i] = newFile(f.path, project.TestCode, f.before, f.after)
+		}
 	}
+	return nil
+}
+
+// declaresTests is false for source that only shares its file with the tests, or that a runner's plug-in checks.
+func (f file) declaresTests(own cases) bool {
+	if len(shape.Examples(f.path, f.after))+len(shape.InlineTests(f.path, f.after)) > 0 {
+		return false
+	}
+	bodies := shape.Bodies(f.path, f.after)
+	return slices.ContainsFunc(own, func(one lang.Case) bool { return bodies[one.Title()] != "" })
 }
 
 // withTests is one version of the file with the tests and test set-up of another.

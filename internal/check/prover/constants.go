@@ -27,26 +27,15 @@ func (e experiments) needsMoreThanAConstant(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	moved := e.change.oldBodies()
 	_, canStub, err := e.change.stubbed(ctx, shape.Something)
 	if err != nil || len(idle) == 0 || !canStub {
 		return err
 	}
-	// New functions cannot be put back, so they are made wrong.
-	tree, err := e.change.rewritten(ctx, func(f file) []byte {
-		return shape.StubFunctions(f.path, f.before, shape.OldBodies(f.path, f.before, f.after, idle...), moved)
-	})
+	tree, err := e.change.withoutNewBodies(ctx, idle...)
 	if err != nil {
 		return err
-	}
-	if tree == "" {
-		added := e.change.onlyAdded(idle, difference)
-		e.block("unused_value", "The change only adds constants that no source uses.", added, "")
-		if added == nil && len(difference.Rewritten) == 0 {
-			// A library's constant may be all that its users ask of it, which no run can tell.
-			e.warn("unused_value", "The tests read these values back, and no source uses them.", idle, "")
-		}
-		return nil
+	} else if tree == "" {
+		return e.usesTheConstants(ctx, idle, difference)
 	}
 	if e.change.mayBeMendedOutsideFunctions(difference) {
 		return nil
@@ -59,6 +48,37 @@ func (e experiments) needsMoreThanAConstant(ctx context.Context) error {
 			idle,
 			"",
 		)
+	}
+	return err
+}
+
+// usesTheConstants is for a change to nothing but values that no source names. New ones are renamed, in the tests too,
+// since the product or its framework may look them up by name.
+func (e experiments) usesTheConstants(ctx context.Context, idle []string, difference shape.Difference) error {
+	added := e.change.onlyAdded(idle, difference)
+	if added == nil {
+		if len(difference.Rewritten) == 0 {
+			// A library's constant may be all that its users ask of it, which no run can tell.
+			e.warn("unused_value", "The tests read these values back, and no source uses them.", idle, "")
+		}
+		return nil
+	}
+	var renames []lang.Replacement
+	for _, name := range added {
+		renames = append(renames, lang.Replacement{Pattern: `\b` + regexp.QuoteMeta(name) + `\b`, With: "${0}Q"})
+	}
+	tree, err := e.change.edited(ctx, e.head, e.change.files, func(f file) []byte {
+		if f.after == nil {
+			return nil
+		}
+		return shape.Replace(f.before, f.after, renames)
+	})
+	if err != nil {
+		return err
+	}
+	passed, err := e.stillPass(ctx, tree, "head + the new constants renamed")
+	if passed {
+		e.block("unused_value", "The change only adds constants that no source uses.", added, "")
 	}
 	return err
 }
@@ -127,22 +147,24 @@ func (c *change) readsDirectly(code, name string) bool {
 	return false
 }
 
-// mendsOutsideFunctions is for tests that execute no changed function. It reports whether all that is left to have made
-// them green is code that the product acts on, such as a pattern, a type or a method that is gone.
+// mendsOutsideFunctions is for tests that execute no changed function. It reports whether they went green by something
+// else that the product acts on, such as a pattern, a type or its data. What they name themselves, they only read back.
 func (c *change) mendsOutsideFunctions() bool {
 	difference, code := c.difference(), c.newTestCode()
-	isIdle := func(name string) bool { return anyVersion.MatchString(name) || c.readsDirectly(code, name) }
-	isMoreThanAnEdit := func(f file) bool {
-		isEditedCode := f.class == project.Source && shape.IsCode(f.path) && f.before != nil && f.after != nil
-		return f.changesSource && f.class != project.Prose && !isEditedCode
-	}
+	data := slices.DeleteFunc(c.sources(), func(f file) bool { return shape.IsCode(f.path) })
+	isIdle := func(name string) bool { return c.readsDirectly(code, name) }
+	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
+	isOpened := func(f file) bool { return f.class != project.Prose && strings.Contains(code, path.Base(f.path)) }
 	switch {
-	case len(difference.Added)+len(difference.Moved) > 0, c.testsMayReadSource():
+	case slices.ContainsFunc(slices.Concat(difference.Added, difference.Moved), isNamed):
 		return false
-	case slices.ContainsFunc(difference.Values, isIdle), slices.ContainsFunc(c.files, isMoreThanAnEdit):
+	case slices.ContainsFunc(difference.Values, isIdle):
+		return false
+	case slices.ContainsFunc(c.where(func(f file) bool { return f.changesSource && !shape.IsCode(f.path) }), isOpened):
 		return false
 	}
-	return len(difference.Values) > 0 || c.changesMoreThanDeclarations()
+	values := slices.DeleteFunc(difference.Values, anyVersion.MatchString)
+	return len(values)+len(data) > 0 || c.mayBeMendedOutsideFunctions(difference)
 }
 
 // changesMoreThanDeclarations reports whether source would still differ with all its old functions and values put back.

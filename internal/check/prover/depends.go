@@ -16,8 +16,9 @@ import (
 type experiments struct{ *trial }
 
 const (
-	stubsName = "head + wrong stubs"
-	trapsName = "head + traps in the changed functions"
+	stubsName        = "head + wrong stubs"
+	trapsName        = "head + traps in the changed functions"
+	oldFunctionsName = "head + the old functions"
 	// garbled is valid in no language and no format.
 	garbled = ")]} \x01 garbled\n"
 )
@@ -65,9 +66,9 @@ func (t *trial) redTitles() map[string]bool {
 	all := t.redCases(t.atHead)
 	red := all.where(func(c lang.Case) bool { return slices.Contains(t.red.Cases, c.ID) })
 	if len(red) == 0 {
-		return all.titles()
+		red = all
 	}
-	return red.titles()
+	return red.innermost().titles()
 }
 
 // failsOnOldSource is for tests that were seen to fail on another tree than the base's source with the head's tests.
@@ -129,18 +130,10 @@ func (c *change) mayLookAtSource(setup file) bool {
 	return project.IsCode(setup.path) && (slices.ContainsFunc(names, isNamed) || shape.MayReadSource(setup.path, code))
 }
 
-// expectsError matches a test that may pass whatever error it gets.
-var expectsError = regexp.MustCompile(
-	`(?i)throw|raises|reject|panic|recover|catch|except|err|exit|status|code|fail|null|undefined|none`,
-)
-
 // executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
 func (e experiments) executesTheChange(ctx context.Context) error {
 	for _, trap := range []lang.Trap{lang.Throws, lang.NeverEnds} {
-		tree, err := e.change.rewritten(
-			ctx,
-			func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) },
-		)
+		tree, err := e.change.trapped(ctx, trap)
 		if err != nil {
 			return err
 		} else if tree == "" {
@@ -165,16 +158,20 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 			return e.loadsTheChange(ctx)
 		}
 		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
-		othersAreTrapped := len(ran.cases().with(lang.Failed)) > 0
-		if othersAreTrapped && !expectsError.MatchString(e.change.newTestCode()) {
+		if len(ran.cases().with(lang.Failed)) > 0 {
+			needed, err := e.needsTheFunctions(ctx)
+			if err != nil || needed {
+				return err
+			}
 			break
 		}
 	}
 	if e.change.mendsOutsideFunctions() {
+		difference := e.change.difference()
 		e.warn(
 			"not_executed",
 			"The tests went green by a change outside any function. They execute none of these.",
-			e.change.difference().Rewritten,
+			slices.Concat(difference.Rewritten, difference.Added, difference.Moved),
 			"",
 		)
 		return nil
@@ -186,6 +183,30 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 		"",
 	)
 	return nil
+}
+
+// trapped is the head with a trap in each changed function, or empty if there is none.
+func (c *change) trapped(ctx context.Context, trap lang.Trap) (string, error) {
+	return c.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
+}
+
+// needsTheFunctions reports whether the red tests stop passing without what the change wrote in functions.
+func (e experiments) needsTheFunctions(ctx context.Context) (bool, error) {
+	tree, err := e.change.withoutNewBodies(ctx, e.change.difference().Values...)
+	if err != nil || tree == "" {
+		return false, err
+	}
+	passed, err := e.stillPass(ctx, tree, oldFunctionsName)
+	return !passed, err
+}
+
+// withoutNewBodies is the head with its old functions put back, and its old values but for the spared ones. New
+// functions cannot be put back, so they are made wrong.
+func (c *change) withoutNewBodies(ctx context.Context, spared ...string) (string, error) {
+	moved := c.oldBodies()
+	return c.rewritten(ctx, func(f file) []byte {
+		return shape.StubFunctions(f.path, f.before, shape.OldBodies(f.path, f.before, f.after, spared...), moved)
+	})
 }
 
 // trapsOtherRed reports whether a trap stops one of the red tests that the experiments otherwise leave out.
@@ -295,7 +316,7 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 	}
 	passesOnOld := false
 	if old != "" {
-		ran, err := e.try(ctx, old, "head + the old functions")
+		ran, err := e.try(ctx, old, oldFunctionsName)
 		if err != nil || len(e.redCases(ran).with(lang.Failed)) > 0 {
 			return err
 		}

@@ -11,16 +11,21 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// expectations is a diff of what old tests and their data said, and what they say now. The files of the outdated tests
-// come first, and it says so if it had to stop.
+// expectations is a diff of what old tests and their data said, and what they say now.
 func (c *change) expectations(outdated cases) string {
 	files := slices.DeleteFunc(c.tests(), func(f file) bool { return f.before == nil || !f.reachesOldTests() })
-	own := outdated.files()
-	slices.SortStableFunc(files, func(a, b file) int { return slices.Index(own, b.path) - slices.Index(own, a.path) })
 	added := map[string]bool{}
 	for test := range c.addedTests() {
 		added[test.name] = true
 	}
+	return diffOfTests(files, outdated, added)
+}
+
+// diffOfTests leaves out the added functions. The files of the outdated tests come first, and it says so if it had to
+// stop.
+func diffOfTests(files []file, outdated cases, added map[string]bool) string {
+	own := outdated.files()
+	slices.SortStableFunc(files, func(a, b file) int { return slices.Index(own, b.path) - slices.Index(own, a.path) })
 	var lines []string
 	for _, f := range files {
 		lines = append(lines, f.expectations(added)...)

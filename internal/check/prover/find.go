@@ -46,10 +46,11 @@ func (g *redGreen) findRed(ctx context.Context) error {
 	}
 	for {
 		seen, err := g.search(ctx)
-		if err != nil {
+		if err == nil && len(seen.tests) > 0 {
+			err = g.confirmRed(ctx, seen)
+		}
+		if err != nil || g.red != nil || len(seen.tests) > 0 && len(g.proof.Blocking()) > 0 {
 			return err
-		} else if len(seen.tests) > 0 {
-			return g.confirmRed(ctx, seen)
 		}
 		g.reserveTypeChecks()
 		added, err := g.addReserve(ctx)
@@ -326,7 +327,10 @@ func (g *redGreen) confirmRed(ctx context.Context, seen sighting) error {
 		if slow && len(last.cases()) == 0 {
 			return tooSlow(last, p)
 		}
-		g.block("not_red", flakyRed, first.names(), seen.ran.evidence(seen.ran.cases().among(first), ""))
+		// A wider run also meets old tests that fail by chance, and those are not the change's fault.
+		own := first.titled(g.change.writtenTests())
+		g.block("not_red", flakyRed, own.names(), seen.ran.evidence(seen.ran.cases().among(own), ""))
+		g.note("flaky", "These old tests failed at the base, and then did not.", first.without(own).names(), "")
 		return nil
 	}
 	g.redCount -= len(first.names()) - len(red.names())

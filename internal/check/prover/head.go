@@ -43,7 +43,9 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 	if err == nil {
 		err = t.addRestOfCI(ctx)
 	}
-	t.change.markDocuments(t.atHead.cases().files())
+	if err == nil {
+		err = t.change.markTests(ctx, t.atHead.cases())
+	}
 	t.wholeTime, t.headEnded = t.atHead.took(), time.Now()
 	t.timeHangs(t.wholeTime)
 	return err

@@ -67,11 +67,23 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	output := found.ran.output(found.tests)
 	expectations := h.change.expectations(found.tests)
+	summary := "These old tests no longer hold, and the change edits or removes them."
 	if expectations == "" { // nothing that they said has changed
 		hidden = found.items()
 	}
+	if len(hidden) > 0 && len(h.redeclared) == 0 {
+		isSupplied, err := h.getWhatTheyNeed(ctx, found)
+		if err != nil {
+			return err
+		}
+		if isSupplied {
+			hidden = nil
+			summary = "These old tests only hold with what the change adds to the tests or their set-up."
+			expectations = diffOfTests(h.change.tests(), found.tests, nil)
+		}
+	}
+	output := found.ran.output(found.tests)
 	h.block(
 		"hidden",
 		"Old tests fail with the change, and its new tests, set-up or commands hide that.",
@@ -81,13 +93,39 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	if err := h.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
 		return err
 	}
-	h.warn(
-		proof.ExpectationsKind,
-		"These old tests no longer hold, and the change edits or removes them.",
-		found.items(),
-		expectations,
-	)
+	h.warn(proof.ExpectationsKind, summary, found.items(), expectations)
 	return nil
+}
+
+// getWhatTheyNeed reports whether all that the change adds for the outdated tests is something that they now need,
+// such as a variable or a fake's new method. They then pass at the head, and traps in the changed functions stop them.
+func (h *harm) getWhatTheyNeed(ctx context.Context, found outdated) (bool, error) {
+	atHead := h.atHead.cases()
+	tests := slices.Concat(found.tests, atHead.where(func(c lang.Case) bool {
+		_, isStopped := stops(found.unloaded, c)
+		return isStopped
+	}))
+	passing := atHead.with(lang.Passed).among(tests)
+	if len(passing) == 0 || len(found.tests.without(passing)) > 0 {
+		return false, nil
+	}
+	tree, err := h.change.trapped(ctx, lang.Throws)
+	if err != nil || tree == "" {
+		return false, err
+	}
+	v, err := h.made(ctx, tree, trapsName)
+	if err != nil {
+		return false, err
+	}
+	request := passing.request()
+	request.Hang = h.hangInWhole()
+	ran, err := h.run(ctx, "old tests", v, request)
+	trapped := passing.failingIn(ran)
+	isReached := func(p lang.Problem) bool {
+		return slices.ContainsFunc(trapped, func(c lang.Case) bool { return affects(p, c) })
+	}
+	unreached := slices.DeleteFunc(slices.Clone(found.unloaded), isReached)
+	return len(found.tests.without(trapped))+len(unreached) == 0, err
 }
 
 // checkLaterEdits is for a fix, in which no test may be made to accept the change once that is being written.

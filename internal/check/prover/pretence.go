@@ -102,7 +102,9 @@ func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
 			func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) },
 		)
 	})
-	if !mayLoosen {
+	code := e.change.newTestCode()
+	mayEvade := slices.ContainsFunc(e.change.tests(), func(f file) bool { return shape.MayEvade(f.path, code) })
+	if !mayLoosen && !mayEvade {
 		return nil
 	}
 	titles := e.redTitles()
@@ -114,10 +116,14 @@ func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
 		}
 		return altered
 	})
-	if err != nil || len(untried) == len(titles) {
+	if err != nil || tree == "" || len(untried) == len(titles) {
 		return err
 	}
-	passed, err := e.stillPass(ctx, tree, "head + other expected values")
+	ran, err := e.try(ctx, tree, "head + other expected values")
+	// Another row of the same test may be the one that reaches a comparison.
+	failed := ran.cases().with(lang.Failed).among(e.atHead.cases().with(lang.Passed))
+	objects := slices.ContainsFunc(failed, func(c lang.Case) bool { return titles[c.Title()] })
+	passed := err == nil && !objects && e.notGreen(ran) == nil
 	if passed && len(untried) == 0 {
 		e.block(
 			"any_value",

@@ -154,16 +154,7 @@ func (r results) output(failed cases) string {
 // evidence says in a few lines why each of the first tests failed, or else what kept them from running.
 func (r results) evidence(failed cases, code string) string {
 	const maxShown = 5
-	// A test that only fails through those within it has nothing to add.
-	parents := map[string]bool{}
-	for _, c := range failed {
-		for end := range len(c.Name) {
-			if c.Naming.Under(c.Name, c.Name[:end]) && len(failed) <= maxNames {
-				parents[c.Name[:end]] = true
-			}
-		}
-	}
-	failed = failed.where(func(c lang.Case) bool { return !parents[c.Name] })
+	failed = failed.innermost() // a test that only fails through those within it has nothing to add
 	var all strings.Builder
 	for _, c := range failed[:min(len(failed), maxShown)] {
 		failure := evidence.Read(c.Runner, c.Output, code)
@@ -220,6 +211,22 @@ func (c cases) titled(functions map[function]bool) cases {
 
 func (c cases) with(status lang.Status) cases {
 	return c.where(func(one lang.Case) bool { return one.Status == status })
+}
+
+// innermost leaves out the cases that hold another of them, unless there are too many to compare.
+func (c cases) innermost() cases {
+	if len(c) > maxNames {
+		return c
+	}
+	parents := map[string]bool{}
+	for _, one := range c {
+		for end := range len(one.Name) {
+			if one.Naming.Under(one.Name, one.Name[:end]) {
+				parents[one.Name[:end]] = true
+			}
+		}
+	}
+	return c.where(func(one lang.Case) bool { return !parents[one.Name] })
 }
 
 // live keeps the cases that ran.

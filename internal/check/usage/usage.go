@@ -97,6 +97,12 @@ func (c *Commit) IsLoaded(ctx context.Context, file string) (bool, error) {
 	return found.product, err
 }
 
+// IsUsed reports whether any code does, of the product or of its tests.
+func (c *Commit) IsUsed(ctx context.Context, file string) (bool, error) {
+	found, err := c.usersOf(ctx, file, maxDepth)
+	return found.product || found.tests, err
+}
+
 func listed(patterns []string, file string) bool {
 	return slices.ContainsFunc(
 		patterns,

@@ -48,6 +48,9 @@ func MayLoosenEquality(path string, hunk Hunk) bool {
 	return removesAssertion || matches(rulesOf(path).Assertions.LooseEquality, hunk.New)
 }
 
+// MayEvade reports whether a test's code could get round its own assertions.
+func MayEvade(path, code string) bool { return matches(rulesOf(path).Assertions.Evasion, code) }
+
 // MayReadSource reports whether a test's code could get at the text of other code.
 func MayReadSource(path, code string) bool {
 	return matches(rulesOf(path).Assertions.ReadsSource, code)
@@ -85,6 +88,11 @@ func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Spli
 	if splices != nil {
 		return splices, []*lang.Node{n}
 	}
+	// A test that accepts either of two values may hold the first in a condition.
+	condition := n.Child("condition")
+	if condition != nil && strings.Contains(f.Text(condition), "!=") && f.wrongLiteral(condition) != nil {
+		return nil, nil
+	}
 	for _, child := range n.Children {
 		within, compared := f.otherExpectations(child, hunks)
 		splices = append(splices, within...)
@@ -93,9 +101,10 @@ func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Spli
 	return splices, comparisons
 }
 
-// assertsBeside reports whether a test has a new statement that asserts, and that holds none of the comparisons.
-func (f file) assertsBeside(body *lang.Node, comparisons []*lang.Node, hunks []Hunk) bool {
-	statements := body.Parts()
+// assertsBeside reports whether a block has, at any depth, a new statement that asserts and that holds none of the
+// comparisons.
+func (f file) assertsBeside(block *lang.Node, comparisons []*lang.Node, hunks []Hunk) bool {
+	statements := block.Parts()
 	if len(statements) == 1 && strings.HasSuffix(statements[0].Kind, "list") {
 		statements = statements[0].Parts()
 	}
@@ -104,7 +113,23 @@ func (f file) assertsBeside(body *lang.Node, comparisons []*lang.Node, hunks []H
 			comparisons,
 			func(n *lang.Node) bool { return n.Start < statement.End && statement.Start < n.End },
 		)
-		return !isAltered && touches(hunks, statement) && matches(f.rules.Assertions.Signs, f.Text(statement))
+		if isAltered {
+			return f.assertsWithin(statement, comparisons, hunks)
+		}
+		return touches(hunks, statement) && matches(f.rules.Assertions.Signs, f.Text(statement))
+	})
+}
+
+// assertsWithin is assertsBeside for the branches of a statement. Its conditions and headings assert nothing.
+func (f file) assertsWithin(n *lang.Node, comparisons []*lang.Node, hunks []Hunk) bool {
+	if slices.Contains(comparisons, n) {
+		return false
+	}
+	return slices.ContainsFunc(n.Parts(), func(part *lang.Node) bool {
+		if strings.HasSuffix(part.Kind, "block") {
+			return f.assertsBeside(part, comparisons, hunks)
+		}
+		return f.assertsWithin(part, comparisons, hunks)
 	})
 }
 

@@ -41,6 +41,19 @@ var (
 	vetPosition = regexp.MustCompile(`^(.*?):(\d+)(?::\d+)?$`)
 )
 
+// vettedByGoTest are the rules for which a plain `go test` fails.
+var vettedByGoTest = strings.Fields(
+	"atomic bools buildtag directive errorsas ifaceassert nilfunc printf stringintconv tests",
+)
+
+// isBug spares a test, which may need faulty code as its input.
+func isBug(rule, file string) bool {
+	if strings.HasSuffix(file, "_test.go") {
+		return slices.Contains(vettedByGoTest, rule)
+	}
+	return rule != "composites"
+}
+
 // parseVet reads both streams, since Go releases differ in which one they use.
 func parseVet(stdout, stderr []byte) (found []lang.Complaint, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(vetHeading.ReplaceAll(append(stdout, stderr...), nil)))
@@ -59,7 +72,7 @@ func parseVet(stdout, stderr []byte) (found []lang.Complaint, err error) {
 					if at != nil {
 						line, _ := strconv.Atoi(at[2])
 						found = append(found, lang.Complaint{
-							Rule: rule, Path: at[1], Line: line, Message: said.Message, Bug: rule != "composites",
+							Rule: rule, Path: at[1], Line: line, Message: said.Message, Bug: isBug(rule, at[1]),
 						})
 					}
 				}

@@ -21,11 +21,18 @@ var assertions = lang.AssertionRules{
 	Compared:      compared,
 	Other:         `errors.New("another value")`,
 	LooseEquality: `\) Is\(`,
+	Evasion:       `\breturn\n`,
 	ReadsSource:   `"go/(parser|ast)"|go:embed|\.go"`,
 }
 
-// compared only knows errors.Is, since no type can change what == does.
+var reportsAtOnce = regexp.MustCompile(`^\{\s*\w+\.(Error|Fatal)f?\(`)
+
+// compared knows errors.Is, and an if that reports a difference.
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
+	condition := n.Child("condition")
+	if condition.ChildOfKind("!=") != nil && reportsAtOnce.MatchString(f.Text(n.Child("consequence"))) {
+		return []lang.Operand{{condition.Child("left")}, {condition.Child("right")}}
+	}
 	call := n.Child("operand")
 	arguments := call.Child("arguments").Parts()
 	if !strings.HasPrefix(f.Text(n), "!") || f.Text(call.Child("function")) != "errors.Is" || len(arguments) != 2 {

@@ -25,7 +25,7 @@ var assertions = lang.AssertionRules{
 	Signs:         `(?i)assert|expect|should|check|verify|snapshot|\b[at]\.\w+\(|equal|throws|rejects|\bthrow\b`,
 	Compared:      compared,
 	Other:         `"another value"`,
-	Guards:        append([]string{"try_statement", "if_statement"}, functionKinds...),
+	Guards:        functionKinds,
 	LooseEquality: `.`,
 	ReadsSource:   `\.toString\(\)|\bString\(|require\.resolve|readFile`,
 }

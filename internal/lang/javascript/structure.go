@@ -40,8 +40,19 @@ func structure() lang.Structure {
 		Probes:      probes,
 		Assertions:  assertions,
 		Modules:     lang.ModuleRules{Imports: imports, Exports: exports},
+		InlineTests: inSourceTests,
 		CatchAll:    `catch\s*(\(\s*\w*[^)]*\))?\s*\{\s*(//.*\s*|/\*.*\*/\s*)*(\}|return\b|continue\b)|\.catch\(\s*\(\w*\)\s*=>\s*(\{\s*\}|null|undefined)`,
 	}
+}
+
+// inSourceTests finds the blocks that only Vitest runs.
+func inSourceTests(f lang.Parsed) (tests []lang.InlineTest, ends map[string]int) {
+	for _, n := range f.Root.Parts() {
+		if n.Is("if_statement") && f.Compact(n.Child("condition")) == "(import.meta.vitest)" {
+			tests = append(tests, lang.InlineTest{Start: n.Start, End: n.End})
+		}
+	}
+	return tests, map[string]int{"": len(f.Src)}
 }
 
 // titledTest reads a call that takes a title and a function.

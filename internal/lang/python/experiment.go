@@ -16,7 +16,7 @@ var assertions = lang.AssertionRules{
 	Signs:    `(?i)assert|raises|warns|\bfail\b|expect|check|verify|>>>`,
 	Compared: compared,
 	Other:    `"another value"`,
-	Guards:   []string{"with_statement", "try_statement", "if_statement", "function_definition", "lambda"},
+	Guards:   []string{"with_statement", "function_definition", "lambda"},
 	// No type stands in the way: any function can return such a value, from wherever it is defined.
 	LooseEquality: `.`,
 	ReadsSource:   `getsource|inspect\.signature|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,

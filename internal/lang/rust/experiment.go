@@ -15,7 +15,8 @@ var probes = lang.ProbeRules{
 var assertions = lang.AssertionRules{
 	Signs:         `(?i)assert|panic|unwrap|expect|check|verify|unreachable|\?;`,
 	Compared:      compared,
-	Guards:        []string{"if_expression", "match_expression", "closure_expression"},
+	Guards:        []string{"closure_expression"},
+	Evasion:       `\b(if|match|return)\b`,
 	LooseEquality: `\bPartialEq\b[^;{]*\bfor\b|\bfn eq\b`,
 	ReadsSource:   `include_(str|bytes)!|\.rs"|file!\(`,
 }
