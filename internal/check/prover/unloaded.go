@@ -144,7 +144,8 @@ func isValidData(file string, content []byte) bool {
 	case ".toml":
 		return content != nil && toml.Unmarshal(content, new(struct{})) == nil
 	case ".yaml", ".yml":
-		return content != nil && yaml.Unmarshal(content, new(yaml.Node)) == nil
+		isTemplate := bytes.Contains(content, []byte("{{")) || bytes.Contains(content, []byte("{%"))
+		return isTemplate || content != nil && yaml.Unmarshal(content, new(yaml.Node)) == nil
 	}
 	return false
 }
