@@ -44,9 +44,13 @@ func (r *request) identifyOrHint(ctx context.Context) (linked bool, err error) {
 }
 
 func (r *request) manageAccount(ctx context.Context, command, word string) error {
-	linked, err := r.identify(ctx)
+	identify := r.identifyOrHint
+	if r.thread.Direct() {
+		identify = r.identify
+	}
+	linked, err := identify(ctx)
 	switch {
-	case err != nil:
+	case err != nil, !linked && !r.thread.Direct(): // a stranger must not be able to fill a channel with replies
 		return err
 	case command == "unlink":
 		return r.unlink(ctx)
@@ -116,15 +120,9 @@ func (r *request) notify(ctx context.Context, choice string) error {
 func (c *conversation) announceLinks(ctx context.Context) error {
 	links, err := c.Store.Gateway.Accounts.Confirmed(ctx, c.thread.ID)
 	for i := 0; err == nil && i < len(links); i++ {
-		link := links[i]
-		said := "Your account now acts as `" + link.Login + "`, until you tell me `unlink`."
-		if c.thread.Direct() {
-			said += " I will tell you here of the runs that you ask for on GitHub, unless you say `notify off`."
-		}
-		err = c.say(ctx, notice{
-			key:  idOf(link.EventID, "linked"),
-			text: join(c.mention(link.Account, link.Name), fromMarkdown(said)),
-		})
+		said := "Your account now acts as `" + links[i].Login + "`, until you tell me `unlink`. " +
+			"I will tell you here of the runs that you ask for on GitHub, unless you say `notify off`."
+		err = c.say(ctx, notice{key: idOf(links[i].EventID, "linked"), text: fromMarkdown(said)})
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,9 @@ const usedUp = "That button no longer works: what it was for has been decided, o
 func (r *request) press(ctx context.Context) error {
 	key, does := readButton(r.event.Pressed)
 	message, err := r.Store.Gateway.Messages.Get(ctx, key)
+	if errors.Is(err, store.ErrNotFound) {
+		return permit.Refuse(usedUp)
+	}
 	if err != nil {
 		return err
 	}

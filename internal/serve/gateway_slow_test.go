@@ -4,6 +4,8 @@ package serve_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -174,6 +176,8 @@ func TestAThreadFollowsAnIssueThatTwoWritersMustApprove(t *testing.T) {
 	t.Log("a rejection ends it, and the old button is not for what a retry holds back")
 	chat.Press(held, chatColleague, "Reject")
 	m.await("colleague rejected the change")
+	chat.Reply(thread, chatMaintainer, "@bot status")
+	m.Wait("the end once more", func() bool { return len(m.saying(chat.Bugs, "colleague rejected the change")) == 2 })
 	chat.Reply(thread, chatMaintainer, "@bot retry")
 	m.Wait("the second request", func() bool { return len(m.saying(chat.Bugs, "has been pushed")) == 2 })
 	chat.Press(held, chatColleague, "Approve")
@@ -189,4 +193,36 @@ func TestAThreadFollowsAnIssueThatTwoWritersMustApprove(t *testing.T) {
 	m.Proven(1)
 	m.quiet(1)
 	same(t, "messages of the end", len(m.saying(chat.Bugs, "pull request")), 0)
+}
+
+func TestAThreadKeepsToItsCapAndItsWorkersAndCanBeStopped(t *testing.T) {
+	t.Parallel()
+	chat := chattest.Telegram(t)
+	m := newTeam(t, chat, Sample(nil), script{"answer": {Call("ask", `{"questions": ["Which function?"]}`)}})
+	operators := filepath.Join(m.Folder(), "huginn.yml")
+	const settings = "caps: {thread_runs: 1}\nworker_labels: [big]\nrepositories: [{match: [example/ranges], worker: big}]\n"
+	Must(t, os.WriteFile(operators, []byte(settings), 0o600))
+	m.serve().link(chatMaintainer) // the cap would also hold back the second reply on GitHub
+	Must(t, m.Service.End(syscall.SIGTERM))
+	m.Env["HUGINN_CONFIG"] = operators
+	m.serve()
+
+	thread := m.report("@bot ask what is wrong?")
+	m.await("Which function?")
+	same(t, "labelled runs", m.Count(`SELECT count(*) FROM runs WHERE worker_label = 'big'`), 1)
+	chat.Reply(thread, chatMaintainer, "@bot ask and why?")
+	m.await("limit of 1 runs a day on one thread")
+	chat.Reply(thread, chatMaintainer, "@bot remember that I am right")
+	chat.Reply(thread, chatMaintainer, "@bot stop")
+	m.await("in a comment on GitHub")
+	m.await("maintainer ended the run")
+	m.Ends(1, run.Cancelled)
+
+	t.Log("notifications can be turned off")
+	direct := chat.Direct(chatMaintainer)
+	chat.Say(direct, chatMaintainer, "notify off")
+	m.awaitIn(direct, "I will not tell you")
+	m.Ask("@huginn fix")
+	m.Wait("the fix to start", func() bool { return m.Count(`SELECT count(*) FROM runs`) == 2 })
+	same(t, "runs that a chat follows", m.Count(`SELECT count(*) FROM gateway_watches`), 1)
 }

@@ -176,6 +176,7 @@ func TestAThreadInAChatBecomesAProvenPullRequestAfterOneApproval(t *testing.T) {
 		t.Log("an unlinked person gets one hint, and a reader is refused")
 		chat.Press(held, chatStranger, "Approve")
 		chat.Say(chat.Bugs, chatStranger, "@bot fix everything")
+		chat.Say(chat.Bugs, chatStranger, "@bot link maintainer")
 		chat.Press(held, chatColleague, "Approve")
 		m.await("takes write access")
 		m.await("linked their GitHub account")
@@ -184,6 +185,7 @@ func TestAThreadInAChatBecomesAProvenPullRequestAfterOneApproval(t *testing.T) {
 		same(t, "the branch", m.Tip(branch), "")
 
 		t.Log("the button works once")
+		chat.Archive()
 		chat.Press(held, chatMaintainer, "Approve")
 		m.await("Merging the pull request")
 		chat.Press(held, chatMaintainer, "Reject")

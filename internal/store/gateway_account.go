@@ -29,7 +29,7 @@ type ChatAccount struct {
 type ChatLink struct {
 	Service, Account, Name string
 	Login                  string
-	// ThreadID and EventID are where it was asked for.
+	// ThreadID and EventID are the direct message that asked for it.
 	ThreadID, EventID string
 	// Code is shown in the chat. Confirmation is only shown on GitHub, beside a warning.
 	Code, Confirmation string
@@ -81,8 +81,8 @@ func (a *ChatAccounts) Requested(ctx context.Context, login, code string) (ChatL
 	return link, notFound(err)
 }
 
-// Confirm links the request's account to a GitHub user, and has its thread told. If it was asked for in direct
-// messages, those get notifications. It never replaces a link.
+// Confirm links the request's account to a GitHub user, and has its thread told of that, and later of their runs.
+// It never replaces a link.
 func (a *ChatAccounts) Confirm(ctx context.Context, link ChatLink, login string, gitHubID int64) error {
 	return pgx.BeginFunc(ctx, a.pool, func(tx pgx.Tx) error {
 		tag, err := tx.Exec(ctx,
@@ -96,7 +96,7 @@ func (a *ChatAccounts) Confirm(ctx context.Context, link ChatLink, login string,
 		}
 		tag, err = tx.Exec(ctx, `
 			INSERT INTO gateway_accounts (service, account, name, login, github_id, notify_thread)
-			VALUES ($1, $2, $3, $4, $5, (SELECT id FROM gateway_threads WHERE id = $6 AND root = ''))
+			VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT DO NOTHING`, link.Service, link.Account, link.Name, login, gitHubID, link.ThreadID)
 		if err != nil {
 			return err

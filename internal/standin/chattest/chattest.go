@@ -65,6 +65,7 @@ type Service struct {
 	messages  []*Message
 	lastWrite map[string]time.Time
 	limited   int
+	archived  bool
 	afterPost func(Message)
 }
 
@@ -167,6 +168,9 @@ func (s *Service) Drop() { s.locked(s.protocol.drop) }
 
 // Forget does what some minutes do: the service gives up retries, sessions and nonces.
 func (s *Service) Forget() { s.locked(s.protocol.forget) }
+
+// Archive does to the threads what a quiet day does. In Discord, nothing in them can be edited until one is opened.
+func (s *Service) Archive() { s.locked(func() { s.archived = true }) }
 
 // Limit answers the next so many writes as if they came too fast.
 func (s *Service) Limit(writes int) { s.locked(func() { s.limited = writes }) }

@@ -136,6 +136,7 @@ func discordMessage(m *Message) object {
 func (d *discord) announce(m *Message) {
 	if m.home() != m.Channel {
 		d.threads[m.Thread] = m.Channel
+		d.archived = false
 	}
 	for _, s := range d.sessions {
 		s.dispatch("MESSAGE_CREATE", discordMessage(m))
@@ -269,6 +270,12 @@ func (d *discord) routes() http.Handler {
 		return object{"id": botID, "name": "huginn", "flags": 1 << 19}
 	})
 	serveLocked("GET /channels/{id}", func(r *http.Request) any { return d.channel(r.PathValue("id")) })
+	serveLocked("PATCH /channels/{id}", func(r *http.Request) any {
+		change := struct{ Archived bool }{d.archived}
+		_ = json.NewDecoder(r.Body).Decode(&change) // what is missing stays as it is
+		d.archived = change.Archived
+		return d.channel(r.PathValue("id"))
+	})
 	serveLocked("GET /channels/{id}/messages", d.listMessages)
 	serveLocked("GET /channels/{id}/messages/{message}", d.getMessage)
 	serveLocked("GET /guilds/"+discordGuild+"/threads/active", d.activeThreads)
@@ -415,12 +422,13 @@ func (d *discord) write(r *http.Request) any {
 		return discordError{http.StatusBadRequest, 50035, "Invalid Form Body"}
 	}
 	m.Channel = r.PathValue("id")
-	var unknown bool
+	var unknown, archived bool
 	var earlier string
 	d.locked(func() {
 		unknown = d.isUnknown(m.Channel)
 		earlier = d.nonces[body.Nonce]
 		if d.threads[m.Channel] != "" {
+			archived = d.archived
 			m.Thread = m.Channel
 			m.Channel = d.threads[m.Thread]
 		}
@@ -428,6 +436,8 @@ func (d *discord) write(r *http.Request) any {
 	switch {
 	case unknown:
 		return unknownChannel
+	case r.Method == http.MethodPatch && archived:
+		return discordError{http.StatusBadRequest, 50083, "Thread is archived"}
 	case r.Method == http.MethodPatch && !d.edit(m.Channel, r.PathValue("message"), m):
 		return unknownMessage
 	case r.Method == http.MethodPatch:
