@@ -35,8 +35,7 @@ type Versions struct{ dir, sharedMirror string }
 
 // Versions gives those of a chat.
 func (s *Dir) Versions(repo run.Repo, chat string) Versions {
-	shared := sharedFolder(s.dir, repo)
-	return Versions{filepath.Join(shared, "versions", chat), filepath.Join(shared, "mirror.git")}
+	return FindVersions(s.dir, repo, chat)
 }
 
 // Keep copies some files of two trees in a mirror, and gives the ids by which Trees finds them.
@@ -82,13 +81,9 @@ func (v Versions) Keep(
 
 var errVersionsGone = errors.New("the data folder no longer holds its versions")
 
-// Trees reads what Keep kept. Earlier releases kept it in the repository's mirror.
+// Trees reads what Keep kept.
 func (v Versions) Trees(ctx context.Context, from, to string) (before, after *gitops.Tree, err error) {
-	for _, dir := range []string{v.dir, v.sharedMirror} {
-		store, err := findMirror(ctx, dir)
-		if err != nil {
-			continue
-		}
+	for _, store := range v.stores(ctx) {
 		before, beforeErr := store.Tree(from)
 		after, afterErr := store.Tree(to)
 		if beforeErr == nil && afterErr == nil {
@@ -96,4 +91,15 @@ func (v Versions) Trees(ctx context.Context, from, to string) (before, after *gi
 		}
 	}
 	return nil, nil, errVersionsGone
+}
+
+// stores opens those that may hold versions. Earlier releases kept them in the repository's mirror.
+func (v Versions) stores(ctx context.Context) (stores []*gitops.Mirror) {
+	for _, dir := range []string{v.dir, v.sharedMirror} {
+		store, err := findMirror(ctx, dir)
+		if err == nil {
+			stores = append(stores, store)
+		}
+	}
+	return stores
 }

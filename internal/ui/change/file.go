@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -38,6 +39,45 @@ func splitDiff(diff string) (patches []string) {
 		patches = append(patches, diff[starts[i][0]:starts[i+1][0]])
 	}
 	return patches
+}
+
+func parseDiff(diff string) (files []File) {
+	for _, patch := range splitDiff(diff) {
+		files = append(files, parseFile(patch))
+	}
+	return files
+}
+
+// byPath makes one file of those with the same path: one that was written twice, or that changes its type.
+func byPath(files []File) (merged []File) {
+	places := map[string]int{}
+	for _, file := range files {
+		at, seen := places[file.Path]
+		if seen {
+			merged[at] = merged[at].followedBy(file)
+		} else {
+			places[file.Path] = len(merged)
+			merged = append(merged, file)
+		}
+	}
+	return merged
+}
+
+func (f File) followedBy(next File) File {
+	switch {
+	case next.Kind == "deleted":
+		f.Kind = "deleted"
+	case f.Kind == "deleted":
+		f.Kind = "modified"
+	}
+	f.Becomes = cmp.Or(next.Becomes, f.Becomes)
+	f.Binary = f.Binary || next.Binary
+	f.Added += next.Added
+	f.Removed += next.Removed
+	f.Diff += next.Diff
+	f.Patch += next.Patch
+	f.Write = next.Write
+	return f
 }
 
 func parseFile(patch string) File {
