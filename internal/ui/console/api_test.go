@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/config"
-	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/learn"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -38,6 +37,10 @@ func TestGuardsAndBadInput(t *testing.T) {
 		{"POST " + one + "/stop", "", []string{"Origin", "http://127.0.0.1:1", "Sec-Fetch-Site", "same-site"}, 403},
 		{"POST " + one + "/stop", "", []string{"Origin", "null"}, 403},
 		{"GET " + one + "/stop", "", nil, 404},
+		{"GET " + one + "/search?q=+", "", nil, 400},
+		{list + "?q=" + strings.Repeat("a+", maxSearch), "", nil, 400},
+		{"POST " + apiRoot + "/sign-in/github", "", nil, 503},
+		{"POST " + apiRoot + "/markdown", `{"texts": ["", "# a"]}`, nil, 200},
 		{"POST /ticket", "", []string{"X-Ticket", "../token"}, 401},
 		{list + "?state=asleep", "", nil, 400},
 		{list + "?limit=-1", "", nil, 400},
@@ -130,15 +133,6 @@ func TestAChatShowsWhatItWrote(t *testing.T) {
 	files := get[Changes](r, "/runs/"+id+"/changes").Files
 	if len(files) != 1 || files[0].Path != write.Path {
 		t.Errorf("the changes are %+v", files)
-	}
-}
-
-func TestTheLastStageIsTheLastEntered(t *testing.T) {
-	r := &run.Run{}
-	r.Visits = []loop.Visit{{Stage: "prove", Ending: loop.Failed}, {Stage: "repair", Ending: loop.Passed}, {Stage: "prove", Ending: loop.Failed}}
-	got, want := stagesOf(r, false), []Stage{{"repair", "passed"}, {"prove", "failed"}}
-	if !slices.Equal(got, want) {
-		t.Errorf("the stages are %v, want %v", got, want)
 	}
 }
 

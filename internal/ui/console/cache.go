@@ -2,11 +2,13 @@ package console
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
 
 	"github.com/huginn-bot/huginn/internal/store"
+	"github.com/huginn-bot/huginn/internal/ui/console/scoped"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
@@ -42,27 +44,29 @@ func (s *storyCache) get(id string) *cachedStory {
 // read gives use a run as it now stands. What use returns must not share anything that a later event changes.
 func read[T any](
 	ctx context.Context,
-	c *Console,
+	c caller,
 	id string,
-	use func(store.Row, *story.Story) (T, error),
+	use func(scoped.Run, *story.Story) (T, error),
 ) (none T, err error) {
-	rows, err := c.Store.Ledger.Rows(ctx, id)
+	found, err := c.data.Run(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return none, problem(http.StatusNotFound, "There is no run with this id, or you have no access to it.")
+	}
 	if err != nil {
 		return none, err
-	} else if len(rows) == 0 {
-		return none, problem(http.StatusNotFound, "There is no run with this id.")
-	} else if rows[0].Pruned {
-		return use(rows[0], story.New(id))
+	}
+	if found.Row().Pruned {
+		return use(found, story.New(id))
 	}
 	entry := c.stories.get(id)
 	entry.mu.Lock()
 	defer entry.mu.Unlock()
-	records, err := c.Store.Journals.RecordsAfter(ctx, id, entry.story.Run.Seq)
+	records, err := found.RecordsAfter(ctx, entry.story.Run.Seq)
 	if err == nil {
 		err = entry.story.Add(records...)
 	}
 	if err != nil {
 		return none, err
 	}
-	return use(rows[0], entry.story)
+	return use(found, entry.story)
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"net/http"
 	"path"
@@ -10,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
-	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/change"
+	"github.com/huginn-bot/huginn/internal/ui/console/scoped"
 	"github.com/huginn-bot/huginn/internal/ui/story"
 )
 
@@ -51,7 +52,7 @@ const (
 	maxChangeDiff = 2 << 20
 )
 
-func (c *Console) changes(ctx context.Context, q changeQuery) (Changes, error) {
+func (c caller) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	found, err := c.find(ctx, q)
 	shown := Changes{Files: []File{}, Wait: found.wait, Note: found.Note}
 	if len(found.Files) > maxFiles {
@@ -65,7 +66,7 @@ func (c *Console) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	}
 	room := maxChangeDiff
 	for _, each := range found.Files {
-		file, diff := File{File: each, Whole: found.whole(each)}, c.Masker.Mask(each.Diff)
+		file, diff := File{File: each, Whole: found.whole(each)}, c.masker.Mask(each.Diff)
 		file.Diff = text.Head(diff, min(room, maxFileDiff))
 		file.Cut, room = len(file.Diff) < len(diff), room-len(file.Diff)
 		if each.Write != nil {
@@ -80,21 +81,23 @@ func (c *Console) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	return shown, err
 }
 
-func (c *Console) patch(ctx context.Context, q changeQuery) (download, error) {
+func (c caller) patch(ctx context.Context, q changeQuery) (download, error) {
 	found, err := c.find(ctx, q)
-	var diff strings.Builder
-	for _, file := range found.Files {
-		diff.WriteString(file.Patch)
+	if err != nil {
+		return download{}, err
 	}
-	patch := diff.String()
-	// Git's own patch has the binary files too, but may encode text beyond the masker's reach.
-	if found.Mirror != nil && q.Path == "" && !c.Masker.Holds(patch) {
-		patch, err = found.Mirror.Patch(ctx, found.From, found.Tree)
+	patch, err := found.Patch(ctx, c.masker)
+	if errors.Is(err, change.ErrIncomplete) {
+		return download{}, problem(http.StatusConflict,
+			"The patch would not apply, since this machine's data folder lacks the change and %s.", err)
+	}
+	if len(found.Files) == 0 && found.Note != "" {
+		return download{}, problem(http.StatusConflict, "%s", found.Note)
 	}
 	return c.download(path.Base(cmp.Or(q.Path, q.ID))+".patch", patch), err
 }
 
-func (c *Console) file(ctx context.Context, q changeQuery) (download, error) {
+func (c caller) file(ctx context.Context, q changeQuery) (download, error) {
 	if q.Path == "" {
 		return download{}, problem(http.StatusBadRequest, "Name the file with path.")
 	}
@@ -102,10 +105,10 @@ func (c *Console) file(ctx context.Context, q changeQuery) (download, error) {
 	if err != nil {
 		return download{}, err
 	}
-	file := found.Files[len(found.Files)-1] // one that changes its type is deleted first
+	file := found.Files[0]
 	if !found.whole(file) {
 		return download{}, problem(http.StatusNotFound, "The file itself is not here. Download its patch.")
-	} else if file.Write != nil {
+	} else if found.Mirror == nil {
 		return c.download(path.Base(file.Path), string(file.Write.Content)), nil
 	}
 	tree, err := found.Mirror.Tree(found.Tree)
@@ -117,9 +120,9 @@ func (c *Console) file(ctx context.Context, q changeQuery) (download, error) {
 }
 
 // download leaves every byte as it is, unless one of Huginn's own secrets is among them.
-func (c *Console) download(name, content string) download {
-	if c.Masker.Holds(content) {
-		content = c.Masker.Mask(content)
+func (c caller) download(name, content string) download {
+	if c.masker.Holds(content) {
+		content = c.masker.Mask(content)
 	}
 	return download{name, content}
 }
@@ -134,14 +137,14 @@ type located struct {
 
 // whole reports whether a file can be had as the change leaves it. The journal leaves out large ones.
 func (f located) whole(file change.File) bool {
-	if file.Write != nil {
-		return len(file.Write.Content) > 0
+	if f.Mirror == nil {
+		return file.Write != nil && len(file.Write.Content) > 0
 	}
-	return f.Mirror != nil && file.Kind != "deleted" && !strings.Contains(file.Diff, "\n+Subproject commit ")
+	return file.Kind != "deleted" && !strings.Contains(file.Diff, "\n+Subproject commit ")
 }
 
-func (c *Console) find(ctx context.Context, q changeQuery) (found located, err error) {
-	source, err := read(ctx, c, q.ID, func(_ store.Row, s *story.Story) (change.Source, error) {
+func (c caller) find(ctx context.Context, q changeQuery) (found located, err error) {
+	source, err := read(ctx, c, q.ID, func(_ scoped.Run, s *story.Story) (change.Source, error) {
 		r := s.Run
 		switch {
 		case q.Of == "all":
@@ -160,7 +163,7 @@ func (c *Console) find(ctx context.Context, q changeQuery) (found located, err e
 	if err != nil {
 		return located{}, err
 	}
-	found.Change = source.Read(ctx, c.Settings.DataDir)
+	found.Change = source.Read(ctx, c.dataDir)
 	if q.Path != "" {
 		found.Files = slices.DeleteFunc(found.Files, func(file change.File) bool { return file.Path != q.Path })
 		if len(found.Files) == 0 {

@@ -3,19 +3,16 @@ package console
 
 import (
 	"context"
-	"embed"
-	"io/fs"
 	"log/slog"
 	"net/http"
 
 	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
+	"github.com/huginn-bot/huginn/internal/ui/console/web"
 )
-
-//go:embed web/*.html web/*.css web/*.js web/*.svg web/openapi.json
-var web embed.FS
 
 // Console shows one database.
 type Console struct {
@@ -25,54 +22,59 @@ type Console struct {
 	Intake *intake.Intake
 	Log    *slog.Logger
 	Masker *text.Masker
-
-	stories storyCache
 }
 
 const apiRoot = "/api/v1"
 
 // routes are the whole API. The OpenAPI document and the pages' types are written from them.
-func (c *Console) routes() []route {
+func routes(auth *authenticator) []route {
 	return []route{
-		call("GET /runs", "List runs, newest first.", c.listRuns),
-		call("POST /runs", "Start a run on an issue or a pull request.", c.start),
-		call("GET /runs/{id}", "Read a run: its stages, timeline, proof, and what it waits for.", c.showRun),
-		call("GET /runs/{id}/transcript", "Read what was said in a run.", c.transcript),
-		call("GET /runs/{id}/changes", "Read a change, file by file.", c.changes),
-		call("GET /runs/{id}/patch", "Download a change, or one file's part of it, as a patch.", c.patch),
-		call("GET /runs/{id}/file", "Download a file as a change leaves it.", c.file),
-		call("POST /runs/{id}/decision", "Accept or reject what a run holds back.", c.decide),
-		call(
-			"POST /runs/{id}/words",
-			"Answer a run, or tell it something. At a gate, this has the stage revised.",
-			c.say,
-		),
-		call("POST /runs/{id}/stop", "End a run.", c.stop),
-		call("POST /runs/{id}/retry", "Take up a run that ended badly.", c.retry),
-		call("GET /memory", "Read a repository's facts and skills.", c.knowledge),
-		call("DELETE /memory/{repo}/{name}", "Forget the fact with this id, or the skill with this name.", c.forget),
-		call("GET /scorecard", "Add up the runs that have ended.", c.scorecard),
-		call(
-			"GET /events",
-			"Follow all runs. The event `ready` comes first, with empty data. Then each `run` has the Row of a run that has changed.",
-			c.events,
-		),
+		public("GET /sign-in", "Find out how one can sign in.", auth.ways),
+		public("POST /sign-in/github", "Begin to sign in with GitHub.", auth.beginSignIn),
+		public("POST /sign-in/github/code", "Exchange GitHub's code for a session's token.", auth.finishSignIn),
+		public("POST /sign-out", "End a session.", auth.signOut),
+
+		reads("GET /me", "Find out whose token it is.", caller.me),
+		reads("GET /runs", "List runs, newest first.", caller.listRuns),
+		reads("GET /filters", "List the repositories and the loops that have runs.", caller.filters),
+		reads("GET /runs/{id}", "Read a run: its stages, timeline, proof, and what it waits for.", caller.showRun),
+		reads("GET /runs/{id}/transcript", "Read what was said in a run.", caller.transcript),
+		reads("GET /runs/{id}/search", "Find the lines of a transcript that hold a phrase.", caller.search),
+		reads("GET /runs/{id}/changes", "Read a change, file by file.", caller.changes),
+		reads("GET /runs/{id}/patch", "Download a change, or one file's part of it, as a patch.", caller.patch),
+		reads("GET /runs/{id}/file", "Download a file as a change leaves it.", caller.file),
+		reads("GET /memory", "Read or search a repository's facts and skills.", caller.knowledge),
+		reads("GET /scorecard", "Add up the runs that have ended.", caller.scorecard),
+		reads("POST /markdown", "Read texts as Markdown.", caller.markdown),
+		reads("GET /events", "Follow runs. The event `ready` comes first, with empty data, and again if your rights "+
+			"change. Each `run` has the Row of a run that has changed.", caller.events),
+
+		writes("POST /runs", "Start a run on an issue or a pull request.", caller.start),
+		writes("POST /runs/{id}/decision", "Accept or reject what a run holds back.", caller.decide),
+		writes("POST /runs/{id}/words",
+			"Answer a run, or tell it something. At a gate, this has the stage revised.", caller.say),
+		writes("POST /runs/{id}/stop", "End a run.", caller.stop),
+		writes("POST /runs/{id}/retry", "Take up a run that ended badly.", caller.retry),
+		writes("DELETE /memory/{repo}/{name}",
+			"Forget the fact with this id, or the skill with this name.", caller.forget),
 	}
 }
 
 // handler answers the API and the pages. Its event streams end with ctx.
-func (c *Console) handler(ctx context.Context, token string) http.Handler {
-	api := http.NewServeMux()
-	for _, route := range c.routes() {
-		api.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { c.answer(ctx, w, r, route) })
+func (c *Console) handler(ctx context.Context, auth *authenticator) http.Handler {
+	calls := http.NewServeMux()
+	for _, route := range routes(auth) {
+		calls.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
+			c.answer(ctx, w, r, auth, route)
+		})
 	}
-	api.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+	calls.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		refuse(w, problem(http.StatusNotFound, "There is no such route. /openapi.json lists them."))
 	})
-	pages, _ := fs.Sub(web, "web") // the name is valid
 	all := http.NewServeMux()
-	all.Handle(apiRoot+"/", withToken(token, http.StripPrefix(apiRoot, api)))
-	all.HandleFunc("POST /ticket", func(w http.ResponseWriter, r *http.Request) { c.redeem(w, r, token) })
-	all.Handle("/", http.FileServerFS(pages))
+	all.Handle(apiRoot+"/", http.StripPrefix(apiRoot, calls))
+	all.HandleFunc("POST /ticket", func(w http.ResponseWriter, r *http.Request) { c.redeem(w, r, auth.token) })
+	all.HandleFunc("GET /"+api.CallbackPath, callback)
+	all.Handle("/", http.FileServerFS(web.Files))
 	return c.guarded(all)
 }

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"time"
-
-	"github.com/huginn-bot/huginn/internal/store"
 )
 
 const (
@@ -20,14 +18,14 @@ const (
 
 // watcher finds the runs that have changed. It asks the database, since any process may be writing to them.
 type watcher struct {
-	store *store.Store
-	seen  map[string]string
-	live  []string
+	caller caller
+	seen   map[string]string
+	live   []string
 }
 
 // changed gives the ids of those that differ from the last call's.
 func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
-	stamps, err := w.store.Ledger.Stamps(ctx, store.Everything(), w.live)
+	stamps, err := w.caller.data.Stamps(ctx, w.live)
 	if err != nil {
 		return nil, err
 	}
@@ -45,15 +43,26 @@ func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
 	return ids, nil
 }
 
-// news is the next events of the stream, if there are any.
+const ready = "event: ready\ndata: {}\n\n"
+
+// news is the next events of the stream, if there are any. It fails once the user's session has ended.
 func (w *watcher) news(ctx context.Context) (events string, err error) {
-	ids, err := w.changed(ctx)
-	if err != nil || len(ids) == 0 {
+	before := w.caller.data.User()
+	w.caller, err = w.caller.renew(ctx)
+	if err != nil {
 		return "", err
 	}
-	rows, err := w.store.Ledger.Rows(ctx, ids...)
+	ids, err := w.changed(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case !w.caller.data.User().Equal(before):
+		return ready, nil
+	case len(ids) == 0:
+		return "", nil
+	}
+	rows, err := w.caller.data.Rows(ctx, ids...)
 	for _, row := range slices.Backward(rows) {
-		row.Settings = nil
 		data, _ := json.Marshal(row) // it holds nothing that JSON cannot
 		events += fmt.Sprintf("event: run\ndata: %s\n\n", data)
 	}
@@ -61,8 +70,8 @@ func (w *watcher) news(ctx context.Context) (events string, err error) {
 }
 
 // events ends its stream on any error. A client connects again, and reads anew what it shows once it has heard ready.
-func (c *Console) events(ctx context.Context, _ struct{}) (stream, error) {
-	watch := &watcher{store: c.Store}
+func (c caller) events(ctx context.Context, _ struct{}) (stream, error) {
+	watch := &watcher{caller: c}
 	if _, err := watch.changed(ctx); err != nil {
 		return nil, err
 	}
@@ -76,7 +85,7 @@ func (c *Console) events(ctx context.Context, _ struct{}) (stream, error) {
 			return control.Flush()
 		}
 		poll, quiet := time.Tick(pollInterval), time.Tick(keepAlive)
-		for err := send("event: ready\ndata: {}\n\n"); err == nil; {
+		for err := send(ready); err == nil; {
 			select {
 			case <-ctx.Done():
 				return

@@ -1,8 +1,6 @@
 package console
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net"
 	"net/http"
 	"net/url"
@@ -24,14 +22,10 @@ func (c *Console) guarded(next http.Handler) http.Handler {
 		}
 		switch {
 		case !c.ownHost(r.Host):
-			refuse(
-				w,
-				problem(
-					http.StatusForbidden,
-					"The console answers to an IP address, to localhost and to the name in console_listen. Have a proxy send one of them as the Host.",
-				),
-			)
-		case !ownOrigin(r):
+			refuse(w, problem(http.StatusForbidden,
+				"The console answers to an IP address, to localhost and to the names in console_url and "+
+					"console_listen. Have a proxy send one of them as the Host."))
+		case !c.ownOrigin(r):
 			refuse(w, problem(http.StatusForbidden, "The console takes no requests from other sites' pages."))
 		default:
 			next.ServeHTTP(w, r)
@@ -42,37 +36,30 @@ func (c *Console) guarded(next http.Handler) http.Handler {
 // ownHost is false for a name that someone else may have pointed at this address.
 func (c *Console) ownHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	own, _, _ := net.SplitHostPort(c.Settings.ConsoleListen)
-	return net.ParseIP(name) != nil || strings.EqualFold(name, "localhost") || own != "" && strings.EqualFold(name, own)
+	listening, _, _ := net.SplitHostPort(c.Settings.ConsoleListen)
+	isName := func(own string) bool { return own != "" && strings.EqualFold(name, own) }
+	return net.ParseIP(name) != nil || isName("localhost") || isName(listening) || isName(c.publicURL().Hostname())
 }
 
 // ownOrigin goes by the browser's word first, since behind a proxy the Host is not the page's.
-func ownOrigin(r *http.Request) bool {
+func (c *Console) ownOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if origin == "" || r.Header.Get("Sec-Fetch-Site") == "same-origin" {
 		return true
 	}
 	from, err := url.Parse(origin)
-	return err == nil && from.Host == r.Host
+	if err != nil || from.Host == "" {
+		return false
+	}
+	public := c.publicURL()
+	return from.Host == r.Host || from.Scheme == public.Scheme && strings.EqualFold(from.Host, public.Host)
 }
 
-// withToken wants the token in a header. A cookie would go to every other port of the host too.
-func withToken(secret string, next http.Handler) http.Handler {
-	wanted := sha256.Sum256([]byte(secret))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		given := sha256.Sum256([]byte(token))
-		if !strings.EqualFold(scheme, "Bearer") || token == "" || subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			refuse(
-				w,
-				problem(
-					http.StatusUnauthorized,
-					"Send the console's token as `Authorization: Bearer TOKEN`. `huginn console` prints it.",
-				),
-			)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+// publicURL is empty if the console has none.
+func (c *Console) publicURL() *url.URL {
+	public, err := url.Parse(c.Settings.ConsoleURL)
+	if err != nil {
+		return &url.URL{}
+	}
+	return public
 }

@@ -26,6 +26,10 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	if err != nil {
 		return err
 	}
+	auth, err := c.newAuthenticator(token)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(c.path(""), 0o700); err != nil {
 		return fmt.Errorf("make the console's folder: %w", err)
 	}
@@ -48,7 +52,7 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	if err := up(listener.Addr().String()); err != nil {
 		return err
 	}
-	return browser.Serve(ctx, listener, c.handler(ctx, token))
+	return browser.Serve(ctx, listener, c.handler(ctx, auth))
 }
 
 // Open prints the console's address and has a browser show it. Unless another process has the console, it then serves
@@ -78,6 +82,10 @@ func (c *Console) Open(ctx context.Context, out io.Writer, browse func(address s
 // matters more.
 func (c *Console) Offer(ctx context.Context) {
 	const retry = 3 * time.Second
+	missing := c.Settings.CheckSignIn()
+	if missing != nil && c.Settings.ConsoleURL != "" {
+		c.Log.Warn("people cannot sign in to the console with GitHub", "reason", missing)
+	}
 	for level := slog.LevelWarn; ; level = slog.LevelDebug {
 		err := c.serve(ctx, func(address string) error {
 			c.Log.Info("the console is up; `huginn console` opens it", "address", address)

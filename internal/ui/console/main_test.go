@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
@@ -46,15 +47,27 @@ func newRig(t *testing.T) *rig {
 	db, err := store.Open(t.Context(), settings, log)
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	c := &Console{Settings: settings, Store: db, Log: log, Masker: text.NewMasker(secret)}
-	server := httptest.NewServer(c.handler(t.Context(), secret))
-	t.Cleanup(server.Close)
+	r := &rig{Console: &Console{Settings: settings, Store: db, Log: log, Masker: text.NewMasker(secret)}, t: t}
+	r.serve(rightsAge)
+	return r
+}
+
+// quiet is for servers that a browser drops connections to.
+var quiet = slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug)
+
+// serve starts the console as a new process would, and sends the rig's requests there from now on.
+func (r *rig) serve(rightsAge time.Duration) {
+	auth, err := r.newAuthenticator(secret)
+	must(r.t, err)
+	auth.rightsAge = rightsAge
+	server := httptest.NewServer(r.handler(r.t.Context(), auth))
+	r.t.Cleanup(server.Close)
 	document, err := openapi3.NewLoader().LoadFromFile("web/openapi.json")
-	must(t, err)
+	must(r.t, err)
 	document.Servers = openapi3.Servers{{URL: server.URL + apiRoot}}
-	router, err := legacy.NewRouter(document)
-	must(t, err)
-	return &rig{c, t, server.URL, router}
+	r.url = server.URL
+	r.router, err = legacy.NewRouter(document)
+	must(r.t, err)
 }
 
 func must(t *testing.T, err error) {

@@ -25,7 +25,7 @@ var update = flag.Bool("update", false, "write web/openapi.json and web/types.d.
 
 func TestTheDocumentsMatchTheRoutes(t *testing.T) {
 	d := describer{t, openapi3.Schemas{}, map[string]reflect.Type{}, map[string]map[string]string{}}
-	document := d.document(new(Console).routes())
+	document := d.document(routes(nil))
 	encoded, err := json.MarshalIndent(document, "", " ")
 	if err != nil {
 		t.Fatal(err)
@@ -84,8 +84,11 @@ func (d describer) operation(route route) *openapi3.Operation {
 		answer.WithJSONSchemaRef(d.schema(route.out, ""))
 	}
 	refusal := openapi3.NewResponse().WithJSONSchemaRef(d.schema(reflect.TypeFor[Problem](), "")).WithDescription(
-		"400 bad input, 401 no token, 403 a wrong Host or Origin, 404 no such thing, 409 it does not fit the run as it stands, 413 too large, 422 no run can be made of it, 503 not in this process.")
+		"400 bad input, 401 no token or an ended session, 403 no write access or a wrong Host or Origin, 404 no such thing or no access, 409 it does not fit the run as it stands, 413 too large, 422 no run can be made of it, 429 too many sign-ins, 503 not in this process or GitHub cannot be asked.")
 	operation := &openapi3.Operation{Summary: route.summary, Responses: openapi3.NewResponses(openapi3.WithName("200", answer), openapi3.WithName("default", refusal))}
+	if route.access == anyone {
+		operation.Security = openapi3.NewSecurityRequirements()
+	}
 	for field := range route.in.Fields() {
 		schema := d.schema(field.Type, field.Tag)
 		name := field.Tag.Get("path")

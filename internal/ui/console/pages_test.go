@@ -34,18 +34,11 @@ func (r *rig) hear(id string, count int) *run.Run {
 func TestPages(t *testing.T) {
 	r, b := newRig(t), browsertest.New(t)
 	browsertest.Do(b, chromedp.EmulateViewport(375, 700))
-	is := func(what, condition string) {
-		t.Helper()
-		if !browsertest.Do(b, chromedp.Evaluate[bool](condition)) {
-			t.Errorf("it is not true that %s", what)
-		}
-	}
 	sound := func() {
 		t.Helper()
-		is("text stays text", `!document.querySelector("main b, main img") && document.title !== "ran"`)
-		is("the page fits", `document.documentElement.scrollWidth <= 375`)
+		b.Is("text stays text", `!document.querySelector("main b, main img") && document.title !== "ran"`)
+		b.Is("the page fits", `document.documentElement.scrollWidth <= 375`)
 	}
-	visit := func(place string) { browsertest.Do(b, chromedp.Evaluate[string](`location.hash = "#/`+place+`"`)) }
 
 	b.Open(r.url + "/#token=wrong")
 	b.Sees(".problem", "not the console's")
@@ -99,11 +92,11 @@ func TestPages(t *testing.T) {
 
 	t.Log("an answer that is being typed outlasts an update")
 	r.play(id, run.Asked{Questions: []string{markup}})
-	b.Sees(".wait li", markup)
+	b.Sees(".questions li", markup)
 	b.Fill("text", "The second.")
 	must(t, r.Store.Inbox.Tell(t.Context(), id, "test", run.Input{Dismiss: "nothing"}))
 	r.play(id, run.Spent{Usage: agent.Usage{Prompt: 77}})
-	b.Sees(".track", "77 tokens")
+	b.Sees(".run-head .spend", "77 tokens")
 	b.Press(".say button")
 	talk := r.hear(id, 5).Talk
 	if talk[len(talk)-1].Post.Text != "The second." {
@@ -113,7 +106,7 @@ func TestPages(t *testing.T) {
 	t.Log("what needs two writers can only be rejected")
 	r.play(id, run.Proved{Proof: proof.Proof{Verdict: proof.Unproven, Reason: markup, Runs: []proof.Run{{What: "whole suite", Command: long}}}}, run.ApprovalRequest{Command: "make", Approvals: 2})
 	b.Sees(".wait", "2 different writers")
-	is("there is no Accept", `!document.querySelector(".accept")`)
+	b.Is("there is no Accept", `!document.querySelector(".accept")`)
 	b.Press(".tabs a:nth-child(4)")
 	b.Sees(".verdict", markup)
 	sound()
@@ -129,7 +122,7 @@ func TestPages(t *testing.T) {
 	t.Log("a fact is deleted")
 	repo := store.RepoOf(run.Repo{Name: "/home/ann/my shop"})
 	must(t, r.Store.Knowledge.Remember(t.Context(), repo, store.Fact{ID: "fact", Kind: store.ToldFact, Text: markup}))
-	visit("memory")
+	b.Visit("#/memory")
 	b.Sees(".fact", markup)
 	sound()
 	b.Press(".fact .delete")
@@ -141,7 +134,7 @@ func TestPages(t *testing.T) {
 	}
 
 	t.Log("the scorecard counts runs as they end, and narrows to one repository")
-	visit("scorecard")
+	b.Visit("#/scorecard")
 	b.Sees(".tile", "0 done")
 	for _, parts := range [][]scoretest.Events{{scoretest.Prove(), scoretest.End(run.Completed)}, {scoretest.Prove("broken"), scoretest.End(run.Unproven)}} {
 		ended, err := r.Store.Journals.Start(t.Context(), run.NewID(), run.Task{Loop: "fix", Repo: run.Repo{Name: markup}}, nil)
@@ -150,10 +143,10 @@ func TestPages(t *testing.T) {
 	}
 	b.Sees(".tile", "1 of 2 attempts")
 	b.Sees(".bars", "The change broke something else")
-	is("a column is drawn to scale", `document.querySelector(".plot .bad").offsetHeight > 50`)
+	b.Is("a column is drawn to scale", `document.querySelector(".plot .bad").offsetHeight > 50`)
 	b.Press(".groups a")
 	b.Sees(".filter", markup)
-	is("the cancelled run is left out", `document.querySelector(".tile strong").innerText === "2"`)
+	b.Is("the cancelled run is left out", `document.querySelector(".tile strong").innerText === "2"`)
 	sound()
 
 	t.Log("a ticket signs in, and leaves the address")
@@ -161,12 +154,12 @@ func TestPages(t *testing.T) {
 	b.Sees("h1", "Sign in")
 	ticket, err := r.ticket()
 	must(t, err)
-	browsertest.Do(b, chromedp.Evaluate[string](`location.hash = "#ticket=`+ticket+`"`))
+	b.Visit("#ticket=" + ticket)
 	b.Sees(".run-row", markup)
-	is("the ticket is gone", `location.hash === "#/runs"`)
+	b.Is("the ticket is gone", `location.hash === "#/runs"`)
 
 	get[Scorecard](r, "/scorecard?days=1")
 	get[Detail](r, "/runs/"+id)
 	get[Transcript](r, "/runs/"+id+"/transcript")
-	is("nothing came from another host", `performance.getEntriesByType("resource").every(entry => entry.name.startsWith(location.origin))`)
+	b.Is("nothing came from another host", `performance.getEntriesByType("resource").every(entry => entry.name.startsWith(location.origin))`)
 }

@@ -3,20 +3,11 @@ package console
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"reflect"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
-
-	"github.com/huginn-bot/huginn/internal/permit"
-	"github.com/huginn-bot/huginn/internal/store"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // route is a function from one struct to another. The input's fields are tagged path or query, and one named Body is
@@ -24,35 +15,66 @@ import (
 type route struct {
 	pattern, summary string
 	in, out          reflect.Type
-	do               func(context.Context, *http.Request) (any, error)
+	access           access
+	do               func(context.Context, caller, *http.Request) (any, error)
 }
 
-func call[In, Out any](pattern, summary string, do func(context.Context, In) (Out, error)) route {
+// access says who a route is answered for.
+type access int
+
+const (
+	// reading takes a token.
+	reading access = iota
+	// writing takes a token too. GitHub is asked about a person's rights anew.
+	writing
+	// anyone takes none, and the route is given no data.
+	anyone
+)
+
+func newRoute[In, Out any](a access, pattern, summary string, do func(caller, context.Context, In) (Out, error)) route {
 	return route{
-		pattern,
-		summary,
-		reflect.TypeFor[In](),
-		reflect.TypeFor[Out](),
-		func(ctx context.Context, r *http.Request) (any, error) {
+		pattern: pattern,
+		summary: summary,
+		in:      reflect.TypeFor[In](),
+		out:     reflect.TypeFor[Out](),
+		access:  a,
+		do: func(ctx context.Context, c caller, r *http.Request) (any, error) {
 			var in In
 			if err := bind(r, reflect.ValueOf(&in).Elem()); err != nil {
 				return nil, err
 			}
-			return do(ctx, in)
+			return do(c, ctx, in)
 		},
 	}
 }
 
-// Problem is the answer to a request that was not carried out.
-type Problem struct {
-	Message string `json:"error"`
-	status  int
+func reads[In, Out any](pattern, summary string, do func(caller, context.Context, In) (Out, error)) route {
+	return newRoute(reading, pattern, summary, do)
 }
 
-func (p Problem) Error() string { return p.Message }
+func writes[In, Out any](pattern, summary string, do func(caller, context.Context, In) (Out, error)) route {
+	return newRoute(writing, pattern, summary, do)
+}
 
-func problem(status int, format string, args ...any) Problem {
-	return Problem{fmt.Sprintf(format, args...), status}
+func public[In, Out any](pattern, summary string, do func(context.Context, In) (Out, error)) route {
+	withoutData := func(_ caller, ctx context.Context, in In) (Out, error) { return do(ctx, in) }
+	return newRoute(anyone, pattern, summary, withoutData)
+}
+
+// call has the authenticator admit a request, and then carries it out.
+func (rt route) call(ctx context.Context, r *http.Request, auth *authenticator) (any, error) {
+	var c caller
+	var err error
+	switch rt.access {
+	case reading:
+		c, err = auth.admit(ctx, r, auth.rightsAge)
+	case writing:
+		c, err = auth.admit(ctx, r, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rt.do(ctx, c, r)
 }
 
 // Done is the answer that has nothing to add.
@@ -72,11 +94,17 @@ const (
 	answerLimit = time.Minute
 )
 
-func (c *Console) answer(serving context.Context, w http.ResponseWriter, r *http.Request, route route) {
+func (c *Console) answer(
+	serving context.Context,
+	w http.ResponseWriter,
+	r *http.Request,
+	auth *authenticator,
+	route route,
+) {
 	ctx, cancel := context.WithTimeout(r.Context(), answerLimit)
 	defer cancel()
 	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-	out, err := route.do(ctx, r)
+	out, err := route.call(ctx, r, auth)
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(answerLimit))
 	if err != nil {
 		refuse(w, c.explain(r, err))
@@ -98,97 +126,8 @@ func (c *Console) answer(serving context.Context, w http.ResponseWriter, r *http
 	}
 }
 
-func (c *Console) explain(r *http.Request, err error) Problem {
-	known, ok := errors.AsType[Problem](err)
-	if ok {
-		return known
-	}
-	if refusal, ok := errors.AsType[permit.Refusal](err); ok {
-		return problem(http.StatusConflict, "%s", refusal)
-	} else if errors.Is(err, store.ErrNotFound) {
-		return problem(http.StatusNotFound, "There is no such thing, or no longer.")
-	} else if r.Context().Err() == nil {
-		c.Log.Warn("the console could not answer", "route", r.Pattern, "error", err)
-	}
-	return problem(
-		http.StatusInternalServerError,
-		"Huginn could not answer: %s",
-		text.Line(c.Masker.Mask(err.Error()), 300),
-	)
-}
-
-func refuse(w http.ResponseWriter, p Problem) { writeJSON(w, p.status, p) }
-
 func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // nobody is left to tell
-}
-
-func bind(r *http.Request, in reflect.Value) error {
-	for field, value := range in.Fields() {
-		var err error
-		name := field.Tag.Get("path")
-		if name != "" {
-			err = bindText(name, r.PathValue(name), field.Tag, value)
-		} else if name := field.Tag.Get("query"); name != "" {
-			err = bindText(name, r.URL.Query().Get(name), field.Tag, value)
-		} else {
-			err = bindJSON(r.Body, value.Addr().Interface())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// bindText reads a string or a count, within what the tags oneof and max allow.
-func bindText(name, given string, tag reflect.StructTag, value reflect.Value) error {
-	if given == "" {
-		given = tag.Get("default")
-	}
-	choices := strings.Fields(tag.Get("oneof"))
-	switch {
-	case given == "":
-	case given != text.Clean(given):
-		return problem(http.StatusBadRequest, "%s is not text.", name)
-	case value.CanInt():
-		most, _ := strconv.Atoi(tag.Get("max"))
-		number, err := strconv.Atoi(given)
-		if err != nil || number < 0 || number > most {
-			return problem(http.StatusBadRequest, "%s takes a number from 0 to %d.", name, most)
-		}
-		value.SetInt(int64(number))
-	case len(choices) > 0 && !slices.Contains(choices, given):
-		return problem(http.StatusBadRequest, "%s is one of %s.", name, strings.Join(choices, ", "))
-	default:
-		value.SetString(given)
-	}
-	return nil
-}
-
-func bindJSON(body io.Reader, into any) error {
-	data, err := io.ReadAll(body)
-	_, large := errors.AsType[*http.MaxBytesError](err)
-	if large {
-		return problem(http.StatusRequestEntityTooLarge, "The body is over the limit of %d bytes.", maxBody)
-	}
-	content := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
-	if err == nil && content != "" {
-		decoder := json.NewDecoder(strings.NewReader(content))
-		decoder.DisallowUnknownFields()
-		err = decoder.Decode(into)
-		if err == nil && decoder.InputOffset() < int64(len(content)) {
-			err = errors.New("more follows the object")
-		}
-	}
-	if err != nil {
-		return problem(
-			http.StatusBadRequest,
-			"The body cannot be read: %s.",
-			text.Line(strings.TrimPrefix(err.Error(), "json: "), 200),
-		)
-	}
-	return nil
 }

@@ -11,12 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/github/intake"
 	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/text"
-	"github.com/huginn-bot/huginn/internal/ui/steer"
 )
-
-func (c *Console) frontend() steer.Frontend {
-	return steer.Frontend{User: permit.Operator("The console"), Store: c.Store, Caps: c.Settings.Caps, Masker: c.Masker}
-}
 
 // Decision is a yes or a no to what a run holds back.
 type Decision struct {
@@ -29,7 +24,7 @@ type Decision struct {
 	Words string `json:"words,omitempty"`
 }
 
-func (c *Console) decide(ctx context.Context, in struct {
+func (c caller) decide(ctx context.Context, in struct {
 	ID   string `path:"id"`
 	Body Decision
 }) (Done, error) {
@@ -37,8 +32,8 @@ func (c *Console) decide(ctx context.Context, in struct {
 	if d.Approved == nil {
 		return Done{}, problem(http.StatusBadRequest, "Set approved to true or false.")
 	}
-	return Done{}, c.frontend().
-		Decide(ctx, in.ID, run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words})
+	decision := run.Decision{Wait: d.Wait, Approved: *d.Approved, Path: d.Path, Words: d.Words}
+	return Done{}, c.data.Steering().Decide(ctx, in.ID, decision)
 }
 
 // Words are taken as a writer's.
@@ -46,19 +41,19 @@ type Words struct {
 	Text string `json:"text"`
 }
 
-func (c *Console) say(ctx context.Context, in struct {
+func (c caller) say(ctx context.Context, in struct {
 	ID   string `path:"id"`
 	Body Words
 }) (Done, error) {
-	return Done{}, c.frontend().Say(ctx, in.ID, in.Body.Text)
+	return Done{}, c.data.Steering().Say(ctx, in.ID, in.Body.Text)
 }
 
-func (c *Console) stop(ctx context.Context, in runPath) (Done, error) {
-	return Done{}, c.frontend().Stop(ctx, in.ID)
+func (c caller) stop(ctx context.Context, in runPath) (Done, error) {
+	return Done{}, c.data.Steering().Stop(ctx, in.ID)
 }
 
-func (c *Console) retry(ctx context.Context, in runPath) (Done, error) {
-	return Done{}, c.frontend().Retry(ctx, in.ID)
+func (c caller) retry(ctx context.Context, in runPath) (Done, error) {
+	return Done{}, c.data.Steering().Retry(ctx, in.ID)
 }
 
 // Request asks for a run, as a writer's command on the thread would.
@@ -68,7 +63,7 @@ type Request struct {
 	Number int    `json:"number"`
 	Loop   string `json:"loop"`
 	Words  string `json:"words,omitempty"`
-	// Key makes the request safe to repeat: all with the same key give the same run.
+	// Key makes the request safe to repeat: all of yours with the same key give the same run.
 	Key string `json:"key,omitempty"`
 }
 
@@ -77,26 +72,21 @@ type Started struct {
 	ID string `json:"id"`
 }
 
-func (c *Console) start(ctx context.Context, in struct{ Body Request }) (Started, error) {
+func (c caller) start(ctx context.Context, in struct{ Body Request }) (Started, error) {
 	request := in.Body
-	if c.Intake == nil {
-		return Started{}, problem(
-			http.StatusServiceUnavailable,
-			"Only the console of a `huginn serve` that does work can start a run.",
-		)
-	} else if len(request.Key) > 200 || request.Key != text.Clean(request.Key) {
+	if !c.data.HasIntake() {
+		return Started{}, problem(http.StatusServiceUnavailable,
+			"Only the console of a `huginn serve` that has the App's key can start a run.")
+	}
+	if len(request.Key) > 200 || request.Key != text.Clean(request.Key) {
 		return Started{}, problem(http.StatusBadRequest, "The key is text of at most 200 bytes.")
 	}
-	id, err := c.Intake.Start(
-		ctx,
-		"console "+cmp.Or(request.Key, run.NewID()),
-		intake.Request{
-			Repo:   strings.TrimSpace(request.Repo),
-			Number: request.Number,
-			Loop:   request.Loop,
-			Words:  request.Words,
-		},
-	)
+	id, err := c.data.Start(ctx, cmp.Or(request.Key, run.NewID()), intake.Request{
+		Repo:   strings.TrimSpace(request.Repo),
+		Number: request.Number,
+		Loop:   request.Loop,
+		Words:  request.Words,
+	})
 	refusal, ok := errors.AsType[permit.Refusal](err)
 	if ok && refusal.Busy {
 		err = problem(http.StatusConflict, "%s", refusal.Reason)

@@ -21,6 +21,8 @@ type Story struct {
 	Run        *run.Run
 	Timeline   []Moment
 	Transcript []Line
+	// Totals are those of the run's own stages, by id.
+	Totals map[string]Total
 }
 
 // Place says where in a journal something is.
@@ -64,15 +66,17 @@ const (
 )
 
 // New begins the story of a run.
-func New(id string) *Story { return &Story{Run: &run.Run{ID: id}} }
+func New(id string) *Story { return &Story{Run: &run.Run{ID: id}, Totals: map[string]Total{}} }
 
 // Add reads the records that follow Run.Seq.
 func (s *Story) Add(records ...run.Record) error {
 	for _, record := range records {
+		stage, worked := s.Run.Stage().ID, s.Run.Worked
 		event, err := s.Run.Read(record)
 		if err != nil {
 			return err
 		}
+		s.count(event, stage, worked)
 		s.tell(Place{Seq: record.Seq, Time: record.Time}, event, s.Run)
 	}
 	return nil

@@ -23,6 +23,8 @@ type Moment struct {
 	Title  string `json:"title"`
 	Words  string `json:"words,omitempty"`
 	Output string `json:"output,omitempty"`
+	// Markdown is set if a person or a model wrote the Words.
+	Markdown bool `json:"markdown,omitempty"`
 	// Commit is the id of the commit that was made.
 	Commit string `json:"commit,omitempty"`
 }
@@ -41,6 +43,12 @@ const (
 	Person Tone = "person"
 )
 
+// quoting gives a moment words that a person or a model wrote.
+func (m Moment) quoting(words string) Moment {
+	m.Words, m.Markdown = words, words != ""
+	return m
+}
+
 func goodIf(good bool) Tone {
 	if good {
 		return Good
@@ -52,7 +60,7 @@ func goodIf(good bool) Tone {
 func describe(event run.Event, r *run.Run) Moment {
 	switch e := event.(type) {
 	case run.Started:
-		return Moment{Title: asker(e.Task) + " asked for " + e.Task.Loop, Words: e.Task.Request.Text}
+		return Moment{Title: asker(e.Task) + " asked for " + e.Task.Loop}.quoting(e.Task.Request.Text)
 	case run.Entered:
 		return Moment{Tone: Stage, Title: StageTitle(r)}
 	case run.Left:
@@ -111,8 +119,7 @@ func describe(event run.Event, r *run.Run) Moment {
 			return Moment{
 				Tone:  Person,
 				Title: "Asked " + text.Plural(len(r.Wait.Questions), "question"),
-				Words: strings.Join(r.Wait.Questions, "\n"),
-			}
+			}.quoting(strings.Join(r.Wait.Questions, "\n\n"))
 		}
 	case run.ApprovalRequest:
 		return Moment{
@@ -150,13 +157,13 @@ func result(event run.Result) Moment {
 			Output: e.Red.Failure,
 		}
 	case run.Untestable:
-		return Moment{Title: "No test applies", Words: e.Reason}
+		return Moment{Title: "No test applies"}.quoting(e.Reason)
 	case run.Planned:
-		return Moment{Title: "Planned " + text.Plural(len(e.Plan.Phases), "phase"), Words: e.Plan.Summary}
+		return Moment{Title: "Planned " + text.Plural(len(e.Plan.Phases), "phase")}.quoting(e.Plan.Summary)
 	case run.Scaffolded:
-		return Moment{Title: "Began a project with " + text.Plural(len(e.Files), "file"), Words: e.Plan.Summary}
+		return Moment{Title: "Began a project with " + text.Plural(len(e.Files), "file")}.quoting(e.Plan.Summary)
 	case run.Found:
-		return Moment{Title: "Found " + text.Plural(len(e.Files), "lead"), Words: e.Summary}
+		return Moment{Title: "Found " + text.Plural(len(e.Files), "lead")}.quoting(e.Summary)
 	case run.Judged:
 		return setback(
 			goodIf(e.Holds),
@@ -164,7 +171,7 @@ func result(event run.Result) Moment {
 			run.Setback{Reason: e.Reason, Words: e.Words, Output: e.Output},
 		)
 	case run.Finished:
-		return Moment{Title: "Finished", Words: e.Summary}
+		return Moment{Title: "Finished"}.quoting(e.Summary)
 	case run.Cases:
 		if len(e.Tests) > 0 {
 			return Moment{Title: "Wrote " + text.Plural(len(e.Tests), "blind test")}
@@ -174,25 +181,22 @@ func result(event run.Result) Moment {
 		return Moment{
 			Tone:  goodIf(blocking == 0),
 			Title: fmt.Sprintf("Reviewed: %s, %d blocking", text.Plural(len(e.Review.Findings), "finding"), blocking),
-			Words: e.Review.Summary,
-		}
+		}.quoting(e.Review.Summary)
 	case run.Ruled:
 		return Moment{
 			Title: map[bool]string{true: "A finding was refuted", false: "A finding stands"}[e.Refuted],
-			Words: e.Reason,
-		}
+		}.quoting(e.Reason)
 	case run.Routed:
 		return Moment{Title: "Read the request", Words: string(e.Action)}
 	case run.Answered:
-		return Moment{Title: "Answered", Words: e.Text}
+		return Moment{Title: "Answered"}.quoting(e.Text)
 	case run.Disputed:
-		return Moment{Tone: Bad, Title: "Disputed the failing test", Words: e.Reason}
+		return Moment{Tone: Bad, Title: "Disputed the failing test"}.quoting(e.Reason)
 	case run.Chose:
 		return Moment{
 			Tone:  Good,
 			Title: fmt.Sprintf("Chose candidate %d of %d", e.Choice.Winner, len(e.Choice.Candidates)),
-			Words: e.Choice.Reason,
-		}
+		}.quoting(e.Choice.Reason)
 	case run.Written:
 		return Moment{
 			Title: "Wrote the " + joined(
@@ -215,7 +219,7 @@ func result(event run.Result) Moment {
 
 func heard(input run.Input) Moment {
 	did := func(author, what, words string) Moment {
-		return Moment{Tone: Person, Title: cmp.Or(author, "Someone") + " " + what, Words: words}
+		return Moment{Tone: Person, Title: cmp.Or(author, "Someone") + " " + what}.quoting(words)
 	}
 	switch {
 	case input.Words != nil:
@@ -270,7 +274,8 @@ func asker(task run.Task) string {
 }
 
 func setback(tone Tone, title string, s run.Setback) Moment {
-	return Moment{Tone: tone, Title: title, Words: strings.TrimSpace(s.Reason + "\n" + s.Words), Output: s.Output}
+	words := strings.TrimSpace(s.Reason + "\n" + s.Words)
+	return Moment{Tone: tone, Title: title, Words: words, Markdown: s.Words != "", Output: s.Output}
 }
 
 func joined[T any](items []T, separator string, name func(T) string) string {

@@ -3,6 +3,7 @@ package browsertest
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,7 +22,7 @@ type Browser struct {
 	ctx context.Context
 }
 
-// New starts Chromium, which can reach only this machine.
+// New starts Chromium, which can reach only this machine. That also goes by any name in .test, with any certificate.
 func New(t testing.TB) Browser {
 	t.Helper()
 	program, err := exec.LookPath("chromium")
@@ -39,7 +40,8 @@ func New(t testing.TB) Browser {
 		),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.IgnoreCertErrors,
 	)
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeWindow := chromedp.NewContext(ctx)
@@ -48,6 +50,17 @@ func New(t testing.TB) Browser {
 		t.Fatal(err)
 	}
 	return Browser{t, ctx}
+}
+
+// NewTab opens a further tab of the same browser.
+func (b Browser) NewTab() Browser {
+	b.t.Helper()
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	b.t.Cleanup(closeTab)
+	if err := chromedp.Do(ctx); err != nil {
+		b.t.Fatal(err)
+	}
+	return Browser{b.t, ctx}
 }
 
 // patience only keeps a broken test from hanging.
@@ -67,6 +80,20 @@ func Do[T any](b Browser, action chromedp.Action[T]) T {
 
 // Open goes to an address.
 func (b Browser) Open(address string) { b.t.Helper(); Do(b, chromedp.Navigate(address)) }
+
+// Visit changes the address's fragment.
+func (b Browser) Visit(fragment string) {
+	b.t.Helper()
+	Do(b, chromedp.Evaluate[string](fmt.Sprintf("location.hash = %q", fragment)))
+}
+
+// Is checks a condition in JavaScript.
+func (b Browser) Is(what, condition string) {
+	b.t.Helper()
+	if !Do(b, chromedp.Evaluate[bool](condition)) {
+		b.t.Errorf("it is not true that %s", what)
+	}
+}
 
 // Fill sets the fields of a form, given as names and values.
 func (b Browser) Fill(pairs ...string) {
@@ -94,23 +121,32 @@ func (b Browser) Text(selector chromedp.CSS) string {
 // Sees waits until an element shows some text. It suits a page that replaces its elements.
 func (b Browser) Sees(selector chromedp.CSS, text string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.innerText.includes(%q))", selector, text))
+	b.Until(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.innerText.includes(%q))", selector, text))
 }
 
 // Press gives an element the focus, once it is there, and presses Enter.
 func (b Browser) Press(selector chromedp.CSS) {
 	b.t.Helper()
-	b.until(fmt.Sprintf("(e => (e?.focus(), e === document.activeElement))(document.querySelector(%q))", selector))
+	b.Until(fmt.Sprintf("(e => (e?.focus(), e === document.activeElement))(document.querySelector(%q))", selector))
 	Do(b, chromedp.KeyEvent("\r"))
 }
 
-func (b Browser) until(condition string) {
+// Until waits for a condition in JavaScript, also while one page gives way to another.
+func (b Browser) Until(condition string) {
 	b.t.Helper()
-	for began := time.Now(); !Do(b, chromedp.Evaluate[bool](condition)); time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); !b.holds(condition); time.Sleep(20 * time.Millisecond) {
 		if time.Since(began) > patience {
 			b.t.Fatalf("waited in vain for %s on a page that says:\n%.4000s", condition, b.Text("body"))
 		}
 	}
+}
+
+// holds is false for a page that is being left or is still loading.
+func (b Browser) holds(condition string) bool {
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && (`+condition+`)`))
+	return holds && err == nil
 }
 
 // Download presses an element, and gives the name and the content of the file that the browser saves.
@@ -137,14 +173,18 @@ func (b Browser) Download(selector chromedp.CSS) (name, content string) {
 	return "", ""
 }
 
-// Picture saves the window in the test's artifacts, which `go test -artifacts` keeps.
+// Picture saves the window, light and dark, in the test's artifacts. It does nothing unless `go test -artifacts` keeps
+// them.
 func (b Browser) Picture(name string) {
 	b.t.Helper()
-	if err := os.WriteFile(
-		filepath.Join(b.t.ArtifactDir(), name+".png"),
-		Do(b, chromedp.CaptureScreenshot()),
-		0o644,
-	); err != nil {
-		b.t.Fatal(err)
+	if flag.Lookup("test.artifacts").Value.String() != "true" {
+		return
+	}
+	for _, theme := range []string{"dark", "light"} {
+		Do(b, chromedp.Evaluate[string](fmt.Sprintf("document.documentElement.dataset.theme = %q", theme)))
+		file := filepath.Join(b.t.ArtifactDir(), name+"-"+theme+".png")
+		if err := os.WriteFile(file, Do(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+			b.t.Fatal(err)
+		}
 	}
 }

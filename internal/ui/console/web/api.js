@@ -15,7 +15,7 @@ export class Refusal extends Error {
 /** @param {string} token or nothing, to sign out */
 export const keepToken = (token) => localStorage.setItem("token", token);
 
-export const hasToken = () => Boolean(localStorage.getItem("token"));
+export const storedToken = () => localStorage.getItem("token") ?? "";
 
 /**
  * @param {string} url
@@ -31,27 +31,51 @@ async function request(url, init) {
   throw new Refusal(problem.error, response.status);
 }
 
-/** @param {string} ticket from `huginn console` */
-export async function redeem(ticket) {
-  keepToken(await (await request("ticket", { method: "POST", headers: { "X-Ticket": ticket } })).json());
+/**
+ * @param {string} ticket from `huginn console`
+ * @returns {Promise<string>} the operator's token
+ */
+export const redeem = async (ticket) => (await request("ticket", { method: "POST", headers: { "X-Ticket": ticket } })).json();
+
+/**
+ * A header holds bytes, and an operator's token may be any text.
+ * @param {string} token
+ */
+const bearer = (token) => `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}`;
+
+/**
+ * Keeps a token if it is the operator's. A person's is refused, or a link could sign someone in under another's name.
+ * @param {string} token
+ */
+export async function tryToken(token) {
+  /** @type {Api.Me} */
+  const me = await (await request("api/v1/me", { headers: { Authorization: bearer(token) } })).json();
+  if (me.login) throw new Error("That token is not the operator's.");
+  keepToken(token);
 }
 
 /**
+ * Sends the stored token. If the console does not take that, the window gets the event "refused".
  * @param {keyof Api.Routes} route
  * @param {Record<string, unknown>} input
  * @param {RequestInit} init
  */
-function send(route, { body, ...values }, init = {}) {
+async function send(route, { body, ...values }, init = {}) {
   let [method, path] = route.split(" ");
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(values)) {
     if (path.includes(`{${name}}`)) path = path.replace(`{${name}}`, encodeURIComponent(String(value)));
     else if (value) query.set(name, String(value));
   }
-  // A header holds bytes, and an operator's token may be any text.
-  const token = String.fromCharCode(...new TextEncoder().encode(localStorage.getItem("token") ?? ""));
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
-  return request(`api/v1${path}?${query}`, { method, headers, body: JSON.stringify(body), ...init });
+  const token = storedToken();
+  const headers = { Authorization: bearer(token), "Content-Type": "application/json" };
+  try {
+    return await request(`api/v1${path}?${query}`, { method, headers, body: JSON.stringify(body), ...init });
+  } catch (error) {
+    const refused = error instanceof Refusal && error.status === 401;
+    if (refused && token && token === storedToken()) dispatchEvent(new CustomEvent("refused", { detail: error.message }));
+    throw error;
+  }
 }
 
 /**
@@ -101,7 +125,7 @@ async function listen(signal, hear) {
 }
 
 /**
- * Follows all runs until the signal, through any outage. It hears "ready", then "run" for each change, and "lost" for an outage.
+ * Follows runs until the signal, through any outage. It hears "ready", then "run" for each change, and "lost" for an outage.
  * @param {AbortSignal} signal
  * @param {(event: string, row?: Api.Row) => void} hear
  */

@@ -22,7 +22,7 @@ export function changesTab(id, query) {
   let known;
   return {
     root,
-    async refresh({ wait, commits = [], timeline = [], seq }) {
+    async refresh({ wait, commits = [], timeline = [], seq, can_steer, run, url }) {
       const holds = wait?.kind === "push" || wait?.kind === "writes";
       const asked = query.get("of");
       const of = asked && (asked !== "held" || holds) ? asked : holds ? "held" : "all";
@@ -30,7 +30,7 @@ export function changesTab(id, query) {
       if (known?.key !== key) known = { key, changes: await call("GET /runs/{id}/changes", { id, of }) };
       const { files, note } = known.changes;
       // The two answers may be about different waits, until the next event.
-      const deciding = wait && wait.seq === known.changes.wait ? wait : undefined;
+      const deciding = can_steer && wait && wait.seq === known.changes.wait ? wait : undefined;
       let bytes = 0;
       const cards = files
         .toSorted((a, b) => Number(a.path === plan) - Number(b.path === plan))
@@ -38,13 +38,28 @@ export function changesTab(id, query) {
       const totals = { count: files.length, added: sum(files, "added"), removed: sum(files, "removed") };
       show(root, [
         (commits.length > 0 || files.length > 0) && part({ id, of, holds, commits, totals }, toolbar),
-        Boolean(note) && part(note, (words) => h("p", "note", words)),
+        Boolean(note) && part({ note, link: files.length ? "" : onGitHub(url, run, of) }, noteLine),
         ...cards,
         !files.length && !note && part(null, () => empty("No changes", "Commits, and changes that wait for approval, are shown here.")),
       ]);
     },
   };
 }
+
+/**
+ * Where GitHub shows a change that has been pushed.
+ * @param {string | undefined} url the repository's
+ * @param {Api.Row} run
+ * @param {string} of
+ */
+function onGitHub(url = "", { pull, branch = "" }, of) {
+  if (!/^https?:\/\//.test(url) || of === "held") return "";
+  if (of !== "all") return `${url}/commit/${of}`;
+  return pull ? `${url}/pull/${pull}/files` : branch && `${url}/compare/${encodeURIComponent(branch)}`;
+}
+
+/** @param {{note?: string, link: string}} missing */
+const noteLine = ({ note, link }) => h("p", "note", note, " ", link && h("a", { href: link, target: "_blank", rel: "noreferrer" }, "See them on GitHub."));
 
 /**
  * @param {Api.File[]} files

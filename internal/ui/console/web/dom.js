@@ -1,4 +1,5 @@
 // Building and updating the page. Every string becomes a text node: nothing here can make markup of one.
+import { dropDraftsOf } from "./drafts.js";
 
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[] | Leaf[][]} Child */
@@ -64,6 +65,8 @@ const icons = {
   commit: "M8 5.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5M1.5 8h4M10.5 8h4",
   theme: "M13.5 9.5A6 6 0 016.5 2.5a6 6 0 107 7",
   leave: "M6.5 2.5H3v11h3.5M7 8h7M11 5l3 3-3 3",
+  previous: "M4 10l4-4 4 4",
+  next: "M4 6l4 4 4-4",
   bin: "M3 4.5h10M6 4.5v-2h4v2M4.5 4.5l.5 9h6l.5-9",
 };
 
@@ -123,15 +126,14 @@ export function show(parent, parts) {
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
+ * Says something in the bar at the bottom. That is always there, so a message covers nothing and moves nothing.
  * @param {string} message
  * @param {"good" | "bad"} tone
  */
 export function toast(message, tone = "good") {
   /** @type {HTMLElement} */
-  const note = h("p", { class: `toast ${tone}`, onclick: () => note.remove() }, icon(tone === "good" ? "check" : "cross"), message);
-  const toasts = document.querySelector(".toasts");
-  for (const old of [...(toasts?.children ?? [])]) if (old.textContent === note.textContent) old.remove();
-  toasts?.append(note);
+  const note = h("p", { class: `toast ${tone}`, onclick: () => note.remove() }, icon(tone === "good" ? "check" : "cross"), h("span", "", message));
+  document.querySelector(".toasts")?.replaceChildren(note);
   setTimeout(() => note.remove(), tone === "good" ? 4000 : 12000);
 }
 
@@ -153,6 +155,14 @@ export function button(classes, label, act) {
 }
 
 /**
+ * A button that is only an icon.
+ * @param {Icon} name
+ * @param {string} label
+ * @param {() => Promise<unknown>} act
+ */
+export const tool = (name, label, act) => Object.assign(button(`quiet ${name}`, icon(name), act), { title: label, ariaLabel: label });
+
+/**
  * A form that keeps what was typed, and shows the reason, when its action fails.
  * @param {string} classes
  * @param {(field: (name: string) => string) => Promise<unknown>} act
@@ -166,9 +176,11 @@ export function form(classes, act, ...children) {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
     const fields = new FormData(element);
-    problem.textContent = await act((name) => String(fields.get(name) ?? "")).then(() => "", messageOf);
+    const sent = () => (dropDraftsOf(element), "");
+    problem.textContent = await act((name) => String(fields.get(name) ?? "")).then(sent, messageOf);
     element.ariaBusy = null;
   };
+  /** @type {HTMLFormElement} */
   const element = h("form", { class: classes, onsubmit }, ...children, problem);
   return element;
 }
@@ -210,7 +222,7 @@ export const empty = (title, ...children) => h("div", "empty", h("h2", "", title
 export const choice = (href, current, ...children) => h("a", { href, "aria-current": current && "page" }, ...children);
 
 /**
- * Words in which `quoted` names look like code.
+ * Huginn's own words, in which `quoted` names look like code. They are not Markdown, so a path such as __init__.py stays whole.
  * @param {string | undefined} text
  */
 export const prose = (text) =>
@@ -218,7 +230,7 @@ export const prose = (text) =>
   h(
     "p",
     "prose",
-    text.split(/`([^`\n]+)`/).map((piece, i) => (i % 2 ? h("code", "", piece) : piece)),
+    text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((piece, i) => (i % 2 ? h("code", "", piece) : piece)),
   );
 
 /**

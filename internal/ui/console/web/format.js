@@ -45,6 +45,15 @@ export function age() {
   for (const element of document.querySelectorAll("time.ago")) element.textContent = since(element.getAttribute("datetime") ?? "");
 }
 
+/** @param {number} seconds that have passed so far */
+export const stopwatch = (seconds) => h("span", { class: "stopwatch", "data-began": Date.now() - seconds * 1000 }, duration(seconds));
+
+/** Moves each stopwatch on. */
+export function tick() {
+  for (const element of document.querySelectorAll(".stopwatch"))
+    element.textContent = duration((Date.now() - Number(element.getAttribute("data-began"))) / 1000);
+}
+
 const clockFace = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 /** @param {string} time */

@@ -1,40 +1,55 @@
 // What Huginn has learnt of each repository.
 import { call } from "./api.js";
-import { ask, button, empty, h, icon, output, part, prose, show, stale, toast } from "./dom.js";
+import { ask, button, empty, h, icon, part, prose, show, stale, toast } from "./dom.js";
 import { address, ago, number, plural } from "./format.js";
+import { markdown } from "./markdown.js";
 
 /**
  * @param {URLSearchParams} query
  * @returns {import("./app.js").Page}
  */
 export function memoryPage(query) {
-  const search = h("input", { type: "search", placeholder: "Search facts and skills", "aria-label": "Search facts and skills", oninput: () => draw() });
-  const [picker, factList, skillList, note] = [h("div"), h("div", "card rows"), h("div", "card rows"), h("p", "note")];
+  const filter = { repo: query.get("repo") ?? "", q: query.get("q") ?? "" };
+  const oninput = () => {
+    filter.q = search.value.trim();
+    history.replaceState(null, "", address("memory", filter));
+    stale();
+  };
+  const search = h("input", {
+    type: "search",
+    value: filter.q,
+    maxlength: 200,
+    placeholder: "Search words, ids and files",
+    "aria-label": "Search facts and skills",
+    oninput,
+  });
+  const [picker, elsewhere, factList, skillList, note] = [h("div"), h("div"), h("div", "card rows"), h("div", "card rows"), h("p", "note")];
   const lists = h("div", "halves", h("section", "stack", h("h2", "", "Facts"), factList, note), h("section", "stack", h("h2", "", "Skills"), skillList));
-  let draw = () => {};
   return {
-    root: h("div", "", h("h1", "", "Memory"), h("div", "toolbar", picker, search), lists),
+    root: h("div", "", h("h1", "", "Memory"), h("div", "toolbar", picker, search), elsewhere, lists),
     async refresh() {
-      const { repos, repo, facts, skills } = await call("GET /memory", { repo: query.get("repo") ?? "" });
-      query.set("repo", repo);
-      const all = repos.find(({ key }) => key === repo)?.facts ?? 0;
-      note.textContent = all > facts.length ? `These are the newest ${number(facts.length)} of ${number(all)}. \`huginn memory\` reaches them all.` : "";
+      const { q } = filter;
+      const { repos, repo, facts, skills, matches, can_forget } = await call("GET /memory", filter);
+      const all = matches.find(({ key }) => key === repo)?.facts ?? 0;
+      note.textContent = all > facts.length ? `These are the newest ${number(facts.length)} of ${number(all)}. A search reaches them all.` : "";
+      const others = q ? matches.filter(({ key }) => key !== repo) : [];
+      /** @type {(title: string, hint: string) => import("./dom.js").Part[]} */
+      const none = (title, hint) => [part(q ? ["No match", ""] : [title, hint], ([heading, words]) => empty(heading, words))];
+      const factRows = facts.map((fact) => part({ repo, fact, can_forget }, factRow));
+      const skillRows = skills.map((skill) => part({ repo, skill, can_forget }, skillRow));
       show(picker, [repos.length > 0 && part({ repos, repo }, repoPicker)]);
-      draw = () => {
-        const wanted = search.value.trim().toLowerCase();
-        /** @param {string[]} texts */
-        const matches = (texts) => texts.join(" ").toLowerCase().includes(wanted);
-        const shownFacts = facts.filter((fact) => matches([fact.text, ...(fact.files ?? [])])).map((fact) => part({ repo, fact }, factRow));
-        const shownSkills = skills.filter((skill) => matches([skill.name, skill.description, skill.body])).map((skill) => part({ repo, skill }, skillRow));
-        /** @type {(title: string, hint: string) => import("./dom.js").Part[]} */
-        const none = (title, hint) => [part(wanted ? ["No match", ""] : [title, hint], ([heading, words]) => empty(heading, words))];
-        show(factList, shownFacts.length ? shownFacts : none("No facts", "They come from merged work, and from a writer's “@huginn remember …”."));
-        show(skillList, shownSkills.length ? shownSkills : none("No skills", "They are distilled from merged runs."));
-      };
-      draw();
+      show(elsewhere, [others.length > 0 && part({ others, q }, otherMatches)]);
+      show(factList, facts.length ? factRows : none("No facts", "They come from merged work, and from a writer's “@huginn remember …”."));
+      show(skillList, skills.length ? skillRows : none("No skills", "They are distilled from merged runs."));
       return "Memory";
     },
   };
+}
+
+/** @param {{others: Api.Memory[], q: string}} found */
+function otherMatches({ others, q }) {
+  const links = others.map(({ key, name, facts, skills }) => h("a", { href: address("memory", { repo: key, q }) }, `${name} (${number(facts + skills)})`));
+  return h("p", "line elsewhere", h("span", "dim", "Also found in"), links);
 }
 
 /** @param {{repos: Api.Memory[], repo: string}} known */
@@ -70,8 +85,8 @@ function deleteButton(repo, name, kind, text) {
   return Object.assign(button("quiet delete", icon("bin"), confirm), { title: "Delete", ariaLabel: `Delete the ${kind}: ${text}` });
 }
 
-/** @param {{repo: string, fact: Api.Fact}} known */
-function factRow({ repo, fact }) {
+/** @param {{repo: string, fact: Api.Fact, can_forget: boolean}} known */
+function factRow({ repo, fact, can_forget }) {
   const tags = [
     h("span", `tag ${fact.kind === "code" ? "busy" : "person"}`, fact.kind),
     fact.stale && h("span", { class: "tag warn", title: "Its files have changed since" }, "stale"),
@@ -91,18 +106,19 @@ function factRow({ repo, fact }) {
         h(
           "span",
           "facts",
+          h("span", "", h("code", "", fact.id)),
           origin,
           fact.files?.map((file) => h("span", "", h("code", "", file))),
           ago(fact.updated_at),
         ),
       ),
     ),
-    deleteButton(repo, fact.id, "fact", fact.text),
+    can_forget && deleteButton(repo, fact.id, "fact", fact.text),
   );
 }
 
-/** @param {{repo: string, skill: Api.Skill}} known */
-function skillRow({ repo, skill }) {
+/** @param {{repo: string, skill: Api.Skill, can_forget: boolean}} known */
+function skillRow({ repo, skill, can_forget }) {
   const record = [plural(skill.uses, "use"), `${skill.merged} merged`, `${skill.failed} failed`, skill.source];
   return h(
     "article",
@@ -118,8 +134,8 @@ function skillRow({ repo, skill }) {
         record.map((words) => h("span", "", words)),
         ago(skill.updated_at),
       ),
-      h("details", "", h("summary", "", "Steps"), output(skill.body)),
+      h("details", "", h("summary", "", "Steps"), markdown(skill.body)),
     ),
-    deleteButton(repo, skill.name, "skill", skill.name),
+    can_forget && deleteButton(repo, skill.name, "skill", skill.name),
   );
 }

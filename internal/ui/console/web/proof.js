@@ -1,6 +1,7 @@
 // What Huginn saw of a change, and what its critic said.
 import { card, empty, h, icon, output, part, prose, show } from "./dom.js";
 import { duration, words } from "./format.js";
+import { markdown } from "./markdown.js";
 
 /** @returns {import("./run.js").Tab} */
 export function proofTab() {
@@ -97,7 +98,7 @@ function findingsCard(findings) {
         h("code", "", line > 0 ? `${path}:${line}` : path),
         status && h("span", "tag plain", status),
       ),
-      prose(body),
+      markdown(body),
       output(suggestion),
       output(evidence?.failure),
     ),

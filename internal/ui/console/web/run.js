@@ -4,6 +4,7 @@ import { changesTab } from "./changes.js";
 import { ask, button, choice, empty, h, icon, part, show, toast } from "./dom.js";
 import { address, ago, compact, dollars, duration, place, plural, statePill, titleOf, tokens, words } from "./format.js";
 import { proofTab } from "./proof.js";
+import { stageList } from "./stages.js";
 import { timelineTab } from "./timeline.js";
 import { transcriptTab } from "./transcript.js";
 import { pendingCard, waitCard } from "./wait.js";
@@ -30,7 +31,7 @@ export function runPage(id, name, query) {
     shown: () => tab?.shown?.(),
     async refresh() {
       const detail = await call("GET /runs/{id}", { id });
-      const { run, wait, url, stages, can_stop, can_retry, pending, no_worker } = detail;
+      const { run, wait, url, stages = [], upcoming = [], can_steer, can_stop, can_retry, pending, no_worker, missing_label } = detail;
       if (!Object.hasOwn(tabs, name)) name = wait?.kind === "push" || wait?.kind === "writes" ? "changes" : "timeline";
       if (!tab && !run.pruned) root.append((tab = tabs[name](id, query)).root);
       await tab?.refresh(detail);
@@ -38,9 +39,10 @@ export function runPage(id, name, query) {
       show(head, [
         part({ id, title: titleOf(run), state: run.state, can_stop, can_retry }, heading),
         part({ id, loop, at: place(run), repo, number, pull, branch, created_at, url }, facts),
-        part({ stages, spend: spendOf(detail), waits: Boolean(wait) }, track),
-        (pending || no_worker) && part({ pending, no_worker }, pendingCard),
-        wait && part({ id, wait }, waitCard),
+        part(spendOf(detail), spendLine),
+        stages.length + upcoming.length > 0 && part({ stages: [...stages, ...upcoming], state: run.state, waits: Boolean(wait) }, stageList),
+        Boolean(pending || no_worker || missing_label) && part({ pending, no_worker, missing_label }, pendingCard),
+        wait && part({ id, wait, can_steer }, waitCard),
         run.pruned ? part(run.reason, pruned) : part({ id, name, held: wait?.kind === "push" || wait?.kind === "writes" }, tabLinks),
       ]);
       return titleOf(run);
@@ -96,27 +98,13 @@ const spendOf = ({ run, worked }) =>
     .filter(Boolean)
     .map(String);
 
-/** @type {Record<string, [tone: string, icon: import("./dom.js").Icon]>} */
-const endings = { passed: ["good", "check"], failed: ["bad", "cross"], halted: ["bad", "cross"], current: ["busy", "spin"], waiting: ["person", "person"] };
-
-/** @param {{stages?: Api.Stage[], spend: string[], waits: boolean}} run */
-function track({ stages = [], spend, waits }) {
-  const steps = stages.map(({ id, state }) => {
-    const now = state === "current" && waits ? "waiting" : state;
-    const [tone, mark] = endings[now] ?? ["plain", "retry"];
-    return h("li", { class: tone, title: now }, h("span", "mark", icon(mark)), id, h("span", "unseen", `: ${now}`));
-  });
-  return h(
-    "div",
-    "track",
-    h("ol", { "aria-label": "Stages" }, steps),
-    h(
-      "p",
-      "facts",
-      spend.map((figure) => h("span", "", figure)),
-    ),
+/** @param {string[]} figures */
+const spendLine = (figures) =>
+  h(
+    "p",
+    "facts spend",
+    figures.map((figure) => h("span", "", figure)),
   );
-}
 
 /** @param {{id: string, name: string, held: boolean}} page */
 const tabLinks = ({ id, name, held }) =>

@@ -1,6 +1,7 @@
 // What came of a run, step by step, beside its plan and what it was given.
 import { card, h, icon, output, part, prose, show } from "./dom.js";
 import { address, clock, words } from "./format.js";
+import { markdown } from "./markdown.js";
 import { sayForm } from "./wait.js";
 
 /** @type {Record<string, import("./dom.js").Icon>} */
@@ -28,7 +29,7 @@ export function timelineTab(id) {
         commit && h("code", "", commit.slice(0, 7)),
         clock(time),
       ),
-      prose(told.words),
+      (told.markdown ? markdown : prose)(told.words),
       output(told.output),
     );
   }
@@ -58,10 +59,10 @@ function planCard({ summary, phases }) {
       "li",
       phase.done ? "good" : "plain",
       h("span", "mark", icon(phase.done ? "check" : "dot")),
-      h("div", "", h("strong", "", phase.title), phase.done && h("span", "unseen", ": done"), prose(phase.summary ?? phase.goal)),
+      h("div", "", h("strong", "", phase.title), phase.done && h("span", "unseen", ": done"), markdown(phase.summary ?? phase.goal)),
     ),
   );
-  return card("Plan", prose(summary), h("ol", "phases", items));
+  return card("Plan", markdown(summary), h("ol", "phases", items));
 }
 
 /** @param {Api.Post[]} posts */
@@ -71,9 +72,9 @@ const reportCard = (posts) =>
     h(
       "div",
       "scrolls",
-      posts.map((post) => h("div", "post", post.author && h("strong", "", post.author), post.writer && h("span", "tag plain", "writer"), prose(post.text))),
+      posts.map((post) => h("div", "post", post.author && h("strong", "", post.author), post.writer && h("span", "tag plain", "writer"), markdown(post.text))),
     ),
   );
 
 /** @param {Api.Document} document */
-const documentCard = ({ name, text }) => card(words(name), h("div", "scrolls", prose(text)));
+const documentCard = ({ name, text }) => card(words(name), h("div", "scrolls", markdown(text)));

@@ -1,7 +1,9 @@
 // All that was said in a run. It only grows, and a step's text is put on the page when the step is opened.
 import { call } from "./api.js";
-import { button, empty, h, messageOf, output, prose } from "./dom.js";
+import { button, empty, h, messageOf, output } from "./dom.js";
+import { finder } from "./find.js";
 import { clock, compact } from "./format.js";
+import { markdown, rendered } from "./markdown.js";
 
 /** How much of each line is read at first. */
 const head = 400;
@@ -18,7 +20,14 @@ const stretchLength = 40;
  */
 export function transcriptTab(id, query) {
   const nothing = empty("Nothing has been said", "This run has not called a model.");
-  const root = h("div", "card transcript", nothing);
+  const entries = h("div", "card transcript", nothing);
+  /**
+   * For each line, what shows the whole of it and gives its element.
+   * @type {(() => Promise<HTMLElement>)[]}
+   */
+  const openers = [];
+  const find = finder(id, query.get("q") ?? "", async (index) => openers[index]?.());
+  const root = h("div", "", find.parts, entries);
   /** @type {Map<string, (result: Placed) => void>} */
   const unanswered = new Map();
   let count = 0;
@@ -27,7 +36,7 @@ export function transcriptTab(id, query) {
 
   /** @param {HTMLElement} entry */
   function append(entry) {
-    if (!stretch || stretch.childElementCount === stretchLength) root.append((stretch = h("div", "stretch")));
+    if (!stretch || stretch.childElementCount === stretchLength) entries.append((stretch = h("div", "stretch")));
     stretch.append(entry);
   }
 
@@ -40,14 +49,23 @@ export function transcriptTab(id, query) {
     const parts = [placed];
     /** @param {Placed} each */
     const body = async (each) => (each.line.kind === "call" ? argumentList : outputOrNothing)(await whole(each));
-    const ontoggle = async () => {
+    /** @type {Promise<HTMLElement>[]} */
+    const bodies = [];
+    const holder = h("div", "body");
+    const fill = async () => {
       if (!element.open) return;
-      const asked = parts.length;
-      const bodies = await Promise.all(parts.map(body)).catch((error) => [h("p", "problem", messageOf(error))]);
-      if (asked < parts.length) return; // the result has come meanwhile
-      summary.nextSibling?.remove();
-      summary.after(h("div", "body", bodies));
+      bodies.push(...parts.slice(bodies.length).map(body));
+      const asked = bodies.length;
+      const filled = await Promise.all(bodies).catch((error) => ((bodies.length = 0), [h("p", "problem", messageOf(error))]));
+      if (asked === parts.length) holder.replaceChildren(...filled); // or else the result has come meanwhile
     };
+    /** @param {number} place among the parts */
+    const open = async (place) => {
+      element.open = true;
+      await fill();
+      return bodies[place] ?? element;
+    };
+    openers[placed.index] = () => open(0);
     const summary = h(
       "summary",
       "",
@@ -56,12 +74,13 @@ export function transcriptTab(id, query) {
       h("span", "about", line.title ?? (line.kind === "call" ? "" : line.text?.slice(0, 200))),
       line.tokens ? h("span", "tokens", compact(line.tokens)) : null,
     );
-    const element = h("details", { class: `step ${line.kind}`, ontoggle }, summary);
+    const element = h("details", { class: `step ${line.kind}`, ontoggle: fill }, summary, holder);
     if (line.kind === "call") {
       unanswered.set(`${line.child} ${line.call}`, (result) => {
         parts.push(result);
+        openers[result.index] = () => open(1);
         if (result.line.refused) summary.querySelector(".about")?.after(h("span", "tag bad", "refused"));
-        ontoggle();
+        fill();
       });
     }
     return element;
@@ -70,9 +89,14 @@ export function transcriptTab(id, query) {
   /** @param {Placed} placed */
   function reply(placed) {
     const { line } = placed;
-    const more = async () => words.replaceChildren(prose(await whole(placed)) ?? "");
+    const more = async () => {
+      if (line.cut) words.replaceChildren(markdown(await whole(placed)) ?? "");
+      await rendered();
+      return words;
+    };
     /** @type {HTMLElement} */
-    const words = h("div", "", prose(line.text), line.cut && button("quiet", "Show all", more));
+    const words = h("div", "", markdown(line.text), line.cut && button("whole", "Show all", more));
+    openers[placed.index] = more;
     return h("div", "reply", line.child && h("span", "tag plain", line.child), words);
   }
 
@@ -84,7 +108,9 @@ export function transcriptTab(id, query) {
       unanswered.delete(key);
       answer(placed);
     } else if (line.kind === "heading") {
-      append(h("h2", { id: `seq-${line.seq}` }, line.child && h("span", "tag plain", line.child), line.title, clock(line.time)));
+      const heading = h("h2", { id: `seq-${line.seq}` }, line.child && h("span", "tag plain", line.child), line.title, clock(line.time));
+      openers[placed.index] = async () => heading;
+      append(heading);
     } else {
       append(line.kind === "reply" ? reply(placed) : step(placed));
     }
@@ -100,8 +126,10 @@ export function transcriptTab(id, query) {
         const atEnd = root.isConnected && scrollY > 0 && scrollY + innerHeight > document.documentElement.scrollHeight - 40;
         nothing.remove();
         lines.forEach(add);
+        await rendered();
         if (atEnd) scrollTo(0, document.documentElement.scrollHeight);
       }
+      await find.refresh(count);
     },
   };
 }

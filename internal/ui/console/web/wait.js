@@ -1,6 +1,8 @@
 // What a run needs a person for, and their answer.
 import { call } from "./api.js";
 import { ask, button, form, h, icon, output, prose, toast } from "./dom.js";
+import { drafted } from "./drafts.js";
+import { markdown } from "./markdown.js";
 
 /** @type {Record<string, string>} */
 const titles = {
@@ -36,7 +38,7 @@ export function decisionButtons(id, wait, { path, suffix = "" }) {
       { title: "Reject this?", verb: "Reject", danger: true },
       (field) => decide(false, field("words")),
       h("p", "dim", rejections[wait.kind]),
-      h("label", "", "Why, if you want to say", h("textarea", { name: "words", rows: 2 })),
+      h("label", "", "Why, if you want to say", drafted(`reject ${id}`, h("textarea", { name: "words", rows: 2 }))),
     );
   if (wait.decided) return [];
   return [
@@ -51,44 +53,59 @@ export function decisionButtons(id, wait, { path, suffix = "" }) {
  * @param {string} verb
  */
 export function sayForm(id, label, verb) {
-  const words = h("textarea", { name: "text", rows: 2, required: true, placeholder: label, "aria-label": label });
+  const words = drafted(`say ${id}`, h("textarea", { name: "text", rows: 2, required: true, placeholder: label, "aria-label": label }));
   const say = async () => {
     await call("POST /runs/{id}/words", { id, body: { text: words.value } });
-    words.value = "";
     toast("Sent.");
   };
   return form("say", say, words, h("button", "", verb));
 }
 
-/** @param {{id: string, wait: Api.Wait}} run */
-export const waitCard = ({ id, wait }) =>
+/** @param {Api.Wait} wait */
+const approvalsOf = ({ approvals, approvers }) => approvers?.length && `Approved by ${approvers.join(" and ")}: ${approvers.length} of ${approvals}.`;
+
+/** @param {{id: string, wait: Api.Wait, can_steer: boolean}} run */
+export const waitCard = ({ id, wait, can_steer }) =>
   h(
     "section",
     "card padded wait",
     h(
       "div",
       "heading",
-      h("div", "", h("h2", "", icon("person"), titles[wait.kind]), prose(wait.reason), prose(wait.no_approval)),
-      wait.kind !== "questions" && h("div", "buttons", decisionButtons(id, wait, { suffix: wait.kind === "writes" ? " all" : "" })),
+      h(
+        "div",
+        "",
+        h("h2", "", icon("person"), titles[wait.kind]),
+        prose(wait.reason),
+        prose(approvalsOf(wait) || ""),
+        prose(can_steer ? wait.no_approval : "Only someone with write access can answer here."),
+      ),
+      can_steer && wait.kind !== "questions" && h("div", "buttons", decisionButtons(id, wait, { suffix: wait.kind === "writes" ? " all" : "" })),
     ),
     wait.questions &&
       h(
         "ol",
-        "",
-        wait.questions.map((question) => h("li", "", prose(question))),
+        "questions",
+        wait.questions.map((question) => h("li", "", markdown(question))),
       ),
     output(wait.command),
-    output(wait.product),
-    wait.kind === "questions" && sayForm(id, "Your answer", "Answer"),
-    wait.kind === "gate" && sayForm(id, "What should be different?", "Revise"),
+    wait.product && h("div", "scrolls", markdown(wait.product)),
+    can_steer && wait.kind === "questions" && sayForm(id, "Your answer", "Answer"),
+    can_steer && wait.kind === "gate" && sayForm(id, "What should be different?", "Revise"),
   );
 
-/** @param {{pending?: string[], no_worker?: boolean}} run */
-export const pendingCard = ({ pending = [], no_worker }) =>
-  h(
+/** @param {Pick<Api.Detail, "pending" | "no_worker" | "missing_label">} run */
+export function pendingCard({ pending = [], no_worker, missing_label }) {
+  const [title, advice] = no_worker
+    ? ["No worker is running", "Nothing happens to this run until huginn serve is started."]
+    : missing_label
+      ? [`No worker has the label ${missing_label}`, "Nothing happens to this run until one is started."]
+      : ["The run has yet to hear this", ""];
+  return h(
     "section",
     { class: "card padded wait", role: "status" },
-    h("h2", "", no_worker ? "No worker is running" : "The run has yet to hear this"),
-    no_worker && h("p", "dim", "Nothing happens to this run until huginn serve is started."),
+    h("h2", "", title),
+    advice && h("p", "dim", advice),
     pending.map((said) => h("p", "", `Pending: ${said}`)),
   );
+}
