@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// isSite holds for an address below which pages are served. It goes into links, so it may hold no password, and nothing
+// IsSite holds for an address below which pages are served. It goes into links, so it may hold no password, and nothing
 // that would end a link in Markdown.
-func isSite(address string) bool {
+func IsSite(address string) bool {
 	return address == "" || isWebURL(address) && !strings.ContainsAny(address, `@?#()<>\`)
 }
 

@@ -255,7 +255,7 @@ var forms = map[string]struct {
 		regexp.MustCompile(`^(?:\*|[A-Za-z0-9][A-Za-z0-9_-]{0,38})$`).MatchString,
 	},
 	"url":  {"an http or https URL, such as http://127.0.0.1:11434/v1", isWebURL},
-	"site": {"an http or https URL with no password, ? or #, such as https://huginn.example.com", isSite},
+	"site": {"an http or https URL with no password, ? or #, such as https://huginn.example.com", IsSite},
 	"image": {
 		"the name of a container image, such as golang:1.26",
 		regexp.MustCompile(`^[a-z0-9][\w./:@-]*$`).MatchString,

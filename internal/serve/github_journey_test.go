@@ -55,6 +55,7 @@ func (j *journey) setUp(settings string) {
 	)
 	Must(t, os.WriteFile(filepath.Join(settings, "huginn.yml"), []byte(app), 0o600))
 	home, end := startSetup(t, j.World)
+	get(t, home+"news") // it answers once GitHub has
 	status, page := get(t, home)
 	if status != http.StatusOK {
 		t.Fatalf("the set-up did not accept the App:\n%s", page)

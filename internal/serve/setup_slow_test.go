@@ -31,15 +31,17 @@ func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	b.Follow("button")
 	b.Follow("button")
 	b.Follow("#create")
+	b.Sees("h1", "Choose a model")
 	if _, err := end(true); err == nil {
 		t.Error("an unfinished set-up succeeded")
 	}
 
 	home, end = startSetup(t, w)
 	b.Open(home)
+	b.Sees("h1", "Choose a model")
 	b.Fill("url", w.Model.Env()["HUGINN_MODEL_URL"], "name", "scripted", "key", standin.ModelKey)
 	b.Follow("button")
-	b.Follow("#install")
+	b.Press("#install")
 	_, err := end(false)
 	Must(t, err)
 	written, err := os.ReadFile(filepath.Join(settings, "huginn.yml"))

@@ -123,7 +123,7 @@ func (h Host) Convert(ctx context.Context, code string) (Credentials, error) {
 		// The error holds the address, and so the code, which is as good as the key.
 		return Credentials{}, fmt.Errorf(
 			"ask GitHub for the new App's key: %s",
-			strings.ReplaceAll(err.Error(), code, "…"),
+			strings.ReplaceAll(Words(err), code, "…"),
 		)
 	}
 	return Credentials{

@@ -2,30 +2,44 @@ package welcome
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/github/api"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // nowhere is the webhook's address when polling. GitHub only lists what it tried to deliver, and .invalid never
 // resolves.
 const nowhere = "https://huginn.invalid/webhook"
 
-// appAnswers are those of the first page. Without a Webhook, Huginn polls.
-type appAnswers struct{ Name, Host, Organisation, Webhook string }
+// appAnswers are those of the first page. Without a Webhook, Huginn polls. Without a Console, nobody can sign in to it.
+type appAnswers struct{ Name, Host, Organisation, Webhook, Console string }
+
+func (a appAnswers) fields() []field {
+	return []field{
+		{Name: "name", Label: "Name", Value: a.Name, Required: true, Hint: "No other App on GitHub may have it."},
+		{
+			Name: "organisation", Label: "Organisation", Value: a.Organisation,
+			Hint: "The one that owns your repositories. Leave it empty for your own account.",
+		},
+		{
+			Name: "webhook", Label: "Public address", Value: a.Webhook, Placeholder: "huginn.example.com",
+			Hint: "Where GitHub can reach Huginn. Leave it empty on a laptop or behind a firewall: " +
+				"Huginn then asks GitHub for events.",
+		},
+		{
+			Name: "console", Label: "Console address", Value: a.Console, Placeholder: "console.example.com",
+			Hint: "Where your team will reach the console, and sign in with GitHub. Leave it empty if only you use it.",
+		},
+		{Name: "host", Label: "GitHub", Value: a.Host, Required: true, Hint: "Change it for Enterprise Server."},
+	}
+}
 
 // departure is the form that takes the browser to GitHub.
 type departure struct {
@@ -38,141 +52,92 @@ func suggestedName() string { return "huginn-" + strings.ToLower(rand.Text()[:5]
 var account = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}$`)
 
 // tidy takes addresses as people paste them, and says what is wrong.
-func (a *appAnswers) tidy() string {
+func (a *appAnswers) tidy() problems {
 	const longestName = 34
-	host, err := webAddress(cmp.Or(a.Host, string(api.DotCom)))
-	if err != nil {
-		return "GitHub's address must look like https://github.com."
+	wrong := problems{}
+	if a.Name == "" || utf8.RuneCountInString(a.Name) > longestName {
+		wrong["name"] = fmt.Sprintf("“Name” must have 1 to %d characters.", longestName)
+	}
+	a.Organisation = strings.TrimPrefix(a.Organisation, "@")
+	if a.Organisation != "" && !account.MatchString(a.Organisation) {
+		wrong["organisation"] = "“Organisation” must be written as in its address on GitHub, such as acme."
+	}
+	a.tidyHost(wrong)
+	if a.Webhook != "" {
+		a.tidyWebhook(wrong)
+	}
+	if a.Console != "" {
+		a.tidyConsole(wrong)
+	}
+	return wrong
+}
+
+func (a *appAnswers) tidyHost(wrong problems) {
+	host, err := webAddress(cmp.Or(a.Host, string(api.DotCom)), isLoopback)
+	if err != nil || host.User != nil {
+		wrong["host"] = "“GitHub” must look like github.com."
+		return
 	}
 	a.Host = host.Scheme + "://" + strings.TrimPrefix(strings.ToLower(host.Host), "www.")
-	a.Organisation = strings.TrimPrefix(a.Organisation, "@")
+}
+
+func (a *appAnswers) tidyWebhook(wrong problems) {
+	hook, err := webAddress(a.Webhook, isLoopback)
 	switch {
-	case a.Name == "" || utf8.RuneCountInString(a.Name) > longestName:
-		return fmt.Sprintf("The name must have 1 to %d characters.", longestName)
-	case a.Organisation != "" && !account.MatchString(a.Organisation):
-		return "Give the organisation's name as it is in its address on GitHub."
-	case a.Webhook == "":
-		return ""
+	case err != nil || hook.User != nil:
+		wrong["webhook"] = "“Public address” must look like huginn.example.com."
+	case api.Host(a.Host) == api.DotCom && isPrivate(hook.Hostname()):
+		wrong["webhook"] = "GitHub cannot reach that address. " +
+			"Leave “Public address” empty, and Huginn will ask GitHub for its events."
+	default:
+		hook.Path = strings.TrimSuffix(strings.TrimRight(hook.Path, "/"), "/webhook") + "/webhook"
+		a.Webhook = hook.String()
 	}
-	hook, err := webAddress(a.Webhook)
-	if err != nil {
-		return "The public address must look like https://huginn.example.com."
-	}
-	ip, _ := netip.ParseAddr(hook.Hostname())
-	if api.Host(a.Host) == api.DotCom &&
-		(hook.Hostname() == "localhost" || ip.IsValid() && (!ip.IsGlobalUnicast() || ip.IsPrivate())) {
-		return "GitHub cannot reach that address. Leave it empty, and Huginn will ask GitHub for its events."
-	}
-	hook.Path = strings.TrimSuffix(strings.TrimRight(hook.Path, "/"), "/webhook") + "/webhook"
-	a.Webhook = hook.String()
-	return ""
 }
 
-func webAddress(written string) (*url.URL, error) {
-	if !strings.Contains(written, "://") {
-		written = "https://" + written
+func (a *appAnswers) tidyConsole(wrong problems) {
+	home, err := webAddress(a.Console, isLoopback)
+	if err != nil || !config.IsSite(home.String()) {
+		wrong["console"] = "“Console address” must look like console.example.com."
+		return
 	}
-	address, err := url.Parse(written)
-	if err != nil || address.Hostname() == "" || address.User != nil ||
-		address.Scheme != "https" && address.Scheme != "http" {
-		return nil, errors.New("not a web address")
-	}
-	return address, nil
+	a.Console = strings.TrimRight(home.String(), "/")
 }
 
-func field(r *http.Request, name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
-
-// confirm shows what the App will be allowed, and the button that leaves for GitHub.
-func (w *wizard) confirm(r *http.Request) page {
-	answers := appAnswers{field(r, "name"), field(r, "host"), field(r, "organisation"), field(r, "webhook")}
-	problem := answers.tidy()
-	if problem != "" {
-		return page{Step: "app", App: answers, Problem: problem}
+// confirm leads to the page that shows what the App will be allowed, with the button that leaves for GitHub.
+func (w *wizard) confirm(r *http.Request) {
+	w.departure = nil
+	w.app = appAnswers{
+		Name:         posted(r, "name"),
+		Host:         posted(r, "host"),
+		Organisation: posted(r, "organisation"),
+		Webhook:      posted(r, "webhook"),
+		Console:      posted(r, "console"),
 	}
+	w.problems = w.app.tidy()
 	manifest, err := api.Needs()
 	if err != nil {
-		return page{Step: "app", App: answers, Problem: err.Error()}
+		w.problems[general] = err.Error()
 	}
-	manifest.Name, manifest.Homepage = answers.Name, answers.Host+"/"+answers.Organisation
-	manifest.Redirect, manifest.Hook.URL = w.url.Home()+"registered", cmp.Or(answers.Webhook, nowhere)
+	if len(w.problems) > 0 {
+		return
+	}
+	manifest.Name = w.app.Name
+	manifest.Homepage = w.app.Host + "/" + w.app.Organisation
+	manifest.Redirect = w.url.Home() + "registered"
+	manifest.Hook.URL = cmp.Or(w.app.Webhook, nowhere)
+	if w.app.Console != "" {
+		manifest.Callbacks = []string{w.app.Console + "/" + api.CallbackPath}
+	}
 	encoded, _ := json.Marshal(manifest) // strings cannot fail
 	state := rand.Text()
-	w.sent[state] = answers
-	return page{
-		Step:      "confirm",
-		App:       answers,
-		Departure: departure{api.Host(answers.Host).NewAppPage(answers.Organisation, state), string(encoded), manifest},
-	}
+	w.sent[state] = w.app
+	w.departure = &departure{api.Host(w.app.Host).NewAppPage(w.app.Organisation, state), string(encoded), manifest}
 }
 
-// registered is where GitHub sends the browser back.
-func (w *wizard) registered(r *http.Request) page {
-	answers, expected := w.sent[r.FormValue("state")]
-	problem := ""
-	code := r.FormValue("code")
-	switch {
-	case w.settings.GitHub.AppID != 0: // the page was loaded again
-	case !expected || code == "":
-		problem = "That answer from GitHub does not belong to this set-up, so nothing was stored."
-	default:
-		if err := w.keep(context.WithoutCancel(r.Context()), answers, code); err != nil {
-			problem = err.Error() + ". Load this page again to retry."
-		}
+// back returns to the first page, with its answers.
+func (w *wizard) back(*http.Request) {
+	if w.settings.GitHub.AppID == 0 {
+		w.departure, w.retry = nil, nil
 	}
-	p := w.start(r)
-	p.Problem = cmp.Or(problem, p.Problem)
-	return p
-}
-
-func (w *wizard) keep(ctx context.Context, answers appAnswers, code string) error {
-	host := api.Host(answers.Host)
-	var err error
-	if w.made.ID == 0 { // the code works once
-		w.made, err = host.Convert(ctx, code)
-		if err != nil {
-			return err
-		}
-	}
-	app := w.made
-	key, poll := fmt.Sprintf("app-%d.pem", app.ID), ""
-	if answers.Webhook == "" {
-		poll = "10s"
-	}
-	if err := config.WritePrivate(filepath.Join(filepath.Dir(w.settings.File), key), []byte(app.Key)); err != nil {
-		return fmt.Errorf("keep the App's key: %w", err)
-	}
-	err = w.save(
-		config.Change{
-			Key:   "github.app_id",
-			Value: fmt.Sprint(app.ID),
-		},
-		config.Change{Key: "github.private_key_file", Value: key},
-		config.Change{
-			Key:   "github.webhook_secret",
-			Value: app.WebhookSecret,
-		},
-		config.Change{Key: "github.api_url", Value: host.APIURL()},
-		config.Change{Key: "github.poll", Value: poll},
-	)
-	if err == nil {
-		w.install = api.InstallPage(app.Page)
-		w.say("Registered %s. Its key and secret are stored, for your account alone.", app.Page)
-	}
-	return err
-}
-
-// findApp asks GitHub where an App that was registered earlier is installed.
-func (w *wizard) findApp(ctx context.Context) error {
-	if w.install != "" {
-		return nil
-	}
-	app, err := api.New(w.settings.GitHub, text.NewMasker())
-	if err != nil {
-		return err
-	}
-	registration, err := app.Registration(ctx)
-	if err == nil {
-		w.install = api.InstallPage(registration.Page)
-	}
-	return err
 }

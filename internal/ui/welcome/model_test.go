@@ -31,7 +31,7 @@ func TestAStoredKeyIsOnlyRemovedOnTheOperatorsWord(t *testing.T) {
 		"another with its key":   {url.Values{"url": {second}, "untried": {"yes"}, "key": {"sk-new"}}, "", second, "sk-new"},
 		"another that has none":  {url.Values{"url": {second}, "untried": {"yes"}, "no_key": {"on"}}, "", second, ""},
 	} {
-		w := &wizard{out: io.Discard, install: "known", settings: config.Operator{File: filepath.Join(t.TempDir(), "huginn.yml")}}
+		w := &wizard{out: io.Discard, end: func() {}, problems: problems{}, install: "known", settings: config.Operator{File: filepath.Join(t.TempDir(), "huginn.yml")}}
 		err := w.save(config.Change{Key: "model.url", Value: first}, config.Change{Key: "model.api_key", Value: stored})
 		if err != nil {
 			t.Fatal(err)
@@ -40,11 +40,11 @@ func TestAStoredKeyIsOnlyRemovedOnTheOperatorsWord(t *testing.T) {
 		test.form.Set("name", "small")
 		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/model", nil)
 		request.PostForm = test.form
-		shown := w.chooseModel(request)
+		w.chooseModel(request)
 		saved, err := config.Load(w.settings.File, os.Getenv)
-		asked := strings.Contains(shown.Problem, test.problem) && (shown.Problem == "") == (test.problem == "")
+		asked := strings.Contains(w.problems["key"], test.problem) && w.finished == (test.problem == "")
 		if err != nil || !asked || saved.Model.URL != test.url || saved.Model.APIKey != test.key {
-			t.Errorf("%s: the page says %q, and %s has the key %q: %v", name, shown.Problem, saved.Model.URL, saved.Model.APIKey, err)
+			t.Errorf("%s: the page says %q, and %s has the key %q: %v", name, w.problems, saved.Model.URL, saved.Model.APIKey, err)
 		}
 	}
 }

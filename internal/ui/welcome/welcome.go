@@ -1,14 +1,13 @@
 // Package welcome is `huginn setup`: a few pages that register the GitHub App and choose the model.
 //
-// Each step is saved as it ends, so a set-up that was interrupted goes on where it was.
+// Each step is saved as it ends, so a set-up that was interrupted goes on where it was. A form only changes the
+// wizard's state, and one address shows that state, so any page can be loaded again.
 package welcome
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
-	"html/template"
 	"io"
 	"net"
 	"net/http"
@@ -20,47 +19,49 @@ import (
 	"github.com/huginn-bot/huginn/internal/github/api"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/ui/browser"
+	"github.com/huginn-bot/huginn/internal/ui/console/web"
 )
 
-//go:embed page.html
-var pageSource string
-
-// patience is how long the pages stay up. GitHub's code lasts an hour.
-const patience = 2 * time.Hour
+const (
+	// patience is how long the pages stay up. GitHub's code lasts an hour.
+	patience = 2 * time.Hour
+	// linger is how long a finished set-up waits for its last page to be loaded again.
+	linger = 3 * time.Second
+)
 
 // wizard is one set-up.
 type wizard struct {
-	url      browser.SecretURL
-	template *template.Template
-	out      io.Writer
-	done     func()
+	url browser.SecretURL
+	out io.Writer
+	// lifetime ends with the command, which end brings about.
+	lifetime context.Context
+	end      func()
+	tasks    sync.WaitGroup
 
 	mu       sync.Mutex
 	settings config.Operator
+	app      appAnswers
+	model    modelAnswers
+	// problems are those of the last answers.
+	problems problems
+	// departure is set once the App's answers are sound.
+	departure *departure
 	// sent holds the answers with which the browser has left for GitHub, by their state.
 	sent map[string]appAnswers
-	// made is kept in case it cannot be stored at the first try.
-	made api.Credentials
 	// install is the address at which the App is installed, once that is known.
 	install string
+	// task is under way, or nil. Retry begins the last one again, if that was GitHub's and has failed.
+	task  *task
+	retry func()
+	// finished is set once the model is saved, and tried says what its trial found.
+	finished bool
+	tried    string
+	// requests counts those that are being answered, and idle ends a finished set-up while there are none.
+	requests int
+	idle     *time.Timer
 }
 
-// page is what the template shows.
-type page struct {
-	// Step is app, confirm, model or done.
-	Step, Problem string
-	App           appAnswers
-	Model         modelAnswers
-	Departure     departure
-	File, Install string
-	Settings      config.Operator
-	// Skippable is set once a model has failed its trial.
-	Skippable bool
-	// Tried says what the model's trial found.
-	Tried string
-}
-
-// Run serves the pages until the last is shown. Show is given their address.
+// Run serves the pages until the last has been left. Show is given their address.
 func Run(ctx context.Context, settings config.Operator, listen string, out io.Writer, show func(address string)) error {
 	if settings.File == "" {
 		return errors.New("there is no home folder to keep the settings in; name a file with --config")
@@ -72,31 +73,21 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 			err,
 		)
 	}
-	pages, err := template.New("").Parse(pageSource)
-	if err != nil {
-		return err
-	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", listen)
 	if err != nil {
 		return fmt.Errorf("%w; give --listen a free host:port", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	finished := false
 	w := &wizard{
 		url:      browser.NewSecretURL(listener.Addr()),
-		template: pages,
 		out:      out,
+		lifetime: ctx,
+		end:      cancel,
 		settings: settings,
+		app:      appAnswers{Host: string(api.DotCom), Name: suggestedName(), Console: settings.ConsoleURL},
+		model:    modelAnswers{URL: settings.Model.URL, Name: settings.Model.Name},
 		sent:     map[string]appAnswers{},
-	}
-	w.done = func() { finished = true; cancel() }
-
-	routes := http.NewServeMux()
-	for pattern, step := range map[string]func(*http.Request) page{
-		"GET /{$}": w.start, "POST /app": w.confirm, "GET /registered": w.registered, "POST /model": w.chooseModel,
-	} {
-		routes.Handle(pattern, w.handler(step))
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	w.say(
@@ -104,56 +95,76 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 		w.url.Home(),
 		port,
 	)
+	if settings.GitHub.AppID != 0 {
+		w.locked(w.findApp)
+	}
 	show(w.url.Home())
-	err = browser.Serve(ctx, listener, w.url.Guard(routes))
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if err == nil && !finished {
+	err = browser.Serve(ctx, listener, w.url.Guard(w.routes()))
+	cancel()
+	w.tasks.Wait()
+	if err == nil && !w.finished {
 		err = errors.New("the set-up is not finished; `huginn setup` goes on with it")
 	}
 	return err
 }
 
-func (w *wizard) handler(step func(*http.Request) page) http.HandlerFunc {
-	return func(out http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		p := step(r)
-		p.File = w.settings.File
-		p.Install = w.install
-		p.Settings = w.settings
-		out.Header().
-			Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
-		out.Header().Set("Content-Type", "text/html; charset=utf-8")
-		if p.Problem != "" {
-			out.WriteHeader(http.StatusBadRequest)
-		}
-		_ = w.template.Execute(out, p) // it only fails if the browser has left
-		if p.Step == "done" {
-			w.say(
-				"Huginn is set up, in %s.\n\n  1. Start it:    huginn serve\n  2. Install it:  %s\n",
-				p.File,
-				p.Install,
-			)
-			w.done()
-		}
+func (w *wizard) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /{$}", w.show)
+	routes.HandleFunc("GET /news", w.news)
+	routes.Handle("GET /web/", http.StripPrefix("/web", http.FileServerFS(web.Files)))
+	routes.Handle("POST /app", w.action(w.confirm))
+	routes.Handle("POST /back", w.action(w.back))
+	routes.Handle("GET /registered", w.action(w.registered))
+	routes.Handle("POST /model", w.action(w.chooseModel))
+	routes.Handle("POST /retry", w.action(w.tryAgain))
+	routes.HandleFunc("POST /cancel", w.cancel)
+	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		w.locked(func() { w.count(1) })
+		defer w.locked(func() { w.count(-1) })
+		routes.ServeHTTP(out, r)
+	})
+}
+
+func (w *wizard) locked(do func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	do()
+}
+
+// count notes that requests have come or gone, and has a finished set-up end once none has come for a while.
+func (w *wizard) count(requests int) {
+	w.requests += requests
+	if w.idle != nil {
+		w.idle.Stop()
 	}
+	if w.finished && w.requests == 0 {
+		w.idle = time.AfterFunc(linger, w.end)
+	}
+}
+
+// action changes the state, and sends the browser to the page that shows it. A form that is sent twice finds its task
+// under way or done, and changes nothing.
+func (w *wizard) action(act func(*http.Request)) http.HandlerFunc {
+	return func(out http.ResponseWriter, r *http.Request) {
+		w.locked(func() {
+			if w.task == nil && !w.finished {
+				w.problems = problems{}
+				act(r)
+			}
+		})
+		goHome(out)
+	}
+}
+
+// goHome is relative, since the router does not see the start of the path.
+func goHome(out http.ResponseWriter) {
+	out.Header().Set("Location", "./")
+	out.WriteHeader(http.StatusSeeOther)
 }
 
 func (w *wizard) say(format string, args ...any) {
 	fmt.Fprintln(w.out, text.Terminal(fmt.Sprintf(format, args...)))
-}
-
-// start shows the first step that is not done.
-func (w *wizard) start(r *http.Request) page {
-	if w.settings.GitHub.AppID == 0 {
-		return page{Step: "app", App: appAnswers{Host: string(api.DotCom), Name: suggestedName()}}
-	}
-	p := page{Step: "model", Model: modelAnswers{URL: w.settings.Model.URL, Name: w.settings.Model.Name}}
-	if err := w.findApp(r.Context()); err != nil {
-		p.Problem = "The settings name an App, but " + err.Error() + ". To register a new one, remove the github section from them."
-	}
-	return p
 }
 
 // save writes changes, and reads the settings as the next command will.
@@ -166,4 +177,11 @@ func (w *wizard) save(changes ...config.Change) error {
 		w.settings = settings
 	}
 	return err
+}
+
+func (w *wizard) finish(tried string) {
+	w.finished, w.tried = true, tried
+	w.say("Huginn is set up, in %s.\n\n  1. Start it:    huginn serve\n  2. Install it:  %s\n\n"+
+		"This command ends when you leave its page, or press Ctrl-C.", w.settings.File, w.install)
+	w.count(0)
 }
