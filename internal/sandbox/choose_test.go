@@ -3,6 +3,8 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,6 +20,20 @@ func TestLandlockIsNeverChosenForRoot(t *testing.T) {
 	for tier, asRoot := range map[string]bool{"auto": false, Landlock: true} {
 		_, err := choose(t.Context(), config.Sandbox{Tier: tier}, asRoot, nil)
 		if errors.Is(err, errLandlockAsRoot) {
+			t.Errorf("with the tier %s, got %v", tier, err)
+		}
+	}
+}
+
+func TestPodmanIsOnlyUsedWhenTheTierIsNamed(t *testing.T) {
+	programs := t.TempDir()
+	if err := os.WriteFile(filepath.Join(programs, "podman"), []byte("#!/bin/sh\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", programs)
+	for tier, works := range map[string]bool{"auto": false, Container: true} {
+		_, err := choose(t.Context(), config.Sandbox{Tier: tier}, true, nil)
+		if (err == nil) != works {
 			t.Errorf("with the tier %s, got %v", tier, err)
 		}
 	}

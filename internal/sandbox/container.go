@@ -18,8 +18,12 @@ import (
 type container struct{ engine string }
 
 func (t *container) probe(ctx context.Context, s *Sandbox) error {
-	errs := []error{errors.New("it needs podman, or docker with a running engine")}
-	for _, name := range []string{"podman", "docker"} {
+	errs := []error{errors.New("it needs docker with a running engine, or podman and sandbox.tier set to container")}
+	engines := []string{"podman", "docker"}
+	if s.settings.Tier != Container { // podman has never passed the contract test, so it has to be asked for
+		engines = []string{"docker"}
+	}
+	for _, name := range engines {
 		engine, err := exec.LookPath(name)
 		if err != nil {
 			continue

@@ -46,7 +46,7 @@ func mavenToolchain() lang.Toolchain {
 			Settings:   []string{"java*", "maven/m2.conf", "maven/logging"},
 			Folders:    installations,
 			Registries: addMirror,
-			Probe:      "javac -version && mvn --version",
+			Probe:      "javac -version >/dev/null 2>&1 && mvn --version",
 			Debian:     "default-jdk-headless maven",
 		},
 		Runners: []lang.Runner{{
@@ -80,7 +80,7 @@ func gradleToolchain() lang.Toolchain {
 			Generated:   []string{"gradlew", "gradlew.bat"},
 		},
 		// Debian's Gradle is too old to use, so it always comes from conda-forge unless the machine has its own.
-		Machine: lang.Machine{Programs: []string{"gradle"}, Probe: "javac -version", Debian: "default-jdk-headless"},
+		Machine: lang.Machine{Programs: []string{"gradle"}}, // a set-up installs it, and Maven's probe tries the JDK
 		Runners: []lang.Runner{{
 			Name: gradleRunner, Program: "gradle", Extensions: codeExtensions, Naming: naming(),
 			Adopt: adoptGradle, Run: runGradle, ResultLines: resultLines,
