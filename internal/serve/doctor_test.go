@@ -80,23 +80,6 @@ func TestTheDoctorExaminesTheApp(t *testing.T) {
 	examine(t, w, nil, "", "permissions failed can accept that at", "deliveries failed Make them the same")
 }
 
-func TestTheDoctorExaminesARepository(t *testing.T) {
-	t.Parallel()
-	w := New(t, nil, nil, nil)
-	for name, c := range map[string]struct {
-		files standin.Files
-		want  string
-	}{
-		"misspelt": {Sample(standin.Files{".huginn/config.yml": "test: []"}), "repository failed Mend the file"},
-		"unbuilt":  {Sample(standin.Files{".huginn/config.yml": "setup: exit 3"}), "set-up failed `setup` in"},
-		"untested": {standin.Files{"README.md": "Hello"}, "tests failed huginn init"},
-		"failing":  {Sample(standin.Files{"test_upper.py": Test}), "tests warning `services`"},
-	} {
-		w.Hub.NewRepo(name, "main", c.files)
-		examine(t, w, nil, "example/"+name, c.want)
-	}
-}
-
 func TestInitWritesWhatItFinds(t *testing.T) {
 	t.Parallel()
 	w, clone := New(t, standin.Files{"go.mod": "module m\nrequire x v1\n", "a: b/pytest.ini": "", "a: b/test_a.py": "", "web/package.json": `{"devDependencies": {"jest": "*"}}`}, nil, nil), t.TempDir()

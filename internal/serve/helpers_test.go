@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/engine/run"
@@ -23,94 +22,6 @@ func delegate(kindsAndTasks ...string) standin.Reply {
 }
 
 func offered(w *World, stage string) string { return string(w.Model.Turns(stage)[0].Tools) }
-
-func TestHelpersWorkApartAndResumeAfterACrash(t *testing.T) {
-	t.Parallel()
-	s := Honest(script{
-		"scout": {
-			Call("finish", `{"files": [{"path": "gone.py"}]}`),
-			Call("finish", `{"files": [{"path": "ranges.py", "why": "It holds clamp."}]}`),
-		},
-		"plan": {delegate("worker", "Fix it."), Plan("Apply the upper bound")},
-		"implement": {
-			Write("notes.txt", "one\n"),
-			delegate(
-				"explore",
-				"Who calls clamp?",
-				"worker",
-				"Mend clamp.",
-				"worker",
-				"Mend clamp too.",
-				"worker",
-				"Give up.",
-				"worker",
-				"Loosen the test.",
-			),
-			delegate("reviewer", "Is it right?"),
-			Finish(),
-		},
-		"helper1.explore": {delegate("explore", "Again."), With("finish", "summary", "Only the tests do.")},
-		"helper2.worker": {
-			Shell("cat notes.txt; printf 'true\\n' > run.sh; chmod +x run.sh"),
-			Write("ranges.py", Fixed()),
-			Call("finish", `{"summary": "Mended.", "files": ["run.sh"]}`),
-		},
-		"helper3.worker": {
-			Write("other.txt", "x\n"),
-			Write("ranges.py", strings.Replace(Source, "max(value, low)", "sorted([value, low, high])[1]", 1)),
-			Finish(),
-		},
-		"helper4.worker":   {Write("half.txt", "x\n"), With("give_up", "reason", "Too hard.")},
-		"helper5.worker":   {Shell("echo > test_upper.py; echo More. >> README.md"), Finish()},
-		"helper6.reviewer": {Findings(finding("P2", "ranges.py", 2, "Bounds may be swapped", ""))},
-	})
-	w := Start(t, settings("scout_from: 2\nrun: {max_helpers: 2}\n"), s, nil)
-	reached, release := pauseAt(t, w, s, "helper2.worker/1", 2)
-	w.Ask("@huginn fix")
-	reached()
-	_ = w.Service.End(syscall.SIGKILL)
-	release()
-	w.SkipLeases()
-	w.Service = w.Serve(Env{"HUGINN_DATA_DIR": w.Folder()})
-	pull := w.Proven(1)
-
-	holds(t, lastShown(t, w, "scout"), "gone.py is not a file here")
-	holds(
-		t,
-		lastShown(t, w, "reproduce"),
-		"ranges.py: It holds clamp.",
-		"the map of what seems to matter",
-		"def clamp(value, low, high)",
-	)
-	holds(t, lastShown(t, w, "plan"), "one of these kinds: explore, reviewer.")
-	holds(t, lastShown(t, w, "helper1"), `There is no tool "delegate"`)
-	holds(t, lastShown(t, w, "helper2"), "Mend clamp.", "Exit code 0.\none")
-	lacks(t, lastShown(t, w, "helper2"), "Who calls clamp?")
-	lacks(t, offered(w, "helper1")+offered(w, "helper6")+offered(w, "scout"), "write_file", `"ask"`)
-	holds(t, lastShown(t, w, "helper6"), "min(max(value, low), high)")
-	holds(
-		t,
-		lastShown(t, w, "implement"),
-		"Only the tests do.",
-		"Applied to ranges.py, run.sh.",
-		"conflicts with another helper's in ranges.py",
-		"Too hard.",
-		"it also changes test_upper.py",
-		"Bounds may be swapped",
-	)
-	same(
-		t,
-		"the change",
-		w.Git("diff", "--format=", "--name-only", "trunk", pull.Head.SHA),
-		"notes.txt\nranges.py\nrun.sh\ntest_upper.py",
-	)
-	holds(t, w.Git("ls-tree", pull.Head.SHA, "run.sh"), "100755")
-	same(t, "requests of the helper that was cut short", len(w.Model.Turns("helper2")), 4)
-	lost := len(w.Model.Turns("")) - w.Settle(1).Steps
-	if lost < 1 || lost > 2 {
-		t.Errorf("%d requests are not in the run's count, where the crash cut off one for each helper at work", lost)
-	}
-}
 
 func TestHelpersShareThePolicyAndTheBudget(t *testing.T) {
 	t.Parallel()

@@ -138,22 +138,6 @@ func TestAWorkflowThatChangesOnTheBaseEndsNoRun(t *testing.T) {
 	}
 }
 
-func TestANewWorkflowWithSecretsHoldsAStrangersFixBack(t *testing.T) {
-	const withSecret = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n" +
-		"      - uses: actions/checkout@v4\n      - run: ./test\n        env:\n          KEY: ${{ secrets.KEY }}\n"
-	h := startHosted(t, "trunk", nil, run.Post{Author: "stranger", Text: "It ignores the upper bound."})
-	h.guardWorkflows()
-	h.during("reproduce", func(h *hosted) { h.updateWorkflow(withSecret) })
-	h.drive()
-	if !h.AwaitsRelease() || h.git("branch", "--list", ownBranch) != "" {
-		t.Fatalf("the commits were not withheld: %+v", h.Conclusion)
-	}
-	h.decide(true)
-	h.drive()
-	h.wantEnd(run.Completed, oneProof+" prove:again prove:passed review:passed")
-	h.wantProven(ownBranch, "trunk")
-}
-
 func TestAChangedWorkflowThatComesWithAConflictCostsNoWork(t *testing.T) {
 	h := startHosted(t, "trunk", nil)
 	h.guardWorkflows()

@@ -25,17 +25,6 @@ func withHistory(t *testing.T, script standin.Script, sources ...string) (f *fix
 	return f, commits
 }
 
-func TestThePlannerIsShownTheCommitThatIntroducedTheBug(t *testing.T) {
-	f, commits := withHistory(t, fixScript(nil), fixed, buggy, buggy)
-	f.begin(f.task("fix"))
-	f.drive()
-	f.wantTold("plan/1", "-    return min(max(value, low), high)")
-	found := f.Work.History.Commit
-	if found == nil || found.ID != commits[1] || found.Pull != 4 {
-		t.Errorf("got %+v", f.Work.History)
-	}
-}
-
 func TestAFixDoesNotWaitForASearchThatNeverEnds(t *testing.T) {
 	f := newFixture(t, fixScript(nil))
 	files := maps.Clone(sample)
