@@ -86,3 +86,19 @@ func TestAnOrganisationGivesSettingsLoopsAndRolesAndTheOperatorLocksAKey(t *test
 	w.Ends(3, run.Failed)
 	holds(t, w.Shown(issue).Text(), `example/shared/.huginn/config.yml:1: unknown key "psuh"`)
 }
+
+func TestAMistakeInASettingsFileLiftsNoLock(t *testing.T) {
+	t.Parallel()
+	w := New(t, Sample(files{".huginn/config.yml": "psuh: auto\n"}), nil,
+		Env{"HUGINN_ORGANISATION_DEFAULTS": "example/shared", "HUGINN_ORGANISATION_LOCKED": "memory"})
+	shared := w.Hub.NewRepo("shared", "main", files{".huginn/config.yml": "memory: {enabled: false}\n"})
+	w.Service = w.Serve(nil)
+	keepsNothing := func() {
+		issue := w.Ask("@huginn remember that bounds are inclusive")
+		w.Wait("a reply", func() bool { return len(w.Shown(issue).Comments) > 0 })
+		holds(t, lastComment(w, issue), "I kept nothing")
+	}
+	keepsNothing()
+	shared.Push(standin.Maintainer, "main", files{".huginn/config.yml": "memory: {enabled: false}\npsuh: auto\n"})
+	keepsNothing()
+}

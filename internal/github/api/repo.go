@@ -145,12 +145,12 @@ func (r *Repo) CheckRuns(ctx context.Context, commit, name string) ([]*github.Ch
 	})
 }
 
-// Settings reads the default branch's. Where they are wrong it gives the defaults: the run that reads them next says
-// why.
+// Settings reads the default branch's. Where they are wrong it gives the organisation's, or else Huginn's: the run that
+// reads them next says why.
 func (r *Repo) Settings(ctx context.Context, operator config.Operator) (config.Repository, error) {
 	defaults, err := r.Defaults(ctx, operator.Organisation)
 	if Refusal(err) != "" {
-		return config.DefaultRepository(operator.Run), nil
+		return withoutDefaults(operator), nil
 	} else if err != nil {
 		return config.Repository{}, err
 	}
@@ -175,9 +175,21 @@ func (r *Repo) Settings(ctx context.Context, operator config.Operator) (config.R
 		return []byte(content), err
 	}, operator.Run, defaults).Load()
 	if wrong != nil {
-		settings = config.DefaultRepository(operator.Run)
+		noFile := func(string) ([]byte, error) { return nil, fs.ErrNotExist }
+		settings, wrong = project.Layers(noFile, operator.Run, defaults).Load()
+	}
+	if wrong != nil {
+		settings = withoutDefaults(operator)
 	}
 	return settings, err
+}
+
+// withoutDefaults gives the settings for when the organisation's cannot be used. Memory is written without a run, which
+// would fail, so it stays off if it may be locked so.
+func withoutDefaults(operator config.Operator) config.Repository {
+	settings := config.DefaultRepository(operator.Run)
+	settings.Memory.Enabled = !config.Defaults{Locked: operator.Organisation.Locked}.Locks("memory.enabled")
+	return settings
 }
 
 // Marker starts each of Huginn's posts, so that it can find them again. It is a stored format.
