@@ -37,7 +37,7 @@ func privateModule(t *testing.T, implement ...standin.Reply) (w *World, module *
 	module.Git("tag", "v1.0.0", "main")
 	w.AddSubmodule("docs/units", "git@127.0.0.1:example/bound-units.git", w.Hub.NewRepo("bound-units", "main", files{"units.txt": "metres"}))
 	w.AddSubmodule("docs/payroll", "git@127.0.0.1:example/payroll.git", w.Hub.NewRepo("payroll", "main", files{"pay.txt": "wages"}))
-	configure(t, w, "repositories: {match: example/ranges, reads: example/bound*}")
+	configure(t, w, "repositories: {match: example/ranges, reads: example/Bound*}")
 	return w, module
 }
 

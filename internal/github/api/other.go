@@ -73,6 +73,11 @@ func (r *Repo) access(ctx context.Context, settings config.Operator) (setup.Acce
 		other, err := r.app.reader(ctx, name)
 		return gitops.Remote{URL: other.repo.CloneURL, Token: other.tokens.get}, err
 	}
-	site := &url.URL{Scheme: page.Scheme, Host: page.Host}
-	return setup.Access{Site: site, Reads: grant.Reads, Find: find, Registries: grant.Registries}, nil
+	return setup.Access{
+		Site:       &url.URL{Scheme: page.Scheme, Host: page.Host},
+		Reads:      grant.Reads,
+		Account:    now.GetOwner().GetLogin(),
+		Find:       find,
+		Registries: grant.Registries,
+	}, nil
 }

@@ -91,10 +91,22 @@ func registries(ctx context.Context, r lang.Registries) {
 // privateModules also keeps their names from the public proxy and the checksum database.
 func privateModules(paths []string, getenv func(string) string) (env []string) {
 	for _, name := range []string{"GONOPROXY", "GONOSUMDB"} {
-		patterns := append([]string{getenv(name), getenv("GOPRIVATE")}, paths...) // Go passes over empty ones
+		patterns := []string{getenv(name), getenv("GOPRIVATE")} // Go passes over empty ones
+		for _, pattern := range paths {
+			patterns = append(patterns, inAnyCase(pattern))
+		}
 		env = append(env, name+"="+strings.Join(patterns, ","))
 	}
 	return env
+}
+
+var letter = regexp.MustCompile(`[A-Za-z]`)
+
+// inAnyCase has a pattern ignore letter case, which counts in a module's path but not in a repository's name.
+func inAnyCase(pattern string) string {
+	return letter.ReplaceAllStringFunc(pattern, func(found string) string {
+		return "[" + strings.ToUpper(found) + strings.ToLower(found) + "]"
+	})
 }
 
 // expand turns the programs that only dress up `go test` into that.

@@ -20,6 +20,8 @@ type Access struct {
 	// Site is the address of the server that has the repositories, and Reads holds patterns of their owner/name.
 	Site  *url.URL
 	Reads []string
+	// Account owns the repository, and is spelt as GitHub spells it.
+	Account string
 	// Find gives one of them, with a token that can only read.
 	Find       func(ctx context.Context, name string) (gitops.Remote, error)
 	Registries []config.Registry
@@ -67,6 +69,9 @@ func (a Access) git() *proxy.Git {
 	for _, pattern := range a.Reads {
 		owner, _, _ := strings.Cut(pattern, "/")
 		owners = append(owners, owner)
+		if strings.EqualFold(owner, a.Account) { // git tells letter cases apart, and projects copy GitHub's
+			owners = append(owners, a.Account)
+		}
 	}
 	slices.Sort(owners)
 	return &proxy.Git{Site: a.Site, Owners: slices.Compact(owners), Find: a.Remote}

@@ -67,7 +67,7 @@ func TestASetUpFetchesOnlyTheRepositoriesThatItMayRead(t *testing.T) {
 	hub.NewRepo("payroll", "main", standin.Files{"pay.txt": ""})
 	site, err := url.Parse(hub.URL)
 	must(t, err)
-	access := setup.Access{Site: site, Reads: []string{"Acme/inner"}, Find: func(context.Context, string) (gitops.Remote, error) {
+	access := setup.Access{Site: site, Reads: []string{"ACME/inner"}, Account: "Acme", Find: func(context.Context, string) (gitops.Remote, error) {
 		return gitops.Remote{URL: inner.CloneURL, Token: func(context.Context, bool) (string, error) { return inner.Token(), nil }}, nil
 	}}
 	p := newProject(t, files{"package.json": `{"dependencies": {"inner": "git+ssh://git@127.0.0.1/acme/inner.git"}}`})

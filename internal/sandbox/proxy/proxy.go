@@ -114,12 +114,15 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // destination is where a request really goes. Credentials are only for reading, and only below their mirror's path.
+// Of two mirrors above a path, the nearer one counts.
 func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
 	target = new(*r.URL)
 	if r.Method == http.MethodConnect {
 		return &url.URL{Scheme: "https", Host: r.Host}, ""
 	}
-	for _, mirror := range slices.Concat(p.rules.Registries, p.rules.Mirrors) {
+	mirrors := slices.Concat(p.rules.Registries, p.rules.Mirrors)
+	slices.SortStableFunc(mirrors, func(a, b Mirror) int { return cmp.Compare(len(b.scope()), len(a.scope())) })
+	for _, mirror := range mirrors {
 		if !strings.EqualFold(cmp.Or(mirror.Alias, mirror.URL.Host), r.URL.Host) {
 			continue
 		}

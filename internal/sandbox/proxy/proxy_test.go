@@ -121,3 +121,14 @@ func TestTheMachinesMirrorsAreNamedWithoutTheirCredentials(t *testing.T) {
 		t.Errorf("the sandbox is given %s", shown)
 	}
 }
+
+func TestTheNearestRegistryGivesItsCredentials(t *testing.T) {
+	at := func(path string) *url.URL { return &url.URL{Scheme: "https", Host: "registry.test", Path: path} }
+	proxy := newProxy(t, Rules{Registries: []Mirror{{URL: at("/"), Login: "all"}, {URL: at("/team/"), Login: "team"}}})
+	for path, want := range map[string]string{"/team/a": "team", "/teams/a": "all"} {
+		_, login := proxy.destination(&http.Request{Method: http.MethodGet, URL: at(path)})
+		if login != want {
+			t.Errorf("%s gets the login %q, want %q", path, login, want)
+		}
+	}
+}
