@@ -18,7 +18,7 @@ func (u User) WhyNoApproval(wait *run.Wait) string {
 		return ""
 	case u.operator:
 		return fmt.Sprintf("This needs %d different writers, so each has to approve it by name.", needed)
-	case slices.Contains(wait.Approvers, u.name):
+	case wait.ApprovedBy(u.name):
 		return "You have approved this. It needs another writer."
 	}
 	return ""

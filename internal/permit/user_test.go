@@ -39,4 +39,6 @@ func TestWhatAUserMaySeeAndSteer(t *testing.T) {
 	says(t, "a second writer", ann.WhyNoApproval(wait), "")
 	wait.Approvers = []string{"ann"}
 	says(t, "the same writer again", ann.WhyNoApproval(wait), "another writer")
+	wait.Approvers = []string{"Ann"}
+	says(t, "the same writer in other letters", ann.WhyNoApproval(wait), "another writer")
 }

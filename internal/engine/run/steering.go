@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/engine/loop"
@@ -47,6 +48,11 @@ type Wait struct {
 	Approvers []string
 	// Files holds the answers so far about the held Writes, by path.
 	Files map[string]bool
+}
+
+// ApprovedBy reports whether a login is among the approvers. As on GitHub, letter case does not count.
+func (w Wait) ApprovedBy(login string) bool {
+	return slices.ContainsFunc(w.Approvers, func(approver string) bool { return strings.EqualFold(approver, login) })
 }
 
 // AwaitsStageApproval reports whether the run waits for a writer to approve a stage's result.
@@ -188,7 +194,7 @@ func (r *Run) Interviewing() bool {
 
 func (r *Run) decide(decision Decision) {
 	held := r.Wait.Approval
-	if !slices.Contains(r.Wait.Approvers, decision.Author) {
+	if !r.Wait.ApprovedBy(decision.Author) {
 		r.Wait.Approvers = append(r.Wait.Approvers, decision.Author)
 	}
 	if decision.Words != "" {

@@ -99,7 +99,7 @@ func foresee(wait run.Wait, pending []run.Input) (foreseen run.Wait, decided boo
 		if decision == nil || decision.Wait != wait.Seq || decision.Path != "" || wait.Approval == nil {
 			continue
 		}
-		if decision.Approved && !slices.Contains(wait.Approvers, decision.Author) {
+		if decision.Approved && !wait.ApprovedBy(decision.Author) {
 			wait.Approvers = append(wait.Approvers, decision.Author)
 		}
 		if !decision.Approved || len(wait.Approvers) >= wait.Approval.Approvals {
