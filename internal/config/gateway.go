@@ -28,7 +28,8 @@ var tieForm = regexp.MustCompile(`^[\w-]{1,64}=[\w-]{1,100}/[\w.-]{1,100}$`)
 func (s ChatService) Repositories(channel string) (names []string) {
 	for _, tie := range s.Channels {
 		id, name, _ := strings.Cut(tie, "=")
-		if id == channel && !slices.Contains(names, name) {
+		isSame := func(listed string) bool { return strings.EqualFold(listed, name) }
+		if id == channel && !slices.ContainsFunc(names, isSame) {
 			names = append(names, name)
 		}
 	}

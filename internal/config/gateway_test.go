@@ -9,7 +9,7 @@ import (
 func TestAChannelIsTiedToItsRepositoriesAlone(t *testing.T) {
 	o, err := Load("", variables{
 		"XDG_DATA_HOME":            "/data",
-		"HUGINN_TELEGRAM_CHANNELS": "-100=acme/shop, -100=acme/lib, -1001=acme/secret",
+		"HUGINN_TELEGRAM_CHANNELS": "-100=acme/shop, -100=acme/lib, -100=Acme/Shop, -1001=acme/secret",
 	}.get)
 	if err != nil {
 		t.Fatal(err)

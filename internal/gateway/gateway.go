@@ -21,6 +21,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/gateway/slack"
 	"github.com/huginn-bot/huginn/internal/gateway/telegram"
 	"github.com/huginn-bot/huginn/internal/github/intake"
+	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
 )
@@ -112,12 +113,42 @@ func (g *Gateway) withThread(ctx context.Context, id string, work func(context.C
 			return err
 		}
 		for _, service := range g.Services {
-			if service.Name == thread.Service {
-				return work(ctx, &conversation{Gateway: g, service: service, thread: thread})
+			if service.Name != thread.Service {
+				continue
 			}
+			c := &conversation{Gateway: g, service: service, thread: thread}
+			err := c.followRename(ctx)
+			if err != nil {
+				return err
+			}
+			return work(ctx, c)
 		}
 		return fmt.Errorf("this process has no token for %s: %w", thread.Service, store.Later(15*time.Second))
 	})
+}
+
+// untied reports whether the thread's channel has lost its tie to the thread's repository.
+func (c *conversation) untied() bool {
+	return c.thread.Repo != "" && !c.service.Settings.Ties(c.thread.Channel, c.thread.Repo)
+}
+
+// followRename gives the thread its repository's new name, if the channel is now tied to that.
+func (c *conversation) followRename(ctx context.Context) error {
+	if !c.untied() {
+		return nil
+	}
+	for _, name := range c.service.Settings.Repositories(c.thread.Channel) {
+		id, err := c.GitHub.IDOf(ctx, name)
+		switch {
+		case errors.As(err, new(permit.Refusal)):
+		case err != nil:
+			return err
+		case id == c.thread.RepoID:
+			c.thread.Repo = name
+			return c.Store.Gateway.Threads.Bind(ctx, c.thread)
+		}
+	}
+	return nil
 }
 
 func (c *conversation) place() adapter.Place {

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,40 +30,43 @@ func needsPull(name string) bool {
 	return slices.Contains([]string{"review", "verify", "update"}, name)
 }
 
-// reference matches an issue or a pull request of the thread's repository: #12, owner/name#12, or its address.
-func (r *request) reference(before string) *regexp.Regexp {
-	name := regexp.QuoteMeta(r.access.Repo.Name)
-	address := regexp.QuoteMeta(r.access.Repo.URL) + `/(?:issues|pull)/`
-	return regexp.MustCompile(`(?i)` + before + `(?:(?:` + name + `)?#|` + address + `)(\d{1,9})\b`)
-}
-
-// numberAtStart is the issue that a command's words begin with, or zero. One that they only mention is not its object.
-func (r *request) numberAtStart(words string) int { return numberIn(r.reference(`^`), words) }
-
-func (r *request) numberWithin(sentence string) int {
-	return numberIn(r.reference(`(?:^|\s)`), sentence)
-}
-
-func numberIn(reference *regexp.Regexp, said string) int {
-	match := reference.FindStringSubmatch(said)
-	if match == nil {
-		return 0
-	}
-	number, _ := strconv.Atoi(match[1]) // it has at most nine digits
-	return number
-}
-
 // work carries a verb out on the issue that is named, or on the thread's own, or else on a new one.
-func (r *request) work(ctx context.Context, name string, words run.Post, named int) error {
+func (r *request) work(ctx context.Context, name string, words run.Post, named reference) error {
+	err := named.checkIn(r.access.Repo)
 	switch {
-	case named != 0 && r.thread.Number != 0 && named != r.thread.Number:
-		return permit.Refuse(fmt.Sprintf("This thread is about #%d. Start a new one for #%d.", r.thread.Number, named))
-	case named != 0 || r.thread.Number != 0:
-		return r.workOn(ctx, cmp.Or(named, r.thread.Number), name, words)
+	case err != nil:
+		return err
+	case r.thread.Number != 0:
+		return r.workOnOwn(ctx, named.number, name, words)
+	case named.number != 0:
+		return r.adopt(ctx, named.number, name, words)
 	case !opensIssue(name):
 		return permit.Refuse("This thread has no issue yet. Name one, as in `" + name + " #12`.")
 	}
 	return r.proposeIssue(ctx, name, words)
+}
+
+// workOnOwn works on the thread's issue. The request may name that, or Huginn's pull request for it, or nothing.
+func (r *request) workOnOwn(ctx context.Context, named int, name string, words run.Post) error {
+	rows, err := r.Store.Ledger.Thread(ctx, r.thread.RepoID, r.thread.Number)
+	if err != nil {
+		return err
+	}
+	isOwnPull := needsPull(name) && named == permit.OwnPull(rows)
+	if named != 0 && named != r.thread.Number && !isOwnPull {
+		return permit.Refuse(fmt.Sprintf("This thread is about #%d. Start a new one for #%d.", r.thread.Number, named))
+	}
+	return r.workOn(ctx, r.thread.Number, name, words)
+}
+
+// adopt makes an issue the thread's. If the request is refused, as after a slip in the number, the thread stays free.
+func (r *request) adopt(ctx context.Context, number int, name string, words run.Post) error {
+	free := r.thread
+	err := r.workOn(ctx, number, name, words)
+	if errors.As(err, new(permit.Refusal)) {
+		return cmp.Or(r.Store.Gateway.Threads.Bind(ctx, free), err)
+	}
+	return err
 }
 
 // workOn does what the writer's comment with that verb would do.

@@ -153,7 +153,7 @@ func (r *request) tell(ctx context.Context, to *run.Run, input run.Input) error 
 
 func (r *request) command(ctx context.Context, heard verb.Heard) error {
 	words := run.Post{Author: r.account.Login, Writer: true, Text: strings.TrimSpace(heard.Words)}
-	number := r.numberAtStart(words.Text)
+	named := referenceAtStart(words.Text)
 	hasRuns := len(r.watches) > 0 || r.thread.Number != 0
 	switch {
 	case heard.Verb == "approve", heard.Verb == "reject":
@@ -164,12 +164,12 @@ func (r *request) command(ctx context.Context, heard verb.Heard) error {
 		return r.ask(ctx, words)
 	case heard.Verb == "status", heard.Verb == "plan":
 		return r.status(ctx)
-	case heard.Verb == "stop" && number == 0 && (hasRuns || heard.Bare):
+	case heard.Verb == "stop" && named.number == 0 && (hasRuns || heard.Bare):
 		return r.stopAll(ctx)
-	case !opensIssue(heard.Verb) && number == 0 && r.thread.Number == 0 && !heard.Bare:
+	case !opensIssue(heard.Verb) && named.number == 0 && r.thread.Number == 0 && !heard.Bare:
 		return r.startRouting(ctx) // "retry the request on a 503" is no command here
 	}
-	return r.work(ctx, heard.Verb, words, number)
+	return r.work(ctx, heard.Verb, words, named)
 }
 
 // stopAll ends the runs that the thread follows, or failing those, the ones on its issue.
@@ -194,7 +194,7 @@ func (r *request) stopAll(ctx context.Context) error {
 	case r.thread.Number == 0:
 		return permit.Refuse(permit.WhyNoStop(nil))
 	}
-	return r.work(ctx, "stop", run.Post{Author: r.account.Login, Writer: true}, 0)
+	return r.work(ctx, "stop", run.Post{Author: r.account.Login, Writer: true}, reference{})
 }
 
 func (r *request) stop(ctx context.Context, running *run.Run) error {

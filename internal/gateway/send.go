@@ -21,12 +21,11 @@ func (c *conversation) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	untied := c.thread.Repo != "" && !c.service.Settings.Ties(c.thread.Channel, c.thread.Repo)
 	for i := range messages {
 		message := &messages[i]
 		switch {
 		case !isDue(message):
-		case untied:
+		case c.untied():
 			err = c.abandon(ctx, message, errors.New("its channel is no longer tied to its repository"))
 		case message.Tried != nil:
 			err = c.lookFor(ctx, message, messages)

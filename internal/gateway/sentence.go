@@ -68,17 +68,17 @@ func (r *request) followRoute(ctx context.Context, routing *run.Run) error {
 	action := routing.Route()
 	sentence := r.post()
 	sentence.ReadAs = action
-	number := 0
+	var named reference
 	if needsPull(string(action)) {
-		number = r.numberWithin(r.body)
+		named = referenceWithin(r.body)
 	}
 	switch {
 	case action == run.ActionNone:
 		return nil
-	case action == run.ActionAsk, needsPull(string(action)) && number == 0 && r.thread.Number == 0:
+	case action == run.ActionAsk, needsPull(string(action)) && named.number == 0 && r.thread.Number == 0:
 		return r.ask(ctx, sentence)
 	}
-	return r.work(ctx, string(action), sentence, number)
+	return r.work(ctx, string(action), sentence, named)
 }
 
 // ask has a question answered from the default branch. Nothing of it reaches GitHub.

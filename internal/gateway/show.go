@@ -36,10 +36,14 @@ func (c *conversation) showRuns(ctx context.Context) error {
 		return err
 	}
 	for _, watch := range watches {
+		err := c.showMissingWorker(ctx, watch)
+		if err != nil {
+			return err
+		}
 		if watch.Now == watch.Shown || loop.KindOf(watch.Loop) == loop.KindRoute {
 			continue
 		}
-		err := c.showRun(ctx, watch, watch.RunID == latestWork(watches))
+		err = c.showRun(ctx, watch, watch.RunID == latestWork(watches))
 		if err == nil {
 			err = c.Store.Gateway.Watches.MarkShown(ctx, watch)
 		}
@@ -48,6 +52,17 @@ func (c *conversation) showRuns(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// showMissingWorker says once that no worker can take a run, also if that run would only read a sentence.
+func (c *conversation) showMissingWorker(ctx context.Context, watch store.ChatWatch) error {
+	if watch.MissingLabel == "" || c.thread.Direct() {
+		return nil
+	}
+	said := "**Waiting for a worker** with the label `" + watch.MissingLabel + "`. None is running, and my operator " +
+		"has to start one. `stop` ends the run."
+	key := idOf(c.thread.ID, watch.RunID, "worker")
+	return c.say(ctx, notice{key: key, runID: watch.RunID, text: fromMarkdown(said)})
 }
 
 func (c *conversation) showRun(ctx context.Context, watch store.ChatWatch, hasStatus bool) error {

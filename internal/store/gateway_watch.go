@@ -25,10 +25,12 @@ type ChatWatch struct {
 	Account string
 	// Now stands for the run as it is, and Shown for the run as the thread's messages have it.
 	Now, Shown string
+	// MissingLabel is as in Row.
+	MissingLabel string
 }
 
 // runDigest changes whenever a chat may have something new to show. A new wait always follows an input.
-const runDigest = `concat_ws(' ', state, stage, heard, pull)`
+const runDigest = `concat_ws(' ', state, stage, heard, pull, nullif(` + missingLabel + `, ''))`
 
 // Follow has a thread follow the runs of a repository that a request has made, or has told something.
 // It reports whether there are any.
@@ -59,7 +61,7 @@ func followDirectly(ctx context.Context, tx pgx.Tx, id, requestID string, task r
 // List gives those of a thread, the newest run first.
 func (w *ChatWatches) List(ctx context.Context, threadID string) ([]ChatWatch, error) {
 	rows, _ := w.pool.Query(ctx, `
-		SELECT thread_id, run_id, loop, state, account, `+runDigest+`, shown
+		SELECT thread_id, run_id, loop, state, account, `+runDigest+`, shown, `+missingLabel+`
 		FROM gateway_watches JOIN runs ON runs.id = run_id
 		WHERE thread_id = $1 AND NOT pruned ORDER BY created_at DESC`, threadID)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[ChatWatch])

@@ -30,6 +30,12 @@ func asRefusal(err error) error {
 	return err
 }
 
+// IDOf gives the id of the repository owner/name, or a permit.Refusal.
+func (in Intake) IDOf(ctx context.Context, name string) (int64, error) {
+	repo, err := in.find(ctx, name)
+	return repo.ID, asRefusal(err)
+}
+
 // Access asks GitHub about a repository, given as owner/name, and about the user with a login and an id.
 func (in Intake) Access(ctx context.Context, name, login string, id int64) (access Access, err error) {
 	access.Repo, err = in.find(ctx, name)
