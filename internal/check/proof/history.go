@@ -70,7 +70,9 @@ func (h History) Words(quote func(string) string) string {
 	case h.Before != nil:
 		const between = "The bug was introduced between %s, where the test passes, and %s, where it fails. %s"
 		return fmt.Sprintf(between, Short(h.Before.ID), Short(h.Oldest.ID), limitWords[h.Limit])
-	case h.Oldest == nil || h.Depth == 0 && h.Limit != CannotRun:
+	case h.Depth == 0 && h.Limit == CannotRun:
+		return "The commit that introduced the bug was not found. No earlier commit that was tried could run the test."
+	case h.Oldest == nil || h.Depth == 0:
 		return ""
 	}
 	const older = "The bug is older than the search: the test already fails at %s, of %s, which is %s back. %s"

@@ -10,7 +10,6 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/project/setup"
-	"github.com/huginn-bot/huginn/internal/sandbox/proxy"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -27,7 +26,7 @@ func (s *Dir) extras(remote gitops.Remote) gitops.Extras {
 func otherRemotes(access setup.Access) func(context.Context, string) (*gitops.Remote, error) {
 	return func(ctx context.Context, name string) (*gitops.Remote, error) {
 		other, err := access.Remote(ctx, name)
-		if errors.Is(err, proxy.ErrNotAllowed) {
+		if errors.Is(err, setup.ErrNoAccess) {
 			return nil, nil
 		}
 		return &other, err

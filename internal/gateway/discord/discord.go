@@ -40,6 +40,8 @@ type Adapter struct {
 	rest     *discordgo.Session
 	// channels holds what Discord has said of each, by its id.
 	channels sync.Map
+	// roles holds the id of the bot's own role in each server.
+	roles sync.Map
 
 	mu  sync.Mutex
 	bot *discordgo.User
@@ -232,6 +234,10 @@ func (a *Adapter) events(
 		if message.Type != discordgo.MessageTypeDefault && message.Type != discordgo.MessageTypeReply {
 			continue
 		}
+		err := a.readRoleAsBot(ctx, channel.GuildID, bot.ID, message)
+		if err != nil {
+			return nil, err
+		}
 		event := adapter.Event{
 			Post:   postOf(message, bot),
 			Place:  placeOf(channel, message.ID),
@@ -244,6 +250,45 @@ func (a *Adapter) events(
 		events = append(events, event)
 	}
 	return events, nil
+}
+
+// readRoleAsBot turns a mention of the bot's own role into one of the bot. Discord offers people both, by one name.
+func (a *Adapter) readRoleAsBot(ctx context.Context, guild, botID string, message *discordgo.Message) error {
+	if len(message.MentionRoles) == 0 || guild == "" {
+		return nil
+	}
+	role, err := a.ownRole(ctx, guild, botID)
+	message.Content = strings.ReplaceAll(message.Content, "<@&"+role+">", "<@"+botID+">")
+	return err
+}
+
+// ownRole reads the answer itself, since the library drops a role's tags.
+func (a *Adapter) ownRole(ctx context.Context, guild, botID string) (id string, err error) {
+	known, found := a.roles.Load(guild)
+	if found {
+		return known.(string), nil
+	}
+	answer, err := a.rest.Request(http.MethodGet, discordgo.EndpointGuildRoles(guild), nil, discordgo.WithContext(ctx))
+	if err != nil {
+		return "", err
+	}
+	var roles []struct {
+		ID   string
+		Tags struct {
+			Bot string `json:"bot_id"`
+		}
+	}
+	err = json.Unmarshal(answer, &roles)
+	if err != nil {
+		return "", fmt.Errorf("read the server's roles: %w", err)
+	}
+	for _, role := range roles {
+		if role.Tags.Bot == botID {
+			id = role.ID
+		}
+	}
+	a.roles.Store(guild, id)
+	return id, nil
 }
 
 func postOf(message *discordgo.Message, bot *discordgo.User) adapter.Post {

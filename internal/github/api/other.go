@@ -71,6 +71,9 @@ func (r *Repo) access(ctx context.Context, settings config.Operator) (setup.Acce
 	}
 	find := func(ctx context.Context, name string) (gitops.Remote, error) {
 		other, err := r.app.reader(ctx, name)
+		if Refusal(err) != "" { // it may be public, and need no token
+			return gitops.Remote{}, setup.ErrNoAccess
+		}
 		return gitops.Remote{URL: other.repo.CloneURL, Token: other.tokens.get}, err
 	}
 	return setup.Access{

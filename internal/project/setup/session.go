@@ -254,7 +254,8 @@ func (s *session) noteMissingAccess() {
 	}
 	anonymous := s.network.Anonymous()
 	if len(anonymous) > 0 {
-		s.note("The set-up has no credentials for %s. The operator can list that under `reads`.",
+		s.note("The set-up has no credentials for %s. If that is private, "+
+			"the operator has to list it under `reads`, and install the App there.",
 			text.Line(strings.Join(anonymous, ", "), 300))
 	}
 }
