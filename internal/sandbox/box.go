@@ -179,8 +179,11 @@ func (b *Box) ownPath() (joined string) {
 }
 
 // Getenv is a variable's value for commands.
-func (b *Box) Getenv(name string) string {
-	for _, variable := range slices.Backward(b.env) {
+func (b *Box) Getenv(name string) string { return b.GetenvWith(nil, name) }
+
+// GetenvWith is Getenv for a command that has variables of its own, as in Command.Env.
+func (b *Box) GetenvWith(env []string, name string) string {
+	for _, variable := range slices.Backward(slices.Concat(b.env, env)) {
 		value, found := strings.CutPrefix(variable, name+"=")
 		if found {
 			return value

@@ -235,15 +235,7 @@ func (s *session) shell(
 func (s *session) onlineEnv() []string {
 	online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
 	env := slices.Concat(s.box.Expand(online), s.Machine.registries.Env, s.trust)
-	getenv := func(name string) string {
-		for _, variable := range slices.Backward(env) {
-			value, found := strings.CutPrefix(variable, name+"=")
-			if found {
-				return value
-			}
-		}
-		return s.box.Getenv(name)
-	}
+	getenv := func(name string) string { return s.box.GetenvWith(env, name) }
 	return append(env, s.Access.env(getenv)...)
 }
 
