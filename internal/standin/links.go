@@ -82,11 +82,6 @@ func (g *GitHub) linkRoutes(mux *http.ServeMux) {
 	})
 }
 
-func (r *Repo) resolve(revision string) (string, error) {
-	id, err := r.git("", "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	return strings.TrimSpace(id), err
-}
-
 func compare(c call, _ none) (comparison, error) {
 	from, to, _ := strings.Cut(c.request.PathValue("ends"), "...")
 	base, baseErr := c.resolve(from)
@@ -103,23 +98,6 @@ func compare(c call, _ none) (comparison, error) {
 		return comparison{"ahead"}, nil
 	}
 	return comparison{"diverged"}, nil
-}
-
-// changedFiles is given two arguments for git diff-tree.
-func (r *Repo) changedFiles(from, to string) []changedFile {
-	statuses := map[string]string{"A": "added", "D": "removed", "M": "modified", "T": "changed"}
-	files := []changedFile{}
-	for line := range strings.Lines(r.Git("diff-tree", "-r", "--no-commit-id", "--name-status", from, to)) {
-		status, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		diff := r.Git("diff-tree", "-p", "--no-commit-id", from, to, "--", name)
-		file := changedFile{Name: name, Status: statuses[status]}
-		_, hunks, isText := strings.Cut(diff, "\n@@")
-		if isText {
-			file.Patch = "@@" + hunks
-		}
-		files = append(files, file)
-	}
-	return files
 }
 
 // Upload stores an attachment, and gives its address. As on GitHub, an image's has no name.

@@ -32,8 +32,7 @@ type Repo struct {
 	CloneURL      string `json:"clone_url"`
 	Page          string `json:"html_url"`
 	Private       bool   `json:"private"`
-	// Dir is its bare git repository.
-	Dir string `json:"-"`
+	bareRepo
 	// Rules are the types of the rules that hold for every branch.
 	Rules      []string   `json:"-"`
 	Protection Protection `json:"-"`

@@ -67,7 +67,7 @@ func (k *Kit) revise(ctx context.Context, given string, after []byte) (r revisio
 		r.file, r.before, err = k.release(ctx, given)
 		return r, err
 	}
-	r.file, err = k.locate(given)
+	r.file, err = locate(k.options.Box, given)
 	if err != nil {
 		return r, err
 	}

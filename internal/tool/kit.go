@@ -100,7 +100,7 @@ func (k *Kit) Use(box *sandbox.Box) {
 func (k *Kit) all() []agent.Tool {
 	server := serverTools{k}
 	return []agent.Tool{
-		k.readFile(), k.search(), k.listFiles(),
+		k.readFile(), searchTools{k}.search(), searchTools{k}.listFiles(),
 		k.writeFile(), k.replaceText(), k.editFile(), k.deleteFile(), k.renameFile(),
 		commandTool{k}.runCommand(),
 		needing{backgroundTools{k}.startServer(), canServe}, needing{backgroundTools{k}.stopServer(), canServe},

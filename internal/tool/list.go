@@ -27,12 +27,12 @@ type scope struct {
 	Glob string `json:"glob,omitempty" jsonschema:"Only files that match, such as *.py or src/**/*_test.go."`
 }
 
-func (k *Kit) listFiles() agent.Tool {
+func (t searchTools) listFiles() agent.Tool {
 	return newTool(
 		"list_files",
 		"List the repository's files, except those that git ignores. Large folders are shown as a count.",
 		func(ctx context.Context, a scope) (string, error) {
-			top, names, err := k.choose(ctx, a)
+			top, names, err := t.choose(ctx, a)
 			if err != nil {
 				return "", err
 			}
@@ -85,8 +85,8 @@ func collapse(names []string, depth int) []string {
 
 // choose gives the place that a scope names and, sorted, its files. A file that is named outright is chosen even if
 // ignored.
-func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, err error) {
-	top, err = k.locate(s.Path)
+func (t searchTools) choose(ctx context.Context, s scope) (top place, names []string, err error) {
+	top, err = locate(t.options.Box, s.Path)
 	if err != nil {
 		return top, nil, err
 	}
@@ -94,7 +94,7 @@ func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, e
 	case err != nil && strings.Contains(s.Path, "*"):
 		return top, nil, fmt.Errorf(`%s does not exist; a pattern goes in "glob"`, top)
 	case err != nil:
-		return top, nil, k.missing(ctx, top)
+		return top, nil, t.missing(ctx, top)
 	case !info.IsDir():
 		return top, []string{top.name}, nil
 	case top.scratch:
@@ -102,7 +102,7 @@ func (k *Kit) choose(ctx context.Context, s scope) (top place, names []string, e
 	case !doublestar.ValidatePattern(s.Glob):
 		return top, nil, fmt.Errorf("%.100q is not a valid glob; write one like *.py or src/**/*.{js,ts}", s.Glob)
 	}
-	names, err = k.files(ctx)
+	names, err = t.files(ctx)
 	if err != nil {
 		return top, nil, err
 	}

@@ -285,7 +285,7 @@ func (t serverTools) toCheck(ctx context.Context, given string) (names []string,
 		}
 	} else {
 		var top place
-		top, names, err = t.choose(ctx, scope{Path: given})
+		top, names, err = searchTools(t).choose(ctx, scope{Path: given})
 		switch {
 		case err != nil:
 			return nil, err

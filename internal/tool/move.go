@@ -43,7 +43,7 @@ func (k *Kit) renameFile() agent.Tool {
 			if err != nil {
 				return "", err
 			}
-			to, err := k.locateEntry(a.To)
+			to, err := locateEntry(k.options.Box, a.To)
 			switch {
 			case err != nil:
 				return "", err
@@ -72,7 +72,7 @@ func (k *Kit) renameFile() agent.Tool {
 
 // release finds a file that may leave its path, and its content. A link's content is its target, as in git.
 func (k *Kit) release(ctx context.Context, given string) (place, []byte, error) {
-	file, err := k.locateEntry(given)
+	file, err := locateEntry(k.options.Box, given)
 	if err != nil {
 		return place{}, nil, err
 	}

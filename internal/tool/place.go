@@ -39,16 +39,16 @@ func (p place) String() string {
 }
 
 // locate finds what a path would mean to a command. Links are followed here, so that guards see the real name.
-func (k *Kit) locate(given string) (place, error) { return k.walk(given, true) }
+func locate(box *sandbox.Box, given string) (place, error) { return walk(box, given, true) }
 
 // locateEntry is locate, except that a link at the end of the path stands for itself.
-func (k *Kit) locateEntry(given string) (place, error) { return k.walk(given, false) }
+func locateEntry(box *sandbox.Box, given string) (place, error) { return walk(box, given, false) }
 
-func (k *Kit) walk(given string, followLast bool) (place, error) {
+func walk(box *sandbox.Box, given string, followLast bool) (place, error) {
 	if len(given) > maxPathBytes || strings.ContainsAny(given, "\x00\n") {
 		return place{}, fmt.Errorf("%.60q is not a path", given)
 	}
-	at, rest := k.options.Box.Dir.Inside, []string(nil)
+	at, rest := box.Dir.Inside, []string(nil)
 	enter := func(target string) {
 		rest = append(strings.Split(target, "/"), rest...)
 		if path.IsAbs(target) {
@@ -58,7 +58,7 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 	enter(given)
 	for links := 0; len(rest) > 0; {
 		at, rest = path.Join(at, rest[0]), rest[1:]
-		here, inside := k.placeOf(at)
+		here, inside := placeOf(box, at)
 		if !inside || len(rest) == 0 && !followLast {
 			continue
 		}
@@ -71,14 +71,14 @@ func (k *Kit) walk(given string, followLast bool) (place, error) {
 			enter(target)
 		}
 	}
-	found, inside := k.placeOf(at)
+	found, inside := placeOf(box, at)
 	switch {
 	case !inside:
 		return place{}, fmt.Errorf(
 			"%s leads outside the repository. Give a path relative to its root, or one under %s for a throwaway file. "+
 				"To read an installed library, use run_command",
 			given,
-			k.options.Box.Scratch.Inside,
+			box.Scratch.Inside,
 		)
 	case slices.ContainsFunc(strings.Split(found.name, "/"), func(part string) bool { return strings.EqualFold(part, ".git") }):
 		return place{}, fmt.Errorf("%s is git's own. To read history, use run_command with git log or git show", given)
@@ -95,8 +95,8 @@ func checkFileName(given string) error {
 	return nil
 }
 
-func (k *Kit) placeOf(absolute string) (p place, inside bool) {
-	for _, p := range []place{{folder: k.options.Box.Dir}, {folder: k.options.Box.Scratch, scratch: true}} {
+func placeOf(box *sandbox.Box, absolute string) (p place, inside bool) {
+	for _, p := range []place{{folder: box.Dir}, {folder: box.Scratch, scratch: true}} {
 		rest, found := strings.CutPrefix(absolute+"/", p.folder.Inside+"/")
 		if found {
 			p.name = path.Clean(rest)

@@ -114,7 +114,7 @@ func readable(content []byte) []byte {
 }
 
 func (k *Kit) loadBytes(ctx context.Context, given string) (place, []byte, error) {
-	file, err := k.locate(given)
+	file, err := locate(k.options.Box, given)
 	if err != nil {
 		return place{}, nil, err
 	}

@@ -18,7 +18,10 @@ const (
 	maxMatchBytes   = 10_000
 )
 
-func (k *Kit) search() agent.Tool {
+// searchTools find files, and lines in them.
+type searchTools struct{ *Kit }
+
+func (t searchTools) search() agent.Tool {
 	type arguments struct {
 		Pattern string `json:"pattern" jsonschema:"A regular expression (RE2) that matches within one line. Start it with (?i) to ignore case."`
 		scope
@@ -30,17 +33,17 @@ func (k *Kit) search() agent.Tool {
 			if a.Pattern == "" || len(a.Pattern) > maxPatternBytes || strings.Contains(a.Pattern, "\n") {
 				return "", fmt.Errorf("the pattern must be one line of 1 to %d characters", maxPatternBytes)
 			}
-			top, names, err := k.choose(ctx, a.scope)
+			top, names, err := t.choose(ctx, a.scope)
 			if err != nil {
 				return "", err
 			}
-			return k.find(ctx, a.Pattern, top, names)
+			return t.find(ctx, a.Pattern, top, names)
 		},
 	)
 }
 
 // find also tries the expression as plain text, since models search for total(items) without escaping it.
-func (k *Kit) find(ctx context.Context, expression string, top place, names []string) (string, error) {
+func (t searchTools) find(ctx context.Context, expression string, top place, names []string) (string, error) {
 	var invalid error
 	var searched findings
 	for _, attempt := range slices.Compact([]string{expression, regexp.QuoteMeta(expression)}) {
@@ -54,9 +57,9 @@ func (k *Kit) find(ctx context.Context, expression string, top place, names []st
 		case err != nil:
 			return "", err
 		case len(searched.hits) > 0 && attempt != expression:
-			return "The pattern was taken as plain text.\n" + searched.failures() + k.showHits(p, searched.hits), nil
+			return "The pattern was taken as plain text.\n" + searched.failures() + t.showHits(p, searched.hits), nil
 		case len(searched.hits) > 0:
-			return searched.failures() + k.showHits(p, searched.hits), nil
+			return searched.failures() + t.showHits(p, searched.hits), nil
 		}
 	}
 	if invalid != nil {
@@ -73,7 +76,7 @@ func (k *Kit) find(ctx context.Context, expression string, top place, names []st
 }
 
 // showHits shares the room among the files, so that one with thousands of matches does not hide the rest.
-func (k *Kit) showHits(p pattern, hits []hit) string {
+func (t searchTools) showHits(p pattern, hits []hit) string {
 	const minPerFile, maxNamed = 3, 20
 	total, shown := 0, 0
 	for _, h := range hits {
@@ -91,7 +94,7 @@ func (k *Kit) showHits(p pattern, hits []hit) string {
 			unshown = append(unshown, fmt.Sprintf("%s (%d)", h.file, h.count))
 			continue
 		}
-		heading, lines := k.matchingLines(p, h)
+		heading, lines := t.matchingLines(p, h)
 		fmt.Fprintln(&out, heading)
 		left := h.count
 		for _, line := range lines {
@@ -120,13 +123,13 @@ func (k *Kit) showHits(p pattern, hits []hit) string {
 }
 
 // matchingLines gives the first lines of a hit. They have anchors if the file tools can read the file.
-func (k *Kit) matchingLines(p pattern, h hit) (heading string, lines []string) {
+func (t searchTools) matchingLines(p pattern, h hit) (heading string, lines []string) {
 	content, err := h.file.read()
 	if err != nil {
 		return h.file.String() + " (too large for the file tools, so without anchors)", h.excerpts
 	}
 	content = readable(content)
-	opened := k.ledger.Open(h.file.String(), content)
+	opened := t.ledger.Open(h.file.String(), content)
 	for number := range p.lines(content) {
 		lines = append(lines, opened.Line(number))
 		if len(lines) == maxMatches {

@@ -30,12 +30,12 @@ func hasExactParser(file place) bool {
 
 // checkSyntax refuses a version of a file that parses worse than the one before, and warns of one that still does not
 // parse.
-func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte) (warning string, err error) {
-	problems, err := k.problems(ctx, file, after)
+func checkSyntax(ctx context.Context, box *sandbox.Box, file place, before, after []byte) (string, error) {
+	problems, err := syntaxErrors(ctx, box, file, after)
 	if err != nil || len(problems) == 0 {
 		return "", err
 	}
-	earlier, err := k.problems(ctx, file, before)
+	earlier, err := syntaxErrors(ctx, box, file, before)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func (k *Kit) checkSyntax(ctx context.Context, file place, before, after []byte)
 	return "", errors.New(reason)
 }
 
-func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]lang.SyntaxError, error) {
+func syntaxErrors(ctx context.Context, box *sandbox.Box, file place, content []byte) ([]lang.SyntaxError, error) {
 	language := known.LanguageOf(file.name)
 	switch {
 	case content == nil || language == nil:
@@ -75,7 +75,7 @@ func (k *Kit) problems(ctx context.Context, file place, content []byte) ([]lang.
 	}
 	// If the command does not work here, nothing is found.
 	var said text.Ends
-	result, err := k.options.Box.Run(ctx, sandbox.Command{
+	result, err := box.Run(ctx, sandbox.Command{
 		Args:  language.Grammar.ErrorsCommand,
 		Stdin: bytes.NewReader(content), Stdout: &said, Timeout: parseTimeout,
 	})

@@ -31,7 +31,7 @@ func (k *Kit) writeFile() agent.Tool {
 			if err := checkFileName(a.Path); err != nil {
 				return "", err
 			}
-			file, err := k.locate(a.Path)
+			file, err := locate(k.options.Box, a.Path)
 			if err != nil {
 				return "", err
 			}
@@ -168,7 +168,7 @@ func (k *Kit) check(ctx context.Context, file place, before, after []byte) (warn
 			return "", err
 		}
 	}
-	return k.checkSyntax(ctx, file, before, after)
+	return checkSyntax(ctx, k.options.Box, file, before, after)
 }
 
 func (k *Kit) guard(file place, before, after []byte) error {

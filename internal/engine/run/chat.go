@@ -96,8 +96,8 @@ func (e Guided) apply(r *Run) {
 	r.Chat.Reguided = len(r.conversation) > 0
 }
 
-// beginTurn drops what is left of the last turn, and gives the run its limits anew.
-func (r *Run) beginTurn(turn Turn) {
+// begin drops what is left of the last turn, and gives the run its limits anew.
+func (turn Turn) begin(r *Run) {
 	if r.Entry != nil {
 		Left{Ending: loop.Halted}.apply(r)
 	}

@@ -119,7 +119,7 @@ type Shown struct {
 	Trouble string `json:"trouble,omitempty"`
 }
 
-func (r *Run) show(shown Shown) {
+func (shown Shown) note(r *Run) {
 	r.shown = max(r.shown, shown.Seq)
 	r.Pull = cmp.Or(shown.Pull, r.Pull)
 	if shown.Trouble == "" || shown.Seq < r.rested {

@@ -210,7 +210,7 @@ func (e Left) apply(r *Run) {
 	}
 	back := r.detour
 	if back != nil && goesOn(e.Ending, stage) {
-		r.comeBack(stage.ID, *back)
+		back.end(r, stage.ID)
 	}
 	if e.Ending != loop.Revised || stage.Role == "" {
 		r.detour = nil

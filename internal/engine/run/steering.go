@@ -125,23 +125,24 @@ type Heard struct {
 func (e Heard) apply(r *Run) {
 	r.Heard++
 	said := len(r.Talk)
-	r.hear(e.Input)
+	e.Input.deliver(r)
 	if len(r.Talk) > said { // words that the run does not take bring no links either
 		r.Talk[said].Links = e.Input.Links
 	}
 }
 
-func (r *Run) hear(input Input) {
+// deliver changes the run as the input asks, unless the run is in no state to take it.
+func (input Input) deliver(r *Run) {
 	live := r.Conclusion == nil
 	switch {
 	case input.Shown != nil:
-		r.show(*input.Shown)
+		input.Shown.note(r)
 	case input.Turn != nil && r.Task.Kind() == loop.KindChat:
-		r.beginTurn(*input.Turn)
+		input.Turn.begin(r)
 	case input.Dismiss != "":
 		r.Work.Review.mark(review.Dismissed, input.Dismiss)
 	case input.Decision != nil && r.Wait != nil && r.Wait.Approval != nil && r.Wait.Seq == input.Decision.Wait:
-		r.decide(*input.Decision)
+		input.Decision.settle(r)
 	case input.Words != nil && live && (input.Words.Writer || r.Interviewing() || r.AwaitsAnswer()):
 		r.tell(*input.Words)
 	case input.Go != nil && live && r.Interviewing():
@@ -192,7 +193,8 @@ func (r *Run) Interviewing() bool {
 	return len(r.Interview.Rounds) > 0 && r.Interview.Over == "" && r.Stage().Produces == loop.Spec
 }
 
-func (r *Run) decide(decision Decision) {
+// settle counts the decision, and ends the wait if that is enough.
+func (decision Decision) settle(r *Run) {
 	held := r.Wait.Approval
 	if !r.Wait.ApprovedBy(decision.Author) {
 		r.Wait.Approvers = append(r.Wait.Approvers, decision.Author)
@@ -202,7 +204,7 @@ func (r *Run) decide(decision Decision) {
 	}
 	switch {
 	case held.Writes != nil:
-		r.decideWrites(decision)
+		decision.settleWrites(r)
 	case !decision.Approved && held.Stage != "":
 		r.Halt = &Setback{
 			Cause:  Stopped,

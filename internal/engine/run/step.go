@@ -49,12 +49,12 @@ func (r *Run) step(id string) {
 	r.Granted.Visits = len(r.Visits)
 }
 
-// comeBack ends the detour through a stage.
-func (r *Run) comeBack(from string, back detour) {
+// end brings the run back from its detour through a stage.
+func (back detour) end(r *Run, from string) {
 	for i := back.visits; i < len(r.Visits); i++ {
 		r.Visits[i].Aside = true
 	}
-	again := r.outdated(from, back)
+	again := back.outdated(r, from)
 	if again != "" {
 		r.Visits = append(r.Visits, loop.Visit{Stage: again, Ending: loop.Again})
 		r.Granted.Visits = len(r.Visits)
@@ -69,7 +69,7 @@ func (r *Run) comeBack(from string, back detour) {
 }
 
 // outdated is the stage from which a detour makes the run go on, or empty if it goes back to where it stood.
-func (r *Run) outdated(from string, back detour) string {
+func (back detour) outdated(r *Run, from string) string {
 	var open loop.Stage
 	if back.entry != nil {
 		open = r.Loop.Stage(back.entry.Stage)

@@ -96,20 +96,14 @@ func (e Released) apply(r *Run) {
 	r.Patch = ""
 	r.Cleared = e.Head
 	r.Work.Base = cmp.Or(e.Base, r.Work.Base)
-	if e.Head != r.Work.Head {
-		r.takeIn(e.Head)
+	if e.Head != r.Work.Head { // it also holds people's commits
+		r.Work.Head = e.Head
+		r.Shared = true
+		if r.Release.Ending.Cause == Completed { // the proof was of other files
+			r.proveAgain()
+		}
 	}
 	r.pushedWork = r.Work
-}
-
-// takeIn moves on to a head that also holds people's commits. A run that had completed goes back to its proof, which
-// was of other files.
-func (r *Run) takeIn(head string) {
-	r.Work.Head = head
-	r.Shared = true
-	if r.Release.Ending.Cause == Completed {
-		r.proveAgain()
-	}
 }
 
 // proveAgain sends a run that is between two stages back to its proof.

@@ -17,22 +17,23 @@ type Write struct {
 	Risk string `json:"risk,omitempty"`
 }
 
-// decideWrites ends the wait once each file has its answer.
-func (r *Run) decideWrites(decision Decision) {
-	writes := r.Wait.Approval.Writes
-	for _, write := range writes {
-		if _, decided := r.Wait.Files[write.Path]; !decided &&
-			(decision.Path == "" || decision.Rest || decision.Path == write.Path) {
+// settleWrites ends the wait once each file has its answer.
+func (decision Decision) settleWrites(r *Run) {
+	undecided := 0
+	for _, write := range r.Wait.Approval.Writes {
+		_, decided := r.Wait.Files[write.Path]
+		switch {
+		case decided:
+		case decision.Path == "" || decision.Rest || decision.Path == write.Path:
 			r.Wait.Files[write.Path] = decision.Approved
+		default:
+			undecided++
 		}
 	}
 	if decision.Rest {
 		r.Entry.Rest = &decision
 	}
-	if !slices.ContainsFunc(
-		writes,
-		func(write Write) bool { _, decided := r.Wait.Files[write.Path]; return !decided },
-	) {
+	if undecided == 0 {
 		r.Entry.Verdicts = r.Wait.Files
 		r.Wait = nil
 	}

@@ -100,7 +100,9 @@ func (p Page) approvalRequest(approval run.ApprovalRequest) []string {
 }
 
 func (p Page) ended(pull int) []string {
-	end, where := p.Conclusion, ""
+	end := p.Conclusion
+	evidence := p.proof()
+	where := ""
 	if pull != 0 && pull != p.Task.Number {
 		where = fmt.Sprintf("See #%d.", pull)
 	}
@@ -116,16 +118,16 @@ func (p Page) ended(pull int) []string {
 	case end.Cause == run.NotReproduced && p.Work.AlreadyFixed():
 		return report{p}.alreadyFixed()
 	case p.Task.Patches() && p.HasCommits():
-		return []string{p.verdict(), p.failure(), history(p.Work.History), p.patch(), p.choice(), p.objections(),
-			p.findings(), p.recipe(), folded("What ran", p.table())}
+		return []string{evidence.verdict(), evidence.failure(), history(p.Work.History), p.patch(), p.choice(),
+			evidence.objections(), p.findings(), p.recipe(), folded("What ran", evidence.table())}
 	case p.Task.Kind() == loop.KindVerify && p.Work.CurrentProof() != nil:
-		return []string{p.verdict(), p.objections(),
-			folded("What ran", p.failure(), p.table(), p.recipe(), p.notes(), p.rerun())}
+		return []string{evidence.verdict(), evidence.objections(),
+			folded("What ran", evidence.failure(), evidence.table(), p.recipe(), evidence.notes(), evidence.rerun())}
 	case end.State == run.Done && !p.HasCommits() && (p.Task.Continues == nil || !p.Loop.Commits()):
 		return p.results()
 	case end.State == run.Done:
 		cause := onlyIf(p.Task.Continues == nil, history(p.Work.History))
-		return []string{joined(" ", p.whatChanged(), p.verdict(), where), cause, quoted(p.answerTo())}
+		return []string{joined(" ", p.whatChanged(), evidence.verdict(), where), cause, quoted(p.answerTo())}
 	case end.State == run.Cancelled:
 		return []string{"**Stopped.** " + markdown.Inline(end.Reason), p.keptOn()}
 	}
@@ -229,7 +231,7 @@ func (p Page) Reply(position int) string {
 	} else if p.HasCommits() && p.Conclusion.State == run.Done { // the description has the details
 		outcome = "Pushed " + commit(p.Work.Head) + ". **" + p.Headline().Word + ".**"
 	} else if p.HasCommits() {
-		outcome = "Pushed " + commit(p.Work.Head) + ". " + p.verdict()
+		outcome = "Pushed " + commit(p.Work.Head) + ". " + p.proof().verdict()
 	}
 	return markdown.Fit(limit, markdown.Prose(shortened(said, 4000)), outcome)
 }

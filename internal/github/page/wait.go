@@ -50,7 +50,7 @@ func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 	case stage.Produces == loop.Spec:
 		sections = append(sections, p.document(loop.InterviewLog))
 	case stage.Produces == loop.Repro:
-		sections = append(sections, p.criteria(), p.failure())
+		sections = append(sections, p.criteria(), p.proof().failure())
 	case stage.Produces == loop.Findings:
 		sections = append(sections, p.findings())
 	case stage.Role == "" && p.Work.CurrentProof() != nil:
@@ -58,11 +58,11 @@ func (p Page) stageApproval(approval run.ApprovalRequest) []string {
 		sections = append(
 			sections,
 			"**"+current.Verdict.Words()+".** "+markdown.Inline(current.Reason),
-			p.expectations(),
+			p.proof().expectations(),
 			p.criteria(),
-			p.objections(),
+			p.proof().objections(),
 			p.findings(),
-			p.notes(),
+			p.proof().notes(),
 		)
 	}
 	return append(sections, when(approval.Diff, p.keptOn()), folded("The diff", block("diff", approval.Diff)))

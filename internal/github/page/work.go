@@ -44,7 +44,7 @@ func (p Page) results() []string {
 	}
 	current := p.Work.CurrentProof()
 	if current != nil && p.Loop.Prover() != "" {
-		sections = append(sections, p.verdict(), p.expectations(), p.objections())
+		sections = append(sections, p.proof().verdict(), p.proof().expectations(), p.proof().objections())
 	}
 	if p.Loop.Producer(loop.Findings) != "" {
 		sections = append(sections, p.findings())
