@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,15 +20,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/text/credential"
 )
 
-// opensIssue reports whether a verb can start from a thread alone.
-func opensIssue(name string) bool {
-	return slices.Contains([]string{"fix", "change", "implement", "build", "reproduce"}, name)
-}
-
-func needsPull(name string) bool {
-	return slices.Contains([]string{"review", "verify", "update"}, name)
-}
-
 // work carries a verb out on the issue that is named, or on the thread's own, or else on a new one.
 func (r *request) work(ctx context.Context, name string, words run.Post, named reference) error {
 	err := named.checkIn(r.access.Repo)
@@ -40,7 +30,7 @@ func (r *request) work(ctx context.Context, name string, words run.Post, named r
 		return r.workOnOwn(ctx, named.number, name, words)
 	case named.number != 0:
 		return r.adopt(ctx, named.number, name, words)
-	case !opensIssue(name):
+	case !verb.OpensIssue(name):
 		return permit.Refuse("This thread has no issue yet. Name one, as in `" + name + " #12`.")
 	}
 	return r.proposeIssue(ctx, name, words)
@@ -52,7 +42,7 @@ func (r *request) workOnOwn(ctx context.Context, named int, name string, words r
 	if err != nil {
 		return err
 	}
-	isOwnPull := needsPull(name) && named == permit.OwnPull(rows)
+	isOwnPull := verb.NeedsPull(name) && named == permit.OwnPull(rows)
 	if named != 0 && named != r.thread.Number && !isOwnPull {
 		return permit.Refuse(fmt.Sprintf("This thread is about #%d. Start a new one for #%d.", r.thread.Number, named))
 	}
@@ -76,7 +66,7 @@ func (r *request) workOn(ctx context.Context, number int, name string, words run
 		return err
 	}
 	target := number
-	if needsPull(name) {
+	if verb.NeedsPull(name) {
 		target = cmp.Or(permit.OwnPull(rows), number)
 	}
 	err = r.GitHub.OnThread(ctx, r.id(), r.access.Repo, target, func(ctx context.Context, t *trigger.Trigger) error {

@@ -166,7 +166,7 @@ func (r *request) command(ctx context.Context, heard verb.Heard) error {
 		return r.status(ctx)
 	case heard.Verb == "stop" && named.number == 0 && (hasRuns || heard.Bare):
 		return r.stopAll(ctx)
-	case !opensIssue(heard.Verb) && named.number == 0 && r.thread.Number == 0 && !heard.Bare:
+	case !verb.OpensIssue(heard.Verb) && named.number == 0 && r.thread.Number == 0 && !heard.Bare:
 		return r.startRouting(ctx) // "retry the request on a 503" is no command here
 	}
 	return r.work(ctx, heard.Verb, words, named)

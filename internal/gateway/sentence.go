@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/engine/loop"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/gateway/adapter"
+	"github.com/huginn-bot/huginn/internal/github/verb"
 	"github.com/huginn-bot/huginn/internal/permit"
 	"github.com/huginn-bot/huginn/internal/store"
 	"github.com/huginn-bot/huginn/internal/text"
@@ -69,13 +70,13 @@ func (r *request) followRoute(ctx context.Context, routing *run.Run) error {
 	sentence := r.post()
 	sentence.ReadAs = action
 	var named reference
-	if needsPull(string(action)) {
+	if verb.NeedsPull(string(action)) {
 		named = referenceWithin(r.body)
 	}
 	switch {
 	case action == run.ActionNone:
 		return nil
-	case action == run.ActionAsk, needsPull(string(action)) && named.number == 0 && r.thread.Number == 0:
+	case action == run.ActionAsk, verb.NeedsPull(string(action)) && named.number == 0 && r.thread.Number == 0:
 		return r.ask(ctx, sentence)
 	}
 	return r.work(ctx, string(action), sentence, named)

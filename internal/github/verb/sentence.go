@@ -97,8 +97,7 @@ func followRoute(ctx context.Context, t *trigger.Trigger, routing *run.Run, sent
 
 // possible turns an action that cannot be done on the thread into a question.
 func possible(action run.Action, onPull bool) run.Action {
-	needsPull := action == run.ActionReview || action == run.ActionVerify || action == run.ActionUpdate
-	if needsPull && !onPull || action == run.ActionReproduce && onPull {
+	if NeedsPull(string(action)) && !onPull || action == run.ActionReproduce && onPull {
 		return run.ActionAsk
 	}
 	return action

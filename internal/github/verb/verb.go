@@ -36,6 +36,10 @@ type verb struct {
 	// steers is set if the verb keeps its meaning while a run waits for an answer, or a stage for approval.
 	// Then any other verb with words after it is the start of the reply, as in "change the second criterion".
 	steers bool
+	// opensIssue is set if a chat's thread is enough to start from: Huginn then opens an issue for the work.
+	opensIssue bool
+	// needsPull is set if the verb only acts on a pull request.
+	needsPull bool
 }
 
 // What commands act on.
@@ -61,30 +65,25 @@ func mayRetry(t *trigger.Trigger) bool {
 // all lists the verbs in the order of the help.
 func all() []verb {
 	return []verb{
-		{name: "fix", do: Fix, objects: thisThing, inReply: true, asksForWork: true,
+		{name: "fix", do: Fix, objects: thisThing, inReply: true, asksForWork: true, opensIssue: true,
 			help: "Writes a failing test, fixes it, and opens a pull request. " +
 				"Takes further words, `base=BRANCH`, `repeat=N` and `candidates=N`. On my own pull request, revises it."},
 		{name: "reproduce", do: reproduce, synonyms: []string{"repro"}, objects: thisThing + "the bug, the issue",
-			applies: onIssue,
-			help:    "Writes a failing test and finds the commit that caused it. It pushes nothing."},
-		{name: "change", do: change, args: "…", asksForWork: true,
+			applies: onIssue, opensIssue: true,
+			help: "Writes a failing test and finds the commit that caused it. It pushes nothing."},
+		{name: "change", do: change, args: "…", asksForWork: true, opensIssue: true,
 			help: "Makes a change that fixes no bug, and shows that no test is harmed."},
-		{name: "implement", do: implement, asksForWork: true,
+		{name: "implement", do: implement, asksForWork: true, opensIssue: true,
 			help: "Interviews you about a feature, writes a spec, and builds it against a test for each criterion."},
-		{name: "build", do: build, args: "…", form: intent.Described, asksForWork: true,
+		{name: "build", do: build, args: "…", form: intent.Described, asksForWork: true, opensIssue: true,
 			help: "Starts a project in an empty or new folder, and grows it checkpoint by checkpoint."},
-		{
-			name: "run",
-			do:   runNamed,
-			args: "NAME …",
-			form: intent.Named,
-			help: "Runs one of the repository’s own loops.",
-		},
-		{name: "review", do: review, applies: onPull, help: "Reviews this pull request."},
+		{name: "run", do: runNamed, args: "NAME …", form: intent.Named,
+			help: "Runs one of the repository’s own loops."},
+		{name: "review", do: review, applies: onPull, needsPull: true, help: "Reviews this pull request."},
 		{name: "verify", do: verify, form: intent.Alone, objects: thisThing + thePull + "the fix, the change",
-			help: "Proves this pull request from its tests, with no model."},
+			needsPull: true, help: "Proves this pull request from its tests, with no model."},
 		{name: "ask", do: ask, args: "…", form: intent.Text, steers: true, help: "Answers a question from the code."},
-		{name: "update", do: update, form: intent.Alone, objects: thePull + theBase,
+		{name: "update", do: update, form: intent.Alone, objects: thePull + theBase, needsPull: true,
 			help: "Merges the base branch into my pull request, and proves it again."},
 		{name: "retest", do: retest, args: "…", asksForWork: true, steers: true,
 			help: "Has the failing test written anew."},
@@ -141,6 +140,12 @@ func lookUp(name string) verb {
 	}
 	return verb{}
 }
+
+// OpensIssue reports whether a verb can start from a chat's thread alone.
+func OpensIssue(name string) bool { return lookUp(name).opensIssue }
+
+// NeedsPull reports whether a verb only acts on a pull request.
+func NeedsPull(name string) bool { return lookUp(name).needsPull }
 
 func help(ctx context.Context, t *trigger.Trigger, _ run.Post) error {
 	return t.Reply(ctx, helpText(t.Settings.GitHub.Handle))
