@@ -151,7 +151,8 @@ func (c *conversation) callAll(ctx context.Context, calls []Call) (done bool, er
 			result, err = c.call(ctx, call)
 		}
 		if Refused(err) {
-			result.Text, result.Final = err.Error(), false
+			result.Text = err.Error()
+			result.Final = false
 		} else if err != nil {
 			return false, fmt.Errorf("%s: %w", call.Tool, err)
 		}

@@ -23,10 +23,12 @@ func (c *conversation) fit(ctx context.Context) error {
 	if !c.fills(compactAt) {
 		return nil
 	}
-	if err := c.compact(ctx); err != nil || !c.fills(compactAt) {
+	err := c.compact(ctx)
+	if err != nil || !c.fills(compactAt) {
 		return err
 	}
-	if err := c.clipResults(ctx); err != nil || !c.fills(100) {
+	err = c.clipResults(ctx)
+	if err != nil || !c.fills(100) {
 		return err
 	}
 	// What is left is the last reply itself, or what people have said since.

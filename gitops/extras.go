@@ -175,7 +175,8 @@ func (w *Workspace) passOver(ctx context.Context, paths string) error {
 		if git.stdin == "" {
 			continue
 		}
-		if _, err := git.run(ctx, "update-index", mark[0], "-z", "--stdin"); err != nil {
+		_, err := git.run(ctx, "update-index", mark[0], "-z", "--stdin")
+		if err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func (c command) run(ctx context.Context, args ...string) (string, error) {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	git := exec.CommandContext(ctx, "git", args...)
-	git.Dir, git.Env = c.workTree, c.environment()
+	git.Dir = c.workTree
+	git.Env = c.environment()
 	git.Stdin = strings.NewReader(c.stdin)
 	git.Stdout = &stdout
 	git.Stderr = &stderr

@@ -109,7 +109,8 @@ func (s *supplier) gatherLFS(ctx context.Context, from source, files []lfsFile, 
 		file := files[fitting]
 		found.bytes += file.Size
 		if file.ID != "" && !asked[file.ID] && s.failed[file.ID] == nil && !file.storedIn(s.dir) {
-			wanted, asked[file.ID] = append(wanted, file), true
+			wanted = append(wanted, file)
+			asked[file.ID] = true
 		}
 	}
 	for batch := range slices.Chunk(wanted, lfsBatchSize) {
@@ -120,7 +121,8 @@ func (s *supplier) gatherLFS(ctx context.Context, from source, files []lfsFile, 
 		}
 	}
 	for i, file := range files {
-		file.path, file.inModule = path.Join(from.at, file.path), from.depth > 0
+		file.path = path.Join(from.at, file.path)
+		file.inModule = from.depth > 0
 		switch {
 		case i >= fitting:
 			found.gaps = append(
@@ -268,7 +270,8 @@ func send(client *http.Client, request *http.Request, read func(body io.Reader) 
 }
 
 func (s *supplier) storeFile(object lfsObject, name string) error {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
 		return os.ErrNotExist
 	}
 	file, err := os.Open(name)

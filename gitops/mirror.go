@@ -34,14 +34,16 @@ func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
 	}
 	mirror := &Mirror{dir: dir}
 	// The empty tree is stored last, so it marks a whole mirror. Git knows it without that, but go-git does not.
-	if _, err := os.Stat(filepath.Join(dir, "objects", emptyTree[:2], emptyTree[2:])); err == nil {
+	_, err = os.Stat(filepath.Join(dir, "objects", emptyTree[:2], emptyTree[2:]))
+	if err == nil {
 		return mirror, nil
 	}
 	return mirror, mirror.locked(ctx, func() error {
-		if _, err := mirror.git().run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		_, err := mirror.git().run(ctx, "init", "--quiet", "--bare", "--template=")
+		if err != nil {
 			return err
 		}
-		_, err := mirror.git().run(ctx, "hash-object", "-w", "-t", "tree", "--stdin")
+		_, err = mirror.git().run(ctx, "hash-object", "-w", "-t", "tree", "--stdin")
 		return err
 	})
 }

@@ -107,13 +107,8 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		if strings.ContainsAny(ref, ":*") {
 			return nil, fmt.Errorf("%w: %q", ErrNoSuchRef, ref)
 		}
-		fetch, resolve = append(
-			fetch,
-			"+"+ref+":"+keeper("fetched", ref),
-		), append(
-			resolve,
-			keeper("fetched", ref)+"^{commit}",
-		)
+		fetch = append(fetch, "+"+ref+":"+keeper("fetched", ref))
+		resolve = append(resolve, keeper("fetched", ref)+"^{commit}")
 	}
 	err = m.locked(ctx, func() error {
 		// No other process is at work here, so a lock on a ref is a killed one's.

@@ -56,7 +56,8 @@ func (s *supplier) gatherModules(
 		if err != nil {
 			found.gaps = append(found.gaps, Gap{next.at, true, err.Error()})
 		} else {
-			inner, found.modules = append(inner, next), append(found.modules, module(next))
+			inner = append(inner, next)
+			found.modules = append(found.modules, module(next))
 		}
 	}
 	return inner, nil
@@ -73,7 +74,8 @@ var (
 func moduleRemote(parent Remote, name, address string) (Remote, error) {
 	if parent.local() {
 		dir := filepath.Join(parent.URL, name)
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil || !filepath.IsLocal(name) {
+		_, err := os.Stat(filepath.Join(dir, ".git"))
+		if err != nil || !filepath.IsLocal(name) {
 			return Remote{}, errors.New("the clone lacks it; run `git submodule update --init --recursive` there")
 		}
 		return Remote{URL: dir}, nil

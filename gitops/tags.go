@@ -60,7 +60,8 @@ func (m *Mirror) updateTags(ctx context.Context, remote Remote) error {
 		}
 		fmt.Fprintf(&refs, "%s %s\n", tag.object, tag.ref)
 	}
-	if err := writeTags(m.dir, refs.String()); err != nil || len(kept) == 0 {
+	err = writeTags(m.dir, refs.String())
+	if err != nil || len(kept) == 0 {
 		return err
 	}
 	return m.indexHistory(ctx)
@@ -132,7 +133,8 @@ func (m *Mirror) indexHistory(ctx context.Context) error {
 // showTags gives the workspace those of the mirror's tags that are in the history of commit, and no others.
 func (w *Workspace) showTags(ctx context.Context, commit string) error {
 	gitDir := filepath.Join(w.root, "git")
-	if _, err := os.Stat(filepath.Join(w.mirror.dir, packedRefs)); err != nil {
+	_, err := os.Stat(filepath.Join(w.mirror.dir, packedRefs))
+	if err != nil {
 		return writeTags(gitDir, "")
 	}
 	format := "--format=%(objectname) %(refname)"
@@ -151,7 +153,8 @@ func writeTags(gitDir, refs string) error {
 	name := filepath.Join(gitDir, packedRefs)
 	draft := name + ".draft"
 	if refs == "" {
-		if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(name)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		return nil

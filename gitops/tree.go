@@ -50,7 +50,8 @@ func (m *Mirror) objects() storer.EncodedObjectStorer {
 func (m *Mirror) Tree(id string) (*Tree, error) {
 	objects := m.objects()
 	found, err := object.GetObject(objects, plumbing.NewHash(id))
-	if commit, ok := found.(*object.Commit); ok && err == nil {
+	commit, ok := found.(*object.Commit)
+	if ok && err == nil {
 		found, err = commit.Tree()
 	}
 	if err != nil {
@@ -80,14 +81,15 @@ func (t *Tree) find(path string) (object.TreeEntry, error) {
 }
 
 func (t *Tree) folder(id plumbing.Hash) (map[string]object.TreeEntry, error) {
-	if entries, known := t.folders[id]; known {
+	entries, known := t.folders[id]
+	if known {
 		return entries, nil
 	}
 	folder, err := object.GetTree(t.objects, id)
 	if err != nil {
 		return nil, err
 	}
-	entries := make(map[string]object.TreeEntry, len(folder.Entries))
+	entries = make(map[string]object.TreeEntry, len(folder.Entries))
 	for _, entry := range folder.Entries {
 		entries[entry.Name] = entry
 	}
@@ -272,7 +274,8 @@ func withIndex(ctx context.Context, git command, tree string, use func(git comma
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	git.env = []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	if _, err := git.run(ctx, "read-tree", "--end-of-options", tree); err != nil {
+	_, err = git.run(ctx, "read-tree", "--end-of-options", tree)
+	if err != nil {
 		return err
 	}
 	return use(git)

@@ -69,13 +69,15 @@ func (w *Workspace) link() error {
 }
 
 func (w *Workspace) checkOut(ctx context.Context, commit string) error {
-	if shallow, err := os.ReadFile(filepath.Join(w.mirror.dir, "shallow")); err == nil {
+	shallow, err := os.ReadFile(filepath.Join(w.mirror.dir, "shallow"))
+	if err == nil {
 		if err := os.WriteFile(filepath.Join(w.root, "git", "shallow"), shallow, 0o644); err != nil {
 			return err
 		}
 	}
-	if _, err := w.git().
-		run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", commit); err != nil {
+	_, err = w.git().
+		run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "--end-of-options", commit)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(w.root, "git", "HEAD"), []byte(commit+"\n"), 0o644)
@@ -158,11 +160,12 @@ func (w *Workspace) Snapshot(ctx context.Context, changes []Change) (string, err
 	}
 	return writeTree(ctx, w.git(), "HEAD", func(git command) error {
 		git.stdin = deleted.String()
-		if _, err := git.run(ctx, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+		_, err := git.run(ctx, "update-index", "--force-remove", "-z", "--stdin")
+		if err != nil {
 			return err
 		}
 		git.stdin = written.String()
-		_, err := git.run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
+		_, err = git.run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 		return err
 	})
 }
@@ -182,7 +185,8 @@ func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error 
 		if err := errors.Join(w.link(), w.passOver(ctx, ""), w.checkOut(ctx, commit)); err != nil {
 			return err
 		}
-		if _, err := w.git().run(ctx, "clean", cleanFlags); err != nil {
+		_, err := w.git().run(ctx, "clean", cleanFlags)
+		if err != nil {
 			return err
 		}
 		// Git took files for present that it saw through a link, which is now gone.
@@ -191,7 +195,8 @@ func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error 
 		}
 		return errors.Join(w.showTags(ctx, commit), w.fill(ctx, commit))
 	}
-	if err := attempt(); err == nil || ctx.Err() != nil {
+	err := attempt()
+	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	unlock(w.Dir())

@@ -54,12 +54,14 @@ func Commands(markdown string, handles ...string) []Command {
 		command := Command{StartsLine: len(before) == 0 || before[len(before)-1] == '\n'}
 		found := verb.FindSubmatch(said[end:])
 		if found != nil {
-			command.Verb, end = strings.ToLower(string(found[1])), end+len(found[0])
+			command.Verb = strings.ToLower(string(found[1]))
+			end += len(found[0])
 		} else if len(commands) > 0 && !command.StartsLine {
 			continue
 		}
 		endText(start)
-		commands, textStart = append(commands, command), end
+		commands = append(commands, command)
+		textStart = end
 	}
 	endText(len(markdown))
 	return commands

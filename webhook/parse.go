@@ -147,7 +147,8 @@ func (w wireEvent) event(name string) Event {
 		}
 	}
 	if w.Pull != nil {
-		event.Thread, event.Pull = w.Pull.thread(true), w.Pull.pull()
+		event.Thread = w.Pull.thread(true)
+		event.Pull = w.Pull.pull()
 	}
 	return event
 }

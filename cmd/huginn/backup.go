@@ -40,7 +40,8 @@ func create(path string, write func(*os.File) error) error {
 	if path == "-" {
 		return write(os.Stdout)
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file; give a file's name, or - for standard output", path)
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")

@@ -59,7 +59,9 @@ func (a *app) addChat(root *cobra.Command) {
 		case len(args) > 0, flags.Changed("resume") && *resume == "":
 			return errors.New(`write a request as -p "your request", and a chat's id as --resume ID`)
 		}
-		chat.Settings, chat.Masker, chat.Resume = a.settings, a.masker, *resume
+		chat.Settings = a.settings
+		chat.Masker = a.masker
+		chat.Resume = *resume
 		chat.Settings.DiffReviewMode, chat.Log = mode, func(out io.Writer) *slog.Logger { return newLog(a.settings.Log, out) }
 		if !flags.Changed("prompt") {
 			return chat.Converse(command.Context())

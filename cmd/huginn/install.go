@@ -29,7 +29,8 @@ func (a *app) setup(file *string) *cobra.Command {
 		// Only here may the file that is named not exist yet.
 		named := cmp.Or(*file, os.Getenv("HUGINN_CONFIG"))
 		if named != "" {
-			if _, err := os.Stat(named); os.IsNotExist(err) {
+			_, err := os.Stat(named)
+			if os.IsNotExist(err) {
 				if err := config.Amend(named); err != nil {
 					return err
 				}
@@ -59,7 +60,8 @@ func (a *app) doctor() *cobra.Command {
 		var findings []doctor.Finding
 		healthy := true
 		err := doctor.Doctor{Settings: a.settings, Masker: a.masker, Repo: *repo, Report: func(f doctor.Finding) {
-			findings, healthy = append(findings, f), healthy && f.Status != doctor.Failed
+			findings = append(findings, f)
+			healthy = healthy && f.Status != doctor.Failed
 			if !*asJSON {
 				f.Print(os.Stdout)
 			}
@@ -97,7 +99,8 @@ func schema() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			schema, err := config.Schema(args[0])
 			if args[0] == "loop" {
-				schema, err = loop.Schema, nil
+				schema = loop.Schema
+				err = nil
 			}
 			if err == nil {
 				_, err = os.Stdout.Write(schema)

@@ -90,7 +90,8 @@ func workFlags(command *cobra.Command) (apply func(*run.Task) error) {
 func request(task *run.Task, args []string) error {
 	report, err := readReport(args)
 	title, _, _ := strings.Cut(report, "\n")
-	task.Title, task.Request = text.Line(title, 100), run.Post{Writer: true, Text: report}
+	task.Title = text.Line(title, 100)
+	task.Request = run.Post{Writer: true, Text: report}
 	return err
 }
 

@@ -66,7 +66,8 @@ func (a *app) run() *cobra.Command {
 		change := terminal.Change{Dir: ".", Base: *base, Uncommitted: *uncommitted}
 		task, _, err := makeTask(command.Context(), found.Name, change)
 		if task.Pull != nil && found.Commits() {
-			task.Pull.Offer, task.Pull.Into = true, task.Base
+			task.Pull.Offer = true
+			task.Pull.Into = task.Base
 		}
 		task.Pinned = &found
 		if err == nil && len(args) > 1 {

@@ -49,7 +49,8 @@ func (o Operator) CheckGitHub() error {
 			),
 		)
 	}
-	if _, err := o.GitHub.PrivateKey(); err != nil {
+	_, err := o.GitHub.PrivateKey()
+	if err != nil {
 		errs = append(errs, err)
 	}
 	address := o.GitHub.APIURL

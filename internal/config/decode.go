@@ -206,7 +206,8 @@ func (d *decoder) entries(node *yaml.Node) []entry {
 	for _, e := range merged {
 		_, set := lines[e.key.Value]
 		if !set {
-			own, lines[e.key.Value] = append(own, e), e.key.Line
+			own = append(own, e)
+			lines[e.key.Value] = e.key.Line
 		}
 	}
 	return own

@@ -199,7 +199,8 @@ func readYAML(stem string, read func(path string) ([]byte, error)) (path string,
 		case path != "":
 			return "", nil, fmt.Errorf("both %s and %s exist; keep one of them", path, candidate)
 		default:
-			path, data = candidate, content
+			path = candidate
+			data = content
 		}
 	}
 	return path, data, nil

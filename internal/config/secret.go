@@ -48,7 +48,8 @@ func (g GitHub) PrivateKey() ([]byte, error) {
 }
 
 func isRSAKey(der []byte) bool {
-	if _, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+	_, err := x509.ParsePKCS1PrivateKey(der)
+	if err == nil {
 		return true
 	}
 	key, _ := x509.ParsePKCS8PrivateKey(der)
@@ -111,7 +112,8 @@ var (
 
 // passwords finds those in a URL or a Postgres connection string, as written and as meant.
 func passwords(address string) (found []string) {
-	if match := userAndPassword.FindStringSubmatch(address); match != nil {
+	match := userAndPassword.FindStringSubmatch(address)
+	if match != nil {
 		found = append(found, match[1])
 	}
 	for _, match := range passwordOption.FindAllStringSubmatch(address, -1) {

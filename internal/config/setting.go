@@ -83,7 +83,8 @@ func (s setting) isDuration() bool { return s.value.Type() == reflect.TypeFor[ti
 
 // set stores a scalar, written the same way in a file and in a variable. Its error reads on from the setting's name.
 func (s setting) set(written string) error {
-	if own, ok := s.value.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	own, readsItself := s.value.Addr().Interface().(encoding.TextUnmarshaler)
+	if readsItself {
 		if err := own.UnmarshalText([]byte(written)); err != nil {
 			return fmt.Errorf("is wrong: %w", err)
 		}
@@ -162,10 +163,12 @@ func (s setting) setNumber(written string) bool {
 	if err != nil {
 		return false
 	}
-	if least, err := s.number(s.tags.Get("min")); err == nil && n < least {
+	least, err := s.number(s.tags.Get("min"))
+	if err == nil && n < least {
 		return false
 	}
-	if most, err := s.number(s.tags.Get("max")); err == nil && n > most {
+	most, err := s.number(s.tags.Get("max"))
+	if err == nil && n > most {
 		return false
 	}
 	const exact = 1 << 53 // beyond it, a float64 skips whole numbers

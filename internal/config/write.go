@@ -41,7 +41,8 @@ type Change struct{ Key, Value string }
 // Amend changes keys in the operator's file, and keeps its other keys and its comments. Only its owner can read it
 // afterwards.
 func Amend(file string, changes ...Change) error {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
+	target, err := filepath.EvalSymlinks(file)
+	if err == nil {
 		file = target
 	}
 	data, err := readLimited(file)
@@ -76,11 +77,8 @@ func Amend(file string, changes ...Change) error {
 	}
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := errors.Join(
-		encoder.Encode(document),
-		encoder.Close(),
-		Decode(file, out.Bytes(), new(Operator)),
-	); err != nil {
+	err = errors.Join(encoder.Encode(document), encoder.Close(), Decode(file, out.Bytes(), new(Operator)))
+	if err != nil {
 		return err
 	}
 	return WritePrivate(file, out.Bytes())

@@ -53,7 +53,8 @@ func (e *Engine) log() *slog.Logger { return cmp.Or(e.Log, slog.New(slog.Discard
 
 // Listen records what the inbox holds, and ends a run that has been told to. It needs no checkout.
 func Listen(ctx context.Context, j *run.Journal) error {
-	if err := j.Hear(ctx); err != nil || j.Halt == nil {
+	err := j.Hear(ctx)
+	if err != nil || j.Halt == nil {
 		return err
 	}
 	return j.Add(ctx, j.Conclude(*j.Halt))

@@ -47,10 +47,12 @@ func (c recipeChoice) choose(ctx context.Context) (*run.Recipe, error) {
 	}
 	if j.Search == nil {
 		kept := c.kept(ctx)
-		if works, err := c.stillWorks(ctx, kept); works || err != nil {
+		works, err := c.stillWorks(ctx, kept)
+		if works || err != nil {
 			return kept, err
 		}
-		if err := c.beginSearchIfNeeded(ctx, kept); err != nil || j.Search == nil {
+		err = c.beginSearchIfNeeded(ctx, kept)
+		if err != nil || j.Search == nil {
 			return nil, err
 		}
 	}
@@ -102,7 +104,8 @@ func (c recipeChoice) beginSearchIfNeeded(ctx context.Context, dropped *run.Reci
 	if !p.Loop.NeedsTests() || !p.Loop.Speaks() || p.Loop.Producer(loop.Project) != "" {
 		return nil
 	}
-	if hasTests, err := c.repo.Prover().HasTests(p.Trusted); err != nil || !hasTests {
+	hasTests, err := c.repo.Prover().HasTests(p.Trusted)
+	if err != nil || !hasTests {
 		return err
 	}
 	found, err := c.readiness(ctx)

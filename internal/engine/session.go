@@ -58,7 +58,8 @@ func (s *Session) Listen(ctx context.Context) error {
 	if err := j.Hear(ctx); err != nil {
 		return err
 	}
-	if err := s.worker.AfterInput(ctx); err != nil || j.Halt == nil {
+	err := s.worker.AfterInput(ctx)
+	if err != nil || j.Halt == nil {
 		return err
 	}
 	return j.Add(ctx, j.Conclude(*j.Halt))
@@ -76,7 +77,8 @@ func (s *Session) End() {
 // Drive works on the run until it rests.
 func (s *Session) Drive(ctx context.Context) error {
 	j := s.run
-	if err := s.Listen(ctx); err != nil || j.Resting() {
+	err := s.Listen(ctx)
+	if err != nil || j.Resting() {
 		return err
 	}
 	if err := j.Add(ctx, run.TakenUp{}); err != nil {

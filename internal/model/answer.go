@@ -52,7 +52,8 @@ func (a answer) message(model string, request agent.Request, used agent.Usage) (
 		Usage: used,
 	}
 	if a.cut {
-		message.Text, message.Calls = message.Text+cutNotice, nil
+		message.Text += cutNotice
+		message.Calls = nil
 	} else if len(a.calls) == 0 {
 		message.Text, message.Calls = callsInText(message.Text, request.Tools)
 	}

@@ -59,10 +59,12 @@ func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte
 		Effort:      profile.Effort,
 	}
 	if profile.TokenParameter == "max_completion_tokens" {
-		body.MaxTokens, body.MaxCompletionTokens = 0, profile.MaxOutput
+		body.MaxTokens = 0
+		body.MaxCompletionTokens = profile.MaxOutput
 	}
 	if !profile.NoStream {
-		body.Stream, body.StreamOptions = true, &openai.StreamOptions{IncludeUsage: true}
+		body.Stream = true
+		body.StreamOptions = &openai.StreamOptions{IncludeUsage: true}
 	}
 	var shared []string
 	if profile.CacheMarkers {
@@ -90,7 +92,8 @@ func (*chat) encode(name string, profile Profile, request agent.Request) ([]byte
 		sent.ReasoningDetails = mergeDetails(sent.ReasoningDetails) // journals of earlier versions hold the pieces
 		for _, call := range message.Calls {
 			made := chatCall{ID: loose(call.ID), Type: "function", ExtraContent: kept.Calls[call.ID]}
-			made.Function.Name, made.Function.Arguments = call.Tool, loose(validArguments(call.Arguments))
+			made.Function.Name = call.Tool
+			made.Function.Arguments = loose(validArguments(call.Arguments))
 			sent.Calls = append(sent.Calls, made)
 		}
 		body.Messages = append(body.Messages, sent)

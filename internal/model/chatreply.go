@@ -58,7 +58,8 @@ func (c *chat) take(data []byte) (string, error) {
 		Model       string
 		Fingerprint string `json:"system_fingerprint"`
 	}
-	if err := json.Unmarshal(data, &event); !harmless(err) {
+	err := json.Unmarshal(data, &event)
+	if !harmless(err) {
 		return "", &outage{reason: "the reply is not a chat completion: " + text.Line(string(data), 200)}
 	}
 	c.model = cmp.Or(event.Model, c.model)

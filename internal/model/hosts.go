@@ -48,7 +48,8 @@ func (h *host) root() string { return strings.TrimSuffix(h.url, "/v1") }
 func (h *host) failed(o *outage) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.failedAt, h.last = time.Now(), o
+	h.failedAt = time.Now()
+	h.last = o
 	h.restEnds = h.failedAt.Add(max(o.retryAfter, min(firstRest<<min(h.failures, 10), longestRest)))
 	h.failures++
 }
@@ -105,7 +106,8 @@ func (all *hosts) pick(run string) (best *host, wait time.Duration) {
 	defer all.mu.Unlock()
 	own, known := all.runs[run]
 	if !known {
-		own, all.next = all.next, all.next+1
+		own = all.next
+		all.next++
 		if len(all.runs) >= rememberedRuns {
 			clear(all.runs)
 		}
@@ -114,7 +116,9 @@ func (all *hosts) pick(run string) (best *host, wait time.Duration) {
 		peer := all.peers[(own+i)%len(all.peers)]
 		rest := peer.rest()
 		if best == nil || rest < wait {
-			best, wait, all.runs[run] = peer, rest, own+i
+			best = peer
+			wait = rest
+			all.runs[run] = own + i
 		}
 	}
 	if all.fallback != nil && all.fallback.rest() < wait {

@@ -59,7 +59,8 @@ func callsInText(text string, tools []agent.ToolSpec) (string, []agent.Call) {
 		prose.WriteString(rest[:at[0]])
 		if at[2] >= 0 {
 			body, after, closed := strings.Cut(rest[at[1]:], "</function>")
-			calls, rest = append(calls, xmlCall(rest[at[2]:at[3]], body, closed, tools)), after
+			calls = append(calls, xmlCall(rest[at[2]:at[3]], body, closed, tools))
+			rest = after
 			continue
 		}
 		tagged, object := rest[at[0]] == '<', rest[at[0]+strings.IndexByte(rest[at[0]:], '{'):]

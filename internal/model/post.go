@@ -64,7 +64,8 @@ func (m Model) post(ctx context.Context, to target, api dialect, body []byte, ta
 			if err := refusal(http.StatusOK, nil, data); err != nil {
 				return err
 			}
-			if err := take(data); err != nil || string(data) == endMark {
+			err := take(data)
+			if err != nil || string(data) == endMark {
 				return err
 			}
 		}

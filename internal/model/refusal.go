@@ -148,11 +148,13 @@ func statusWithin(outer, inner wireError) int {
 
 func retryAfter(header http.Header, body []byte) time.Duration {
 	for _, written := range []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"} {
-		if wait, err := time.ParseDuration(written); err == nil {
+		wait, err := time.ParseDuration(written)
+		if err == nil {
 			return wait
 		}
 	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+	date, err := http.ParseTime(header.Get("Retry-After"))
+	if err == nil {
 		return time.Until(date)
 	}
 	match := retryDelay.FindSubmatch(body)

@@ -78,7 +78,8 @@ func (s *Sandbox) Open(workspace *gitops.Workspace, options Options) (*Box, erro
 // write neither. Its scratch folder, home and layer of the cache go by the name, and last as long as the workspace.
 func (b *Box) Beside(name string) (*Box, error) {
 	options := b.options
-	options.Deps.Write, options.Services = false, nil
+	options.Deps.Write = false
+	options.Services = nil
 	return b.sandbox.open(b.workspace, options, filepath.Join(b.own, "beside", name), false)
 }
 
@@ -96,14 +97,10 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 		}
 		return Folder{host, host}
 	}
-	b.Dir, b.Scratch = at(
-		workspace.Dir(),
-		path.Join(rootDir, filepath.Base(workspace.Dir())),
-	), at(
-		own("scratch"),
-		scratchDir,
-	)
-	home, cache := at(own("home"), rootDir+"/home"), mount{at(own("layer"), rootDir+"/cache"), true, ""}
+	b.Dir = at(workspace.Dir(), path.Join(rootDir, filepath.Base(workspace.Dir())))
+	b.Scratch = at(own("scratch"), scratchDir)
+	home := at(own("home"), rootDir+"/home")
+	cache := mount{at(own("layer"), rootDir+"/cache"), true, ""}
 	shared := at(options.Cache.Dir, rootDir+"/shared-cache")
 	switch {
 	case options.Cache.Write:

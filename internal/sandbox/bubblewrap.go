@@ -28,14 +28,16 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 		"--hostname", "localhost", "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev",
 	}
 	for _, path := range s.machine.shown {
-		if target, err := os.Readlink(path); err == nil && slices.Contains(systemDirs, path) {
+		target, err := os.Readlink(path)
+		if err == nil && slices.Contains(systemDirs, path) {
 			t.machine = append(t.machine, "--symlink", target, path)
 		} else if !within(path, etcDir) || !t.etc.add(path, s.machine.hidden) {
 			t.machine = append(t.machine, "--ro-bind-try", path, path)
 		}
 	}
 	for _, path := range s.machine.hidden {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		info, err := os.Stat(path)
+		if err == nil && info.IsDir() {
 			t.machine = append(t.machine, "--tmpfs", path, "--remount-ro", path)
 		} else {
 			t.machine = append(t.machine, "--ro-bind", os.DevNull, path)

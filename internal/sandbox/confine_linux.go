@@ -30,7 +30,8 @@ func execConfined(o orders, args []string) error {
 	}
 	allow := func(paths []string, dirs, files func(...string) landlock.FSRule) {
 		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil && info.IsDir() {
+			info, err := os.Stat(path)
+			if err == nil && info.IsDir() {
 				rules = append(rules, dirs(path))
 			} else if err == nil {
 				rules = append(rules, files(path))
@@ -109,19 +110,9 @@ func systemCalls(tcp bool) seccomp.Policy {
 		refused.NamesWithCondtions = append(
 			refused.NamesWithCondtions,
 			when("socket", 0, seccomp.NotEqual, unix.AF_INET),
-			when(
-				"socket",
-				1,
-				seccomp.BitsSet,
-				unix.SOCK_DGRAM|4,
-			),
+			when("socket", 1, seccomp.BitsSet, unix.SOCK_DGRAM|4),
 			when("socket", 2, seccomp.GreaterThan, unix.IPPROTO_TCP),
-			when(
-				"sendto",
-				3,
-				seccomp.BitsSet,
-				unix.MSG_FASTOPEN,
-			),
+			when("sendto", 3, seccomp.BitsSet, unix.MSG_FASTOPEN),
 			when("sendmsg", 2, seccomp.BitsSet, unix.MSG_FASTOPEN),
 			when("sendmmsg", 3, seccomp.BitsSet, unix.MSG_FASTOPEN),
 		)

@@ -108,7 +108,8 @@ func (t *container) confine(b *Box, l *launch) error {
 		[]string{"--", image, "-c", script, "sh", b.ownPath(), strconv.Itoa(int(l.timeout.Seconds()) + 10)},
 		l.args,
 	)
-	l.dir, l.hostEnv = "/", os.Environ()
+	l.dir = "/"
+	l.hostEnv = os.Environ()
 	l.stop = func(ctx context.Context) { _ = try(ctx, nil, t.engine, "kill", name) }
 	return nil
 }

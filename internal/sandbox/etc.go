@@ -35,7 +35,8 @@ func (e *etc) add(path string, hidden []string) bool {
 
 // write makes the folder, whole or not at all, unless it is there.
 func (e *etc) write(dir string) error {
-	if _, err := os.Stat(dir); err == nil {
+	_, err := os.Stat(dir)
+	if err == nil {
 		return nil
 	}
 	draft, err := os.MkdirTemp(filepath.Dir(dir), "etc-")

@@ -96,7 +96,8 @@ func runAsPeer(args []string) error {
 	}()
 	command := exec.Command(args[0], args[1:]...)
 	command.Env = append(os.Environ(), "HUGINN_PEER="+listener.Addr().String())
-	command.Stdout, command.Stderr = os.Stderr, os.Stderr
+	command.Stdout = os.Stderr
+	command.Stderr = os.Stderr
 	err = command.Run()
 	listener.Close()
 	<-accepted // its last words

@@ -36,7 +36,8 @@ func linkLayer(layer string, shared Folder) error {
 			continue
 		}
 		own, _, _ := strings.Cut(pattern, "/")
-		if err := os.Mkdir(filepath.Join(layer, own), 0o700); errors.Is(err, fs.ErrExist) {
+		err := os.Mkdir(filepath.Join(layer, own), 0o700)
+		if errors.Is(err, fs.ErrExist) {
 			continue // a command may have been at it, so it is not written again
 		} else if err != nil {
 			return err
@@ -44,10 +45,11 @@ func linkLayer(layer string, shared Folder) error {
 		entries, _ := fs.Glob(os.DirFS(shared.Host), pattern) // the pattern is well formed
 		for _, entry := range entries {
 			link := filepath.Join(layer, entry)
-			if err := errors.Join(
+			err := errors.Join(
 				os.MkdirAll(filepath.Dir(link), 0o700),
 				os.Symlink(path.Join(shared.Inside, entry), link),
-			); err != nil {
+			)
+			if err != nil {
 				return err
 			}
 		}

@@ -117,7 +117,8 @@ func group(leader int) (found []string) {
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err == nil {
-			if id, err := syscall.Getpgid(pid); err == nil && id == leader {
+			id, err := syscall.Getpgid(pid)
+			if err == nil && id == leader {
 				found = append(found, entry.Name())
 			}
 		}
@@ -135,14 +136,9 @@ func usage(pids []string) (threads int, memory int64) {
 			_, _ = fmt.Sscan(rest, &value)
 			return value
 		}
-		threads, memory, mostShared = threads+int(
-			field("Threads"),
-		), memory+field(
-			"RssAnon",
-		), max(
-			mostShared,
-			field("RssShmem"),
-		)
+		threads += int(field("Threads"))
+		memory += field("RssAnon")
+		mostShared = max(mostShared, field("RssShmem"))
 	}
 	return threads, (memory + mostShared) << 10
 }
@@ -151,7 +147,8 @@ func usage(pids []string) (threads int, memory int64) {
 func DiskUse(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
+			info, err := entry.Info()
+			if err == nil {
 				size += info.Size()
 			}
 		}

@@ -161,7 +161,8 @@ func (m *machine) showToolchain(ctx context.Context, needs lang.Machine, getenv 
 
 // show lets a path be read at its own place, and reports whether it is in sight.
 func (m *machine) show(path string) bool {
-	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || within(m.home, path) || path == scratchDir {
+	_, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) || within(m.home, path) || path == scratchDir {
 		return false
 	}
 	if !m.shows(path) {

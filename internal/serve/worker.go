@@ -125,7 +125,8 @@ func (w *worker) fetchDeliveries(ctx context.Context) {
 		func(ctx context.Context) error {
 			began := time.Now()
 			if began.Sub(swept) > time.Hour { // in case it was later still
-				since, swept = time.Time{}, began
+				since = time.Time{}
+				swept = began
 			}
 			err := w.intake.Recover(ctx, since)
 			status := api.Status(err)
@@ -153,7 +154,8 @@ func (w *worker) trouble() string {
 func (w *worker) repeat(ctx context.Context, interval time.Duration, what string, do func(context.Context) error) {
 	for ctx.Err() == nil {
 		wait := interval
-		if err := do(ctx); err != nil && ctx.Err() == nil {
+		err := do(ctx)
+		if err != nil && ctx.Err() == nil {
 			w.Log.Warn("could not "+what, "error", err)
 			wait = min(wait, retryInterval)
 		}

@@ -138,7 +138,8 @@ type token struct {
 
 func (g *GitHub) mint(repo int64) string {
 	made := "ghs_" + rand.Text() + rand.Text()
-	g.tokens[made], g.issued = repo, append(g.issued, made)
+	g.tokens[made] = repo
+	g.issued = append(g.issued, made)
 	return made
 }
 
@@ -220,7 +221,8 @@ type permissionLevel struct {
 func page[T any](c call, all []T) ([]T, error) {
 	size, _ := strconv.Atoi(c.request.FormValue("per_page"))
 	number, _ := strconv.Atoi(c.request.FormValue("page"))
-	size, number = min(cmp.Or(size, 30), 100), max(number, 1)
+	size = min(cmp.Or(size, 30), 100)
+	number = max(number, 1)
 	if number*size < len(all) {
 		c.header.Set("Link", fmt.Sprintf(`<%s?page=%d>; rel="next"`, c.request.URL.Path, number+1))
 	}

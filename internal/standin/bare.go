@@ -24,7 +24,8 @@ func (r bareRepo) git(stdin string, args ...string) (string, error) {
 		"git",
 		append([]string{"-c", "user.name=someone", "-c", "user.email=someone@example.com"}, args...)...)
 	git.Env = []string{"GIT_DIR=" + r.Dir, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
-	git.Stdin, git.Stderr = strings.NewReader(stdin), &complaint
+	git.Stdin = strings.NewReader(stdin)
+	git.Stderr = &complaint
 	out, err := git.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, complaint.String())

@@ -14,10 +14,12 @@ type checkList struct {
 
 func (g *GitHub) checkRoutes(mux *http.ServeMux) {
 	route(g, mux, "POST ~/check-runs", func(c call, in Check) (*Check, error) {
-		if _, err := c.git("", "cat-file", "-e", in.HeadSHA); err != nil {
+		_, err := c.git("", "cat-file", "-e", in.HeadSHA)
+		if err != nil {
 			return nil, invalid("No commit found for SHA")
 		}
-		in.ID, in.App = g.nextID(), ref{AppID}
+		in.ID = g.nextID()
+		in.App = ref{AppID}
 		in.Status = cmp.Or(in.Status, "queued")
 		c.checks = append(c.checks, &in)
 		return &in, fits(in.Output.Summary)
@@ -29,7 +31,8 @@ func (g *GitHub) checkRoutes(mux *http.ServeMux) {
 			return nil, err
 		}
 		check.Status = cmp.Or(in.Status, check.Status)
-		check.Conclusion, check.Output = in.Conclusion, in.Output
+		check.Conclusion = in.Conclusion
+		check.Output = in.Output
 		return check, fits(in.Output.Summary)
 	})
 	route(g, mux, "GET ~/commits/{commit}/check-runs", listChecks)

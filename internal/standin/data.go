@@ -70,14 +70,16 @@ func (g *GitHub) dataRoutes(mux *http.ServeMux) {
 		return object{made}, nil
 	})
 	route(g, mux, "POST ~/git/refs", func(c call, in newRef) (none, error) {
-		if _, err := c.git("", "update-ref", in.Ref, in.SHA, ""); err != nil {
+		_, err := c.git("", "update-ref", in.Ref, in.SHA, "")
+		if err != nil {
 			return none{}, invalid("Reference already exists")
 		}
 		return none{}, nil
 	})
 	route(g, mux, "PATCH ~/git/refs/{ref...}", func(c call, in newRef) (none, error) {
 		name := "refs/" + c.request.PathValue("ref")
-		if _, err := c.git("", "merge-base", "--is-ancestor", name, in.SHA); err != nil && !in.Force {
+		_, err := c.git("", "merge-base", "--is-ancestor", name, in.SHA)
+		if err != nil && !in.Force {
 			return none{}, invalid("Update is not a fast forward")
 		}
 		c.Git("update-ref", name, in.SHA)

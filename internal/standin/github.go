@@ -84,11 +84,12 @@ func NewGitHub(dir string) (*GitHub, error) {
 		people: map[string]string{},
 		lastID: 1 << 33,
 	}
-	if err := os.WriteFile(
+	err = os.WriteFile(
 		g.keyFile(),
 		pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 		0o600,
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	routes := g.routes()
@@ -246,8 +247,10 @@ func (r *Repo) event(name, by string, e event) (d delivery) {
 	if e.Action != "" {
 		d.Action = &e.Action
 	}
-	d.GUID, d.Event = rand.Text(), name
-	d.Installation, d.Repository = e.Installation.ID, r.ID
+	d.GUID = rand.Text()
+	d.Event = name
+	d.Installation = e.Installation.ID
+	d.Repository = r.ID
 	d.Request.Payload, _ = json.Marshal(e) // records cannot fail
 	return d
 }
@@ -274,10 +277,12 @@ func (g *GitHub) send(d delivery) {
 	defer cancel()
 	var url string
 	g.With(func() { url = g.webhook })
-	d.Status, d.At = 0, time.Now()
+	d.Status = 0
+	d.At = time.Now()
 	request, err := Signed(ctx, url, g.Secret, d.Event, d.GUID, d.Request.Payload)
 	if err == nil {
-		if response, err := http.DefaultClient.Do(request); err == nil {
+		response, err := http.DefaultClient.Do(request)
+		if err == nil {
 			d.Status = response.StatusCode
 			_ = response.Body.Close()
 		}

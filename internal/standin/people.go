@@ -83,7 +83,8 @@ func (r *Repo) OpenPull(by string, p Proposal) (number int) {
 			r.DefaultBranch,
 			r.commit(r.DefaultBranch, p.Files),
 		)
-		number, pull.Draft = pull.Number, p.Draft
+		number = pull.Number
+		pull.Draft = p.Draft
 		if p.Fork {
 			pull.Head.Repo.ID++
 		} else {
@@ -96,7 +97,9 @@ func (r *Repo) OpenPull(by string, p Proposal) (number int) {
 
 func (r *Repo) addPull(by, title, body, head, base, commit string) *Issue {
 	pull := r.addIssue(by, title, body)
-	pull.IsPull, pull.Head, pull.Base = &struct{}{}, Side{head, commit, ref{r.ID}}, Side{base, r.Tip(base), ref{r.ID}}
+	pull.IsPull = &struct{}{}
+	pull.Head = Side{head, commit, ref{r.ID}}
+	pull.Base = Side{base, r.Tip(base), ref{r.ID}}
 	pull.Page = fmt.Sprint(r.Page, "/pull/", pull.Number)
 	r.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", pull.Number), commit)
 	return pull

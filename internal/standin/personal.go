@@ -67,6 +67,8 @@ func merge(c call, _ none) (mergeResult, error) {
 
 // merge records that a commit has merged a pull request.
 func (i *Issue) merge(commit string) {
-	i.State, i.Merged = "closed", true
-	i.mergedAt, i.mergeCommit = new(time.Now()), commit
+	i.State = "closed"
+	i.Merged = true
+	i.mergedAt = new(time.Now())
+	i.mergeCommit = commit
 }

@@ -116,7 +116,8 @@ func postReview(c call, in newReview) (*Comment, error) {
 	}
 	review := c.add(&c.reviews, pull.Number, Bot, Comment{Body: in.Body, State: "COMMENTED", Commit: in.Commit})
 	for _, comment := range in.Comments {
-		comment.ReviewID, comment.Commit = review.ID, review.Commit
+		comment.ReviewID = review.ID
+		comment.Commit = review.Commit
 		c.add(&c.inline, pull.Number, Bot, comment)
 	}
 	return review, nil
@@ -127,8 +128,12 @@ func (r *Repo) place(c *Comment) {
 	pull := r.issues[c.Number-1]
 	for _, first := range r.inline {
 		if first.ID == c.InReplyTo {
-			c.Path, c.Line, c.StartLine = first.Path, first.Line, first.StartLine
-			c.Commit, c.Side, c.Hunk = first.Commit, first.Side, first.Hunk
+			c.Path = first.Path
+			c.Line = first.Line
+			c.StartLine = first.StartLine
+			c.Commit = first.Commit
+			c.Side = first.Side
+			c.Hunk = first.Hunk
 		}
 	}
 	c.Commit, c.Side = cmp.Or(c.Commit, pull.Head.SHA), cmp.Or(c.Side, "RIGHT")
@@ -150,7 +155,8 @@ func (r *Repo) hunk(pull *Issue, c Comment) string {
 		header := hunkHeader.FindStringSubmatch(line)
 		if header != nil {
 			first, _ = strconv.Atoi(header[1])
-			hunk, next = line, first
+			hunk = line
+			next = first
 			continue
 		}
 		hunk += line

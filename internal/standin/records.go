@@ -150,7 +150,11 @@ func (r *Repo) addIssue(by, title, body string) *Issue {
 
 func (r *Repo) add(list *[]*Comment, number int, by string, c Comment) *Comment {
 	now := time.Now().Truncate(time.Second)
-	c.ID, c.Number, c.User, c.Created, c.Updated = r.hub.nextID(), number, user(by), now, now
+	c.ID = r.hub.nextID()
+	c.Number = number
+	c.User = user(by)
+	c.Created = now
+	c.Updated = now
 	anchor := "#issuecomment-"
 	switch list {
 	case &r.inline:
@@ -159,7 +163,9 @@ func (r *Repo) add(list *[]*Comment, number int, by string, c Comment) *Comment 
 	case &r.reviews:
 		anchor = "#pullrequestreview-"
 		c.State, c.Commit = strings.ToUpper(c.State), cmp.Or(c.Commit, r.issues[number-1].Head.SHA)
-		c.Submitted, c.Created, c.Updated = now, time.Time{}, time.Time{}
+		c.Submitted = now
+		c.Created = time.Time{}
+		c.Updated = time.Time{}
 	}
 	c.Page = fmt.Sprint(r.issues[number-1].Page, anchor, c.ID)
 	*list = append(*list, &c)

@@ -64,7 +64,8 @@ func (g *GitHub) registrationRoutes(mux *http.ServeMux) {
 		made := self()
 		made.Key = string(key)
 		made.Secret = g.Secret
-		made.ClientID, made.ClientSecret = ClientID, ClientSecret
+		made.ClientID = ClientID
+		made.ClientSecret = ClientSecret
 		g.code = ""
 		return made, err
 	})

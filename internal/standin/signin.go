@@ -71,7 +71,8 @@ type (
 )
 
 func (g *GitHub) signInRoutes(mux *http.ServeMux) {
-	g.codes, g.users = map[string]authorisation{}, map[string]string{}
+	g.codes = map[string]authorisation{}
+	g.users = map[string]string{}
 	mux.HandleFunc("GET /login/oauth/authorize", g.authorise)
 	mux.HandleFunc("POST /login/oauth/access_token", g.exchange)
 	mux.HandleFunc("DELETE /api/v3/applications/"+ClientID+"/token", g.revoke)

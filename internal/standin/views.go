@@ -43,7 +43,8 @@ func (i *Issue) listed() pullView {
 // whole is a pull request as it is shown alone.
 func (i *Issue) whole() pullView {
 	view := i.listed()
-	view.Merged, view.Mergeable = &i.Merged, i.Mergeable
+	view.Merged = &i.Merged
+	view.Mergeable = i.Mergeable
 	return view
 }
 

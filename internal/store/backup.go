@@ -171,7 +171,8 @@ func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err err
 		}
 		if err == nil {
 			copied, failed := tx.Conn().PgConn().CopyFrom(ctx, &section{in: in}, "COPY "+table+" FROM STDIN")
-			rows, err = rows+copied.RowsAffected(), failed
+			rows += copied.RowsAffected()
+			err = failed
 		}
 		if err != nil {
 			return 0, fmt.Errorf("nothing was restored, since the backup cannot be read to its end: %w", err)

@@ -31,10 +31,12 @@ func (l *Ledger) Exhausted(ctx context.Context, caps config.Caps, repo int64, nu
 	if newRun && reached(thread, caps.ThreadRuns) {
 		return fmt.Sprintf("%d runs a day on one thread", caps.ThreadRuns), nil
 	}
-	if spent := exhausted(own, caps.Repository, newRun); spent != "" {
+	spent := exhausted(own, caps.Repository, newRun)
+	if spent != "" {
 		return spent + " a day in one repository", nil
 	}
-	if spent := exhausted(total, caps.Total, newRun); spent != "" {
+	spent = exhausted(total, caps.Total, newRun)
+	if spent != "" {
 		return spent + " a day in all", nil
 	}
 	return "", nil

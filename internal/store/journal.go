@@ -128,7 +128,8 @@ func (j *Journals) OfPull(ctx context.Context, repo int64, pull int) (records []
 	ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	for _, id := range ids {
 		more, failed := j.Records(ctx, id)
-		records, err = append(records, more...), errors.Join(err, failed)
+		records = append(records, more...)
+		err = errors.Join(err, failed)
 	}
 	return records, err
 }

@@ -25,7 +25,8 @@ func locked(ctx context.Context, pool *pgxpool.Pool, name string, work func(cont
 	}
 	defer func() { _ = tx.Rollback(ctx) }()
 	const lock = `SELECT set_config('idle_in_transaction_session_timeout', '200s', true), pg_advisory_xact_lock(hashtextextended($1, 0))`
-	if _, err := tx.Exec(ctx, lock, "huginn "+name); err != nil {
+	_, err = tx.Exec(ctx, lock, "huginn "+name)
+	if err != nil {
 		return fmt.Errorf("wait for the lock on %s: %w", name, err)
 	}
 	return work(ctx)

@@ -39,10 +39,11 @@ func (r *Reports) unreported(ctx context.Context) ([]unreported, error) {
 // One process reports at a time, so that older news never follows newer.
 func (r *Reports) Send(ctx context.Context, tell func(ctx context.Context, job string, row Row) error) error {
 	for {
-		if due, err := r.unreported(ctx); err != nil || len(due) == 0 {
+		due, err := r.unreported(ctx)
+		if err != nil || len(due) == 0 {
 			return err
 		}
-		err := locked(ctx, r.pool, "reports", func(ctx context.Context) error {
+		err = locked(ctx, r.pool, "reports", func(ctx context.Context) error {
 			due, err := r.unreported(ctx)
 			for i := 0; err == nil && i < len(due); i++ {
 				err = r.report(ctx, due[i], tell)

@@ -57,7 +57,8 @@ func (s *Store) migrating(ctx context.Context, work func(context.Context, *goose
 		return err
 	}
 	return s.Locked(ctx, "migrations", func(ctx context.Context) error {
-		if _, err := version(ctx, s.pool); err != nil {
+		_, err := version(ctx, s.pool)
+		if err != nil {
 			return err
 		}
 		return work(ctx, own)

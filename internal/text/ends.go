@@ -14,7 +14,8 @@ type Ends struct {
 func (e *Ends) Write(data []byte) (int, error) {
 	e.total += len(data)
 	room := min(keptBytes-len(e.head), len(data))
-	e.head, e.tail = append(e.head, data[:room]...), append(e.tail, data[room:]...)
+	e.head = append(e.head, data[:room]...)
+	e.tail = append(e.tail, data[room:]...)
 	e.tail = e.tail[max(len(e.tail)-keptBytes, 0):]
 	return len(data), nil
 }

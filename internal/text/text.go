@@ -89,10 +89,12 @@ func Cut(s string, limit int) string {
 	head := Head(s, room/2)
 	tail := strings.ToValidUTF8(s[len(s)-(room-len(head)):], "")
 	// Whole lines read better, unless that costs most of what is kept.
-	if end := strings.LastIndexByte(head, '\n'); end > len(head)/2 {
+	end := strings.LastIndexByte(head, '\n')
+	if end > len(head)/2 {
 		head = head[:end]
 	}
-	if end := strings.IndexByte(tail, '\n'); end >= 0 && end < len(tail)/2 {
+	end = strings.IndexByte(tail, '\n')
+	if end >= 0 && end < len(tail)/2 {
 		tail = tail[end+1:]
 	}
 	return head + gap(len(s)-len(head)-len(tail)) + tail
@@ -151,7 +153,8 @@ func Suggest(word string, choices []string) string {
 		}
 		n := slips(word, strings.ToLower(choice))
 		if n <= allowed && n < least && n < len(word) {
-			best, least = choice, n
+			best = choice
+			least = n
 		}
 	}
 	return best

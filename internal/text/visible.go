@@ -63,7 +63,8 @@ func withoutComments(markdown string) string {
 				out.WriteString(markdown[shownFrom:at])
 				hidden = true
 			case hidden && strings.HasPrefix(rest, "-->"):
-				shownFrom, hidden = at+len("-->"), false
+				shownFrom = at + len("-->")
+				hidden = false
 			}
 		}
 	}

@@ -130,7 +130,8 @@ func (k *Kit) Tools(names ...string) ([]agent.Tool, error) {
 		if at < 0 {
 			continue
 		}
-		if tool, needs := all[at].(needing); needs {
+		tool, needs := all[at].(needing)
+		if needs {
 			files, err := kinds()
 			if err != nil {
 				return nil, fmt.Errorf("list the repository's files: %w", err)
@@ -181,7 +182,8 @@ func (k *Kit) Wrote(path string) bool { return k.written[path] }
 
 // Touched reports whether a call since the last look may have changed the work tree.
 func (k *Kit) Touched() (touched bool) {
-	touched, k.touched = k.touched, false
+	touched = k.touched
+	k.touched = false
 	return touched
 }
 

@@ -52,7 +52,8 @@ func listing(top string, names []string) string {
 	depth := strings.Count(path.Join(top, "file"), "/") + 1
 	entries := collapse(names, depth)
 	for deeper := entries; len(deeper) <= maxListed; deeper = collapse(names, depth) {
-		entries, depth = deeper, depth+1
+		entries = deeper
+		depth++
 	}
 	footer := fmt.Sprintf("%d files in all. To see more, give a path or a glob.", len(names))
 	if len(entries) > maxListed {
@@ -78,7 +79,8 @@ func collapse(names []string, depth int) []string {
 			}
 			entry = fmt.Sprintf("%s (%s)", folder, text.Plural(count, "file"))
 		}
-		entries, names = append(entries, entry), names[count:]
+		entries = append(entries, entry)
+		names = names[count:]
 	}
 	return entries
 }

@@ -44,7 +44,8 @@ func needles(tree *syntax.Regexp) (found [][]byte) {
 		return needles(tree.Sub[0])
 	case syntax.OpConcat:
 		for _, part := range tree.Sub {
-			if own := needles(part); shortest(own) > shortest(found) {
+			own := needles(part)
+			if shortest(own) > shortest(found) {
 				found = own
 			}
 		}

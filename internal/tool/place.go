@@ -57,12 +57,14 @@ func walk(box *sandbox.Box, given string, followLast bool) (place, error) {
 	}
 	enter(given)
 	for links := 0; len(rest) > 0; {
-		at, rest = path.Join(at, rest[0]), rest[1:]
+		at = path.Join(at, rest[0])
+		rest = rest[1:]
 		here, inside := placeOf(box, at)
 		if !inside || len(rest) == 0 && !followLast {
 			continue
 		}
-		if target, err := inRoot(here, (*os.Root).Readlink); err == nil {
+		target, err := inRoot(here, (*os.Root).Readlink)
+		if err == nil {
 			links++
 			if links > maxLinks {
 				return place{}, fmt.Errorf("%s is a loop of symbolic links", given)
@@ -166,7 +168,8 @@ func (p place) write(content []byte) error {
 			return err
 		}
 		mode := fs.FileMode(0o644)
-		if info, err := root.Lstat(p.name); err == nil {
+		info, err := root.Lstat(p.name)
+		if err == nil {
 			mode = info.Mode().Perm()
 		}
 		temporary := p.temporary().name

@@ -22,16 +22,19 @@ func split(src string) document {
 	var doc document
 	rest, found := strings.CutPrefix(src, bom)
 	if found {
-		doc.bom, src = bom, rest
+		doc.bom = bom
+		src = rest
 	}
 	doc.lines = make([]line, 0, strings.Count(src, "\n")+1)
 	ending := "\n"
 	for text := range strings.Lines(src) {
 		switch {
 		case strings.HasSuffix(text, "\r\n"):
-			text, ending = text[:len(text)-2], "\r\n"
+			text = text[:len(text)-2]
+			ending = "\r\n"
 		case strings.HasSuffix(text, "\n"):
-			text, ending = text[:len(text)-1], "\n"
+			text = text[:len(text)-1]
+			ending = "\n"
 		default:
 			doc.open = true
 		}
@@ -79,7 +82,8 @@ func (d document) dress(start, end int, texts []string) []line {
 		if len(old) == len(texts) {
 			ending = old[i].ending
 		} else if own := retyped[text]; len(own) > 0 {
-			ending, retyped[text] = own[0], own[1:]
+			ending = own[0]
+			retyped[text] = own[1:]
 		}
 		lines[i] = line{text, ending}
 	}

@@ -109,7 +109,8 @@ func (l *Ledger) apply(delta Delta) {
 		l.records[delta.Path] = l.record(delta.From)
 		delete(l.records, delta.From)
 	case delta.Sum != "":
-		r.sum, r.hashes = delta.Sum, nil
+		r.sum = delta.Sum
+		r.hashes = nil
 		r.move(delta.Kept)
 	default:
 		for i, tag := range strings.Fields(delta.Tags) {
@@ -144,7 +145,8 @@ func (r *record) move(kept []Run) {
 	}
 	for _, run := range kept {
 		for i := range run.Count {
-			if id := old[run.Old+i]; id != nil {
+			id := old[run.Old+i]
+			if id != nil {
 				id.number = run.New + i
 				r.shown[id.number] = id
 			}

@@ -9,7 +9,8 @@ import (
 // ReplaceText works out what the file would be with its one occurrence of old replaced. Line endings
 // need not match. Errors are as for Edit.
 func (f *File) ReplaceText(old, replacement string) (*Change, error) {
-	old, replacement = strings.ReplaceAll(old, "\r\n", "\n"), strings.ReplaceAll(replacement, "\r\n", "\n")
+	old = strings.ReplaceAll(old, "\r\n", "\n")
+	replacement = strings.ReplaceAll(replacement, "\r\n", "\n")
 	if old == "" {
 		return nil, errors.New(`"old" is empty; give the text to replace`)
 	}

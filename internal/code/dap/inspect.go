@@ -32,18 +32,21 @@ func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
 		ColumnsStartAt1: true,
 		PathFormat:      "path",
 	}
-	if _, err := call[struct{}](s, "initialize", hello); err != nil {
+	_, err := call[struct{}](s, "initialize", hello)
+	if err != nil {
 		return Report{}, err
 	}
 	// debugpy answers this only when it has been configured.
 	if err := s.send("launch", p.Launch); err != nil {
 		return Report{}, err
 	}
-	if m, err := s.await("initialized", "terminated"); err != nil || m.Event == "terminated" {
+	m, err := s.await("initialized", "terminated")
+	if err != nil || m.Event == "terminated" {
 		return Report{Output: s.printed()}, err
 	}
 	for _, request := range p.Configuration {
-		if _, err := call[struct{}](s, request.Command, request.Arguments); err != nil {
+		_, err := call[struct{}](s, request.Command, request.Arguments)
+		if err != nil {
 			return Report{}, err
 		}
 	}
@@ -68,10 +71,11 @@ func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
 			"the debugger cannot stop there: the line has no code of its own. Choose the first line of a statement",
 		)
 	}
-	if _, err := call[struct{}](s, "configurationDone", struct{}{}); err != nil {
+	_, err = call[struct{}](s, "configurationDone", struct{}{})
+	if err != nil {
 		return Report{}, err
 	}
-	m, err := s.await("stopped", "terminated")
+	m, err = s.await("stopped", "terminated")
 	if err != nil || m.Event == "terminated" {
 		return Report{Output: s.printed()}, err
 	}

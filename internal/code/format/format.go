@@ -129,7 +129,8 @@ func (p project) run(ctx context.Context, f candidate, name string, content []by
 
 // read gives the content of a regular file of a bearable size.
 func (p project) read(name string) (content []byte, ok bool) {
-	if info, err := p.root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+	info, err := p.root.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 		return nil, false
 	}
 	file, err := p.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)

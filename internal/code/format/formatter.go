@@ -49,7 +49,8 @@ func (p project) candidates(name string) []candidate {
 func (p project) program(f *lang.Formatter, name string) string {
 	for _, dir := range lang.FoldersAbove(name) {
 		own := path.Join(dir, f.OwnCopyIn, f.Program)
-		if _, err := p.root.Lstat(own); err == nil && f.OwnCopyIn != "" && !strings.Contains(dir, "=") {
+		_, err := p.root.Lstat(own)
+		if err == nil && f.OwnCopyIn != "" && !strings.Contains(dir, "=") {
 			return path.Join(p.box.Dir.Inside, own)
 		}
 	}

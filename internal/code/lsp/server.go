@@ -23,7 +23,8 @@ func serverOf(file string) *server {
 
 // noServerFor says why no server reads a file.
 func noServerFor(file string) string {
-	if language := known.LanguageOf(file); language != nil && language.Server == nil {
+	language := known.LanguageOf(file)
+	if language != nil && language.Server == nil {
 		return "Huginn has none for " + language.Name
 	}
 	served := known.LanguagesWith(func(language *lang.Language) bool { return language.Server != nil })

@@ -236,7 +236,8 @@ func (s *session) unlinked(file string) string {
 	}
 	defer root.Close()
 	for dir := below; dir != "."; dir = path.Dir(dir) {
-		if target, err := root.Readlink(dir); err == nil && path.IsAbs(target) {
+		target, err := root.Readlink(dir)
+		if err == nil && path.IsAbs(target) {
 			return path.Join(target, below[len(dir):])
 		}
 	}

@@ -132,7 +132,8 @@ func (s *Servers) Rename(ctx context.Context, symbol Symbol, to string) (Renamin
 // atDefinition moves a question to where its symbol is defined. From an import, a server would only give it an alias.
 func (s *session) atDefinition(ctx context.Context, params about, name string) (about, error) {
 	var found oneOrMany[location]
-	if err := s.call(ctx, "textDocument/definition", params, &found); err != nil || len(found) != 1 {
+	err := s.call(ctx, "textDocument/definition", params, &found)
+	if err != nil || len(found) != 1 {
 		return params, err
 	}
 	file, at := s.path(found[0].URI), found[0].Range.Start
@@ -145,7 +146,8 @@ func (s *session) atDefinition(ctx context.Context, params about, name string) (
 	}
 	starts := doc.starts()
 	if slices.Contains(occurrences(doc.content, name), doc.offset(starts, at)) { // or else it is an alias already
-		params.TextDocument.URI, params.Position = s.uri(file), &at
+		params.TextDocument.URI = s.uri(file)
+		params.Position = &at
 	}
 	return params, nil
 }
@@ -188,7 +190,8 @@ func (s *session) renaming(edit workspaceEdit, from, to string) (Renaming, error
 	}
 	for _, file := range slices.Sorted(maps.Keys(s.files)) {
 		doc, err := s.read(file)
-		if after, changed := r.Files[file]; changed {
+		after, changed := r.Files[file]
+		if changed {
 			doc = &document{content: string(after)}
 		}
 		switch {

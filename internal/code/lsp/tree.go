@@ -40,7 +40,8 @@ func survey(ctx context.Context, dir string, kind *server) (stamps, error) {
 		case entry.IsDir() && (name[0] == '.' || slices.Contains(known.LibraryFolders(), name)):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && (kind.Reads(name) || isSetting(kind, name)):
-			if info, err := entry.Info(); err == nil {
+			info, err := entry.Info()
+			if err == nil {
 				found[file] = info
 			}
 		}
@@ -90,17 +91,15 @@ func (s *session) catchUp(ctx context.Context) error {
 		// takes time.
 		if !s.edited[file] && (s.files[file] == nil || len(s.open) > maxOpen) {
 			delete(s.open, file)
-			if err := s.notify(
-				ctx,
-				"textDocument/didClose",
-				about{TextDocument: textDocument{URI: s.uri(file)}},
-			); err != nil {
+			err := s.notify(ctx, "textDocument/didClose", about{TextDocument: textDocument{URI: s.uri(file)}})
+			if err != nil {
 				return err
 			}
 		}
 	}
 	for _, file := range slices.Sorted(maps.Keys(s.edited)) {
-		if _, err := s.show(ctx, file); err != nil {
+		_, err := s.show(ctx, file)
+		if err != nil {
 			return err
 		}
 	}
@@ -146,7 +145,8 @@ func (s *session) showUses(ctx context.Context, name string) error {
 			continue
 		}
 		if s.kind.Lazy && shown < maxOpen || doc.sent() != doc.content {
-			if _, err := s.show(ctx, file); err != nil {
+			_, err := s.show(ctx, file)
+			if err != nil {
 				return err
 			}
 			shown++

@@ -61,7 +61,8 @@ func (c *cache) trim() {
 		entries, _ := os.ReadDir(shard)
 		var files []fs.FileInfo
 		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil {
+			info, err := entry.Info()
+			if err == nil {
 				files = append(files, info)
 			}
 		}
@@ -129,6 +130,8 @@ func decode(data []byte, id string) (r record, ok bool) {
 	for i := range numbers {
 		numbers[i] = order.Uint32(data[4*i:])
 	}
-	r.words, r.references, r.labels = numbers[:words], numbers[words:], string(data[4*len(numbers):])
+	r.words = numbers[:words]
+	r.references = numbers[words:]
+	r.labels = string(data[4*len(numbers):])
 	return r, true
 }

@@ -189,7 +189,8 @@ func newIndex(files []file) *Index {
 // that git lists.
 func recordOf(ctx context.Context, name, listed string, kept *cache, read reader) (record, error) {
 	language := known.LanguageOf(name)
-	if r, found := kept.get(listed, language.Name); found {
+	r, found := kept.get(listed, language.Name)
+	if found {
 		return r, nil
 	}
 	content, ok, err := read(name)
@@ -198,7 +199,8 @@ func recordOf(ctx context.Context, name, listed string, kept *cache, read reader
 	}
 	id := blobID(content)
 	if id != listed {
-		if r, found := kept.get(id, language.Name); found {
+		r, found := kept.get(id, language.Name)
+		if found {
 			return r, nil
 		}
 	}
@@ -208,7 +210,7 @@ func recordOf(ctx context.Context, name, listed string, kept *cache, read reader
 		}
 		defer parsing.Release(int64(len(content)))
 	}
-	r := summarise(name, content)
+	r = summarise(name, content)
 	kept.put(id, language.Name, r)
 	return r, nil
 }

@@ -124,7 +124,8 @@ func (f *file) answersTo(i int, symbol, qualifier, name string) bool {
 func (x *Index) uses(wanted, scores []float32) []Reference {
 	keys, definers := map[uint32]bool{}, []uint64{}
 	for id, score := range wanted {
-		if f, i := x.at(int32(id)); score > 0 {
+		f, i := x.at(int32(id))
+		if score > 0 {
 			keys[f.definitions[i].key] = true
 			definers = append(definers, uint64(f.definitions[i].key)<<32|uint64(id))
 		}
@@ -195,7 +196,8 @@ func fit[E entry](entries []E, room int) (taken []E, used int) {
 		path, line := e.row()
 		size := len(line)
 		if !headed[path] {
-			size, headed[path] = size+len(heading(path)), true
+			size += len(heading(path))
+			headed[path] = true
 		}
 		if used+size > room {
 			return entries[:i], used

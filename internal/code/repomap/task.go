@@ -74,7 +74,8 @@ func (x *Index) matchWords(task string) []float32 {
 			if !sieve[w>>16] {
 				continue
 			}
-			if at, _ := slices.BinarySearch(asked, w&^countMask); at < len(asked) && asked[at]^w <= countMask {
+			at, _ := slices.BinarySearch(asked, w&^countMask)
+			if at < len(asked) && asked[at]^w <= countMask {
 				hits = append(hits, hit{id, int32(at), float32(w & countMask)})
 				holders[at]++
 			}
@@ -192,7 +193,8 @@ func closest(files []*file, given string) (found []*file) {
 			}
 		}
 		if alike > most {
-			most, found = alike, nil
+			most = alike
+			found = nil
 		}
 		if alike == most {
 			found = append(found, f)

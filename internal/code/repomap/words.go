@@ -55,7 +55,8 @@ func appendName(words []uint32, name []byte) []uint32 {
 			if len(lower)-start > 1 {
 				words = append(words, word(lower[start:]))
 			}
-			start, parts = len(lower), parts+1
+			start = len(lower)
+			parts++
 		}
 	}
 	if parts > 1 {

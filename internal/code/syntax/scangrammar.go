@@ -33,7 +33,8 @@ type scope struct {
 func scanGrammar(language *lang.Language, src []byte) (lang.Symbols, error) {
 	s := grammarScanner{src: src, lines: bytes.Split(src, []byte("\n")), named: map[uint32]bool{}}
 	err := withLenientCursor(language, src, func(cursor *sitter.TreeCursor) error {
-		s.cursor, s.dialect = cursor, dialectOf(language)
+		s.cursor = cursor
+		s.dialect = dialectOf(language)
 		s.visit(scope{})
 		return nil
 	})

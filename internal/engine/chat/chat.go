@@ -200,7 +200,8 @@ func (c *Chat) betweenSteps(ctx context.Context, limit int) ([]agent.Message, er
 	err := c.checkout.UpdateLockfiles(ctx)
 	if agent.Refused(err) {
 		message := agent.Message{Role: agent.RoleUser, Text: role.Data("the harness", err.Error()), Nudge: "writes"}
-		c.unlocked, err = append(c.unlocked, message), nil
+		c.unlocked = append(c.unlocked, message)
+		err = nil
 	}
 	if err != nil {
 		return nil, err
@@ -210,7 +211,8 @@ func (c *Chat) betweenSteps(ctx context.Context, limit int) ([]agent.Message, er
 		return nil, err
 	}
 	news, err := conversation.News(ctx, c.run, limit)
-	news, c.unlocked = append(c.unlocked, news...), nil
+	news = append(c.unlocked, news...)
+	c.unlocked = nil
 	if note != "" {
 		news = slices.Insert(news, 0, agent.Message{Role: agent.RoleUser, Text: note, Nudge: "writes"})
 	}

@@ -154,7 +154,8 @@ func (c *Checkout) Formatted(ctx context.Context, named []string) (string, error
 	if err != nil {
 		return "", err
 	}
-	if _, err := format.Touched(ctx, c.Box, datadir.PathsOf(changes), c.Tree.ReadFile); err != nil {
+	_, err = format.Touched(ctx, c.Box, datadir.PathsOf(changes), c.Tree.ReadFile)
+	if err != nil {
 		return "", err
 	}
 	return c.Workspace.Snapshot(ctx, changes)
@@ -201,7 +202,8 @@ func (c *Checkout) Unresolved() []string {
 	}
 	defer root.Close()
 	return slices.DeleteFunc(slices.Clone(c.run.Merge.Conflicts), func(path string) bool {
-		if info, err := root.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		info, err := root.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
 			return true
 		}
 		content, err := root.ReadFile(path)

@@ -68,16 +68,19 @@ func (c *Checkout) Edits(ctx context.Context) (edits []run.Edit) {
 	for _, change := range changes {
 		changed[change.Path] = true
 		edit, now := look(root, change)
-		if last, known := c.saved[change.Path]; known && last == now || now.size > int64(min(MaxSavedFile, room)) {
+		last, known := c.saved[change.Path]
+		if known && last == now || now.size > int64(min(MaxSavedFile, room)) {
 			continue
 		}
 		if edit.Kind == run.File || edit.Kind == run.Program {
 			edit.Content, _ = root.ReadFile(change.Path)
 		}
 		c.saved[change.Path] = now
-		if last := c.run.Entry.Edits[edit.Path]; (last.Kind != edit.Kind || !slices.Equal(last.Content, edit.Content)) &&
-			!c.run.Masker.Holds(string(edit.Content)) {
-			edits, room = append(edits, edit), room-len(edit.Content)
+		recorded := c.run.Entry.Edits[edit.Path]
+		differs := recorded.Kind != edit.Kind || !slices.Equal(recorded.Content, edit.Content)
+		if differs && !c.run.Masker.Holds(string(edit.Content)) {
+			edits = append(edits, edit)
+			room -= len(edit.Content)
 		}
 	}
 	for name := range c.run.Entry.Edits {
@@ -105,7 +108,8 @@ func look(root *os.Root, change gitops.Change) (run.Edit, stamp) {
 	switch {
 	case err == nil && info.Mode()&fs.ModeSymlink != 0:
 		target, _ := root.Readlink(change.Path)
-		edit.Kind, edit.Content = run.Symlink, []byte(target)
+		edit.Kind = run.Symlink
+		edit.Content = []byte(target)
 	case err != nil || change.Kind == gitops.Deleted || !info.Mode().IsRegular():
 		return run.Edit{Path: change.Path, Kind: run.Deleted}, stamp{}
 	case info.Mode()&0o100 != 0:

@@ -84,7 +84,8 @@ func (c *Checkout) WithoutForbidden(ctx context.Context, whole string, commit *r
 		return whole, nil
 	}
 	// A proposal that git cannot store, such as a file in place of a folder, is only named.
-	if wanted, err := mirror.Edit(ctx, c.Commit, proposed); err == nil {
+	wanted, err := mirror.Edit(ctx, c.Commit, proposed)
+	if err == nil {
 		diff, _ := mirror.Diff(ctx, c.Commit, wanted)
 		commit.Proposal = text.Cut(credential.Mask(diff), role.MaxProse)
 	}

@@ -64,7 +64,8 @@ func (v Versions) Keep(
 		}
 		commits = append(commits, commit)
 	}
-	from, to = commits[1], commits[2]
+	from = commits[1]
+	to = commits[2]
 	pack, err := source.Pack(ctx, nothing, to)
 	if err != nil {
 		return "", "", err

@@ -27,7 +27,8 @@ func (s *Dir) Clean(ctx context.Context, keep config.Keep) error {
 	for _, repository := range folders(filepath.Join(s.dir, "repositories")) {
 		held := true
 		errs = append(errs, unlessHeld(repository.path, func() error {
-			held, idle = false, append(idle, repository)
+			held = false
+			idle = append(idle, repository)
 			if repository.used.Before(oldest) { // it goes as a whole
 				return nil
 			}

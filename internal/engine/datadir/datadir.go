@@ -107,7 +107,8 @@ func (s *Repo) hold(ctx context.Context, dir string) error {
 		return err
 	}
 	lock := flock.New(dir + lockSuffix)
-	if _, err := lock.TryRLockContext(ctx, 100*time.Millisecond); err != nil {
+	_, err := lock.TryRLockContext(ctx, 100*time.Millisecond)
+	if err != nil {
 		return err
 	}
 	s.locks = append(s.locks, lock)

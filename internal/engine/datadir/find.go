@@ -27,7 +27,8 @@ func FindMirror(ctx context.Context, dataDir string, repo run.Repo) (*gitops.Mir
 }
 
 func findMirror(ctx context.Context, dir string) (*gitops.Mirror, error) {
-	if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil {
+	_, err := os.Stat(filepath.Join(dir, "HEAD"))
+	if err != nil {
 		return nil, err
 	}
 	return gitops.OpenMirror(ctx, dir)

@@ -224,7 +224,8 @@ func (s *search) try(ctx context.Context, recipe run.Recipe) (agent.Result, erro
 // It returns what the model has to be told of that.
 func (s *search) useDependencies(ctx context.Context, trial *datadir.Repo) (string, error) {
 	commit := trial.Installer.Trusted
-	if _, err := trial.Installer.Notes(ctx, commit); isSetupError(err) {
+	_, err := trial.Installer.Notes(ctx, commit)
+	if isSetupError(err) {
 		return "", nil
 	}
 	if err := s.workspace.Scrub(ctx, commit); err != nil {
@@ -257,7 +258,8 @@ func parseRecipe(written string) (run.Recipe, error) {
 		}
 		return []byte(recipe.YAML()), nil
 	}
-	if _, err := project.Settings(read, config.Limits{}); err != nil {
+	_, err := project.Settings(read, config.Limits{})
+	if err != nil {
 		return recipe, err
 	}
 	if len(recipe.Commands())+len(recipe.Env)+len(recipe.Tests) == 0 {

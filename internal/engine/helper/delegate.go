@@ -58,7 +58,8 @@ func (s *Supervisor) Delegate(c *checkout.Checkout) agent.Tool {
 		"reviewer",
 	}, "explore (answers a question about the code), reviewer (reads the change so far)"
 	if c.Role.Writes() {
-		kinds, description = append(kinds, "worker"), description+", worker (makes a change, which is applied here)"
+		kinds = append(kinds, "worker")
+		description = description + ", worker (makes a change, which is applied here)"
 	}
 	return agent.NewTool(
 		role.DelegateTool,
@@ -147,7 +148,8 @@ func (s *Supervisor) report(ctx context.Context, c *checkout.Checkout, helper *r
 	}
 	outcome, err := s.takeOver(ctx, c, helper)
 	if agent.Refused(err) {
-		outcome, err = "None of its change was applied: "+err.Error(), nil
+		outcome = "None of its change was applied: " + err.Error()
+		err = nil
 	}
 	return outcome + "\n" + said(helper.Summary), err
 }
@@ -187,11 +189,7 @@ func (s *Supervisor) takeOver(ctx context.Context, c *checkout.Checkout, helper 
 		return "", err
 	}
 	return "Applied to " + text.Line(
-			strings.Join(datadir.PathsOf(changes), ", "),
-			1000,
-		) + ".", c.CopyIn(
-			ctx,
-			merged,
-			datadir.PathsOf(changes),
-		)
+		strings.Join(datadir.PathsOf(changes), ", "),
+		1000,
+	) + ".", c.CopyIn(ctx, merged, datadir.PathsOf(changes))
 }

@@ -63,8 +63,9 @@ func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (ru
 		if !decided {
 			return nil, s.run.Pause(ctx, *wait.Approval)
 		}
-		if err := s.run.Nest(children[i]).
-			Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}}); err != nil {
+		err := s.run.Nest(children[i]).
+			Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -248,7 +248,8 @@ func (c *checker) checkWhole() {
 		c.At("rescue", "a rescue that fails would be tried for ever; give the stage %q a max_entries", c.Rescue)
 	}
 	if c.Schedule != nil {
-		if _, err := c.Schedule.Next(time.Now()); err != nil {
+		_, err := c.Schedule.Next(time.Now())
+		if err != nil {
 			c.At("schedule", "%v", err)
 		} else if len(c.Given) > 0 {
 			c.At("schedule", "a scheduled run has no pull request to be given; remove given or the schedule")

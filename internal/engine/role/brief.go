@@ -201,7 +201,8 @@ func fitPosts(posts []run.Post, room int) []run.Post {
 			if i == 0 {
 				kept[i] = p
 			} else if p.Writer == writers && room > 0 {
-				kept[i], room = p, room-len(p.Text)
+				kept[i] = p
+				room -= len(p.Text)
 			}
 		}
 	}

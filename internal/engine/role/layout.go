@@ -19,7 +19,8 @@ func Layout(files []string) string {
 			if e.files != nil && (best < 0 || len(e.files) < len(entries[best].files)) {
 				inside := fold(e.files, e.name)
 				if len(entries)+len(inside) <= maxEntries && len(inside) <= maxEntries/3 {
-					best, opened = i, inside
+					best = i
+					opened = inside
 				}
 			}
 		}
@@ -57,7 +58,8 @@ func fold(files []string, dir string) (entries []entry) {
 			}
 			e.files = files[start:end]
 		}
-		entries, start = append(entries, e), end
+		entries = append(entries, e)
+		start = end
 	}
 	return entries
 }

@@ -45,7 +45,8 @@ func Names() (names []string) {
 
 // Load gives one of a loop's own roles, or else one of Huginn's.
 func Load(name string, own map[string]loop.Role) (Role, error) {
-	if role, found := own[name]; found {
+	role, found := own[name]
+	if found {
 		return Role{role}, nil
 	}
 	path := "prompts/" + name + ".md"
@@ -53,7 +54,7 @@ func Load(name string, own map[string]loop.Role) (Role, error) {
 	if err != nil {
 		return Role{}, fmt.Errorf("there is no role %q", name)
 	}
-	role, err := Parse(path, data)
+	role, err = Parse(path, data)
 	return Role{role}, err
 }
 

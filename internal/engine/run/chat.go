@@ -92,7 +92,8 @@ type Guided struct {
 }
 
 func (e Guided) apply(r *Run) {
-	r.Context.GuidanceFrom, r.Context.Guidance = e.From, e.Text
+	r.Context.GuidanceFrom = e.From
+	r.Context.Guidance = e.Text
 	r.Chat.Reguided = len(r.conversation) > 0
 }
 
@@ -115,7 +116,10 @@ func (turn Turn) begin(r *Run) {
 	r.Wait = nil
 	r.Halt = nil
 	if turn.Clear {
-		r.conversation, r.Chat.Requests, r.Chat.Replies, r.Chat.Undone = nil, nil, nil, nil
+		r.conversation = nil
+		r.Chat.Requests = nil
+		r.Chat.Replies = nil
+		r.Chat.Undone = nil
 		r.Chat.Reguided = false
 	} else if turn.Words != "" {
 		r.Chat.Requests = append(r.Chat.Requests, turn.Words)

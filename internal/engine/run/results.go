@@ -176,7 +176,8 @@ type Answered struct {
 }
 
 func (e Answered) apply(r *Run) {
-	r.Entry.Result, r.Answer = e, e.Text
+	r.Entry.Result = e
+	r.Answer = e.Text
 	if len(r.Chat.Replies) > 0 {
 		r.Chat.Replies[len(r.Chat.Replies)-1] = e.Text
 	}

@@ -40,11 +40,7 @@ func (c committer) commitResult(ctx context.Context) error {
 	if c.run.Stage().Produces != loop.Change || len(c.run.Entry.Edits) == 0 || c.run.Merge != nil {
 		return nil
 	}
-	return c.commitChange(
-		ctx,
-		run.Finished{Summary: "The run ended before this was finished."},
-		false,
-	)
+	return c.commitChange(ctx, run.Finished{Summary: "The run ended before this was finished."}, false)
 }
 
 func (c committer) commitTest(ctx context.Context, red proof.Red) error {
@@ -130,7 +126,8 @@ func (c committer) commitChange(ctx context.Context, result run.Finished, comple
 	case c.run.Merge != nil:
 		commit.Subject = "Merge " + c.run.Work.BaseBranch
 	case c.run.Phase() > 0:
-		commit.Phase, commit.Subject = c.run.Phase(), c.run.Work.Plan.Phases[c.run.Phase()-1].Title
+		commit.Phase = c.run.Phase()
+		commit.Subject = c.run.Work.Plan.Phases[c.run.Phase()-1].Title
 	}
 	tree, err := work.WithoutForbidden(ctx, whole, &commit)
 	if err == nil {

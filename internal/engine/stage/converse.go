@@ -50,7 +50,9 @@ func (w *Worker) converse(ctx context.Context) error {
 		return err
 	}
 	a := w.models.Agent(ctx, speaker, role.RareOnDemand(tools, speaker.Profile), c.Edits)
-	a.MaxSteps, a.Rules, a.Focus = w.maxSteps(), role.Rules(w.run.Settings.Rules), brief.Focus()
+	a.MaxSteps = w.maxSteps()
+	a.Rules = role.Rules(w.run.Settings.Rules)
+	a.Focus = brief.Focus()
 	a.News = func(ctx context.Context) ([]agent.Message, error) { return w.news(ctx, brief.Size) }
 	a.Restate = func(ctx context.Context) (string, error) {
 		diff, err := w.checkout.Uncommitted(ctx)

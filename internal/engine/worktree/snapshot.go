@@ -29,7 +29,8 @@ func TakeSnapshot(ctx context.Context, clone gitops.Clone, mirror *gitops.Mirror
 		if parent == "" || mirror.Has(parent) {
 			continue
 		}
-		if _, err := mirror.Fetch(ctx, gitops.Remote{URL: clone.Dir}, parent); err != nil {
+		_, err := mirror.Fetch(ctx, gitops.Remote{URL: clone.Dir}, parent)
+		if err != nil {
 			return Snapshot{}, err
 		}
 	}

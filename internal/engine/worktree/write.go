@@ -121,7 +121,8 @@ func (t Tree) overwrite(name string, was, next File) error {
 }
 
 func fill(out *os.File, content []byte) error {
-	if _, err := out.WriteAt(content, 0); err != nil {
+	_, err := out.WriteAt(content, 0)
+	if err != nil {
 		return err
 	}
 	return errors.Join(out.Truncate(int64(len(content))), out.Sync())

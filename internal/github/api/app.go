@@ -89,7 +89,8 @@ func (a *App) newClient(transport http.RoundTripper) *github.Client {
 			},
 		},
 	)
-	client.BaseURL, client.UserAgent = a.base, "huginn"
+	client.BaseURL = a.base
+	client.UserAgent = "huginn"
 	return client
 }
 

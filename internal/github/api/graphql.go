@@ -95,7 +95,8 @@ func (r *Repo) FindingThreads(ctx context.Context, number int) (map[string]strin
 				open[id] = thread.ID
 			}
 		}
-		more, given.After = page.PageInfo.HasNextPage, page.PageInfo.EndCursor
+		more = page.PageInfo.HasNextPage
+		given.After = page.PageInfo.EndCursor
 	}
 	return open, nil
 }

@@ -43,7 +43,8 @@ func (r *Repo) author(ctx context.Context) (gitops.Author, error) {
 			return gitops.Author{}, fmt.Errorf("look up %s: %w", r.Bot, err)
 		}
 		r.app.mu.Lock()
-		id, r.app.botID = user.GetID(), user.GetID()
+		id = user.GetID()
+		r.app.botID = user.GetID()
 		r.app.mu.Unlock()
 	}
 	return gitops.Author{
@@ -145,7 +146,8 @@ func (r *Repo) createTree(ctx context.Context, mirror *gitops.Mirror, parent, wa
 			if err != nil {
 				return "", err
 			}
-			entry.SHA, entry.Mode = blob.SHA, new(after.Mode(change.Path))
+			entry.SHA = blob.SHA
+			entry.Mode = new(after.Mode(change.Path))
 		}
 		entries = append(entries, entry)
 	}

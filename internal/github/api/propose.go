@@ -112,7 +112,8 @@ func (r *Repo) branchOff(ctx context.Context, base, branch string, p Proposal) e
 	if err != nil {
 		return err
 	}
-	if left, _, err := r.Git.GetRef(ctx, r.Owner, r.Name, "heads/"+branch); err == nil {
+	left, _, err := r.Git.GetRef(ctx, r.Owner, r.Name, "heads/"+branch)
+	if err == nil {
 		tip, _, err := r.Git.GetCommit(ctx, r.Owner, r.Name, left.GetObject().GetSHA())
 		if err == nil && tip.GetTree().GetSHA() != tree.GetSHA() {
 			err = fmt.Errorf("it exists in %s, and holds something else; delete it first", r.repo.Name)

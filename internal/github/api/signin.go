@@ -109,7 +109,8 @@ func stay(*http.Request, []*http.Request) error { return http.ErrUseLastResponse
 
 func (s *SignIn) newClient(transport http.RoundTripper) *github.Client {
 	client := github.NewClient(&http.Client{Transport: transport, Timeout: requestLimit, CheckRedirect: stay})
-	client.BaseURL, client.UserAgent = s.base, "huginn"
+	client.BaseURL = s.base
+	client.UserAgent = "huginn"
 	return client
 }
 

@@ -37,7 +37,8 @@ type rateLimiter struct {
 }
 
 func (l *rateLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
-	if until := time.UnixMilli(l.until.Load()); time.Now().Before(until) {
+	until := time.UnixMilli(l.until.Load())
+	if time.Now().Before(until) {
 		return nil, limited{until}
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
@@ -47,11 +48,8 @@ func (l *rateLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	// go-github would otherwise refuse the next request itself, with an error that looks like a refusal.
 	remaining := response.Header.Get("X-RateLimit-Remaining")
 	response.Header.Del("X-RateLimit-Remaining")
-	if left, err := strconv.ParseInt(
-		remaining,
-		10,
-		64,
-	); err == nil &&
+	left, err := strconv.ParseInt(remaining, 10, 64)
+	if err == nil &&
 		response.Header.Get("X-RateLimit-Resource") != "graphql" {
 		l.remaining.Store(&left)
 	}
@@ -73,7 +71,7 @@ func (l *rateLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	case response.StatusCode == http.StatusForbidden && !bytes.Contains(bytes.ToLower(body), []byte("rate limit")):
 		return response, nil
 	}
-	until := time.Now().Add(min(max(wait, time.Second), time.Hour))
+	until = time.Now().Add(min(max(wait, time.Second), time.Hour))
 	l.until.Store(until.UnixMilli() + 1)
 	return nil, limited{until.Add(time.Millisecond)}
 }
@@ -160,11 +158,9 @@ func (t *tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 		signed := request.Clone(request.Context())
 		signed.Header.Set("Authorization", "Bearer "+token)
 		if body != nil {
-			signed.Body, signed.ContentLength, signed.GetBody = io.NopCloser(
-				bytes.NewReader(body),
-			), int64(
-				len(body),
-			), nil
+			signed.Body = io.NopCloser(bytes.NewReader(body))
+			signed.ContentLength = int64(len(body))
+			signed.GetBody = nil
 		}
 		response, err := t.limiter.RoundTrip(signed)
 		if err != nil || renew || response.StatusCode != http.StatusUnauthorized {

@@ -53,9 +53,11 @@ func (p proofReport) failure() string {
 	var output string
 	current := p.Work.CurrentProof()
 	if current != nil {
-		tests, output = current.Tests, current.Failure
+		tests = current.Tests
+		output = current.Failure
 	} else if red := p.Work.Red; red != nil {
-		tests, output = red.Tests, red.Failure
+		tests = red.Tests
+		output = red.Failure
 	}
 	if len(tests) == 0 {
 		return ""

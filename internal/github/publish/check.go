@@ -47,7 +47,8 @@ func (u *update) putCheck(ctx context.Context, kind string, check page.Check) er
 		Output:     &github.CheckRunOutput{Title: &check.Title, Summary: &check.Summary},
 	}
 	if check.Conclusion != "" {
-		options.Status, options.Conclusion = new("completed"), &check.Conclusion
+		options.Status = new("completed")
+		options.Conclusion = &check.Conclusion
 	}
 	return u.put(ctx, post{
 		name: u.ID + " " + kind + " " + u.Work.Head, content: fmt.Sprint(check), own: true,

@@ -163,7 +163,8 @@ func (u *update) put(ctx context.Context, p post) error {
 	if memo.ID != 0 {
 		err = p.edit(memo.ID)
 		if api.Status(err) == http.StatusNotFound { // someone has deleted it
-			memo.ID, err = 0, nil
+			memo.ID = 0
+			err = nil
 		}
 	}
 	if memo.ID == 0 {

@@ -32,18 +32,15 @@ func (u *update) showPull(ctx context.Context) error {
 		}
 	}
 	u.pull = pull.GetNumber()
-	if old, err := u.superseded(
-		ctx,
-		u.pull,
-		func(row store.Row) bool { return row.Branch != "" },
-	); old || err != nil ||
+	if old, err := u.superseded(ctx, u.pull, func(row store.Row) bool { return row.Branch != "" }); old || err != nil ||
 		pull.GetState() != "open" {
 		return err
 	}
 	// Commits that people add are proven by a run of their own.
 	draft, title := !u.Work.Ready(), strings.TrimPrefix(pull.GetTitle(), unproven)
 	if draft != pull.GetDraft() {
-		if err := u.repo.SetDraft(ctx, pull.GetNodeID(), draft); draft && api.Refusal(err) != "" {
+		err := u.repo.SetDraft(ctx, pull.GetNodeID(), draft)
+		if draft && api.Refusal(err) != "" {
 			title = unproven + title
 		} else if err != nil {
 			return err
@@ -102,7 +99,8 @@ func (u *update) openPull(ctx context.Context, body string) (*github.PullRequest
 	refusal := strings.ToLower(api.Refusal(err))
 	switch {
 	case strings.Contains(refusal, "draft"):
-		wanted.Title, wanted.Draft = new(unproven+u.Title()), new(false)
+		wanted.Title = new(unproven + u.Title())
+		wanted.Draft = new(false)
 		pull, _, err = u.repo.PullRequests.Create(ctx, u.repo.Owner, u.repo.Name, wanted)
 	case strings.Contains(refusal, "already exists"): // GitHub's list lags behind its writes
 		return nil, fmt.Errorf("the pull request for %s is not listed yet", u.Work.Branch)

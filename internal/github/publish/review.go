@@ -28,7 +28,8 @@ func (u *update) showReview(ctx context.Context) error {
 		}
 	}
 	// A thread that stays open is no reason to call the review failed.
-	if err := u.resolveThreads(ctx); api.Refusal(err) == "" {
+	err := u.resolveThreads(ctx)
+	if api.Refusal(err) == "" {
 		return err
 	}
 	return nil
@@ -59,7 +60,8 @@ func (u *update) postReview(ctx context.Context) error {
 				Body: new(api.Marker("finding", finding.ID) + "\n" + u.review().Inline(finding)),
 			}
 			if finding.StartLine > 0 {
-				comment.StartLine, comment.StartSide = &finding.StartLine, comment.Side
+				comment.StartLine = &finding.StartLine
+				comment.StartSide = comment.Side
 			}
 			request.Comments = append(request.Comments, comment)
 		}

@@ -66,7 +66,8 @@ func New(ctx context.Context, options Options) (b *Bench, err error) {
 	}
 	options.Hidden = append(options.Hidden, clones(options.From)...)
 	// Another model would answer under this one's name, and an MCP server could look the fix up.
-	options.Settings.Model.Fallback, options.Settings.MCP = config.Model{}.Fallback, nil
+	options.Settings.Model.Fallback = config.Model{}.Fallback
+	options.Settings.MCP = nil
 	b = &Bench{Options: options}
 	b.data, err = datadir.New(ctx, options.Settings, options.Hidden...)
 	return b, err

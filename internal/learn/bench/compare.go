@@ -87,13 +87,16 @@ func Compare(a, b []Result) (Comparison, error) {
 		default:
 			c.Neither++
 		}
-		pairedA, pairedB = append(pairedA, one), append(pairedB, other)
+		pairedA = append(pairedA, one)
+		pairedB = append(pairedB, other)
 	}
-	c.Pairs, c.LeftOut = len(pairedA), c.LeftOut+len(others)
+	c.Pairs = len(pairedA)
+	c.LeftOut += len(others)
 	if c.Pairs == 0 {
 		return c, errors.New("no task is graded in both results")
 	}
-	c.A, c.B = Summarize(pairedA), Summarize(pairedB)
+	c.A = Summarize(pairedA)
+	c.B = Summarize(pairedB)
 	c.ChiSquared, c.P, c.Exact = mcNemar(len(c.OnlyA), len(c.OnlyB))
 	return c, nil
 }
@@ -109,7 +112,8 @@ func mcNemar(a, b int) (chiSquared, p float64, exact bool) {
 		return chiSquared, math.Erfc(math.Sqrt(chiSquared / 2)), false
 	}
 	for k, term := 0, math.Pow(0.5, float64(n)); k <= min(a, b); k++ {
-		p, term = p+2*term, term*float64(n-k)/float64(k+1)
+		p = p + 2*term
+		term = term * float64(n-k) / float64(k+1)
 	}
 	return chiSquared, min(p, 1), true
 }

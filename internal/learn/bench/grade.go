@@ -22,7 +22,8 @@ import (
 func (b *Bench) Grade(ctx context.Context, dir string, tasks []Task, predictions []Prediction) ([]Result, error) {
 	byID, model := map[string]Prediction{}, ""
 	for _, p := range predictions {
-		byID[p.ID], model = p, max(model, p.Model)
+		byID[p.ID] = p
+		model = max(model, p.Model)
 	}
 	if !slices.ContainsFunc(tasks, func(task Task) bool { return byID[task.ID].ID != "" }) {
 		return nil, errors.New("none of the predictions is for one of the tasks")
@@ -35,7 +36,8 @@ func (b *Bench) Grade(ctx context.Context, dir string, tasks []Task, predictions
 		func(ctx context.Context, task Task, result *Result) error {
 			result.Trouble = ""
 			if result.Patch != byID[task.ID].Patch {
-				result.Patch, result.Grade = byID[task.ID].Patch, Grade{}
+				result.Patch = byID[task.ID].Patch
+				result.Grade = Grade{}
 			}
 			return b.grade(ctx, task, result)
 		},
@@ -232,7 +234,8 @@ func passing(cases []lang.Case) func(name string) bool {
 	}
 	return func(name string) bool {
 		for _, by := range passed {
-			if so, seen := by[name]; seen {
+			so, seen := by[name]
+			if seen {
 				return so
 			}
 		}

@@ -79,11 +79,7 @@ func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error)
 	var mu sync.Mutex
 	err = each(ctx, b.Parallel, log, func(ctx context.Context, fix gitops.Logged) error {
 		task := Task{
-			ID: fmt.Sprintf(
-				"%s-%.7s",
-				strings.Replace(seam.Repo, "/", "__", 1),
-				fix.ID,
-			),
+			ID:       fmt.Sprintf("%s-%.7s", strings.Replace(seam.Repo, "/", "__", 1), fix.ID),
 			Repo:     seam.Repo,
 			Base:     fix.Parent,
 			Problem:  statement(fix.Message),
@@ -152,17 +148,11 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 		}
 		green := ids(after, passed)
 		if round == 0 {
-			task.FailToPass, task.PassToPass = green, green
+			task.FailToPass = green
+			task.PassToPass = green
 		}
-		task.FailToPass, task.PassToPass = common(
-			task.FailToPass,
-			green,
-			red,
-		), common(
-			task.PassToPass,
-			green,
-			ids(before, passed),
-		)
+		task.FailToPass = common(task.FailToPass, green, red)
+		task.PassToPass = common(task.PassToPass, green, ids(before, passed))
 		if len(task.FailToPass) == 0 {
 			return unfit("takes no test from red to green every time")
 		}

@@ -109,7 +109,8 @@ func Summarize(results []Result) Summary {
 	s := Summary{Tasks: len(results), FalseProven: []string{}, Unfinished: []string{}}
 	for _, r := range results {
 		if r.Attempt != nil {
-			s.Tokens, s.Cost = s.Tokens+r.Attempt.Spend.Tokens(), s.Cost+r.Attempt.Spend.Cost
+			s.Tokens += r.Attempt.Spend.Tokens()
+			s.Cost += r.Attempt.Spend.Cost
 		}
 		if r.Trouble != "" {
 			s.Unfinished = append(s.Unfinished, r.ID)

@@ -143,7 +143,8 @@ type written struct {
 const maxFile = 1 << 30
 
 func readFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
+	info, err := os.Stat(path)
+	if err == nil && info.Size() > maxFile {
 		return nil, fmt.Errorf("%s is larger than 1 GB; split it", path)
 	}
 	file, err := os.Open(path)
@@ -184,7 +185,8 @@ func decode[T any](path string, data []byte, identify func(T) (string, error)) (
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, 1+bytes.Count(data[:start], []byte("\n")), err)
 		}
-		values, seen[id] = append(values, value), true
+		values = append(values, value)
+		seen[id] = true
 	}
 	if string(bytes.TrimSpace(data[decoder.InputOffset():])) != closing {
 		return nil, fmt.Errorf("%s: the JSON is cut short, or something follows it", path)

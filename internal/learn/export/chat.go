@@ -45,11 +45,8 @@ type tool struct {
 func (c conversation) examples(mask masking) (examples []example) {
 	var tools []tool
 	for _, offered := range c.Tools {
-		offered.Description, offered.Parameters = mask.text(
-			offered.Description,
-		), json.RawMessage(
-			mask.json(string(offered.Parameters)),
-		)
+		offered.Description = mask.text(offered.Description)
+		offered.Parameters = json.RawMessage(mask.json(string(offered.Parameters)))
 		tools = append(tools, tool{"function", offered})
 	}
 	fresh := 0
@@ -94,7 +91,8 @@ func chat(shown []agent.Message, fresh int, mask masking) (messages []message) {
 
 // turnOf is a reply with its answers. A call whose arguments are no JSON object is left out, since trainers parse them.
 func turnOf(reply agent.Message, later []agent.Message, mask masking) (turn []message, sound bool) {
-	turn, sound = []message{{Role: reply.Role, Content: mask.text(reply.Text), Weight: new(0)}}, true
+	turn = []message{{Role: reply.Role, Content: mask.text(reply.Text), Weight: new(0)}}
+	sound = true
 	for i, made := range reply.Calls {
 		answer := agent.Message{Text: "The stage has ended."}
 		if i < len(later) && later[i].Role == agent.RoleTool {
@@ -105,7 +103,8 @@ func turnOf(reply agent.Message, later []agent.Message, mask masking) (turn []me
 		sound = sound && parses && !answer.Refused
 		if parses {
 			next := call{ID: made.ID, Type: "function"}
-			next.Function.Name, next.Function.Arguments = mask.text(made.Tool), mask.json(arguments)
+			next.Function.Name = mask.text(made.Tool)
+			next.Function.Arguments = mask.json(arguments)
 			turn[0].Calls = append(turn[0].Calls, next)
 			turn = append(turn, message{Role: agent.RoleTool, Content: mask.text(answer.Text), CallID: made.ID})
 		}

@@ -26,14 +26,14 @@ func conversations(records []run.Record) (all []conversation, readable bool) {
 		}
 		line := []*run.Run{r}
 		for nested, ok := event.(run.Nested); ok; nested, ok = event.(run.Nested) {
-			line, event = append(line, line[len(line)-1].Child(nested.Child)), nested.Event
+			line = append(line, line[len(line)-1].Child(nested.Child))
+			event = nested.Event
 		}
-		if entered, ok := event.(run.Entered); ok {
+		entered, ok := event.(run.Entered)
+		if ok {
 			who := line[len(line)-1]
-			all, parents[who.Entry] = append(
-				all,
-				conversation{Entry: who.Entry, stage: entered.Stage, child: who.Name},
-			), line
+			all = append(all, conversation{Entry: who.Entry, stage: entered.Stage, child: who.Name})
+			parents[who.Entry] = line
 		}
 	}
 	lost := losers(all)

@@ -85,7 +85,8 @@ func propose(f score.Figures, now bench.Setup) (candidates []Candidate) {
 
 	tool, other := "edit_file", "replace"
 	if cmp.Or(now.Tuning.Edit, now.Profile.Edit) == "replace" {
-		tool, other = "replace_text", "anchors"
+		tool = "replace_text"
+		other = "anchors"
 	}
 	refused := f.Tools[tool]
 	if often(refused.Count, refused.Of) {

@@ -68,7 +68,8 @@ func Begin(
 	if err != nil {
 		return nil, fmt.Errorf("read the scorecard: %w", err)
 	}
-	r.Runs, r.setup.Tuning = card.Runs, r.InForce.Candidate.Tuning
+	r.Runs = card.Runs
+	r.setup.Tuning = r.InForce.Candidate.Tuning
 	for _, candidate := range propose(card.Figures, r.setup) {
 		r.Candidates = append(r.Candidates, Ruling{Candidate: candidate})
 	}

@@ -66,7 +66,8 @@ func try(
 		return nil, nil
 	}
 	for i := range rulings {
-		if r := &rulings[i]; r != best {
+		r := &rulings[i]
+		if r != best {
 			r.Reason = cmp.Or(r.Reason, "It beats the baseline on the tuning split, but not "+best.Name+".")
 		}
 	}
@@ -102,14 +103,16 @@ func measureBaseline(
 	if err != nil {
 		return tuning, heldOut, err
 	}
-	tuning.name, heldOut.name = "tuning", "held-out"
+	tuning.name = "tuning"
+	heldOut.name = "held-out"
 	for i, task := range tasks {
 		side := &tuning
 		if isHeldOut(task) {
 			side = &heldOut
 		}
 		if results[i].Counts() {
-			side.tasks, side.baseline = append(side.tasks, task), append(side.baseline, results[i])
+			side.tasks = append(side.tasks, task)
+			side.baseline = append(side.baseline, results[i])
 		}
 	}
 	if tuning.tasks == nil || heldOut.tasks == nil {

@@ -105,7 +105,8 @@ func (l Learner) Learn(ctx context.Context, r *run.Run, e Evidence) (store.Lesso
 			return l.Allowance(ctx)
 		},
 	}.Run(ctx, nil, agent.Message{Role: agent.RoleSystem, Text: prompt}, agent.Message{Role: agent.RoleUser, Text: m.brief(skills, min(l.Window*3/2, maxBrief))})
-	lesson.Steps, lesson.Usage = steps, usage
+	lesson.Steps = steps
+	lesson.Usage = usage
 	if usage.Total() > 0 || errors.Is(err, agent.ErrTokenLimit) || errors.As(err, new(run.Setback)) {
 		err = nil // what was paid for is kept, and a budget is not worth another try
 	}
@@ -122,7 +123,8 @@ func (m *checker) lookUp(ctx context.Context, library Library, repo string) ([]s
 	wishes, wishesErr := library.Wishes(ctx, repo, knownFacts)
 	near, nearErr := library.SearchFacts(ctx, repo, words, knownFacts)
 	for _, fact := range slices.Concat(on, wishes, near) {
-		if _, err := m.find(fact.ID); err != nil && (fact.Kind != store.CodeFact || m.merged != nil) {
+		_, err := m.find(fact.ID)
+		if err != nil && (fact.Kind != store.CodeFact || m.merged != nil) {
 			m.known = append(m.known, fact)
 		}
 	}
@@ -140,7 +142,8 @@ func (m *checker) lookUp(ctx context.Context, library Library, repo string) ([]s
 func (m *checker) brief(skills []store.Skill, size int) string {
 	var brief strings.Builder
 	show := func(source string, percent int, lines []string) {
-		if content := strings.Join(lines, "\n"); strings.TrimSpace(content) != "" {
+		content := strings.Join(lines, "\n")
+		if strings.TrimSpace(content) != "" {
 			// Masking comes first, since a cut may split a secret.
 			fmt.Fprintf(&brief, "%s\n\n", role.Data(source, text.Cut(m.masker.Mask(content), size*percent/100)))
 		}
@@ -148,7 +151,8 @@ func (m *checker) brief(skills []store.Skill, size int) string {
 	show("the files that the merged change touches", 3, m.changed)
 	show("the merged change", 30, []string{m.diff})
 	for _, path := range first(m.changed, 4) {
-		if content, _ := m.merged.ReadFile(path); !slices.Contains(content, 0) && len(content) < size {
+		content, _ := m.merged.ReadFile(path)
+		if !slices.Contains(content, 0) && len(content) < size {
 			show(path+", as merged", 5, []string{string(content)})
 		}
 	}

@@ -99,10 +99,8 @@ func recallFacts(
 				err = cmp.Or(err, library.SetStale(ctx, repo, fact.ID, stale))
 			}
 			if !stale {
-				chosen, room = append(
-					chosen,
-					run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == store.ToldFact},
-				), room-size
+				chosen = append(chosen, run.Fact{ID: fact.ID, Text: fact.Text, Verbatim: fact.Kind == store.ToldFact})
+				room -= size
 			}
 		}
 	}

@@ -42,7 +42,8 @@ func (d *draft) make(edit Edit) bool {
 	if err != nil || !reflect.DeepEqual(evenGoals(read), evenGoals(meant)) {
 		return false
 	}
-	d.content, d.loop = content, read
+	d.content = content
+	d.loop = read
 	return true
 }
 

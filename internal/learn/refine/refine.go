@@ -96,7 +96,9 @@ func Propose(ctx context.Context, from catalog.Catalog, name string, scores Scor
 func diff(file string, isNew bool, before, after string) string {
 	header, old := fmt.Sprintf("diff --git a/%s b/%[1]s\n", file), "a/"+file
 	if isNew {
-		header, old, before = header+"new file mode 100644\n", "/dev/null", ""
+		header = header + "new file mode 100644\n"
+		old = "/dev/null"
+		before = ""
 	}
 	return header + udiff.Unified(old, "b/"+file, before, after)
 }

@@ -111,10 +111,7 @@ func (a *advisor) secondTry(i int, stage loop.Stage) {
 		limit++
 	}
 	a.edits = append(a.edits, Edit{
-		fmt.Sprintf(
-			"Give %s another try when its gate fails.",
-			stage.ID,
-		),
+		fmt.Sprintf("Give %s another try when its gate fails.", stage.ID),
 		fmt.Sprintf("That gate ended the run %s times.", refused),
 		[]writing{
 			inStage(i, set(limit, "id", "max_entries")),
@@ -155,7 +152,8 @@ func (a *advisor) changer(among int) int {
 	for i, stage := range a.Stages[:among] {
 		runs := a.figures.Tried(stage.ID, 1).Of
 		if stage.Produces == loop.Change && runs > most {
-			place, most = i, runs
+			place = i
+			most = runs
 		}
 	}
 	return place

@@ -110,28 +110,29 @@ func summarise(r Run) Summary {
 		s.Merged, s.Open, s.Reverted = Rate{
 			one(r.Merged),
 			one(r.Merged || r.Closed),
-		}, one(
-			!r.Merged && !r.Closed,
-		), Rate{
+		}, one(!r.Merged && !r.Closed), Rate{
 			one(r.Merged && r.Reverted),
 			one(r.Merged),
 		}
 	}
 	if r.Changes && r.Number > 0 {
-		s.changeCost, s.changeTokens = r.Cost, r.Tokens
+		s.changeCost = r.Cost
+		s.changeTokens = r.Tokens
 	}
 	return s
 }
 
 func (s *Summary) add(t Summary) {
-	s.Runs = s.Runs + t.Runs
-	s.Open = s.Open + t.Open
-	s.Tokens = s.Tokens + t.Tokens
-	s.Cost = s.Cost + t.Cost
+	s.Runs += t.Runs
+	s.Open += t.Open
+	s.Tokens += t.Tokens
+	s.Cost += t.Cost
 	s.Proven, s.Merged, s.Reverted = s.Proven.plus(t.Proven), s.Merged.plus(t.Merged), s.Reverted.plus(t.Reverted)
-	s.changeCost, s.changeTokens = s.changeCost+t.changeCost, s.changeTokens+t.changeTokens
+	s.changeCost += t.changeCost
+	s.changeTokens += t.changeTokens
 	if s.Merged.Count > 0 {
-		s.CostPerMerged, s.TokensPerMerged = s.changeCost/float64(s.Merged.Count), s.changeTokens/s.Merged.Count
+		s.CostPerMerged = s.changeCost / float64(s.Merged.Count)
+		s.TokensPerMerged = s.changeTokens / s.Merged.Count
 	}
 }
 

@@ -96,7 +96,8 @@ const (
 // Add counts a run.
 func (s *Sheet) Add(r Run) {
 	if s.cells == nil {
-		s.cells, s.weeks = map[cell]*Figures{}, map[time.Time]Summary{}
+		s.cells = map[cell]*Figures{}
+		s.weeks = map[time.Time]Summary{}
 	}
 	at := cell{r.Repo, r.Model, r.Loop}
 	if s.cells[at] == nil {
@@ -133,11 +134,9 @@ func (s *Sheet) Card() Card {
 		Figures: *newFigures(),
 		Weeks:   inOrder(s.weeks),
 		Latest:  append([]Failure{}, s.latest...),
-		Repos: s.groups(
-			func(c cell) string { return c.repo },
-		),
-		Models: s.groups(func(c cell) string { return c.model }),
-		Loops:  s.groups(func(c cell) string { return c.loop }),
+		Repos:   s.groups(func(c cell) string { return c.repo }),
+		Models:  s.groups(func(c cell) string { return c.model }),
+		Loops:   s.groups(func(c cell) string { return c.loop }),
 	}
 	for _, at := range s.sortedCells() {
 		card.include(s.cells[at])

@@ -63,14 +63,17 @@ func Count(records []run.Record) (Tally, error) {
 	r := c.run
 	if len(r.Loop.Stages) == 0 { // it ended before its loop was read
 		guess := Guess(r.Task.Loop, "", "")
-		c.Changes, c.Attempt = guess.Changes, guess.Attempt
+		c.Changes = guess.Changes
+		c.Attempt = guess.Attempt
 	} else {
-		c.LoopVersion, c.Changes = r.Loop.Version, r.Loop.Commits()
+		c.LoopVersion = r.Loop.Version
+		c.Changes = r.Loop.Commits()
 		c.Attempt = c.Changes && r.Loop.Checker(loop.CheckProof) != "" && r.Task.Continues == nil
 	}
 	c.Attempt = c.Attempt && !r.Work.Harmless
 	if r.Conclusion != nil && unsuccessful(r.Conclusion.State) {
-		c.Cause, c.Stage = diagnose(r, c.last), c.last.stage.ID
+		c.Cause = diagnose(r, c.last)
+		c.Stage = c.last.stage.ID
 	}
 	return c.Tally, nil
 }
@@ -103,7 +106,8 @@ func (c *counter) note(event run.Event) {
 	case run.Left:
 		c.left(event)
 	case run.Concluded:
-		c.refuser, c.last.waiting = "", c.run.Wait != nil
+		c.refuser = ""
+		c.last.waiting = c.run.Wait != nil
 	case run.Said:
 		c.last.note(event.Message, c.said("", c.run, event.Message))
 	case run.Nested:
@@ -160,7 +164,8 @@ func (c *counter) said(who string, r *run.Run, message agent.Message) (tool stri
 			c.open[who] = append(c.open[who], toolName(call.Tool, r.Entry.Tools))
 		}
 	case message.Role == agent.RoleTool && len(open) > 0:
-		tool, c.open[who] = open[0], open[1:]
+		tool = open[0]
+		c.open[who] = open[1:]
 		c.Tools[tool] = c.Tools[tool].plus(Rate{one(message.Refused), 1})
 	}
 	return tool

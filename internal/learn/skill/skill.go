@@ -69,19 +69,12 @@ func Parse(data []byte) (Skill, error) {
 		return Skill{}, fmt.Errorf("its YAML is larger than %d KB", maxFrontMatter>>10)
 	}
 	var s Skill
-	if err := yaml.Unmarshal(
-		[]byte(parts[0]+parts[1]),
-		&s,
-	); err != nil { // with what comes before, for the sake of line numbers
+	err = yaml.Unmarshal([]byte(parts[0]+parts[1]), &s)
+	if err != nil { // with what comes before, for the sake of line numbers
 		return Skill{}, fmt.Errorf("%s; a value that holds a colon needs quotes", text.Line(err.Error(), 300))
 	}
-	s.Description, s.Body = text.Line(
-		s.Description,
-		maxFrontMatter,
-	), strings.TrimRightFunc(
-		strings.TrimLeft(parts[2], "\n"),
-		unicode.IsSpace,
-	)
+	s.Description = text.Line(s.Description, maxFrontMatter)
+	s.Body = strings.TrimRightFunc(strings.TrimLeft(parts[2], "\n"), unicode.IsSpace)
 	return s, s.Check()
 }
 

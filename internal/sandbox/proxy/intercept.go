@@ -105,7 +105,8 @@ func (p *Proxy) intercept(w http.ResponseWriter, r *http.Request, registry *url.
 			}
 		},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			r.URL.Scheme, r.URL.Host = registry.Scheme, registry.Host
+			r.URL.Scheme = registry.Scheme
+			r.URL.Host = registry.Host
 			p.ServeHTTP(w, r)
 		}),
 	}

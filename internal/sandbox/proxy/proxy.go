@@ -126,7 +126,8 @@ func (p *Proxy) destination(r *http.Request) (target *url.URL, login string) {
 		if !strings.EqualFold(cmp.Or(mirror.Alias, mirror.URL.Host), r.URL.Host) {
 			continue
 		}
-		target.Scheme, target.Host = mirror.URL.Scheme, mirror.URL.Host
+		target.Scheme = mirror.URL.Scheme
+		target.Host = mirror.URL.Host
 		below := strings.HasPrefix(path.Clean("/"+target.Path)+"/", mirror.scope())
 		if below && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 			return target, mirror.Login
@@ -240,7 +241,8 @@ func forward(w http.ResponseWriter, r *http.Request, target *url.URL, login stri
 	(&httputil.ReverseProxy{
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
 		Rewrite: func(request *httputil.ProxyRequest) {
-			request.Out.URL, request.Out.Host = target, target.Host
+			request.Out.URL = target
+			request.Out.Host = target.Host
 			if login != "" {
 				request.Out.Header.Set("Authorization", login)
 			}

@@ -52,7 +52,8 @@ func (r *Registries) Add(address, login string) string {
 	}
 	r.allow(parsed)
 	if parsed.User != nil {
-		login, parsed.User = basic(parsed.User), nil
+		login = basic(parsed.User)
+		parsed.User = nil
 	}
 	if login == "" {
 		return address

@@ -99,7 +99,8 @@ func (w *Worker) take(ctx context.Context, shared serve.Shared, message jetstrea
 		Error:    text.Cut(w.masker.Mask(reason), maxReason),
 		Sequence: delivery.Sequence.Stream,
 	}
-	if err := w.reply(ctx, refusal); err != nil && delivery.NumDelivered < maxTries {
+	err = w.reply(ctx, refusal)
+	if err != nil && delivery.NumDelivered < maxTries {
 		return errors.Join(fmt.Errorf("publish a refusal: %w", err), message.NakWithDelay(pause))
 	}
 	return message.Ack()

@@ -95,7 +95,8 @@ func (w *Worker) Watch(_ run.Event, r *run.Run) {
 func (w *Worker) repeat(ctx context.Context, what string, do func() error) {
 	for last := ""; ctx.Err() == nil; {
 		if w.conn.IsConnected() {
-			if err := do(); err == nil {
+			err := do()
+			if err == nil {
 				last = ""
 			} else if err.Error() != last && ctx.Err() == nil && w.conn.IsConnected() {
 				last = err.Error()

@@ -78,7 +78,8 @@ func (w *World) Run(dir string, env Env, args ...string) (stdout, stderr string,
 	command.Stderr = &errs
 	Must(w.t, command.Start())
 	defer time.AfterFunc(runLimit, func() { _ = command.Process.Kill() }).Stop()
-	if err := command.Wait(); !errors.As(err, new(*exec.ExitError)) {
+	err := command.Wait()
+	if !errors.As(err, new(*exec.ExitError)) {
 		Must(w.t, err)
 	}
 	return out.String(), errs.String(), command.ProcessState.ExitCode()
@@ -91,7 +92,8 @@ func (w *World) Serve(env Env, args ...string) *Process {
 	Must(w.t, err)
 	defer log.Close()
 	command := w.Command(env, append([]string{"serve"}, args...)...)
-	command.Stdout, command.Stderr = log, log
+	command.Stdout = log
+	command.Stderr = log
 	Must(w.t, command.Start())
 	p := &Process{Process: command.Process, Address: w.Env["HUGINN_LISTEN"], exited: make(chan struct{})}
 	own := env["HUGINN_LISTEN"]

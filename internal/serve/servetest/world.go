@@ -46,7 +46,8 @@ func Main(m *testing.M, buildFlags ...string) int {
 		buildFlags,
 		[]string{"github.com/huginn-bot/huginn/cmd/huginn"},
 	)
-	if said, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+	said, err := exec.Command("go", args...).CombinedOutput()
+	if err != nil {
 		fmt.Fprintf(os.Stderr, "%s%v\n", said, err)
 		return 1
 	}

@@ -86,7 +86,9 @@ func (d *description) find(method, path string) (found *operation, values map[st
 			return nil, nil, err
 		}
 		if op != nil && op.takes(matched) {
-			found, values, mostFixed = op, matched, fixed
+			found = op
+			values = matched
+			mostFixed = fixed
 		}
 	}
 	if found == nil {

@@ -21,7 +21,8 @@ func (c *Cluster) create(ctx context.Context) error {
 	if exists(c.path("PG_VERSION")) {
 		return errors.New("the folder holds a cluster that Huginn did not make; choose another HUGINN_DATA_DIR")
 	}
-	if err := syscall.Rmdir(c.path("data")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := syscall.Rmdir(c.path("data"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("data/PG_VERSION is missing or unreadable, and the data was left alone (%w); "+
 			"restore it from a backup, or move data/ away to start afresh", err)
 	}

@@ -22,7 +22,8 @@ type logPart struct {
 // to the log: a pipe would break when we exit.
 func (c *Cluster) launch(cmd *exec.Cmd, dir *os.File) (logPart, error) {
 	part := logPart{path: c.path("server.log")}
-	if info, err := os.Stat(part.path); err == nil && info.Size() > maxLogSize {
+	info, err := os.Stat(part.path)
+	if err == nil && info.Size() > maxLogSize {
 		if err := os.Rename(part.path, part.path+".old"); err != nil {
 			return part, err
 		}
@@ -36,7 +37,8 @@ func (c *Cluster) launch(cmd *exec.Cmd, dir *os.File) (logPart, error) {
 	if err != nil {
 		return part, err
 	}
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	cmd.ExtraFiles = []*os.File{dir}
 	return part, cmd.Start()
 }

@@ -45,7 +45,8 @@ func (p programs) command(ctx context.Context, name string, args ...string) *exe
 // binFolders lists where the server's programs may be, most wanted first.
 func binFolders(ctx context.Context) []string {
 	var dirs []string
-	if path, err := exec.LookPath("postgres"); err == nil {
+	path, err := exec.LookPath("postgres")
+	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 		if err == nil {
 			dirs = append(dirs, filepath.Dir(path))
@@ -68,7 +69,8 @@ func binFolders(ctx context.Context) []string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	if out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output(); err == nil {
+	out, err := exec.CommandContext(ctx, "pg_config", "--bindir").Output()
+	if err == nil {
 		dir := strings.TrimSpace(string(out))
 		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
@@ -82,11 +84,11 @@ func binFolders(ctx context.Context) []string {
 func findPrograms(ctx context.Context, dirs []string, major int, user *syscall.Credential) (programs, error) {
 	var passed []string
 	for _, dir := range dirs {
-		if _, err := os.Stat(filepath.Join(dir, "postgres")); err != nil {
+		_, err := os.Stat(filepath.Join(dir, "postgres"))
+		if err != nil {
 			continue // only the client is installed
 		}
 		p := programs{bin: dir, user: user}
-		var err error
 		p.major, err = p.version(ctx)
 		switch {
 		case ctx.Err() != nil:

@@ -120,7 +120,8 @@ func (c *Cluster) clearStaleFiles() error {
 		return nil
 	}
 	for _, name := range []string{"postmaster.pid", socketName + ".lock"} {
-		if err := os.Remove(c.path("data", name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		err := os.Remove(c.path("data", name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -172,7 +173,8 @@ func interrupt(conn *net.UnixConn) error {
 	if pid <= 0 {
 		return errors.New("it runs in another container")
 	}
-	if err := syscall.Kill(pid, syscall.SIGINT); err != nil && !errors.Is(err, syscall.ESRCH) {
+	err = syscall.Kill(pid, syscall.SIGINT)
+	if err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	return nil

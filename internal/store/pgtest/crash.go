@@ -57,11 +57,8 @@ func children(parent int) (pids []int) {
 	for _, file := range files {
 		var pid int
 		status, _ := os.ReadFile(file) // it may have ended
-		if _, err := fmt.Sscanf(
-			file,
-			"/proc/%d/status",
-			&pid,
-		); err == nil &&
+		_, err := fmt.Sscanf(file, "/proc/%d/status", &pid)
+		if err == nil &&
 			strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", parent)) {
 			pids = append(pids, pid)
 		}

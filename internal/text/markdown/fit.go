@@ -61,7 +61,8 @@ func cut(start string) (kept, closing string) {
 		if !strings.Contains(start[lineStart:], fence) {
 			kept = start
 		}
-		kept, closing = strings.TrimSuffix(kept, "\n"), "\n"+fence
+		kept = strings.TrimSuffix(kept, "\n")
+		closing = "\n" + fence
 	case *ast.HTMLBlock:
 		kept = strings.TrimRight(kept[:last.Lines().At(0).Start], "\n ")
 	default:

@@ -215,7 +215,8 @@ func transport(server config.MCPServer) sdk.Transport {
 		server.Command[0],
 		server.Command[1:]...) //nolint:noctx // it lives as long as the connection
 	// Huginn's own variables hold its secrets.
-	command.Dir, command.Env = "/", []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	command.Dir = "/"
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 	for _, variables := range []map[string]string{server.Env, server.Secrets} {
 		for name, value := range variables {
 			command.Env = append(command.Env, name+"="+value)

@@ -143,7 +143,8 @@ func (r *reader) function(function *syntax.FuncDecl) {
 		statement, ok := node.(*syntax.Stmt)
 		if ok && statement.Background && function.Name != nil {
 			syntax.Walk(statement, func(node syntax.Node) bool {
-				if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 &&
+				call, ok := node.(*syntax.CallExpr)
+				if ok && len(call.Args) > 0 &&
 					literal(call.Args[0]) == function.Name.Value {
 					r.find(Dangerous, "it starts copies of itself without end")
 				}

@@ -67,7 +67,8 @@ func Interview(ctx context.Context, dir string, here catalog.Catalog, name strin
 		return err
 	}
 	file := path.Join(catalog.LoopsDir, d.Name+".yml")
-	if _, err := here.Parse(file, content.Bytes()); err != nil {
+	_, err := here.Parse(file, content.Bytes())
+	if err != nil {
 		return fmt.Errorf("these answers make no sound loop, so it was not written:\n%s\n%w", content, err)
 	}
 	root, err := os.OpenRoot(dir)
@@ -78,10 +79,11 @@ func Interview(ctx context.Context, dir string, here catalog.Catalog, name strin
 	if err := root.MkdirAll(catalog.LoopsDir, 0o755); err != nil {
 		return err
 	}
-	if err := errors.Join(
+	err = errors.Join(
 		root.WriteFile(file, content.Bytes(), 0o644),
 		root.WriteFile(".huginn/loop.schema.json", loop.Schema, 0o644),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	trial := "huginn run " + d.Name
@@ -228,7 +230,8 @@ func (q *questioner) loop(here catalog.Catalog, name string) draft {
 }
 
 func complaint(schedule loop.Schedule) string {
-	if _, err := schedule.Next(time.Now()); err != nil {
+	_, err := schedule.Next(time.Now())
+	if err != nil {
 		return err.Error()
 	}
 	return ""

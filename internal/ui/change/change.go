@@ -65,9 +65,11 @@ func ToApprove(r *run.Run) Source {
 		source.held = true
 		source.addStep(approval.From, approval.To, approval.Writes)
 	case approval.Before != "":
-		source.from, source.to = approval.Before, approval.Tree
+		source.from = approval.Before
+		source.to = approval.Tree
 	case approval.Stage != "" && approval.Diff != "":
-		source.from, source.to = r.Work.Base, r.Work.Head
+		source.from = r.Work.Base
+		source.to = r.Work.Head
 	}
 	return source
 }
@@ -108,7 +110,8 @@ func (s Source) fromDisk(ctx context.Context, dataDir string) (change Change, er
 		versions := datadir.FindVersions(dataDir, s.repo, s.chat)
 		change.Mirror, change.From, change.Tree, err = versions.Join(ctx, s.steps)
 	} else {
-		change.From, change.Tree = s.from, s.to
+		change.From = s.from
+		change.Tree = s.to
 		change.Mirror, err = datadir.FindMirror(ctx, dataDir, s.repo)
 	}
 	if err != nil {

@@ -119,7 +119,8 @@ func parseFile(patch string) File {
 
 func fileOf(write run.Write) File {
 	file := parseFile(write.Diff)
-	file.Path, file.Write = write.Path, &write
+	file.Path = write.Path
+	file.Write = &write
 	switch write.Kind {
 	case run.Deleted:
 		file.Kind = "deleted"

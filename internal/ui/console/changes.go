@@ -68,7 +68,8 @@ func (c caller) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	for _, each := range found.Files {
 		file, diff := File{File: each, Whole: found.whole(each)}, c.masker.Mask(each.Diff)
 		file.Diff = text.Head(diff, min(room, maxFileDiff))
-		file.Cut, room = len(file.Diff) < len(diff), room-len(file.Diff)
+		file.Cut = len(file.Diff) < len(diff)
+		room -= len(file.Diff)
 		if each.Write != nil {
 			file.Risk = each.Write.Risk
 		}
@@ -151,7 +152,8 @@ func (c caller) find(ctx context.Context, q changeQuery) (found located, err err
 			return change.Whole(r), nil
 		case q.Of == "held":
 			if r.Wait != nil && r.Wait.Approval != nil {
-				found.wait, found.verdicts = r.Wait.Seq, maps.Clone(r.Wait.Files)
+				found.wait = r.Wait.Seq
+				found.verdicts = maps.Clone(r.Wait.Files)
 			}
 			return change.ToApprove(r), nil
 		case slices.ContainsFunc(r.Work.Commits, func(commit run.Commit) bool { return commit.ID == q.Of }),

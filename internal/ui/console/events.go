@@ -30,7 +30,8 @@ func (w *watcher) changed(ctx context.Context) (ids []string, err error) {
 		return nil, err
 	}
 	before := w.seen
-	w.seen, w.live = map[string]string{}, nil
+	w.seen = map[string]string{}
+	w.live = nil
 	for _, stamp := range stamps {
 		w.seen[stamp.ID] = stamp.Text
 		if stamp.Live {
@@ -72,7 +73,8 @@ func (w *watcher) news(ctx context.Context) (events string, err error) {
 // events ends its stream on any error. A client connects again, and reads anew what it shows once it has heard ready.
 func (c caller) events(ctx context.Context, _ struct{}) (stream, error) {
 	watch := &watcher{caller: c}
-	if _, err := watch.changed(ctx); err != nil {
+	_, err := watch.changed(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, w http.ResponseWriter) {

@@ -46,7 +46,8 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	defer listener.Close()
 	locking, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	if _, err := lock.TryRLockContext(locking, 10*time.Millisecond); err != nil {
+	_, err = lock.TryRLockContext(locking, 10*time.Millisecond)
+	if err != nil {
 		return fmt.Errorf("lock the console's address: %w", err)
 	}
 	if err := up(listener.Addr().String()); err != nil {
@@ -72,7 +73,8 @@ func (c *Console) Open(ctx context.Context, out io.Writer, browse func(address s
 		browse(home + "#ticket=" + ticket)
 		return nil
 	}
-	if err := c.serve(ctx, show); !errors.Is(err, errRunning) {
+	err := c.serve(ctx, show)
+	if !errors.Is(err, errRunning) {
 		return err
 	}
 	return show(c.Settings.ConsoleListen)

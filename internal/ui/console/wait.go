@@ -72,7 +72,8 @@ func waitOf(r *run.Run, pending []run.Input, user permit.User) *Wait {
 		Decided: decided,
 	}
 	if approval.Approvals > 1 {
-		wait.Approvals, wait.Approvers = approval.Approvals, foreseen.Approvers
+		wait.Approvals = approval.Approvals
+		wait.Approvers = foreseen.Approvers
 	}
 	if !decided {
 		wait.NoApproval = user.WhyNoApproval(&foreseen)
@@ -83,7 +84,8 @@ func waitOf(r *run.Run, pending []run.Input, user permit.User) *Wait {
 	case approval.Command != "":
 		wait.Kind = "command"
 	case approval.Stage != "":
-		wait.Kind, wait.Product = "gate", role.Product(r)
+		wait.Kind = "gate"
+		wait.Product = role.Product(r)
 	}
 	return wait
 }

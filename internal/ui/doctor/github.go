@@ -134,7 +134,8 @@ func (d *Doctor) serving(ctx context.Context) bool {
 
 func (d *Doctor) deliveries(ctx context.Context) {
 	polling := d.Settings.GitHub.Poll > 0
-	if err := d.Settings.CheckWebhook(); err != nil && !polling {
+	err := d.Settings.CheckWebhook()
+	if err != nil && !polling {
 		d.failed("deliveries", err)
 		return
 	}

@@ -90,7 +90,8 @@ func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 		case worked:
 			present = append(present, toolchain.Name+" "+versionNumber.FindString(said))
 		default:
-			absent, packages = append(absent, toolchain.Name), append(packages, toolchain.Machine.Debian)
+			absent = append(absent, toolchain.Name)
+			packages = append(packages, toolchain.Machine.Debian)
 		}
 	}
 	if present != nil {

@@ -70,7 +70,8 @@ func (w *watch) base(ctx context.Context, change terminal.Change) (string, exten
 	// An agent that commits to the default branch takes that along. What it only pulled is no work of its own.
 	start := w.session.Start
 	if change.Base == "" && start != fork && mirror.Descends(ctx, fork, start) && w.clone.MadeHere(ctx, fork) {
-		name, fork = start, start
+		name = start
+		fork = start
 	}
 	changed, err := extentOf(ctx, mirror, fork, w.session.Last)
 	return name, changed, err

@@ -109,7 +109,8 @@ func (term *Terminal) watch() {
 // Send types keys.
 func (term *Terminal) Send(keys ...string) {
 	term.t.Helper()
-	if _, err := io.WriteString(term.device, strings.Join(keys, "")); err != nil {
+	_, err := io.WriteString(term.device, strings.Join(keys, ""))
+	if err != nil {
 		term.t.Fatalf("type %q: %v\n%s", keys, err, term.Text())
 	}
 }

@@ -108,7 +108,8 @@ func (e *editor) Read(into []byte) (int, error) {
 					len(e.pastes)/2+1,
 					text.Plural(strings.Count(pressed.text, "\n")+1, "line"),
 				)
-				e.pastes, pressed.text = append(e.pastes, short, pressed.text), short
+				e.pastes = append(e.pastes, short, pressed.text)
+				pressed.text = short
 			}
 		case strings.HasPrefix(pressed.text, "\x1bO"): // an arrow, in the terminal's other mode
 			pressed.text = "\x1b[" + pressed.text[2:]

@@ -117,7 +117,8 @@ func (k *keyboard) trails(pressed key) bool {
 	trails := k.unspelt != "" && pressed.at.Sub(k.spelt) < typingPause && (spells || pressed.text == "\r")
 	k.unspelt = ""
 	if trails && spells {
-		k.unspelt, k.spelt = rest, pressed.at
+		k.unspelt = rest
+		k.spelt = pressed.at
 	}
 	return trails
 }
@@ -184,7 +185,8 @@ func (k *keyboard) choose(ctx context.Context, question, keys string, settled fu
 		case <-ctx.Done():
 			return 0, context.Cause(ctx)
 		case <-poll.C:
-			if done, err := settled(); err != nil {
+			done, err := settled()
+			if err != nil {
 				k.screen.answered("")
 				return 0, err
 			} else if done {
@@ -221,7 +223,8 @@ func (k *keyboard) choose(ctx context.Context, question, keys string, settled fu
 func (k *keyboard) next(ctx context.Context) (pressed key, err error) {
 	k.typed = (time.Time{})
 	if len(k.ahead) > 0 {
-		pressed, k.ahead = k.ahead[0], k.ahead[1:]
+		pressed = k.ahead[0]
+		k.ahead = k.ahead[1:]
 		return pressed, nil
 	}
 	select {

@@ -68,7 +68,8 @@ func readAll(ctx context.Context, in io.Reader, silence <-chan time.Time) (strin
 		case <-silence:
 			return "", os.ErrDeadlineExceeded
 		case <-waiting:
-			waiting, silence = nil, nil
+			waiting = nil
+			silence = nil
 		case err := <-ended:
 			if len(data) > maxRequest {
 				return "", errTooLarge

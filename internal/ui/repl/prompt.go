@@ -73,7 +73,8 @@ func (p *prompt) next(ctx context.Context) (run.Turn, error) {
 		case turn.Words == "":
 			return *turn, nil
 		default:
-			turn.Shown, p.shown = p.shown, nil
+			turn.Shown = p.shown
+			p.shown = nil
 			return *turn, nil
 		}
 	}
@@ -168,7 +169,8 @@ func (p *prompt) greet() {
 	p.editor = p.keyboard.editor("> ")
 	history := datadir.HistoryFile(p.Settings.DataDir, run.Repo{Name: p.Clone.Dir})
 	_ = os.MkdirAll(filepath.Dir(history), 0o700) // the history can do without
-	p.editor.History, p.editor.AutoCompleteCallback = loadHistory(history, p.Masker), p.complete
+	p.editor.History = loadHistory(history, p.Masker)
+	p.editor.AutoCompleteCallback = p.complete
 	p.screen.line(bold, "Huginn in %s, with %s", filepath.Base(p.Clone.Dir), p.modelName())
 	waits := map[string]string{
 		"always": "Each write waits for you.",

@@ -151,7 +151,8 @@ func (s *session) hold(ctx context.Context, next func(context.Context) (run.Turn
 	if err != nil {
 		return err
 	}
-	task.Title, task.At = text.Line(s.Masker.Mask(first.Words), 100), time.Now()
+	task.Title = text.Line(s.Masker.Mask(first.Words), 100)
+	task.At = time.Now()
 	id, err := permit.StartInTerminal(ctx, s.db, task, s.Masker)
 	if err != nil {
 		return err

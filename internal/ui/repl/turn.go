@@ -20,7 +20,8 @@ var interrupted = run.Setback{Cause: run.Stopped, Reason: "Interrupted."}
 // take drives one turn to its end. Its error ends the chat.
 func (s *session) take(ctx context.Context, turn run.Turn) error {
 	turn.Words, turn.Data = s.Masker.Mask(turn.Words), s.Masker.Mask(turn.Data)
-	turn.Review, turn.Model = s.Settings.DiffReviewMode, s.model
+	turn.Review = s.Settings.DiffReviewMode
+	turn.Model = s.model
 	s.missed = false
 	err := s.tell(ctx, run.Input{Turn: &turn})
 	for err == nil && s.journal.Conclusion == nil {
@@ -79,7 +80,8 @@ func (s *session) answer(ctx context.Context) error {
 	decision := run.Decision{Wait: wait.Seq, Author: os.Getenv("USER")}
 	question, keys := "Run it? [y]es [n]o", "yn"
 	for i, write := range wait.Approval.Writes {
-		if _, decided := wait.Files[write.Path]; !decided {
+		_, decided := wait.Files[write.Path]
+		if !decided {
 			place := ""
 			count := len(wait.Approval.Writes)
 			if count > 1 {
@@ -121,6 +123,7 @@ func (s *session) answer(ctx context.Context) error {
 		}
 		decision.Words = s.Masker.Mask(text.Clean(why))
 	}
-	decision.Approved, decision.Rest = key == 'y' || key == 'A', key == 'A' || key == 'R'
+	decision.Approved = key == 'y' || key == 'A'
+	decision.Rest = key == 'A' || key == 'R'
 	return s.tell(ctx, run.Input{Decision: &decision})
 }

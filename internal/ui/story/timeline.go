@@ -45,7 +45,8 @@ const (
 
 // quoting gives a moment words that a person or a model wrote.
 func (m Moment) quoting(words string) Moment {
-	m.Words, m.Markdown = words, words != ""
+	m.Words = words
+	m.Markdown = words != ""
 	return m
 }
 
@@ -251,9 +252,7 @@ func heard(input run.Input) Moment {
 func outcomes(verb string, files []run.Outcome) Moment {
 	done := slices.DeleteFunc(slices.Clone(files), func(file run.Outcome) bool { return file.Refusal != "" })
 	return Moment{
-		Tone: goodIf(
-			len(done) == len(files),
-		),
+		Tone:  goodIf(len(done) == len(files)),
 		Title: fmt.Sprintf("%s %d of %s", verb, len(done), text.Plural(len(files), "file")),
 		Output: joined(
 			files,

@@ -33,7 +33,8 @@ func (t Terminal) Clean(ctx context.Context, data *datadir.Dir, db *store.Store,
 	if data.Due(interval) {
 		errs = append(errs, data.Clean(limited, t.Settings.Keep))
 	}
-	if err := errors.Join(errs...); err != nil && ctx.Err() == nil {
+	err := errors.Join(errs...)
+	if err != nil && ctx.Err() == nil {
 		t.Log.Warn("old data could not be removed", "error", err)
 	}
 }

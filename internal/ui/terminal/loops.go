@@ -33,7 +33,9 @@ func ListLoops(here catalog.Catalog) (all []Listed) {
 		if err != nil {
 			listed.Error = err.Error()
 		} else {
-			listed.Version, listed.Description, listed.Stages = found.Version, found.Description, found.IDs()
+			listed.Version = found.Version
+			listed.Description = found.Description
+			listed.Stages = found.IDs()
 			if found.Schedule != nil {
 				next, _ := found.Schedule.Next(time.Now()) // it has been checked
 				listed.Next = &next

@@ -55,7 +55,8 @@ func AllKnown(ctx context.Context, db *store.Store, name string) (all []Known, e
 	for i := 0; err == nil && i < len(memories); i++ {
 		facts, factsErr := db.Knowledge.Facts(ctx, memories[i].Key, math.MaxInt32)
 		skills, skillsErr := db.Knowledge.Skills(ctx, memories[i].Key)
-		all, err = append(all, Known{memories[i].Name, memories[i].Key, facts, skills}), cmp.Or(factsErr, skillsErr)
+		all = append(all, Known{memories[i].Name, memories[i].Key, facts, skills})
+		err = cmp.Or(factsErr, skillsErr)
 	}
 	return all, err
 }

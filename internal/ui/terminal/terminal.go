@@ -140,7 +140,8 @@ func (t Terminal) drive(ctx context.Context, e *engine.Engine, j *run.Journal, t
 		case err != nil:
 			return j.Add(ctx, j.Conclude(run.Setback{Cause: run.Fault, Reason: err.Error()}))
 		}
-		if err := t.answer(ctx, keys, j, tell); j.Conclusion != nil || err != nil && ctx.Err() == nil {
+		err = t.answer(ctx, keys, j, tell)
+		if j.Conclusion != nil || err != nil && ctx.Err() == nil {
 			return err
 		}
 	}

@@ -30,7 +30,8 @@ func newDiff(name string, c change.Change, masker *text.Masker) diff {
 	if len(c.Files) > 1 {
 		var added, removed int
 		for _, file := range c.Files {
-			added, removed = added+file.Added, removed+file.Removed
+			added += file.Added
+			removed += file.Removed
 		}
 		d.whole.row(bold.paint(text.Plural(len(c.Files), "file")) + "  " + counts(added, removed))
 	}
@@ -47,7 +48,8 @@ func newDiff(name string, c change.Change, masker *text.Masker) diff {
 			)
 		}
 		d.whole.gap()
-		d.files, d.whole = append(d.files, p), append(d.whole, p...)
+		d.files = append(d.files, p)
+		d.whole = append(d.whole, p...)
 	}
 	return d
 }
@@ -75,11 +77,15 @@ func filePage(file change.File, hunks string) page {
 		sign := line[:min(len(line), 1)]
 		switch sign {
 		case "+":
-			p, after = append(p, diffLine(after, green, sign, line[1:])), after+1
+			p = append(p, diffLine(after, green, sign, line[1:]))
+			after++
 		case "-":
-			p, before = append(p, diffLine(before, red, sign, line[1:])), before+1
+			p = append(p, diffLine(before, red, sign, line[1:]))
+			before++
 		case " ":
-			p, before, after = append(p, diffLine(after, plain, sign, line[1:])), before+1, after+1
+			p = append(p, diffLine(after, plain, sign, line[1:]))
+			before++
+			after++
 		default: // git's word on a last newline, or the journal's on what it has cut
 			p.prose(spaces(8), amber, text.Reveal(line))
 		}
@@ -121,12 +127,8 @@ func diffLine(number int, s style, sign, code string) block {
 		if width != foldedAt {
 			lead := faint.paint(padLeft(itoa(number), 5)) + " " + s.paint(sign) + " "
 			room := max(len(itoa(number)), 5) + 3
-			rows, foldedAt = beside(
-				lead,
-				spaces(room-2)+faint.paint("↪ "),
-				s,
-				fold(text.Reveal(code), width-room),
-			), width
+			rows = beside(lead, spaces(room-2)+faint.paint("↪ "), s, fold(text.Reveal(code), width-room))
+			foldedAt = width
 		}
 		return rows
 	}}

@@ -122,7 +122,8 @@ type column struct {
 func (l *list) columns(width int) []column {
 	threads, loops := 5, 4
 	for _, row := range l.rows[l.top:min(l.top+batchSize, len(l.rows))] {
-		threads, loops = max(threads, ansi.StringWidth(where(row))), max(loops, len(row.Loop))
+		threads = max(threads, ansi.StringWidth(where(row)))
+		loops = max(loops, len(row.Loop))
 	}
 	threads = min(threads, width/4)
 	all := []column{
@@ -211,19 +212,16 @@ func (l *list) draw(width, height int) ([]string, string, []binding) {
 		for j, c := range columns {
 			s, content := c.cell(l.rows[i])
 			if i == l.chosen && s != faint {
-				s, lead = s.bold(), violet.paint("▌ ")
+				s = s.bold()
+				lead = violet.paint("▌ ")
 			}
 			cells[j] = c.aligned(s.paint(content))
 		}
 		rows = append(rows, lead+strings.Join(cells, "  "))
 	}
 	row := l.rows[l.chosen]
-	return filled(
-			rows,
-			height,
-		), faint.paint(
-			dotted(row.ID, pull(row), cmp.Or(text.Line(row.Reason, 300), status(row))),
-		), keys
+	detail := dotted(row.ID, pull(row), cmp.Or(text.Line(row.Reason, 300), status(row)))
+	return filled(rows, height), faint.paint(detail), keys
 }
 
 // needsWorker is false for a terminal's run, which that terminal drives.

@@ -70,7 +70,8 @@ func barred(indent int, s style, lines []string) []string {
 func beside(first, rest string, s style, lines []string) []string {
 	rows := make([]string, len(lines))
 	for i, line := range lines {
-		rows[i], first = first+s.paint(line), rest
+		rows[i] = first + s.paint(line)
+		first = rest
 	}
 	return rows
 }

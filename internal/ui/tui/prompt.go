@@ -28,13 +28,16 @@ const maxTyped = 65_536
 func (p *prompt) insert(content string) {
 	added := []rune(text.Terminal(content))
 	if p.takesText && len(p.typed)+len(added) <= maxTyped {
-		p.typed, p.cursor = slices.Insert(p.typed, p.cursor, added...), p.cursor+len(added)
+		p.typed = slices.Insert(p.typed, p.cursor, added...)
+		p.cursor += len(added)
 	}
 }
 
 func (p *prompt) remove(from, to int) {
-	from, to = max(from, 0), min(to, len(p.typed))
-	p.typed, p.cursor = slices.Delete(p.typed, from, to), from
+	from = max(from, 0)
+	to = min(to, len(p.typed))
+	p.typed = slices.Delete(p.typed, from, to)
+	p.cursor = from
 }
 
 // edit gives a key to the prompt.

@@ -103,7 +103,9 @@ func (p *page) runs(of proof.Proof) {
 	p.heading("What ran")
 	var what, commit, outcome int
 	for _, r := range of.Runs {
-		what, commit, outcome = max(what, len(r.What)), max(commit, len(of.At(r))), max(outcome, len(r.Outcome))
+		what = max(what, len(r.What))
+		commit = max(commit, len(of.At(r)))
+		outcome = max(outcome, len(r.Outcome))
 	}
 	for _, r := range of.Runs {
 		took := faint.paint(fmt.Sprintf("×%d %6.1fs", r.Times, r.Took.Seconds()))
@@ -258,10 +260,12 @@ func sharesOf(s *story.Story) (shares []share) {
 		if line.Kind == story.Heading && line.Child == "" {
 			at = slices.IndexFunc(shares, func(s share) bool { return s.title == line.Title })
 			if at < 0 {
-				at, shares = len(shares), append(shares, share{title: line.Title})
+				at = len(shares)
+				shares = append(shares, share{title: line.Title})
 			}
 		} else if at >= 0 {
-			shares[at].tokens, rest = shares[at].tokens+line.Tokens, rest-line.Tokens
+			shares[at].tokens += line.Tokens
+			rest -= line.Tokens
 		}
 	}
 	return slices.DeleteFunc(append(shares, share{"Other calls", rest}), func(s share) bool { return s.tokens <= 0 })

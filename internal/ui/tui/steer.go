@@ -32,7 +32,8 @@ func (w *watch) followWait() {
 		return
 	}
 	if wait.Seq != w.asked.seq {
-		w.asked, w.scrolls[waitTab] = asked{seq: wait.Seq, files: map[string]bool{}}, scroll{}
+		w.asked = asked{seq: wait.Seq, files: map[string]bool{}}
+		w.scrolls[waitTab] = scroll{}
 		if w.scrolls[w.tab].following && w.prompt == nil {
 			w.turnTo(waitTab)
 		}
@@ -132,16 +133,19 @@ func (w *watch) compose(draft string) {
 	id, label, answers := w.row.ID, "Message:", 0
 	wait := w.wait()
 	if wait != nil && wait.Approval == nil {
-		label, answers = "Answer:", wait.Seq
+		label = "Answer:"
+		answers = wait.Seq
 	} else if wait != nil && wait.Approval.Stage != "" {
-		label, answers = "Changes:", wait.Seq
+		label = "Changes:"
+		answers = wait.Seq
 	}
 	w.prompt = &prompt{label: label, verb: "send", takesText: true, submit: func(words string) tea.Cmd {
 		if strings.TrimSpace(words) == "" {
 			return nil
 		}
 		return w.send(func(ctx context.Context) error { return w.Say(ctx, id, words) }, func() {
-			w.notice, w.asked.settled = passed.label("Sent."), w.asked.settled || answers == w.asked.seq
+			w.notice = passed.label("Sent.")
+			w.asked.settled = w.asked.settled || answers == w.asked.seq
 		}, func() { w.compose(words) })
 	}}
 	w.prompt.insert(draft)

@@ -59,7 +59,8 @@ func (c Cockpit) Show(ctx context.Context, prefix string) error {
 	if os.Getenv("NO_COLOR") != "" { // Bubble Tea itself heeds only a few values
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
-	if _, err := tea.NewProgram(m, options...).Run(); ctx.Err() == nil {
+	_, err := tea.NewProgram(m, options...).Run()
+	if ctx.Err() == nil {
 		return err
 	}
 	return nil
@@ -115,7 +116,8 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case step:
 		return m, message()
 	case tea.WindowSizeMsg:
-		m.width, m.height = message.Width, message.Height
+		m.width = message.Width
+		m.height = message.Height
 	case tea.PasteMsg:
 		if m.prompt != nil {
 			m.prompt.insert(message.Content)
@@ -148,7 +150,8 @@ func (m *model) press(message tea.KeyPressMsg) tea.Cmd {
 func (m *model) cramped() bool { return m.width < minWidth || m.height < minHeight }
 
 func (m *model) open(s screen) tea.Cmd {
-	m.screen, m.trouble = s, nil
+	m.screen = s
+	m.trouble = nil
 	return m.refresh()
 }
 
@@ -239,7 +242,9 @@ func (m *model) View() tea.View {
 	}
 	rows, status, keys := m.screen.draw(m.width, m.height-2)
 	if m.helping {
-		rows, status, keys = filled(help(m.width), len(rows)), "", []binding{{"any key", "back"}}
+		rows = filled(help(m.width), len(rows))
+		status = ""
+		keys = []binding{{"any key", "back"}}
 	}
 	if m.trouble != nil {
 		status = m.complaint("Trying again: ", m.trouble)

@@ -253,7 +253,8 @@ func (w *watch) tabBar(width int) (names, underline string) {
 		s, line, name := plain, faint.paint("─"), " "+tabNames[t]
 		switch {
 		case t == w.tab:
-			s, line = violet.bold(), violet.paint("━")
+			s = violet.bold()
+			line = violet.paint("━")
 		case width < 76:
 			name = ""
 		}
@@ -261,7 +262,8 @@ func (w *watch) tabBar(width int) (names, underline string) {
 			s = amber.bold()
 		}
 		label := " " + faint.paint(itoa(int(t))) + s.paint(name) + " "
-		names, underline = names+label, underline+strings.Repeat(line, ansi.StringWidth(label))
+		names += label
+		underline = underline + strings.Repeat(line, ansi.StringWidth(label))
 	}
 	return names, underline + rule("", width-ansi.StringWidth(underline))
 }

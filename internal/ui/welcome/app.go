@@ -138,6 +138,7 @@ func (w *wizard) confirm(r *http.Request) {
 // back returns to the first page, with its answers.
 func (w *wizard) back(*http.Request) {
 	if w.settings.GitHub.AppID == 0 {
-		w.departure, w.retry = nil, nil
+		w.departure = nil
+		w.retry = nil
 	}
 }

@@ -80,9 +80,11 @@ func (w *wizard) current() page {
 	case w.retry != nil:
 		p.Step = troubleStep
 	case w.finished:
-		p.Step, p.Number = doneStep, 3
+		p.Step = doneStep
+		p.Number = 3
 	case w.install != "":
-		p.Step, p.Fields = modelStep, w.model.fields(w.settings.Model)
+		p.Step = modelStep
+		p.Fields = w.model.fields(w.settings.Model)
 	case w.departure != nil:
 		p.Step = confirmStep
 	default:

@@ -53,7 +53,8 @@ func (w *wizard) keep(answers appAnswers, app api.Credentials) {
 		w.fail(err.Error(), func() { w.keep(answers, app) })
 		return
 	}
-	w.install, w.retry = api.InstallPage(app.Page), nil
+	w.install = api.InstallPage(app.Page)
+	w.retry = nil
 	w.say("Registered %s. Its key and secrets are stored, for your account alone.", app.Page)
 }
 

@@ -24,8 +24,11 @@ func (t *task) Seconds() int { return int(time.Since(t.began).Seconds()) }
 // begin does a task's work without the lock. What the work returns is then done with it.
 func (w *wizard) begin(t task, work func(context.Context) (conclude func())) {
 	ctx, cancel := context.WithCancel(w.lifetime)
-	t.began, t.cancel, t.done = time.Now(), cancel, make(chan struct{})
-	w.task, w.retry = &t, nil
+	t.began = time.Now()
+	t.cancel = cancel
+	t.done = make(chan struct{})
+	w.task = &t
+	w.retry = nil
 	w.tasks.Go(func() {
 		defer cancel()
 		conclude := work(ctx)

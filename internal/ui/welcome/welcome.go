@@ -180,7 +180,8 @@ func (w *wizard) save(changes ...config.Change) error {
 }
 
 func (w *wizard) finish(tried string) {
-	w.finished, w.tried = true, tried
+	w.finished = true
+	w.tried = tried
 	w.say("Huginn is set up, in %s.\n\n  1. Start it:    huginn serve\n  2. Install it:  %s\n\n"+
 		"This command ends when you leave its page, or press Ctrl-C.", w.settings.File, w.install)
 	w.count(0)

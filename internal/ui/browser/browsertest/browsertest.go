@@ -35,9 +35,7 @@ func New(t testing.TB) Browser {
 		chromedp.NoSandbox,
 		chromedp.DisableGPU,
 		chromedp.WindowSize(1280, 860),
-		chromedp.WSURLReadTimeout(
-			2*time.Minute,
-		),
+		chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
@@ -153,11 +151,12 @@ func (b Browser) holds(condition string) bool {
 func (b Browser) Download(selector chromedp.CSS) (name, content string) {
 	b.t.Helper()
 	dir := b.t.TempDir()
-	if _, err := chromedp.CallBrowser(
+	_, err := chromedp.CallBrowser(
 		b.ctx,
 		browser.SetDownloadBehavior,
 		browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir},
-	); err != nil {
+	)
+	if err != nil {
 		b.t.Fatal(err)
 	}
 	b.Press(selector)

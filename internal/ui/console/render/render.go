@@ -138,7 +138,8 @@ func (d document) convert(node ast.Node, depth int) []Node {
 	case *ast.Heading: // the page has the first two levels
 		element.Tag = []string{"h3", "h3", "h4", "h5"}[min(node.Level, 4)-1]
 	case *ast.List:
-		element.Tag, element.Start = either(node.IsOrdered(), "ol", "ul"), node.Start
+		element.Tag = either(node.IsOrdered(), "ol", "ul")
+		element.Start = node.Start
 	case *ast.Emphasis:
 		element.Tag = either(node.Level > 1, "strong", "em")
 	case *gfm.TableCell:
