@@ -27,17 +27,4 @@ python_peer() {
 python_peer requirements.txt python
 python_peer aider.txt aider
 
-# The release that a fix's tokens are compared with comes from this clone's own history.
-readonly release=a3b2c1b
-if [[ ! -x $dir/huginn-$release ]]; then
-	if ! git cat-file -e "$release^{commit}" 2>/dev/null; then
-		echo "The benchmarks need the commit $release. In a shallow clone, run: git fetch --unshallow" >&2
-		exit 1
-	fi
-	echo "Building the commit $release into $dir"
-	source=$(mktemp -d)
-	trap 'rm -rf "$source"' EXIT
-	git archive --output "$dir/huginn-$release.tar" "$release"
-	tar -xf "$dir/huginn-$release.tar" -C "$source"
-	go build -C "$source" -buildvcs=false -o "$PWD/$dir/huginn-$release" ./cmd/huginn
-fi
+scripts/build-release.sh >/dev/null

@@ -15,20 +15,20 @@ import (
 	"github.com/huginn-bot/huginn/internal/standin"
 )
 
-// The backup is unzipped, and otherwise as the release with schema 1 wrote it. It has three fixes of the sample with a
+// The backup is unzipped, and otherwise as the release a3b2c1b wrote it. It has three fixes of the sample with a
 // scripted model: one waits for an answer on the first issue, one was merged, and one gave up.
-func TestAnEarlierReleasesRunsAreScoredAndGoOn(t *testing.T) {
+func TestTheReleasesRunsAreScoredAndGoOn(t *testing.T) {
 	t.Parallel()
 	saidBefore := []standin.Reply{{}}
 	w := New(t, Sample(nil), Honest(script{"reproduce": append(saidBefore, Honest(nil)["reproduce"]...)}), nil)
 	issue := w.Ask("@huginn fix") // the very comment that the backup's run came from
-	saved, err := os.ReadFile("testdata/backup-schema-1.txt")
+	saved, err := os.ReadFile("testdata/backup-schema-6.txt")
 	Must(t, err)
 	// It moves to this world's GitHub, and to yesterday, so that nothing has expired.
 	moved := strings.NewReplacer(
-		"http://127.0.0.1:36817", w.Hub.URL,
-		"a866557fbaeaa31a99c10368537da8a56f0b86f7", w.Tip("trunk"),
-		"2026-12-25", time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly),
+		"http://127.0.0.1:37511", w.Hub.URL,
+		"6788c4107952a5bf5cb950b06caba0f502374e94", w.Tip("trunk"),
+		"2026-12-31", time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly),
 	)
 	var zipped bytes.Buffer
 	zipper, file := gzip.NewWriter(&zipped), filepath.Join(t.TempDir(), "backup.gz")

@@ -51,7 +51,7 @@ func (w *World) Log() string {
 
 // Command is the binary with the world's variables, and then those of env.
 func (w *World) Command(env Env, args ...string) *exec.Cmd {
-	command := exec.Command(os.Getenv(binaryVariable), args...)
+	command := exec.Command(w.Binary, args...)
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "HUGINN_") {
 			command.Env = append(command.Env, variable)

@@ -64,11 +64,16 @@ func MainWith(m *testing.M, binary string) int {
 	return pgtest.Main(m)
 }
 
+// Binary is the path of the Huginn under test.
+func Binary() string { return os.Getenv(binaryVariable) }
+
 // World is one test's GitHub, model, database and service.
 type World struct {
 	*standin.Repo
 	Hub   *standin.GitHub
 	Model *standin.Model
+	// Binary is the program that its commands run.
+	Binary string
 	// Env is what each process of the service is given.
 	Env Env
 	DB  *store.Store
@@ -97,7 +102,7 @@ func New(t testing.TB, files standin.Files, script standin.Script, env Env) *Wor
 	dir, err := os.MkdirTemp("", "world-")
 	Must(t, err)
 	t.Cleanup(func() { Must(t, gitops.RemoveAll(dir)) })
-	w := &World{t: t, dir: dir, Model: standin.NewModel(script.Play)}
+	w := &World{t: t, dir: dir, Binary: Binary(), Model: standin.NewModel(script.Play)}
 	t.Cleanup(w.Model.Close)
 	w.Hub = githubtest.New(t, dir)
 	w.Repo = w.Hub.NewRepo("ranges", "trunk", files)
