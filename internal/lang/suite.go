@@ -42,8 +42,6 @@ type Suite struct {
 	Only []Package
 	// Reserve is set for a suite that only runs if the others do not reach a change's tests.
 	Reserve bool
-	// InCI is set for one in reserve that the project's test job runs too. It also runs if the others are quick.
-	InCI bool
 	// Else takes its place if none of its tests passes at the base.
 	Else *Suite
 	// Label tells it from an earlier suite with the same folder and runner, whose tests may have the same names.

@@ -28,6 +28,9 @@ type Toolchain struct {
 	Find func(tree *Tree, declared Declared) []Part
 	// Manager tells how the dependencies of one of its manifests are changed. It may be nil.
 	Manager func(tree *Tree, manifest string) Manager
+	// LockCheck is for a command that refuses a lockfile which is behind its manifest. It gives a line that checks as
+	// much with no network, and is empty for any other command. It may be nil.
+	LockCheck func(c Command) string
 	// Explain sorts the output of a build or a script that failed. Its Kind is Build if it knows no better. It may be
 	// nil.
 	Explain func(output string) Problem
@@ -151,11 +154,16 @@ type Step struct {
 	Optional bool     `json:",omitempty"`
 	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.
 	Rebuild string `json:",omitempty"`
+	// Input, if set, is what a check reads on its standard input.
+	Input string `json:",omitempty"`
 	// Faults, if set, is a pattern that a check's output must match for its failure to count.
 	Faults string `json:",omitempty"`
 	// Regressions matches further failures, which only count if the check passes at the base.
 	Regressions string `json:",omitempty"`
 }
+
+// Same reports whether two steps run the same line in the same place.
+func (s Step) Same(other Step) bool { return s.Dir == other.Dir && s.Line == other.Line }
 
 // IsFault reports whether the output of a failed check shows a fault, whatever the base does.
 func (s Step) IsFault(output string) bool { return regexp.MustCompile(s.Faults).MatchString(output) }

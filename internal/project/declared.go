@@ -153,7 +153,7 @@ func (j job) score(place int) int {
 // isSpecial reports whether a job's test command is for some purpose other than running the ordinary tests.
 func (in declaration) isSpecial(place int, ordinary *lang.Suite) bool {
 	const muchLess = 3
-	_, name, _ := strings.Cut(in.source, ", job ")
+	name := in.name()
 	return in.commands[place].suite.Breadth <= ordinary.Breadth-muchLess ||
 		sideJob.MatchString(name) && !strings.Contains(name, "test")
 }
@@ -187,12 +187,9 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	for i := range suites {
 		asInCI(&suites[i], ci.commands[:min(place+1, len(ci.commands))])
 	}
-	inCI := d.scriptSuites(dir, ci)
 	for _, other := range append(own, ci) {
 		for _, suite := range d.scriptSuites(dir, other) {
 			suite.Reserve = true
-			suite.InCI = len(inCI) > 1 &&
-				slices.ContainsFunc(inCI, func(job lang.Suite) bool { return SameSuite(job, suite) })
 			suites = append(suites, suite)
 		}
 	}

@@ -21,6 +21,8 @@ type Project struct {
 	// Setup runs after the parts' own installs.
 	Setup  []lang.Step
 	Suites []lang.Suite
+	// CI is empty if the settings say what to test.
+	CI CI
 	// Inputs are the digests of the files that decide what is installed.
 	Inputs map[string]string
 	// Unreadable says which of the project's files do not parse, and Notes what else was passed over.
@@ -37,7 +39,7 @@ func Read(source lang.Source, settings config.Repository) (*Project, error) {
 	jobs, unread := readWorkflows(d.expander)
 	d.jobs = append(jobs, readDevContainer(d.expander)...)
 
-	p := &Project{}
+	p := &Project{CI: readCI(jobs)}
 	for _, toolchain := range known.Toolchains() {
 		if toolchain.Find != nil {
 			p.add(toolchain.Find(tree, declared{d, toolchain}))

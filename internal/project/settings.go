@@ -34,7 +34,7 @@ func (p *Project) apply(settings config.Repository, e *expander) {
 	}
 	if len(settings.Tests) > 0 {
 		found := p.Suites
-		p.Suites, p.Notes = nil, nil
+		p.Suites, p.Notes, p.CI = nil, nil, CI{}
 		for _, configured := range settings.Tests {
 			p.Suites = append(p.Suites, configuredSuites(configured, found, e)...)
 		}

@@ -31,6 +31,8 @@ type command struct {
 	// toolchain is set if one knows the command, and suite if it runs tests.
 	toolchain *lang.Toolchain
 	suite     lang.Suite
+	// optional is set if its job goes on when it fails.
+	optional bool
 }
 
 // scope is what a script passes on to its commands.

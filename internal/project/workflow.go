@@ -41,13 +41,15 @@ type workflowJob struct {
 	Strategy    struct{ Matrix yaml.Node }
 	Env, With   map[string]string
 	Defaults    workflowDefaults
-	Uses        string
+	If, Uses    string
+	MayFail     string `yaml:"continue-on-error"`
 	Steps       []workflowStep
 }
 
 type workflowStep struct {
 	Name, If, Run, Uses, Shell string
 	Dir                        string `yaml:"working-directory"`
+	MayFail                    string `yaml:"continue-on-error"`
 	Env, With                  map[string]string
 }
 
@@ -60,6 +62,8 @@ type job struct {
 	inputs map[string][]string
 	// setsUp marks a job that only prepares a machine for work.
 	setsUp bool
+	// optional marks one that may fail, or that a pull request does not start.
+	optional bool
 }
 
 // workflowReader reads GitHub Actions workflows.
@@ -137,10 +141,12 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 			if !j.Services.IsZero() {
 				forgetServices(steps.commands)
 			}
-			r.jobs = append(
-				r.jobs,
-				job{declaration{source: source, commands: steps.commands}, steps.inputs, isSetupWorkflow(file)},
-			)
+			r.jobs = append(r.jobs, job{
+				declaration: declaration{source: source, commands: steps.commands},
+				inputs:      steps.inputs,
+				setsUp:      isSetupWorkflow(file),
+				optional:    truthy(contexts[0].fill(j.MayFail)) || !contexts[0].allows(j.If),
+			})
 		}
 	}
 }
@@ -274,6 +280,7 @@ func (r *stepReader) run(step workflowStep, c context) {
 		if r.downloaded && found.role == lang.Builds { // it would work on files that are not there
 			found.role = lang.Unusable
 		}
+		found.optional = truthy(c.fill(step.MayFail))
 		r.commands = append(r.commands, found)
 	}
 	r.env = append(r.env, exportsOf(script.Text)...)

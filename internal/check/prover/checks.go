@@ -159,20 +159,34 @@ func (l *lab) check(ctx context.Context, v version, suite lang.Suite, step lang.
 	if err != nil {
 		return nil, err
 	}
+	failure, err := l.runStep(ctx, c, v, step, l.Settings.Proof.SuiteTimeout)
+	// A check may need what the one before it has built.
+	return failure, errors.Join(err, c.keepOutputs(ctx))
+}
+
+// runStep runs a check in a version's checkout, and adds it to the table.
+func (l *lab) runStep(
+	ctx context.Context,
+	c *checkout,
+	v version,
+	step lang.Step,
+	limit time.Duration,
+) (*lang.Failure, error) {
 	line := lang.FromRoot(step.Dir, step.Line)
 	l.progress("check at " + proof.Short(v.name) + ": " + line)
 	began := time.Now()
-	failure, err := testrun.Step(ctx, c.box, step, l.Settings.Proof.SuiteTimeout)
+	failure, err := testrun.Step(ctx, c.box, step, limit)
 	row := proof.Run{What: "check", Commit: v.name, Command: line, Outcome: "failed", Times: 1, Took: time.Since(began)}
 	switch {
 	case failure == nil:
 		row.Outcome = "passed"
+	case row.Took >= limit:
+		row.Outcome = "ran out of time"
 	case !step.MayBeRegression(failure.Output):
 		row.Outcome = "could not tell"
 	}
 	l.rows = append(l.rows, row)
-	// A check may need what the one before it has built.
-	return failure, errors.Join(err, c.keepOutputs(ctx))
+	return failure, err
 }
 
 func (k *checks) judgeStep(failure lang.Failure, failsAtBase bool) {

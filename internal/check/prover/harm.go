@@ -70,6 +70,9 @@ func (h *harm) findHarm(ctx context.Context) error {
 	if err := h.checkWithAssertionsOn(ctx); err != nil {
 		return err
 	}
+	if err := h.checkUnrun(ctx); err != nil {
+		return err
+	}
 	return h.findVanished(ctx, atBase)
 }
 

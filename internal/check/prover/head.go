@@ -41,9 +41,6 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 	}
 	err = t.requireAPass(ctx, atBase)
 	if err == nil {
-		err = t.addRestOfCI(ctx)
-	}
-	if err == nil {
 		err = t.change.markTests(ctx, t.atHead.cases())
 	}
 	t.wholeTime, t.headEnded = t.atHead.took(), time.Now()
@@ -143,32 +140,6 @@ func (t *trial) addReserve(ctx context.Context) (bool, error) {
 		t.dropLastSuite(result)
 	}
 	return false, nil
-}
-
-// addRestOfCI runs the further test commands of the project's test job, for as long as all that has run is quick.
-func (t *trial) addRestOfCI(ctx context.Context) error {
-	for t.atHead.took() < quickSuite && t.takeReserveWhere(func(suite lang.Suite) bool { return suite.InCI }) {
-		last := len(t.suites) - 1
-		result, err := t.runOneAtHead(ctx, last)
-		if err != nil {
-			return err
-		}
-		works := results{result}.works()
-		if !works {
-			atBase, err := t.runAtBase(ctx, last)
-			if err != nil {
-				return err
-			}
-			works = results{atBase}.works()
-		}
-		if works {
-			t.atHead = append(t.atHead, result)
-		} else {
-			t.dropLastSuite(result)
-		}
-	}
-	t.change.markDrivers(&t.plan)
-	return nil
 }
 
 // dropLastSuite is for a reserve that does not work here. It would only slow every later run.

@@ -148,7 +148,8 @@ func (t *trial) judge(ctx context.Context) error {
 	if t.wantsRed() {
 		steps = append(steps, redGreen.findRed, redGreen.seeGreen)
 	}
-	steps = append(steps, harm.findHarm, checks.compareChecks, experiments{t}.checkDependence, checks.lint)
+	steps = append(steps, harm.findHarm, checks.compareChecks, experiments{t}.checkDependence)
+	steps = append(steps, checks.lint, jobs{t}.runJobs)
 	for _, step := range steps {
 		err := step(ctx)
 		broken, isBroken := asEnvironment(err)

@@ -16,7 +16,7 @@ func shop() files {
 		"shop/__init__.py": "",
 		"shop/calc.py":     shopSource,
 		"shop/report.py":   "def line():\n    pass\n",
-		"shop/cli.py":      "from shop.report import line\n\nWIDTH = 3\n",
+		"shop/cli.py":      "from shop.report import line\n\nWIDTH = 3\n\n\ndef run():\n    line()\n",
 		"test_units.py":    shopHeader + "@pytest.mark.parametrize('unit', list(calc.UNITS))\ndef test_unit(unit):\n    assert calc.UNITS[unit] > 0\n",
 		"test_ready.py":    shopHeader + "if not calc.READY:\n    pytest.skip('not ready', allow_module_level=True)\n\n\ndef test_ready():\n    assert calc.double(2) == 4\n",
 	}
@@ -46,6 +46,26 @@ func TestHarmThatNoTestReports(t *testing.T) {
 		"a name that the library lacks": unproven(
 			with(fix, files{"shop/cli.py": "from collections import Mapping\n"}),
 			"check_failed",
+		),
+		"a caller that is left with the old arguments": unproven(
+			with(fix, files{"shop/report.py": "def line(width):\n    pass\n"}),
+			"check_failed",
+		),
+		"a parameter that callers can do without": proven(
+			with(fix, files{"shop/report.py": "def line(width=3):\n    pass\n"}),
+			"",
+		),
+		"a call of a parameter with a function's name": proven(
+			with(fix, files{"shop/cli.py": "from shop.report import line\n\n\ndef run(line):\n    line(1)\n"}),
+			"",
+		),
+		"a package that nothing declares": unproven(with(fix, files{"shop/cli.py": "import absent\n"}), "check_failed"),
+		"a package that an extra may hold": proven(
+			with(fix, files{
+				"shop/cli.py":    "import absent\n",
+				"pyproject.toml": "[project]\nname = 'shop'\n[project.optional-dependencies]\nmore = ['PyAbsent']\n",
+			}),
+			"",
 		),
 		"a shell script that does not parse": unproven(
 			with(fix, files{"start": "#!/bin/sh\nif true; then\n"}),
@@ -233,16 +253,4 @@ func TestAFailureBehindAnOlderOne(t *testing.T) {
 			)
 		})
 	}
-}
-
-func TestASecondCommandOfTheTestJob(t *testing.T) {
-	const workflow = "on: push\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n" +
-		"      - run: python3 -m pytest test_units.py test_new.py\n      - run: python3 -m pytest test_ready.py\n"
-	base := with(shop(), files{".github/workflows/ci.yml": workflow, "test_new.py": ""})
-	judge(t, base, map[string]change{
-		"a fix that breaks one of its tests": unproven(
-			shopChange("calc.double(5) == 10", "n + 2", "n + 5"),
-			"newly_failing",
-		),
-	})
 }

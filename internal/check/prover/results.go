@@ -55,12 +55,6 @@ func (r results) anyPassed() bool {
 	return slices.ContainsFunc(r.cases(), func(c lang.Case) bool { return c.Status == lang.Passed })
 }
 
-// works reports whether a test passed, in a run that came to its end.
-func (r results) works() bool {
-	_, cutShort := r.problem(lang.Incomplete, lang.TimedOut)
-	return r.anyPassed() && !cutShort
-}
-
 func (r results) failedBuilds() (all []lang.Failure) {
 	for _, result := range r {
 		for _, failure := range result.FailedBuilds {

@@ -12,7 +12,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // maxSuites bounds how many suites one proof runs. Those nearest to the change come first.
@@ -27,6 +26,8 @@ type plan struct {
 	reserves []lang.Suite
 	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
 	unaffected, excess []lang.Suite
+	// ci is the head's, since that is what will run on it.
+	ci project.CI
 	// unreadable says which of the project's files do not parse, and notes what else was passed over.
 	unreadable, notes []string
 	// ranFiles holds, for each suite, the test files that it was seen to run as a whole, and ranTests their tests.
@@ -56,7 +57,7 @@ func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
 			return plan{}, err
 		}
 		made.add(read, earlier, changed)
-		earlier = read.Suites
+		earlier, made.ci = read.Suites, read.CI
 		projects = append(projects, read)
 	}
 	made.limit(paths(c.files))
@@ -80,8 +81,7 @@ func (p *plan) findRedeclared(i int, later []lang.Suite) {
 		return
 	}
 	now := later[at]
-	sameStep := func(a, b lang.Step) bool { return a.Dir == b.Dir && a.Line == b.Line }
-	if now.Line() != old.Line() || !slices.EqualFunc(now.Build, old.Build, sameStep) {
+	if now.Line() != old.Line() || !slices.EqualFunc(now.Build, old.Build, lang.Step.Same) {
 		now.Only = old.Only
 		p.redeclared[i] = now
 	}
@@ -285,7 +285,10 @@ func (p *plan) takeReserve(files []string) bool {
 	covers := func(suite lang.Suite) bool {
 		return slices.ContainsFunc(files, func(file string) bool { return project.Covers(suite, file) })
 	}
-	if p.takeReserveWhere(covers) {
+	at := slices.IndexFunc(p.reserves, covers)
+	if at >= 0 {
+		p.suites = append(p.suites, p.reserves[at])
+		p.reserves = slices.Delete(p.reserves, at, at+1)
 		return true
 	}
 	for i, suite := range p.suites {
@@ -298,16 +301,6 @@ func (p *plan) takeReserve(files []string) bool {
 		}
 	}
 	return false
-}
-
-func (p *plan) takeReserveWhere(wanted func(lang.Suite) bool) bool {
-	at := slices.IndexFunc(p.reserves, wanted)
-	if at < 0 {
-		return false
-	}
-	p.suites = append(p.suites, p.reserves[at])
-	p.reserves = slices.Delete(p.reserves, at, at+1)
-	return true
 }
 
 // remarks say which suites ran, where that is not simply all of them.
@@ -354,7 +347,7 @@ func (p *plan) remarks() []proof.Remark {
 
 func named(suites []lang.Suite) (names []string) {
 	for _, suite := range suites {
-		names = append(names, text.Line(lang.FromRoot(suite.Dir, suite.Line()), 200)+" ("+suite.Source+")")
+		names = append(names, describe(lang.Step{Dir: suite.Dir, Line: suite.Line(), Source: suite.Source}))
 	}
 	return names
 }

@@ -5,6 +5,7 @@ package testrun
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -154,10 +155,15 @@ func Fitted(output string, box *sandbox.Box) string {
 // Step runs a build or a check, and returns nil if it succeeds.
 func Step(ctx context.Context, box *sandbox.Box, step lang.Step, timeout time.Duration) (*lang.Failure, error) {
 	var output text.Ends
+	var input io.Reader // some tools act differently on a pipe, even an empty one
+	if step.Input != "" {
+		input = strings.NewReader(step.Input)
+	}
 	line := lang.FromRoot(step.Dir, step.Line)
 	result, err := box.Run(ctx, sandbox.Command{
 		Args:     sandbox.Shell(step.Line),
 		Dir:      step.Dir,
+		Stdin:    input,
 		Stdout:   &output,
 		Stderr:   &output,
 		Timeout:  timeout,

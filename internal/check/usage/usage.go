@@ -79,6 +79,8 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.Source, nil
 	case byPath == project.TestCode && c.isInFalseTestFolder(file):
 		return project.Source, nil
+	case byPath == project.TestCode && found.tests && c.onlyEndsLikeTest(file):
+		return project.Source, nil
 	case byPath.OfTests():
 		return byPath, nil
 	case !project.IsCode(file) && holdsTestData(known.Files().Place(file)):
@@ -211,6 +213,19 @@ func (c *Commit) isOffered(file string) bool {
 	return testFolder(file) == "" && !testWords.Match(content) &&
 		c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
 }
+
+// onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py, and no sign of a test.
+// One that is named after its neighbour, as settings_test.py is, stands in for that.
+func (c *Commit) onlyEndsLikeTest(file string) bool {
+	subject, endsSo := strings.CutSuffix(stem(file), "_test")
+	if !endsSo || testFolder(file) != "" || c.has[path.Join(path.Dir(file), subject+path.Ext(file))] {
+		return false
+	}
+	content, _ := c.tree.ReadFile(file)
+	return c.isAmongCode(file) && !c.looksLikeSupport(file) && !testWords.Match(content) && !testTools.Match(content)
+}
+
+var testTools = regexp.MustCompile(`(?i)pytest|unittest|TestCase|mock|fixture`)
 
 // isOwnRunner reports whether code only counts as the tests' set-up because it is part of their runner, and the project
 // is that very runner.

@@ -235,6 +235,20 @@ var checkers = []string{
 	"template-oss-check",
 }
 
+func lockCheck(c lang.Command) string {
+	switch {
+	case c.Is("npm ci", "npm clean-install"):
+		line := "npm ci --dry-run --ignore-scripts --no-audit"
+		if c.Has("--legacy-peer-deps", "--force") {
+			line += " --legacy-peer-deps"
+		}
+		return line
+	case c.Is("pnpm install", "pnpm i") && !c.Has("--no-frozen-lockfile", "-g", "--global"): // CI freezes it by default
+		return "pnpm install --frozen-lockfile --lockfile-only --ignore-scripts --offline"
+	}
+	return ""
+}
+
 func role(c lang.Command) lang.Role {
 	manager := c.Is("npm", "pnpm", "yarn", "bun")
 	switch {

@@ -102,6 +102,7 @@ func toolchains() []lang.Toolchain {
 			Expand: expand,
 			Role:   role,
 			Find:   find, Manager: managerOf,
+			LockCheck:  lockCheck,
 			Explain:    explain,
 			WithCanary: withCanary,
 			Compile:    compile,

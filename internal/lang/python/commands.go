@@ -69,6 +69,9 @@ func expandUvRun(c lang.Command) ([]lang.Script, bool) {
 	command := uvRunOptions.Skip(c.Words[2:])
 	own := lang.Command{Words: c.Words[:len(c.Words)-len(command)]}
 	lines := []string{"uv sync " + strings.Join(syncFlags(own), " ")}
+	if own.Has("--locked") {
+		lines[0] += " --locked"
+	}
 	with := own.Values("--with")
 	if with != nil {
 		lines = append(lines, "pip install "+lang.Quote(with...))
@@ -96,6 +99,13 @@ func syncFlags(c lang.Command) (flags []string) {
 		flags = append(flags, "--group", lang.Quote(group))
 	}
 	return flags
+}
+
+func lockCheck(c lang.Command) string {
+	if c.Is("uv sync", "uv lock", "uv export") && c.Has("--locked") || c.Is("uv lock") && c.Has("--check") {
+		return "uv lock --locked --offline"
+	}
+	return ""
 }
 
 func role(c lang.Command) lang.Role {

@@ -1,8 +1,10 @@
 package python
 
 import (
+	_ "embed"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -10,9 +12,15 @@ import (
 
 // A module may also fail for want of its settings or its arguments. A new one may need an optional package.
 const (
-	loadFaults      = `(?m)^NameError: |due to a circular import`
-	loadRegressions = `(?m)^[\w.]*(Import|ModuleNotFound|Syntax|Indentation|Decode|Parser|Scanner)Error: `
+	loadFaults      = `(?m)^(Name|Call)Error: |due to a circular import`
+	loadRegressions = `(?m)^[\w.]*(Import|Syntax|Indentation|Decode|Parser|Scanner)Error: `
+	missingModule   = `|(?m)^ModuleNotFoundError: `
+	// missingPart is a module that is absent from a package which is there, or that is hidden.
+	missingPart = `|(?m)^ModuleNotFoundError: (No module named '\w+\.|import of )`
 )
+
+//go:embed load.py
+var loadProgram string
 
 var (
 	moduleName   = regexp.MustCompile(`^\w+(\.\w+)+$`)
@@ -32,11 +40,13 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })
 		module := dotted(lang.Relative(root, file))
-		step := lang.Step{Dir: ".", Source: lang.Default, Faults: loadFaults, Regressions: loadRegressions}
+		step := loadStep(tree, file)
 		switch {
 		case path.Ext(file) == ".py" && moduleName.MatchString(module):
 			step.Dir = root
-			step.Line = load(hideTests(tree, file) + "import " + module)
+			step.Input = loadProgram
+			step.Line = "timeout 20 python3 - " + module + hiddenTests(tree, file)
+			step.Line += " # imports it and checks its calls"
 		case path.Ext(file) == "" && isScript.MatchString(tree.Text(file)):
 			step.Line = "timeout 5 python3 -c 'import runpy, sys; runpy.run_path(sys.argv.pop())' " + lang.Quote(
 				"./"+file,
@@ -54,15 +64,28 @@ func dotted(file string) string {
 	return strings.ReplaceAll(module, "/", ".")
 }
 
-func load(code string) string { return "timeout 20 python3 -c " + lang.Quote(code) }
+var developmentExtra = regexp.MustCompile(`^(test|dev|doc|lint|typ|cov|ci$|check|bench)`)
 
-// hideTests gives the code that keeps a module from importing the project's tests, which its users do not have.
-func hideTests(tree *lang.Tree, file string) string {
+// loadStep lets a module need a package that is not installed only if the project offers its users some as extras.
+// Nothing short of installing them tells which modules those hold.
+func loadStep(tree *lang.Tree, file string) lang.Step {
+	step := lang.Step{Dir: ".", Source: lang.Default, Faults: loadFaults, Regressions: loadRegressions + missingModule}
+	m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
+	offered := slices.DeleteFunc(keys(m.Project.Extras), developmentExtra.MatchString)
+	legacy := tree.Text(m.dir, "setup.py") + tree.Text(m.dir, "setup.cfg")
+	if len(offered) > 0 || m.meta.IsDefined("tool", "poetry", "extras") || strings.Contains(legacy, "extras_require") {
+		step.Regressions = loadRegressions + missingPart
+	}
+	return step
+}
+
+// hiddenTests is the argument that keeps a module from importing the project's tests, which its users do not have.
+func hiddenTests(tree *lang.Tree, file string) string {
 	folder := importsTests.FindStringSubmatch(tree.Text(file))
 	if folder == nil || !tree.HasDir(folder[1]) {
 		return ""
 	}
-	return `import sys; sys.modules["` + folder[1] + `"] = None; `
+	return " " + folder[1]
 }
 
 // entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module.
@@ -79,8 +102,9 @@ func entryPoints(tree *lang.Tree, file string) (steps []lang.Step) {
 		}
 		for _, root := range []string{dir, path.Join(dir, "src")} {
 			if lang.Within(root, file) && dotted(lang.Relative(root, file)) == target[1] {
-				step := lang.Step{Dir: root, Source: lang.Default, Faults: loadFaults, Regressions: loadRegressions}
-				step.Line = load("from " + target[1] + " import " + target[2])
+				step := lang.Step{Dir: root, Source: lang.Default, Faults: loadFaults}
+				step.Regressions = loadRegressions + missingModule
+				step.Line = "timeout 20 python3 -c " + lang.Quote("from "+target[1]+" import "+target[2])
 				steps = append(steps, step)
 			}
 		}

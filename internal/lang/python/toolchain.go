@@ -72,7 +72,7 @@ func toolchains() []lang.Toolchain {
 			runner("django", "python3 manage.py test", unittestNaming, adoptDjango, runUnittest),
 			runner("unittest", "python3 -m unittest", unittestNaming, adoptUnittest, runUnittest),
 		},
-		Expand: expand, Role: role, Find: find, Manager: managerOf,
+		Expand: expand, Role: role, Find: find, Manager: managerOf, LockCheck: lockCheck,
 		Explain: explain, WithCanary: withCanary, Compile: compile,
 	}}
 }

@@ -86,7 +86,8 @@ func toolchains() []lang.Toolchain {
 				Done:        lang.Counts("test", `^test .* \.\.\. `),
 			},
 		},
-		Expand: expand, Role: role, Find: find, Manager: managerOf, Compile: compile, Failures: failures,
+		Expand: expand, Role: role, Find: find, Manager: managerOf, LockCheck: lockCheck,
+		Compile: compile, Failures: failures,
 	}}
 }
 
@@ -144,6 +145,13 @@ func expand(_ *lang.Tree, c lang.Command) ([]lang.Script, bool) {
 		return c.Instead(words...)
 	}
 	return nil, false
+}
+
+func lockCheck(c lang.Command) string {
+	if c.Is("cargo") && !c.Is("cargo install", "cargo binstall") && c.Has("--locked", "--frozen") {
+		return "cargo update --workspace --locked"
+	}
+	return ""
 }
 
 func role(c lang.Command) lang.Role {

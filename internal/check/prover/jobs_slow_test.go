@@ -1,0 +1,92 @@
+//go:build slow
+
+package prover_test
+
+import "testing"
+
+const workflowFile = ".github/workflows/ci.yml"
+
+func workflow(commands ...string) string {
+	return "on: push\njobs:\n" + ciJob("test", commands...)
+}
+
+func ciJob(name string, commands ...string) string {
+	job := "  " + name + ":\n    runs-on: ubuntu-latest\n    steps:\n"
+	for _, command := range commands {
+		job += "      - run: " + command + "\n"
+	}
+	return job
+}
+
+func TestTheRestOfCI(t *testing.T) {
+	const tests = "python3 -m pytest test_units.py test_new.py"
+	const five, readyTests = "calc.double(5) == 10", "python3 -m pytest test_ready.py"
+	const smoke = "python3 -c 'from shop.calc import double; assert double(0) == 2'"
+	harmful, fix := shopChange(five, "n + 2", "n + 5"), shopChange(five, "n + 2", "n * 2")
+	inCI := func(change files, text string) files { return with(change, files{workflowFile: text}) }
+	judge(t, with(shop(), files{workflowFile: workflow(tests), "test_new.py": ""}), map[string]change{
+		"a second command of the test job": unproven(inCI(harmful, workflow(tests, readyTests)), "check_failed"),
+		"another job's tests": unproven(
+			inCI(harmful, workflow(tests)+ciJob("integration", readyTests)),
+			"check_failed",
+		),
+		"another job that still passes": proven(inCI(fix, workflow(tests)+ciJob("integration", readyTests)), ""),
+		"a step after the tests":        unproven(inCI(fix, workflow(tests, smoke)), "check_failed"),
+		"a step that may fail":          proven(inCI(fix, workflow(tests, smoke)+"        continue-on-error: true\n"), ""),
+		"a job that pull requests do not start": proven(
+			inCI(fix, workflow(tests)+ciJob("smoke", smoke)+"    if: github.event_name == 'schedule'\n"),
+			"",
+		),
+		"a step that cannot run here": proven(inCI(fix, workflow(tests, "absent-tool")), "older_check_failure"),
+		"a step that never ends":      proven(inCI(fix, workflow(tests, "tail -f /dev/null")), "checks_left"),
+	})
+}
+
+func TestALockfileThatIsLeftBehind(t *testing.T) {
+	const manifest = `{"name": "shop", "scripts": {"test": "node --test"}}`
+	const lockfile = `{"name": "shop", "lockfileVersion": 3, "packages": {"": {"name": "shop"}}}`
+	const locked = `{"name": "shop", "lockfileVersion": 3, "packages": {"": {"dependencies": {"kit": "file:kit"}},
+		"kit": {"version": "1.0.0"}, "node_modules/kit": {"resolved": "kit", "link": true}}}`
+	fix := with(nodeFix(), files{
+		"package.json":     swap(manifest, `"scripts"`, `"dependencies": {"kit": "file:kit"}, "scripts"`),
+		"kit/package.json": `{"name": "kit", "version": "1.0.0"}`,
+	})
+	base := with(nodeShop(manifest), files{"package-lock.json": lockfile, workflowFile: workflow("npm ci", "npm test")})
+	judge(t, base, map[string]change{
+		"where CI insists on it": unproven(fix, "check_failed"),
+		"where CI does not":      proven(with(fix, files{workflowFile: workflow("npm install", "npm test")}), ""),
+		"one that follows":       proven(with(fix, files{"package-lock.json": locked}), ""),
+	})
+}
+
+func TestNewTestsThatTheCommandLeavesOut(t *testing.T) {
+	const manifest = `{"scripts": {"test": "node --test test/calc.test.js"}}`
+	failing := nodeHeader + nodeTest("3", "7")
+	judge(t, nodeShop(manifest), map[string]change{
+		"one that fails":      unproven(with(nodeFix(), files{"test/more.test.js": failing}), "newly_failing"),
+		"one that passes":     proven(with(nodeFix(), files{"test/more.test.js": nodeHeader + nodeTest("3", "6")}), "not_run"),
+		"one that lies apart": proven(with(nodeFix(), files{"e2e/more.test.js": failing}), ""),
+	})
+}
+
+const nodeHeader = "const { test } = require('node:test');\nconst assert = require('node:assert');\n" +
+	"const { double } = require('../calc');\n"
+
+func nodeTest(n, want string) string {
+	return "test('double " + n + "', () => assert.equal(double(" + n + "), " + want + "));\n"
+}
+
+func nodeShop(manifest string) files {
+	return files{
+		"package.json":      manifest,
+		"calc.js":           "exports.double = (n) => n + 2;\n",
+		"test/calc.test.js": nodeHeader + nodeTest("2", "4"),
+	}
+}
+
+func nodeFix() files {
+	return files{
+		"calc.js":           "exports.double = (n) => n * 2;\n",
+		"test/calc.test.js": nodeHeader + nodeTest("2", "4") + nodeTest("5", "10"),
+	}
+}

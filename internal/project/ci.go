@@ -1,0 +1,80 @@
+package project
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// CI is what a project's workflows require of a pull request, as far as that can run with no network.
+type CI struct {
+	// Jobs leave out installs and linters. Those that run ordinary tests come first.
+	Jobs [][]JobStep
+	// LockChecks fail where one of CI's installs would refuse a lockfile that is behind its manifest.
+	LockChecks []lang.Step
+}
+
+// JobStep is a command of a job. Suite is set if it runs tests.
+type JobStep struct {
+	lang.Step
+	Suite *lang.Suite
+}
+
+func readCI(all []job) (ci CI) {
+	required := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return j.setsUp || j.optional })
+	slices.SortStableFunc(required, func(a, b job) int { return a.rank() - b.rank() })
+	for _, j := range required {
+		ci.addLockChecks(j)
+		work := j.work()
+		if len(work) > 0 && roleOfName(j.name()) != lang.Checks {
+			ci.Jobs = append(ci.Jobs, work)
+		}
+	}
+	return ci
+}
+
+func (ci *CI) addLockChecks(j job) {
+	for _, c := range j.commands {
+		if c.toolchain == nil || c.toolchain.LockCheck == nil || c.optional {
+			continue
+		}
+		step := lang.Step{Dir: c.Dir, Line: c.toolchain.LockCheck(c.Command), Source: c.Source}
+		if step.Line != "" && !slices.ContainsFunc(ci.LockChecks, step.Same) {
+			ci.LockChecks = append(ci.LockChecks, step)
+		}
+	}
+}
+
+func (in declaration) name() string {
+	_, name, _ := strings.Cut(in.source, ", job ")
+	return name
+}
+
+// rank is the lower, the likelier a job is to show a fault soon.
+func (j job) rank() int {
+	switch {
+	case !has(j.commands, lang.Tests):
+		return 2
+	case sideJob.MatchString(j.name()):
+		return 1
+	}
+	return 0
+}
+
+// work lists what a job builds, runs and tests before it releases anything.
+func (j job) work() (found []JobStep) {
+	for _, c := range j.commands {
+		switch {
+		case c.role == lang.Releases:
+			return found
+		case c.optional:
+		case c.role == lang.Builds:
+			found = append(found, JobStep{Step: c.Step()})
+		case c.role == lang.Tests:
+			step := lang.Step{Dir: c.suite.Dir, Line: c.suite.Line(), Source: c.Source}
+			found = append(found, JobStep{step, &c.suite})
+		}
+	}
+	return found
+}
