@@ -65,7 +65,6 @@ func metricsHandler(db *store.Store, w *worker) http.Handler {
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		queueGauges(db),
-		demandGauge(db),
 	)
 	if w != nil {
 		registry.MustRegister(w.meters.runs, w.meters.tokens, w.meters.cost, w.meters.stages, rateGauge(w.app))
@@ -73,36 +72,32 @@ func metricsHandler(db *store.Store, w *worker) http.Handler {
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 }
 
+// queueGauges count for all machines. Without a database, their series are absent.
 func queueGauges(db *store.Store) prometheus.CollectorFunc {
-	depth := prometheus.NewDesc(
-		"huginn_queue_depth",
-		"Jobs that are still to be done, on all machines.",
-		[]string{"kind"},
-		nil,
-	)
-	age := prometheus.NewDesc("huginn_queue_age_seconds", "The age of the oldest of them.", []string{"kind"}, nil)
+	describe := func(name, label, help string) *prometheus.Desc {
+		return prometheus.NewDesc(name, help, []string{label}, nil)
+	}
+	depth := describe("huginn_queue_depth", "kind", "Jobs that are still to be done, on all machines.")
+	age := describe("huginn_queue_age_seconds", "kind", "The age of the oldest of them.")
+	runs := describe("huginn_queue_runs", "worker_label",
+		"Runs that have or need a worker with a label, on all machines.")
 	return func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		backlogs, _ := db.Queue.Backlogs(ctx) // without a database, the series are absent
+		backlogs, _ := db.Queue.Backlogs(ctx)
 		for _, backlog := range backlogs {
-			out <- prometheus.MustNewConstMetric(depth, prometheus.GaugeValue, float64(backlog.Depth), string(backlog.Kind))
-			out <- prometheus.MustNewConstMetric(age, prometheus.GaugeValue, backlog.Oldest.Seconds(), string(backlog.Kind))
+			out <- gauge(depth, string(backlog.Kind), float64(backlog.Depth))
+			out <- gauge(age, string(backlog.Kind), backlog.Oldest.Seconds())
+		}
+		demands, _ := db.Queue.Demands(ctx)
+		for _, demand := range demands {
+			out <- gauge(runs, demand.Label, float64(demand.Runs))
 		}
 	}
 }
 
-func demandGauge(db *store.Store) prometheus.CollectorFunc {
-	const help = "Runs that have or need a worker with a label, on all machines."
-	runs := prometheus.NewDesc("huginn_queue_runs", help, []string{"worker_label"}, nil)
-	return func(out chan<- prometheus.Metric) {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		demands, _ := db.Queue.Demands(ctx) // without a database, the series are absent
-		for _, demand := range demands {
-			out <- prometheus.MustNewConstMetric(runs, prometheus.GaugeValue, float64(demand.Runs), demand.Label)
-		}
-	}
+func gauge(described *prometheus.Desc, label string, value float64) prometheus.Metric {
+	return prometheus.MustNewConstMetric(described, prometheus.GaugeValue, value, label)
 }
 
 func rateGauge(app *api.App) prometheus.CollectorFunc {
@@ -114,7 +109,7 @@ func rateGauge(app *api.App) prometheus.CollectorFunc {
 	)
 	return func(out chan<- prometheus.Metric) {
 		for installation, left := range app.Allowances() {
-			out <- prometheus.MustNewConstMetric(remaining, prometheus.GaugeValue, float64(left), fmt.Sprint(installation))
+			out <- gauge(remaining, fmt.Sprint(installation), float64(left))
 		}
 	}
 }

@@ -204,17 +204,8 @@ func (w *worker) journal(lease store.Lease) *run.Journal {
 		case run.Entered:
 			w.Log.Info("entered a stage", "run", r.ID, "stage", event.Stage)
 		case run.Concluded:
-			w.Log.Info(
-				"a run ended",
-				"run",
-				r.ID,
-				"state",
-				event.State,
-				"cause",
-				event.Cause,
-				"tokens",
-				r.Spend.Tokens(),
-			)
+			w.Log.Info("a run ended", "run", r.ID, "state", event.State, "cause", event.Cause,
+				"tokens", r.Spend.Tokens())
 		}
 	}
 	return lease.Journal

@@ -10,6 +10,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/project/setup"
+	"github.com/huginn-bot/huginn/internal/sandbox/proxy"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
@@ -26,7 +27,7 @@ func (s *Dir) extras(remote gitops.Remote) gitops.Extras {
 func otherRemotes(access setup.Access) func(context.Context, string) (*gitops.Remote, error) {
 	return func(ctx context.Context, name string) (*gitops.Remote, error) {
 		other, err := access.Remote(ctx, name)
-		if errors.Is(err, setup.ErrNoAccess) {
+		if errors.Is(err, proxy.ErrNotAllowed) {
 			return nil, nil
 		}
 		return &other, err

@@ -11,6 +11,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/project/setup"
+	"github.com/huginn-bot/huginn/internal/sandbox/proxy"
 )
 
 // reader is a client that can only read one repository's files, for the sake of another.
@@ -72,7 +73,7 @@ func (r *Repo) access(ctx context.Context, settings config.Operator) (setup.Acce
 	find := func(ctx context.Context, name string) (gitops.Remote, error) {
 		other, err := r.app.reader(ctx, name)
 		if Refusal(err) != "" { // it may be public, and need no token
-			return gitops.Remote{}, setup.ErrNoAccess
+			return gitops.Remote{}, proxy.ErrNotAllowed
 		}
 		return gitops.Remote{URL: other.repo.CloneURL, Token: other.tokens.get}, err
 	}

@@ -25,15 +25,8 @@ func (in Intake) Fire(ctx context.Context) error {
 			err := in.fire(ctx, scheduled)
 			refusal := api.Refusal(err)
 			if refusal != "" {
-				in.Log.Warn(
-					"a scheduled loop did not run",
-					"repo",
-					scheduled.Repo.Name,
-					"loop",
-					scheduled.Loop,
-					"reason",
-					refusal,
-				)
+				in.Log.Warn("a scheduled loop did not run", "repo", scheduled.Repo.Name, "loop", scheduled.Loop,
+					"reason", refusal)
 			} else if err != nil {
 				return err
 			}

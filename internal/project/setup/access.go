@@ -22,15 +22,12 @@ type Access struct {
 	Reads []string
 	// Account owns the repository, and is spelt as GitHub spells it.
 	Account string
-	// Find gives one of them, with a token that can only read, or ErrNoAccess.
+	// Find gives one of them, with a token that can only read, or proxy.ErrNotAllowed.
 	Find       func(ctx context.Context, name string) (gitops.Remote, error)
 	Registries []config.Registry
 	// Withheld is set if the repository would have had access, were it not public.
 	Withheld bool
 }
-
-// ErrNoAccess means that there is no token for a repository, which is then fetched without one.
-var ErrNoAccess = proxy.ErrNotAllowed
 
 // Key differs between two that allow other things. It is empty if nothing is allowed.
 func (a Access) Key() string {
@@ -44,10 +41,10 @@ func (a Access) Key() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(allowed, "\n"))))[:16]
 }
 
-// Remote gives the repository owner/name, or ErrNoAccess.
+// Remote gives the repository owner/name, or proxy.ErrNotAllowed.
 func (a Access) Remote(ctx context.Context, name string) (gitops.Remote, error) {
 	if !config.MatchesRepository(a.Reads, name) {
-		return gitops.Remote{}, ErrNoAccess
+		return gitops.Remote{}, proxy.ErrNotAllowed
 	}
 	return a.Find(ctx, name)
 }

@@ -17,6 +17,7 @@ import (
 const gitAlias = "git.invalid"
 
 // ErrNotAllowed means that a repository is not among those for which a set-up gets credentials.
+// It is then fetched without any.
 var ErrNotAllowed = errors.New("the operator has not allowed it")
 
 // Git lets a set-up fetch private repositories.
