@@ -27,7 +27,7 @@ type Outcome struct {
 	Unbuilt bool
 }
 
-// Tester runs the test at a commit. Today's dependencies are quick to use, and a commit's own are exact.
+// Tester runs the test at a commit. Dependencies that are installed are quick, and a commit's own are exact.
 type Tester interface {
 	Try(ctx context.Context, commit string, ownDependencies bool) (Outcome, error)
 	HasOtherDependencies(commit string) bool
@@ -91,14 +91,14 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 	return found, err
 }
 
-// find searches with today's dependencies first. A change of those may be the cause, which only a second search shows.
+// find searches with installed dependencies first. A change of those may be the cause, which a second search shows.
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
 	found, err := s.searchBranch(ctx, s.Today, stop, false)
 	if err == nil && found.Commit == nil && ctx.Err() == nil && s.triedOtherDependencies() {
 		var exact proof.History
 		exact, err = s.searchBranch(ctx, s.Today, stop, true)
-		if exact.Before != nil {
+		if exact.Commit != nil || exact.Before != nil && (found.Before == nil || exact.Limit != proof.OutOfTime) {
 			found = exact
 		}
 	}
@@ -258,6 +258,8 @@ func (s *Search) withinMerge(ctx context.Context, found proof.Commit, own bool) 
 func (s *Search) bounded(l line, limit proof.Limit) proof.History {
 	lastSame, firstOpposite := l.bounds()
 	found := proof.History{Oldest: describe(s.Mirror, l.commits[lastSame]), Depth: lastSame, Limit: limit}
+	older, tried := l.results[lastSame+1]
+	found.BeginsAtOldest = tried && older.side == skipped
 	if firstOpposite >= 0 {
 		found.Before = describe(s.Mirror, l.commits[firstOpposite])
 	}

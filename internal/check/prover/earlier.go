@@ -1,15 +1,12 @@
 package prover
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
-	"github.com/huginn-bot/huginn/internal/check/evidence"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -18,10 +15,18 @@ import (
 type Backporter struct {
 	lab   *lab
 	repro proof.Repro
-	// today is how the tests are run at the repro's base.
-	today plan
-	// failure is the kind of the first failure, which an earlier commit may share even if its test does not build.
-	failure string
+	bug   trackedBug
+	today *environment
+	// earlier are the other environments that have been installed, with the one that last gave an answer first.
+	earlier []*environment
+	// futile holds the failures that a commit's own dependencies did not cure. They cause no further install.
+	futile map[string]bool
+}
+
+// environment is the dependencies and the test commands of one commit, with which others can be tested too.
+type environment struct {
+	commit string
+	plan   plan
 }
 
 // Backport makes one, which the caller closes. The repro's commit is its base, or a child of that.
@@ -30,161 +35,191 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 	if err != nil {
 		return nil, err
 	}
-	return &Backporter{lab: l, repro: repro, today: l.plan}, nil
+	return &Backporter{
+		lab:    l,
+		repro:  repro,
+		bug:    trackedBug{tests: repro.Tests},
+		today:  &environment{repro.Commit, l.plan},
+		futile: map[string]bool{},
+	}, nil
 }
 
 // Close removes its checkout.
 func (b *Backporter) Close() { b.lab.close() }
+
+// FollowAny makes the repro's tests candidates. The first that is seen to pass at an earlier commit becomes the only
+// test, since the others may have broken elsewhere, or never have passed.
+func (b *Backporter) FollowAny() { b.bug.anyTest = true }
+
+// Tests names those that decide whether a commit has the bug.
+func (b *Backporter) Tests() []string { return b.bug.tests }
 
 // HasOtherDependencies reports whether a commit's set-up differs from today's.
 func (b *Backporter) HasOtherDependencies(commit string) bool {
 	return b.lab.Setup != nil && !b.lab.Setup.Alike(commit, b.repro.Base)
 }
 
-// Try runs the test at a commit. If the environment fails with the dependencies that it is asked for, it takes the
-// others.
+// Try runs the test at a commit, in one environment after another until it gives an answer. An install costs as much
+// as dozens of runs, so unless own is set, the commit's own dependencies are installed last.
 func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.Outcome, error) {
-	differ := b.HasOtherDependencies(commit)
-	outcome, err := b.tryWith(ctx, commit, own && differ)
-	if err == nil && differ && !outcome.Passed && outcome.Kind == "" {
-		outcome, err = b.tryWith(ctx, commit, !own)
+	forms, err := b.forms(ctx, commit)
+	if err != nil {
+		return bisect.Outcome{}, err
 	}
-	if b.failure == "" {
-		b.failure = outcome.Kind
+	if own && b.installed(commit) == nil {
+		if err := b.addEnvironment(ctx, commit); err != nil {
+			return bisect.Outcome{}, err
+		}
 	}
-	return outcome, err
+	best, err := b.tryEach(ctx, commit, forms, b.environmentsFor(commit))
+	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
+		best, err = b.tryInstalling(ctx, commit, forms, best)
+	}
+	if err != nil {
+		return bisect.Outcome{}, err
+	}
+	b.bug.learn(best, commit == b.repro.Base)
+	return best.Outcome, nil
 }
 
-// tryWith tries one form of the test after another, until one runs.
-func (b *Backporter) tryWith(ctx context.Context, commit string, own bool) (outcome bisect.Outcome, err error) {
-	trees, err := b.forms(ctx, commit)
-	if err != nil {
-		return outcome, err
+// installed gives a commit's own environment, or nil if it has not been used yet.
+func (b *Backporter) installed(commit string) *environment {
+	if !b.HasOtherDependencies(commit) {
+		return b.today
 	}
-	for _, tree := range trees {
-		v := version{name: commit, dependencies: b.repro.Commit}
-		v.commit, err = b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: commit, Message: "Under test"})
+	for _, e := range b.earlier {
+		if b.lab.Setup.Alike(commit, e.commit) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
+	made, err := b.lab.makePlan(ctx, &change{from: commit, to: commit})
+	if err == nil {
+		b.earlier = append(b.earlier, &environment{commit, made})
+	}
+	return err
+}
+
+// environmentsFor lists those that need no further install, the likeliest to work first.
+func (b *Backporter) environmentsFor(commit string) (list []*environment) {
+	const maxBorrowed = 2
+	recent := b.earlier[:min(len(b.earlier), maxBorrowed)]
+	for _, e := range slices.Concat([]*environment{b.installed(commit), b.today}, recent) {
+		if e != nil && !slices.Contains(list, e) {
+			list = append(list, e)
+		}
+	}
+	return list
+}
+
+// tryInstalling tries a commit's own dependencies, after others have given no answer.
+func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []form, failed answer) (answer, error) {
+	trouble := cmp.Or(failed.Kind, failed.Detail)
+	if b.futile[trouble] {
+		return failed, nil
+	}
+	if err := b.addEnvironment(ctx, commit); err != nil {
+		return failed, err
+	}
+	seen, err := b.tryEach(ctx, commit, forms, []*environment{b.installed(commit)})
+	if seen.worth >= sameKind {
+		return seen, err
+	}
+	b.futile[trouble] = true
+	return failed, err
+}
+
+func (b *Backporter) tryEach(ctx context.Context, commit string, forms []form, list []*environment) (answer, error) {
+	var best answer
+	for i, e := range list {
+		seen, err := b.tryForms(ctx, commit, forms, e)
 		if err != nil {
-			return outcome, err
+			return seen, err
 		}
-		b.lab.plan = b.today
-		if own {
-			v.dependencies = ""
-			b.lab.plan, err = b.lab.makePlan(ctx, &change{from: v.commit, to: v.commit})
+		if seen.worth >= sameKind {
+			b.preferNextTime(e)
+			return seen, nil
 		}
-		if err == nil {
-			outcome, err = b.run(ctx, v)
+		if i == 0 || seen.worth > best.worth {
+			best = seen
 		}
-		if err != nil || !outcome.Unbuilt || outcome.Kind == b.failure && b.failure != "" {
+	}
+	return best, nil
+}
+
+func (b *Backporter) preferNextTime(e *environment) {
+	at := slices.Index(b.earlier, e)
+	if at > 0 {
+		b.earlier = slices.Insert(slices.Delete(b.earlier, at, at+1), 0, e)
+	}
+}
+
+// tryForms tries one form of the test after another, until one passes or fails just as the bug does.
+func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, e *environment) (answer, error) {
+	var best answer
+	for _, f := range forms {
+		made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: f.tree, Parent: commit, Message: "Under test"})
+		if err != nil {
+			return best, err
+		}
+		seen, err := b.run(ctx, version{commit: made, name: commit, dependencies: e.commit}, e, f.whole)
+		if err != nil {
+			return best, err
+		}
+		if seen.worth >= best.worth {
+			best = seen
+		}
+		if best.worth == certain {
 			break
 		}
 	}
-	return outcome, err
-}
-
-// forms are a commit's tree with the test in it. The first adds only what is new in the test's files, since the rest of
-// them may use names that the commit lacks. The second has those files whole.
-func (b *Backporter) forms(ctx context.Context, commit string) ([]string, error) {
-	whole, err := b.lab.withTestsOf(ctx, commit, b.repro.Commit, b.repro.Files)
-	if err != nil || b.repro.Commit == b.repro.Base || commit == b.repro.Base {
-		return []string{whole}, err
-	}
-	added, err := b.picked(ctx, commit)
-	return slices.Compact([]string{added, whole}), err
-}
-
-var conflict = regexp.MustCompile(`(?ms)^<{7} [^\n]*\n.*?^={7}\r?\n(.*?)^>{7} [^\n]*\n`)
-
-// picked is a commit's tree with the test's change merged in. The test's side wins a conflict.
-func (b *Backporter) picked(ctx context.Context, commit string) (string, error) {
-	mirror := b.lab.Mirror
-	old, err := mirror.Tree(commit)
-	if err != nil {
-		return "", err
-	}
-	// As a child of today's commit, the old tree makes that the base of the merge.
-	undone, err := mirror.Commit(ctx, gitops.Commit{Tree: old.ID(), Parent: b.repro.Base, Message: "Under test"})
-	if err != nil {
-		return "", err
-	}
-	merged, conflicts, err := mirror.Merge(ctx, undone, b.repro.Commit)
-	if err != nil || len(conflicts) == 0 {
-		return merged, err
-	}
-	tree, err := mirror.Tree(merged)
-	if err != nil {
-		return "", err
-	}
-	resolved := map[string][]byte{}
-	for _, name := range conflicts {
-		content, err := tree.ReadFile(name)
-		if err == nil {
-			resolved[name] = conflict.ReplaceAll(content, []byte("$1"))
-		}
-	}
-	return mirror.Edit(ctx, merged, resolved)
+	return best, nil
 }
 
 // run repeats an intermittent bug's test until it fails.
-func (b *Backporter) run(ctx context.Context, v version) (outcome bisect.Outcome, err error) {
+func (b *Backporter) run(ctx context.Context, v version, e *environment, whole bool) (seen answer, err error) {
 	for range max(b.repro.Repeat, 1) {
-		request := requestFor(b.repro)
-		request.Hang = b.lab.hang
-		ran, err := b.lab.run(ctx, "the test", v, request)
+		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.lab.hang}
+		ran, err := b.runOnce(ctx, v, e, request)
 		broken, isBroken := asEnvironment(err)
 		if isBroken {
-			return bisect.Outcome{Failure: broken.reason}, nil
+			return answer{Outcome: bisect.Outcome{Failure: broken.reason}}, nil
 		} else if err != nil {
-			return outcome, err
+			return seen, err
 		}
-		outcome = b.judge(ran)
-		if b.lab.hang == 0 && len(ran.cases()) > 0 && outcome.Kind != string(lang.Hang) {
+		seen = b.bug.judge(ran, whole)
+		if b.lab.hang == 0 && len(ran.cases()) > 0 && seen.Kind != string(lang.Hang) {
 			b.lab.timeHangs(ran.took())
 		}
-		if !outcome.Passed {
+		if !seen.Passed {
 			break
 		}
 	}
-	return outcome, nil
+	return seen, nil
 }
 
-func (b *Backporter) judge(ran results) bisect.Outcome {
-	named := ran.cases().named(b.repro.Tests...)
-	failed := named.with(lang.Failed)
-	lacksPass := func(name string) bool { return len(named.named(name).with(lang.Passed)) == 0 }
-	if len(failed) == 0 && !slices.ContainsFunc(b.repro.Tests, lacksPass) {
-		return bisect.Outcome{Passed: true}
+// runOnce also settles, at today's commit, which of the project's suites are run from then on.
+func (b *Backporter) runOnce(ctx context.Context, v version, e *environment, request lang.Request) (results, error) {
+	b.lab.plan = e.plan
+	if v.name != b.repro.Base || e != b.today {
+		return b.lab.run(ctx, "the test", v, request)
 	}
-	outcome := bisect.Outcome{Failure: ran.evidence(failed, ""), Unbuilt: true}
-	outcome.Detail = evidence.Steady(outcome.Failure)
-	problems := ran.problems()
-	switch {
-	case slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Dependency }):
-	case len(failed) > 0:
-		outcome.Kind = kindOfFailure(failed[0])
-		outcome.Unbuilt = len(failed[0].Missing) > 0
-	case len(problems) == 0:
-		outcome.Failure = "No test ran by the name " + strings.Join(b.repro.Tests, ", ") + "."
-	case problems[0].Kind != lang.Environment:
-		outcome.Kind = fmt.Sprint(problems[0].Kind, problems[0].Missing, errorType(problems[0].Output))
+	ran, err := b.lab.runReaching(ctx, "the test", v, request)
+	var failing []lang.Suite
+	var failed cases
+	for i, result := range ran {
+		more := cases(result.Cases).named(request.Tests...).with(lang.Failed)
+		if len(more.named(failed.names()...)) < len(more) {
+			failing = append(failing, b.lab.suites[i])
+			failed = append(failed, more...)
+		}
 	}
-	return outcome
-}
-
-// kindOfFailure tells a crash from a failed assertion, and from a crash of another type.
-func kindOfFailure(c lang.Case) string {
-	if c.Cause == lang.Assertion || c.Cause == lang.Hang {
-		return string(c.Cause)
+	e.plan = b.lab.plan
+	if failing != nil {
+		e.plan.suites = failing
 	}
-	return fmt.Sprint(c.Cause, c.Missing, errorType(c.Output))
-}
-
-var typeOfError = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception)\b`)
-
-func errorType(output string) string {
-	all := typeOfError.FindAllString(output, -1)
-	if all == nil {
-		return ""
-	}
-	return all[len(all)-1]
+	return ran, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -39,8 +40,8 @@ func (p Prover) WithTests(ctx context.Context, onto, from string, files []string
 	return p.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: onto, Message: "Under test"})
 }
 
-// FindTests completes a repro whose Files are the changed ones, if any. Without Tests, it takes those in the files
-// that fail, or else that the change wrote. With them, it adds the files that hold them.
+// FindTests completes a repro whose Files are the changed ones, if any. Without Tests, it takes those that fail
+// with the change, or else that it wrote. With them, it adds the files that hold them.
 func (p Prover) FindTests(ctx context.Context, repro proof.Repro) (proof.Repro, error) {
 	if len(repro.Tests) > 0 {
 		holders, err := p.holders(ctx, repro)
@@ -56,19 +57,110 @@ func (p Prover) FindTests(ctx context.Context, repro proof.Repro) (proof.Repro, 
 		return repro, err
 	}
 	defer l.close()
-	ran, err := l.run(ctx, "changed tests", l.headVersion(), lang.Request{Files: repro.Files})
+	found, err := l.findChanged(ctx, changed, repro.Files)
+	repro.Tests = found.innermost().names()
+	repro.Tests = repro.Tests[:min(len(repro.Tests), maxCandidates)]
+	return repro, err
+}
+
+// maxCandidates bounds the tests that are carried through the history at once.
+const maxCandidates = 20
+
+// findChanged gives the tests that fail with a change of tests, or else those that it wrote.
+func (l *lab) findChanged(ctx context.Context, changed *change, files []string) (cases, error) {
+	ran, err := l.runReaching(ctx, "changed tests", l.headVersion(), lang.Request{Files: files})
 	if err != nil {
-		return repro, err
+		return nil, err
 	}
-	failed, written := ran.cases().with(lang.Failed), changed.writtenTests()
-	for _, likeliest := range []cases{failed.titled(written), failed, ran.cases().live().titled(written)} {
-		if len(likeliest) > 0 {
-			// Two tests may have broken at different commits.
-			repro.Tests = likeliest.names()[:1]
-			return repro, nil
+	written := changed.writtenTests()
+	failed := ran.cases().with(lang.Failed)
+	if len(failed.titled(written)) > 0 {
+		failed = failed.titled(written)
+	}
+	found, err := l.newlyFailing(ctx, failed)
+	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && len(ran.problems()) == 0 {
+		found, err = l.findReaders(ctx, changed, files)
+	}
+	for _, likeliest := range []cases{found, failed, ran.cases().live().titled(written)} {
+		if len(likeliest) > 0 || err != nil {
+			return likeliest, err
 		}
 	}
-	return repro, brokenEnvironment{reason: "None of the changed tests ran, so name one." + because(ran.trouble())}
+	return nil, brokenEnvironment{reason: "None of the changed tests ran, so name one." + because(ran.trouble())}
+}
+
+// newlyFailing leaves out the tests that fail without the change too, as one does that needs a network.
+func (l *lab) newlyFailing(ctx context.Context, failed cases) (cases, error) {
+	if len(failed) == 0 {
+		return nil, nil
+	}
+	before, err := l.run(ctx, "failing tests", l.baseVersion(), failed.request())
+	return failed.innermost().without(before.cases().with(lang.Failed)), err
+}
+
+// findReaders gives the tests that fail with changed data, such as a script or a golden file. It runs the tests that
+// name the data, then all of those nearest to it, and then the whole suite.
+func (l *lab) findReaders(ctx context.Context, changed *change, files []string) (cases, error) {
+	data := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return project.IsNamedLikeTest(file) && project.Classify(file) == project.TestCode
+	})
+	all, err := changed.head.Files()
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	var naming, nearest []string
+	for _, file := range data {
+		for _, test := range testsAbove(all, file) {
+			content, _ := changed.head.ReadFile(test)
+			nearest = append(nearest, test)
+			if strings.Contains(string(content), stem(file)) ||
+				strings.Contains(string(content), path.Base(path.Dir(file))) {
+				naming = append(naming, test)
+			}
+		}
+	}
+	circles := slices.DeleteFunc(
+		[][]string{lang.Distinct(naming), lang.Distinct(nearest)},
+		func(tests []string) bool { return len(tests) == 0 },
+	)
+	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
+		ran, err := l.run(ctx, "tests of the changed data", l.headVersion(), lang.Request{Files: tests})
+		if err != nil {
+			return nil, err
+		}
+		found, err := l.newlyFailing(ctx, ran.cases().with(lang.Failed))
+		if err != nil || len(found) > 0 {
+			return found, err
+		}
+	}
+	return nil, nil
+}
+
+// testsAbove lists the other files of tests in the nearest folder, from a file's own upwards, that has any.
+func testsAbove(all []string, file string) (tests []string) {
+	for _, dir := range lang.FoldersAbove(file) {
+		for _, other := range all {
+			if path.Dir(other) == dir && other != file && project.Classify(other) == project.TestCode {
+				tests = append(tests, other)
+			}
+		}
+		if tests != nil {
+			break
+		}
+	}
+	return tests
+}
+
+// runReaching runs a request, and takes the project's further suites for as long as none of its tests runs.
+func (l *lab) runReaching(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	for {
+		ran, err := l.run(ctx, what, v, request)
+		_, lacksName := ran.problem(lang.MissingName)
+		reached := len(ran.cases().live()) > 0 || lacksName
+		if err != nil || reached || !l.takeReserve(slices.Concat(request.Files, request.Hints)) {
+			return ran, err
+		}
+	}
 }
 
 // holders lists the files of tests that a test's name gives, or else that mention its title.

@@ -54,6 +54,7 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 		}
 		part.Prepare = append(part.Prepare, prepare...)
 		part.Needs = append(part.Needs, m.needs()...)
+		part.Needs = append(part.Needs, m.needsOfPins(declared.Inputs("python-version"))...)
 	}
 	if len(projects) == 0 {
 		return nil

@@ -40,6 +40,7 @@ func (m manifests) installs(declared []lang.Command) (prepare, steps []lang.Step
 	} else {
 		steps = append(steps, own...)
 	}
+	steps = withoutRepeats(steps)
 	if m.isPackage() && m.compiles() {
 		tools := append([]string{"wheel", "editables"}, m.Build.Requires...)
 		if len(m.Build.Requires) == 0 {
@@ -51,6 +52,24 @@ func (m manifests) installs(declared []lang.Command) (prepare, steps []lang.Step
 		)
 	}
 	return prepare, steps
+}
+
+// withoutRepeats runs each line once, with the alternatives of all its mentions.
+func withoutRepeats(steps []lang.Step) (kept []lang.Step) {
+	for _, step := range steps {
+		at := slices.IndexFunc(kept, func(old lang.Step) bool { return old.Dir == step.Dir && old.Line == step.Line })
+		if at < 0 {
+			kept = append(kept, step)
+			continue
+		}
+		kept[at].Optional = kept[at].Optional && step.Optional
+		for _, line := range step.Else {
+			if !slices.Contains(kept[at].Else, line) {
+				kept[at].Else = append(kept[at].Else, line)
+			}
+		}
+	}
+	return kept
 }
 
 var buildsFiles = regexp.MustCompile(
@@ -103,14 +122,14 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 		)
 	}
 	mainFiles, testFiles := m.requirementsFiles()
-	add(mainFiles)
+	add(mainFiles, m.unpinned(mainFiles)...)
 	if m.isPackage() {
 		add([]string{"-e", strings.TrimSuffix(".["+strings.Join(m.testExtras(), ",")+"]", "[]")}, m.withoutItself()...)
 		steps[len(steps)-1].Rebuild = rebuild
 	} else {
 		add(m.runtime())
 	}
-	add(testFiles)
+	add(testFiles, m.unpinned(testFiles)...)
 	development := m.development()
 	add(development, oneByOne(lang.Quote(development...)))
 	return prepare, steps

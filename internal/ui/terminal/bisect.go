@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
@@ -57,12 +58,21 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 	if err != nil {
 		return Bisection{}, err
 	}
-	history, err := b.search(ctx, repro)
+	tester, err := repo.Prover().Backport(ctx, repro)
+	if err != nil {
+		return Bisection{}, err
+	}
+	defer tester.Close()
+	if len(request.Tests) == 0 && request.FailsAt == "" {
+		tester.FollowAny()
+	}
+	history, err := b.search(ctx, tester, repro)
 	summary := history.Words(strconv.Quote)
 	if summary == "" && history.Limit == proof.FirstCommit {
 		summary = "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
 	}
-	return Bisection{cmp.Or(summary, "The time ran out before an earlier commit was tried."), repro.Tests, history}, err
+	summary = cmp.Or(summary, "The time ran out before an earlier commit was tried.")
+	return Bisection{summary, tester.Tests(), history}, err
 }
 
 type bisector struct {
@@ -122,12 +132,7 @@ func (b bisector) changeWithTest(ctx context.Context, head string) (from, to str
 	return snapshot.Head, snapshot.Commit, err
 }
 
-func (b bisector) search(ctx context.Context, repro proof.Repro) (proof.History, error) {
-	tester, err := b.repo.Prover().Backport(ctx, repro)
-	if err != nil {
-		return proof.History{}, err
-	}
-	defer tester.Close()
+func (b bisector) search(ctx context.Context, tester bisect.Tester, repro proof.Repro) (proof.History, error) {
 	// Today's dependencies are installed before the clock starts, and the test is seen to pass or to fail.
 	today, err := tester.Try(ctx, repro.Base, true)
 	if err != nil {
@@ -175,6 +180,7 @@ func (b bisector) searchMend(ctx context.Context, search *bisect.Search) (proof.
 func (p Printer) Bisection(found Bisection) {
 	p.line("")
 	p.indented(text.Cut(found.Failure, 2500))
-	p.line("\nThe test was tried at %s, and gave no answer at %d.", text.Plural(found.Tried, "commit"), found.Skipped)
+	p.line("\nThe search followed %s.", text.Line(strings.Join(found.Tests, ", "), 300))
+	p.line("The test was tried at %s, and gave no answer at %d.", text.Plural(found.Tried, "commit"), found.Skipped)
 	p.line("%s", found.Summary)
 }

@@ -1,0 +1,170 @@
+package prover
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/check/bisect"
+	"github.com/huginn-bot/huginn/internal/check/evidence"
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// trackedBug tells a run that shows one bug from a run that fails for another reason.
+type trackedBug struct {
+	// tests decide. Once the bug has been seen today, they are the rows and sub-tests that failed, and no others.
+	tests []string
+	// anyTest is set if one test's pass is enough.
+	anyTest bool
+	// kind is that of the first failure, and details holds what each test then said.
+	kind    string
+	details map[string]string
+	// families has the test function of each row whose name may depend on its place in a table.
+	families map[string]string
+}
+
+// answer is what one run showed.
+type answer struct {
+	bisect.Outcome
+	worth  worth
+	failed cases
+	passed []string
+}
+
+// worth says how well a run answers whether a commit has the bug.
+type worth int
+
+const (
+	notRun worth = iota
+	otherKind
+	// sameKind is a failure of the bug's kind, in other words.
+	sameKind
+	// certain is a pass, or the bug's very failure.
+	certain
+)
+
+// nameOf gives the name by which to run a test. In a file that is not whole, a numbered row may be another one.
+func (t *trackedBug) nameOf(test string, whole bool) string {
+	family, isNumbered := t.families[test]
+	if isNumbered && !whole {
+		return family
+	}
+	return test
+}
+
+func (t *trackedBug) names(whole bool) (names []string) {
+	for _, test := range t.tests {
+		names = append(names, t.nameOf(test, whole))
+	}
+	return lang.Distinct(names)
+}
+
+func (t *trackedBug) judge(ran results, whole bool) answer {
+	all := ran.cases()
+	seen := answer{failed: all.named(t.names(whole)...).with(lang.Failed)}
+	for _, test := range t.tests {
+		own := all.named(t.nameOf(test, whole))
+		if len(own.with(lang.Passed)) > 0 && len(own.with(lang.Failed)) == 0 {
+			seen.passed = append(seen.passed, test)
+		}
+	}
+	mayChoose := t.anyTest && t.kind != ""
+	if len(seen.passed) == len(t.tests) || mayChoose && len(seen.passed) > 0 {
+		seen.Passed = true
+		seen.worth = certain
+		return seen
+	}
+	seen.Outcome = t.failure(ran, seen.failed)
+	switch {
+	case seen.Kind == "":
+	case seen.Kind == t.kind && t.isRepeatedBy(seen.failed):
+		seen.worth = certain
+	case seen.Kind == t.kind, t.kind == "" && !seen.Unbuilt:
+		seen.worth = sameKind
+	case !seen.Unbuilt:
+		seen.worth = otherKind
+	}
+	return seen
+}
+
+// isRepeatedBy reports whether each test has failed in the same words as at first.
+func (t *trackedBug) isRepeatedBy(failed cases) bool {
+	now := detailsOf(failed)
+	for _, test := range t.tests {
+		detail, known := t.details[test]
+		if !known || now[test] != detail {
+			return false
+		}
+	}
+	return true
+}
+
+func detailsOf(failed cases) map[string]string {
+	details := map[string]string{}
+	for _, c := range failed {
+		details[c.Name] += evidence.Steady(evidence.Read(c.Runner, c.Output, "").String())
+	}
+	return details
+}
+
+func (t *trackedBug) failure(ran results, failed cases) bisect.Outcome {
+	outcome := bisect.Outcome{Failure: ran.evidence(failed, ""), Unbuilt: true}
+	outcome.Detail = evidence.Steady(outcome.Failure)
+	problems := ran.problems()
+	switch {
+	case slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Dependency }):
+	case len(failed) > 0:
+		rows := failed.innermost()
+		alike := slices.IndexFunc(rows, func(c lang.Case) bool { return kindOfFailure(c) == t.kind })
+		telling := rows[max(alike, 0)]
+		outcome.Kind = kindOfFailure(telling)
+		outcome.Unbuilt = len(telling.Missing) > 0
+	case len(problems) == 0:
+		outcome.Failure = "No test ran by the name " + strings.Join(t.tests, ", ") + "."
+	case problems[0].Kind != lang.Environment:
+		outcome.Kind = fmt.Sprint(problems[0].Kind, problems[0].Missing, errorType(problems[0].Output))
+	}
+	return outcome
+}
+
+// learn takes the first failure for the bug's, and the first pass after it as the choice among candidates.
+func (t *trackedBug) learn(seen answer, today bool) {
+	if seen.Passed && t.anyTest && t.kind != "" {
+		t.tests = seen.passed[:1]
+	}
+	if t.kind != "" || seen.Kind == "" || seen.Unbuilt && !today {
+		return
+	}
+	t.kind = seen.Kind
+	t.details = detailsOf(seen.failed)
+	rows := seen.failed.innermost().where(func(c lang.Case) bool { return !t.anyTest || kindOfFailure(c) == t.kind })
+	if !today || len(rows) == 0 || len(rows) > maxNames {
+		return
+	}
+	t.tests = rows.names()
+	t.families = map[string]string{}
+	for _, row := range rows {
+		if strings.ContainsAny(strings.TrimPrefix(row.Name, row.Family()), "0123456789") {
+			t.families[row.Name] = row.Family()
+		}
+	}
+}
+
+// kindOfFailure tells a crash from a failed assertion, and from a crash of another type.
+func kindOfFailure(c lang.Case) string {
+	if c.Cause == lang.Assertion || c.Cause == lang.Hang {
+		return string(c.Cause)
+	}
+	return fmt.Sprint(c.Cause, c.Missing, errorType(c.Output))
+}
+
+var typeOfError = regexp.MustCompile(`\b[A-Z]\w*(?:Error|Exception)\b`)
+
+func errorType(output string) string {
+	all := typeOfError.FindAllString(output, -1)
+	if all == nil {
+		return ""
+	}
+	return all[len(all)-1]
+}

@@ -1,0 +1,140 @@
+//go:build slow
+
+package prover_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/check/bisect"
+	"github.com/huginn-bot/huginn/internal/check/proof"
+)
+
+// traced searches commits, oldest first, as `huginn bisect` does with a change of tests that it is not told the name of.
+// It gives the position of the commit that it names, or -1.
+func traced(t *testing.T, commits []files, tests files) (at int, followed []string, found proof.History) {
+	t.Helper()
+	t.Parallel()
+	repo, p := newProver(t)
+	var ids []string
+	today := ""
+	for _, commit := range commits {
+		today = repo.Add(today, commit)
+		ids = append(ids, today)
+	}
+	repro := proof.Repro{Base: today}
+	var err error
+	repro.Commit, repro.Files, err = p.TestsOnto(t.Context(), today, today, repo.Add(today, tests))
+	if err == nil {
+		repro, err = p.FindTests(t.Context(), repro)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	tester, err := p.Backport(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	tester.FollowAny()
+	found, err = (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found.Commit == nil {
+		return -1, tester.Tests(), found
+	}
+	return slices.Index(ids, found.Commit.ID), tester.Tests(), found
+}
+
+const (
+	doubles = "def twice(n):\n    return n * 2\n"
+	addsTwo = "def twice(n):\n    return n + 2\n"
+)
+
+func TestChangedDataIsTracedThroughTheTestThatReadsIt(t *testing.T) {
+	const reader = `package shop
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestNeedsAServer(t *testing.T) { t.Error("no server") }
+
+func TestWords(t *testing.T) {
+	words, _ := os.ReadFile("testdata/words.txt")
+	for _, word := range strings.Fields(string(words)) {
+		if Shout(word) != strings.ToUpper(word) {
+			t.Error(word)
+		}
+	}
+}
+`
+	const shout = "package shop\n\nimport \"strings\"\n\nfunc Shout(s string) string { return strings.ToUpper(s) }\n"
+	at, followed, found := traced(t, []files{
+		{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": shout, "shop_test.go": reader, "testdata/words.txt": "a\n"},
+		{"shop.go": swap(shout, "ToUpper(s)", "ToUpper(s[:1])")},
+		{"README.md": "A shop.\n"},
+	}, files{"testdata/words.txt": "a\nbc\n"})
+	if at != 1 || !slices.Equal(followed, []string{"TestWords"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}
+
+func TestOfSeveralNewTestsTheOneThatOncePassedIsFollowed(t *testing.T) {
+	const tests = "from shop import twice\n\n\ndef test_never():\n    assert twice(1) == 9\n\n\n" +
+		"def test_once():\n    assert twice(5) == 10\n"
+	at, followed, found := traced(t,
+		[]files{{"shop.py": doubles, "test_shop.py": ""}, {"shop.py": addsTwo}, {"README.md": "A shop.\n"}},
+		files{"test_shop.py": tests})
+	if at != 1 || !slices.Equal(followed, []string{"test_shop.py::test_once"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}
+
+// The line before the new one is younger than the bug, and fails wherever the new one would pass.
+func TestANewAssertionIsCarriedBackWithoutItsYoungerNeighbour(t *testing.T) {
+	const (
+		oldest   = "from shop import twice\n\n\ndef test_twice():\n    assert twice(2) == 4\n"
+		younger  = oldest + "    assert twice(0) is None\n"
+		zeroless = "def twice(n):\n    return n + 2 if n else None\n"
+	)
+	at, _, found := traced(t, []files{
+		{"shop.py": doubles, "test_shop.py": oldest},
+		{"shop.py": addsTwo},
+		{"shop.py": zeroless, "test_shop.py": younger},
+	}, files{"test_shop.py": younger + "    assert twice(5) == 10\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
+
+// Without the name that today's file imports, only the new row is carried back, and it gets another number.
+func TestANumberedRowIsNotTakenForAnother(t *testing.T) {
+	table := func(imports, rows string) string {
+		return "import pytest\nfrom shop import " + imports + "\n\nROWS = [\n" + rows + "]\n\n\n" +
+			"@pytest.mark.parametrize('row', ROWS)\ndef test_twice(row):\n    assert twice(row[0]) == row[1]\n"
+	}
+	const same, fresh = "    (2, 4),\n", "    (5, 10),\n"
+	const dropped = "    (2, 2 + 2),\n    (2, 2 * 2),\n"
+	at, _, found := traced(t, []files{
+		{"shop.py": doubles, "test_shop.py": table("twice", dropped+same)},
+		{"shop.py": addsTwo},
+		{"shop.py": addsTwo + "half = 1\n", "test_shop.py": table("twice, half", same)},
+	}, files{"test_shop.py": table("twice, half", same+fresh)})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
+
+func TestWhereAFailureBeginsIsToldButNotBlamed(t *testing.T) {
+	at, _, found := traced(t,
+		[]files{{"shop.py": addsTwo, "test_shop.py": ""}, {"shop.py": swap(addsTwo, "+ 2", "// 0")}},
+		files{"test_shop.py": "from shop import twice\n\n\ndef test_five():\n    assert twice(5) == 10\n"})
+	if at != -1 || !strings.Contains(found.Words(strings.TrimSpace), "since "+proof.Short(found.Oldest.ID)) {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
