@@ -1,0 +1,43 @@
+package project_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+func TestExactVersionsGetAPythonThatCITested(t *testing.T) {
+	workflow := func(versions string) string {
+		return "on: push\njobs:\n  test:\n    strategy:\n      matrix:\n        python: [" + versions + "]\n    steps:\n" +
+			"      - uses: actions/setup-python@v2\n        with:\n          python-version: ${{ matrix.python }}\n" +
+			"      - run: pytest\n"
+	}
+	for _, sample := range []struct{ requirements, versions, want string }{
+		{"greenlet==0.4.17\n", "'3.8', '3.9', pypy3", "<3.10"},
+		{"greenlet==0.4.17\n", "'3.9', 3.x", ""},
+		{"greenlet\n", "'3.8', '3.9'", ""},
+	} {
+		tree := with(python, "requirements/tests.txt", sample.requirements, ci, workflow(sample.versions))
+		got := ""
+		for _, need := range read(t, tree, config.Repository{}).Parts[0].Needs {
+			got += need.Accepts
+		}
+		if got != sample.want {
+			t.Errorf("%+v: got %q", sample, got)
+		}
+	}
+}
+
+func TestARequirementsFileIsInstalledOnceAndElseWithoutItsVersions(t *testing.T) {
+	const line = "pip install -r requirements/tests.txt"
+	tree := with(python, "requirements/tests.txt", "greenlet==0.4.17\n    # via us\npytest==6.2.1  # old\n",
+		ci, "on: push\njobs:\n  test:\n    steps:\n      - run: "+line+"\n      - run: pytest\n")
+	p := read(t, tree, config.Repository{})
+	at := slices.IndexFunc(p.Installs(), func(step lang.Step) bool { return step.Line == line })
+	if strings.Count(installs(p), line) != 1 || !slices.Contains(p.Installs()[at].Else, "pip install greenlet pytest") {
+		t.Errorf("got %+v", p.Installs())
+	}
+}
