@@ -128,6 +128,9 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 		if err != nil {
 			return nil, err
 		}
+		if len(ran.cases()) == 0 && len(ran.problems()) > 0 {
+			return nil, brokenEnvironment{reason: "The tests beside the changed data do not run." + because(ran.trouble())}
+		}
 		found, err := l.newlyFailing(ctx, ran.cases().with(lang.Failed))
 		if err != nil || len(found) > 0 {
 			return found, err
