@@ -52,7 +52,7 @@ func TestSetUp(t *testing.T) {
 			Machine: machine, Mirror: repo.Mirror, Repository: config.DefaultRepository(config.Limits{}), Trusted: commit, Shared: shared, Private: t.TempDir(),
 		}
 		return timed(func() {
-			workspace, err := repo.Checkout(t.Context(), filepath.Join(installer.Private, "desk"), commit)
+			workspace, err := repo.Checkout(t.Context(), filepath.Join(installer.Private, "checkout"), commit)
 			servetest.Must(t, err)
 			t.Cleanup(func() { servetest.Must(t, workspace.Remove()) })
 			box, err := installer.Open(t.Context(), workspace, commit, false)

@@ -18,30 +18,30 @@ type (
 	args  = map[string]any
 )
 
-// desk is a kit in a real workspace and sandbox, called as a model calls it.
-type desk struct {
+// testKit is a kit in a real workspace and sandbox, called as a model calls it.
+type testKit struct {
 	*Kit
 	t       *testing.T
 	history []agent.Message
 }
 
-func open(t *testing.T, content files) *desk {
+func open(t *testing.T, content files) *testKit {
 	t.Helper()
 	t.Parallel()
 	workspace, box := sandboxtest.Open(t, content)
-	d := &desk{Kit: NewKit(Options{Box: box, Workspace: workspace}, nil), t: t}
+	d := &testKit{Kit: NewKit(Options{Box: box, Workspace: workspace}, nil), t: t}
 	t.Cleanup(func() { d.Close() })
 	return d
 }
 
-func (d *desk) must(err error) {
+func (d *testKit) must(err error) {
 	d.t.Helper()
 	if err != nil {
 		d.t.Fatal(err)
 	}
 }
 
-func (d *desk) call(name string, arguments args) (said string, refused bool) {
+func (d *testKit) call(name string, arguments args) (said string, refused bool) {
 	d.t.Helper()
 	tools, err := d.Tools(name)
 	d.must(err)
@@ -63,7 +63,7 @@ func (d *desk) call(name string, arguments args) (said string, refused bool) {
 	return said, refused
 }
 
-func (d *desk) expect(refusal bool, name string, arguments args, parts []string) string {
+func (d *testKit) expect(refusal bool, name string, arguments args, parts []string) string {
 	d.t.Helper()
 	said, refused := d.call(name, arguments)
 	if refused != refusal {
@@ -77,26 +77,26 @@ func (d *desk) expect(refusal bool, name string, arguments args, parts []string)
 	return said
 }
 
-func (d *desk) does(name string, arguments args, parts ...string) string {
+func (d *testKit) does(name string, arguments args, parts ...string) string {
 	d.t.Helper()
 	return d.expect(false, name, arguments, parts)
 }
 
-func (d *desk) refuses(name string, arguments args, parts ...string) string {
+func (d *testKit) refuses(name string, arguments args, parts ...string) string {
 	d.t.Helper()
 	return d.expect(true, name, arguments, parts)
 }
 
 // anchors reads a file, and gives each line's anchor by its number.
-func (d *desk) anchors(path string) []string {
+func (d *testKit) anchors(path string) []string {
 	d.t.Helper()
 	return append([]string{""}, regexp.MustCompile(`(?m)^\d+[a-z]+\b`).FindAllString(d.does("read_file", args{"path": path}), -1)...)
 }
 
-func (d *desk) host(path string) string { return filepath.Join(d.options.Box.Dir.Host, path) }
+func (d *testKit) host(path string) string { return filepath.Join(d.options.Box.Dir.Host, path) }
 
 // holds checks a file's content, which is sandboxtest.Deleted if nothing is at its path.
-func (d *desk) holds(path, want string) {
+func (d *testKit) holds(path, want string) {
 	d.t.Helper()
 	content, err := os.ReadFile(d.host(path))
 	if os.IsNotExist(err) {

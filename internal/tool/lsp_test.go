@@ -115,12 +115,12 @@ func (p sample) files() files {
 func asOnWindows(content string) string { return "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n") }
 
 // anchorOf reads a file, and gives the anchor of the first line that holds a text.
-func (d *desk) anchorOf(path, holding string) string {
+func (d *testKit) anchorOf(path, holding string) string {
 	d.t.Helper()
 	return d.anchorIn(d.does("read_file", args{"path": path}), holding)
 }
 
-func (d *desk) anchorIn(said, holding string) string {
+func (d *testKit) anchorIn(said, holding string) string {
 	d.t.Helper()
 	match := regexp.MustCompile(`(?m)^(\d+[a-z]+)\|.*` + regexp.QuoteMeta(holding)).FindStringSubmatch(said)
 	if match == nil {
@@ -129,7 +129,7 @@ func (d *desk) anchorIn(said, holding string) string {
 	return match[1]
 }
 
-func (d *desk) naming(path, holding, name string) args {
+func (d *testKit) naming(path, holding, name string) args {
 	d.t.Helper()
 	return args{"path": path, "anchor": d.anchorOf(path, holding), "name": name}
 }
@@ -243,8 +243,8 @@ func TestQuestionsThatAServerCannotAnswer(t *testing.T) {
 	d.does("lsp_rename", with(call, "to", "charge"), "not checked for the old name: huge.go")
 }
 
-// reopen gives the desk another box: of a tier, and with programs that come first on its PATH.
-func (d *desk) reopen(tier string, programs files) {
+// reopen gives the testKit another box: of a tier, and with programs that come first on its PATH.
+func (d *testKit) reopen(tier string, programs files) {
 	d.t.Helper()
 	settings, deps := sandboxtest.Settings, d.t.TempDir()
 	for name, script := range programs {
@@ -307,7 +307,7 @@ var intelligence = []string{
 	"debug",
 }
 
-func (d *desk) offers(want ...string) {
+func (d *testKit) offers(want ...string) {
 	d.t.Helper()
 	tools, err := d.Tools(intelligence...)
 	d.must(err)

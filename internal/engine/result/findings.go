@@ -143,7 +143,7 @@ func (t *Tools) blindFinding() *review.Finding {
 }
 
 func (t *Tools) uphold() agent.Tool {
-	const description = "Let the charge stand, with a test that fails because of it if you have one."
+	const description = "Let the finding stand, with a test that fails because of it if you have one."
 	return closing(t.run, "finish", description, func(ctx context.Context, a furtherTests) (run.Result, error) {
 		ruling := run.Ruled{Reason: role.Prose(a.Summary)}
 		if len(a.Files)+len(a.Tests) == 0 {
@@ -165,7 +165,7 @@ func (t *Tools) refute() agent.Tool {
 	return closing(
 		t.run,
 		"refute",
-		"Drop the charge, because it is wrong.",
+		"Drop the finding, because it is wrong.",
 		func(_ context.Context, a reason) (run.Result, error) {
 			return run.Ruled{Refuted: true, Reason: role.Prose(a.Reason)}, nil
 		},

@@ -298,7 +298,7 @@ func (b Brief) findings() string {
 		return ""
 	}
 	if b.Stage().Each == loop.BlockingFindings {
-		return section("The charge", data("the reviewer", describe(*b.Finding()), b.share(10)))
+		return section("The finding", data("the reviewer", describe(*b.Finding()), b.share(10)))
 	}
 	var listed []string
 	for _, f := range b.Work.Review.Findings {

@@ -26,7 +26,7 @@ stages:
     consumes: [findings, change]
     produces: ruling
     goal: |
-      Try to refute the charge. If it is wrong, call refute and name the code that shows it.
+      Try to refute the finding. If it is wrong, call refute and name the code that shows it.
       If it has been reproduced, the difference is real: ask whether the change intends it, and if not, call finish with no test.
       Otherwise, if it is right, call finish with a test that fails because of it, and its file: one that is there already, or a small one that you write in a new file.
-      If no test can show it, or you cannot tell, call finish without one: the charge then stands.
+      If no test can show it, or you cannot tell, call finish without one: the finding then stands.

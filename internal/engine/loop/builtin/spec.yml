@@ -83,8 +83,8 @@ stages:
     consumes: [spec.md, repro, findings, change]
     produces: regression
     goal: |
-      Write a test that fails because of the charge above, in a file that is not frozen. Mend nothing yet. Then call submit_regression.
-      If the charge is mistaken, or no test can show it, call give_up and say why.
+      Write a test that fails because of the finding above, in a file that is not frozen. Mend nothing yet. Then call submit_regression.
+      If the finding is mistaken, or no test can show it, call give_up and say why.
 
   - id: repair
     title: Repairing
