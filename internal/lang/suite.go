@@ -57,6 +57,9 @@ func (s Suite) Line() string {
 	return WithEnv(s.Env, strings.Join(words, " "))
 }
 
+// Step runs the whole suite for its exit code alone.
+func (s Suite) Step() Step { return Step{Dir: s.Dir, Line: s.Line(), Source: s.Source} }
+
 // FromRoot turns a line for a folder into one for the repository's root.
 func FromRoot(dir, line string) string {
 	dir = path.Clean(dir)

@@ -72,8 +72,7 @@ func (j job) work() (found []JobStep) {
 		case c.role == lang.Builds:
 			found = append(found, JobStep{Step: c.Step()})
 		case c.role == lang.Tests:
-			step := lang.Step{Dir: c.suite.Dir, Line: c.suite.Line(), Source: c.Source}
-			found = append(found, JobStep{step, &c.suite})
+			found = append(found, JobStep{c.suite.Step(), &c.suite})
 		}
 	}
 	return found

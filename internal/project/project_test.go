@@ -144,6 +144,10 @@ jobs:
 			"[testenv:lint]\ncommands = flake8\n"),
 		"test: MODE=test pytest -W error tests (tox.ini, environment py311)",
 	},
+	"tox on the installed package": {
+		with(python, "tox.ini", "[testenv]\ncommands = pytest --doctest-modules {envsitepackagesdir}/shop tests\n"),
+		"test: pytest --doctest-modules ./shop tests (tox.ini, environment py)",
+	},
 	"nox": {
 		with(python, "noxfile.py", "import nox\n\n@nox.session\ndef tests(session):\n    session.run('pytest', '--doctest-modules', *session.posargs)\n"),
 		"test: pytest --doctest-modules (noxfile.py, session tests)",

@@ -73,6 +73,10 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 			return nil, err
 		}
 		spare -= took
+		// The report tells what became of these here.
+		j.reserves = slices.DeleteFunc(j.reserves, func(suite lang.Suite) bool {
+			return slices.ContainsFunc(steps, suite.Step().Same)
+		})
 	}
 	j.note("checks_left", "There was no time for these commands of the project's CI.", left, "")
 	return failed, nil
@@ -178,6 +182,9 @@ func (j jobs) compare(ctx context.Context, job failedJob) error {
 		atBase, err := j.runJob(ctx, j.baseVersion(), job.steps, limit)
 		if err != nil {
 			return err
+		}
+		if atBase.failure != nil {
+			item = []string{describe(job.steps[atBase.passed]) + ": " + lang.FirstError(atBase.failure.Output)}
 		}
 		if atBase.passed <= last {
 			j.note("older_check_failure", unusable, item, "")

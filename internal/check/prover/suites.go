@@ -347,7 +347,7 @@ func (p *plan) remarks() []proof.Remark {
 
 func named(suites []lang.Suite) (names []string) {
 	for _, suite := range suites {
-		names = append(names, describe(lang.Step{Dir: suite.Dir, Line: suite.Line(), Source: suite.Source}))
+		names = append(names, describe(suite.Step()))
 	}
 	return names
 }

@@ -79,7 +79,7 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.Source, nil
 	case byPath == project.TestCode && c.isInFalseTestFolder(file):
 		return project.Source, nil
-	case byPath == project.TestCode && found.tests && c.onlyEndsLikeTest(file):
+	case byPath == project.TestCode && c.onlyEndsLikeTest(file):
 		return project.Source, nil
 	case byPath.OfTests():
 		return byPath, nil
@@ -218,7 +218,8 @@ func (c *Commit) isOffered(file string) bool {
 // One that is named after its neighbour, as settings_test.py is, stands in for that.
 func (c *Commit) onlyEndsLikeTest(file string) bool {
 	subject, endsSo := strings.CutSuffix(stem(file), "_test")
-	if !endsSo || testFolder(file) != "" || c.has[path.Join(path.Dir(file), subject+path.Ext(file))] {
+	hasSubject := c.has[path.Join(path.Dir(file), subject+path.Ext(file))]
+	if !endsSo || hasSubject || testFolder(file) != "" || !shape.ChecksImports(file) {
 		return false
 	}
 	content, _ := c.tree.ReadFile(file)

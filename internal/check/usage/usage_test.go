@@ -16,7 +16,6 @@ func TestAFilesPartComesFromItsUse(t *testing.T) {
 		"shop.test.js": "require('./shop'); require('./testing/same'); require('./lib/spec/parse'); require('./kit/mocks');\n" +
 			"read('expected.txt'); read('fixtures/order.json'); read('locales/de.json'); read('testdata/one/go.mod'); run('deploy');\n" +
 			"require('./kit/helpers'); require('./kit/fake-db'); read('kit/want.txt'); read('kit/table.txt'); require('./schema.json');\n",
-		"test_stats.py":     "import lab.t_test, lab.settings_test\n",
 		"lab/settings.py":   "",
 		"package.json":      `{"main": "schema.json"}`,
 		"kit/cart.js":       "",
@@ -37,6 +36,7 @@ func TestAFilesPartComesFromItsUse(t *testing.T) {
 		"kit/helpers.js":        project.Source,
 		"kit/table.txt":         project.Source,
 		"schema.json":           project.Source,
+		"lab/export_test.go":    project.TestCode,
 		"lab/t_test.py":         project.Source,
 		"lab/settings_test.py":  project.TestCode,
 		"kit/fake-db.js":        project.TestCode,

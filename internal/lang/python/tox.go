@@ -14,7 +14,9 @@ import (
 
 // toxFile holds the lines of each key of each section. Keys are without underscores, since tox takes both spellings.
 type toxFile struct {
-	name     string
+	name string
+	// packages is the folder that stands for where tox would install the project.
+	packages string
 	sections map[string]map[string][]string
 }
 
@@ -22,19 +24,20 @@ func readTox(tree *lang.Tree, dir string) (toxFile, bool) {
 	var pyproject struct{ Tool struct{ Tox toxTable } }
 	var own toxTable
 	inPyproject := tree.TOML(path.Join(dir, "pyproject.toml"), &pyproject)
+	packages := path.Clean(sourceDir(tree, dir))
 	legacy := pyproject.Tool.Tox.Legacy
 	switch {
 	case tree.Has(dir, "tox.ini"):
-		return toxFile{path.Join(dir, "tox.ini"), readINI(tree.Text(dir, "tox.ini"))}, true
+		return toxFile{path.Join(dir, "tox.ini"), packages, readINI(tree.Text(dir, "tox.ini"))}, true
 	case strings.Contains(tree.Text(dir, "setup.cfg"), "[testenv"):
-		return toxFile{path.Join(dir, "setup.cfg"), readINI(tree.Text(dir, "setup.cfg"))}, true
+		return toxFile{path.Join(dir, "setup.cfg"), packages, readINI(tree.Text(dir, "setup.cfg"))}, true
 	case legacy != "":
-		return toxFile{path.Join(dir, "pyproject.toml"), readINI(dedent(legacy))}, true
+		return toxFile{path.Join(dir, "pyproject.toml"), packages, readINI(dedent(legacy))}, true
 	case inPyproject.IsDefined("tool", "tox"):
-		return toxFile{path.Join(dir, "pyproject.toml"), pyproject.Tool.Tox.sections(inPyproject)}, true
+		return toxFile{path.Join(dir, "pyproject.toml"), packages, pyproject.Tool.Tox.sections(inPyproject)}, true
 	case tree.Has(dir, "tox.toml"):
 		meta := tree.TOML(path.Join(dir, "tox.toml"), &own)
-		return toxFile{path.Join(dir, "tox.toml"), own.sections(meta)}, true
+		return toxFile{path.Join(dir, "tox.toml"), packages, own.sections(meta)}, true
 	}
 	return toxFile{}, false
 }
@@ -203,7 +206,7 @@ func (f toxFile) resolve(env string, written []string, depth int) (lines []strin
 		}
 		match := reference.FindStringSubmatch(line)
 		if match == nil {
-			lines = append(lines, substitute(line, env))
+			lines = append(lines, f.substitute(line, env))
 		} else if depth < maxDepth && len(lines) < maxLines {
 			lines = append(
 				lines,
@@ -232,21 +235,22 @@ func applies(condition, env string) bool {
 	return false
 }
 
-func substitute(line, env string) string {
+func (f toxFile) substitute(line, env string) string {
 	values := map[string]string{
-		"toxinidir":  ".",
-		"toxroot":    ".",
-		"envpython":  "python3",
-		"envname":    env,
-		"/":          "/",
-		":":          ":",
-		"envtmpdir":  "$TMPDIR",
-		"tempdir":    "$TMPDIR",
-		"toxworkdir": "$TMPDIR",
-		"workdir":    "$TMPDIR",
-		"envdir":     "$TMPDIR",
-		"envlogdir":  "$TMPDIR",
-		"envbindir":  "$VIRTUAL_ENV/bin",
+		"toxinidir":          ".",
+		"toxroot":            ".",
+		"envpython":          "python3",
+		"envname":            env,
+		"/":                  "/",
+		":":                  ":",
+		"envtmpdir":          "$TMPDIR",
+		"tempdir":            "$TMPDIR",
+		"toxworkdir":         "$TMPDIR",
+		"workdir":            "$TMPDIR",
+		"envdir":             "$TMPDIR",
+		"envlogdir":          "$TMPDIR",
+		"envsitepackagesdir": f.packages,
+		"envbindir":          "$VIRTUAL_ENV/bin",
 	}
 	for range 3 { // a default may hold another
 		line = braces.ReplaceAllStringFunc(line, func(use string) string {
