@@ -43,7 +43,7 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 		if toolchain.Machine.Library == nil {
 			continue
 		}
-		line := toolchain.Machine.Library(tree, read.Active())
+		line := toolchain.Machine.Library(tree, read.Suites)
 		if line == "" {
 			continue
 		}
