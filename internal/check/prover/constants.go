@@ -111,10 +111,9 @@ func (c *change) idleValues(ctx context.Context, difference shape.Difference) (i
 	}
 	for _, name := range difference.Values {
 		isRead := c.readsDirectly(code, name)
-		isIdle := anyVersion.MatchString(name) &&
-			(isRead || strings.Contains(strings.ToLower(code), "version") && ownVersion.MatchString(name))
-		if !isIdle && isRead && slices.Contains(difference.Constants, name) &&
-			!slices.Contains(difference.Members, name) {
+		isIdle := ownVersion.MatchString(name) && (isRead || strings.Contains(strings.ToLower(code), "version"))
+		isPlain := slices.Contains(difference.Constants, name) && !slices.Contains(difference.Members, name)
+		if !isIdle && isRead && (isPlain || anyVersion.MatchString(name)) {
 			used, err := c.productUses(ctx, name)
 			if err != nil {
 				return nil, err

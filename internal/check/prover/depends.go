@@ -150,11 +150,7 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 			}
 		}
 		// A new heading alone, such as a type's, may matter to a test that executes nothing.
-		changesBodies := slices.ContainsFunc(
-			e.change.sources(),
-			func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) },
-		)
-		if !changesBodies && !e.change.testsMayReadSource() {
+		if !e.change.changesBodies() && !e.change.testsMayReadSource() {
 			return e.loadsTheChange(ctx)
 		}
 		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
@@ -183,6 +179,10 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 		"",
 	)
 	return nil
+}
+
+func (c *change) changesBodies() bool {
+	return slices.ContainsFunc(c.sources(), func(f file) bool { return shape.ChangesBodies(f.path, f.before, f.after) })
 }
 
 // trapped is the head with a trap in each changed function, or empty if there is none.
@@ -307,7 +307,10 @@ func (e experiments) redByName() bool {
 
 // catchesWrongCode asks, of tests that were red only for want of a name, that they object to a wrong answer.
 func (e experiments) catchesWrongCode(ctx context.Context) error {
-	if !e.redByName() {
+	difference := e.change.difference()
+	// Where only headings are new, all there is to show is that the call is accepted.
+	onlyHeadings := len(difference.Added) > 0 && !e.change.changesBodies()
+	if !e.redByName() || onlyHeadings {
 		return nil
 	}
 	old, err := e.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
@@ -322,7 +325,6 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 		}
 		passesOnOld = e.notGreen(ran) == nil
 	}
-	difference := e.change.difference()
 	if len(difference.Added) == 0 && (passesOnOld && len(difference.Rewritten) > 0 || len(difference.Moved) > 0) {
 		e.block(
 			"no_assertion",
@@ -333,6 +335,11 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 		return nil
 	}
 	return e.catchesStubs(ctx)
+}
+
+// isObjection reports whether a test failed by its own check. To wait for an event is to check that it comes.
+func isObjection(failed lang.Case) bool {
+	return failed.Cause == lang.Assertion || failed.Cause == lang.Hang
 }
 
 func (e experiments) catchesStubs(ctx context.Context) error {
@@ -347,7 +354,7 @@ func (e experiments) catchesStubs(ctx context.Context) error {
 		}
 		ran, err := e.try(ctx, tree, stubsName)
 		failed := e.redCases(ran).with(lang.Failed)
-		if err != nil || slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Assertion }) {
+		if err != nil || slices.ContainsFunc(failed, isObjection) {
 			return err
 		}
 		if len(failed) > 0 {

@@ -115,16 +115,27 @@ func Trapped(path string, before, after []byte, trap lang.Trap) []byte {
 	return apply(after, splices...)
 }
 
-// ChangesBodies reports whether any function has a body that it did not have before.
+// ChangesBodies reports whether any function has a body that it did not have before. An empty method that an old type
+// gains has none to speak of: it is there so that the type fits an interface.
 func ChangesBodies(path string, before, after []byte) bool {
 	p := compare(path, before, after)
 	for i, d := range p.now {
-		if d.Node != nil && p.hasNewBody(i) {
+		if d.Node == nil || !p.hasNewBody(i) {
+			continue
+		}
+		owner := strings.TrimPrefix(d.Owner, ".")
+		fitsInterface := p.then[i] == nil && emptyBody.MatchString(p.new.meaning(d.Body)) && p.old.declares(owner)
+		if !fitsInterface {
 			return true
 		}
 	}
 	return false
 }
+
+var emptyBody = regexp.MustCompile(`^[{} \x00]*(pass[ \x00]*)?$`)
+
+// declares reports whether a name stands outside the bodies of functions.
+func (f file) declares(name string) bool { return f.identifiers()[typedName{name: name}] }
 
 var declaresType = regexp.MustCompile(`type|struct|enum|interface|class|trait|impl|export|attribute|package|preproc`)
 

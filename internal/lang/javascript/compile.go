@@ -55,12 +55,29 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 			step.Faults = earlyErrors
 		}
 		steps = append(steps, step)
+		if isPlain && isModule(file, manifest) && mayNeedCommonJS(tree.Text(file)) {
+			step.Line = `timeout 5 node --input-type=module -e 'await import("./` + file + `"); process.exit(0)'`
+			step.Faults, step.Regressions = `is not defined in ES module scope`, ""
+			steps = append(steps, step)
+		}
 	}
-	return append(steps, loadAsInstalled(tree, sources)...)
+	return slices.Concat(steps, loadAsInstalled(tree, sources), loadAsPacked(tree, sources))
+}
+
+// commonJSName matches what an ES module lacks. Only running the module shows whether it relies on that.
+var commonJSName = regexp.MustCompile(`\b(__dirname|__filename|module\.exports)\b|\brequire\(`)
+
+// mayNeedCommonJS is false for a module that makes such names for itself, from its own address.
+func mayNeedCommonJS(module string) bool {
+	return commonJSName.MatchString(module) && !strings.Contains(module, "import.meta")
+}
+
+func isModule(file, manifest string) bool {
+	return path.Ext(file) == ".mjs" || path.Ext(file) == ".js" && isModulePackage.MatchString(manifest)
 }
 
 func loadLine(file, manifest string) string {
-	if path.Ext(file) == ".mjs" || path.Ext(file) == ".js" && isModulePackage.MatchString(manifest) {
+	if isModule(file, manifest) {
 		// All imports are linked before the first one runs, and that ends the process.
 		return `node --input-type=module -e 'import "data:text/javascript,process.exit()"; import "./` + file + `"'`
 	}
@@ -102,6 +119,34 @@ func loadAsInstalled(tree *lang.Tree, sources []string) (steps []lang.Step) {
 				Source: lang.Default,
 				Faults: `Cannot find (module|package) '(` + strings.Join(absent, "|") + `)['/]`,
 			})
+		}
+	}
+	return steps
+}
+
+// unpack goes to a copy of the files that npm would publish, which has all the project's packages.
+const unpack = `copy=$(mktemp -d) && npm pack --silent --offline --ignore-scripts --pack-destination "$copy" && ` +
+	`ln -s "$PWD/node_modules" "$copy" && cd "$copy" && tar -xzf ./*.tgz && cd package && `
+
+// loadAsPacked is for a script that the root package's list of files may leave out. Where no tool builds the package,
+// it loads the entries from what would be published.
+func loadAsPacked(tree *lang.Tree, sources []string) (steps []lang.Step) {
+	m := readManifest(tree, ".")
+	manifest := tree.Text(m.file())
+	mayBeLeftOut := func(file string) bool {
+		isListed := slices.ContainsFunc(m.Files, func(listed string) bool {
+			return lang.Within(listed, file)
+		})
+		return !isListed && tree.Has(file) && scriptPath.MatchString(`"`+file+`"`) && !files.HasTest(file)
+	}
+	isPublishedAsItIs := !m.Private && m.Files != nil && !mayTransform.MatchString(manifest)
+	if !isPublishedAsItIs || !slices.ContainsFunc(sources, mayBeLeftOut) {
+		return nil
+	}
+	for _, entry := range m.entries() {
+		if tree.Has(entry) && plainPath.MatchString(entry) {
+			line := unpack + loadLine(entry, manifest)
+			steps = append(steps, lang.Step{Dir: ".", Line: line, Source: lang.Default, Faults: linkErrors})
 		}
 	}
 	return steps

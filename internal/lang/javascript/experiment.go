@@ -33,6 +33,13 @@ var assertions = lang.AssertionRules{
 var equalityMatcher = regexp.MustCompile(`^expect\(.*\)\.(toBe|toEqual|toStrictEqual|to(\.deep)?\.(equal|eql))$`)
 
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
+	// With no matcher after it, expect(a === b) was meant to compare.
+	if n.Kind == "expression_statement" && f.Text(n.Children[0].Child("function")) == "expect" {
+		comparison := n.Children[0].Child("arguments").ChildOfKind("binary_expression")
+		if comparison.ChildOfKind("==", "===") != nil {
+			return []lang.Operand{{comparison.Child("left")}, {comparison.Child("right")}}
+		}
+	}
 	if n.Kind != "call_expression" {
 		return nil
 	}

@@ -21,6 +21,7 @@ type manifest struct {
 	Dependencies, DevDependencies          map[string]string
 	PeerDependencies, OptionalDependencies map[string]string
 	Engines, Volta                         map[string]string
+	Files                                  []string
 	Private                                bool
 	Workspaces, Exports, Bin               json.RawMessage
 

@@ -23,7 +23,7 @@ const (
 var loadProgram string
 
 var (
-	moduleName   = regexp.MustCompile(`^\w+(\.\w+)+$`)
+	moduleName   = regexp.MustCompile(`^\w+(\.\w+)*$`)
 	importsTests = regexp.MustCompile(`(?m)^(?:from|import) (tests?)\b`)
 	entryPoint   = regexp.MustCompile(`^([\w.]+):(\w+)`)
 	isScript     = regexp.MustCompile(`^#!.*python`)
@@ -42,7 +42,7 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		module := dotted(lang.Relative(root, file))
 		step := loadStep(tree, file)
 		switch {
-		case path.Ext(file) == ".py" && moduleName.MatchString(module):
+		case path.Ext(file) == ".py" && root != path.Dir(file) && moduleName.MatchString(module):
 			step.Dir = root
 			step.Input = loadProgram
 			step.Line = "timeout 20 python3 - " + module + hiddenTests(tree, file)
@@ -66,14 +66,19 @@ func dotted(file string) string {
 
 var developmentExtra = regexp.MustCompile(`^(test|dev|doc|lint|typ|cov|ci$|check|bench)`)
 
-// loadStep lets a module need a package that is not installed only if the project offers its users some as extras.
-// Nothing short of installing them tells which modules those hold.
+// systemMarker matches the condition of a dependency that only some systems get.
+var systemMarker = regexp.MustCompile(`\b(sys_platform|platform_system|os_name)\s*==`)
+
+// loadStep lets a module need a package that is not installed only if the project has some that not all users get: as
+// extras, or on other systems. Nothing short of installing them tells which modules those hold.
 func loadStep(tree *lang.Tree, file string) lang.Step {
 	step := lang.Step{Dir: ".", Source: lang.Default, Faults: loadFaults, Regressions: loadRegressions + missingModule}
 	m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
 	offered := slices.DeleteFunc(keys(m.Project.Extras), developmentExtra.MatchString)
 	legacy := tree.Text(m.dir, "setup.py") + tree.Text(m.dir, "setup.cfg")
-	if len(offered) > 0 || m.meta.IsDefined("tool", "poetry", "extras") || strings.Contains(legacy, "extras_require") {
+	hasExtras := len(offered) > 0 || m.meta.IsDefined("tool", "poetry", "extras") ||
+		strings.Contains(legacy, "extras_require")
+	if hasExtras || systemMarker.MatchString(legacy+tree.Text(m.dir, "pyproject.toml")) {
 		step.Regressions = loadRegressions + missingPart
 	}
 	return step

@@ -27,6 +27,11 @@ func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 		return lang.ComparedArguments(f.Text(n.Child("function")), n.Child("arguments"))
 	}
 	comparison := n.ChildOfKind("comparison_operator")
+	// In `got == "a" or "b"`, the literal was meant to be compared too.
+	either := n.ChildOfKind("boolean_operator")
+	if either.ChildOfKind("or") != nil && either.Child("right").Is("string", "integer", "float") {
+		comparison = either.Child("left")
+	}
 	sides := comparison.Parts()
 	if n.Kind != "assert_statement" || len(sides) != 2 || comparison.ChildOfKind("==") == nil {
 		return nil

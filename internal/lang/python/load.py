@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import importlib
+import importlib.util
 import inspect
 import os
 import sys
@@ -69,15 +70,52 @@ def misfit(call: ast.Call, target: object) -> str:
     return ""
 
 
+def method_calls(tree: ast.Module, names: dict[str, object]) -> Iterator[tuple[ast.Call, object]]:
+    """Pairs each call through `self` with its class's own plain method, unless something may take that one's place."""
+    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    assigned = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    for definition in tree.body:
+        owner = names.get(definition.name) if isinstance(definition, ast.ClassDef) else None
+        if type(owner) is not type or owner.__subclasses__():
+            continue
+        if sum(isinstance(node, ast.ClassDef) for node in ast.walk(definition)) > 1:  # it has another self
+            continue
+        for call in unguarded_calls(definition):
+            callee = call.func
+            if isinstance(callee, ast.Attribute) and getattr(callee.value, "id", "") == "self":
+                method = vars(owner).get(callee.attr)
+                if inspect.isfunction(method) and callee.attr not in assigned:
+                    bound = ast.Call(callee, [callee.value, *call.args], call.keywords)
+                    yield ast.copy_location(bound, call), method
+
+
+def absent_exports(module: ModuleType) -> list[str]:
+    """Lists the names in __all__ at which `import *` would fail."""
+    if "__getattr__" in vars(module):
+        return []
+    absent = [name for name in vars(module).get("__all__", ()) if not hasattr(module, name)]
+    if hasattr(module, "__path__"):
+        return [name for name in absent if not importlib.util.find_spec(f"{module.__name__}.{name}")]
+    return absent
+
+
 def main(name: str, hidden: list[str]) -> None:
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     del sys.argv[1:]
-    module = importlib.import_module(name)
+    try:
+        module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name in getattr(sys, "stdlib_module_names", ()) and error.name not in hidden:
+            return  # Python has it on another system, as it has winreg
+        raise
     with open(module.__file__ or os.devnull, "rb") as source:
         tree = ast.parse(source.read())
+    for absent in absent_exports(module):
+        sys.exit(f"NameError: {name}.__all__ lists {absent}, which is not defined")
     names = steady_globals(module, tree)
-    for call in unguarded_calls(tree):
-        reason = misfit(call, resolve(call.func, names))
+    calls = [(call, resolve(call.func, names)) for call in unguarded_calls(tree)]
+    for call, target in [*calls, *method_calls(tree, names)]:
+        reason = misfit(call, target)
         if reason:
             sys.exit(f"CallError: {os.path.relpath(module.__file__ or name)}:{call.lineno}: {reason}")
 
