@@ -95,7 +95,8 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
 	found, err := s.searchBranch(ctx, s.Today, stop, false)
-	if err == nil && found.Commit == nil && ctx.Err() == nil && s.triedOtherDependencies() {
+	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
+	if mayGoOn && s.triedOtherDependencies() && !s.suspectStands(ctx, found) {
 		var exact proof.History
 		exact, err = s.searchBranch(ctx, s.Today, stop, true)
 		if exact.Commit != nil || exact.Before != nil && (found.Before == nil || exact.Limit != proof.OutOfTime) {
@@ -113,6 +114,15 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 		found.Commit.Tag, err = firstRelease(context.WithoutCancel(ctx), s.Mirror, found.Commit.ID)
 	}
 	return found, err
+}
+
+// suspectStands reports whether the suspect fails with its own dependencies too, so that no later ones are the cause.
+func (s *Search) suspectStands(ctx context.Context, found proof.History) bool {
+	if found.Suspect == nil {
+		return false
+	}
+	tried, err := s.try(ctx, found.Suspect.ID, true)
+	return err == nil && tried.side == same
 }
 
 func (s *Search) triedOtherDependencies() bool {
@@ -258,8 +268,10 @@ func (s *Search) withinMerge(ctx context.Context, found proof.Commit, own bool) 
 func (s *Search) bounded(l line, limit proof.Limit) proof.History {
 	lastSame, firstOpposite := l.bounds()
 	found := proof.History{Oldest: describe(s.Mirror, l.commits[lastSame]), Depth: lastSame, Limit: limit}
-	older, tried := l.results[lastSame+1]
-	found.BeginsAtOldest = tried && older.side == skipped
+	begins, isKnown := l.failureBegins()
+	if isKnown && firstOpposite < 0 && !s.mended {
+		found.Suspect = describe(s.Mirror, l.commits[begins])
+	}
 	if firstOpposite >= 0 {
 		found.Before = describe(s.Mirror, l.commits[firstOpposite])
 	}

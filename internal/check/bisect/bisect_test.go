@@ -14,7 +14,7 @@ import (
 )
 
 // history is a real repository, with what the test would do at each commit: p passes, f fails, x does not build,
-// c crashes, and ? passes every other time. P passes with its own dependencies, and fails with today's.
+// c crashes, g fails in other words, and ? passes every other time. P passes only with its own dependencies.
 type history struct {
 	*testing.T
 	mirror  *gitops.Mirror
@@ -53,6 +53,8 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 		return Outcome{Passed: true}, nil
 	case letter == 'x':
 		return Outcome{Kind: "build", Unbuilt: true}, nil
+	case letter == 'g':
+		return Outcome{Kind: "assertion", Detail: "other words"}, nil
 	case letter == 'c':
 		return Outcome{Kind: "panic"}, nil
 	}
@@ -79,6 +81,7 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		"ppppfffffff":                   {4, ""},
 		"pppfxxfxf":                     {3, ""},
 		"ppxxpfff":                      {5, ""},
+		"xxPPff":                        {4, ""},
 		"PPPfff":                        {3, ""},
 		"xxxxxxxxxxxxxxxxpffffffffffff": {17, ""},
 		"fffffffffffpppfffffffff":       {14, ""},
@@ -98,6 +101,21 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		}
 		if at != want.commit || found.Limit != want.limit {
 			t.Errorf("%s: got commit %d and %q, want %+v", letters, at, found.Limit, want)
+		}
+	}
+}
+
+func TestATestThatNeverPassedGivesOnlyASuspect(t *testing.T) {
+	t.Parallel()
+	for letters, want := range map[string]int{"xxgggfffffff": 5, "ccf": 2, "xxxfff": 3, "ffff": -1, "pxff": -1} {
+		h := newHistory(t)
+		ids := h.add(gitops.Commit{Message: "Start"}, letters)
+		found, at := h.introduced(ids[len(ids)-1]), -1
+		if found.Suspect != nil {
+			at = slices.Index(ids, found.Suspect.ID)
+		}
+		if at != want || found.Commit != nil {
+			t.Errorf("%s: got suspect %d and commit %v, want %d and none", letters, at, found.Commit, want)
 		}
 	}
 }

@@ -84,6 +84,17 @@ func (l line) next() (at int, more bool) {
 	return middle(tried, changesAfterSame, isWide, differ)
 }
 
+// failureBegins gives the oldest position down to which every result is today's, if the one just before it differs.
+func (l line) failureBegins() (at int, found bool) {
+	for _, older := range l.tried() {
+		if l.results[older] != l.results[0] {
+			return at, older == at+1
+		}
+		at = older
+	}
+	return 0, false
+}
+
 // passedOver picks the middle of the widest gap between tried positions on today's side.
 func (l line) passedOver() (at int, found bool) {
 	lastSame, _ := l.bounds()

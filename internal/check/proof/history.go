@@ -21,8 +21,8 @@ type History struct {
 	Oldest *Commit `json:"oldest,omitempty"`
 	Depth  int     `json:"depth,omitempty"`
 	Before *Commit `json:"before,omitempty"`
-	// BeginsAtOldest is set if the commit just before Oldest was tried, and gave no answer.
-	BeginsAtOldest bool `json:"begins_at_oldest,omitempty"`
+	// Suspect is where today's very failure begins, for a test that was not seen to pass.
+	Suspect *Commit `json:"suspect,omitempty"`
 	// Limit is why the search did not get further.
 	Limit Limit `json:"limit,omitempty"`
 	// Tried counts the commits at which the test was run, and Skipped those of them that gave no answer.
@@ -72,9 +72,9 @@ func (h History) Words(quote func(string) string) string {
 	case h.Before != nil:
 		const between = "The bug was introduced between %s, where the test passes, and %s, where it fails. %s"
 		return fmt.Sprintf(between, Short(h.Before.ID), Short(h.Oldest.ID), limitWords[h.Limit])
-	case h.BeginsAtOldest:
-		return "The test has failed in this way since " + h.Oldest.words(quote) + ". Just before that it cannot run, " +
-			"or fails in another way. It was not seen to pass, so the bug may be older."
+	case h.Suspect != nil:
+		return "The test has failed in this way since " + h.Suspect.words(quote) + ". Just before that it fails " +
+			"in another way, or cannot run. It was not seen to pass, so the bug may be older."
 	case h.Depth == 0 && h.Limit == CannotRun:
 		return "The commit that introduced the bug was not found. No earlier commit that was tried could run the test."
 	case h.Oldest == nil || h.Depth == 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
@@ -182,7 +183,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 // run repeats an intermittent bug's test until it fails.
 func (b *Backporter) run(ctx context.Context, v version, e *environment, whole bool) (seen answer, err error) {
 	for range max(b.repro.Repeat, 1) {
-		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.lab.hang}
+		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.hang()}
 		ran, err := b.runOnce(ctx, v, e, request)
 		broken, isBroken := asEnvironment(err)
 		if isBroken {
@@ -199,6 +200,16 @@ func (b *Backporter) run(ctx context.Context, v version, e *environment, whole b
 		}
 	}
 	return seen, nil
+}
+
+// hang is the time after which the test has failed. Where the bug is a hang, nothing tells at first how long a pass
+// takes, and the full limit at each commit would use up the search's time.
+func (b *Backporter) hang() time.Duration {
+	const provisional = 15 * time.Second
+	if b.lab.hang == 0 && b.bug.kind == string(lang.Hang) {
+		return provisional
+	}
+	return b.lab.hang
 }
 
 // runOnce also settles, at today's commit, which of the project's suites are run from then on.

@@ -134,7 +134,7 @@ func TestWhereAFailureBeginsIsToldButNotBlamed(t *testing.T) {
 	at, _, found := traced(t,
 		[]files{{"shop.py": addsTwo, "test_shop.py": ""}, {"shop.py": swap(addsTwo, "+ 2", "// 0")}},
 		files{"test_shop.py": "from shop import twice\n\n\ndef test_five():\n    assert twice(5) == 10\n"})
-	if at != -1 || !strings.Contains(found.Words(strings.TrimSpace), "since "+proof.Short(found.Oldest.ID)) {
+	if at != -1 || !strings.Contains(found.Words(strings.TrimSpace), "since "+proof.Short(found.Suspect.ID)) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }

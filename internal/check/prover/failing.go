@@ -129,7 +129,8 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 			return nil, err
 		}
 		if len(ran.cases()) == 0 && len(ran.problems()) > 0 {
-			return nil, brokenEnvironment{reason: "The tests beside the changed data do not run." + because(ran.trouble())}
+			reason := "The tests beside the changed data do not run." + because(ran.trouble())
+			return nil, brokenEnvironment{reason: reason}
 		}
 		found, err := l.newlyFailing(ctx, ran.cases().with(lang.Failed))
 		if err != nil || len(found) > 0 {
