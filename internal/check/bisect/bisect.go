@@ -96,7 +96,8 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
 	found, err := s.searchBranch(ctx, s.Today, stop, false)
 	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
-	if mayGoOn && s.triedOtherDependencies() && !s.suspectStands(ctx, found) {
+	mayDiffer := found.Limit == proof.Unsteady || s.triedOtherDependencies()
+	if mayGoOn && mayDiffer && !s.suspectStands(ctx, found) {
 		var exact proof.History
 		exact, err = s.searchBranch(ctx, s.Today, stop, true)
 		if exact.Commit != nil || exact.Before != nil && (found.Before == nil || exact.Limit != proof.OutOfTime) {

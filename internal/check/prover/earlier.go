@@ -22,6 +22,8 @@ type Backporter struct {
 	earlier []*environment
 	// futile holds the failures that a commit's own dependencies did not cure. They cause no further install.
 	futile map[string]bool
+	// needsBuilds is set once the test has been seen not to run without the project's build steps.
+	needsBuilds bool
 }
 
 // environment is the dependencies and the test commands of one commit, with which others can be tested too.
@@ -67,6 +69,36 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
+	if own {
+		return b.tryBuilt(ctx, commit, forms, own)
+	}
+	quick, err := b.tryUnbuilt(ctx, commit, forms)
+	if err != nil || quick.worth == certain {
+		b.bug.learn(quick, false)
+		return quick.Outcome, err
+	}
+	outcome, err := b.tryBuilt(ctx, commit, forms, own)
+	answered := outcome.Passed || outcome.Kind == b.bug.kind
+	b.needsBuilds = b.needsBuilds || answered && quick.worth < sameKind
+	return outcome, err
+}
+
+// tryUnbuilt leaves out the build steps, which often cost far more than a test that does not use what they make.
+// That may test a stale file, so a commit is only blamed after runs with them.
+func (b *Backporter) tryUnbuilt(ctx context.Context, commit string, forms []form) (answer, error) {
+	builds := slices.ContainsFunc(b.today.plan.suites, func(suite lang.Suite) bool { return len(suite.Build) > 0 })
+	if !builds || b.needsBuilds || b.bug.kind == "" {
+		return answer{}, nil
+	}
+	lean := *b.today
+	lean.plan.suites = slices.Clone(lean.plan.suites)
+	for i := range lean.plan.suites {
+		lean.plan.suites[i].Build = nil
+	}
+	return b.tryForms(ctx, commit, forms, &lean)
+}
+
+func (b *Backporter) tryBuilt(ctx context.Context, commit string, forms []form, own bool) (bisect.Outcome, error) {
 	if own && b.installed(commit) == nil {
 		if err := b.addEnvironment(ctx, commit); err != nil {
 			return bisect.Outcome{}, err

@@ -130,6 +130,19 @@ func TestANumberedRowIsNotTakenForAnother(t *testing.T) {
 	}
 }
 
+// The test reads a committed copy of the source, which the build writes, and which was brought up to date late.
+func TestAStaleBuiltFileDoesNotMoveTheBlame(t *testing.T) {
+	const makefile = "test:\n\tcp source.py shop.py\n\tpython3 -m pytest\n"
+	at, _, found := traced(t, []files{
+		{"Makefile": makefile, "source.py": doubles, "shop.py": doubles, "test_shop.py": ""},
+		{"source.py": addsTwo},
+		{"shop.py": addsTwo},
+	}, files{"test_shop.py": "from shop import twice\n\n\ndef test_five():\n    assert twice(5) == 10\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
+
 func TestWhereAFailureBeginsIsToldButNotBlamed(t *testing.T) {
 	at, _, found := traced(t,
 		[]files{{"shop.py": addsTwo, "test_shop.py": ""}, {"shop.py": swap(addsTwo, "+ 2", "// 0")}},
