@@ -163,7 +163,9 @@ func (c *change) mendsOutsideFunctions() bool {
 		return false
 	}
 	values := slices.DeleteFunc(difference.Values, anyVersion.MatchString)
-	return len(values)+len(data) > 0 || c.mayBeMendedOutsideFunctions(difference)
+	// An empty method may only be there so that its type fits an interface.
+	marksType := len(difference.Empty) > 0 && len(difference.Empty) == len(difference.Added)+len(difference.Rewritten)
+	return marksType || len(values)+len(data) > 0 || c.mayBeMendedOutsideFunctions(difference)
 }
 
 // changesMoreThanDeclarations reports whether source would still differ with all its old functions and values put back.

@@ -256,6 +256,7 @@ func (c *change) difference() (all shape.Difference) {
 		d := shape.Compare(f.path, f.before, f.after, moved)
 		all.Rewritten = append(all.Rewritten, d.Rewritten...)
 		all.Added = append(all.Added, d.Added...)
+		all.Empty = append(all.Empty, d.Empty...)
 		all.Moved = append(all.Moved, d.Moved...)
 		all.Values = append(all.Values, d.Values...)
 		all.Constants = append(all.Constants, d.Constants...)

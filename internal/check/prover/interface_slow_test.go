@@ -17,8 +17,12 @@ func TestChangesToAnInterfaceInPython(t *testing.T) {
 	const flush = "    def flush(self):\n        pass\n\n    def receipt"
 	fix := shopChange("calc.double(5) == 10", "n + 2", "n * 2")
 	judge(t, with(shop(), files{"shop/cart.py": cartSource, "shop/__init__.py": exports}), map[string]change{
-		"an empty method that a caller needs": proven(cartChange("cart.Cart().flush()", "    def receipt", flush), ""),
-		"an empty function":                   unproven(cartChange("cart.pay()", "def url", "def pay():\n    pass\n\n\ndef url"), "no_assertion"),
+		"an empty method that is only called": unproven(cartChange("cart.Cart().flush()", "    def receipt", flush), "no_assertion"),
+		"an empty method that is only looked for": unproven(
+			cartChange("assert hasattr(cart.Cart, 'flush')", "    def receipt", flush),
+			"not_executed",
+		),
+		"an empty function": unproven(cartChange("cart.pay()", "def url", "def pay():\n    pass\n\n\ndef url"), "no_assertion"),
 		"an argument that is now accepted": proven(
 			cartChange("cart.url(using = 'a')", "url()", "url(using=None)"),
 			"asserts_nothing",

@@ -14,6 +14,8 @@ type Difference struct {
 	Rewritten []string
 	// Added names the new functions, and the old ones with a new heading. Moved names the new ones with an old body.
 	Added, Moved []string
+	// Empty names those of the added ones that hold no statement.
+	Empty []string
 	// Values names the other declarations that are new or changed, and Constants those of them that are a plain
 	// literal.
 	Values, Constants []string
@@ -73,12 +75,17 @@ func Compare(path string, before, after []byte, moved map[string]bool) (d Differ
 			d.Moved = append(d.Moved, now.Name)
 		case p.isAdded(i):
 			d.Added = append(d.Added, now.Name)
+			if isNew && emptyBody.MatchString(p.new.meaning(now.Body)) {
+				d.Empty = append(d.Empty, now.Name)
+			}
 		case p.hasNewBody(i):
 			d.Rewritten = append(d.Rewritten, now.Name)
 		}
 	}
 	return d
 }
+
+var emptyBody = regexp.MustCompile(`^[{} \x00]*(pass[ \x00]*)?$`)
 
 func (d *Difference) addValue(value declaration, isLiteral, isNew bool) {
 	d.Values = append(d.Values, value.Name)
@@ -115,27 +122,16 @@ func Trapped(path string, before, after []byte, trap lang.Trap) []byte {
 	return apply(after, splices...)
 }
 
-// ChangesBodies reports whether any function has a body that it did not have before. An empty method that an old type
-// gains has none to speak of: it is there so that the type fits an interface.
+// ChangesBodies reports whether any function has a body that it did not have before.
 func ChangesBodies(path string, before, after []byte) bool {
 	p := compare(path, before, after)
 	for i, d := range p.now {
-		if d.Node == nil || !p.hasNewBody(i) {
-			continue
-		}
-		owner := strings.TrimPrefix(d.Owner, ".")
-		fitsInterface := p.then[i] == nil && emptyBody.MatchString(p.new.meaning(d.Body)) && p.old.declares(owner)
-		if !fitsInterface {
+		if d.Node != nil && p.hasNewBody(i) {
 			return true
 		}
 	}
 	return false
 }
-
-var emptyBody = regexp.MustCompile(`^[{} \x00]*(pass[ \x00]*)?$`)
-
-// declares reports whether a name stands outside the bodies of functions.
-func (f file) declares(name string) bool { return f.identifiers()[typedName{name: name}] }
 
 var declaresType = regexp.MustCompile(`type|struct|enum|interface|class|trait|impl|export|attribute|package|preproc`)
 
