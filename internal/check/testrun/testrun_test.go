@@ -122,3 +122,17 @@ func TestEachRunnerReportsItsTestsAndThePlantedOne(t *testing.T) {
 		})
 	}
 }
+
+func TestMochaLeavesAnotherRunnersFileAlone(t *testing.T) {
+	t.Parallel()
+	_, box := sandboxtest.Open(t, files{
+		"test/other.js":     "require('node:test');\nthrow new Error('not for Mocha');\n",
+		"test/fetch/own.js": "require('node:test');\nit('good', () => {});\n",
+	})
+	suite := lang.Suite{Runner: "mocha", Dir: ".", Command: "mocha", Targets: []string{"test/fetch"}}
+	request := lang.Request{Files: []string{"test/other.js", "test/fetch/own.js"}, Timeout: 3 * time.Minute}
+	result, err := testrun.Run(t.Context(), box, suite, request)
+	if err != nil || langtest.Outcomes(result.Cases) != "test/fetch/own.js > good: passed" {
+		t.Errorf("%v, %+v", err, result)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -22,6 +23,9 @@ type mochaEvent struct {
 
 func runMocha(ctx context.Context, j *lang.Job) error {
 	selected, err := selectFiles(ctx, j)
+	if err == nil {
+		selected.files, err = withoutOtherRunners(ctx, j, selected.files)
+	}
 	if err != nil || selected.empty() {
 		return err
 	}
@@ -53,6 +57,18 @@ func runMocha(ctx context.Context, j *lang.Job) error {
 		j.Canaries = append(j.Canaries, canary)
 	}
 	return nil
+}
+
+// withoutOtherRunners drops the files that the suite's arguments leave out and that import another test framework.
+// Mocha would load them all the same, and then wait for their tests without reporting any.
+func withoutOtherRunners(ctx context.Context, j *lang.Job, chosen []string) ([]string, error) {
+	importsOther := func(file string) bool { return frameworkOf(lang.Read(j.Tree, file)) != "" }
+	if len(j.Suite.Targets) == 0 || !slices.ContainsFunc(chosen, importsOther) {
+		return chosen, nil
+	}
+	targets, err := targetFiles(ctx, j)
+	isOthers := func(file string) bool { return importsOther(file) && !slices.Contains(targets, file) }
+	return slices.DeleteFunc(chosen, isOthers), err
 }
 
 // recordMocha reports whether the reporter found a place for the canary. It has none when files run in parallel.
