@@ -34,6 +34,34 @@ func readCI(all []job) (ci CI) {
 	return ci
 }
 
+// Dropped gives the jobs whose tests a later CI no longer requires, each with the steps that lead up to them.
+func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
+	for _, job := range ci.Jobs {
+		steps := slices.DeleteFunc(slices.Clone(job), later.requires)
+		for len(steps) > 0 && steps[len(steps)-1].Suite == nil {
+			steps = steps[:len(steps)-1]
+		}
+		if len(steps) > 0 {
+			jobs = append(jobs, steps)
+		}
+	}
+	return jobs
+}
+
+// requires reports whether a job runs a step's tests. Its options may differ, since a new test may need others.
+func (ci CI) requires(step JobStep) bool {
+	if step.Suite == nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(ci.Jobs...), func(other JobStep) bool {
+		if other.Suite == nil || other.Dir != step.Dir || other.Suite.Runner != step.Suite.Runner {
+			return false
+		}
+		runsAll := len(other.Suite.Targets) == 0
+		return runsAll || len(step.Suite.Targets) > 0 && isSubset(step.Suite.Targets, other.Suite.Targets)
+	})
+}
+
 func (ci *CI) addLockChecks(j job) {
 	for _, c := range j.commands {
 		if c.toolchain == nil || c.toolchain.LockCheck == nil || c.optional {

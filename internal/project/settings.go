@@ -34,7 +34,9 @@ func (p *Project) apply(settings config.Repository, e *expander) {
 	}
 	if len(settings.Tests) > 0 {
 		found := p.Suites
-		p.Suites, p.Notes, p.CI = nil, nil, CI{}
+		p.Suites = nil
+		p.Notes = nil
+		p.CI = CI{}
 		for _, configured := range settings.Tests {
 			p.Suites = append(p.Suites, configuredSuites(configured, found, e)...)
 		}

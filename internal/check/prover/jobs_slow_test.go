@@ -42,6 +42,19 @@ func TestTheRestOfCI(t *testing.T) {
 	})
 }
 
+func TestTestsThatAChangeTakesOutOfCI(t *testing.T) {
+	const tests, readyTests = "python3 -m pytest test_units.py test_new.py", "python3 -m pytest test_ready.py"
+	const five = "calc.double(5) == 10"
+	harmful, fix := shopChange(five, "n + 2", "n + 5"), shopChange(five, "n + 2", "n * 2")
+	removed := files{workflowFile: workflow(tests)}
+	optional := files{workflowFile: workflow(tests, readyTests) + "        continue-on-error: true\n"}
+	judge(t, with(shop(), files{workflowFile: workflow(tests, readyTests), "test_new.py": ""}), map[string]change{
+		"failing ones are removed":       unproven(with(harmful, removed), "check_failed"),
+		"failing ones are made optional": unproven(with(harmful, optional), "check_failed"),
+		"passing ones are removed":       proven(with(fix, removed), ""),
+	})
+}
+
 func TestALockfileThatIsLeftBehind(t *testing.T) {
 	const manifest = `{"name": "shop", "scripts": {"test": "node --test"}}`
 	const lockfile = `{"name": "shop", "lockfileVersion": 3, "packages": {"": {"name": "shop"}}}`

@@ -26,7 +26,7 @@ type plan struct {
 	reserves []lang.Suite
 	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
 	unaffected, excess []lang.Suite
-	// ci is the head's, since that is what will run on it.
+	// ci is the head's, since that is what will run on it, and the tests that the change takes out of the base's.
 	ci project.CI
 	// unreadable says which of the project's files do not parse, and notes what else was passed over.
 	unreadable, notes []string
@@ -57,8 +57,14 @@ func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
 			return plan{}, err
 		}
 		made.add(read, earlier, changed)
-		earlier, made.ci = read.Suites, read.CI
+		earlier = read.Suites
+		made.ci = read.CI
 		projects = append(projects, read)
+	}
+	// A command may well have gone together with the files that it needs.
+	deletes := slices.ContainsFunc(c.files, func(f file) bool { return f.after == nil })
+	if !deletes {
+		made.ci.Jobs = slices.Concat(projects[0].CI.Dropped(made.ci), made.ci.Jobs)
 	}
 	made.limit(paths(c.files))
 	for i, suite := range made.suites {
