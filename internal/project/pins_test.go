@@ -31,13 +31,14 @@ func TestExactVersionsGetAPythonThatCITested(t *testing.T) {
 	}
 }
 
-func TestARequirementsFileIsInstalledOnceAndElseWithoutItsVersions(t *testing.T) {
+// A change to a version that does not exist must fail the set-up, so no other version may take its place.
+func TestARequirementsFileIsInstalledOnceAndAsItIs(t *testing.T) {
 	const line = "pip install -r requirements/tests.txt"
 	tree := with(python, "requirements/tests.txt", "greenlet==0.4.17\n    # via us\npytest==6.2.1  # old\n",
 		ci, "on: push\njobs:\n  test:\n    steps:\n      - run: "+line+"\n      - run: pytest\n")
 	p := read(t, tree, config.Repository{})
 	at := slices.IndexFunc(p.Installs(), func(step lang.Step) bool { return step.Line == line })
-	if strings.Count(installs(p), line) != 1 || !slices.Contains(p.Installs()[at].Else, "pip install greenlet pytest") {
+	if strings.Count(installs(p), line) != 1 || p.Installs()[at].Else != nil {
 		t.Errorf("got %+v", p.Installs())
 	}
 }

@@ -122,14 +122,14 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 		)
 	}
 	mainFiles, testFiles := m.requirementsFiles()
-	add(mainFiles, m.unpinned(mainFiles)...)
+	add(mainFiles)
 	if m.isPackage() {
 		add([]string{"-e", strings.TrimSuffix(".["+strings.Join(m.testExtras(), ",")+"]", "[]")}, m.withoutItself()...)
 		steps[len(steps)-1].Rebuild = rebuild
 	} else {
 		add(m.runtime())
 	}
-	add(testFiles, m.unpinned(testFiles)...)
+	add(testFiles)
 	development := m.development()
 	add(development, oneByOne(lang.Quote(development...)))
 	return prepare, steps

@@ -23,15 +23,6 @@ func (m manifests) pinnedIn(arguments []string) (names []string) {
 	return lang.Distinct(names)
 }
 
-// unpinned is the install for requirements files whose versions cannot be had any more, or do not build.
-func (m manifests) unpinned(arguments []string) (lines []string) {
-	names := m.pinnedIn(arguments)
-	if len(names) == 0 {
-		return nil
-	}
-	return []string{pip + " " + lang.Quote(names...)}
-}
-
 // needsOfPins keeps a project with exact versions to the Pythons that its CI has tested. Those versions seldom build or
 // run on a Python that came after them.
 func (m manifests) needsOfPins(inCI []string) []lang.Need {
