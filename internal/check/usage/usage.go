@@ -226,7 +226,8 @@ func (c *Commit) onlyEndsLikeTest(file string) bool {
 	return c.isAmongCode(file) && !c.looksLikeSupport(file) && !testWords.Match(content) && !testTools.Match(content)
 }
 
-var testTools = regexp.MustCompile(`(?i)pytest|unittest|TestCase|mock|fixture`)
+// testTools matches the import of a test framework, and words from one.
+var testTools = regexp.MustCompile(`(?i)\b(from|import) \w*test\b|TestCase|mock|fixture`)
 
 // isOwnRunner reports whether code only counts as the tests' set-up because it is part of their runner, and the project
 // is that very runner.
