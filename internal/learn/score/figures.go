@@ -107,13 +107,9 @@ func summarise(r Run) Summary {
 		Cost:   r.Cost,
 	}
 	if r.Opened { // so a pull request counts once
-		s.Merged, s.Open, s.Reverted = Rate{
-			one(r.Merged),
-			one(r.Merged || r.Closed),
-		}, one(!r.Merged && !r.Closed), Rate{
-			one(r.Merged && r.Reverted),
-			one(r.Merged),
-		}
+		s.Merged = Rate{one(r.Merged), one(r.Merged || r.Closed)}
+		s.Open = one(!r.Merged && !r.Closed)
+		s.Reverted = Rate{one(r.Merged && r.Reverted), one(r.Merged)}
 	}
 	if r.Changes && r.Number > 0 {
 		s.changeCost = r.Cost

@@ -69,7 +69,7 @@ func TestAFailedRunGetsItsRealCause(t *testing.T) {
 		}
 	}
 	page, _ := os.ReadFile("../../../docs/scorecard.md")
-	_, table, _ := strings.Cut(string(page), "| Cause |")
+	_, table, _ := strings.Cut(string(page), "| Diagnosis |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	documented := map[score.Cause]bool{"": true}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)`").FindAllStringSubmatch(table, -1) {
