@@ -36,7 +36,7 @@ def bound_names(node: ast.AST) -> list[str]:
 
 def steady_globals(module: ModuleType, tree: ast.Module) -> dict[str, object]:
     """Gives the names that only an import or a definition at the top level binds, so that nothing hides them."""
-    outermost = {*tree.body}
+    outermost: set[ast.AST] = {*tree.body}
     for statement in tree.body:
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             outermost.update(statement.names)
@@ -56,15 +56,16 @@ def resolve(node: ast.expr, names: dict[str, object]) -> object:
 def misfit(call: ast.Call, target: object) -> str:
     """Says why a function or a plain class of the project would refuse a call's arguments."""
     arguments: list[object] = list(call.args)
-    if type(target) is type and target.__new__ is object.__new__:
+    if type(target) is type and inspect.getattr_static(target, "__new__") is vars(object)["__new__"]:
         target = target.__init__  # type: ignore[misc]
         arguments.append("self")
     if type(target) is not type(misfit) or hasattr(target, "__signature__"):
         return ""
     if not target.__globals__.get("__file__", "").startswith(os.getcwd() + os.sep):
         return ""
+    keywords = {one.arg: one for one in call.keywords if one.arg}
     try:
-        inspect.signature(target, follow_wrapped=False).bind(*arguments, **{one.arg: one for one in call.keywords})
+        inspect.signature(target, follow_wrapped=False).bind(*arguments, **keywords)
     except TypeError as error:
         return f"{target.__qualname__}(): {error}"
     return ""
