@@ -26,7 +26,7 @@ type plan struct {
 	reserves []lang.Suite
 	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
 	unaffected, excess []lang.Suite
-	// ci is the head's, since that is what will run on it, and the tests that the change takes out of the base's.
+	// ci holds the head's CI jobs, and those of the base whose tests the change takes out of CI.
 	ci project.CI
 	// unreadable says which of the project's files do not parse, and notes what else was passed over.
 	unreadable, notes []string

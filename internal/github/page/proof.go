@@ -55,9 +55,9 @@ func (p proofReport) failure() string {
 	if current != nil {
 		tests = current.Tests
 		output = current.Failure
-	} else if red := p.Work.Red; red != nil {
-		tests = red.Tests
-		output = red.Failure
+	} else if p.Work.Red != nil {
+		tests = p.Work.Red.Tests
+		output = p.Work.Red.Failure
 	}
 	if len(tests) == 0 {
 		return ""
