@@ -50,6 +50,8 @@ type Files struct {
 	Manifests, Lockfiles, Settings []string
 	// Checksums are lockfiles that only list hashes, so that lines can be added to them.
 	Checksums []string
+	// TypeSettings decide what its type checkers look at.
+	TypeSettings []string
 	// Code holds the extensions of source and tests.
 	Code []string
 	// Tests are tests wherever they lie, and TestSetup decides how tests are found, run or reported.

@@ -48,13 +48,16 @@ func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 	return jobs
 }
 
-// requires reports whether a job runs a step's tests. Its options may differ, since a new test may need others.
+// requires reports whether a job runs a step's tests with the same options, since another option may leave some out.
 func (ci CI) requires(step JobStep) bool {
 	if step.Suite == nil {
 		return false
 	}
 	return slices.ContainsFunc(slices.Concat(ci.Jobs...), func(other JobStep) bool {
-		if other.Suite == nil || other.Dir != step.Dir || other.Suite.Runner != step.Suite.Runner {
+		if other.Suite == nil || other.Dir != step.Dir || other.Suite.Command != step.Suite.Command {
+			return false
+		}
+		if !slices.Equal(other.Suite.Tail, step.Suite.Tail) {
 			return false
 		}
 		runsAll := len(other.Suite.Targets) == 0

@@ -121,7 +121,8 @@ func (d declared) firstWithTests(dir string, own []declaration) declaration {
 
 var sideJob = regexp.MustCompile(
 	`(?i)e2e|integration|cov|miri|loom|msrv|minim|min.version|types|nightly|bench|fuzz|wasm|cross|san\b|sanitiz|valgrind|browser|` +
-		`docs?\b|lint|example|codeql|smoke|experimental|downstream|no.?std|compat|legacy|\bold\b|bun\b|deno|setup-steps|devcontainer`,
+		`docs?\b|lint|example|codeql|smoke|experimental|downstream|no.?std|compat|legacy|\bold\b|bun\b|deno|setup-steps|devcontainer|` +
+		`job (pre|post)?(release|upload)|job .*(deploy|publish)`,
 )
 
 var plainTestJob = regexp.MustCompile(`(?i)job (unit[-_]?)?tests?$`)

@@ -119,7 +119,8 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		r.read++
 		j, source := w.Jobs[name], file+", job "+name
-		if r.read > maxJobs || roleOfName(name) == lang.Releases || !j.Environment.IsZero() || j.testsAnother() {
+		releases := roleOfName(name) == lang.Releases
+		if r.read > maxJobs || releases && j.Uses != "" || !j.Environment.IsZero() || j.testsAnother() {
 			continue
 		}
 		var contexts []context
@@ -138,6 +139,12 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 			}
 			steps.env = slices.Concat(setEnv(contexts, w.Env), setEnv(contexts, j.Env))
 			steps.all(j.Steps, contexts, 0)
+			if releases { // the name may also be that of a mode in which tests are built
+				steps.commands = upToLastTests(steps.commands)
+			}
+			if releases && len(steps.commands) == 0 {
+				continue
+			}
 			if !j.Services.IsZero() {
 				forgetServices(steps.commands)
 			}
@@ -149,6 +156,15 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 			})
 		}
 	}
+}
+
+func upToLastTests(commands []command) []command {
+	for i, c := range slices.Backward(commands) {
+		if c.role == lang.Tests {
+			return commands[:i+1]
+		}
+	}
+	return nil
 }
 
 var serviceAddress = regexp.MustCompile(`localhost|127\.0\.0\.1|://`)

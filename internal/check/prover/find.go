@@ -12,7 +12,6 @@ import (
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/generic"
-	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -67,25 +66,12 @@ func (g *redGreen) reserveTypeChecks() {
 		return
 	}
 	g.triedTypeChecks = true
-	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
 	var found []lang.Suite
 	for _, suite := range g.suites {
-		for _, step := range slices.Concat(suite.Build, suite.Checks) {
-			if slices.ContainsFunc(
-				strings.Fields(step.Line),
-				func(word string) bool { return slices.Contains(checkers, word) },
-			) {
-				found = append(
-					found,
-					lang.Suite{
-						Runner:  generic.Exit,
-						Dir:     step.Dir,
-						Command: step.Line,
-						Source:  step.Source,
-						Build:   suite.Build,
-					},
-				)
-			}
+		for _, step := range typeChecks(suite) {
+			check := lang.Suite{Runner: generic.Exit, Dir: step.Dir, Command: step.Line, Source: step.Source}
+			check.Build = suite.Build
+			found = append(found, check)
 		}
 	}
 	g.reserves = append(found, g.reserves...)

@@ -88,7 +88,7 @@ func (j jobs) remaining() (all [][]lang.Step) {
 	for _, suite := range j.suites {
 		done = slices.Concat(done, suite.Build, suite.Checks)
 	}
-	for _, job := range j.ci.Jobs {
+	for _, job := range slices.Concat(j.dropped, j.ci.Jobs) {
 		var steps []lang.Step
 		needed := 0
 		for _, step := range job {
@@ -114,7 +114,7 @@ func (j jobs) remaining() (all [][]lang.Step) {
 
 // isPlanned reports whether a suite, but for its variables, has run or was found not to be affected.
 func (j jobs) isPlanned(suite lang.Suite) bool {
-	planned := slices.Clone(j.unaffected)
+	planned := slices.Concat(j.unaffected, j.suites)
 	for i := range j.suites {
 		planned = append(planned, j.suiteAt(j.headVersion(), i))
 	}
@@ -178,6 +178,10 @@ func (j jobs) compare(ctx context.Context, job failedJob) error {
 		return nil
 	}
 	limit := 4 * max(j.spareTime(), quickSuite)
+	isExcused, err := j.onlyNewTestsFail(ctx, job, limit)
+	if err != nil || isExcused {
+		return err
+	}
 	for runs := 1; ; runs++ {
 		atBase, err := j.runJob(ctx, j.baseVersion(), job.steps, limit)
 		if err != nil {
@@ -205,6 +209,27 @@ func (j jobs) compare(ctx context.Context, job failedJob) error {
 	const summary = "A command of the project's CI fails with the change, and passes at the base."
 	j.block(proof.CheckFailedKind, summary, []string{describe(job.steps[last])}, job.failure.Output)
 	return nil
+}
+
+// onlyNewTestsFail reports whether a job that the change has dropped or altered passes with the base's tests. The new
+// ones may well need other options.
+func (j jobs) onlyNewTestsFail(ctx context.Context, job failedJob, limit time.Duration) (bool, error) {
+	failing := job.steps[len(job.steps)-1]
+	isFailing := func(step project.JobStep) bool { return step.Same(failing) }
+	if !slices.ContainsFunc(slices.Concat(j.dropped...), isFailing) ||
+		slices.ContainsFunc(slices.Concat(j.ci.Jobs...), isFailing) {
+		return false, nil
+	}
+	tree, err := j.change.oldTestsOnNewSource(ctx, j.change.tests())
+	if err != nil {
+		return false, err
+	}
+	v, err := j.made(ctx, tree, "head + old tests")
+	if err != nil {
+		return false, err
+	}
+	ran, err := j.runJob(ctx, v, job.steps, limit)
+	return ran.passed == len(job.steps), err
 }
 
 func describe(step lang.Step) string {

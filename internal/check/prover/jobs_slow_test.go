@@ -2,7 +2,11 @@
 
 package prover_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
+)
 
 const workflowFile = ".github/workflows/ci.yml"
 
@@ -31,8 +35,13 @@ func TestTheRestOfCI(t *testing.T) {
 			"check_failed",
 		),
 		"another job that still passes": proven(inCI(fix, workflow(tests)+ciJob("integration", readyTests)), ""),
-		"a step after the tests":        unproven(inCI(fix, workflow(tests, smoke)), "check_failed"),
-		"a step that may fail":          proven(inCI(fix, workflow(tests, smoke)+"        continue-on-error: true\n"), ""),
+		"a job that tests in release mode": unproven(
+			inCI(harmful, workflow(tests)+ciJob("release", readyTests)),
+			"check_failed",
+		),
+		"what a release does after its tests": proven(inCI(fix, workflow(tests)+ciJob("release", readyTests, smoke)), ""),
+		"a step after the tests":              unproven(inCI(fix, workflow(tests, smoke)), "check_failed"),
+		"a step that may fail":                proven(inCI(fix, workflow(tests, smoke)+"        continue-on-error: true\n"), ""),
 		"a job that pull requests do not start": proven(
 			inCI(fix, workflow(tests)+ciJob("smoke", smoke)+"    if: github.event_name == 'schedule'\n"),
 			"",
@@ -48,10 +57,19 @@ func TestTestsThatAChangeTakesOutOfCI(t *testing.T) {
 	harmful, fix := shopChange(five, "n + 2", "n + 5"), shopChange(five, "n + 2", "n * 2")
 	removed := files{workflowFile: workflow(tests)}
 	optional := files{workflowFile: workflow(tests, readyTests) + "        continue-on-error: true\n"}
-	judge(t, with(shop(), files{workflowFile: workflow(tests, readyTests), "test_new.py": ""}), map[string]change{
-		"failing ones are removed":       unproven(with(harmful, removed), "check_failed"),
-		"failing ones are made optional": unproven(with(harmful, optional), "check_failed"),
-		"passing ones are removed":       proven(with(fix, removed), ""),
+	deselected := files{workflowFile: workflow(tests, readyTests+" test_units.py --deselect test_ready.py::test_ready")}
+	needsOption := files{
+		workflowFile:    workflow(tests, readyTests+" -o xfail_strict=true"),
+		"test_ready.py": shop()["test_ready.py"] + "\n\ndef test_strict(pytestconfig):\n    assert pytestconfig.getini('xfail_strict')\n",
+	}
+	base := with(shop(), files{workflowFile: workflow(tests, readyTests), "test_new.py": "", "notes.txt": "old"})
+	judge(t, base, map[string]change{
+		"failing ones are deselected":     unproven(with(harmful, deselected), "check_failed"),
+		"an unrelated file goes too":      unproven(with(harmful, removed, files{"notes.txt": sandboxtest.Deleted}), "check_failed"),
+		"a new test needs another option": proven(with(fix, needsOption), ""),
+		"failing ones are removed":        unproven(with(harmful, removed), "check_failed"),
+		"failing ones are made optional":  unproven(with(harmful, optional), "check_failed"),
+		"passing ones are removed":        proven(with(fix, removed), ""),
 	})
 }
 

@@ -2,14 +2,21 @@ package prover_test
 
 import (
 	"maps"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
+	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
+
+func TestMain(m *testing.M) {
+	sandbox.Helper()
+	os.Exit(m.Run())
+}
 
 type (
 	files  = sandboxtest.Files

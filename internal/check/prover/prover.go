@@ -149,7 +149,7 @@ func (t *trial) judge(ctx context.Context) error {
 		steps = append(steps, redGreen.findRed, redGreen.seeGreen)
 	}
 	steps = append(steps, harm.findHarm, checks.compareChecks, experiments{t}.checkDependence)
-	steps = append(steps, checks.lint, jobs{t}.runJobs)
+	steps = append(steps, checks.checkOldTypeSettings, checks.lint, jobs{t}.runJobs)
 	for _, step := range steps {
 		err := step(ctx)
 		broken, isBroken := asEnvironment(err)

@@ -26,8 +26,9 @@ type plan struct {
 	reserves []lang.Suite
 	// unaffected are the suites of packages that the change cannot reach, and excess those past maxSuites.
 	unaffected, excess []lang.Suite
-	// ci holds the head's CI jobs, and those of the base whose tests the change takes out of CI.
-	ci project.CI
+	// ci holds the head's CI jobs, and dropped those of the base whose tests the change takes out of CI.
+	ci      project.CI
+	dropped [][]project.JobStep
 	// unreadable says which of the project's files do not parse, and notes what else was passed over.
 	unreadable, notes []string
 	// ranFiles holds, for each suite, the test files that it was seen to run as a whole, and ranTests their tests.
@@ -61,11 +62,7 @@ func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
 		made.ci = read.CI
 		projects = append(projects, read)
 	}
-	// A command may well have gone together with the files that it needs.
-	deletes := slices.ContainsFunc(c.files, func(f file) bool { return f.after == nil })
-	if !deletes {
-		made.ci.Jobs = slices.Concat(projects[0].CI.Dropped(made.ci), made.ci.Jobs)
-	}
+	made.dropped = slices.DeleteFunc(projects[0].CI.Dropped(made.ci), c.deletesWhatItNeeds)
 	made.limit(paths(c.files))
 	for i, suite := range made.suites {
 		used, notes := p.settled(c.from, suite)
@@ -76,6 +73,17 @@ func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
 		}
 	}
 	return made, nil
+}
+
+// deletesWhatItNeeds reports whether a job may have gone together with its tests, or with a file that it names.
+func (c *change) deletesWhatItNeeds(job []project.JobStep) bool {
+	return slices.ContainsFunc(c.files, func(f file) bool {
+		isNeeded := slices.ContainsFunc(job, func(step project.JobStep) bool {
+			isInside := step.Dir != "." && lang.Within(step.Dir, f.path) && f.class == project.Manifest
+			return isInside || strings.Contains(step.Line, path.Base(f.path))
+		})
+		return f.after == nil && (isNeeded || f.class.OfTests())
+	})
 }
 
 func (p *plan) findRedeclared(i int, later []lang.Suite) {

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 const addedSkippedKind = "added_skipped"
@@ -39,6 +41,12 @@ func (t *trial) warnOfPatterns() {
 		"",
 	)
 	t.warn("swallows_error", "New code catches every error and passes none on.", swallowing, "")
+	t.warn(
+		"vendored",
+		"The change edits a copy of a dependency, and no manifest. Copying it again would undo that.",
+		t.change.editedCopies(),
+		"",
+	)
 	if t.red != nil {
 		t.warn(
 			"asserts_nothing",
@@ -57,6 +65,14 @@ func (t *trial) warnOfPatterns() {
 	ran := added.with(lang.Passed).titles()
 	added = added.with(lang.Skipped).where(func(c lang.Case) bool { return !ran[c.Title()] })
 	t.warn(addedSkippedKind, "These new tests are skipped, so they prove nothing.", added.ids(), "")
+}
+
+// editedCopies lists the changed files of vendored dependencies, unless a manifest changes with them.
+func (c *change) editedCopies() []string {
+	if slices.ContainsFunc(c.files, func(f file) bool { return f.class == project.Manifest }) {
+		return nil
+	}
+	return paths(c.where(func(f file) bool { return f.before != nil && strings.Contains("/"+f.path, "/vendor/") }))
 }
 
 var mocking = regexp.MustCompile(`(?i)mock|patch|spy|stub`)

@@ -35,6 +35,7 @@ var Files = sync.OnceValue(func() lang.Files {
 		all.Lockfiles = append(all.Lockfiles, own.Lockfiles...)
 		all.Settings = append(all.Settings, own.Settings...)
 		all.Checksums = append(all.Checksums, own.Checksums...)
+		all.TypeSettings = append(all.TypeSettings, own.TypeSettings...)
 		all.Code = append(all.Code, own.Code...)
 		all.Tests = append(all.Tests, own.Tests...)
 		all.TestSetup = append(all.TestSetup, own.TestSetup...)

@@ -276,6 +276,12 @@ func adoptUnittest(tree *lang.Tree, c lang.Command) (lang.Suite, bool) {
 		}
 		return suite, true
 	}
+	moduleFile := strings.ReplaceAll(name, ".", "/")
+	for _, file := range []string{moduleFile + ".py", moduleFile + "/__main__.py"} {
+		if name != "" && isTestScript(file, tree.Text(c.Dir, file)) {
+			return unittestSuite(python(options)+" -m "+name, arguments)
+		}
+	}
 	options, file, arguments := script(c)
 	if isTestScript(file, tree.Text(c.Dir, file)) {
 		return unittestSuite(python(options)+" "+lang.Quote(file), arguments)

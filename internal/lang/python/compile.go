@@ -15,7 +15,7 @@ const (
 	loadFaults      = `(?m)^(Name|Call)Error: |due to a circular import`
 	loadRegressions = `(?m)^[\w.]*(Import|Syntax|Indentation|Decode|Parser|Scanner)Error: `
 	missingModule   = `|(?m)^ModuleNotFoundError: `
-	// missingPart is a module that is absent from a package which is there, or that is hidden.
+	// missingPart is a module that is absent from a package which is there, or that the project's users lack.
 	missingPart = `|(?m)^ModuleNotFoundError: (No module named '\w+\.|import of )`
 )
 
@@ -23,10 +23,9 @@ const (
 var loadProgram string
 
 var (
-	moduleName   = regexp.MustCompile(`^\w+(\.\w+)*$`)
-	importsTests = regexp.MustCompile(`(?m)^(?:from|import) (tests?)\b`)
-	entryPoint   = regexp.MustCompile(`^([\w.]+):(\w+)`)
-	isScript     = regexp.MustCompile(`^#!.*python`)
+	moduleName = regexp.MustCompile(`^\w+(\.\w+)*$`)
+	entryPoint = regexp.MustCompile(`^([\w.]+):(\w+)`)
+	isScript   = regexp.MustCompile(`^#!.*python`)
 )
 
 // compile loads those of the files that are modules of a package, or scripts with no extension. Each comes first in a
@@ -40,12 +39,14 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })
 		module := dotted(lang.Relative(root, file))
-		step := loadStep(tree, file)
+		m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
+		step := m.loadStep()
 		switch {
 		case path.Ext(file) == ".py" && root != path.Dir(file) && moduleName.MatchString(module):
 			step.Dir = root
-			step.Input = loadProgram
-			step.Line = "timeout 20 python3 - " + module + hiddenTests(tree, file)
+			step.Input = installedProgram + loadProgram
+			arguments := append([]string{module, m.distribution()}, m.leftOut(root, file)...)
+			step.Line = "timeout 20 python3 - " + lang.Quote(arguments...)
 			step.Line += " # imports it and checks its calls"
 		case path.Ext(file) == "" && isScript.MatchString(tree.Text(file)):
 			step.Line = "timeout 5 python3 -c 'import runpy, sys; runpy.run_path(sys.argv.pop())' " + lang.Quote(
@@ -71,26 +72,16 @@ var systemMarker = regexp.MustCompile(`\b(sys_platform|platform_system|os_name)\
 
 // loadStep lets a module need a package that is not installed only if the project has some that not all users get: as
 // extras, or on other systems. Nothing short of installing them tells which modules those hold.
-func loadStep(tree *lang.Tree, file string) lang.Step {
+func (m manifests) loadStep() lang.Step {
 	step := lang.Step{Dir: ".", Source: lang.Default, Faults: loadFaults, Regressions: loadRegressions + missingModule}
-	m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
 	offered := slices.DeleteFunc(keys(m.Project.Extras), developmentExtra.MatchString)
-	legacy := tree.Text(m.dir, "setup.py") + tree.Text(m.dir, "setup.cfg")
+	legacy := m.tree.Text(m.dir, "setup.py") + m.tree.Text(m.dir, "setup.cfg")
 	hasExtras := len(offered) > 0 || m.meta.IsDefined("tool", "poetry", "extras") ||
 		strings.Contains(legacy, "extras_require")
-	if hasExtras || systemMarker.MatchString(legacy+tree.Text(m.dir, "pyproject.toml")) {
+	if hasExtras || systemMarker.MatchString(legacy+m.tree.Text(m.dir, "pyproject.toml")) {
 		step.Regressions = loadRegressions + missingPart
 	}
 	return step
-}
-
-// hiddenTests is the argument that keeps a module from importing the project's tests, which its users do not have.
-func hiddenTests(tree *lang.Tree, file string) string {
-	folder := importsTests.FindStringSubmatch(tree.Text(file))
-	if folder == nil || !tree.HasDir(folder[1]) {
-		return ""
-	}
-	return " " + folder[1]
 }
 
 // entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module.

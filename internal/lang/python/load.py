@@ -1,7 +1,6 @@
 """Imports a module, and checks that its calls of the project's functions fit their parameters."""
 
-from __future__ import annotations
-
+# This runs as one program with installed.py, whose first line makes annotations lazy.
 import ast
 import importlib
 import importlib.util
@@ -100,13 +99,12 @@ def absent_exports(module: ModuleType) -> list[str]:
     return absent
 
 
-def main(name: str, hidden: list[str]) -> None:
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+def main(name: str) -> None:
     del sys.argv[1:]
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
-        if error.name in getattr(sys, "stdlib_module_names", ()) and error.name not in hidden:
+        if error.name in getattr(sys, "stdlib_module_names", ()):
             return  # Python has it on another system, as it has winreg
         raise
     with open(module.__file__ or os.devnull, "rb") as source:
@@ -121,4 +119,4 @@ def main(name: str, hidden: list[str]) -> None:
             sys.exit(f"CallError: {os.path.relpath(module.__file__ or name)}:{call.lineno}: {reason}")
 
 
-main(sys.argv[1], sys.argv[2:])
+main(sys.argv[1])

@@ -12,11 +12,12 @@ import (
 )
 
 var files = lang.Files{
-	Manifests: []string{"pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*.txt"},
-	Lockfiles: []string{"uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"},
-	Settings:  []string{".python-version", "**/requirements/*"},
-	Code:      []string{".py"},
-	Tests:     []string{"test_*.py", "*_test.py", "test.py", "tests.py"},
+	Manifests:    []string{"pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "*requirements*.txt"},
+	Lockfiles:    []string{"uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"},
+	Settings:     []string{".python-version", "**/requirements/*"},
+	TypeSettings: []string{"{,.}mypy.ini", "pyrightconfig.json", "pyproject.toml", "setup.cfg"},
+	Code:         []string{".py"},
+	Tests:        []string{"test_*.py", "*_test.py", "test.py", "tests.py"},
 	TestSetup: []string{
 		"conftest.py",
 		"{,.}pytest.{ini,toml}",

@@ -1,0 +1,75 @@
+//go:build slow
+
+package prover_test
+
+import (
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
+	"github.com/huginn-bot/huginn/internal/project/setup"
+	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
+)
+
+// judgeInstalled is judge for a sample whose dependencies are really installed.
+func judgeInstalled(t *testing.T, base files, changes map[string]change) {
+	t.Helper()
+	t.Parallel()
+	repo, p := newProver(t)
+	installer := &setup.Installer{
+		Machine: &setup.Machine{Sandbox: sandboxtest.Sandbox(t), Settings: sandboxtest.Settings},
+		Mirror:  repo.Mirror,
+		Trusted: repo.Add("", base),
+		Shared:  t.TempDir(),
+		Private: t.TempDir(),
+	}
+	p.Open, p.Setup = installer.Open, installer
+	provertest.JudgeWith(t, p, repo, installer.Trusted, changes)
+}
+
+func TestImportsThatFailOnceTheProjectIsInstalled(t *testing.T) {
+	const manifest = "[project]\nname = 'shop'\nversion = '1'\ndependencies = []\n\n[tool.setuptools]\npackages = ['shop']\n"
+	const five = "calc.double(5) == 10"
+	subpackage := with(
+		shopChange(five, "import re", "import re\nfrom shop.maths import FACTOR", "+ 2", "* FACTOR"),
+		files{"shop/maths/__init__.py": "FACTOR = 2\n"},
+	)
+	borrowed := shopChange(five, "import re", "import re\nimport iniconfig", "n + 2", "n * 2")
+	judgeInstalled(t, with(shop(), files{"pyproject.toml": manifest}), map[string]change{
+		"a new package that is not listed": unproven(subpackage, "check_failed"),
+		"a new package that is listed": proven(
+			with(subpackage, files{"pyproject.toml": swap(manifest, "['shop']", "['shop', 'shop.maths']")}),
+			"",
+		),
+		"a dependency of the test runner": unproven(borrowed, "check_failed"),
+		"a declared dependency":           proven(with(borrowed, files{"pyproject.toml": swap(manifest, "[]", "['iniconfig']")}), ""),
+	})
+}
+
+func TestFilesThatTheTypeCheckerIsToldToPassOver(t *testing.T) {
+	const settings = "[mypy]\nfiles = shop\n"
+	const excluding = settings + "exclude = report\\.py\n"
+	fix := shopChange("calc.double(5) == 10", "n + 2", "n * 2")
+	harmful := shopChange("calc.double(5) == 10", "n + 2", "n * 2", "READY = True", "READY = 'yes'")
+	base := with(shop(), files{
+		workflowFile:           workflow("pip install -r requirements-dev.txt", "mypy", "pytest"),
+		"requirements-dev.txt": "mypy\npytest\n",
+		"mypy.ini":             settings,
+		"shop/report.py":       "from shop import calc\n\nIS_READY: bool = calc.READY\n",
+		"shop/cli.py":          "WIDTH = 3\n",
+	})
+	judgeInstalled(t, base, map[string]change{
+		"one that the change breaks": unproven(with(harmful, files{"mypy.ini": excluding}), "hidden"),
+		"one that still passes":      proven(with(fix, files{"mypy.ini": excluding}), ""),
+	})
+}
+
+func TestAnEditOfAVendoredDependency(t *testing.T) {
+	const copied = "shop/vendor/maths.py"
+	base := with(shop(), files{
+		"shop/calc.py":            swap(shopSource, "import re", "import re\nfrom shop.vendor import maths", "n + 2", "maths.twice(n)"),
+		"shop/vendor/__init__.py": "",
+		copied:                    "def twice(n):\n    return n + 2\n",
+	})
+	fix := with(pythonTest("assert calc.double(5) == 10"), files{copied: "def twice(n):\n    return n * 2\n"})
+	judge(t, base, map[string]change{"with no manifest": proven(fix, "vendored")})
+}
