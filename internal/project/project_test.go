@@ -144,6 +144,10 @@ jobs:
 			"[testenv:lint]\ncommands = flake8\n"),
 		"test: MODE=test pytest -W error tests (tox.ini, environment py311)",
 	},
+	"a module that runs the tests": {
+		with(python, "tox.ini", "[testenv]\ncommands = python -m shop.test.runtests\n", "shop/test/runtests.py", "import unittest\n"),
+		"test: python3 -m shop.test.runtests (tox.ini, environment py)",
+	},
 	"tox on the installed package": {
 		with(python, "tox.ini", "[testenv]\ncommands = pytest --doctest-modules {envsitepackagesdir}/shop tests\n"),
 		"test: pytest --doctest-modules ./shop tests (tox.ini, environment py)",
