@@ -30,14 +30,15 @@ func (w *Workspace) Follow(ctx context.Context, clone Clone, hidden ...string) (
 		return "", err
 	}
 	info := filepath.Join(w.root, "git", "info")
-	if err := errors.Join(
+	err = errors.Join(
 		os.MkdirAll(info, 0o755),
 		os.WriteFile(
 			filepath.Join(info, "attributes"),
 			[]byte("* -text -ident -filter -working-tree-encoding\n"),
 			0o644,
 		),
-	); err != nil {
+	)
+	if err != nil {
 		return "", err
 	}
 	tree, err := w.capture(ctx, clone, hidden)
@@ -74,11 +75,13 @@ func (w *Workspace) capture(ctx context.Context, clone Clone, hidden []string) (
 		}
 	}
 	git.stdin = entries.String() + modules
-	if _, err := git.run(ctx, "update-index", "-z", "--index-info"); err != nil {
+	_, err = git.run(ctx, "update-index", "-z", "--index-info")
+	if err != nil {
 		return "", err
 	}
 	git.stdin = strings.Join(files, "\x00")
-	if _, err := git.run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	_, err = git.run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if err != nil {
 		return "", err
 	}
 	return git.line(ctx, "write-tree")

@@ -115,7 +115,8 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		for _, ref := range refs {
 			_ = os.Remove(filepath.Join(m.dir, keeper("fetched", ref)+".lock"))
 		}
-		if _, err := m.git().talk(ctx, remote, fetch...); err != nil {
+		_, err := m.git().talk(ctx, remote, fetch...)
+		if err != nil {
 			return err
 		}
 		m.markUsed(refs)

@@ -81,10 +81,11 @@ func (o *Operator) settings() []setting {
 func (o *Operator) readFile(path string, getenv func(string) string) error {
 	var data []byte
 	var err error
+	folder := userFolder(getenv, "XDG_CONFIG_HOME", ".config")
 	if path != "" {
 		path = absolute(path, ".", getenv)
 		data, err = readLimited(path)
-	} else if folder := userFolder(getenv, "XDG_CONFIG_HOME", ".config"); folder != "" {
+	} else if folder != "" {
 		path, data, err = readYAML(filepath.Join(folder, "huginn"), readLimited)
 		path = cmp.Or(path, filepath.Join(folder, "huginn.yml"))
 	}

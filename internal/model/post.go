@@ -99,9 +99,10 @@ func (h *host) request(ctx context.Context, api, address string, body []byte) (*
 }
 
 func broken(ctx context.Context, err error) error {
+	withURL, hasURL := errors.AsType[*url.Error](err)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
-	} else if withURL, ok := errors.AsType[*url.Error](err); ok {
+	} else if hasURL {
 		err = withURL.Err
 	}
 	return &outage{reason: err.Error()}

@@ -101,7 +101,8 @@ func (m Model) try(ctx context.Context, host *host) (identity string, err error)
 			agent.Message{Role: agent.RoleTool, CallID: call.ID, Text: "Hello."},
 		)
 	}
-	if _, err := m.attempt(ctx, host, request, form{}); err != nil {
+	_, err = m.attempt(ctx, host, request, form{})
+	if err != nil {
 		return "", fmt.Errorf("it called the tool, but refused its result: %w", err)
 	}
 	return reply.Author.Identity, nil

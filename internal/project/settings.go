@@ -75,10 +75,8 @@ func (p *Project) replaceSetup(lines []string, e *expander) {
 		// What an install builds is built again as its toolchain would, and the rest of the line as it is written.
 		commands := e.expand(lang.Script{Text: step.Line})
 		p.Setup[i].Rebuild = step.Line
-		if slices.ContainsFunc(
-			commands,
-			func(c command) bool { return c.role == lang.Installs && c.toolchain != nil },
-		) {
+		installs := func(c command) bool { return c.role == lang.Installs && c.toolchain != nil }
+		if slices.ContainsFunc(commands, installs) {
 			again := slices.Clone(rebuilds)
 			for _, build := range steps(commands, lang.Builds) {
 				again = append(again, "("+lang.FromRoot(build.Dir, build.Line)+")")

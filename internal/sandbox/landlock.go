@@ -59,7 +59,10 @@ func (t *landlockTier) confine(b *Box, l *launch) (err error) {
 	for _, m := range b.mounts {
 		if m.writable {
 			o.Write = append(o.Write, m.Host)
-		} else if _, err := os.Stat(m.Host); err == nil {
+			continue
+		}
+		_, err := os.Stat(m.Host)
+		if err == nil {
 			o.Read = append(o.Read, m.Host)
 		}
 	}

@@ -111,10 +111,10 @@ func (m *machine) showInstallation(program string) {
 		packages := packagesAbove(program)
 		if packages != "" {
 			m.show(packages)
-		} else if prefix := filepath.Dir(dir); filepath.Base(dir) == "bin" {
+		} else if filepath.Base(dir) == "bin" {
 			// The parts of a prefix that hold programs. Settings and credentials lie beside them.
 			for _, part := range []string{"bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"} {
-				m.show(filepath.Join(prefix, part))
+				m.show(filepath.Join(filepath.Dir(dir), part))
 			}
 		}
 		m.show(program)

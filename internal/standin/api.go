@@ -93,7 +93,8 @@ func (g *GitHub) admit(r *http.Request) (call, error) {
 	if strings.HasPrefix(r.URL.Path, "/api/v3/app-manifests/") {
 		return call{request: r}, nil
 	} else if strings.HasPrefix(r.URL.Path, "/api/v3/app") || strings.HasSuffix(r.URL.Path, "/installation") {
-		if _, err := jwt.Parse(credential, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil }); err == nil {
+		_, err := jwt.Parse(credential, func(*jwt.Token) (any, error) { return &g.key.PublicKey, nil })
+		if err == nil {
 			return call{request: r}, nil
 		}
 		return call{}, refusal{http.StatusUnauthorized, "A JSON web token could not be decoded"}

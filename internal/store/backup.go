@@ -155,7 +155,8 @@ func claimEmpty(ctx context.Context, tx pgx.Tx) error {
 }
 
 func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err error) {
-	if _, err := tx.Exec(ctx, bulkSettings); err != nil {
+	_, err = tx.Exec(ctx, bulkSettings)
+	if err != nil {
 		return 0, err
 	}
 	if err := claimEmpty(ctx, tx); err != nil {

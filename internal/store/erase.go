@@ -18,7 +18,8 @@ func (s *Store) Erase(ctx context.Context, repo Repo, meant bool) (e Erased, err
 		return e, err
 	}
 	defer func() { _ = tx.Rollback(ctx) }() // after a commit it does nothing
-	if _, err := tx.Exec(ctx, bulkSettings); err != nil {
+	_, err = tx.Exec(ctx, bulkSettings)
+	if err != nil {
 		return e, err
 	}
 	err = tx.QueryRow(ctx, `

@@ -104,12 +104,13 @@ func (t debugTool) debugRequest(ctx context.Context, a debugArguments) (dap.Requ
 // findTest splits "file::name". For a bare name it finds the file, in the language of another and by choice in its
 // folder.
 func (t debugTool) findTest(ctx context.Context, test, near string) (file, name string, err error) {
-	if given, name, found := strings.Cut(test, "::"); found && path.Ext(given) == path.Ext(near) {
+	given, inFile, found := strings.Cut(test, "::")
+	if found && path.Ext(given) == path.Ext(near) {
 		file, _, err := t.load(ctx, given)
 		if err == nil && file.scratch {
 			err = fmt.Errorf("%s is not in the repository", file)
 		}
-		return file.name, name, err
+		return file.name, inFile, err
 	}
 	function := test[:strings.IndexAny(test+"/", "/[:")]
 	debugger := dap.DebuggerOf(near)

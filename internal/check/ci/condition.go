@@ -29,20 +29,24 @@ func (e event) mayMeet(condition string) bool {
 
 func (e event) mayHold(test string) bool {
 	test = strings.TrimSpace(test)
-	if parts := splitOutside(test, "||"); len(parts) > 1 {
+	parts := splitOutside(test, "||")
+	if len(parts) > 1 {
 		return slices.ContainsFunc(parts, e.mayHold)
 	}
-	if parts := splitOutside(test, "&&"); len(parts) > 1 {
+	parts = splitOutside(test, "&&")
+	if len(parts) > 1 {
 		return !slices.ContainsFunc(parts, func(part string) bool { return !e.mayHold(part) })
 	}
 	if strings.HasPrefix(test, "(") && strings.HasSuffix(test, ")") && balanced(test[1:len(test)-1]) {
 		return e.mayHold(test[1 : len(test)-1])
 	}
-	if match := comparison.FindStringSubmatch(test); match != nil {
+	match := comparison.FindStringSubmatch(test)
+	if match != nil {
 		equal, known := e.equals(match[1], match[3])
 		return !known || equal == (match[2] == "==")
 	}
-	if match := refStart.FindStringSubmatch(test); match != nil {
+	match = refStart.FindStringSubmatch(test)
+	if match != nil {
 		ref := strings.ToLower(e.ref)
 		return strings.HasPrefix(ref, match[1]) || strings.HasPrefix(match[1], ref)
 	}

@@ -66,12 +66,8 @@ func (t *trial) precompile(ctx context.Context) error {
 			return err
 		}
 		// What fails here fails again where it counts.
-		if _, err := testrun.Step(
-			ctx,
-			c.box,
-			lang.Step{Dir: suite.Dir, Line: line(suite)},
-			t.Settings.Proof.SuiteTimeout,
-		); err != nil {
+		_, err = testrun.Step(ctx, c.box, lang.Step{Dir: suite.Dir, Line: line(suite)}, t.Settings.Proof.SuiteTimeout)
+		if err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,8 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 	}
 	if slices.ContainsFunc(j.change.files, func(f file) bool { return f.class == project.Manifest }) {
 		for _, check := range j.ci.LockChecks {
-			if _, err := run([]lang.Step{check}, j.Settings.Proof.TestTimeout); err != nil {
+			_, err := run([]lang.Step{check}, j.Settings.Proof.TestTimeout)
+			if err != nil {
 				return nil, err
 			}
 		}

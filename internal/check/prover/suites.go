@@ -176,10 +176,8 @@ func (p *plan) add(read *project.Project, earlier []lang.Suite, changed map[stri
 	p.notes = lang.Distinct(append(p.notes, read.Notes...))
 	affected := read.Affected(changed)
 	for _, suite := range read.Suites {
-		if slices.ContainsFunc(
-			earlier,
-			func(old lang.Suite) bool { return old.Runner == suite.Runner && old.Dir == suite.Dir },
-		) {
+		isSameSuite := func(old lang.Suite) bool { return old.Runner == suite.Runner && old.Dir == suite.Dir }
+		if slices.ContainsFunc(earlier, isSameSuite) {
 			continue
 		}
 		narrowed, isAffected := suite, true

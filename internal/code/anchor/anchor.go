@@ -41,12 +41,8 @@ func (f *File) anchorOf(number int) anchor {
 	for try := 0; ; try++ {
 		pair := (first + try) % pairs
 		// Only a line number that has used up every pair gets a longer tag.
-		tag := string(
-			[]byte{alphabet[pair/len(alphabet)], alphabet[pair%len(alphabet)]},
-		) + strings.Repeat(
-			"q",
-			try/pairs,
-		)
+		letters := []byte{alphabet[pair/len(alphabet)], alphabet[pair%len(alphabet)]}
+		tag := string(letters) + strings.Repeat("q", try/pairs)
 		a := (anchor{number, tag})
 		if id != nil && f.issued[a] == id || !f.takenNear(a) {
 			f.ledger.add(Delta{Path: f.path, Line: number, Tags: tag})

@@ -79,9 +79,10 @@ func (d document) dress(start, end int, texts []string) []line {
 	}
 	lines := make([]line, len(texts))
 	for i, text := range texts {
+		own := retyped[text]
 		if len(old) == len(texts) {
 			ending = old[i].ending
-		} else if own := retyped[text]; len(own) > 0 {
+		} else if len(own) > 0 {
 			ending = own[0]
 			retyped[text] = own[1:]
 		}

@@ -179,7 +179,8 @@ func readFile(dir, name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
 		return "", fmt.Errorf("it is not a regular file of at most %d MB", maxFileBytes>>20)
 	}
 	var content strings.Builder

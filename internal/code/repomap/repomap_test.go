@@ -142,15 +142,7 @@ func checkMap(t rapid.TB, index *Index, query Query) {
 	query.Tokens *= 2
 	larger := index.Map(query)
 	if !slices.Equal(larger.Definitions[:len(m.Definitions)], m.Definitions) ||
-		len(
-			larger.Definitions,
-		)+len(
-			larger.References,
-		)+larger.Omitted != len(
-			m.Definitions,
-		)+len(
-			m.References,
-		)+m.Omitted {
+		len(larger.Definitions)+len(larger.References)+larger.Omitted != len(m.Definitions)+len(m.References)+m.Omitted {
 		t.Fatalf("twice the budget gives\n%s\nwhich does not go on from\n%s", larger, m)
 	}
 }

@@ -92,8 +92,8 @@ func appendCounted(counted, words []uint32) []uint32 {
 	for i, w := range words {
 		if i == 0 || w != words[i-1] {
 			counted = append(counted, w+1)
-		} else if last := &counted[len(counted)-1]; *last&countMask < countMask {
-			*last++
+		} else if counted[len(counted)-1]&countMask < countMask {
+			counted[len(counted)-1]++
 		}
 	}
 	return counted

@@ -67,12 +67,9 @@ func (t *Tools) round(a assessment) (run.Assessed, error) {
 			return run.Assessed{}, agent.Refuse("Each score is from 0 to 1.")
 		}
 	}
-	round, limits, number := run.Round{
-		Components: a.Components,
-		Ambiguity:  run.Ambiguity(a.Components),
-	}, t.run.Stage().Interview, len(
-		t.run.Interview.Rounds,
-	)+1
+	round := run.Round{Components: a.Components, Ambiguity: run.Ambiguity(a.Components)}
+	limits := t.run.Stage().Interview
+	number := len(t.run.Interview.Rounds) + 1
 	switch {
 	case round.Ambiguity <= limits.Threshold:
 		return run.Assessed{Round: round, Over: fmt.Sprintf("Ambiguity is down to %.2f.", round.Ambiguity)}, nil

@@ -63,9 +63,10 @@ func (b Brief) stage(artifacts []loop.Artifact) string {
 			loop.Repro: b.repro, loop.Plan: b.plan, loop.Proof: b.proof, loop.Findings: b.findings,
 			loop.Change: b.change, loop.Leads: b.leads, loop.Answer: b.answer,
 		}[artifact]
+		content := b.Work.Documents[artifact]
 		if show != nil {
 			sections = append(sections, show())
-		} else if content := b.Work.Documents[artifact]; content != "" {
+		} else if content != "" {
 			sections = append(sections, section(string(artifact), data("an earlier stage", content, b.share(20))))
 		}
 	}

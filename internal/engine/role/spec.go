@@ -53,13 +53,8 @@ func InterviewLog(interview run.Interview) string {
 			questions = append(questions, fmt.Sprintf("%d. %s", j+1, question.Line()))
 		}
 		for _, answer := range round.Answers {
-			who := cmp.Or(
-				answer.Author,
-				"A maintainer",
-			) + onlyIf(
-				!answer.Writer,
-				", who reported it and is no maintainer",
-			)
+			who := cmp.Or(answer.Author, "A maintainer")
+			who += onlyIf(!answer.Writer, ", who reported it and is no maintainer")
 			answers = append(
 				answers,
 				who+":\n\n> "+strings.ReplaceAll(

@@ -72,10 +72,8 @@ func (t Tree) Close() error { return t.root.Close() }
 // Read gives what is at a path now.
 func (t Tree) Read(name string) (File, error) {
 	parts := strings.Split(name, "/")
-	if slices.ContainsFunc(
-		parts,
-		func(part string) bool { return slices.Contains([]string{"", ".", "..", ".git"}, strings.ToLower(part)) },
-	) {
+	isSpecial := func(part string) bool { return slices.Contains([]string{"", ".", "..", ".git"}, strings.ToLower(part)) }
+	if slices.ContainsFunc(parts, isSpecial) {
 		return File{}, errors.New("it is not a path in the work tree")
 	}
 	var info fs.FileInfo

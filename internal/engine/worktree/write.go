@@ -57,10 +57,8 @@ func (t Tree) put(name string, was, next File) (err error) {
 		return err
 	}
 	keepsOwner := t.give(draft, cmp.Or(was.Owner, next.Owner))
-	if _, err := t.expect(
-		name,
-		was,
-	); err != nil { // a busy disk takes long enough to sync for an editor to save meanwhile
+	_, err = t.expect(name, was)
+	if err != nil { // a busy disk takes long enough to sync for an editor to save meanwhile
 		return err
 	}
 	if was.Plain() && next.Plain() && (was.shared || !keepsOwner) {

@@ -61,12 +61,14 @@ func (b *build) plant(program *target, word string) (inMain bool, err error) {
 	hinted := slices.DeleteFunc(slices.Clone(candidates), notHinted)
 	candidates = append(hinted, candidates...)
 	for _, file := range candidates {
-		if planted := withFailingCase(string(lang.Read(b.job.Tree, file)), word); planted != "" {
+		planted := withFailingCase(string(lang.Read(b.job.Tree, file)), word)
+		if planted != "" {
 			return false, b.job.Overwrite(file, []byte(planted))
 		}
 	}
 	for _, file := range candidates {
-		if planted := withFailingMain(string(lang.Read(b.job.Tree, file)), word, b.testsExit(file)); planted != "" {
+		planted := withFailingMain(string(lang.Read(b.job.Tree, file)), word, b.testsExit(file))
+		if planted != "" {
 			return true, b.job.Overwrite(file, []byte(planted))
 		}
 	}

@@ -62,12 +62,14 @@ func (b *build) fileOf(program *target, name string) string {
 			}
 		}
 	}
-	if file := program.written[name]; file != "" {
+	file := program.written[name]
+	if file != "" {
 		return file
 	}
 	// GoogleTest names a case with parameters Instance/Suite.Name/Row.
 	for part := range strings.SplitSeq(name, "/") {
-		if file := program.written[part]; file != "" && strings.Contains(part, ".") {
+		file := program.written[part]
+		if file != "" && strings.Contains(part, ".") {
 			return file
 		}
 	}

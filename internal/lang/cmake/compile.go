@@ -24,7 +24,8 @@ func (b *build) compile(ctx context.Context, chosen []*target) ([]lang.Problem, 
 		return nil, err
 	}
 	if b.usesNinja() && ninjaTrouble.MatchString(ran.Output) {
-		if ran, err := b.configureForMake(ctx); err != nil || ran.ExitCode != 0 {
+		ran, err := b.configureForMake(ctx)
+		if err != nil || ran.ExitCode != 0 {
 			return []lang.Problem{configureProblem(ran)}, err
 		}
 		return b.compile(ctx, nil)

@@ -57,7 +57,8 @@ func (b *build) absolute(file string) string {
 // locate finds a file that CMake names. Some projects have their programs written into the work tree.
 func (b *build) locate(file string) (root *os.Root, name string) {
 	file = b.absolute(file)
-	if name, inTree := strings.CutPrefix(file, b.job.Root+"/"); inTree {
+	name, inTree := strings.CutPrefix(file, b.job.Root+"/")
+	if inTree {
 		return b.job.Tree, name
 	}
 	return b.job.Scratch, strings.TrimPrefix(file, b.job.ScratchDir+"/")

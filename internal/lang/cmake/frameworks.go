@@ -10,10 +10,12 @@ import (
 // innerCases reads the cases of a program from what it printed. isWritten knows the cases in its sources.
 // GoogleTest's own report would not do: it is not written if a case ends the program.
 func innerCases(o outcome, isWritten func(name string) bool) []lang.Case {
-	if cases := googleTestCases(o); len(cases) > 0 {
+	cases := googleTestCases(o)
+	if len(cases) > 0 {
 		return cases
 	}
-	if cases := unityCases(o.printed); len(cases) > 0 {
+	cases = unityCases(o.printed)
+	if len(cases) > 0 {
 		return cases
 	}
 	return timedCases(o, isWritten)

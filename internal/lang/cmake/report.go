@@ -93,8 +93,9 @@ func parseLog(output string) testLog {
 	log := testLog{endings: map[string]string{}}
 	for line := range strings.Lines(output) {
 		line = strings.TrimRight(line, "\r\n")
-		if match := startLine.FindStringSubmatch(line); match != nil {
-			log.running = match[1]
+		started := startLine.FindStringSubmatch(line)
+		if started != nil {
+			log.running = started[1]
 			continue
 		}
 		match := endLine.FindStringSubmatch(line)

@@ -77,7 +77,8 @@ func commentLength(text string) int {
 
 // argument reads the argument at the start of a text. Its length is zero if there is none.
 func argument(text string) (value string, length int) {
-	if value, length := bracketed(text); length > 0 {
+	value, length = bracketed(text)
+	if length > 0 {
 		return value, length
 	}
 	match := quotedArgument.FindStringSubmatch(text)

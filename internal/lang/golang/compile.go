@@ -164,12 +164,8 @@ func precompile(suite lang.Suite) string {
 	if len(packages) == 0 {
 		packages = []string{everything}
 	}
-	return lang.Exports(
-		suite.Env,
-	) + strings.Join(
-		slices.Concat([]string{"go list -e -test -export"}, options, packages),
-		" ",
-	)
+	words := slices.Concat([]string{"go list -e -test -export"}, options, packages)
+	return lang.Exports(suite.Env) + strings.Join(words, " ")
 }
 
 var standardPackage = regexp.MustCompile(`^[a-z][a-z0-9]*(/[a-z0-9]+)*$`)

@@ -167,12 +167,8 @@ func (g goRun) run(ctx context.Context, packages, filter []string, restarts int)
 				seen = append(seen, strings.Split(c.Name, "/")[0])
 			}
 		}
-		if err := g.run(
-			ctx,
-			[]string{g.pattern(dir)},
-			append(slices.Clone(filter), "-skip", anyOf(seen)),
-			restarts+1,
-		); err != nil {
+		err := g.run(ctx, []string{g.pattern(dir)}, append(slices.Clone(filter), "-skip", anyOf(seen)), restarts+1)
+		if err != nil {
 			return err
 		}
 	}

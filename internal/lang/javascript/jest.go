@@ -81,7 +81,8 @@ func runJest(ctx context.Context, j *lang.Job) error {
 		if !j.Canary {
 			break
 		}
-		if _, err := j.Plant(file, canary); err != nil {
+		_, err := j.Plant(file, canary)
+		if err != nil {
 			return err
 		}
 	}

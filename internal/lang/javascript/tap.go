@@ -79,7 +79,8 @@ func runTAP(ctx context.Context, j *lang.Job) error {
 		content := lang.Read(j.Tree, file)
 		canary := canaryFor(content)
 		if j.Canary && canary != "" {
-			if _, err := j.Plant(file, canary); err != nil {
+			_, err := j.Plant(file, canary)
+			if err != nil {
 				return err
 			}
 		}

@@ -85,10 +85,8 @@ func (o buildOrder) before(member string) []lang.Step {
 				seen[used] = true
 				visit(used)
 				// Several members may be built by the root's script.
-				if !slices.ContainsFunc(
-					done,
-					func(other []lang.Step) bool { return reflect.DeepEqual(other, o.steps[used]) },
-				) {
+				isSame := func(other []lang.Step) bool { return reflect.DeepEqual(other, o.steps[used]) }
+				if !slices.ContainsFunc(done, isSame) {
 					done = append(done, o.steps[used])
 				}
 			}

@@ -228,13 +228,6 @@ func (m manifests) managerInstall(c lang.Command) (step lang.Step, wanted bool) 
 			m.Tool.PDM.Groups[group],
 		)
 	}
-	return lang.Step{
-			Dir:      m.dir,
-			Line:     pip + " " + lang.Quote(words...),
-			Source:   c.Source,
-			Optional: true,
-			Rebuild:  rebuild,
-		}, len(
-			words,
-		) > 0
+	line := pip + " " + lang.Quote(words...)
+	return lang.Step{Dir: m.dir, Line: line, Source: c.Source, Optional: true, Rebuild: rebuild}, len(words) > 0
 }

@@ -77,7 +77,8 @@ func runPytest(ctx context.Context, j *lang.Job) error {
 		if !j.Canary || path.Ext(file) != ".py" {
 			continue
 		}
-		if _, err := j.Plant(file, pytestCanary); err != nil {
+		_, err := j.Plant(file, pytestCanary)
+		if err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,8 @@ func runCargo(ctx context.Context, j *lang.Job) error {
 	}
 	selection := selected(j.Suite)
 	j.Show(lang.Call{Words: slices.Concat(selection, []string{"--"}, j.Suite.Tail, quoted(filters))})
-	if _, err := j.Shell(ctx, seedTarget, 0); err != nil {
+	_, err := j.Shell(ctx, seedTarget, 0)
+	if err != nil {
 		return err
 	}
 	if err := plantCanaries(j, filters); err != nil {
@@ -139,7 +140,8 @@ func plantCanaries(j *lang.Job, tests []string) error {
 			} else if !strings.Contains(content, "fn "+lang.Case{Name: test, Naming: &naming}.Title()+"(") {
 				continue
 			}
-			if _, err := j.Plant(file, canary); err != nil {
+			_, err := j.Plant(file, canary)
+			if err != nil {
 				return err
 			}
 			break

@@ -14,7 +14,8 @@ import (
 
 // ReadResults reads a folder of results, its results.jsonl, or a report of SWE-bench's harness.
 func ReadResults(path string) (results []Result, err error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
 		results, err = folder(path).all()
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s holds no results; name a folder that was given as --out", path)

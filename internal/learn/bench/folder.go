@@ -136,7 +136,8 @@ func (b *Bench) fill(
 		return nil, err
 	}
 	lock := flock.New(string(f), flock.SetFlag(os.O_RDONLY))
-	if free, err := lock.TryLock(); !free {
+	free, err := lock.TryLock()
+	if !free {
 		return nil, errors.Join(fmt.Errorf("another command is at work in %s", f), err)
 	}
 	defer func() { _ = lock.Close() }()

@@ -172,7 +172,8 @@ func divide(ctx context.Context, s *datadir.Repo, task *Task, fix string, maxLin
 	} else if !slices.ContainsFunc(changes, func(c gitops.Change) bool { return project.Classify(c.Path) == project.Source }) {
 		return unfit("changes no source")
 	}
-	if lines, err := s.Mirror.LinesChanged(ctx, task.Base, exam.Fix); err != nil {
+	lines, err := s.Mirror.LinesChanged(ctx, task.Base, exam.Fix)
+	if err != nil {
 		return err
 	} else if lines > maxLines {
 		return unfit("changes more than " + text.Plural(maxLines, "line"))

@@ -65,6 +65,7 @@ func propose(f score.Figures, now bench.Setup) (candidates []Candidate) {
 		now.Tuning.Prompt,
 		now.Profile.Prompt,
 	) == "guided", f.Endings[run.GaveUp]+f.Endings[run.Unproven]
+	fumbled := max(stuck, f.Causes[score.ToolUse])
 	if guided && often(quit, f.Runs) {
 		add(
 			"standard-prompt",
@@ -73,7 +74,7 @@ func propose(f score.Figures, now bench.Setup) (candidates []Candidate) {
 			quit,
 			f.Runs,
 		)
-	} else if fumbled := max(stuck, f.Causes[score.ToolUse]); !guided && often(fumbled, f.Runs) {
+	} else if !guided && often(fumbled, f.Runs) {
 		add(
 			"guided-prompt",
 			func(t *run.Tuning) { t.Prompt = "guided" },

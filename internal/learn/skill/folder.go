@@ -30,14 +30,11 @@ func Find(paths []string, read func(path string) ([]byte, error)) (found []Own, 
 			if path.Base(file) != File || path.Dir(dir) != folder ||
 				slices.ContainsFunc(found, func(o Own) bool { return o.Name == path.Base(dir) }) {
 				continue
-			} else if len(
-				found,
-			)+len(
-				problems,
-			) == maxOwn {
+			} else if len(found)+len(problems) == maxOwn {
 				return found, errors.Join(append(problems, fmt.Errorf("only the first %d skills are read", maxOwn))...)
 			}
-			if s, err := load(file, read); err != nil {
+			s, err := load(file, read)
+			if err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", file, err))
 			} else {
 				found = append(found, Own{s, dir})

@@ -50,11 +50,8 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 		if err := i.compileLibrary(ctx, line); err != nil {
 			return err
 		}
-		if err := copyMissing(
-			i.Machine.Libraries,
-			filepath.Join(i.CacheDir(), "cache"),
-			toolchain.Machine.Immutable,
-		); err != nil {
+		err := copyMissing(i.Machine.Libraries, filepath.Join(i.CacheDir(), "cache"), toolchain.Machine.Immutable)
+		if err != nil {
 			return fmt.Errorf("copy the library of %s to the build cache: %w", toolchain.Name, err)
 		}
 	}

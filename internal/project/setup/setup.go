@@ -139,10 +139,8 @@ func (i *Installer) OpenBuilt(ctx context.Context, workspace *gitops.Workspace, 
 		return nil, err
 	}
 	for _, step := range deps.Builds {
-		if _, err := box.Run(
-			ctx,
-			sandbox.Command{Args: sandbox.Shell(step.Line), Dir: step.Dir, Timeout: timeLimit},
-		); err != nil {
+		_, err := box.Run(ctx, sandbox.Command{Args: sandbox.Shell(step.Line), Dir: step.Dir, Timeout: timeLimit})
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -268,7 +266,8 @@ func (i *Installer) installOnce(ctx context.Context, deps *installed, commit str
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(deps.recipe.steps()+1)*timeLimit)
 	defer cancel()
 	lock := flock.New(deps.dir + ".lock")
-	if _, err := lock.TryLockContext(waiting, 100*time.Millisecond); err != nil {
+	_, err := lock.TryLockContext(waiting, 100*time.Millisecond)
+	if err != nil {
 		return fmt.Errorf("wait for another run's set-up: %w", err)
 	}
 	defer func() { _ = lock.Close() }()

@@ -112,7 +112,8 @@ func start(ctx context.Context, shared serve.Shared, data []byte) (id string, er
 	defer cancel()
 	j, wrong := readJob(data)
 	if j.ID != "" {
-		if known, err := shared.Store.Reports.Repeat(ctx, j.ID); known || err != nil {
+		known, err := shared.Store.Reports.Repeat(ctx, j.ID)
+		if known || err != nil {
 			return j.ID, err
 		}
 	}

@@ -153,10 +153,8 @@ func (w *World) checkSecrets() {
 		shown["a post"] += w.Shown(1).Text() + w.Shown(pull.Number).Text()
 	}
 	for place, content := range shown {
-		if slices.ContainsFunc(
-			append(w.Hub.Secrets(), standin.ModelKey),
-			func(secret string) bool { return strings.Contains(content, secret) },
-		) {
+		isLeaked := func(secret string) bool { return strings.Contains(content, secret) }
+		if slices.ContainsFunc(append(w.Hub.Secrets(), standin.ModelKey), isLeaked) {
 			w.t.Errorf("a secret is in %s", place)
 		}
 	}

@@ -39,7 +39,8 @@ func kill(pidFile string) error {
 		return err
 	}
 	var server int
-	if _, err := fmt.Sscan(string(content), &server); err != nil || server <= 1 {
+	_, err = fmt.Sscan(string(content), &server)
+	if err != nil || server <= 1 {
 		return errors.New("postmaster.pid names no process")
 	}
 	// A stopped server neither starts nor reaps a child, so the ids of its children stay theirs.

@@ -62,11 +62,11 @@ func (s style) paragraph(node ast.Node, src []byte) string {
 		words, isText := child.(*ast.Text)
 		if isText {
 			pending.Write(words.Value(src))
-		} else if content := spanContent(child, src); strings.TrimSpace(content) == "" {
+		} else if strings.TrimSpace(spanContent(child, src)) == "" {
 			pending.WriteString(" ")
 		} else {
 			endText()
-			pieces = append(pieces, piece{content, true})
+			pieces = append(pieces, piece{spanContent(child, src), true})
 		}
 		if child.NextSibling() == nil || isText && (words.SoftLineBreak() || words.HardLineBreak()) {
 			endText()

@@ -21,11 +21,11 @@ const maxSearch = 200
 func bind(r *http.Request, in reflect.Value) error {
 	for field, value := range in.Fields() {
 		var err error
-		name := field.Tag.Get("path")
-		if name != "" {
-			err = bindText(name, r.PathValue(name), field.Tag, value)
-		} else if name := field.Tag.Get("query"); name != "" {
-			err = bindText(name, r.URL.Query().Get(name), field.Tag, value)
+		inPath, inQuery := field.Tag.Get("path"), field.Tag.Get("query")
+		if inPath != "" {
+			err = bindText(inPath, r.PathValue(inPath), field.Tag, value)
+		} else if inQuery != "" {
+			err = bindText(inQuery, r.URL.Query().Get(inQuery), field.Tag, value)
 		} else {
 			err = bindJSON(r.Body, value.Addr().Interface())
 		}

@@ -56,12 +56,8 @@ func (c caller) changes(ctx context.Context, q changeQuery) (Changes, error) {
 	found, err := c.find(ctx, q)
 	shown := Changes{Files: []File{}, Wait: found.wait, Note: found.Note}
 	if len(found.Files) > maxFiles {
-		shown.Note = "Only the first " + text.Number(
-			maxFiles,
-		) + " of " + text.Plural(
-			len(found.Files),
-			"file",
-		) + " are shown. The patch has them all."
+		total := text.Plural(len(found.Files), "file")
+		shown.Note = "Only the first " + text.Number(maxFiles) + " of " + total + " are shown. The patch has them all."
 		found.Files = found.Files[:maxFiles]
 	}
 	room := maxChangeDiff

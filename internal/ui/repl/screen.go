@@ -50,7 +50,8 @@ func newScreen(out *os.File, masker *text.Masker) *screen {
 
 // size is that of a usual terminal where the real one is not known.
 func (s *screen) size() (columns, rows int) {
-	if columns, rows, err := term.GetSize(int(s.out.Fd())); err == nil && columns > 0 {
+	columns, rows, err := term.GetSize(int(s.out.Fd()))
+	if err == nil && columns > 0 {
 		return columns, rows
 	}
 	return 80, 24

@@ -31,11 +31,13 @@ func Init(ctx context.Context, dir string) (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(clone.Dir, ".huginn", "config.yml")
-	if info, err := os.Lstat(filepath.Dir(path)); err == nil && !info.IsDir() {
+	info, err := os.Lstat(filepath.Dir(path))
+	if err == nil && !info.IsDir() {
 		return "", fmt.Errorf("%s is not a plain folder; remove it first", filepath.Dir(path))
 	}
 	for _, existing := range []string{path, strings.TrimSuffix(path, "yml") + "yaml"} {
-		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
+		_, err := os.Lstat(existing)
+		if !errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("%s is there already; edit it, or move it away first", existing)
 		}
 	}

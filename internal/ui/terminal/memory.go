@@ -67,10 +67,8 @@ func (p Printer) Known(all []Known) {
 		p.line("Nothing is known yet. Merged pull requests teach, and so does `huginn memory add`.")
 	}
 	for _, known := range all {
-		if slices.ContainsFunc(
-			all,
-			func(other Known) bool { return strings.EqualFold(other.Repo, known.Repo) && other.Key != known.Key },
-		) {
+		sharesName := func(other Known) bool { return strings.EqualFold(other.Repo, known.Repo) && other.Key != known.Key }
+		if slices.ContainsFunc(all, sharesName) {
 			known.Repo += " (--repo " + known.Key + ")"
 		}
 		p.line(
@@ -129,7 +127,10 @@ func (p Printer) ExportSkills(all []Known, dir string) error {
 		masked := skill.Skill{Name: s.Name, Description: credential.Mask(s.Description), Body: credential.Mask(s.Body)}
 		if s.Retired {
 			p.line("Left out %s, which is retired.", s.Name)
-		} else if file, err := masked.Export(dir); errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		file, err := masked.Export(dir)
+		if errors.Is(err, fs.ErrExist) {
 			p.line("Kept %s as it is.", file)
 		} else if err != nil {
 			return err

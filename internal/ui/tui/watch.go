@@ -216,11 +216,8 @@ func (w *watch) draw(width, _ int) ([]string, string, []binding) {
 		stateMarks[row.ShownState()].label(dotted(string(row.ShownState()), status(row))),
 		width,
 	)
-	facts := " " + blue.paint(
-		where(row),
-	) + faint.paint(
-		" · "+dotted(row.Loop, row.ID, pull(row), rounded(row.Tokens())+" tokens", dollars(row.Cost)),
-	)
+	details := dotted(row.Loop, row.ID, pull(row), rounded(row.Tokens())+" tokens", dollars(row.Cost))
+	facts := " " + blue.paint(where(row)) + faint.paint(" · "+details)
 	names, underline := w.tabBar(width)
 	rows := []string{title, spread(facts, waiting(others, "other"), width), names, underline}
 
