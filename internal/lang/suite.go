@@ -99,6 +99,8 @@ type Runner struct {
 	Ignores *regexp.Regexp
 	// Precompile gives a shell line that fills the build cache for a suite, and runs no test. It may be nil.
 	Precompile func(suite Suite) string
+	// Matching narrows a suite to the tests that have one of the words in their names. It may be nil.
+	Matching func(suite Suite, words []string) Suite
 	// Run fills in the job's result. An error is Huginn's own trouble: whatever the repository does ends in a result.
 	Run Run
 }

@@ -22,14 +22,16 @@ type Backporter struct {
 	earlier []*environment
 	// futile holds the failures that a commit's own dependencies did not cure. They cause no further install.
 	futile map[string]bool
-	// needsBuilds is set once the test has been seen not to run without the project's build steps.
-	needsBuilds bool
+	// hasBuilds is set if build steps ran before today's test, and needsBuilds once it did not run without them.
+	hasBuilds, needsBuilds bool
 }
 
 // environment is the dependencies and the test commands of one commit, with which others can be tested too.
 type environment struct {
 	commit string
 	plan   plan
+	// unbuilt leaves out the build steps, those of the set-up too.
+	unbuilt bool
 }
 
 // Backport makes one, which the caller closes. The repro's commit is its base, or a child of that.
@@ -42,7 +44,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 		lab:    l,
 		repro:  repro,
 		bug:    trackedBug{tests: repro.Tests},
-		today:  &environment{repro.Commit, l.plan},
+		today:  &environment{commit: repro.Commit, plan: l.plan},
 		futile: map[string]bool{},
 	}, nil
 }
@@ -86,15 +88,11 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 // tryUnbuilt leaves out the build steps, which often cost far more than a test that does not use what they make.
 // That may test a stale file, so a commit is only blamed after runs with them.
 func (b *Backporter) tryUnbuilt(ctx context.Context, commit string, forms []form) (answer, error) {
-	builds := slices.ContainsFunc(b.today.plan.suites, func(suite lang.Suite) bool { return len(suite.Build) > 0 })
-	if !builds || b.needsBuilds || b.bug.kind == "" {
+	if !b.hasBuilds || b.needsBuilds || b.bug.kind == "" {
 		return answer{}, nil
 	}
 	lean := *b.today
-	lean.plan.suites = slices.Clone(lean.plan.suites)
-	for i := range lean.plan.suites {
-		lean.plan.suites[i].Build = nil
-	}
+	lean.unbuilt = true
 	return b.tryForms(ctx, commit, forms, &lean)
 }
 
@@ -131,7 +129,7 @@ func (b *Backporter) installed(commit string) *environment {
 func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
 	made, err := b.lab.makePlan(ctx, &change{from: commit, to: commit})
 	if err == nil {
-		b.earlier = append(b.earlier, &environment{commit, made})
+		b.earlier = append(b.earlier, &environment{commit: commit, plan: made})
 	}
 	return err
 }
@@ -198,7 +196,8 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 		if err != nil {
 			return best, err
 		}
-		seen, err := b.run(ctx, version{commit: made, name: commit, dependencies: e.commit}, e, f.whole)
+		v := version{commit: made, name: commit, dependencies: e.commit, unbuilt: e.unbuilt}
+		seen, err := b.run(ctx, v, e, f.whole)
 		if err != nil {
 			return best, err
 		}
@@ -260,6 +259,7 @@ func (b *Backporter) runOnce(ctx context.Context, v version, e *environment, req
 			failed = append(failed, more...)
 		}
 	}
+	b.hasBuilds = err == nil && len(b.lab.checkouts[workFolder].built) > 0
 	e.plan = b.lab.plan
 	if failing != nil {
 		e.plan.suites = failing

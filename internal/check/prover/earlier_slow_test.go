@@ -151,3 +151,19 @@ func TestWhereAFailureBeginsIsToldButNotBlamed(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+// The samples are code that does not load, and the project's other test never ends.
+func TestATestThatIsNamedAfterChangedDataIsFoundAlone(t *testing.T) {
+	const reader = "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
+		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*.py')\n\n\n" +
+		"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: file.stem)\ndef test_sample(sample):\n" +
+		"    exec(sample.read_text())\n\n\ndef test_endless():\n    time.sleep(3600)\n"
+	at, followed, found := traced(t, []files{
+		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small.py": "assert twice(2) == 4\n"},
+		{"shop.py": addsTwo},
+		{"README.md": "A shop.\n"},
+	}, files{"tests/samples/large.py": "assert twice(5) == 10\n"})
+	if at != 1 || !slices.Equal(followed, []string{"tests/test_all.py::test_sample[large]"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -78,7 +77,9 @@ func (l *lab) findChanged(ctx context.Context, changed *change, files []string) 
 		failed = failed.titled(written)
 	}
 	found, err := l.newlyFailing(ctx, failed)
-	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && len(ran.problems()) == 0 {
+	// Data may look like code, and not load as a test.
+	writtenAreBroken := len(written) > 0 && len(ran.problems()) > 0
+	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && !writtenAreBroken {
 		found, err = l.findReaders(ctx, changed, files)
 	}
 	for _, likeliest := range []cases{found, failed, ran.cases().live().titled(written)} {
@@ -96,63 +97,6 @@ func (l *lab) newlyFailing(ctx context.Context, failed cases) (cases, error) {
 	}
 	before, err := l.run(ctx, "failing tests", l.baseVersion(), failed.request())
 	return failed.innermost().without(before.cases().with(lang.Failed)), err
-}
-
-// findReaders gives the tests that fail with changed data, such as a script or a golden file. It runs the tests that
-// name the data, then all of those nearest to it, and then the whole suite.
-func (l *lab) findReaders(ctx context.Context, changed *change, files []string) (cases, error) {
-	data := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return project.IsNamedLikeTest(file) && project.Classify(file) == project.TestCode
-	})
-	all, err := changed.head.Files()
-	if err != nil || len(data) == 0 {
-		return nil, err
-	}
-	var naming, nearest []string
-	for _, file := range data {
-		for _, test := range testsAbove(all, file) {
-			content, _ := changed.head.ReadFile(test)
-			nearest = append(nearest, test)
-			if strings.Contains(string(content), stem(file)) ||
-				strings.Contains(string(content), path.Base(path.Dir(file))) {
-				naming = append(naming, test)
-			}
-		}
-	}
-	circles := slices.DeleteFunc(
-		[][]string{lang.Distinct(naming), lang.Distinct(nearest)},
-		func(tests []string) bool { return len(tests) == 0 },
-	)
-	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
-		ran, err := l.run(ctx, "tests of the changed data", l.headVersion(), lang.Request{Files: tests})
-		if err != nil {
-			return nil, err
-		}
-		if len(ran.cases()) == 0 && len(ran.problems()) > 0 {
-			reason := "The tests beside the changed data do not run." + because(ran.trouble())
-			return nil, brokenEnvironment{reason: reason}
-		}
-		found, err := l.newlyFailing(ctx, ran.cases().with(lang.Failed))
-		if err != nil || len(found) > 0 {
-			return found, err
-		}
-	}
-	return nil, nil
-}
-
-// testsAbove lists the other files of tests in the nearest folder, from a file's own upwards, that has any.
-func testsAbove(all []string, file string) (tests []string) {
-	for _, dir := range lang.FoldersAbove(file) {
-		for _, other := range all {
-			if path.Dir(other) == dir && other != file && project.Classify(other) == project.TestCode {
-				tests = append(tests, other)
-			}
-		}
-		if tests != nil {
-			break
-		}
-	}
-	return tests
 }
 
 // runReaching runs a request, and takes the project's further suites for as long as none of its tests runs.

@@ -76,6 +76,8 @@ type version struct {
 	folder string
 	// dependencies, if set, is another commit whose set-up it is tested with.
 	dependencies string
+	// unbuilt is set if it is tested without any build step.
+	unbuilt bool
 }
 
 // workFolder is the checkout that versions share.
@@ -140,7 +142,11 @@ func (l *lab) runSome(
 		return nil, err
 	}
 	for _, i := range suites {
-		if err := c.build(ctx, c.buildsOf(l.suiteAt(v, i)), l.Settings.Proof.SuiteTimeout, l.progress); err != nil {
+		if v.unbuilt {
+			break
+		}
+		err := c.build(ctx, c.buildsOf(l.suiteAt(v, i)), l.Settings.Proof.SuiteTimeout, l.progress)
+		if err != nil {
 			return nil, err
 		}
 	}

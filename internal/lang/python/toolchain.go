@@ -69,7 +69,7 @@ func toolchains() []lang.Toolchain {
 			Registries: registries,
 		},
 		Runners: []lang.Runner{
-			runner("pytest", "python3 -m pytest", pytestNaming, adoptPytest, runPytest),
+			pytestRunner(pytestNaming),
 			runner("django", "python3 manage.py test", unittestNaming, adoptDjango, runUnittest),
 			runner("unittest", "python3 -m unittest", unittestNaming, adoptUnittest, runUnittest),
 		},
@@ -92,6 +92,15 @@ func runner(name, program string, naming lang.Naming, adopt lang.Adopt, run lang
 		Ignores:    toolVariables,
 		Done:       lang.Counts("test", `^\{"event": "teardown"`),
 	}
+}
+
+func pytestRunner(naming lang.Naming) lang.Runner {
+	pytest := runner("pytest", "python3 -m pytest", naming, adoptPytest, runPytest)
+	pytest.Matching = func(suite lang.Suite, words []string) lang.Suite {
+		suite.Command += " " + lang.Quote("-k", strings.Join(words, " or "))
+		return suite
+	}
+	return pytest
 }
 
 // selectsUnittest also takes the end of a dotted name, and a name as pytest would write it.

@@ -1,0 +1,107 @@
+package prover
+
+import (
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// findReaders gives the tests that fail with changed data, such as a script or a golden file. It runs the tests that
+// are named after the data, then those that mention it, then all of those nearest to it, and then the whole suite.
+func (l *lab) findReaders(ctx context.Context, changed *change, files []string) (cases, error) {
+	data := slices.DeleteFunc(slices.Clone(files), isTestByName)
+	all, err := changed.head.Files()
+	if err != nil || len(data) == 0 {
+		return nil, err
+	}
+	found, err := l.findNamedAfter(ctx, data)
+	if err != nil || len(found) > 0 {
+		return found, err
+	}
+	var mentioning, nearest []string
+	for _, file := range data {
+		for _, test := range testsAbove(all, file) {
+			content, _ := changed.head.ReadFile(test)
+			nearest = append(nearest, test)
+			if strings.Contains(string(content), stem(file)) || mentions(string(content), path.Base(path.Dir(file))) > 0 {
+				mentioning = append(mentioning, test)
+			}
+		}
+	}
+	circles := slices.DeleteFunc(
+		[][]string{lang.Distinct(mentioning), lang.Distinct(nearest)},
+		func(tests []string) bool { return len(tests) == 0 },
+	)
+	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
+		ran, err := l.run(ctx, "tests of the changed data", l.headVersion(), lang.Request{Files: tests})
+		if err != nil {
+			return nil, err
+		}
+		if len(ran.cases()) == 0 && len(ran.problems()) > 0 {
+			reason := "The tests beside the changed data do not run." + because(ran.trouble())
+			return nil, brokenEnvironment{reason: reason}
+		}
+		found, err := l.newlyFailing(ctx, ran.cases().with(lang.Failed))
+		if err != nil || len(found) > 0 {
+			return found, err
+		}
+	}
+	return nil, nil
+}
+
+func isTestByName(file string) bool {
+	return project.IsNamedLikeTest(file) && project.Classify(file) == project.TestCode
+}
+
+var plainName = regexp.MustCompile(`^\w[\w.-]{3,}$`)
+
+// findNamedAfter gives the newly failing tests that have a file's name in theirs, as generated tests usually do.
+func (l *lab) findNamedAfter(ctx context.Context, data []string) (cases, error) {
+	var words []string
+	for _, file := range data {
+		if plainName.MatchString(stem(file)) {
+			words = append(words, stem(file))
+		}
+	}
+	whole := l.plan
+	l.plan = plan{ranFiles: map[int]map[string]bool{}, ranTests: map[int]map[string]bool{}}
+	for _, suite := range whole.suites {
+		narrow := known.Runner(suite.Runner).Matching
+		if narrow != nil && words != nil {
+			l.suites = append(l.suites, narrow(suite, lang.Distinct(words)))
+		}
+	}
+	var ran results
+	var err error
+	if l.suites != nil {
+		ran, err = l.run(ctx, "tests named after the changed data", l.headVersion(), lang.Request{})
+	}
+	l.plan = whole
+	if err != nil {
+		return nil, err
+	}
+	return l.newlyFailing(ctx, ran.cases().with(lang.Failed))
+}
+
+// testsAbove lists the other files of tests in the nearest folder, from a file's own upwards, that has any. Code that
+// is not named like a test may be more data, so it only counts where no file is.
+func testsAbove(all []string, file string) []string {
+	isTestCode := func(other string) bool { return project.Classify(other) == project.TestCode }
+	for _, isTest := range []func(string) bool{isTestByName, isTestCode} {
+		for _, dir := range lang.FoldersAbove(file) {
+			tests := slices.DeleteFunc(slices.Clone(all), func(other string) bool {
+				return path.Dir(other) != dir || other == file || !isTest(other)
+			})
+			if len(tests) > 0 {
+				return tests
+			}
+		}
+	}
+	return nil
+}
