@@ -100,10 +100,14 @@ func (t *trackedBug) isRepeatedBy(failed cases) bool {
 	return true
 }
 
+// detailsOf gives what each test said. It does not depend on how many suites ran the test.
 func detailsOf(failed cases) map[string]string {
 	details := map[string]string{}
 	for _, c := range failed {
-		details[c.Name] += evidence.Steady(evidence.Read(c.Runner, c.Output, "").String())
+		detail := evidence.Steady(evidence.Read(c.Runner, c.Output, "").String())
+		if !strings.Contains(details[c.Name], detail) {
+			details[c.Name] += detail
+		}
 	}
 	return details
 }
