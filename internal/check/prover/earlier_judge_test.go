@@ -4,11 +4,13 @@ import (
 	"testing"
 
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 func TestAFailureIsTheSameHoweverManySuitesRanTheTest(t *testing.T) {
 	failing := func(output string) lang.Result {
 		failed := lang.Case{Name: "test_a", Runner: "pytest", Status: lang.Failed, Cause: lang.Assertion, Output: output}
+		failed.Naming = &known.Runner("pytest").Naming
 		return lang.Result{Cases: []lang.Case{failed}}
 	}
 	bug := trackedBug{tests: []string{"test_a"}}
