@@ -25,9 +25,9 @@ func (a *app) bisect() *cobra.Command {
 	flags.StringVar(&request.Head, "head", "HEAD", "the commit from which to search back")
 	flags.StringVar(&request.TestsFrom, "tests-from", "", "take the test from this revision, not the work tree")
 	flags.StringVar(&request.FailsAt, "fails-at", "", "for a test that passes: find what mended it since this revision")
-	flags.DurationVar(&request.Timeout, "timeout", 0, "how long to search (default: the setting bisect.timeout)")
+	flags.DurationVar(&request.Timeout, "timeout", terminal.DefaultBisectTimeout, "how long to search")
 	command.RunE = func(command *cobra.Command, tests []string) error {
-		if request.Timeout < 0 {
+		if request.Timeout <= 0 {
 			return errors.New("--timeout takes a time such as 10m")
 		}
 		request.Tests = tests

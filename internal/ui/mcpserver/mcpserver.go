@@ -110,7 +110,12 @@ func bisect(
 	a bisectArguments,
 	out terminal.Printer,
 ) (terminal.Bisection, error) {
-	request := terminal.BisectRequest{Dir: cmp.Or(a.Directory, "."), Head: "HEAD", FailsAt: a.FailsAt}
+	request := terminal.BisectRequest{
+		Dir:     cmp.Or(a.Directory, "."),
+		Head:    "HEAD",
+		FailsAt: a.FailsAt,
+		Timeout: terminal.DefaultBisectTimeout,
+	}
 	if a.Test != "" {
 		request.Tests = []string{a.Test}
 	}

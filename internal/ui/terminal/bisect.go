@@ -28,9 +28,11 @@ type BisectRequest struct {
 	// FailsAt, if set, is a revision at which a test fails that passes at Head.
 	FailsAt string
 	Repeat  int
-	// Timeout is the repository's setting if zero.
 	Timeout time.Duration
 }
+
+// DefaultBisectTimeout is longer than a run's, since here the search is all that was asked for.
+const DefaultBisectTimeout = 20 * time.Minute
 
 // Bisection is what `huginn bisect` prints.
 type Bisection struct {
@@ -138,9 +140,8 @@ func (b bisector) search(ctx context.Context, tester bisect.Tester, repro proof.
 	if err != nil {
 		return proof.History{}, err
 	}
-	const defaultTimeout = 5 * time.Minute
-	timeout := cmp.Or(b.request.Timeout, b.repo.Installer.Repository.Bisect.Timeout, defaultTimeout)
-	limited, cancel := context.WithTimeout(ctx, timeout)
+	// An interrupt ends the search as the time limit does, so that what it knows by then is printed.
+	limited, cancel := context.WithTimeout(ctx, b.request.Timeout)
 	defer cancel()
 	search := &bisect.Search{Mirror: b.repo.Mirror, Tester: tester, Today: repro.Base}
 	switch {
@@ -158,7 +159,7 @@ func (b bisector) search(ctx context.Context, tester bisect.Tester, repro proof.
 	if errors.Is(err, bisect.ErrPasses) {
 		err = errors.New("the test failed once and then passed; for an intermittent bug, use --repeat")
 	}
-	return history, cmp.Or(ctx.Err(), err)
+	return history, err
 }
 
 func (b bisector) searchMend(ctx context.Context, search *bisect.Search) (proof.History, error) {
