@@ -1,7 +1,6 @@
 package prover
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -20,8 +19,9 @@ type Backporter struct {
 	today *environment
 	// earlier are the other environments that have been installed, with the one that last gave an answer first.
 	earlier []*environment
-	// futile holds the failures that a commit's own dependencies did not cure. They cause no further install.
-	futile map[string]bool
+	// futileBuilds and futileInstalls hold the failures that the build steps, or a commit's own dependencies, did not
+	// cure. The same failure at another commit is not worth the attempt.
+	futileBuilds, futileInstalls map[string]bool
 	// hasBuilds is set if build steps ran before today's test, and needsBuilds once it did not run without them.
 	hasBuilds, needsBuilds bool
 }
@@ -41,11 +41,12 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 		return nil, err
 	}
 	return &Backporter{
-		lab:    l,
-		repro:  repro,
-		bug:    trackedBug{tests: repro.Tests},
-		today:  &environment{commit: repro.Commit, plan: l.plan},
-		futile: map[string]bool{},
+		lab:            l,
+		repro:          repro,
+		bug:            trackedBug{tests: repro.Tests},
+		today:          &environment{commit: repro.Commit, plan: l.plan},
+		futileBuilds:   map[string]bool{},
+		futileInstalls: map[string]bool{},
 	}, nil
 }
 
@@ -71,46 +72,48 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
-	if own {
-		return b.tryBuilt(ctx, commit, forms, own)
+	try := b.tryBuilt
+	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
+		try = b.tryUnbuiltFirst
 	}
-	quick, err := b.tryUnbuilt(ctx, commit, forms)
-	if err != nil || quick.worth == certain {
-		b.bug.learn(quick, false)
-		return quick.Outcome, err
-	}
-	outcome, err := b.tryBuilt(ctx, commit, forms, own)
-	answered := outcome.Passed || outcome.Kind == b.bug.kind
-	b.needsBuilds = b.needsBuilds || answered && quick.worth < sameKind
-	return outcome, err
-}
-
-// tryUnbuilt leaves out the build steps, which often cost far more than a test that does not use what they make.
-// That may test a stale file, so a commit is only blamed after runs with them.
-func (b *Backporter) tryUnbuilt(ctx context.Context, commit string, forms []form) (answer, error) {
-	if !b.hasBuilds || b.needsBuilds || b.bug.kind == "" {
-		return answer{}, nil
-	}
-	lean := *b.today
-	lean.unbuilt = true
-	return b.tryForms(ctx, commit, forms, &lean)
-}
-
-func (b *Backporter) tryBuilt(ctx context.Context, commit string, forms []form, own bool) (bisect.Outcome, error) {
 	if own && b.installed(commit) == nil {
-		if err := b.addEnvironment(ctx, commit); err != nil {
+		err = b.addEnvironment(ctx, commit)
+		if err != nil {
 			return bisect.Outcome{}, err
 		}
 	}
-	best, err := b.tryEach(ctx, commit, forms, b.environmentsFor(commit))
-	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
-		best, err = b.tryInstalling(ctx, commit, forms, best)
-	}
+	seen, err := try(ctx, commit, forms)
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
-	b.bug.learn(best, commit == b.repro.Base)
-	return best.Outcome, nil
+	b.bug.learn(seen, commit == b.repro.Base)
+	return seen.Outcome, nil
+}
+
+// tryUnbuiltFirst leaves out the build steps, which often cost far more than a test that does not use what they make.
+// That may test a stale file, so a commit is only blamed after runs with them.
+func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, forms []form) (answer, error) {
+	lean := *b.today
+	lean.unbuilt = true
+	quick, err := b.tryForms(ctx, commit, forms, &lean)
+	if err != nil || quick.worth >= sameKind || b.futileBuilds[quick.trouble()] {
+		return quick, err
+	}
+	built, err := b.tryBuilt(ctx, commit, forms)
+	if built.worth >= sameKind {
+		b.needsBuilds = true
+	} else if built.trouble() == quick.trouble() {
+		b.futileBuilds[quick.trouble()] = true
+	}
+	return built, err
+}
+
+func (b *Backporter) tryBuilt(ctx context.Context, commit string, forms []form) (answer, error) {
+	best, err := b.tryEach(ctx, commit, forms, b.environmentsFor(commit))
+	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
+		return b.tryInstalling(ctx, commit, forms, best)
+	}
+	return best, err
 }
 
 // installed gives a commit's own environment, or nil if it has not been used yet.
@@ -148,8 +151,7 @@ func (b *Backporter) environmentsFor(commit string) (list []*environment) {
 
 // tryInstalling tries a commit's own dependencies, after others have given no answer.
 func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []form, failed answer) (answer, error) {
-	trouble := cmp.Or(failed.Kind, failed.Detail)
-	if b.futile[trouble] {
+	if b.futileInstalls[failed.trouble()] {
 		return failed, nil
 	}
 	if err := b.addEnvironment(ctx, commit); err != nil {
@@ -159,7 +161,7 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []f
 	if seen.worth >= sameKind {
 		return seen, err
 	}
-	b.futile[trouble] = true
+	b.futileInstalls[failed.trouble()] = true
 	return failed, err
 }
 

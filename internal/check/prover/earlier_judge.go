@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,9 +18,9 @@ type trackedBug struct {
 	tests []string
 	// anyTest is set if one test's pass is enough.
 	anyTest bool
-	// kind is that of the first failure, and details holds what each test then said.
-	kind    string
-	details map[string]string
+	// kind names the first failure. kinds and details hold how each test then failed, and what it said.
+	kind           string
+	kinds, details map[string]string
 	// families has the test function of each row whose name may depend on its place in a table.
 	families map[string]string
 }
@@ -31,6 +32,9 @@ type answer struct {
 	failed cases
 	passed []string
 }
+
+// trouble is the same for runs that failed for one reason.
+func (a answer) trouble() string { return cmp.Or(a.Kind, a.Detail) }
 
 // worth says how well a run answers whether a commit has the bug.
 type worth int
@@ -120,9 +124,14 @@ func (t *trackedBug) failure(ran results, failed cases) bisect.Outcome {
 	case slices.ContainsFunc(failed, func(c lang.Case) bool { return c.Cause == lang.Dependency }):
 	case len(failed) > 0:
 		rows := failed.innermost()
-		alike := slices.IndexFunc(rows, func(c lang.Case) bool { return kindOfFailure(c) == t.kind })
+		alike := slices.IndexFunc(rows, t.failsAsAtFirst)
 		telling := rows[max(alike, 0)]
 		outcome.Kind = kindOfFailure(telling)
+		if alike >= 0 {
+			outcome.Kind = t.kind
+		} else if outcome.Kind == t.kind {
+			outcome.Kind += ", in another test"
+		}
 		outcome.Unbuilt = len(telling.Missing) > 0
 	case len(problems) == 0:
 		outcome.Failure = "No test ran by the name " + strings.Join(t.tests, ", ") + "."
@@ -130,6 +139,11 @@ func (t *trackedBug) failure(ran results, failed cases) bisect.Outcome {
 		outcome.Kind = fmt.Sprint(problems[0].Kind, problems[0].Missing, errorType(problems[0].Output))
 	}
 	return outcome
+}
+
+// failsAsAtFirst compares a test with its own first failure, since one bug may crash one test and mislead another.
+func (t *trackedBug) failsAsAtFirst(c lang.Case) bool {
+	return kindOfFailure(c) == cmp.Or(t.kinds[c.Name], t.kinds[c.Family()], t.kind)
 }
 
 // learn takes the first failure for the bug's, and the first pass after it as the choice among candidates.
@@ -142,7 +156,12 @@ func (t *trackedBug) learn(seen answer, today bool) {
 	}
 	t.kind = seen.Kind
 	t.details = detailsOf(seen.failed)
-	rows := seen.failed.innermost().where(func(c lang.Case) bool { return !t.anyTest || kindOfFailure(c) == t.kind })
+	rows := seen.failed.innermost()
+	t.kinds = map[string]string{}
+	for _, row := range rows {
+		t.kinds[row.Name] = kindOfFailure(row)
+		t.kinds[row.Family()] = cmp.Or(t.kinds[row.Family()], kindOfFailure(row))
+	}
 	if !today || len(rows) == 0 || len(rows) > maxNames {
 		return
 	}

@@ -95,6 +95,17 @@ func TestOfSeveralNewTestsTheOneThatOncePassedIsFollowed(t *testing.T) {
 	}
 }
 
+func TestTheTestThatOncePassedMayFailInAnotherWayThanTheFirst(t *testing.T) {
+	const tests = "from shop import twice\n\n\ndef test_never():\n    assert twice(1) == 9\n\n\n" +
+		"def test_once():\n    assert twice('a') == 'aa'\n"
+	at, followed, found := traced(t,
+		[]files{{"shop.py": doubles, "test_shop.py": ""}, {"shop.py": addsTwo}, {"README.md": "A shop.\n"}},
+		files{"test_shop.py": tests})
+	if at != 1 || !slices.Equal(followed, []string{"test_shop.py::test_once"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}
+
 // The line before the new one is younger than the bug, and fails wherever the new one would pass.
 func TestANewAssertionIsCarriedBackWithoutItsYoungerNeighbour(t *testing.T) {
 	const (
