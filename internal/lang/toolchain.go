@@ -36,12 +36,22 @@ type Toolchain struct {
 	Explain func(output string) Problem
 	// Compile gives the steps that compile some files, in the configurations that tests may leave out. It may be nil.
 	Compile func(tree *Tree, files []string) []Step
+	// ReleaseChecks gives the steps that try the project as its users get it: packed, migrated, or built for them. They
+	// are slow or seldom needed, so it only gives those that the edits call for. It may be nil.
+	ReleaseChecks func(tree *Tree, edits []Edit) []Step
 	// WithCanary returns a test file with a failing test added, whose name holds the given word. It is for
 	// runners that know no language, and returns nil for a file that it cannot extend. It may be nil.
 	WithCanary func(file string, content []byte, word string) []byte
 	// WithTests is for manifests that are scripts in which each test is listed. It returns one version of such a file
 	// with the tests of another, or the very same bytes if they list the same. Nil is an absent file. It may be nil.
 	WithTests func(file string, own, other []byte) []byte
+}
+
+// Edit is what a change does to one file of source, or to a manifest.
+type Edit struct {
+	File string
+	// Lines holds those that it adds or removes.
+	Lines string
 }
 
 // Files are patterns for a toolchain's files. One without a slash matches a name in any folder.
@@ -162,6 +172,12 @@ type Step struct {
 	Faults string `json:",omitempty"`
 	// Regressions matches further failures, which only count if the check passes at the base.
 	Regressions string `json:",omitempty"`
+}
+
+// RegressionCheck is a step whose failure only counts if its output matches a pattern, and it passes at the base.
+func RegressionCheck(dir, line, pattern string) Step {
+	const matchesNothing = `[^\s\S]`
+	return Step{Dir: dir, Line: line, Source: Default, Faults: matchesNothing, Regressions: pattern}
 }
 
 // Same reports whether two steps run the same line in the same place.

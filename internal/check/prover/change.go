@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/usage"
@@ -110,6 +111,18 @@ func (c *change) sources() []file {
 // tests are the files whose tests, test data or test set-up changed.
 func (c *change) tests() []file {
 	return c.where(func(f file) bool { return f.changesTests })
+}
+
+// edits are the changed lines of source and of manifests.
+func (c *change) edits() (edits []lang.Edit) {
+	for _, f := range c.where(func(f file) bool { return f.changesSource && f.class != project.Prose }) {
+		var lines strings.Builder
+		for _, hunk := range shape.Hunks(f.oldSource(), f.after) {
+			lines.WriteString(hunk.Old + "\n" + hunk.New + "\n")
+		}
+		edits = append(edits, lang.Edit{File: f.path, Lines: lines.String()})
+	}
+	return edits
 }
 
 func (c *change) has(path string) bool {

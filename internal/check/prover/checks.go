@@ -83,10 +83,18 @@ func (k *checks) compile(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	var steps []lang.Step
+	var steps, releaseChecks []lang.Step
 	for _, toolchain := range known.Toolchains() {
 		if toolchain.Compile != nil {
 			steps = append(steps, toolchain.Compile(tree, files)...)
+		}
+		if toolchain.ReleaseChecks != nil {
+			releaseChecks = append(releaseChecks, toolchain.ReleaseChecks(tree, k.change.edits())...)
+		}
+	}
+	for _, step := range slices.CompactFunc(releaseChecks, lang.Step.Same) {
+		if err := k.checkHead(ctx, lang.Suite{}, step, nil); err != nil {
+			return err
 		}
 	}
 	deadline := time.Now().Add(max(leastTime, k.wholeTime/4))
@@ -122,6 +130,12 @@ func (k *checks) compareChecks(ctx context.Context) error {
 		k.judgeStep(failure, failsAtBase)
 	}
 	for _, failed := range k.failedChecks {
+		isSupplied, err := k.lacksSuppliedModule(ctx, failed)
+		if err != nil {
+			return err
+		} else if isSupplied {
+			continue
+		}
 		older, err := k.check(ctx, k.baseVersion(), failed.suite, failed.step)
 		if err != nil {
 			return err

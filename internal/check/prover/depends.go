@@ -237,8 +237,13 @@ func (e experiments) loadsTheChange(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	passed, err := e.stillPass(ctx, tree, "base + the changed files garbled")
-	if passed {
+	if tree == "" {
+		return nil
+	}
+	ran, err := e.try(ctx, tree, "base + the changed files garbled")
+	// A compiler that checks tests of types reports a garbled file apart from them.
+	_, objects := ran.problem(lang.Outside)
+	if err == nil && !objects && e.notGreen(ran) == nil {
 		e.block(
 			"not_loaded",
 			"The tests pass whatever the changed files hold, so they say nothing about them.",

@@ -57,6 +57,10 @@ func (p Prover) FindTests(ctx context.Context, repro proof.Repro) (proof.Repro, 
 	}
 	defer l.close()
 	found, err := l.findChanged(ctx, changed, repro.Files)
+	broken, isBroken := asEnvironment(err)
+	if isBroken {
+		return repro, broken
+	}
 	repro.Tests = found.innermost().names()
 	repro.Tests = repro.Tests[:min(len(repro.Tests), maxCandidates)]
 	return repro, err
@@ -99,14 +103,25 @@ func (l *lab) newlyFailing(ctx context.Context, failed cases) (cases, error) {
 	return failed.innermost().without(before.cases().with(lang.Failed)), err
 }
 
-// runReaching runs a request, and takes the project's further suites for as long as none of its tests runs.
+// runReaching runs a request, and takes the project's further suites for as long as none of its tests runs. If those do
+// not help, they are put back, and what they say counts for nothing.
 func (l *lab) runReaching(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	usual := l.plan
+	usual.suites = slices.Clone(l.suites)
+	usual.reserves = slices.Clone(l.reserves)
+	var first results
 	for {
 		ran, err := l.run(ctx, what, v, request)
 		_, lacksName := ran.problem(lang.MissingName)
-		reached := len(ran.cases().live()) > 0 || lacksName
-		if err != nil || reached || !l.takeReserve(slices.Concat(request.Files, request.Hints)) {
+		if err != nil || len(ran.cases().live()) > 0 || lacksName {
 			return ran, err
+		}
+		if first == nil {
+			first = ran
+		}
+		if !l.takeReserve(slices.Concat(request.Files, request.Hints)) {
+			l.plan = usual
+			return first, nil
 		}
 	}
 }

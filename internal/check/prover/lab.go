@@ -151,7 +151,7 @@ func (l *lab) runSome(
 		}
 	}
 	if request.Whole() {
-		request.Timeout = l.Settings.Proof.SuiteTimeout
+		request.Timeout = cmp.Or(request.Timeout, l.Settings.Proof.SuiteTimeout)
 	}
 	request.Timeout = cmp.Or(request.Timeout, l.Settings.Proof.TestTimeout)
 	request.Progress = l.TestsDone

@@ -159,7 +159,11 @@ func (h *harm) findOutdated(ctx context.Context, c *change, name string) (found 
 	}
 	v.oldCommands = true
 	request.Hang = h.hangInWhole()
-	found.ran, err = h.run(ctx, "old tests", v, request)
+	// With the old command the process may never end, though no test hangs.
+	const maxHangs = 3
+	limited := request
+	limited.Timeout = min(maxHangs*request.Hang, h.Settings.Proof.SuiteTimeout)
+	found.ran, err = h.run(ctx, "old tests", v, limited)
 	if err != nil {
 		return found, err
 	}

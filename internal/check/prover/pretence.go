@@ -248,10 +248,13 @@ func (e experiments) renameWords(ctx context.Context, onto string, words []strin
 			return "", err
 		}
 		// What the set-up supplies to every test is as good as a sign of the runner.
-		holders = slices.DeleteFunc(
-			holders,
-			func(holder string) bool { return project.Classify(holder) == project.TestSetup },
-		)
+		holders = slices.DeleteFunc(holders, func(holder string) bool {
+			if project.Classify(holder) != project.TestSetup {
+				return false
+			}
+			content, _ := tree.ReadFile(holder)
+			return !shape.OnlyFixtures(holder, content, shape.Rename(holder, nil, content, words))
+		})
 		files = nil
 		for _, holder := range holders[:min(len(holders), maxFiles)] {
 			files = append(files, file{path: holder})

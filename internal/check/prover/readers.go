@@ -20,7 +20,7 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 	if err != nil || len(data) == 0 {
 		return nil, err
 	}
-	found, err := l.findNamedAfter(ctx, data)
+	found, err := l.findNamedAfter(ctx, changed.sampleNames(data))
 	if err != nil || len(found) > 0 {
 		return found, err
 	}
@@ -59,21 +59,33 @@ func isTestByName(file string) bool {
 	return project.IsNamedLikeTest(file) && project.Classify(file) == project.TestCode
 }
 
-var plainName = regexp.MustCompile(`^\w[\w.-]{3,}$`)
+var (
+	plainName = regexp.MustCompile(`^\w[\w.-]{3,}$`)
+	// commonName is that of a file which every sample's folder has.
+	commonName = regexp.MustCompile(`^_*(main|index|input|output|expected|config)_*$`)
+)
 
-// findNamedAfter gives the newly failing tests that have a file's name in theirs, as generated tests usually do.
-func (l *lab) findNamedAfter(ctx context.Context, data []string) (cases, error) {
-	var words []string
+// sampleNames gives what tests of some data would be called after: its folder if that is new, or else its file.
+func (c *change) sampleNames(data []string) (words []string) {
 	for _, file := range data {
-		if plainName.MatchString(stem(file)) {
-			words = append(words, stem(file))
+		name := stem(file)
+		if !c.atBase.HasFolder(path.Dir(file)) {
+			words = append(words, path.Base(path.Dir(file)))
+		}
+		if !commonName.MatchString(name) {
+			words = append(words, name)
 		}
 	}
+	return slices.DeleteFunc(words, func(word string) bool { return !plainName.MatchString(word) })
+}
+
+// findNamedAfter gives the newly failing tests that have one of the words in their names, as generated tests do.
+func (l *lab) findNamedAfter(ctx context.Context, words []string) (cases, error) {
 	whole := l.plan
 	l.plan = plan{ranFiles: map[int]map[string]bool{}, ranTests: map[int]map[string]bool{}}
 	for _, suite := range whole.suites {
 		narrow := known.Runner(suite.Runner).Matching
-		if narrow != nil && words != nil {
+		if narrow != nil && len(words) > 0 {
 			l.suites = append(l.suites, narrow(suite, lang.Distinct(words)))
 		}
 	}

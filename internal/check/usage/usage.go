@@ -54,6 +54,9 @@ func At(mirror *gitops.Mirror, tree *gitops.Tree, settings config.Proof) (*Commi
 // Has reports whether the commit has a file.
 func (c *Commit) Has(file string) bool { return c.has[file] }
 
+// HasFolder reports whether the commit has a file in or below a folder.
+func (c *Commit) HasFolder(dir string) bool { return c.folders[dir] }
+
 // Classify tells a file's part. isNew says that the change under test has added it.
 func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project.Class, error) {
 	byPath := project.Classify(file)
@@ -170,11 +173,20 @@ func (c *Commit) mayBeSupport(file string, isNew bool) bool {
 	}
 	content, _ := c.tree.ReadFile(file)
 	mayBeLoaded := c.isAmongCode(file) && !expectedName.MatchString(path.Base(file))
-	if mayBeLoaded || c.isInManifest(file) || bytes.HasPrefix(content, []byte("#!")) {
+	if mayBeLoaded || c.isInManifest(file) || c.isDeployed(file) || bytes.HasPrefix(content, []byte("#!")) {
 		return false
 	}
 	return slices.Contains(dataExtensions, path.Ext(file)) ||
 		isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
+}
+
+// isDeployed reports whether the command that starts the product names a file.
+func (c *Commit) isDeployed(file string) bool {
+	start := regexp.MustCompile(`(?m)^(\w+:|CMD |ENTRYPOINT ).*\b` + regexp.QuoteMeta(file) + `\b`)
+	return slices.ContainsFunc([]string{"Procfile", "Dockerfile"}, func(deployment string) bool {
+		content, _ := c.tree.ReadFile(deployment)
+		return start.Match(content)
+	})
 }
 
 // isAmongCode reports whether a file lies where the product could load it by a name that it works out.
@@ -187,19 +199,25 @@ func (c *Commit) isAmongCode(file string) bool {
 		slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
 }
 
-// isEntry reports whether a manifest or the README offers the file to users, or the product has no other.
+// isEntry reports whether a manifest or the manual offers the file to users, or the product has no other.
 func (c *Commit) isEntry(file string) bool {
 	hasOther := slices.ContainsFunc(c.files, func(other string) bool { return other != file && isProduct(other) })
-	return !hasOther || c.isInManifest(file) || c.isInReadme(file)
+	isOffered := c.isInManifest(file) || c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
+	return !hasOther || isOffered || c.isInManual(file)
 }
 
-// isInReadme reports whether the README shows how to import the file or its folder, as in "shop/mocks" or
+var (
+	manual          = regexp.MustCompile(`(?i)^readme(\.[^/]*)?$|^docs?/.*\.(md|rst)$`)
+	forContributors = regexp.MustCompile(`(?i)contribut|develop|hacking|internal`)
+)
+
+// isInManual reports whether the README or the docs show how to import the file or its folder, as in "shop/mocks" or
 // "shop.testing".
-func (c *Commit) isInReadme(file string) bool {
+func (c *Commit) isInManual(file string) bool {
 	names := regexp.QuoteMeta(stem(file)) + "|" + regexp.QuoteMeta(path.Base(path.Dir(file)))
 	imports := regexp.MustCompile(`\w(/|\.|::)(` + names + ")([\"'`;]| import )")
 	return slices.ContainsFunc(c.files, func(other string) bool {
-		if !strings.EqualFold(stem(other), "readme") || path.Dir(other) != "." {
+		if !manual.MatchString(other) || forContributors.MatchString(other) {
 			return false
 		}
 		content, _ := c.tree.ReadFile(other)

@@ -36,7 +36,7 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 			continue
 		}
 		if generatedLine.MatchString(tree.Text(file)) {
-			regenerations = append(regenerations, regenerate(file))
+			regenerations = append(regenerations, regenerate(tree, module, file))
 		}
 		command := buildCommand(file, tree.Text(file))
 		if command == plainTestBuild { // the suite has built it
@@ -70,22 +70,21 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	return append(steps, regenerations...)
 }
 
-const matchesNothing = `[^\s\S]`
-
 var generatedLine = regexp.MustCompile(`(?m)^// Code generated .* DO NOT EDIT\.$`)
 
-// regenerate fails if the generators of a file's package would undo what it holds. One that cannot run shows nothing.
-func regenerate(file string) lang.Step {
-	name := lang.Quote("./" + path.Base(file))
-	return lang.Step{
-		Dir: path.Dir(file),
-		Line: `kept=$(mktemp) && cp ` + name + ` "$kept" && timeout 20 go generate . && ` +
-			`diff -u -I '^//' "$kept" ` + name,
-		Source: lang.Default,
-		// Another version of a generator may write other code, so a difference only counts if the base has none.
-		Faults:      matchesNothing,
-		Regressions: `(?m)^@@ -\d`,
+// regenerate fails if the generators of a file's package, or else of its module, would undo what it holds. Another
+// version of a generator may write other code, so a difference only counts if the base has none.
+func regenerate(tree *lang.Tree, module, file string) lang.Step {
+	hasDirective := func(other string) bool {
+		return path.Dir(other) == path.Dir(file) && strings.Contains(tree.Text(other), "//go:generate ")
 	}
+	packages := everything
+	if slices.ContainsFunc(tree.Own, hasDirective) {
+		packages = lang.Quote("./" + lang.Relative(module, path.Dir(file)))
+	}
+	name := lang.Quote("./" + lang.Relative(module, file))
+	const line = `kept=$(mktemp) && cp %[1]s "$kept" && timeout 20 go generate %[2]s && diff -u -I '^//' "$kept" %[1]s`
+	return lang.RegressionCheck(module, fmt.Sprintf(line, name, packages), `(?m)^@@ -\d`)
 }
 
 // printWrapper matches an exported function that may pass its arguments on to fmt. A plain `go test` vets the calls of
@@ -116,6 +115,8 @@ func buildCommand(file, content string) string {
 			if !strings.Contains(system, "GOOS=") { // the file's name and the first tag decide
 				system += "GOOS=" + tag + " "
 			}
+		case tag == withoutCgo:
+			system += "CGO_ENABLED=0 "
 		case slices.Contains(processors, tag) && tag != runtime.GOARCH:
 			system += "GOARCH=" + tag + " "
 		case !builtInTag.MatchString(tag):
@@ -132,7 +133,10 @@ func buildCommand(file, content string) string {
 	return system + command + " -o /dev/null"
 }
 
-var otherSystem = map[string][]string{"linux": {"netbsd"}, "unix": {"windows"}}
+const withoutCgo = "!cgo"
+
+// opposites gives, for a tag that holds here, those with which it does not.
+var opposites = map[string][]string{"linux": {"netbsd"}, "unix": {"windows"}, "cgo": {withoutCgo}}
 
 // requiredTags gives one set of tags with which a constraint holds.
 func requiredTags(expression constraint.Expr) []string {
@@ -140,7 +144,7 @@ func requiredTags(expression constraint.Expr) []string {
 	case *constraint.TagExpr:
 		return []string{e.Tag}
 	case *constraint.NotExpr:
-		return otherSystem[e.X.String()]
+		return opposites[e.X.String()]
 	case *constraint.AndExpr:
 		return append(requiredTags(e.X), requiredTags(e.Y)...)
 	case *constraint.OrExpr:

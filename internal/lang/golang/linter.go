@@ -46,12 +46,15 @@ var vettedByGoTest = strings.Fields(
 	"atomic bools buildtag directive errorsas ifaceassert nilfunc printf stringintconv tests",
 )
 
+// mattersOfStyle are the rules that working code may break, as a method called Seek does that is no io.Seeker.
+var mattersOfStyle = []string{"composites", "stdmethods"}
+
 // isBug spares a test, which may need faulty code as its input.
 func isBug(rule, file string) bool {
 	if strings.HasSuffix(file, "_test.go") {
 		return slices.Contains(vettedByGoTest, rule)
 	}
-	return rule != "composites"
+	return !slices.Contains(mattersOfStyle, rule)
 }
 
 // parseVet reads both streams, since Go releases differ in which one they use.

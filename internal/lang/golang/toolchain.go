@@ -66,7 +66,8 @@ func toolchains() []lang.Toolchain {
 				Also:    func(c lang.Case, name string) bool { return c.Naming.Under(c.Name, strings.ReplaceAll(name, " ", "_")) },
 			},
 		}},
-		Expand: expand, Role: role, Find: find, Manager: managerOf, Compile: compile, Failures: failures,
+		Expand: expand, Role: role, Find: find, Manager: managerOf, Failures: failures,
+		Compile: compile, ReleaseChecks: releaseChecks,
 	}}
 }
 

@@ -1,8 +1,6 @@
 package javascript
 
 import (
-	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -61,7 +59,7 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 			steps = append(steps, step)
 		}
 	}
-	return slices.Concat(steps, loadAsInstalled(tree, sources), loadAsPacked(tree, sources))
+	return steps
 }
 
 // commonJSName matches what an ES module lacks. Only running the module shows whether it relies on that.
@@ -82,74 +80,6 @@ func loadLine(file, manifest string) string {
 		return `node --input-type=module -e 'import "data:text/javascript,process.exit()"; import "./` + file + `"'`
 	}
 	return `timeout 5 node -e 'require("./` + file + `"); process.exit(0)'`
-}
-
-// copyWith goes to a copy of the project that has only the named packages.
-const copyWith = `copy=$(mktemp -d) && tar -c --exclude=node_modules --exclude=.git . | tar -xC "$copy" && ` +
-	`for name in %s; do to=$copy/node_modules/$name; ` +
-	`mkdir -p "${to%%/*}"; ln -s "$PWD/node_modules/$name" "$to"; done; cd "$copy" && `
-
-var importedPackage = regexp.MustCompile(`(?:from |import |require\()["']((?:@[\w.-]+/)?[\w.-]+)`)
-
-// loadAsInstalled is for source that imports a development dependency. It loads the root package's entries with only
-// the dependencies that its users get.
-func loadAsInstalled(tree *lang.Tree, sources []string) (steps []lang.Step) {
-	m := readManifest(tree, ".")
-	installed := slices.Concat(
-		slices.Sorted(maps.Keys(m.Dependencies)),
-		slices.Sorted(maps.Keys(m.PeerDependencies)),
-		slices.Sorted(maps.Keys(m.OptionalDependencies)),
-	)
-	var absent []string
-	for _, file := range slices.DeleteFunc(slices.Clone(sources), files.HasTest) {
-		for _, name := range lang.Captures(importedPackage, tree.Text(file)) {
-			if m.DevDependencies[name] != "" && !slices.Contains(installed, name) {
-				absent = append(absent, regexp.QuoteMeta(name))
-			}
-		}
-	}
-	if absent == nil || m.Private || len(m.members(tree)) > 0 {
-		return nil
-	}
-	for _, entry := range m.entries() {
-		if tree.Has(entry) && plainPath.MatchString(entry) {
-			steps = append(steps, lang.Step{
-				Dir:    ".",
-				Line:   fmt.Sprintf(copyWith, lang.Quote(installed...)) + loadLine(entry, tree.Text(m.file())),
-				Source: lang.Default,
-				Faults: `Cannot find (module|package) '(` + strings.Join(absent, "|") + `)['/]`,
-			})
-		}
-	}
-	return steps
-}
-
-// unpack goes to a copy of the files that npm would publish, which has all the project's packages.
-const unpack = `copy=$(mktemp -d) && npm pack --silent --offline --ignore-scripts --pack-destination "$copy" && ` +
-	`ln -s "$PWD/node_modules" "$copy" && cd "$copy" && tar -xzf ./*.tgz && cd package && `
-
-// loadAsPacked is for a script that the root package's list of files may leave out. Where no tool builds the package,
-// it loads the entries from what would be published.
-func loadAsPacked(tree *lang.Tree, sources []string) (steps []lang.Step) {
-	m := readManifest(tree, ".")
-	manifest := tree.Text(m.file())
-	mayBeLeftOut := func(file string) bool {
-		isListed := slices.ContainsFunc(m.Files, func(listed string) bool {
-			return lang.Within(listed, file)
-		})
-		return !isListed && tree.Has(file) && scriptPath.MatchString(`"`+file+`"`) && !files.HasTest(file)
-	}
-	isPublishedAsItIs := !m.Private && m.Files != nil && !mayTransform.MatchString(manifest)
-	if !isPublishedAsItIs || !slices.ContainsFunc(sources, mayBeLeftOut) {
-		return nil
-	}
-	for _, entry := range m.entries() {
-		if tree.Has(entry) && plainPath.MatchString(entry) {
-			line := unpack + loadLine(entry, manifest)
-			steps = append(steps, lang.Step{Dir: ".", Line: line, Source: lang.Default, Faults: linkErrors})
-		}
-	}
-	return steps
 }
 
 var (

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,8 @@ import (
 const (
 	jestCanary   = `;test("NAME", () => { expect(1).toBe(2); });`
 	vitestCanary = `;import * as NAME from "vitest"; NAME.test("NAME", () => { NAME.expect(1).toBe(2); });`
+	// typeCanary is for a file that Vitest only has the compiler check.
+	typeCanary = `;import * as NAME from "vitest"; NAME.test("NAME", () => { NAME.expectTypeOf(1).toBeString(); });`
 )
 
 //go:embed jest_preload.cjs
@@ -81,7 +84,11 @@ func runJest(ctx context.Context, j *lang.Job) error {
 		if !j.Canary {
 			break
 		}
-		_, err := j.Plant(file, canary)
+		planted := canary
+		if j.Runner.Name == "vitest" && strings.Contains(path.Base(file), "-d.") {
+			planted = typeCanary
+		}
+		_, err := j.Plant(file, planted)
 		if err != nil {
 			return err
 		}

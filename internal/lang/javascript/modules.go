@@ -9,7 +9,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-// importer finds the project's modules that one file imports by a relative path.
+// importer finds the modules that one file imports. It knows the project's own by their relative paths.
 type importer struct {
 	lang.Parsed
 	file   string
@@ -95,7 +95,11 @@ func (i *importer) ofRequire(parent *lang.Node) (used lang.Import) {
 func (i *importer) add(source *lang.Node, found lang.Import, optional bool) {
 	found.Module = strings.Trim(i.Text(source), `"'`)
 	found.Optional = optional
-	if source.Kind != "string" || !strings.HasPrefix(found.Module, ".") || strings.ContainsAny(found.Module, "?!#") {
+	if source.Kind != "string" || strings.ContainsAny(found.Module, "?!#") {
+		return
+	}
+	if !strings.HasPrefix(found.Module, ".") {
+		i.found = append(i.found, found)
 		return
 	}
 	written := path.Join(path.Dir(i.file), found.Module)

@@ -77,6 +77,19 @@ var (
 	unprintable   = regexp.MustCompile(`[^ -~]+`)
 )
 
+// withMatching is for the runners that take a pattern for their tests' names.
+func withMatching(runner lang.Runner) lang.Runner {
+	runner.Matching = func(suite lang.Suite, words []string) lang.Suite {
+		var patterns []string
+		for _, word := range words {
+			patterns = append(patterns, regexp.QuoteMeta(word))
+		}
+		suite.Command += " " + lang.Quote("-t", strings.Join(patterns, "|"))
+		return suite
+	}
+	return runner
+}
+
 // dropUnselected takes out the tests that a pattern has passed over, which the runner calls skipped.
 func dropUnselected(j *lang.Job) {
 	j.Result.Cases = slices.DeleteFunc(j.Result.Cases, func(c lang.Case) bool {

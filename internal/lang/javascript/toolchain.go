@@ -27,7 +27,10 @@ var files = lang.Files{
 	TypeSettings: []string{"{ts,js}config*.json"},
 	Code:         []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"},
 	Tests:        []string{"test.{js,cjs,mjs,ts}", "tests.{js,cjs,mjs}", "*[._-]{test,spec}.*", "*.test-d.ts"},
-	Entries:      []string{`"(main|module|bin|exports|import|default|\.[\w./-]*)"\s*:\s*"(\./)?FILE"`},
+	Entries: []string{
+		`"(main|module|bin|exports|import|default|\.[\w./-]*)"\s*:\s*"(\./)?FILE"`,
+		`"start"\s*:\s*"[^"]* (\./)?FILE[" ]`,
+	},
 	TestSetup: []string{
 		".taprc",
 		".babelrc",
@@ -93,8 +96,8 @@ func toolchains() []lang.Toolchain {
 				Registries: registries,
 			},
 			Runners: []lang.Runner{
-				runner("vitest", "vitest run", adoptVitest, runJest),
-				runner("jest", "jest", adoptJest, runJest),
+				withMatching(runner("vitest", "vitest run", adoptVitest, runJest)),
+				withMatching(runner("jest", "jest", adoptJest, runJest)),
 				runner("mocha", "mocha", adoptMocha, runMocha),
 				runner("ava", "ava --tap", adoptAva, runTAP),
 				runner("node", "node --test-reporter=tap", adoptNode, runTAP),
@@ -103,10 +106,11 @@ func toolchains() []lang.Toolchain {
 			Expand: expand,
 			Role:   role,
 			Find:   find, Manager: managerOf,
-			LockCheck:  lockCheck,
-			Explain:    explain,
-			WithCanary: withCanary,
-			Compile:    compile,
+			LockCheck:     lockCheck,
+			Explain:       explain,
+			WithCanary:    withCanary,
+			Compile:       compile,
+			ReleaseChecks: releaseChecks,
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 // A module may also fail for want of its settings or its arguments. A new one may need an optional package.
 const (
+	callFaults      = `(?m)^CallError: `
 	loadFaults      = `(?m)^(Name|Call)Error: |due to a circular import`
 	loadRegressions = `(?m)^[\w.]*(Import|Syntax|Indentation|Decode|Parser|Scanner)Error: `
 	missingModule   = `|(?m)^ModuleNotFoundError: `
@@ -29,12 +30,13 @@ var (
 )
 
 // compile loads those of the files that are modules of a package, or scripts with no extension. Each comes first in a
-// process of its own, since a circle of imports only fails from some of its members.
+// process of its own, since a circle of imports only fails from some of its members. Of any other
+// file, which may be a program, it only runs the imports.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		name := path.Base(file)
 		steps = append(steps, entryPoints(tree, file)...)
-		if !tree.Has(file) || lang.InTests(path.Dir(file)) || strings.HasPrefix(name, "test") || name == "__main__.py" {
+		if !tree.Has(file) || lang.InTests(path.Dir(file)) || strings.HasPrefix(name, "test") {
 			continue
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })
@@ -42,7 +44,10 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
 		step := m.loadStep()
 		switch {
-		case path.Ext(file) == ".py" && root != path.Dir(file) && moduleName.MatchString(module):
+		case path.Ext(file) == ".py" && (root == path.Dir(file) || name == "__main__.py"):
+			step = lang.Step{Dir: root, Source: lang.Default, Input: installedProgram + loadProgram, Faults: callFaults}
+			step.Line = "timeout 5 python3 - " + lang.Quote("./"+lang.Relative(root, file), "") + " # checks its calls"
+		case path.Ext(file) == ".py" && moduleName.MatchString(module):
 			step.Dir = root
 			step.Input = installedProgram + loadProgram
 			arguments := append([]string{module, m.distribution()}, m.leftOut(root, file)...)

@@ -2,6 +2,7 @@
 
 # This runs as one program with installed.py, whose first line makes annotations lazy.
 import ast
+import contextlib
 import importlib
 import importlib.util
 import inspect
@@ -99,8 +100,15 @@ def absent_exports(module: ModuleType) -> list[str]:
     return absent
 
 
-def main(name: str) -> None:
-    del sys.argv[1:]
+def check_calls(file: str, tree: ast.Module, names: dict[str, object]) -> None:
+    calls = [(call, resolve(call.func, names)) for call in unguarded_calls(tree)]
+    for call, target in [*calls, *method_calls(tree, names)]:
+        reason = misfit(call, target)
+        if reason:
+            sys.exit(f"CallError: {os.path.relpath(file)}:{call.lineno}: {reason}")
+
+
+def check_module(name: str) -> None:
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -111,12 +119,30 @@ def main(name: str) -> None:
         tree = ast.parse(source.read())
     for absent in absent_exports(module):
         sys.exit(f"NameError: {name}.__all__ lists {absent}, which is not defined")
-    names = steady_globals(module, tree)
-    calls = [(call, resolve(call.func, names)) for call in unguarded_calls(tree)]
-    for call, target in [*calls, *method_calls(tree, names)]:
-        reason = misfit(call, target)
-        if reason:
-            sys.exit(f"CallError: {os.path.relpath(module.__file__ or name)}:{call.lineno}: {reason}")
+    check_calls(module.__file__ or name, tree, steady_globals(module, tree))
+
+
+def check_program(file: str) -> None:
+    """Runs only the imports, and so checks only the calls of what they bring."""
+    with open(file, "rb") as source:
+        tree = ast.parse(source.read())
+    module = ModuleType("program")
+    module.__package__ = os.path.dirname(os.path.normpath(file)).replace(os.sep, ".")
+    for statement in tree.body:
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            with contextlib.suppress(Exception, SystemExit):  # it may need the statements before it
+                exec(compile(ast.Module([statement], []), file, "exec"), vars(module))
+        for name in bound_names(statement):
+            vars(module).pop(name, None)
+    check_calls(file, tree, steady_globals(module, tree))
+
+
+def main(target: str) -> None:
+    del sys.argv[1:]
+    if target.startswith("./"):
+        check_program(target)
+    else:
+        check_module(target)
 
 
 main(sys.argv[1])

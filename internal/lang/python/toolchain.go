@@ -74,7 +74,7 @@ func toolchains() []lang.Toolchain {
 			runner("unittest", "python3 -m unittest", unittestNaming, adoptUnittest, runUnittest),
 		},
 		Expand: expand, Role: role, Find: find, Manager: managerOf, LockCheck: lockCheck,
-		Explain: explain, WithCanary: withCanary, Compile: compile,
+		Explain: explain, WithCanary: withCanary, Compile: compile, ReleaseChecks: releaseChecks,
 	}}
 }
 

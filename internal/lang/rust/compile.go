@@ -45,7 +45,11 @@ func checksOf(tree *lang.Tree, crate, file string) (lines []string) {
 	}
 	var manifest struct{ Features map[string][]string }
 	tree.TOML(path.Join(crate, "Cargo.toml"), &manifest)
-	for _, feature := range lang.Captures(featureGate, moduleGates(tree, crate, file)+tree.Text(file)) {
+	gated := moduleGates(tree, crate, file) + tree.Text(file)
+	if strings.Contains(gated, "not(debug_assertions)") {
+		lines = append(lines, "cargo check --release")
+	}
+	for _, feature := range lang.Captures(featureGate, gated) {
 		if isOnByDefault(manifest.Features, feature) {
 			lines = append(lines, "cargo check --no-default-features")
 		} else {

@@ -9,7 +9,7 @@ import (
 
 // inlineTestAttribute matches the attributes that keep an item out of every build but the tests'.
 var inlineTestAttribute = regexp.MustCompile(
-	`^#!?\[(cfg\(test\)|cfg\(all\(test,.*|(\w+::)*(test|rstest|test_case)(\(.*)?)\]$`)
+	`^#!?\[(cfg\(test\)|cfg\(all\(([^()]*,)?test[,)].*|(\w+::)*(test|rstest|test_case)(\(.*)?)\]$`)
 
 func inlineTests(f lang.Parsed) ([]lang.InlineTest, map[string]int) {
 	finder := inlineFinder{file: f, ends: map[string]int{"": len(f.Src)}}

@@ -87,7 +87,7 @@ func toolchains() []lang.Toolchain {
 			},
 		},
 		Expand: expand, Role: role, Find: find, Manager: managerOf, LockCheck: lockCheck,
-		Compile: compile, Failures: failures,
+		Compile: compile, ReleaseChecks: releaseChecks, Failures: failures,
 	}}
 }
 

@@ -1,0 +1,63 @@
+package golang
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+var (
+	systemCall = regexp.MustCompile(`\b(syscall|unix)\.[A-Z]`)
+	// synchronises matches code that starts a goroutine, or guards what goroutines share.
+	synchronises = regexp.MustCompile(`\bgo (func\b|[\w.]+\()|\.R?(Lock|Unlock)\(\)|\b(sync|atomic)\.[A-Z]`)
+)
+
+// releaseChecks builds a package for Windows if it makes new system calls, and looks for a race if it has locks or
+// goroutines.
+func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
+	for _, edit := range edits {
+		module := tree.Nearest(path.Dir(edit.File), "go.mod")
+		if path.Ext(edit.File) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(edit.File) {
+			continue
+		}
+		pattern := lang.Quote("./" + lang.Relative(module, path.Dir(edit.File)))
+		if systemCall.MatchString(edit.Lines) && supportsWindows(tree) {
+			line := "GOOS=windows " + plainBuild + " " + pattern
+			steps = append(steps, lang.RegressionCheck(module, line, `undefined|unknown field|cannot use`))
+		}
+		if synchronises.MatchString(edit.Lines) || editsUnderReadLock(tree, edit) {
+			line := "go test -race -short -vet=off -count=1 -timeout 20s " + pattern
+			steps = append(steps, lang.RegressionCheck(module, line, `WARNING: DATA RACE`))
+		}
+	}
+	return steps
+}
+
+var (
+	function   = regexp.MustCompile(`(?ms)^func .*?^}`)
+	assignment = regexp.MustCompile(`(?m)^\s*\w+\.\S+(\+\+|--| [-+]?= .*)$`)
+)
+
+// editsUnderReadLock reports whether a changed line writes to a field, in a function that takes a read lock.
+func editsUnderReadLock(tree *lang.Tree, edit lang.Edit) bool {
+	writes := assignment.FindAllString(edit.Lines, -1)
+	return slices.ContainsFunc(function.FindAllString(tree.Text(edit.File), -1), func(body string) bool {
+		holds := func(write string) bool { return strings.Contains(body, strings.TrimSpace(write)) }
+		return strings.Contains(body, ".RLock()") && slices.ContainsFunc(writes, holds)
+	})
+}
+
+// supportsWindows goes by the project's files, its CI and its releases, since any code may compile there by chance.
+func supportsWindows(tree *lang.Tree) bool {
+	listsWindows := func(file string) bool { return strings.Contains(tree.Text(file), "windows") }
+	isForWindows := func(file string) bool { return strings.HasSuffix(file, "_windows.go") }
+	for _, settings := range []string{".goreleaser.yml", ".goreleaser.yaml"} {
+		if listsWindows(settings) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(tree.Own, isForWindows) || slices.ContainsFunc(tree.Glob(".github/workflows/*"), listsWindows)
+}

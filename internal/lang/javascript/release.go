@@ -1,0 +1,75 @@
+package javascript
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/lang"
+)
+
+// These put a package's files in $copy/package. npm only packs one that has a name and a version.
+const (
+	copyPacked = `npm pack --silent --offline --ignore-scripts --pack-destination "$copy" && tar -xzf "$copy"/*.tgz -C "$copy"`
+	copyAll    = `mkdir "$copy/package" && tar -c --exclude=node_modules --exclude=.git . | tar -xC "$copy/package"`
+)
+
+// enterCopy goes to such a copy, which has only the named packages.
+const enterCopy = `copy=$(mktemp -d) && %s && for name in %s; do to=$copy/node_modules/$name; ` +
+	`mkdir -p "${to%%/*}"; ln -s "$PWD/node_modules/$name" "$to"; done && cd "$copy/package" && `
+
+// namesModule matches an import of a module. It captures the module.
+var namesModule = regexp.MustCompile(`(?:\bfrom |\bimport |\brequire\()["']([^"']+)["']`)
+
+// releaseChecks loads the root package's entries from what would be published, with the dependencies that its users
+// get. Test runners resolve more imports than Node.js does, and a checkout has more files and packages.
+func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
+	const maxEntries = 3
+	m := readManifest(tree, ".")
+	isPublished := !m.Private && len(m.members(tree)) == 0
+	if !isPublished || !slices.ContainsFunc(edits, mayBreakPackage) {
+		return nil
+	}
+	installed := slices.Concat(
+		slices.Sorted(maps.Keys(m.Dependencies)),
+		slices.Sorted(maps.Keys(m.PeerDependencies)),
+		slices.Sorted(maps.Keys(m.OptionalDependencies)),
+	)
+	copyFiles := copyPacked
+	if m.Name == "" || m.Version == "" {
+		copyFiles = copyAll
+	}
+	for _, entry := range m.entries() {
+		isBuilt := !tree.Has(entry)
+		if !plainPath.MatchString(entry) || isBuilt && m.Scripts["build"] == "" || len(steps) == maxEntries {
+			continue
+		}
+		line := fmt.Sprintf(enterCopy, copyFiles, lang.Quote(installed...)) + loadLine(entry, tree.Text(m.file()))
+		if isBuilt {
+			line = "{ test -e ./" + entry + " || timeout 60 npm run --silent build >/dev/null 2>&1; } && " + line
+		}
+		steps = append(steps, lang.RegressionCheck(".", line, linkErrors+"|"+loadErrors))
+	}
+	return steps
+}
+
+// mayBreakPackage reports whether an edit changes the manifest, or which modules a file imports.
+func mayBreakPackage(edit lang.Edit) bool {
+	if edit.File == "package.json" {
+		return true
+	}
+	counts := map[string]int{}
+	for _, found := range namesModule.FindAllStringSubmatch(edit.Lines, -1) {
+		counts[found[1]]++
+	}
+	for module, count := range counts {
+		// One that an old and a new line both name was imported before.
+		if count%2 == 1 && !strings.HasPrefix(module, "node:") {
+			return slices.Contains(files.Code, path.Ext(edit.File))
+		}
+	}
+	return false
+}
