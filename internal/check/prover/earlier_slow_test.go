@@ -178,3 +178,34 @@ func TestATestThatIsNamedAfterChangedDataIsFoundAlone(t *testing.T) {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}
 }
+
+// The first row always panics, so the second only ever runs if it is run alone.
+func TestASubtestIsRunAloneIfASiblingPanics(t *testing.T) {
+	const source = "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"
+	const tests = `package shop
+
+import "testing"
+
+func TestTwice(t *testing.T) {
+	t.Run("broken", func(t *testing.T) { panic("always") })
+	t.Run("five", func(t *testing.T) {
+		if Twice(5) != 10 {
+			t.Error("wrong")
+		}
+	})
+}
+`
+	t.Parallel()
+	repo, p := newProver(t)
+	sound := repo.Add("", files{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": source, "shop_test.go": tests})
+	today := repo.Add(sound, files{"shop.go": swap(source, "*", "+")})
+	tester, err := p.Backport(t.Context(), proof.Repro{Base: today, Commit: today, Tests: []string{"TestTwice/five"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	if err != nil || found.Commit == nil || found.Commit.ID != today {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}

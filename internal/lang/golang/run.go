@@ -112,7 +112,11 @@ func runGo(ctx context.Context, j *lang.Job) error {
 		return nil
 	}
 	j.Show(lang.Call{Args: []string{"-count=1", "-run", anyOf(names)}, Words: packages})
-	return g.run(ctx, packages, []string{"-run", anyOf(append(names, canaries...))}, 0)
+	err := g.run(ctx, packages, []string{"-run", anyOf(append(names, canaries...))}, 0)
+	if err != nil {
+		return err
+	}
+	return g.rerunCutOff(ctx)
 }
 
 func anyOf(names []string) string {
