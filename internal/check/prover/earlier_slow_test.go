@@ -209,3 +209,28 @@ func TestTwice(t *testing.T) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
+
+func TestALargeTableDoesNotCrowdOutTheTestThatOncePassed(t *testing.T) {
+	const tests = "import pytest\nfrom shop import twice\n\n\n@pytest.mark.parametrize('n', range(30))\n" +
+		"def test_never(n):\n    assert twice(n) == -1\n\n\ndef test_once():\n    assert twice(5) == 10\n"
+	at, followed, found := traced(t,
+		[]files{{"shop.py": doubles, "test_shop.py": ""}, {"shop.py": addsTwo}},
+		files{"test_shop.py": tests})
+	if at != 1 {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}
+
+func TestATestThatIsNamedAfterANewFolderOfDataIsFoundAlone(t *testing.T) {
+	const reader = "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
+		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*/main.txt')\n\n\n" +
+		"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: file.parent.name)\ndef test_sample(sample):\n" +
+		"    exec(sample.read_text())\n\n\ndef test_main_is_endless():\n    time.sleep(3600)\n"
+	at, followed, found := traced(t, []files{
+		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small/main.txt": "assert True\n"},
+		{"shop.py": addsTwo},
+	}, files{"tests/samples/large/main.txt": "assert twice(5) == 10\n"})
+	if at != 1 {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}

@@ -61,13 +61,24 @@ func (p Prover) FindTests(ctx context.Context, repro proof.Repro) (proof.Repro, 
 	if isBroken {
 		return repro, broken
 	}
-	repro.Tests = found.innermost().names()
-	repro.Tests = repro.Tests[:min(len(repro.Tests), maxCandidates)]
+	repro.Tests = candidates(found.innermost())
 	return repro, err
 }
 
 // maxCandidates bounds the tests that are carried through the history at once.
 const maxCandidates = 20
+
+// candidates takes the rows of each test function in turn, so that one large table does not crowd out the others.
+func candidates(failed cases) []string {
+	rowsSoFar, place := map[string]int{}, map[string]int{}
+	for _, c := range failed {
+		place[c.Name] = rowsSoFar[c.Title()]
+		rowsSoFar[c.Title()]++
+	}
+	names := failed.names()
+	slices.SortStableFunc(names, func(a, b string) int { return place[a] - place[b] })
+	return names[:min(len(names), maxCandidates)]
+}
 
 // findChanged gives the tests that fail with a change of tests, or else those that it wrote.
 func (l *lab) findChanged(ctx context.Context, changed *change, files []string) (cases, error) {
