@@ -93,7 +93,9 @@ func (l *lab) findChanged(ctx context.Context, changed *change, files []string) 
 	}
 	found, err := l.newlyFailing(ctx, failed)
 	// Data may look like code, and not load as a test.
-	writtenAreBroken := len(written) > 0 && len(ran.problems()) > 0
+	mayBeData := func(file string) bool { return project.Classify(file).OfTests() && !isTestByName(file) }
+	onlyData := len(slices.DeleteFunc(slices.Clone(files), mayBeData)) == 0
+	writtenAreBroken := len(written) > 0 && len(ran.problems()) > 0 && !onlyData
 	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && !writtenAreBroken {
 		found, err = l.findReaders(ctx, changed, files)
 	}

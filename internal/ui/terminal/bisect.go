@@ -74,6 +74,9 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 		summary = "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
 	}
 	summary = cmp.Or(summary, "The time ran out before an earlier commit was tried.")
+	if history.Commit == nil && len(request.Tests) == 0 && len(tester.Tests()) > 1 {
+		summary += " One failing test can spoil another, so try one alone by its name."
+	}
 	return Bisection{summary, tester.Tests(), history}, err
 }
 
