@@ -223,13 +223,13 @@ func TestALargeTableDoesNotCrowdOutTheTestThatOncePassed(t *testing.T) {
 
 func TestATestThatIsNamedAfterANewFolderOfDataIsFoundAlone(t *testing.T) {
 	const reader = "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
-		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*/main.txt')\n\n\n" +
+		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*/main.py')\n\n\n" +
 		"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: file.parent.name)\ndef test_sample(sample):\n" +
 		"    exec(sample.read_text())\n\n\ndef test_main_is_endless():\n    time.sleep(3600)\n"
 	at, followed, found := traced(t, []files{
-		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small/main.txt": "assert True\n"},
+		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small/main.py": "assert True\n"},
 		{"shop.py": addsTwo},
-	}, files{"tests/samples/large/main.txt": "assert twice(5) == 10\n"})
+	}, files{"tests/samples/large/main.py": "def test_large():\n    pass\n\n\nassert twice(5) == 10\n"})
 	if at != 1 {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}

@@ -131,7 +131,7 @@ def check_program(file: str) -> None:
     for statement in tree.body:
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
             with contextlib.suppress(Exception, SystemExit):  # it may need the statements before it
-                exec(compile(ast.Module([statement], []), file, "exec"), vars(module))
+                exec(compile(ast.Module([statement], []), file, "exec"), vars(module))  # noqa: S102
         for name in bound_names(statement):
             vars(module).pop(name, None)
     check_calls(file, tree, steady_globals(module, tree))
