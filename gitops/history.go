@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -53,6 +54,15 @@ func (m *Mirror) ReadCommit(id string) (Commit, error) {
 		commit.Merged = stored.ParentHashes[1].String()
 	}
 	return commit, nil
+}
+
+// CommitTime tells when a commit was made. After a rebase, that is later than its author's time.
+func (m *Mirror) CommitTime(id string) (time.Time, error) {
+	stored, err := object.GetCommit(m.objects(), plumbing.NewHash(id))
+	if err != nil {
+		return time.Time{}, fmt.Errorf("read the commit %.12s from the mirror: %w", id, err)
+	}
+	return stored.Committer.When, nil
 }
 
 // Merge merges two commits into a tree. The files that conflict are in it with conflict markers.

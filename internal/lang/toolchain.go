@@ -95,6 +95,8 @@ type Machine struct {
 	// In a value, $XDG_CACHE_HOME is the repository's build cache, and $TMPDIR a folder that lasts as long as the
 	// checkout.
 	Env, Online []string
+	// AsOf names the variables that keep a set-up to the packages that were published before a given time.
+	AsOf []string
 	// Offline holds what its package manager says when it cannot download.
 	Offline []string
 	// Path holds folders with a project's own programs, as shell words that may use $PWD and $HUGINN_ROOT.
@@ -218,4 +220,6 @@ type Tool struct {
 	Beside string
 	// Env holds NAME=value pairs for an installed one, where $PREFIX is its folder.
 	Env []string
+	// Schedule is set for a tool whose lines of releases come at regular times.
+	Schedule Schedule `json:"-"`
 }

@@ -27,10 +27,15 @@ type Outcome struct {
 	Unbuilt bool
 }
 
+func (o Outcome) gaveNoAnswer() bool { return !o.Passed && (o.Unbuilt || o.Kind == "") }
+
 // Tester runs the test at a commit. Dependencies that are installed are quick, and a commit's own are exact.
 type Tester interface {
 	Try(ctx context.Context, commit string, ownDependencies bool) (Outcome, error)
 	HasOtherDependencies(commit string) bool
+	// AllowDated lets it fall back on the packages and the tools of a commit's time, which are slow to install. It
+	// reports whether that may now help the given commit.
+	AllowDated(commit string) bool
 }
 
 // Search is one for a test, from today's commit back.
@@ -79,10 +84,13 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 	for range 2 {
 		var err error
 		s.failure, err = s.Tester.Try(ctx, version.Commit, true)
+		if err == nil && s.failure.gaveNoAnswer() && s.Tester.AllowDated(version.Commit) {
+			s.failure, err = s.Tester.Try(ctx, version.Commit, true)
+		}
 		if ctx.Err() != nil {
 			return proof.History{Limit: proof.OutOfTime}, nil
 		}
-		if err != nil || s.failure.Passed || s.failure.Unbuilt || s.failure.Kind == "" {
+		if err != nil || s.failure.Passed || s.failure.gaveNoAnswer() {
 			return proof.History{Failure: s.failure.Failure}, err
 		}
 	}
@@ -92,6 +100,7 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 }
 
 // find searches with installed dependencies first. A change of those may be the cause, which a second search shows.
+// If old commits give no answer, a third takes the packages of their time.
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
 	found, err := s.searchBranch(ctx, s.Today, stop, false)
@@ -100,9 +109,12 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	if mayGoOn && mayDiffer && !s.suspectStands(ctx, found) {
 		var exact proof.History
 		exact, err = s.searchBranch(ctx, s.Today, stop, true)
-		if exact.Commit != nil || exact.Before != nil && (found.Before == nil || exact.Limit != proof.OutOfTime) {
-			found = exact
-		}
+		found = better(found, exact)
+	}
+	if err == nil && ctx.Err() == nil && found.Limit == proof.CannotRun && s.allowDated() {
+		var dated proof.History
+		dated, err = s.searchBranch(ctx, s.Today, stop, false)
+		found = better(found, dated)
 	}
 	found.Failure = s.failure.Failure
 	found.Tried = len(s.tried)
@@ -115,6 +127,24 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 		found.Commit.Tag, err = firstRelease(context.WithoutCancel(ctx), s.Mirror, found.Commit.ID)
 	}
 	return found, err
+}
+
+// better keeps the result of the first search unless the second has got further.
+func better(first, second proof.History) proof.History {
+	if second.Commit != nil || second.Before != nil && (first.Before == nil || second.Limit != proof.OutOfTime) {
+		return second
+	}
+	return first
+}
+
+// allowDated reports whether the packages of its time may help some commit that was skipped.
+func (s *Search) allowDated() bool {
+	for commit, side := range s.tried {
+		if side == skipped && s.Tester.AllowDated(commit) {
+			return true
+		}
+	}
+	return false
 }
 
 // suspectStands reports whether the suspect fails with its own dependencies too, so that no later ones are the cause.

@@ -15,11 +15,13 @@ import (
 
 // history is a real repository, with what the test would do at each commit: p passes, f fails, x does not build,
 // c crashes, g fails in other words, and ? passes every other time. P passes only with its own dependencies.
+// D passes and d fails with the packages of its time, and neither builds without them.
 type history struct {
 	*testing.T
 	mirror  *gitops.Mirror
 	letters map[string]rune
 	tries   int
+	dated   bool
 }
 
 func newHistory(t *testing.T) *history {
@@ -49,9 +51,9 @@ func (h *history) add(commit gitops.Commit, letters string) (ids []string) {
 func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, error) {
 	h.tries++
 	switch letter := h.letters[commit]; {
-	case letter == 'p', letter == 'P' && own, letter == '?' && h.tries%2 == 0:
+	case letter == 'p', letter == 'P' && own, letter == 'D' && h.dated, letter == '?' && h.tries%2 == 0:
 		return Outcome{Passed: true}, nil
-	case letter == 'x':
+	case letter == 'x', (letter == 'D' || letter == 'd') && !h.dated:
 		return Outcome{Kind: "build", Unbuilt: true}, nil
 	case letter == 'g':
 		return Outcome{Kind: "assertion", Detail: "other words"}, nil
@@ -62,6 +64,12 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 }
 
 func (h *history) HasOtherDependencies(commit string) bool { return h.letters[commit] == 'P' }
+
+func (h *history) AllowDated(string) bool {
+	isNew := !h.dated
+	h.dated = true
+	return isNew
+}
 
 func (h *history) introduced(today string) proof.History {
 	found, err := (&Search{Mirror: h.mirror, Tester: h, Today: today}).Introduced(h.Context())
@@ -82,6 +90,7 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		"pppfxxfxf":                     {3, ""},
 		"ppxxpfff":                      {5, ""},
 		"xxPPff":                        {4, ""},
+		"xDDddfff":                      {3, ""},
 		"PPPfff":                        {3, ""},
 		"xxxxxxxxxxxxxxxxpffffffffffff": {17, ""},
 		"fffffffffffpppfffffffff":       {14, ""},

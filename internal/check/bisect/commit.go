@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -22,4 +23,11 @@ func describe(mirror *gitops.Mirror, id string) *proof.Commit {
 		commit.Pull, _ = strconv.Atoi(match[1] + match[2]) // these are digits
 	}
 	return commit
+}
+
+// OldDate gives a commit's time, and whether that is so long ago that packages and tools may have moved on.
+func OldDate(mirror *gitops.Mirror, commit string) (date time.Time, isOld bool) {
+	const threeMonths = 90 * 24 * time.Hour
+	date, err := mirror.CommitTime(commit)
+	return date, err == nil && time.Since(date) > threeMonths
 }

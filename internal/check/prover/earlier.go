@@ -24,6 +24,7 @@ type Backporter struct {
 	futileBuilds, futileInstalls map[string]bool
 	// hasBuilds is set if build steps ran before today's test, and needsBuilds once it did not run without them.
 	hasBuilds, needsBuilds bool
+	dated                  datedEnvironments
 }
 
 // environment is the dependencies and the test commands of one commit, with which others can be tested too.
@@ -32,6 +33,8 @@ type environment struct {
 	plan   plan
 	// unbuilt leaves out the build steps, those of the set-up too.
 	unbuilt bool
+	// asOf, if set, is the time whose packages and tools it has.
+	asOf time.Time
 }
 
 // Backport makes one, which the caller closes. The repro's commit is its base, or a child of that.
@@ -75,6 +78,9 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst
+	}
+	if b.dated.allowed {
+		try = b.withDated(try, own)
 	}
 	if own && b.installed(commit) == nil {
 		err = b.addEnvironment(ctx, commit)
@@ -198,7 +204,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 		if err != nil {
 			return best, err
 		}
-		v := version{commit: made, name: commit, dependencies: e.commit, unbuilt: e.unbuilt}
+		v := version{commit: made, name: commit, dependencies: e.commit, asOf: e.asOf, unbuilt: e.unbuilt}
 		seen, err := b.run(ctx, v, e, f.whole)
 		if err != nil {
 			return best, err

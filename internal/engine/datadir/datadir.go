@@ -180,8 +180,9 @@ func (s *Repo) Checkout(ctx context.Context, name, commit string) (*gitops.Works
 func (s *Repo) MapCache() string { return filepath.Join(s.Installer.Shared, "map") }
 
 // Prover proves changes here.
-func (s *Repo) Prover() prover.Prover {
-	installer := s.Installer
+func (s *Repo) Prover() prover.Prover { return s.proverWith(s.Installer) }
+
+func (s *Repo) proverWith(installer *setup.Installer) prover.Prover {
 	return prover.Prover{
 		Mirror:    s.Mirror,
 		Dir:       filepath.Join(installer.Private, "proof"),
@@ -191,5 +192,6 @@ func (s *Repo) Prover() prover.Prover {
 		Progress:  installer.Progress,
 		TestsDone: s.TestsDone,
 		Open:      installer.Open,
+		AsOf:      func(when time.Time) prover.Prover { return s.proverWith(installer.AsOf(when)) },
 	}
 }

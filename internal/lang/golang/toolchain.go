@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -17,7 +18,10 @@ const everything = "./..."
 // allPackages is the breadth of a command that tests them all.
 const allPackages = 3
 
-var goTool = lang.Tool{Package: "go", Ask: "go env GOVERSION", Series: 2}
+var goTool = lang.Tool{
+	Package: "go", Ask: "go env GOVERSION", Series: 2,
+	Schedule: lang.Schedule{Prefix: "1.", Oldest: 21, Year: 2023, Month: time.August, Months: 6},
+}
 
 func toolchains() []lang.Toolchain {
 	return []lang.Toolchain{{

@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
 // Only the even lines of Node.js are kept up for long.
-var nodeTool = lang.Tool{Package: "nodejs", Ask: "node --version", Series: 1, Step: 2}
+var nodeTool = lang.Tool{
+	Package: "nodejs", Ask: "node --version", Series: 1, Step: 2,
+	Schedule: lang.Schedule{Oldest: 18, Year: 2022, Month: time.April, Months: 12},
+}
 
 // manager is how a project's packages are installed.
 type manager struct {

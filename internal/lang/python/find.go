@@ -5,11 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-var pythonTool = lang.Tool{Package: "python", Ask: "python3 --version", Series: 2}
+var pythonTool = lang.Tool{
+	Package: "python", Ask: "python3 --version", Series: 2,
+	Schedule: lang.Schedule{Prefix: "3.", Oldest: 9, Year: 2020, Month: time.October, Months: 12},
+}
 
 // markers are the files that make a folder a project of its own.
 var markers = []string{
@@ -69,11 +73,14 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 func addEnvironment(part *lang.Part, imports []string) {
 	// A version manager refuses to start where a file pins a version that it lacks.
 	const makeVenv = `python3 -m venv "$HUGINN_DEPS/venv" 2>/dev/null || { cd "$HUGINN_DEPS" && python3 -m venv venv; }`
-	part.Prepare = append([]lang.Step{{Dir: ".", Line: makeVenv}}, part.Prepare...)
+	// An older pip would ignore the date.
+	const pipForDate = `[ -z "$` + pipAsOf + `" ] || env -u ` + pipAsOf + ` pip install --quiet 'pip>=26'`
+	part.Prepare = append([]lang.Step{{Dir: ".", Line: makeVenv}, {Dir: ".", Line: pipForDate}}, part.Prepare...)
 	part.Install = append(
 		part.Install,
 		lang.Step{Dir: ".", Line: "python -c 'import pytest' 2>/dev/null || " + pip + " pytest", Source: lang.Default},
 	)
+	part.Needs = append(part.Needs, lang.Need{Tool: pythonTool, Source: "the project"})
 	part.Path = []string{"$HUGINN_DEPS/venv/bin"}
 	part.Env = []string{
 		"VIRTUAL_ENV=$HUGINN_DEPS/venv", "UV_PROJECT_ENVIRONMENT=$HUGINN_DEPS/venv", "UV_PYTHON=$HUGINN_DEPS/venv",

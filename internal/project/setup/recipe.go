@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
@@ -21,6 +22,8 @@ type recipe struct {
 	Setup []lang.Step
 	// Inputs are the digests of the files and submodules that the steps read.
 	Inputs map[string]string
+	// AsOf, if set, leaves out the packages and the tools that came later.
+	AsOf time.Time `json:",omitzero"`
 
 	unreadable []string
 }
@@ -78,6 +81,13 @@ func (r recipe) steps() int {
 func (r recipe) needs() (all []lang.Need) {
 	for _, part := range r.Parts {
 		all = append(all, part.Needs...)
+	}
+	if r.AsOf.IsZero() {
+		return all
+	}
+	// These come last, so what the project itself asks for prevails.
+	for _, need := range all {
+		all = append(all, lang.Need{Tool: need.Tool, Accepts: need.Tool.InUseAt(r.AsOf), Source: "the commit's date"})
 	}
 	return all
 }

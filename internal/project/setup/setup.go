@@ -53,6 +53,7 @@ type Installer struct {
 	// Progress, if set, is told each command that starts.
 	Progress func(doing string)
 
+	asOf    time.Time
 	recipes map[string]recipe
 	// opened is what each workspace was last given.
 	opened map[string]installed
@@ -85,6 +86,23 @@ type installed struct {
 
 // CacheDir is the folder for whatever is installed or built.
 func (i *Installer) CacheDir() string { return cmp.Or(i.Caches, i.Shared) }
+
+// AsOf gives an installer for the same run that takes the packages and the tools of an earlier time. What it installs
+// is never shared. The zero time means the present.
+func (i *Installer) AsOf(when time.Time) *Installer {
+	i.makeMaps()
+	other := *i
+	other.asOf = when
+	return &other
+}
+
+func (i *Installer) makeMaps() {
+	if i.recipes == nil {
+		i.recipes = map[string]recipe{}
+		i.opened = map[string]installed{}
+		i.failures = map[string]error{}
+	}
+}
 
 // Notes installs what a commit needs, and returns what a reader should know about it.
 func (i *Installer) Notes(ctx context.Context, commit string) ([]string, error) {
@@ -194,13 +212,10 @@ func (i *Installer) recipe(commit string) (r recipe, key string, err error) {
 		if err != nil {
 			return r, "", err
 		}
-		if i.recipes == nil {
-			i.recipes = map[string]recipe{}
-			i.opened = map[string]installed{}
-			i.failures = map[string]error{}
-		}
+		i.makeMaps()
 		i.recipes[commit] = r
 	}
+	r.AsOf = i.asOf
 	return r, r.key(
 		i.Machine.Sandbox.Fingerprint() + i.Repository.Image + strings.Join(variables(i.Repository.Env), " "),
 	), nil
@@ -211,7 +226,8 @@ func (i *Installer) ensure(ctx context.Context, commit string) (installed, error
 	if err != nil || r.empty(i.Machine.Sandbox.Has) {
 		return installed{recipe: r}, err
 	}
-	_, trustedKey, err := i.recipe(i.Trusted)
+	present := i.AsOf(time.Time{})
+	_, trustedKey, err := present.recipe(i.Trusted)
 	if err != nil {
 		return installed{}, err
 	}
@@ -231,7 +247,7 @@ func (i *Installer) ensure(ctx context.Context, commit string) (installed, error
 		if deps.load() {
 			return deps, nil
 		}
-		trusted, _ := i.ensure(ctx, i.Trusted) // a change may be what mends the default branch's set-up
+		trusted, _ := present.ensure(ctx, i.Trusted) // a change may be what mends the default branch's set-up
 		rules = proxy.Rules{Hosts: trusted.Hosts}
 	}
 	if i.failures[key] == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/worktree"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -55,29 +56,31 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 	defer repo.Close()
 	defer t.Progress.end()
 	repo.Installer.Progress = t.begin
-	b := bisector{Terminal: t, request: request, clone: clone, repo: repo}
-	repro, err := b.findTest(ctx)
+	b := &bisector{Terminal: t, request: request, clone: clone, repo: repo}
+	repro, err := b.placeTest(ctx)
 	if err != nil {
 		return Bisection{}, err
 	}
-	tester, err := repo.Prover().Backport(ctx, repro)
-	if err != nil {
-		return Bisection{}, err
+	found, err := b.trace(ctx, repo.Prover(), repro)
+	// An old start may not work with the latest packages and tools.
+	date, isOld := bisect.OldDate(repo.Mirror, repro.Base)
+	if isOld && b.mayGoOn(ctx, found) && !errors.Is(err, bisect.ErrPasses) {
+		t.begin("try again with the packages and the tools of " + date.Format(time.DateOnly))
+		dated, datedErr := b.trace(ctx, repo.Prover().AsOf(date), repro)
+		if datedErr == nil && (err != nil || dated.Commit != nil) {
+			found, err = dated, nil
+		}
 	}
-	defer tester.Close()
-	if len(request.Tests) == 0 && request.FailsAt == "" {
-		tester.FollowAny()
-	}
-	history, err := b.search(ctx, tester, repro)
+	found.Summary = summarize(found.History)
+	return found, err
+}
+
+func summarize(history proof.History) string {
 	summary := history.Words(strconv.Quote)
 	if summary == "" && history.Limit == proof.FirstCommit {
 		summary = "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
 	}
-	summary = cmp.Or(summary, "The time ran out before an earlier commit was tried.")
-	if history.Commit == nil && len(request.Tests) == 0 && len(tester.Tests()) > 1 {
-		summary += " One failing test can spoil another, so try one alone by its name."
-	}
-	return Bisection{summary, tester.Tests(), history}, err
+	return cmp.Or(summary, "The time ran out before an earlier commit was tried.")
 }
 
 type bisector struct {
@@ -85,10 +88,56 @@ type bisector struct {
 	request BisectRequest
 	clone   gitops.Clone
 	repo    *datadir.Repo
+	// deadline is for all searches together. It is set when the first begins.
+	deadline time.Time
+}
+
+// mayGoOn reports whether another search is worth starting.
+func (b *bisector) mayGoOn(ctx context.Context, found Bisection) bool {
+	return found.Commit == nil && ctx.Err() == nil && (b.deadline.IsZero() || time.Now().Before(b.deadline))
+}
+
+// trace follows all candidates at once. One failing test can spoil another, so it then follows the first few alone.
+func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
+	const maxAlone = 4
+	repro, err := p.FindTests(ctx, repro)
+	if err != nil {
+		return Bisection{}, err
+	}
+	found, err := b.follow(ctx, p, repro)
+	if err != nil || !b.choosesTest() || len(found.Tests) < 2 {
+		return found, err
+	}
+	for _, test := range found.Tests[:min(len(found.Tests), maxAlone)] {
+		if !b.mayGoOn(ctx, found) {
+			break
+		}
+		repro.Tests = []string{test}
+		alone, err := b.follow(ctx, p, repro)
+		if err == nil && alone.Commit != nil {
+			found = alone
+		}
+	}
+	return found, nil
+}
+
+func (b *bisector) choosesTest() bool { return len(b.request.Tests) == 0 && b.request.FailsAt == "" }
+
+func (b *bisector) follow(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
+	tester, err := p.Backport(ctx, repro)
+	if err != nil {
+		return Bisection{}, err
+	}
+	defer tester.Close()
+	if b.choosesTest() {
+		tester.FollowAny()
+	}
+	history, err := b.search(ctx, tester, repro)
+	return Bisection{Tests: tester.Tests(), History: history}, err
 }
 
 // fetch brings a revision into the mirror.
-func (b bisector) fetch(ctx context.Context, revision string) (string, error) {
+func (b *bisector) fetch(ctx context.Context, revision string) (string, error) {
 	commit, err := b.clone.Resolve(ctx, revision)
 	if err != nil {
 		return "", err
@@ -97,8 +146,8 @@ func (b bisector) fetch(ctx context.Context, revision string) (string, error) {
 	return commit, err
 }
 
-// findTest puts the test on the commit from which the search starts.
-func (b bisector) findTest(ctx context.Context) (repro proof.Repro, err error) {
+// placeTest puts the test on the commit from which the search starts.
+func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error) {
 	repro = proof.Repro{Tests: b.request.Tests, Repeat: b.request.Repeat}
 	repro.Base, err = b.fetch(ctx, b.request.Head)
 	if err != nil {
@@ -124,11 +173,11 @@ func (b bisector) findTest(ctx context.Context) (repro proof.Repro, err error) {
 	if len(repro.Files)+len(repro.Tests) == 0 {
 		return repro, errors.New("no test has changed; write one that fails, or name one as its runner does")
 	}
-	return b.repo.Prover().FindTests(ctx, repro)
+	return repro, nil
 }
 
 // changeWithTest gives the two commits between which the test was written.
-func (b bisector) changeWithTest(ctx context.Context, head string) (from, to string, err error) {
+func (b *bisector) changeWithTest(ctx context.Context, head string) (from, to string, err error) {
 	if b.request.TestsFrom != "" {
 		to, err = b.fetch(ctx, b.request.TestsFrom)
 		return head, to, err
@@ -137,21 +186,24 @@ func (b bisector) changeWithTest(ctx context.Context, head string) (from, to str
 	return snapshot.Head, snapshot.Commit, err
 }
 
-func (b bisector) search(ctx context.Context, tester bisect.Tester, repro proof.Repro) (proof.History, error) {
+func (b *bisector) search(ctx context.Context, tester bisect.Tester, repro proof.Repro) (proof.History, error) {
 	// Today's dependencies are installed before the clock starts, and the test is seen to pass or to fail.
 	today, err := tester.Try(ctx, repro.Base, true)
 	if err != nil {
 		return proof.History{}, err
 	}
+	if b.deadline.IsZero() {
+		b.deadline = time.Now().Add(b.request.Timeout)
+	}
 	// An interrupt ends the search as the time limit does, so that what it knows by then is printed.
-	limited, cancel := context.WithTimeout(ctx, b.request.Timeout)
+	limited, cancel := context.WithDeadline(ctx, b.deadline)
 	defer cancel()
 	search := &bisect.Search{Mirror: b.repo.Mirror, Tester: tester, Today: repro.Base}
 	switch {
 	case today.Passed && b.request.FailsAt == "":
 		return proof.History{}, fmt.Errorf(
-			"%s passes at %s; to find the commit that mended it, name a revision where it fails with --fails-at",
-			repro.Tests[0], b.request.Head)
+			"%w at %s (%s); to find the commit that mended it, name a revision where it fails with --fails-at",
+			bisect.ErrPasses, b.request.Head, repro.Tests[0])
 	case today.Passed:
 		return b.searchMend(limited, search)
 	case b.request.FailsAt != "":
@@ -165,7 +217,7 @@ func (b bisector) search(ctx context.Context, tester bisect.Tester, repro proof.
 	return history, err
 }
 
-func (b bisector) searchMend(ctx context.Context, search *bisect.Search) (proof.History, error) {
+func (b *bisector) searchMend(ctx context.Context, search *bisect.Search) (proof.History, error) {
 	commit, err := b.fetch(ctx, b.request.FailsAt)
 	if err != nil {
 		return proof.History{}, err

@@ -1,0 +1,81 @@
+//go:build slow
+
+package serve_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	. "github.com/huginn-bot/huginn/internal/serve/servetest"
+)
+
+// commitOn writes files in a clone and commits them on a date, or now if that is empty.
+func commitOn(t *testing.T, clone, date string, contents files) string {
+	t.Helper()
+	for name, content := range contents {
+		Must(t, os.WriteFile(filepath.Join(clone, name), []byte(content), 0o644))
+	}
+	git(t, clone, "add", ".")
+	commit := exec.CommandContext(t.Context(), "git", "-c", "user.name=maintainer", "-c", "user.email=m@example.com",
+		"commit", "--quiet", "--allow-empty", "--message", "Work")
+	commit.Dir = clone
+	commit.Env = append(os.Environ(), "GIT_COMMITTER_DATE="+date)
+	Must(t, commit.Run())
+	return git(t, clone, "rev-parse", "HEAD")
+}
+
+func TestOldCommitsAreTriedWithThePackagesOfTheirTime(t *testing.T) {
+	t.Parallel()
+	// Werkzeug dropped url_quote in September 2023.
+	const before, after = "from werkzeug.urls import url_quote as quote\n", "from urllib.parse import quote\n"
+	const good, bad = "def link(word):\n    return '/' + quote(word)\n", "def link(word):\n    return quote(word)\n"
+	const june = "2023-06-01T12:00:00Z"
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	first := commitOn(t, clone, june, files{"requirements.txt": "werkzeug\npytest\n", "links.py": before + good})
+	commitOn(t, clone, june, nil)
+	cause := commitOn(t, clone, june, files{"links.py": before + bad})
+	old := commitOn(t, clone, june, nil)
+	commitOn(t, clone, "", files{"links.py": after + bad})
+	test := "from links import link\n\n\ndef test_link():\n    assert link('a') == '/a'\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "test_links.py"), []byte(test), 0o644))
+
+	for _, head := range []string{"HEAD", old} {
+		printed, said, _ := w.Run(clone, bare, "bisect", "--json", "--head", head)
+		holds(t, printed+said, `"commit": {`, `"id": "`+cause, "introduced by "+cause[:7])
+	}
+
+	opposite := "from links import link\n\n\ndef test_link():\n    assert link('a') == 'a'\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "test_links.py"), []byte(opposite), 0o644))
+	printed, said, code := w.Run(clone, bare, "bisect", "--fails-at", first)
+	holds(t, printed+said, cause[:7])
+	same(t, "the exit code", code, 0)
+}
+
+func TestOneNewTestThatSpoilsAnotherDoesNotHideTheCause(t *testing.T) {
+	t.Parallel()
+	const state = "SETTINGS = {'factor': 2}\n\n\n"
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{"calc.py": state + "def twice(n):\n    return n * SETTINGS['factor']\n"})
+	cause := commitOn(t, clone, "", files{"calc.py": state + "def twice(n):\n    return n + SETTINGS['factor']\n"})
+	commitOn(t, clone, "", nil)
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte(`import calc
+
+
+def test_never_passed():
+    calc.SETTINGS["factor"] = 0
+    assert calc.twice(5) == -1
+    calc.SETTINGS["factor"] = 2
+
+
+def test_twice():
+    assert calc.twice(5) == 10
+`), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed+said, "introduced by "+cause[:7], "followed test_calc.py::test_twice.")
+}
