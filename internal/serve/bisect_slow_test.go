@@ -79,3 +79,53 @@ def test_twice():
 	printed, said, _ := w.Run(clone, bare, "bisect")
 	holds(t, printed+said, "introduced by "+cause[:7], "followed test_calc.py::test_twice.")
 }
+
+func TestAnOldStartGetsTheToolsOfItsTime(t *testing.T) {
+	t.Parallel()
+	for name, sample := range map[string]struct {
+		good, bad files
+		test      [2]string
+	}{
+		"Go": {
+			files{
+				"go.mod": "module calc\n\ngo 1.20\n",
+				"new.go": "//go:build go1.23\n\npackage calc\n\nfunc init() { panic(\"this Go is too new\") }\n",
+				"two.go": "package calc\n\nconst Two = 2\n",
+			},
+			files{"two.go": "package calc\n\nconst Two = 3\n"},
+			[2]string{"two_test.go", "package calc\n\nimport \"testing\"\n\nfunc TestTwo(t *testing.T) {\n\tif Two != 2 {\n\t\tt.Error(Two)\n\t}\n}\n"},
+		},
+		"Python": {
+			files{
+				"requirements.txt": "pytest\n",
+				"calc.py":          "import sys\nassert sys.version_info[:2] == (3, 10)\nfrom two import TWO\n",
+				"two.py":           "TWO = 2\n",
+			},
+			files{"two.py": "TWO = 3\n"},
+			[2]string{"test_two.py", "import calc\n\n\ndef test_two():\n    assert calc.TWO == 2\n"},
+		},
+		"npm": {
+			files{
+				"package.json": `{"scripts": {"test": "node --test"}, "dependencies": {"lru-cache": "*"}}`,
+				"calc.js":      "new (require('lru-cache'))({max: 1})\nmodule.exports = require('./two')\n",
+				"two.js":       "module.exports = 2\n",
+				"old.test.js":  "require('node:test')('loads', () => require('./calc'))\n",
+			},
+			files{"two.js": "module.exports = 3\n"},
+			[2]string{"two.test.js", "require('node:test')('two', () => require('assert').equal(require('./calc'), 2))\n"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const date = "2023-01-15T12:00:00Z"
+			w := Start(t, Sample(nil), Honest(nil), nil)
+			clone := t.TempDir()
+			git(t, clone, "init", "--quiet")
+			commitOn(t, clone, date, sample.good)
+			cause := commitOn(t, clone, date, sample.bad)
+			commitOn(t, clone, date, nil)
+			Must(t, os.WriteFile(filepath.Join(clone, sample.test[0]), []byte(sample.test[1]), 0o644))
+			printed, said, _ := w.Run(clone, bare, "bisect")
+			holds(t, printed+said, "the tools of 2023-01-15", "introduced by "+cause[:7])
+		})
+	}
+}

@@ -18,9 +18,12 @@ const everything = "./..."
 // allPackages is the breadth of a command that tests them all.
 const allPackages = 3
 
-var goTool = lang.Tool{
-	Package: "go", Ask: "go env GOVERSION", Series: 2,
-	Schedule: lang.Schedule{Prefix: "1.", Oldest: 21, Year: 2023, Month: time.August, Months: 6},
+var goTool = lang.Tool{Package: "go", Ask: "go env GOVERSION", Series: 2}
+
+// toolchainAsOf has Go fetch an earlier release of itself. The modules' versions are pinned already.
+func toolchainAsOf(when time.Time) string {
+	releases := lang.Schedule{Prefix: "1.", Oldest: 21, Step: 1, Year: 2023, Month: time.August, Months: 6}
+	return "GOTOOLCHAIN=go" + releases.InUseAt(when) + ".0+auto"
 }
 
 func toolchains() []lang.Toolchain {
@@ -52,6 +55,7 @@ func toolchains() []lang.Toolchain {
 			},
 			Offline:    []string{"GOPROXY=off"},
 			Online:     []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
+			AsOf:       toolchainAsOf,
 			Immutable:  "go-build/??/*-[ad]",
 			Registries: registries,
 			PrivateGit: privateModules,

@@ -14,7 +14,7 @@ import (
 // Only the even lines of Node.js are kept up for long.
 var nodeTool = lang.Tool{
 	Package: "nodejs", Ask: "node --version", Series: 1, Step: 2,
-	Schedule: lang.Schedule{Oldest: 18, Year: 2022, Month: time.April, Months: 12},
+	Schedule: lang.Schedule{Oldest: 18, Step: 2, Year: 2022, Month: time.April, Months: 12},
 }
 
 // manager is how a project's packages are installed.

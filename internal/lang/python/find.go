@@ -12,7 +12,7 @@ import (
 
 var pythonTool = lang.Tool{
 	Package: "python", Ask: "python3 --version", Series: 2,
-	Schedule: lang.Schedule{Prefix: "3.", Oldest: 9, Year: 2020, Month: time.October, Months: 12},
+	Schedule: lang.Schedule{Prefix: "3.", Oldest: 9, Step: 1, Year: 2020, Month: time.October, Months: 12},
 }
 
 // markers are the files that make a folder a project of its own.

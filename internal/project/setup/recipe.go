@@ -66,7 +66,7 @@ func (r recipe) empty(has func(program string) bool) bool {
 			return false
 		}
 	}
-	return r.steps() == 0
+	return r.steps() == 0 && r.AsOf.IsZero()
 }
 
 // steps counts the installs.
@@ -87,7 +87,10 @@ func (r recipe) needs() (all []lang.Need) {
 	}
 	// These come last, so what the project itself asks for prevails.
 	for _, need := range all {
-		all = append(all, lang.Need{Tool: need.Tool, Accepts: need.Tool.InUseAt(r.AsOf), Source: "the commit's date"})
+		line := need.Tool.Schedule.InUseAt(r.AsOf)
+		if line != "" {
+			all = append(all, lang.Need{Tool: need.Tool, Accepts: "<=" + line + ".x", Source: "the commit's date"})
+		}
 	}
 	return all
 }

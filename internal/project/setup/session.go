@@ -235,9 +235,9 @@ func (s *session) shell(
 func (s *session) onlineEnv() []string {
 	online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
 	env := slices.Concat(s.box.Expand(online), s.Machine.registries.Env, s.trust)
-	if !s.asOf.IsZero() {
-		for _, name := range known.Gather(func(t *lang.Toolchain) []string { return t.Machine.AsOf }) {
-			env = append(env, name+"="+s.asOf.UTC().Format(time.RFC3339))
+	for _, toolchain := range known.Toolchains() {
+		if toolchain.Machine.AsOf != nil && !s.asOf.IsZero() {
+			env = append(env, toolchain.Machine.AsOf(s.asOf))
 		}
 	}
 	getenv := func(name string) string { return s.box.GetenvWith(env, name) }

@@ -19,15 +19,14 @@ import (
 const toolManager = "micromamba"
 
 // channel is the only one that it uses.
-var channel = []string{"--override-channels", "--channel", "conda-forge"}
+const channel = "conda-forge"
 
 // toolRegistries allows the address at which the machine's manager finds the channel.
 func toolRegistries(ctx context.Context, r lang.Registries) {
 	var info struct{ Channels []string }
-	_ = json.Unmarshal(
-		[]byte(lang.Ask(ctx, toolManager, append([]string{"info", "--json"}, channel...)...)),
-		&info,
-	) // it may be missing
+	// This command takes no flags for channels.
+	said := lang.Ask(ctx, "env", "CONDA_CHANNELS="+channel, toolManager, "info", "--json", "--no-rc")
+	_ = json.Unmarshal([]byte(said), &info) // the manager may be missing
 	for _, address := range info.Channels {
 		parsed, err := url.Parse(address)
 		if err == nil && parsed.User == nil {
@@ -101,7 +100,8 @@ func (s *session) version(ctx context.Context, tool lang.Tool) (*semver.Version,
 func (s *session) installTool(ctx context.Context, tool lang.Tool, specs []string) (installed bool, err error) {
 	prefix := folderOf(tool)
 	for _, spec := range specs {
-		words := slices.Concat([]string{toolManager, "create", "--yes", "--quiet", "--no-rc", "--always-copy"}, channel)
+		words := []string{toolManager, "create", "--yes", "--quiet", "--no-rc", "--always-copy"}
+		words = append(words, "--override-channels", "--channel", channel)
 		if tool.Alone {
 			words = append(words, "--no-deps")
 		}
