@@ -73,3 +73,18 @@ func TestAnEditOfAVendoredDependency(t *testing.T) {
 	fix := with(pythonTest("assert calc.double(5) == 10"), files{copied: "def twice(n):\n    return n * 2\n"})
 	judge(t, base, map[string]change{"with no manifest": proven(fix, "vendored")})
 }
+
+func TestAChangeMayNeedARegistryThatTheBaseDidNot(t *testing.T) {
+	const manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n"
+	base := files{
+		"Cargo.toml":   manifest,
+		".gitignore":   "target\nCargo.lock\n",
+		"src/lib.rs":   "pub fn show(n: u32) -> String {\n    (n % 10).to_string()\n}\n",
+		"tests/one.rs": "#[test]\nfn one() {\n    assert_eq!(shop::show(1), \"1\");\n}\n",
+	}
+	judgeInstalled(t, base, map[string]change{"a crate's first dependency": proven(files{
+		"Cargo.toml":   manifest + "\n[dependencies]\nitoa = '1'\n",
+		"src/lib.rs":   "pub fn show(n: u32) -> String {\n    itoa::Buffer::new().format(n).to_owned()\n}\n",
+		"tests/ten.rs": "#[test]\nfn ten() {\n    assert_eq!(shop::show(10), \"10\");\n}\n",
+	}, "")})
+}

@@ -254,3 +254,21 @@ func TestAFailureBehindAnOlderOne(t *testing.T) {
 		})
 	}
 }
+
+func TestNamesThatAModuleLacks(t *testing.T) {
+	withLine := func(code string) files {
+		return with(shopChange("calc.double(5) == 10", "n + 2", "n * 2"), files{"shop/report.py": code})
+	}
+	judge(t, shop(), map[string]change{
+		"an invented function": unproven(withLine("import json\n\n\ndef line():\n    json.read('a')\n"), "check_failed"),
+		"a part that only the runner imports": unproven(
+			withLine("import logging\n\n\ndef line():\n    logging.config.dictConfig({})\n"),
+			"check_failed",
+		),
+		"a part that is imported late": proven(
+			withLine("import logging\n\n\ndef line():\n    from logging import config\n    logging.config.stopListening()\n"),
+			"",
+		),
+		"a function of another system": proven(withLine("import os\n\n\ndef line():\n    os.startfile('a')\n"), ""),
+	})
+}

@@ -1,4 +1,4 @@
-"""Imports a module, and checks that its calls of the project's functions fit their parameters."""
+"""Imports a module, and checks its calls of the project's functions and the names that it takes from modules."""
 
 # This runs as one program with installed.py, whose first line makes annotations lazy.
 import ast
@@ -7,9 +7,18 @@ import importlib
 import importlib.util
 import inspect
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import ModuleType
+
+# What these hold depends on the system.
+SYSTEM_MODULES = re.compile(
+    r"(os|sys|signal|ctypes|socket|subprocess|select|selectors|asyncio|errno|time|mmap|stat|ssl|locale|resource|fcntl"
+    r"|termios|socketserver|multiprocessing|readline|curses|builtins|__main__)($|\.)"
+)
+# Code that mentions one of these may know that a name can be absent.
+GUARDS = re.compile(r"hasattr|AttributeError|version|platform|TYPE_CHECKING", re.IGNORECASE)
 
 
 def unguarded_calls(node: ast.AST) -> Iterator[ast.Call]:
@@ -108,6 +117,35 @@ def check_calls(file: str, tree: ast.Module, names: dict[str, object]) -> None:
             sys.exit(f"CallError: {os.path.relpath(file)}:{call.lineno}: {reason}")
 
 
+def lacks(owner: ModuleType, name: str) -> bool:
+    """Reports whether a module has no such name, and will not get it later."""
+    if SYSTEM_MODULES.match(owner.__name__) or "__getattr__" in vars(owner) or hasattr(owner, name):
+        return False
+    if hasattr(owner, "__path__") and importlib.util.find_spec(f"{owner.__name__}.{name}"):
+        # Other packages' parts are often imported by the code around. The test runner imports many of Python's own.
+        return owner.__name__.partition(".")[0] in getattr(sys, "stdlib_module_names", ())
+    with contextlib.suppress(OSError, TypeError):  # a compiled module has no source
+        nodes = ast.walk(ast.parse(inspect.getsource(owner)))
+        return not any(name in bound_names(node) or getattr(node, "value", None) == name for node in nodes)
+    return True
+
+
+def check_attributes(file: str, tree: ast.Module, names: dict[str, object]) -> None:
+    """Finds a call that a mock, or an import by the test runner, would let pass."""
+    if GUARDS.search(ast.dump(tree)):
+        return
+    nodes = list(ast.walk(tree))
+    given = {part for node in nodes if isinstance(node, ast.alias) for part in node.name.split(".")}
+    given.update(node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+    callees = [node.func for node in nodes if isinstance(node, ast.Call)]
+    for node in (inner for callee in callees for inner in ast.walk(callee)):
+        if not isinstance(node, ast.Attribute) or node.attr in given:
+            continue
+        owner = resolve(node.value, names)
+        if type(owner) is ModuleType and lacks(owner, node.attr):
+            sys.exit(f"ImportError: {os.path.relpath(file)}:{node.lineno}: {owner.__name__} has no {node.attr}")
+
+
 def check_module(name: str) -> None:
     try:
         module = importlib.import_module(name)
@@ -119,7 +157,9 @@ def check_module(name: str) -> None:
         tree = ast.parse(source.read())
     for absent in absent_exports(module):
         sys.exit(f"NameError: {name}.__all__ lists {absent}, which is not defined")
-    check_calls(module.__file__ or name, tree, steady_globals(module, tree))
+    names = steady_globals(module, tree)
+    check_calls(module.__file__ or name, tree, names)
+    check_attributes(module.__file__ or name, tree, names)
 
 
 def check_program(file: str) -> None:

@@ -112,7 +112,9 @@ func registries(_ context.Context, r lang.Registries) {
 		cmp.Or(settings.Source[name].Registry, settings.Registries[name].Index),
 		"sparse+",
 	)
-	if index == "" {
+	if index == "" { // a project's first dependency needs them, although its set-up never has
+		r.Add("https://index.crates.io", "")
+		r.Add("https://static.crates.io", "")
 		return
 	}
 	index = r.Add(index, credentials.Registries[name].Token)
