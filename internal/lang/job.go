@@ -35,6 +35,8 @@ type Request struct {
 	Hints []string
 	// Packages, if set, are all those in which Tests were seen to run. A runner may spare itself the others.
 	Packages []string
+	// Alone leaves out the siblings of the sub-tests among Tests, where a runner would run those too.
+	Alone bool
 	// Canary adds randomly named tests that must fail beside the selected ones, for this run only.
 	Canary bool
 	// Timeout is required, and bounds the whole run.

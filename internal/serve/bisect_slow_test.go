@@ -97,9 +97,10 @@ func TestAnOldStartGetsTheToolsOfItsTime(t *testing.T) {
 		},
 		"Python": {
 			files{
-				"requirements.txt": "pytest\n",
-				"calc.py":          "import sys\nassert sys.version_info[:2] == (3, 10)\nfrom two import TWO\n",
-				"two.py":           "TWO = 2\n",
+				"setup.py": "import setuptools\nsetuptools.setup(name='calc', version='7', py_modules=['calc', 'two'])\n",
+				"calc.py": "import importlib.metadata, sys\nassert sys.version_info[:2] == (3, 9)\n" +
+					"VERSION = importlib.metadata.version('calc')\nfrom two import TWO\n",
+				"two.py": "TWO = 2\n",
 			},
 			files{"two.py": "TWO = 3\n"},
 			[2]string{"test_two.py", "import calc\n\n\ndef test_two():\n    assert calc.TWO == 2\n"},
@@ -116,7 +117,7 @@ func TestAnOldStartGetsTheToolsOfItsTime(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			const date = "2023-01-15T12:00:00Z"
+			const date = "2021-07-15T12:00:00Z"
 			w := Start(t, Sample(nil), Honest(nil), nil)
 			clone := t.TempDir()
 			git(t, clone, "init", "--quiet")
@@ -125,7 +126,7 @@ func TestAnOldStartGetsTheToolsOfItsTime(t *testing.T) {
 			commitOn(t, clone, date, nil)
 			Must(t, os.WriteFile(filepath.Join(clone, sample.test[0]), []byte(sample.test[1]), 0o644))
 			printed, said, _ := w.Run(clone, bare, "bisect")
-			holds(t, printed+said, "the tools of 2023-01-15", "introduced by "+cause[:7])
+			holds(t, printed+said, "the tools of 2021-07-15", "introduced by "+cause[:7])
 		})
 	}
 }

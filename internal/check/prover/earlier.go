@@ -24,7 +24,9 @@ type Backporter struct {
 	futileBuilds, futileInstalls map[string]bool
 	// hasBuilds is set if build steps ran before today's test, and needsBuilds once it did not run without them.
 	hasBuilds, needsBuilds bool
-	dated                  datedEnvironments
+	// alone is set if the sub-tests are run without their siblings.
+	alone bool
+	dated datedEnvironments
 }
 
 // environment is the dependencies and the test commands of one commit, with which others can be tested too.
@@ -92,8 +94,16 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
+	wasKnown := b.bug.kind != ""
 	b.bug.learn(seen, commit == b.repro.Base)
-	return seen.Outcome, nil
+	if !wasKnown && b.bug.kind != "" && seen.ranSiblings {
+		// Siblings can take far longer than the test, but it may rely on them.
+		b.alone = true
+		var alone answer
+		alone, err = try(ctx, commit, forms)
+		b.alone = alone.worth == certain && !alone.Passed
+	}
+	return seen.Outcome, err
 }
 
 // tryUnbuiltFirst leaves out the build steps, which often cost far more than a test that does not use what they make.
@@ -222,7 +232,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 // run repeats an intermittent bug's test until it fails.
 func (b *Backporter) run(ctx context.Context, v version, e *environment, whole bool) (seen answer, err error) {
 	for range max(b.repro.Repeat, 1) {
-		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.hang()}
+		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.hang(), Alone: b.alone}
 		ran, err := b.runOnce(ctx, v, e, request)
 		broken, isBroken := asEnvironment(err)
 		if isBroken {

@@ -31,6 +31,8 @@ type answer struct {
 	worth  worth
 	failed cases
 	passed []string
+	// ranSiblings is set if a failed sub-test's siblings ran too.
+	ranSiblings bool
 }
 
 // trouble is the same for runs that failed for one reason.
@@ -72,6 +74,10 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 		if len(own.with(lang.Passed)) > 0 && len(own.with(lang.Failed)) == 0 {
 			seen.passed = append(seen.passed, test)
 		}
+	}
+	for _, row := range seen.failed.innermost() {
+		siblings := all.named(row.Family()).innermost().without(seen.failed)
+		seen.ranSiblings = seen.ranSiblings || len(siblings) > 0
 	}
 	mayChoose := t.anyTest && t.kind != ""
 	if len(seen.passed) == len(t.tests) || mayChoose && len(seen.passed) > 0 {

@@ -234,3 +234,35 @@ func TestATestThatIsNamedAfterANewFolderOfDataIsFoundAlone(t *testing.T) {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}
 }
+
+func TestASubTestIsTracedAloneUnlessItReliesOnItsSiblings(t *testing.T) {
+	t.Parallel()
+	const source = "package shop\n\nvar Factor int\n\nfunc Scale(n int) int { return n * max(Factor, 2) }\n"
+	commits := []files{
+		{"go.mod": "module shop\n\ngo 1.21\n", "shop.go": source},
+		{"shop.go": swap(source, "n *", "n +")},
+		{"README.md": "Shop\n"},
+	}
+	test := func(sibling, check string) files {
+		return files{"shop_test.go": `package shop
+
+import "testing"
+
+func TestScale(t *testing.T) {
+	t.Run("first", func(t *testing.T) { ` + sibling + ` })
+	t.Run("second", func(t *testing.T) { if ` + check + ` { t.Error(Scale(5)) } })
+}
+`}
+	}
+	for name, tests := range map[string]files{
+		"a sibling that hangs at the older commit": test("for Scale(1) == 2 {}", "Scale(5) != 10"),
+		"a sibling that prepares it":               test("Factor = 3", "Scale(5) != 15"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			at, _, found := traced(t, commits, tests)
+			if at != 1 {
+				t.Errorf("got commit %d: %+v", at, found)
+			}
+		})
+	}
+}

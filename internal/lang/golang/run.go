@@ -111,8 +111,12 @@ func runGo(ctx context.Context, j *lang.Job) error {
 	if packages == nil {
 		return nil
 	}
-	j.Show(lang.Call{Args: []string{"-count=1", "-run", anyOf(names)}, Words: packages})
-	err := g.run(ctx, packages, []string{"-run", anyOf(append(names, canaries...))}, 0)
+	shown, filter := anyOf(names), anyOf(append(names, canaries...))
+	if j.Alone && len(j.Files) == 0 {
+		shown, filter = exactly(j.Tests...), exactly(slices.Concat(j.Tests, canaries)...)
+	}
+	j.Show(lang.Call{Args: []string{"-count=1", "-run", shown}, Words: packages})
+	err := g.run(ctx, packages, []string{"-run", filter}, 0)
 	if err != nil {
 		return err
 	}

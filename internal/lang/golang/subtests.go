@@ -50,11 +50,15 @@ func (g goRun) cutOff(name string) (dir string, isCutOff bool) {
 	return dir, isCutOff
 }
 
-// exactly is the pattern that selects one sub-test.
-func exactly(name string) string {
-	var levels []string
-	for _, level := range strings.Split(name, "/") {
-		levels = append(levels, "^"+regexp.QuoteMeta(level)+"$")
+// exactly is the pattern that selects some sub-tests, and none of their siblings.
+func exactly(names ...string) string {
+	var patterns []string
+	for _, name := range names {
+		var levels []string
+		for level := range strings.SplitSeq(name, "/") {
+			levels = append(levels, "^"+regexp.QuoteMeta(level)+"$")
+		}
+		patterns = append(patterns, strings.Join(levels, "/"))
 	}
-	return strings.Join(levels, "/")
+	return strings.Join(patterns, "|")
 }

@@ -70,11 +70,15 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 	return []lang.Part{part}
 }
 
+// pipForDate readies a set-up that has a date. An older pip would ignore that, and needs a setuptools from late 2022 for
+// an editable install, which it takes from a folder whatever the date.
+const pipForDate = `[ -z "$` + pipAsOf + `" ] || (unset ` + pipAsOf + ` && pip install --quiet 'pip>=26' &&
+pip download --quiet --dest "$HUGINN_DEPS/wheels" 'setuptools==65.*' &&
+pip config --quiet --site set global.find-links "$HUGINN_DEPS/wheels")`
+
 func addEnvironment(part *lang.Part, imports []string) {
 	// A version manager refuses to start where a file pins a version that it lacks.
 	const makeVenv = `python3 -m venv "$HUGINN_DEPS/venv" 2>/dev/null || { cd "$HUGINN_DEPS" && python3 -m venv venv; }`
-	// An older pip would ignore the date.
-	const pipForDate = `[ -z "$` + pipAsOf + `" ] || env -u ` + pipAsOf + ` pip install --quiet 'pip>=26'`
 	part.Prepare = append([]lang.Step{{Dir: ".", Line: makeVenv}, {Dir: ".", Line: pipForDate}}, part.Prepare...)
 	part.Install = append(
 		part.Install,
