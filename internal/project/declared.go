@@ -216,11 +216,13 @@ func suitesAt(tree *lang.Tree, commands []command, places []int) (suites []lang.
 	slices.SortStableFunc(broadest, func(a, b int) int { return commands[b].suite.Breadth - commands[a].suite.Breadth })
 	for _, place := range places {
 		suite := commands[place].suite
-		suite.Build = steps(commands[:place], lang.Builds)
+		suite.Build = builds(commands[:place])
 		suite.Reserve = slices.Index(broadest, place) >= maxCommandsPerScript
 		if place == broadest[0] {
-			after := commands[places[len(places)-1]:]
-			suite.Checks = slices.Concat(steps(commands, lang.Checks), steps(after, lang.Builds))
+			last := places[len(places)-1]
+			ownRunners := slices.DeleteFunc(slices.Clone(commands[:last]), func(c command) bool { return !c.ownRunner })
+			others := slices.Concat(ownRunners, commands[last:])
+			suite.Checks = slices.Concat(steps(commands, lang.Checks), steps(others, lang.Builds))
 		}
 		suites = append(suites, completed(tree, suite, commands[:place]))
 	}
@@ -311,7 +313,7 @@ func asInCI(suite *lang.Suite, ci []command) {
 		isSubset(suite.Env, test.Env) {
 		suite.Env = test.Env
 	}
-	onlyInCI := slices.DeleteFunc(steps(ci, lang.Builds), func(step lang.Step) bool {
+	onlyInCI := slices.DeleteFunc(builds(ci), func(step lang.Step) bool {
 		return slices.ContainsFunc(
 			suite.Build,
 			func(own lang.Step) bool { return own.Dir == step.Dir && strings.HasSuffix(step.Line, own.Line) },
@@ -326,6 +328,11 @@ func asInCI(suite *lang.Suite, ci []command) {
 
 func isSubset(some, all []string) bool {
 	return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
+}
+
+// builds gives the steps that a later test command may need.
+func builds(commands []command) []lang.Step {
+	return steps(slices.DeleteFunc(slices.Clone(commands), func(c command) bool { return c.ownRunner }), lang.Builds)
 }
 
 func steps(commands []command, role lang.Role) (found []lang.Step) {

@@ -318,3 +318,13 @@ func FuzzDeclarations(f *testing.F) {
 		}
 	}, seeds...)
 }
+
+func TestAScriptThatRunsItsOwnTestsIsACheckAndNoBuild(t *testing.T) {
+	for name, want := range map[string]string{"test:conformance": "check", "test:fixtures": "build"} {
+		tree := npm(`"test": "npm run ` + name + ` && mocha", "` + name + `": "node test/more/start.js"`)
+		got := commands(read(t, with(tree, "test/more/start.js", ""), config.Repository{}))
+		if !strings.Contains(got, want+": node test/more/start.js") || strings.Count(got, "start.js") != 1 {
+			t.Errorf("%s should be a %s:\n%s", name, want, got)
+		}
+	}
+}

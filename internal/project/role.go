@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -153,4 +154,22 @@ func Releases(source lang.Source, line string) (bool, error) {
 		return false, err
 	}
 	return has(newExpander(tree).expand(lang.Script{Text: line}), lang.Releases), nil
+}
+
+var (
+	partOfTests   = regexp.MustCompile(`^tests?[:_-]`)
+	preparesTests = regexp.MustCompile(`(?i)set-?up|pre|before|build|compile|bundle|gen|fixture|init|clean|data|update`)
+)
+
+// markOwnRunners is for a script such as "test:conformance" that knows no runner, and starts files among the tests.
+func markOwnRunners(name string, commands []command) {
+	if !partOfTests.MatchString(name) || preparesTests.MatchString(name) || has(commands, lang.Tests) {
+		return
+	}
+	for i, c := range commands {
+		program := c.Arg(1)
+		if c.role == lang.Builds && IsCode(program) && lang.InTests(path.Dir(program)) {
+			commands[i].ownRunner = true
+		}
+	}
 }

@@ -27,7 +27,9 @@ const unknown = "${HUGINN_UNKNOWN}"
 // command is one that stands for no others.
 type command struct {
 	lang.Command
-	role lang.Role
+	// ownRunner is set if it runs tests with a program of the project's own, and so builds nothing for later commands.
+	ownRunner bool
+	role      lang.Role
 	// toolchain is set if one knows the command, and suite if it runs tests.
 	toolchain *lang.Toolchain
 	suite     lang.Suite
@@ -79,7 +81,9 @@ func (e *expander) script(script lang.Script, outer scope) []command {
 	if err != nil {
 		return []command{{Command: s.command(script.Text), role: lang.Unusable}}
 	}
-	return e.statements(file.Stmts, &s)
+	commands := e.statements(file.Stmts, &s)
+	markOwnRunners(script.Name, commands)
+	return commands
 }
 
 func (s *scope) command(words ...string) lang.Command {

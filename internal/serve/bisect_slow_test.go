@@ -130,3 +130,16 @@ func TestAnOldStartGetsTheToolsOfItsTime(t *testing.T) {
 		})
 	}
 }
+
+func TestACommitIsNotBlamedForTestsThatFailedBeforeIt(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 1\n"})
+	cause := commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 0\n"})
+	const tests = "import calc\n\n\ndef test_a():\n    assert calc.A\n\n\ndef test_b():\n    assert calc.B\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte(tests), 0o644))
+	printed, _, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed, cause[:7], "only for test_calc.py::test_b", "earlier commit too: test_calc.py::test_a.")
+}

@@ -65,6 +65,9 @@ func (b *Backporter) FollowAny() { b.bug.anyTest = true }
 // Tests names those that decide whether a commit has the bug.
 func (b *Backporter) Tests() []string { return b.bug.tests }
 
+// Dropped names the candidates that the search cannot explain: they still failed where the test that it follows passed.
+func (b *Backporter) Dropped() []string { return b.bug.dropped }
+
 // HasOtherDependencies reports whether a commit's set-up differs from today's.
 func (b *Backporter) HasOtherDependencies(commit string) bool {
 	return b.lab.Setup != nil && !b.lab.Setup.Alike(commit, b.repro.Base)

@@ -18,6 +18,8 @@ type trackedBug struct {
 	tests []string
 	// anyTest is set if one test's pass is enough.
 	anyTest bool
+	// dropped are the candidates that still failed as they do today where another first passed.
+	dropped []string
 	// kind names the first failure. kinds and details hold how each test then failed, and what it said.
 	kind           string
 	kinds, details map[string]string
@@ -155,6 +157,7 @@ func (t *trackedBug) failsAsAtFirst(c lang.Case) bool {
 // learn takes the first failure for the bug's, and the first pass after it as the choice among candidates.
 func (t *trackedBug) learn(seen answer, today bool) {
 	if seen.Passed && t.anyTest && t.kind != "" {
+		t.dropped = append(t.dropped, seen.failed.innermost().where(t.failsAsAtFirst).names()...)
 		t.tests = seen.passed[:1]
 	}
 	if t.kind != "" || seen.Kind == "" || seen.Unbuilt && !today {

@@ -13,7 +13,8 @@ import (
 )
 
 // findReaders gives the tests that fail with changed data, such as a script or a golden file. It runs the tests that
-// are named after the data, then those that mention it, then all of those nearest to it, and then the whole suite.
+// are named after the data, then the nearest that mention it, then all of the nearest, then those beside any test code
+// that mentions it, and then the whole suite.
 func (l *lab) findReaders(ctx context.Context, changed *change, files []string) (cases, error) {
 	data := slices.DeleteFunc(slices.Clone(files), isTestByName)
 	all, err := changed.head.Files()
@@ -34,8 +35,12 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 			}
 		}
 	}
+	distant, err := changed.testsBesideMentions(ctx, all, data)
+	if err != nil {
+		return nil, err
+	}
 	circles := slices.DeleteFunc(
-		[][]string{lang.Distinct(mentioning), lang.Distinct(nearest)},
+		[][]string{lang.Distinct(mentioning), lang.Distinct(nearest), distant},
 		func(tests []string) bool { return len(tests) == 0 },
 	)
 	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
@@ -53,6 +58,26 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 		}
 	}
 	return nil, nil
+}
+
+// testsBesideMentions is for data that lies apart from its tests. A helper in their folder may be what loads it.
+func (c *change) testsBesideMentions(ctx context.Context, all, data []string) ([]string, error) {
+	folders := map[string]bool{}
+	for _, file := range data {
+		mentioning, err := c.mirror.Grep(ctx, c.to, []string{stem(file)}, true)
+		if err != nil {
+			return nil, err
+		}
+		for _, test := range mentioning {
+			content, _ := c.head.ReadFile(test)
+			if isTestCode(test) && mentions(string(content), path.Base(path.Dir(file))) > 0 {
+				folders[path.Dir(test)] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(file string) bool {
+		return !folders[path.Dir(file)] || !isTestCode(file) || slices.Contains(data, file)
+	}), nil
 }
 
 func isTestByName(file string) bool {

@@ -48,10 +48,35 @@ func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
 		slices.Clone(wanted),
 		func(file string) bool { return !slices.Contains(targets, file) },
 	)
-	if len(runnable) == 0 && len(targets) > 0 {
+	if len(runnable) == 0 && len(targets) > 0 && mayBeBuiltFrom(targets, wanted) {
 		return selection{whole: len(named) == 0, files: j.Own(named)}, err
 	}
 	return selection{files: j.Own(append(wanted, named...))}, err
+}
+
+// mayBeBuiltFrom is false for targets that are just other tests: files of the same kind, by other names, in the same
+// folder of tests as a source.
+func mayBeBuiltFrom(targets, sources []string) bool {
+	isSibling := false
+	for _, source := range sources {
+		for _, target := range targets {
+			if path.Base(target) == path.Base(source) {
+				return true
+			}
+			sharesTests := lang.InTests(path.Dir(target)) && lang.Within(testFolder(target), source)
+			isSibling = isSibling || sharesTests && path.Ext(target) == path.Ext(source)
+		}
+	}
+	return !isSibling
+}
+
+// testFolder is the outermost folder of tests that holds a file.
+func testFolder(file string) string {
+	dir := path.Dir(file)
+	for lang.InTests(path.Dir(dir)) {
+		dir = path.Dir(dir)
+	}
+	return dir
 }
 
 // titlePattern matches the last titles of the requested tests, and the planted ones. It is empty where whole files must

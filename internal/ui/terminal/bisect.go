@@ -40,6 +40,8 @@ type Bisection struct {
 	// Summary says in words what the other fields hold.
 	Summary string   `json:"summary"`
 	Tests   []string `json:"tests"`
+	// Unexplained are further changed tests that fail, and did so before the commit too.
+	Unexplained []string `json:"unexplained,omitempty"`
 	proof.History
 }
 
@@ -71,14 +73,20 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 			found, err = dated, nil
 		}
 	}
-	found.Summary = summarize(found.History)
+	found.Summary = summarize(found)
 	return found, err
 }
 
-func summarize(history proof.History) string {
+func summarize(found Bisection) string {
+	history := found.History
 	summary := history.Words(strconv.Quote)
 	if summary == "" && history.Limit == proof.FirstCommit {
 		summary = "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
+	}
+	if history.Commit != nil && len(found.Unexplained) > 0 {
+		summary += fmt.Sprintf(" That holds only for %s. Other changed tests fail at an earlier commit too: %s. "+
+			"If one of those shows the bug, search again with its name.",
+			found.Tests[0], text.Line(strings.Join(found.Unexplained, ", "), 300))
 	}
 	return cmp.Or(summary, "The time ran out before an earlier commit was tried.")
 }
@@ -133,7 +141,7 @@ func (b *bisector) follow(ctx context.Context, p prover.Prover, repro proof.Repr
 		tester.FollowAny()
 	}
 	history, err := b.search(ctx, tester, repro)
-	return Bisection{Tests: tester.Tests(), History: history}, err
+	return Bisection{Tests: tester.Tests(), Unexplained: tester.Dropped(), History: history}, err
 }
 
 // fetch brings a revision into the mirror.
