@@ -104,6 +104,11 @@ func (l *lab) findChanged(ctx context.Context, changed *change, files []string) 
 			return likeliest, err
 		}
 	}
+	missing, lacksName := ran.problem(lang.MissingName)
+	if lacksName {
+		const reason = "The changed tests did not run, because a name is missing."
+		return nil, brokenEnvironment{reason: reason + because(missing.Output)}
+	}
 	return nil, brokenEnvironment{reason: "None of the changed tests ran, so name one." + because(ran.trouble())}
 }
 
