@@ -82,6 +82,10 @@ var samples = map[string]sample{
 	"a server beside tests":  {npm(`"test": "node server.js & mocha"`), "test: mocha (package.json, script test)"},
 	"a release after tests":  {npm(`"test": "mocha", "posttest": "npm run ship", "ship": "npm publish"`), "test: mocha (package.json, script test)"},
 	"scripts that never end": {npm(`"test": "npm run a", "a": "npm test && npm test"`), "test: mocha (the ecosystem's default)"},
+	"scripts side by side, in colours": {
+		npm(`"test": "concurrently -c green,blue -n a,b npm:unit", "unit": "mocha"`),
+		"test: mocha (package.json, script unit)",
+	},
 	"scripts by a pattern": {
 		npm(`"test": "pnpm run '/^test:/'", "test:lint": "eslint .", "test:spec": "pnpm unit --dir src", "unit": "vitest"`),
 		"test: vitest run --dir src (package.json, script unit)\ncheck: eslint . (package.json, script test:lint)",

@@ -178,11 +178,11 @@ func memberNamed(tree *lang.Tree, root manifest, filters []string) (manifest, bo
 // expandSeveral reads the runners that take several scripts, by name or by pattern.
 func expandSeveral(tree *lang.Tree, c lang.Command) (scripts []lang.Script) {
 	m := nearestManifest(tree, c.Dir)
-	_, tasks := lang.Options{
-		Valued: "--max-parallel --names --prefix-colors -m --max-processes --success",
-	}.Split(
-		c.Words[1:],
-	)
+	options := lang.Options{Valued: "--max-parallel"}
+	if c.Is("concurrently") {
+		options.Valued = "-n --names -c --prefix-colors -p --prefix -m --max-processes -s --success --restart-tries --hide"
+	}
+	_, tasks := options.Split(c.Words[1:])
 	for _, task := range tasks {
 		task = lang.Unquote(task)
 		if c.Is("concurrently") {
