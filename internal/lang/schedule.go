@@ -28,7 +28,7 @@ func (s Schedule) InUseAt(when time.Time) string {
 	return fmt.Sprint(s.Prefix, s.Oldest+max(months, 0)/s.Months*s.Step)
 }
 
-// TimeVariable is a Machine.AsOf for a package manager that reads the time itself from a variable.
+// TimeVariable is a Machine.Dated for a package manager that reads the time itself from a variable.
 func TimeVariable(name string) func(time.Time) string {
 	return func(when time.Time) string { return name + "=" + when.UTC().Format(time.RFC3339) }
 }

@@ -85,6 +85,8 @@ type Runner struct {
 	Naming     Naming
 	// Isolates is set if each file of tests has a process or a registry of modules to itself.
 	Isolates bool
+	// RunsAlone is set if it heeds Request.Alone.
+	RunsAlone bool
 	// ResultLines matches the lines of its output from which results are read. They are kept however much tests print.
 	ResultLines *regexp.Regexp
 	// Done counts tests while they run. It may be empty.

@@ -96,8 +96,8 @@ type Machine struct {
 	// In a value, $XDG_CACHE_HOME is the repository's build cache, and $TMPDIR a folder that lasts as long as the
 	// checkout.
 	Env, Online []string
-	// AsOf, if set, gives a NAME=value pair that keeps a set-up to what had been published at a time.
-	AsOf func(when time.Time) string
+	// Dated, if set, gives a NAME=value pair that keeps a set-up to what had been published at a time.
+	Dated func(when time.Time) string
 	// Offline holds what its package manager says when it cannot download.
 	Offline []string
 	// Path holds folders with a project's own programs, as shell words that may use $PWD and $HUGINN_ROOT.

@@ -143,3 +143,20 @@ func TestACommitIsNotBlamedForTestsThatFailedBeforeIt(t *testing.T) {
 	printed, _, _ := w.Run(clone, bare, "bisect")
 	holds(t, printed, cause[:7], "only for test_calc.py::test_b", "earlier commit too: test_calc.py::test_a.")
 }
+
+func TestTestsThatBeganToFailAtDifferentCommitsNameNeitherAsTheCause(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{"calc.py": "A = 1\nB = 1\n"})
+	older := commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 1\n"})
+	newer := commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 0\n"})
+	// The second stride back lands where both tests pass.
+	commitOn(t, clone, "", nil)
+	const tests = "import calc\n\n\ndef test_a():\n    assert calc.A\n\n\ndef test_b():\n    assert calc.B\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte(tests), 0o644))
+	printed, _, _ := w.Run(clone, bare, "bisect", "--json")
+	holds(t, printed, "several_causes",
+		"test_a: The bug was introduced by "+older[:7], "test_b: The bug was introduced by "+newer[:7])
+}

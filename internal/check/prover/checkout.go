@@ -19,9 +19,9 @@ import (
 type checkout struct {
 	workspace *gitops.Workspace
 	commit    string
-	// dependencies is the commit whose set-up the box has, and asOf that set-up's time.
+	// dependencies is the commit whose set-up the box has, and date that set-up's time.
 	dependencies string
-	asOf         time.Time
+	date         time.Time
 	box          *sandbox.Box
 	// setupBuilds make what the set-up was seen to build from the project's source.
 	setupBuilds []lang.Step
@@ -52,7 +52,7 @@ func keysOf(steps []lang.Step) (keys []buildKey) {
 func (l *lab) open(ctx context.Context, v version) (*checkout, error) {
 	name, dependencies := cmp.Or(v.folder, workFolder), cmp.Or(v.dependencies, v.commit)
 	c := l.checkouts[name]
-	if c != nil && c.commit == v.commit && c.dependencies == dependencies && c.asOf.Equal(v.asOf) && c.outputs != nil {
+	if c != nil && c.commit == v.commit && c.dependencies == dependencies && c.date.Equal(v.date) && c.outputs != nil {
 		return c, c.keepOnlyOutputs(ctx)
 	}
 	if c == nil {
@@ -65,11 +65,11 @@ func (l *lab) open(ctx context.Context, v version) (*checkout, error) {
 	} else if err := c.clean(ctx, v.commit); err != nil {
 		return nil, err
 	}
-	*c = checkout{workspace: c.workspace, commit: v.commit, dependencies: dependencies, asOf: v.asOf}
+	*c = checkout{workspace: c.workspace, commit: v.commit, dependencies: dependencies, date: v.date}
 	c.built = map[buildKey]*lang.Failure{}
 	p := l.Prover
-	if !v.asOf.IsZero() {
-		p = l.AsOf(v.asOf)
+	if !v.date.IsZero() {
+		p = l.Dated(v.date)
 	}
 	var err error
 	c.box, err = p.Open(ctx, c.workspace, dependencies, v.untouched && l.sharesCache(ctx))

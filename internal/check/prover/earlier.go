@@ -35,8 +35,8 @@ type environment struct {
 	plan   plan
 	// unbuilt leaves out the build steps, those of the set-up too.
 	unbuilt bool
-	// asOf, if set, is the time whose packages and tools it has.
-	asOf time.Time
+	// date, if set, is the time whose packages and tools it has.
+	date time.Time
 }
 
 // Backport makes one, which the caller closes. The repro's commit is its base, or a child of that.
@@ -58,15 +58,15 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 // Close removes its checkout.
 func (b *Backporter) Close() { b.lab.close() }
 
-// FollowAny makes the repro's tests candidates. The first that is seen to pass at an earlier commit becomes the only
-// test, since the others may have broken elsewhere, or never have passed.
+// FollowAny makes the repro's tests candidates. The search follows those that broke last, since the others may have
+// another cause, or never have passed.
 func (b *Backporter) FollowAny() { b.bug.anyTest = true }
 
 // Tests names those that decide whether a commit has the bug.
 func (b *Backporter) Tests() []string { return b.bug.tests }
 
-// Dropped names the candidates that the search cannot explain: they still failed where the test that it follows passed.
-func (b *Backporter) Dropped() []string { return b.bug.dropped }
+// Unexplained names the candidates that still failed where the tests that the search follows passed.
+func (b *Backporter) Unexplained() []string { return b.bug.unexplained }
 
 // HasOtherDependencies reports whether a commit's set-up differs from today's.
 func (b *Backporter) HasOtherDependencies(commit string) bool {
@@ -99,14 +99,19 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	}
 	wasKnown := b.bug.kind != ""
 	b.bug.learn(seen, commit == b.repro.Base)
-	if !wasKnown && b.bug.kind != "" && seen.ranSiblings {
-		// Siblings can take far longer than the test, but it may rely on them.
-		b.alone = true
-		var alone answer
-		alone, err = try(ctx, commit, forms)
-		b.alone = alone.worth == certain && !alone.Passed
+	if !wasKnown && b.bug.kind != "" && seen.ranNeedlessSiblings {
+		err = b.leaveOutSiblings(ctx, try, commit, forms)
 	}
 	return seen.Outcome, err
+}
+
+// leaveOutSiblings has sub-tests run alone from now on, if they then fail in the same way. Siblings can take far longer
+// than the test, but it may rely on them.
+func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, forms []form) error {
+	b.alone = true
+	seen, err := try(ctx, commit, forms)
+	b.alone = seen.worth == certain && !seen.Passed
+	return err
 }
 
 // tryUnbuiltFirst leaves out the build steps, which often cost far more than a test that does not use what they make.
@@ -203,9 +208,15 @@ func (b *Backporter) tryEach(ctx context.Context, commit string, forms []form, l
 }
 
 func (b *Backporter) preferNextTime(e *environment) {
-	at := slices.Index(b.earlier, e)
+	moveToFront(b.earlier, e)
+	moveToFront(b.dated.useful, e)
+}
+
+func moveToFront(list []*environment, e *environment) {
+	at := slices.Index(list, e)
 	if at > 0 {
-		b.earlier = slices.Insert(slices.Delete(b.earlier, at, at+1), 0, e)
+		copy(list[1:], list[:at])
+		list[0] = e
 	}
 }
 
@@ -217,7 +228,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 		if err != nil {
 			return best, err
 		}
-		v := version{commit: made, name: commit, dependencies: e.commit, asOf: e.asOf, unbuilt: e.unbuilt}
+		v := version{commit: made, name: commit, dependencies: e.commit, date: e.date, unbuilt: e.unbuilt}
 		seen, err := b.run(ctx, v, e, f.whole)
 		if err != nil {
 			return best, err

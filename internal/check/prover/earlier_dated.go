@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/check/bisect"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // maxDatedInstalls bounds them, since a test may simply be too new for the commits that it does not run at.
@@ -29,11 +32,20 @@ type attempt func(ctx context.Context, commit string, forms []form) (answer, err
 // whether that is new, and may help the given commit.
 func (b *Backporter) AllowDated(commit string) bool {
 	_, isOld := bisect.OldDate(b.lab.Mirror, commit)
-	if b.dated.allowed || !isOld || b.lab.AsOf == nil {
+	if b.dated.allowed || !isOld || b.lab.Dated == nil || !DateMatters(b.today.plan.suites) {
 		return false
 	}
 	b.dated.allowed = true
 	return true
+}
+
+// DateMatters reports whether a dated set-up for some suites can differ from today's. A command of no known runner may
+// use any toolchain.
+func DateMatters(suites []lang.Suite) bool {
+	return slices.ContainsFunc(suites, func(suite lang.Suite) bool {
+		toolchain := known.ToolchainOf(suite.Runner)
+		return toolchain.Machine.Dated != nil || toolchain == known.ToolchainOf(generic.Exit)
+	})
 }
 
 // withDated adds the dated environments to an attempt. Exact runs take the last useful one first, so that a commit and
@@ -59,19 +71,8 @@ func (b *Backporter) withDated(usual attempt, exact bool) attempt {
 	}
 }
 
-// tryDated tries the useful ones.
-func (b *Backporter) tryDated(ctx context.Context, commit string, forms []form) (seen answer, err error) {
-	for i, e := range b.dated.useful {
-		seen, err = b.tryForms(ctx, commit, forms, e)
-		if err != nil {
-			return seen, err
-		}
-		if seen.worth >= sameKind {
-			b.dated.useful = slices.Insert(slices.Delete(b.dated.useful, i, i+1), 0, e)
-			break
-		}
-	}
-	return seen, nil
+func (b *Backporter) tryDated(ctx context.Context, commit string, forms []form) (answer, error) {
+	return b.tryEach(ctx, commit, forms, b.dated.useful)
 }
 
 func (b *Backporter) tryInstallingDated(
@@ -82,7 +83,7 @@ func (b *Backporter) tryInstallingDated(
 		return failed, nil
 	}
 	b.dated.installs++
-	e := &environment{commit: commit, plan: cmp.Or(b.installed(commit), b.today).plan, asOf: date}
+	e := &environment{commit: commit, plan: cmp.Or(b.installed(commit), b.today).plan, date: date}
 	seen, err := b.tryForms(ctx, commit, forms, e)
 	if seen.worth < sameKind {
 		b.dated.futile = append(b.dated.futile, failed.trouble())

@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/evidence"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // trackedBug tells a run that shows one bug from a run that fails for another reason.
@@ -18,8 +19,8 @@ type trackedBug struct {
 	tests []string
 	// anyTest is set if one test's pass is enough.
 	anyTest bool
-	// dropped are the candidates that still failed as they do today where another first passed.
-	dropped []string
+	// unexplained are the candidates that still failed as they do today where another passed.
+	unexplained []string
 	// kind names the first failure. kinds and details hold how each test then failed, and what it said.
 	kind           string
 	kinds, details map[string]string
@@ -33,8 +34,8 @@ type answer struct {
 	worth  worth
 	failed cases
 	passed []string
-	// ranSiblings is set if a failed sub-test's siblings ran too.
-	ranSiblings bool
+	// ranNeedlessSiblings is set if a failed sub-test's siblings ran too, and its runner could leave them out.
+	ranNeedlessSiblings bool
 }
 
 // trouble is the same for runs that failed for one reason.
@@ -79,7 +80,9 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 	}
 	for _, row := range seen.failed.innermost() {
 		siblings := all.named(row.Family()).innermost().without(seen.failed)
-		seen.ranSiblings = seen.ranSiblings || len(siblings) > 0
+		if len(siblings) > 0 && known.Runner(row.Runner).RunsAlone {
+			seen.ranNeedlessSiblings = true
+		}
 	}
 	mayChoose := t.anyTest && t.kind != ""
 	if len(seen.passed) == len(t.tests) || mayChoose && len(seen.passed) > 0 {
@@ -104,8 +107,8 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 func (t *trackedBug) isRepeatedBy(failed cases) bool {
 	now := detailsOf(failed)
 	for _, test := range t.tests {
-		detail, known := t.details[test]
-		if !known || now[test] != detail {
+		detail, failedAtFirst := t.details[test]
+		if !failedAtFirst || now[test] != detail {
 			return false
 		}
 	}
@@ -154,11 +157,12 @@ func (t *trackedBug) failsAsAtFirst(c lang.Case) bool {
 	return kindOfFailure(c) == cmp.Or(t.kinds[c.Name], t.kinds[c.Family()], t.kind)
 }
 
-// learn takes the first failure for the bug's, and the first pass after it as the choice among candidates.
+// learn takes the first failure for the bug's, and after that keeps only the candidates that pass wherever one does.
+// Those are the ones that broke last.
 func (t *trackedBug) learn(seen answer, today bool) {
 	if seen.Passed && t.anyTest && t.kind != "" {
-		t.dropped = append(t.dropped, seen.failed.innermost().where(t.failsAsAtFirst).names()...)
-		t.tests = seen.passed[:1]
+		t.unexplained = append(t.unexplained, seen.failed.innermost().where(t.failsAsAtFirst).names()...)
+		t.tests = seen.passed
 	}
 	if t.kind != "" || seen.Kind == "" || seen.Unbuilt && !today {
 		return

@@ -165,16 +165,45 @@ func TestWhereAFailureBeginsIsToldButNotBlamed(t *testing.T) {
 
 // The samples are code that does not load, and the project's other test never ends.
 func TestATestThatIsNamedAfterChangedDataIsFoundAlone(t *testing.T) {
-	const reader = "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
-		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*.py')\n\n\n" +
-		"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: file.stem)\ndef test_sample(sample):\n" +
-		"    exec(sample.read_text())\n\n\ndef test_endless():\n    time.sleep(3600)\n"
+	t.Parallel()
+	for _, layout := range []struct{ name, sample, id string }{
+		{"a file", "samples/*.py", "file.stem"},
+		{"a new folder", "samples/*/main.py", "file.parent.name"},
+	} {
+		reader := "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
+			"SAMPLES = pathlib.Path(__file__).parent.glob('" + layout.sample + "')\n\n\n" +
+			"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: " + layout.id + ")\n" +
+			"def test_sample(sample):\n    exec(sample.read_text())\n\n\n" +
+			"def test_main_is_endless():\n    time.sleep(3600)\n"
+		small, large := "tests/"+swap(layout.sample, "*", "small"), "tests/"+swap(layout.sample, "*", "large")
+		t.Run(layout.name, func(t *testing.T) {
+			at, followed, found := traced(t, []files{
+				{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, small: "assert twice(2) == 4\n"},
+				{"shop.py": addsTwo},
+				{"README.md": "A shop.\n"},
+			}, files{large: "def test_large():\n    pass\n\n\nassert twice(5) == 10\n"})
+			if at != 1 || !slices.Equal(followed, []string{"tests/test_all.py::test_sample[large]"}) {
+				t.Errorf("got commit %d for %v: %+v", at, followed, found)
+			}
+		})
+	}
+}
+
+// A helper loads the data, and a run of the whole suite would not end.
+func TestChangedDataIsTracedThroughTestsInAnotherFolder(t *testing.T) {
+	const helper = "import pathlib\n\n\ndef numbers():\n" +
+		"    return pathlib.Path('tests/fixtures/numbers.txt').read_text().split()\n"
+	const reader = "from helper import numbers\nfrom shop import twice\n\n\ndef test_all():\n" +
+		"    assert all(twice(int(n)) == int(n) * 2 for n in numbers())\n"
 	at, followed, found := traced(t, []files{
-		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small.py": "assert twice(2) == 4\n"},
+		{
+			"shop.py": doubles, "conftest.py": "", "tests/fixtures/numbers.txt": "2\n",
+			"tests/math/helper.py": helper, "tests/math/test_twice.py": reader,
+			"tests/slow/test_endless.py": "import time\n\n\ndef test_endless():\n    time.sleep(3600)\n",
+		},
 		{"shop.py": addsTwo},
-		{"README.md": "A shop.\n"},
-	}, files{"tests/samples/large.py": "assert twice(5) == 10\n"})
-	if at != 1 || !slices.Equal(followed, []string{"tests/test_all.py::test_sample[large]"}) {
+	}, files{"tests/fixtures/numbers.txt": "2\n5\n"})
+	if at != 1 || !slices.Equal(followed, []string{"tests/math/test_twice.py::test_all"}) {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}
 }
@@ -216,20 +245,6 @@ func TestALargeTableDoesNotCrowdOutTheTestThatOncePassed(t *testing.T) {
 	at, followed, found := traced(t,
 		[]files{{"shop.py": doubles, "test_shop.py": ""}, {"shop.py": addsTwo}},
 		files{"test_shop.py": tests})
-	if at != 1 {
-		t.Errorf("got commit %d for %v: %+v", at, followed, found)
-	}
-}
-
-func TestATestThatIsNamedAfterANewFolderOfDataIsFoundAlone(t *testing.T) {
-	const reader = "import pathlib\nimport time\n\nimport pytest\nfrom shop import twice\n\n" +
-		"SAMPLES = pathlib.Path(__file__).parent.glob('samples/*/main.py')\n\n\n" +
-		"@pytest.mark.parametrize('sample', SAMPLES, ids=lambda file: file.parent.name)\ndef test_sample(sample):\n" +
-		"    exec(sample.read_text())\n\n\ndef test_main_is_endless():\n    time.sleep(3600)\n"
-	at, followed, found := traced(t, []files{
-		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": reader, "tests/samples/small/main.py": "assert True\n"},
-		{"shop.py": addsTwo},
-	}, files{"tests/samples/large/main.py": "def test_large():\n    pass\n\n\nassert twice(5) == 10\n"})
 	if at != 1 {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}

@@ -76,8 +76,8 @@ type version struct {
 	folder string
 	// dependencies, if set, is another commit whose set-up it is tested with.
 	dependencies string
-	// asOf, if set, is the time whose packages and tools that set-up takes.
-	asOf time.Time
+	// date, if set, is the time whose packages and tools that set-up takes.
+	date time.Time
 	// unbuilt is set if it is tested without any build step.
 	unbuilt bool
 }

@@ -26,8 +26,8 @@ type Prover struct {
 	Open func(ctx context.Context, workspace *gitops.Workspace, commit string, share bool) (*sandbox.Box, error)
 	// Setup, if set, tells more of what Open has installed.
 	Setup Setup
-	// AsOf, if set, gives a prover whose Open and Setup take the packages and the tools of an earlier time.
-	AsOf     func(when time.Time) Prover
+	// Dated, if set, gives a prover whose Open and Setup take the packages and the tools of an earlier time.
+	Dated    func(when time.Time) Prover
 	Settings config.Repository
 	// Progress, if set, is told in a few words what starts to run.
 	Progress func(doing string)

@@ -192,6 +192,6 @@ func (s *Repo) proverWith(installer *setup.Installer) prover.Prover {
 		Progress:  installer.Progress,
 		TestsDone: s.TestsDone,
 		Open:      installer.Open,
-		AsOf:      func(when time.Time) prover.Prover { return s.proverWith(installer.AsOf(when)) },
+		Dated:     func(when time.Time) prover.Prover { return s.proverWith(installer.Dated(when)) },
 	}
 }

@@ -20,8 +20,8 @@ const allPackages = 3
 
 var goTool = lang.Tool{Package: "go", Ask: "go env GOVERSION", Series: 2}
 
-// toolchainAsOf has Go fetch an earlier release of itself. The modules' versions are pinned already.
-func toolchainAsOf(when time.Time) string {
+// datedToolchain has Go fetch an earlier release of itself. The modules' versions are pinned already.
+func datedToolchain(when time.Time) string {
 	releases := lang.Schedule{Prefix: "1.", Oldest: 21, Step: 1, Year: 2023, Month: time.August, Months: 6}
 	return "GOTOOLCHAIN=go" + releases.InUseAt(when) + ".0+auto"
 }
@@ -55,7 +55,7 @@ func toolchains() []lang.Toolchain {
 			},
 			Offline:    []string{"GOPROXY=off"},
 			Online:     []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
-			AsOf:       toolchainAsOf,
+			Dated:      datedToolchain,
 			Immutable:  "go-build/??/*-[ad]",
 			Registries: registries,
 			PrivateGit: privateModules,
@@ -65,7 +65,7 @@ func toolchains() []lang.Toolchain {
 		},
 		Runners: []lang.Runner{{
 			Name: "go", Program: "go test", Extensions: []string{".go"}, Adopt: adopt, Run: runGo,
-			ResultLines: resultLines, Precompile: precompile,
+			ResultLines: resultLines, Precompile: precompile, RunsAlone: true,
 			Done: lang.Counts("test", `"Action":"(pass|fail|skip)","Package":"[^"]*","Test"`),
 			Naming: lang.Naming{
 				Example: "TestName or TestName/sub_test",

@@ -91,7 +91,7 @@ func toolchains() []lang.Toolchain {
 				},
 				Offline: []string{"ENOTCACHED"},
 				Online:  []string{"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false"},
-				AsOf:    lang.TimeVariable("npm_config_before"),
+				Dated:   lang.TimeVariable("npm_config_before"),
 				Path:    []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},
 				Probe:   "npm --version >/dev/null && node --version", Debian: "nodejs npm",
 				Registries: registries,

@@ -72,7 +72,7 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 
 // pipForDate readies a set-up that has a date. An older pip would ignore that, and needs a setuptools from late 2022 for
 // an editable install, which it takes from a folder whatever the date.
-const pipForDate = `[ -z "$` + pipAsOf + `" ] || (unset ` + pipAsOf + ` && pip install --quiet 'pip>=26' &&
+const pipForDate = `[ -z "$` + pipDateVariable + `" ] || (unset ` + pipDateVariable + ` && pip install --quiet 'pip>=26' &&
 pip download --quiet --dest "$HUGINN_DEPS/wheels" 'setuptools==65.*' &&
 pip config --quiet --site set global.find-links "$HUGINN_DEPS/wheels")`
 

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	pip     = "pip install"
-	pipAsOf = "PIP_UPLOADED_PRIOR_TO"
+	pip             = "pip install"
+	pipDateVariable = "PIP_UPLOADED_PRIOR_TO"
 	// rebuild makes again what an editable install builds in the work tree, such as a compiled extension.
 	rebuild = `python -m pip install --quiet --no-build-isolation --no-deps --ignore-installed --upgrade --target "$TMPDIR/editable" -e .`
 	// withUv gets uv if the machine lacks it.

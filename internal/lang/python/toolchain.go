@@ -64,7 +64,7 @@ func toolchains() []lang.Toolchain {
 				"UV_LINK_MODE=copy",
 				"UV_NATIVE_TLS=1",
 			},
-			AsOf:       lang.TimeVariable(pipAsOf),
+			Dated:      lang.TimeVariable(pipDateVariable),
 			Probe:      "python3 -c 'import ensurepip' && python3 -m pytest --version >/dev/null 2>&1 && python3 -V",
 			Debian:     "python3-pytest python3-venv",
 			Registries: registries,

@@ -22,8 +22,8 @@ type recipe struct {
 	Setup []lang.Step
 	// Inputs are the digests of the files and submodules that the steps read.
 	Inputs map[string]string
-	// AsOf, if set, leaves out the packages and the tools that came later.
-	AsOf time.Time `json:",omitzero"`
+	// Date, if set, leaves out the packages and the tools that came later.
+	Date time.Time `json:",omitzero"`
 
 	unreadable []string
 }
@@ -66,7 +66,7 @@ func (r recipe) empty(has func(program string) bool) bool {
 			return false
 		}
 	}
-	return r.steps() == 0 && r.AsOf.IsZero()
+	return r.steps() == 0 && r.Date.IsZero()
 }
 
 // steps counts the installs.
@@ -82,12 +82,12 @@ func (r recipe) needs() (all []lang.Need) {
 	for _, part := range r.Parts {
 		all = append(all, part.Needs...)
 	}
-	if r.AsOf.IsZero() {
+	if r.Date.IsZero() {
 		return all
 	}
 	// These come last, so what the project itself asks for prevails.
 	for _, need := range all {
-		line := need.Tool.Schedule.InUseAt(r.AsOf)
+		line := need.Tool.Schedule.InUseAt(r.Date)
 		if line != "" {
 			all = append(all, lang.Need{Tool: need.Tool, Accepts: "<=" + line + ".x", Source: "the commit's date"})
 		}

@@ -236,8 +236,8 @@ func (s *session) onlineEnv() []string {
 	online := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Online })
 	env := slices.Concat(s.box.Expand(online), s.Machine.registries.Env, s.trust)
 	for _, toolchain := range known.Toolchains() {
-		if toolchain.Machine.AsOf != nil && !s.asOf.IsZero() {
-			env = append(env, toolchain.Machine.AsOf(s.asOf))
+		if toolchain.Machine.Dated != nil && !s.date.IsZero() {
+			env = append(env, toolchain.Machine.Dated(s.date))
 		}
 	}
 	getenv := func(name string) string { return s.box.GetenvWith(env, name) }

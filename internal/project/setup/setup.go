@@ -53,7 +53,7 @@ type Installer struct {
 	// Progress, if set, is told each command that starts.
 	Progress func(doing string)
 
-	asOf    time.Time
+	date    time.Time
 	recipes map[string]recipe
 	// opened is what each workspace was last given.
 	opened map[string]installed
@@ -87,12 +87,12 @@ type installed struct {
 // CacheDir is the folder for whatever is installed or built.
 func (i *Installer) CacheDir() string { return cmp.Or(i.Caches, i.Shared) }
 
-// AsOf gives an installer for the same run that takes the packages and the tools of an earlier time. What it installs
+// Dated gives an installer for the same run that takes the packages and the tools of an earlier time. What it installs
 // is never shared. The zero time means the present.
-func (i *Installer) AsOf(when time.Time) *Installer {
+func (i *Installer) Dated(when time.Time) *Installer {
 	i.makeMaps()
 	other := *i
-	other.asOf = when
+	other.date = when
 	return &other
 }
 
@@ -215,7 +215,7 @@ func (i *Installer) recipe(commit string) (r recipe, key string, err error) {
 		i.makeMaps()
 		i.recipes[commit] = r
 	}
-	r.AsOf = i.asOf
+	r.Date = i.date
 	return r, r.key(
 		i.Machine.Sandbox.Fingerprint() + i.Repository.Image + strings.Join(variables(i.Repository.Env), " "),
 	), nil
@@ -226,7 +226,7 @@ func (i *Installer) ensure(ctx context.Context, commit string) (installed, error
 	if err != nil || r.empty(i.Machine.Sandbox.Has) {
 		return installed{recipe: r}, err
 	}
-	present := i.AsOf(time.Time{})
+	present := i.Dated(time.Time{})
 	_, trustedKey, err := present.recipe(i.Trusted)
 	if err != nil {
 		return installed{}, err

@@ -1,22 +1,17 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/worktree"
 	"github.com/huginn-bot/huginn/internal/project"
-	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // BisectRequest says which test to trace through the history of the clone that holds Dir.
@@ -34,16 +29,6 @@ type BisectRequest struct {
 
 // DefaultBisectTimeout is longer than a run's, since here the search is all that was asked for.
 const DefaultBisectTimeout = 20 * time.Minute
-
-// Bisection is what `huginn bisect` prints.
-type Bisection struct {
-	// Summary says in words what the other fields hold.
-	Summary string   `json:"summary"`
-	Tests   []string `json:"tests"`
-	// Unexplained are further changed tests that fail, and did so before the commit too.
-	Unexplained []string `json:"unexplained,omitempty"`
-	proof.History
-}
 
 // Bisect searches a clone's history. It needs no model and no database.
 func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection, error) {
@@ -64,31 +49,14 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 		return Bisection{}, err
 	}
 	found, err := b.trace(ctx, repo.Prover(), repro)
-	// An old start may not work with the latest packages and tools.
-	date, isOld := bisect.OldDate(repo.Mirror, repro.Base)
-	if isOld && b.mayGoOn(ctx, found) && !errors.Is(err, bisect.ErrPasses) {
-		t.begin("try again with the packages and the tools of " + date.Format(time.DateOnly))
-		dated, datedErr := b.trace(ctx, repo.Prover().AsOf(date), repro)
-		if datedErr == nil && (err != nil || dated.Commit != nil) {
+	if b.mayGoOn(ctx, found) && !errors.Is(err, bisect.ErrPasses) {
+		dated, tried := b.traceDated(ctx, repro)
+		if tried && (err != nil || dated.isAnswer()) {
 			found, err = dated, nil
 		}
 	}
-	found.Summary = summarize(found)
+	found.Summary = found.summarize()
 	return found, err
-}
-
-func summarize(found Bisection) string {
-	history := found.History
-	summary := history.Words(strconv.Quote)
-	if summary == "" && history.Limit == proof.FirstCommit {
-		summary = "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
-	}
-	if history.Commit != nil && len(found.Unexplained) > 0 {
-		summary += fmt.Sprintf(" That holds only for %s. Other changed tests fail at an earlier commit too: %s. "+
-			"If one of those shows the bug, search again with its name.",
-			found.Tests[0], text.Line(strings.Join(found.Unexplained, ", "), 300))
-	}
-	return cmp.Or(summary, "The time ran out before an earlier commit was tried.")
 }
 
 type bisector struct {
@@ -98,50 +66,6 @@ type bisector struct {
 	repo    *datadir.Repo
 	// deadline is for all searches together. It is set when the first begins.
 	deadline time.Time
-}
-
-// mayGoOn reports whether another search is worth starting.
-func (b *bisector) mayGoOn(ctx context.Context, found Bisection) bool {
-	return found.Commit == nil && ctx.Err() == nil && (b.deadline.IsZero() || time.Now().Before(b.deadline))
-}
-
-// trace follows all candidates at once. One failing test can spoil another, so it then follows the first few alone.
-func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
-	const maxAlone = 4
-	repro, err := p.FindTests(ctx, repro)
-	if err != nil {
-		return Bisection{}, err
-	}
-	found, err := b.follow(ctx, p, repro)
-	if err != nil || !b.choosesTest() || len(found.Tests) < 2 {
-		return found, err
-	}
-	for _, test := range found.Tests[:min(len(found.Tests), maxAlone)] {
-		if !b.mayGoOn(ctx, found) {
-			break
-		}
-		repro.Tests = []string{test}
-		alone, err := b.follow(ctx, p, repro)
-		if err == nil && alone.Commit != nil {
-			found = alone
-		}
-	}
-	return found, nil
-}
-
-func (b *bisector) choosesTest() bool { return len(b.request.Tests) == 0 && b.request.FailsAt == "" }
-
-func (b *bisector) follow(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
-	tester, err := p.Backport(ctx, repro)
-	if err != nil {
-		return Bisection{}, err
-	}
-	defer tester.Close()
-	if b.choosesTest() {
-		tester.FollowAny()
-	}
-	history, err := b.search(ctx, tester, repro)
-	return Bisection{Tests: tester.Tests(), Unexplained: tester.Dropped(), History: history}, err
 }
 
 // fetch brings a revision into the mirror.
@@ -238,13 +162,4 @@ func (b *bisector) searchMend(ctx context.Context, search *bisect.Search) (proof
 		return history, fmt.Errorf("the test passes at %s too", b.request.FailsAt)
 	}
 	return history, fmt.Errorf("the test cannot run at %s:\n%s", b.request.FailsAt, history.Failure)
-}
-
-// Bisection prints the result of a search, its answer last.
-func (p Printer) Bisection(found Bisection) {
-	p.line("")
-	p.indented(text.Cut(found.Failure, 2500))
-	p.line("\nThe search followed %s.", text.Line(strings.Join(found.Tests, ", "), 300))
-	p.line("The test was tried at %s, and gave no answer at %d.", text.Plural(found.Tried, "commit"), found.Skipped)
-	p.line("%s", found.Summary)
 }
