@@ -332,3 +332,28 @@ func TestAScriptThatRunsItsOwnTestsIsACheckAndNoBuild(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTestsInAConditionAreThoseOfTheBranchThatWouldRun(t *testing.T) {
+	const then, otherwise, undecided = "go test -tags then ./...", "go test -tags other ./...", "go test ./..."
+	for condition, want := range map[string]string{
+		`test "$BROWSERS" = "1"`:      otherwise,
+		`[ -z "${COVERAGE:-}" ]`:      then,
+		`[ "${MODE:-fast}" != slow ]`: then,
+		`[ "$CI" ]`:                   then,
+		`[[ -n $SET ]]`:               then,
+		`[[ $SET == no ]]`:            otherwise,
+		`[[ $SET == y* ]]`:            undecided,
+		`[ "$FOUND" = 1 ]`:            undecided,
+		`[ "$(uname)" = Darwin ]`:     undecided,
+		`[ "$RUNNER_OS" = Linux ]`:    undecided,
+		`[ -f go.sum ]`:               undecided,
+		`command -v gotestsum`:        undecided,
+	} {
+		script := "#!/bin/bash\nSET=yes\nFOUND=$(date)\nif " + condition + "; then " + then + "; else " + otherwise + "; fi\n"
+		tree := with(goModule, "Makefile", "test:\n\t./run.sh\n", "run.sh", script)
+		got := commands(read(t, tree, config.Repository{}))
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", condition, got, want)
+		}
+	}
+}

@@ -130,6 +130,11 @@ func (e *expander) statement(statement *syntax.Stmt, s *scope) []command {
 		if has(unrolled, lang.Tests) {
 			return unrolled
 		}
+	case *syntax.IfClause:
+		taken := e.statements(s.branch(node), new(*s))
+		if has(taken, lang.Tests) {
+			return taken
+		}
 	case *syntax.BinaryCmd:
 		return e.pair(statement, node, s)
 	}
