@@ -167,6 +167,8 @@ type Step struct {
 	// is Optional.
 	Else     []string `json:",omitempty"`
 	Optional bool     `json:",omitempty"`
+	// WarmsUp is set if an install only builds ahead of time what the tests would build anyway.
+	WarmsUp bool `json:",omitempty"`
 	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.
 	Rebuild string `json:",omitempty"`
 	// Input, if set, is what a check reads on its standard input.

@@ -18,6 +18,7 @@ var outputs = []struct{ runner, output, code string }{
 	{"mocha", "AssertionError: expected 7 to equal 10\n    at process.LIBRARY (node:internal/timers:483:21)\n", ""},
 	{"node", "not ok 1 - five\n  ---\n  failureType: 'LIBRARY'\n  expected: 10\n  actual: 7\n  ...\n", ""},
 	{"cargo", "thread 'five' panicked at src/lib.rs:9:9:\nassertion `left == right` failed\n  left: 10\n right: 7\nnote: run with LIBRARY\n", "assert_eq!(10, double(5));"},
+	{"cargo", "   Compiling LIBRARY v0.1.2\nthread 'five' panicked at src/lib.rs:9:9:\n  left: 7\n right: 10\n", "assert_eq!(double(5), 10);"},
 	{"maven", "AssertionFailedError: expected: <10> but was: <7>\n\tat org.junit.LIBRARY(A.java:1)\n\tat shop.CartTest.five(CartTest.java:5)\n", ""},
 	{"ctest", "Expected equality of these values:\n  twice(5)\n    Which is: 7\n  10\n", ""},
 	{"exit", "AssertionError [ERR_ASSERTION]: 7 == 10\n", ""},

@@ -96,8 +96,8 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 		}
 		part.Install = []lang.Step{
 			fetch,
-			// It only saves time: the tests' own build tells what is wrong.
-			{Dir: first.Dir, Line: first.Line() + " --no-run || true", Source: first.Source},
+			// If it fails, the tests' own build tells what is wrong.
+			{Dir: first.Dir, Line: first.Line() + " --no-run || true", Source: first.Source, WarmsUp: true},
 		}
 	}
 	return part

@@ -39,7 +39,9 @@ var (
 
 var failures = lang.FailureRules{
 	Comparisons: []string{"left: `?(?P<actual>.+?)`?,?\n\\s*right: `?(?P<expected>.+?)`?(?:'.*)?\n"},
-	Noise:       `(?m)^note: run with .*$|^Test executable failed.*$|^std(err|out):$|^thread '.*' (\(\d+\) )?`,
+	Noise: `(?m)^note: run with .*$|^Test executable failed.*$|^std(err|out):$|^thread '.*' (\(\d+\) )?` +
+		// A test may run Cargo itself.
+		`|^ +(Compiling|Checking|Downloaded|Adding) \S+ v\d.*$|^ +(Finished|Locking|Blocking) .*$`,
 }
 
 func runCargo(ctx context.Context, j *lang.Job) error {

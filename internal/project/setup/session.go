@@ -162,11 +162,20 @@ func (s *session) runPart(ctx context.Context, part lang.Part) error {
 		return err
 	}
 	for _, step := range part.Install {
-		if err := s.runInstall(ctx, step); err != nil {
+		if step.WarmsUp && s.isForEarlierCommit(ctx) {
+			continue
+		}
+		err := s.runInstall(ctx, step)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isForEarlierCommit reports whether the set-up serves the default branch's history, where only a few tests are run.
+func (s *session) isForEarlierCommit(ctx context.Context) bool {
+	return s.commit != s.Trusted && s.Mirror.Descends(ctx, s.Trusted, s.commit)
 }
 
 func (s *session) runInstall(ctx context.Context, step lang.Step) error {
