@@ -178,6 +178,24 @@ func TestAGitDependencyThatIsGoneStopsOnlyItsUsers(t *testing.T) {
 	same(t, "the builds", p.shell(p.run(), p.main, script), "built\nerror: x could not be fetched")
 }
 
+func TestOnlyTodaysSetUpBuildsAheadOfTheTests(t *testing.T) {
+	t.Parallel()
+	crate := func(version string) files {
+		return files{"Cargo.toml": "[package]\nname = 'own'\nversion = '" + version + "'\n[dependencies]\n", "src/lib.rs": ""}
+	}
+	p := newProject(t, crate("0.1.0"))
+	earlier := p.main
+	p.main = p.Add(earlier, crate("0.2.0"))
+	for commit, want := range map[string]bool{p.main: true, earlier: false} {
+		p.ran = nil
+		_, err := p.run().Notes(t.Context(), commit)
+		must(t, err)
+		installs := strings.Join(p.ran, "\n")
+		same(t, "fetched", strings.Contains(installs, "cargo fetch"), true)
+		same(t, "built", strings.Contains(installs, "--no-run"), want)
+	}
+}
+
 func TestVariablesAndServices(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"README.md": ""})
