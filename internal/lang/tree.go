@@ -39,7 +39,7 @@ var DataDirs = []string{
 }
 
 // TestDirs are the names of folders that hold tests.
-var TestDirs = []string{"test", "tests", "__tests__", "spec"}
+var TestDirs = []string{"test", "tests", "__tests__", "spec", "testcases", "test_cases", "test-cases", "test cases"}
 
 // Foreign reports whether a folder of this name holds no project or suite of the repository's own.
 func Foreign(name string) bool {

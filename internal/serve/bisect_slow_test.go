@@ -160,3 +160,26 @@ func TestTestsThatBeganToFailAtDifferentCommitsNameNeitherAsTheCause(t *testing.
 	holds(t, printed, "several_causes",
 		"test_a: The bug was introduced by "+older[:7], "test_b: The bug was introduced by "+newer[:7])
 }
+
+func TestACommandCanStandForTheTest(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{"calc.py": "def twice(n):\n    return n * 2\n"})
+	cause := commitOn(t, clone, "", files{"calc.py": "def twice(n):\n    return n + 2\n"})
+	commitOn(t, clone, "", nil)
+	Must(t, os.WriteFile(filepath.Join(clone, "repro.py"), []byte("import calc\nassert calc.twice(5) == 10\n"), 0o644))
+	// An uncommitted change to source is left out.
+	Must(t, os.WriteFile(filepath.Join(clone, "calc.py"), []byte("def twice(n):\n    return 2 * n\n"), 0o644))
+
+	printed, said, code := w.Run(clone, bare, "bisect", "--command", "python3 repro.py")
+	holds(t, printed+said, "followed python3 repro.py", "introduced by "+cause[:7])
+	same(t, "the exit code", code, 0)
+
+	for command, want := range map[string]string{"true": "the test passes", "no-such-program": "not found"} {
+		printed, said, code = w.Run(clone, bare, "bisect", "--command", command)
+		holds(t, printed+said, want)
+		same(t, "the exit code for "+command, code, 2)
+	}
+}

@@ -25,6 +25,15 @@ func (p Prover) TestsOnto(ctx context.Context, onto, from, to string) (commit st
 	return commit, files, err
 }
 
+// NewFiles lists the files that were added between two commits.
+func (p Prover) NewFiles(ctx context.Context, from, to string) ([]string, error) {
+	changed, err := p.readChange(ctx, from, to)
+	if err != nil {
+		return nil, err
+	}
+	return paths(changed.where(func(f file) bool { return f.before == nil })), nil
+}
+
 // WithTests makes a child of a commit with the tests that some files have in another. It gives the commit itself if
 // that changes nothing.
 func (p Prover) WithTests(ctx context.Context, onto, from string, files []string) (string, error) {

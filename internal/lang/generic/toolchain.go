@@ -85,11 +85,11 @@ func findUnsupported(tree *lang.Tree, _ lang.Declared) []lang.Part {
 	return nil
 }
 
-// exitName is the name of the one test that a command stands for.
-const exitName = "all"
+// ExitName is the name of the one test that a command stands for.
+const ExitName = "all"
 
 var exitNaming = lang.Naming{
-	Example: exitName + " (the command has only an exit code, so it counts as one test)",
+	Example: ExitName + " (the command has only an exit code, so it counts as one test)",
 	Also:    func(lang.Case, string) bool { return true },
 }
 
@@ -107,7 +107,7 @@ func runExit(ctx context.Context, j *lang.Job) error {
 		j.Broke(ran, "")
 		return nil
 	}
-	j.ExitCase(ran, exitName, "")
+	j.ExitCase(ran, ExitName, "")
 	for i := range j.Result.Cases {
 		j.Result.Cases[i].Package = j.Result.Command
 	}

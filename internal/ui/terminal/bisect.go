@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,11 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/worktree"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -19,6 +23,8 @@ type BisectRequest struct {
 	Dir string
 	// Tests may be empty if a changed test fails.
 	Tests []string
+	// Command, if set, is a shell command that stands for the test, and fails by its exit code.
+	Command string
 	// Head is where the search starts. TestsFrom is the revision that holds the test, or empty for the work tree.
 	Head, TestsFrom string
 	// FailsAt, if set, is a revision at which a test fails that passes at Head.
@@ -93,6 +99,9 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 	if err != nil {
 		return repro, err
 	}
+	if b.request.Command != "" {
+		settings.Tests = []config.Suite{{Runner: generic.Exit, Command: b.request.Command}}
+	}
 	b.repo.Trust(repro.Base, settings)
 	from, to, err := b.changeWithTest(ctx, repro.Base)
 	if err != nil {
@@ -102,10 +111,26 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 	if err != nil {
 		return repro, err
 	}
+	if b.request.Command != "" {
+		return b.placeCommand(ctx, repro, from, to)
+	}
 	if len(repro.Files)+len(repro.Tests) == 0 {
-		return repro, errors.New("no test has changed; write one that fails, or name one as its runner does")
+		return repro, errors.New("no test has changed; write one that fails, name one as its runner does, " +
+			"or give a failing command with --command")
 	}
 	return repro, nil
+}
+
+// placeCommand also carries back every new file, since nothing tells which of them a command needs.
+func (b *bisector) placeCommand(ctx context.Context, repro proof.Repro, from, to string) (proof.Repro, error) {
+	added, err := b.repo.Prover().NewFiles(ctx, from, to)
+	if err != nil {
+		return repro, err
+	}
+	repro.Tests = []string{generic.ExitName}
+	repro.Files = lang.Distinct(append(repro.Files, added...))
+	repro.Commit, err = b.repo.Prover().WithTests(ctx, repro.Base, to, repro.Files)
+	return repro, err
 }
 
 // changeWithTest gives the two commits between which the test was written.
@@ -135,7 +160,7 @@ func (b *bisector) search(ctx context.Context, tester bisect.Tester, repro proof
 	case today.Passed && b.request.FailsAt == "":
 		return proof.History{}, fmt.Errorf(
 			"%w at %s (%s); to find the commit that mended it, name a revision where it fails with --fails-at",
-			bisect.ErrPasses, b.request.Head, repro.Tests[0])
+			bisect.ErrPasses, b.request.Head, cmp.Or(b.request.Command, repro.Tests[0]))
 	case today.Passed:
 		return b.searchMend(limited, search)
 	case b.request.FailsAt != "":

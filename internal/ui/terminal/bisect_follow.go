@@ -14,7 +14,9 @@ func (b *bisector) mayGoOn(ctx context.Context, found Bisection) bool {
 	return !found.isAnswer() && ctx.Err() == nil && (b.deadline.IsZero() || time.Now().Before(b.deadline))
 }
 
-func (b *bisector) choosesTest() bool { return len(b.request.Tests) == 0 && b.request.FailsAt == "" }
+func (b *bisector) choosesTest() bool {
+	return len(b.request.Tests) == 0 && b.request.Command == "" && b.request.FailsAt == ""
+}
 
 // traceDated is for an old start, which may not work with the latest packages and tools. It reports whether that gave
 // a result.
@@ -31,6 +33,11 @@ func (b *bisector) traceDated(ctx context.Context, repro proof.Repro) (Bisection
 
 // trace finds the tests to follow, and searches the history with them.
 func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
+	if b.request.Command != "" {
+		found, err := b.follow(ctx, p, repro)
+		found.Tests = []string{b.request.Command}
+		return found, err
+	}
 	repro, err := p.FindTests(ctx, repro)
 	if err != nil {
 		return Bisection{}, err
