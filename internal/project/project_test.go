@@ -71,7 +71,24 @@ type sample struct {
 	want string
 }
 
+// checkedOutAt is a workflow that puts the repository in a folder.
+func checkedOutAt(folder, step string) string {
+	return "on: push\njobs:\n  test:\n    steps:\n      - {uses: actions/checkout@v4, with: {path: " + folder + "}}\n      - " + step + "\n"
+}
+
 var samples = map[string]sample{
+	"a checkout in a folder, as the working directory": {
+		with(goModule, ci, checkedOutAt("src", "{run: 'chown -R 1 . && go test -tags a ./...', working-directory: src}")),
+		"test: go test -tags a ./... (.github/workflows/ci.yml, job test)",
+	},
+	"a checkout in a folder that the script enters": {
+		with(goModule, ci, checkedOutAt("go/src/m", "run: cd go/src/m && go test -tags a ./...")),
+		"test: go test -tags a ./... (.github/workflows/ci.yml, job test)",
+	},
+	"a checkout in a folder that the command names": {
+		with(python, ci, checkedOutAt("main", "run: pytest -c main/pyproject.toml")),
+		"test: pytest -c ./pyproject.toml (.github/workflows/ci.yml, job test)",
+	},
 	"nothing declared": {goModule, "test: go test ./... (the ecosystem's default)"},
 	"a script with a step before it, a variable and a check": {
 		npm(`"pretest": "node gen.js", "test": "eslint . && cross-env TZ=UTC nyc mocha --bail -r ./setup.js test/"`),

@@ -118,6 +118,7 @@ func generalRole(c lang.Command) lang.Role {
 			"nproc",
 			"lscpu",
 			"tput",
+			"chown",
 		),
 		len(c.Words) == 2 && c.Has("--version", "-version", "-V"):
 		return lang.Needless

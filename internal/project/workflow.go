@@ -253,6 +253,7 @@ type stepReader struct {
 	commands    []command
 	inputs      map[string][]string
 	steps       int
+	checkout    checkoutFolder
 	// downloaded is set once the job has taken what another job built.
 	downloaded bool
 }
@@ -287,7 +288,7 @@ func (r *stepReader) script(step workflowStep, c context) lang.Script {
 	if roleOfName(step.Name) == lang.Releases {
 		script.Name = step.Name
 	}
-	return script
+	return r.checkout.rebase(script)
 }
 
 func (r *stepReader) run(step workflowStep, c context) {
@@ -338,6 +339,9 @@ func (r *stepReader) use(step workflowStep, contexts []context, depth int) {
 	}
 	script := r.script(step, maps.Clone(contexts[0]))
 	action, _, _ := strings.Cut(step.Uses, "@")
+	if action == "actions/checkout" {
+		r.checkout = checkoutFolderOf(with["path"])
+	}
 	r.downloaded = r.downloaded || action == "actions/download-artifact"
 	r.budget = maxCommands
 	s := scope{dir: script.Dir, env: script.Env, source: r.source}
