@@ -308,11 +308,6 @@ func asInCI(suite *lang.Suite, ci []command) {
 	if len(ci) == 0 {
 		return
 	}
-	test := ci[len(ci)-1].suite
-	if test.Command == suite.Command && test.Dir == suite.Dir && test.Source == suite.Source &&
-		isSubset(suite.Env, test.Env) {
-		suite.Env = test.Env
-	}
 	onlyInCI := slices.DeleteFunc(builds(ci), func(step lang.Step) bool {
 		return slices.ContainsFunc(
 			suite.Build,
@@ -323,6 +318,13 @@ func asInCI(suite *lang.Suite, ci []command) {
 	if suite.Else != nil {
 		suite.Else = new(*suite.Else)
 		asInCI(suite.Else, ci)
+	}
+	test := ci[len(ci)-1].suite
+	isSame := test.Command == suite.Command && test.Dir == suite.Dir && test.Source == suite.Source
+	if isSame && isSubset(suite.Env, test.Env) && !isSubset(test.Env, suite.Env) {
+		// The variables may ask for what only CI has, so the command is kept without them too.
+		suite.Else = new(*suite)
+		suite.Env = test.Env
 	}
 }
 

@@ -260,12 +260,21 @@ func TestWarningsAreLetThroughOnlyAsALastResort(t *testing.T) {
 	}
 }
 
+func TestACommandIsKeptWithoutTheVariablesThatOnlyCISets(t *testing.T) {
+	const workflow = "on: push\njobs:\n  test:\n    steps:\n      - {run: npm test, env: {PACKED: 1}}\n"
+	suite := read(t, with(npm(`"test": "mocha"`), ci, workflow), config.Repository{}).Suites[0]
+	if !slices.Equal(suite.Env, []string{"PACKED=1"}) || suite.Else == nil || suite.Else.Line() != "mocha" {
+		t.Errorf("got %+v", suite)
+	}
+}
+
 func TestInstalls(t *testing.T) {
 	const poetry = "[tool.poetry]\nname = 'shop'\n[tool.poetry.group.test.dependencies]\nfreezegun = '^1.2'\n"
 	for want, tree := range map[string]files{
 		"pnpm@8":             with(npm(""), "pnpm-lock.yaml", "lockfileVersion: '6.0'\n"),
 		"--legacy-peer-deps": with(npm(""), ci, "on: push\njobs:\n  test:\n    steps:\n      - run: npm i --legacy-peer-deps\n      - run: npx mocha\n"),
 		"freezegun==1.2.2":   with(python, "pyproject.toml", poetry, "poetry.lock", "[[package]]\nname = 'freezegun'\nversion = '1.2.2'\n"),
+		".[test,":            with(python, "pyproject.toml", "[project]\nname = 'shop'\ndynamic = ['optional-dependencies']\n"),
 		"faker":              with(python, "Pipfile", "[dev-packages]\nfaker = '*'\n"),
 		"sh tools.sh":        with(python, ".devcontainer/devcontainer.json", `{/* why */ "postCreateCommand": "sh tools.sh",}`),
 		"sh prepare.sh": with(python, ".github/workflows/copilot-setup-steps.yml",

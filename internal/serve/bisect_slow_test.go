@@ -183,3 +183,20 @@ func TestACommandCanStandForTheTest(t *testing.T) {
 		same(t, "the exit code for "+command, code, 2)
 	}
 }
+
+func TestATestOfTypesIsTracedWithTheTypeCheck(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{
+		"package.json":  `{"scripts": {"test": "node --test && tsc"}, "devDependencies": {"typescript": "5.6.3"}}`,
+		"tsconfig.json": `{"compilerOptions": {"noEmit": true, "lib": ["es5"]}}`,
+		"shop.d.ts":     "export function keep(value: unknown): void\n",
+	})
+	cause := commitOn(t, clone, "", files{"shop.d.ts": "export function keep(value: number): void\n"})
+	commitOn(t, clone, "", nil)
+	Must(t, os.WriteFile(filepath.Join(clone, "shop.test-d.ts"), []byte("import {keep} from './shop'\nkeep('a')\n"), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
+}

@@ -6,7 +6,6 @@ package bisect
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -47,8 +46,8 @@ type Search struct {
 	// mended is set if the test passes today. failure is the sort of failure that counts.
 	mended  bool
 	failure Outcome
-	// tried has each commit's latest side.
-	tried map[string]side
+	// tried has each commit's latest side, and confirmed the sides that have been seen repeatedly.
+	tried, confirmed map[string]side
 }
 
 // ErrPasses means that there is no failure to trace.
@@ -103,15 +102,18 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 // If old commits give no answer, a third takes the packages of their time.
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
+	s.confirmed = map[string]side{}
 	found, err := s.searchBranch(ctx, s.Today, stop, false)
 	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
 	mayDiffer := found.Limit == proof.Unsteady || s.triedOtherDependencies()
 	if mayGoOn && mayDiffer && !s.suspectStands(ctx, found) {
+		clear(s.confirmed)
 		var exact proof.History
 		exact, err = s.searchBranch(ctx, s.Today, stop, true)
 		found = better(found, exact)
 	}
 	if err == nil && ctx.Err() == nil && found.Limit == proof.CannotRun && s.allowDated() {
+		clear(s.confirmed)
 		var dated proof.History
 		dated, err = s.searchBranch(ctx, s.Today, stop, false)
 		found = better(found, dated)
@@ -263,16 +265,27 @@ func (s *Search) try(ctx context.Context, commit string, own bool) (result, erro
 
 // confirm runs the test twice more on each side of a change, with each commit's own dependencies.
 func (s *Search) confirm(ctx context.Context, commit, parent string) (bool, error) {
-	commits := []string{parent, parent, commit, commit}
-	var sides []side
-	for _, id := range commits {
-		tried, err := s.try(ctx, id, true)
-		if err != nil {
+	steady, err := s.repeats(ctx, parent, opposite)
+	if err != nil || !steady {
+		return false, err
+	}
+	return s.repeats(ctx, commit, same)
+}
+
+// repeats reports whether two more runs at a commit are on the expected side. A merge and a commit of its branch often
+// have one parent, which is not run again.
+func (s *Search) repeats(ctx context.Context, commit string, expected side) (bool, error) {
+	if s.confirmed[commit] == expected {
+		return true, nil
+	}
+	for range 2 {
+		tried, err := s.try(ctx, commit, true)
+		if err != nil || tried.side != expected {
 			return false, err
 		}
-		sides = append(sides, tried.side)
 	}
-	return slices.Equal(sides, []side{opposite, opposite, same, same}), nil
+	s.confirmed[commit] = expected
+	return true, nil
 }
 
 // withinMerge gives the commit of a merged branch that changed the result. Where no single one did, it is the merge.

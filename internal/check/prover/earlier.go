@@ -26,7 +26,9 @@ type Backporter struct {
 	hasBuilds, needsBuilds bool
 	// alone is set if the sub-tests are run without their siblings.
 	alone bool
-	dated datedEnvironments
+	// provenForms has, for a commit, the tree that gave a certain answer there. Each other one would cost a build.
+	provenForms map[string]string
+	dated       datedEnvironments
 }
 
 // environment is the dependencies and the test commands of one commit, with which others can be tested too.
@@ -52,6 +54,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 		today:          &environment{commit: repro.Commit, plan: l.plan},
 		futileBuilds:   map[string]bool{},
 		futileInstalls: map[string]bool{},
+		provenForms:    map[string]string{},
 	}, nil
 }
 
@@ -80,6 +83,7 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
+	moveToFront(forms, func(f form) bool { return f.tree == b.provenForms[commit] })
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst
@@ -208,15 +212,17 @@ func (b *Backporter) tryEach(ctx context.Context, commit string, forms []form, l
 }
 
 func (b *Backporter) preferNextTime(e *environment) {
-	moveToFront(b.earlier, e)
-	moveToFront(b.dated.useful, e)
+	isIt := func(other *environment) bool { return other == e }
+	moveToFront(b.earlier, isIt)
+	moveToFront(b.dated.useful, isIt)
 }
 
-func moveToFront(list []*environment, e *environment) {
-	at := slices.Index(list, e)
+func moveToFront[T any](list []T, isWanted func(T) bool) {
+	at := slices.IndexFunc(list, isWanted)
 	if at > 0 {
+		wanted := list[at]
 		copy(list[1:], list[:at])
-		list[0] = e
+		list[0] = wanted
 	}
 }
 
@@ -237,6 +243,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 			best = seen
 		}
 		if best.worth == certain {
+			b.provenForms[commit] = f.tree
 			break
 		}
 	}

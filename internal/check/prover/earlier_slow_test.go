@@ -26,13 +26,14 @@ func traced(t *testing.T, commits []files, tests files) (at int, followed []stri
 	repro := proof.Repro{Base: today}
 	var err error
 	repro.Commit, repro.Files, err = p.TestsOnto(t.Context(), today, today, repo.Add(today, tests))
-	if err == nil {
-		repro, err = p.FindTests(t.Context(), repro)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	tester, err := p.Backport(t.Context(), repro)
+	subject, err := p.FindTests(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tester, err := p.Backport(t.Context(), subject.Repro)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -279,5 +280,30 @@ func TestScale(t *testing.T) {
 				t.Errorf("got commit %d: %+v", at, found)
 			}
 		})
+	}
+}
+
+func TestAChangedTestThatDoesNotCompileLeavesTheOthersToBeTraced(t *testing.T) {
+	test := func(name, condition string) string {
+		return "package shop\n\nimport \"testing\"\n\nfunc " + name + "(t *testing.T) {\n\tif " + condition + " {\n\t\tt.Fail()\n\t}\n}\n"
+	}
+	at, followed, _ := traced(t, []files{
+		{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"},
+		{"shop.go": "package shop\n\nfunc Twice(n int) int { return n + 2 }\n"},
+		{"README": "later"},
+	}, files{"twice_test.go": test("TestTwice", "Twice(5) != 10"), "half_test.go": test("TestHalf", "Half(4) != 2")})
+	if at != 1 || !slices.Equal(followed, []string{"TestTwice"}) {
+		t.Errorf("got the commit at %d for %v", at, followed)
+	}
+}
+
+func TestATypeThatBecameTooStrictIsTraced(t *testing.T) {
+	at, _, _ := traced(t, []files{
+		{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": "package shop\n\nfunc Keep(any) {}\n"},
+		{"shop.go": "package shop\n\nfunc Keep(int) {}\n"},
+		{"README": "later"},
+	}, files{"shop_test.go": "package shop\n\nimport \"testing\"\n\nfunc TestText(*testing.T) { Keep(\"a\") }\n"})
+	if at != 1 {
+		t.Errorf("got the commit at %d", at)
 	}
 }

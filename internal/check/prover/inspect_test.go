@@ -54,11 +54,11 @@ func TestATestIsCarriedBackWithoutWhatItsFileHasGainedSince(t *testing.T) {
 	cause := repo.Add(start, files{"shop.py": wrong})
 	today := repo.Add(repo.Add(cause, files{"shop.py": "("}), files{"shop.py": wrong + half, "test_shop.py": newTests})
 	written := repo.Add(today, files{"test_shop.py": newTests + "\n\ndef test_five():\n    assert twice(5) == 10\n"})
-	repro, err := p.FindTests(t.Context(), proof.Repro{Base: today, Commit: written, Files: []string{"test_shop.py"}})
+	subject, err := p.FindTests(t.Context(), proof.Repro{Base: today, Commit: written, Files: []string{"test_shop.py"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	tester, err := p.Backport(t.Context(), repro)
+	tester, err := p.Backport(t.Context(), subject.Repro)
 	if err != nil {
 		t.Fatal(err)
 	}

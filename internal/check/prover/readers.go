@@ -44,7 +44,7 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 		func(tests []string) bool { return len(tests) == 0 },
 	)
 	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
-		ran, err := l.run(ctx, "tests of the changed data", l.headVersion(), lang.Request{Files: tests})
+		ran, err := l.runReaching(ctx, "tests of the changed data", l.headVersion(), lang.Request{Files: tests})
 		if err != nil {
 			return nil, err
 		}

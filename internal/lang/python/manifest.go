@@ -24,6 +24,7 @@ type pyproject struct {
 		Name         string
 		Python       string `toml:"requires-python"`
 		Dependencies []string
+		Dynamic      []string
 		Scripts      map[string]string
 		Extras       map[string][]string `toml:"optional-dependencies"`
 	}
@@ -107,7 +108,12 @@ func keys[V any](byName map[string]V) []string { return slices.Sorted(maps.Keys(
 
 func (m manifests) testExtras() []string {
 	legacy := lang.Captures(setupExtra, m.tree.Text(m.dir, "setup.py")+m.tree.Text(m.dir, "setup.cfg"))
-	return preferred(append(keys(m.Project.Extras), legacy...))
+	found := preferred(append(keys(m.Project.Extras), legacy...))
+	if found == nil && slices.Contains(m.Project.Dynamic, "optional-dependencies") {
+		// Only a build tells their names, and pip passes over those that do not exist.
+		return []string{"test", "testing", "tests"}
+	}
+	return found
 }
 
 // requirementsFiles gives pip's arguments for the files that list what the project needs, and for those of its tests.

@@ -10,11 +10,9 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/engine/datadir"
 	"github.com/huginn-bot/huginn/internal/engine/worktree"
 	"github.com/huginn-bot/huginn/internal/lang"
-	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -54,13 +52,7 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 	if err != nil {
 		return Bisection{}, err
 	}
-	found, err := b.trace(ctx, repo.Prover(), repro)
-	if b.mayGoOn(ctx, found) && !errors.Is(err, bisect.ErrPasses) {
-		dated, tried := b.traceDated(ctx, repro)
-		if tried && (err != nil || dated.isAnswer()) {
-			found, err = dated, nil
-		}
-	}
+	found, err := b.traceWithAnyPackages(ctx, repro)
 	found.Summary = found.summarize()
 	return found, err
 }
@@ -72,7 +64,11 @@ type bisector struct {
 	repo    *datadir.Repo
 	// deadline is for all searches together. It is set when the first begins.
 	deadline time.Time
+	// needsLoadedTest makes a search end with errNotLoaded if the test does not get to run at the start.
+	needsLoadedTest bool
 }
+
+var errNotLoaded = errors.New("the test does not load")
 
 // fetch brings a revision into the mirror.
 func (b *bisector) fetch(ctx context.Context, revision string) (string, error) {
@@ -99,9 +95,6 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 	if err != nil {
 		return repro, err
 	}
-	if b.request.Command != "" {
-		settings.Tests = []config.Suite{{Runner: generic.Exit, Command: b.request.Command}}
-	}
 	b.repo.Trust(repro.Base, settings)
 	from, to, err := b.changeWithTest(ctx, repro.Base)
 	if err != nil {
@@ -127,7 +120,6 @@ func (b *bisector) placeCommand(ctx context.Context, repro proof.Repro, from, to
 	if err != nil {
 		return repro, err
 	}
-	repro.Tests = []string{generic.ExitName}
 	repro.Files = lang.Distinct(append(repro.Files, added...))
 	repro.Commit, err = b.repo.Prover().WithTests(ctx, repro.Base, to, repro.Files)
 	return repro, err
@@ -148,6 +140,9 @@ func (b *bisector) search(ctx context.Context, tester bisect.Tester, repro proof
 	today, err := tester.Try(ctx, repro.Base, true)
 	if err != nil {
 		return proof.History{}, err
+	}
+	if b.needsLoadedTest && !today.Passed && today.Unbuilt {
+		return proof.History{}, errNotLoaded
 	}
 	if b.deadline.IsZero() {
 		b.deadline = time.Now().Add(b.request.Timeout)

@@ -2,11 +2,13 @@ package terminal
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/check/prover"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
 )
 
 // mayGoOn reports whether another search is worth starting.
@@ -18,29 +20,44 @@ func (b *bisector) choosesTest() bool {
 	return len(b.request.Tests) == 0 && b.request.Command == "" && b.request.FailsAt == ""
 }
 
-// traceDated is for an old start, which may not work with the latest packages and tools. It reports whether that gave
-// a result.
-func (b *bisector) traceDated(ctx context.Context, repro proof.Repro) (Bisection, bool) {
+// traceWithAnyPackages searches with the latest packages and tools. An old start may not work with those, so it is
+// also tried with the ones of its date. They come first if the test does not even load with the latest.
+func (b *bisector) traceWithAnyPackages(ctx context.Context, repro proof.Repro) (Bisection, error) {
+	latest := b.repo.Prover()
 	date, isOld := bisect.OldDate(b.repo.Mirror, repro.Base)
-	suites, err := b.repo.Prover().Suites(ctx, repro.Commit)
+	suites, err := latest.Suites(ctx, repro.Commit)
 	if err != nil || !isOld || !prover.DateMatters(suites) {
-		return Bisection{}, false
+		return b.trace(ctx, latest, repro)
+	}
+	b.needsLoadedTest = true
+	found, err := b.trace(ctx, latest, repro)
+	b.needsLoadedTest = false
+	if !b.mayGoOn(ctx, found) || errors.Is(err, bisect.ErrPasses) {
+		return found, err
 	}
 	b.begin("try again with the packages and the tools of " + date.Format(time.DateOnly))
-	found, err := b.trace(ctx, b.repo.Prover().Dated(date), repro)
-	return found, err == nil
+	dated, datedErr := b.trace(ctx, latest.Dated(date), repro)
+	switch {
+	case datedErr == nil && (err != nil || dated.isAnswer()):
+		return dated, nil
+	case errors.Is(err, errNotLoaded): // a name that has gone from a package may be the very bug
+		return b.trace(ctx, latest, repro)
+	}
+	return found, err
 }
 
 // trace finds the tests to follow, and searches the history with them.
 func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
 	if b.request.Command != "" {
-		found, err := b.follow(ctx, p, repro)
-		found.Tests = []string{b.request.Command}
-		return found, err
+		return b.followCommand(ctx, p, repro, b.request.Command)
 	}
-	repro, err := p.FindTests(ctx, repro)
+	subject, err := p.FindTests(ctx, repro)
 	if err != nil {
 		return Bisection{}, err
+	}
+	repro = subject.Repro
+	if subject.Command != "" {
+		return b.followCommand(ctx, p, repro, subject.Command)
 	}
 	began := time.Now()
 	found, err := b.follow(ctx, p, repro)
@@ -58,6 +75,15 @@ func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro
 	limited, cancel := context.WithTimeout(ctx, max(time.Since(began), least))
 	defer cancel()
 	return b.followUnexplained(limited, p, repro, found), nil
+}
+
+func (b *bisector) followCommand(
+	ctx context.Context, p prover.Prover, repro proof.Repro, line string,
+) (Bisection, error) {
+	repro.Tests = []string{generic.ExitName}
+	found, err := b.follow(ctx, p.ForCommand(line), repro)
+	found.Tests = []string{line}
+	return found, err
 }
 
 // followEach follows the first few candidates alone, since one failing test can spoil another.

@@ -1,0 +1,212 @@
+package prover
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/config"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// Subject is what a search of the history follows.
+type Subject struct {
+	proof.Repro
+	// Command, if set, stands for the test. See ForCommand.
+	Command string
+}
+
+// ForCommand gives a prover whose only test is a shell command, named generic.ExitName.
+func (p Prover) ForCommand(line string) Prover {
+	p.Settings.Tests = []config.Suite{{Runner: generic.Exit, Command: line}}
+	return p
+}
+
+// FindTests completes a repro whose Files are the changed ones, if any. With Tests, it adds the files that hold them.
+// Without, it takes what fails with the change, or else the tests that the change wrote.
+func (p Prover) FindTests(ctx context.Context, repro proof.Repro) (Subject, error) {
+	if len(repro.Tests) > 0 {
+		holders, err := p.holders(ctx, repro)
+		repro.Files = lang.Distinct(append(holders, repro.Files...))
+		return Subject{Repro: repro}, err
+	}
+	found, err := p.chooseTests(ctx, repro)
+	broken, isBroken := asEnvironment(err)
+	if isBroken {
+		return Subject{}, broken
+	}
+	return found.Subject, err
+}
+
+// choice is a subject, and whether it was seen to fail.
+type choice struct {
+	Subject
+	fails bool
+}
+
+// chooser looks for the tests of a change of tests.
+type chooser struct {
+	*lab
+	// prover made the lab.
+	prover  Prover
+	repro   proof.Repro
+	changed *change
+	// ran is the run of the changed files.
+	ran results
+}
+
+func (p Prover) chooseTests(ctx context.Context, repro proof.Repro) (choice, error) {
+	changed, err := p.readChange(ctx, repro.Base, repro.Commit)
+	if err != nil {
+		return choice{}, err
+	}
+	l, err := p.newLab(ctx, changed)
+	if err != nil {
+		return choice{}, err
+	}
+	defer l.close()
+	ran, err := l.runReaching(ctx, "changed tests", l.headVersion(), lang.Request{Files: repro.Files})
+	if err != nil {
+		return choice{}, err
+	}
+	c := chooser{lab: l, prover: p, repro: repro, changed: changed, ran: ran}
+	failing, firstErr := c.failingTests(ctx)
+	if len(failing) > 0 || unlessEnvironment(firstErr) != nil {
+		return c.choose(failing, true), firstErr
+	}
+	for _, way := range []func(context.Context) (choice, error){c.withoutUnbuilt, c.unbuiltTests, c.failingTypeCheck} {
+		found, err := way(ctx)
+		if found.fails || unlessEnvironment(err) != nil {
+			return found, err
+		}
+	}
+	if firstErr != nil {
+		return choice{}, firstErr
+	}
+	return c.passingTests()
+}
+
+func (c chooser) choose(tests cases, fails bool) choice {
+	repro := c.repro
+	repro.Tests = candidates(tests.innermost())
+	return choice{Subject{Repro: repro}, fails}
+}
+
+// maxCandidates bounds the tests that are carried through the history at once.
+const maxCandidates = 20
+
+// candidates takes the rows of each test function in turn, so that one large table does not crowd out the others.
+func candidates(failed cases) []string {
+	rowsSoFar, place := map[string]int{}, map[string]int{}
+	for _, c := range failed {
+		place[c.Name] = rowsSoFar[c.Title()]
+		rowsSoFar[c.Title()]++
+	}
+	names := failed.names()
+	slices.SortStableFunc(names, func(a, b string) int { return place[a] - place[b] })
+	return names[:min(len(names), maxCandidates)]
+}
+
+// failingTests prefers those that the change wrote, and that pass without it.
+func (c chooser) failingTests(ctx context.Context) (cases, error) {
+	written := c.changed.writtenTests()
+	failed := c.ran.cases().with(lang.Failed)
+	if len(failed.titled(written)) > 0 {
+		failed = failed.titled(written)
+	}
+	found, err := c.newlyFailing(ctx, failed)
+	// Data may look like code, and not load as a test.
+	mayBeData := func(file string) bool { return project.Classify(file).OfTests() && !isTestByName(file) }
+	onlyData := len(slices.DeleteFunc(slices.Clone(c.repro.Files), mayBeData)) == 0
+	writtenAreBroken := len(written) > 0 && len(c.ran.problems()) > 0 && !onlyData
+	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && !writtenAreBroken {
+		found, err = c.findReaders(ctx, c.changed, c.repro.Files)
+	}
+	if len(found) > 0 || err != nil {
+		return found, err
+	}
+	return failed, nil
+}
+
+// withoutUnbuilt leaves out the changed files that do not compile, since one of them stops all tests of its package.
+func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
+	problem, found := c.ran.problem(lang.MissingName, lang.Build)
+	isBlamed := func(file string) bool { return strings.Contains(problem.Output, path.Base(file)) }
+	rest := slices.DeleteFunc(slices.Clone(c.repro.Files), isBlamed)
+	if !found || len(rest) == 0 || len(rest) == len(c.repro.Files) {
+		return choice{}, nil
+	}
+	commit, err := c.WithTests(ctx, c.repro.Base, c.repro.Commit, rest)
+	if err != nil {
+		return choice{}, err
+	}
+	narrower := c.repro
+	narrower.Commit, narrower.Files = commit, rest
+	return c.prover.chooseTests(ctx, narrower)
+}
+
+// unbuiltTests takes the written tests if they do not compile, since a type that has become too strict is a bug too.
+// One that lacks a name is more likely the test of something new.
+func (c chooser) unbuiltTests(context.Context) (choice, error) {
+	_, isUnbuilt := c.ran.problem(lang.Build)
+	var titles []string
+	for test := range c.changed.writtenTests() {
+		titles = append(titles, test.name)
+	}
+	repro := c.repro
+	repro.Tests = lang.Distinct(titles)
+	slices.Sort(repro.Tests)
+	return choice{Subject{Repro: repro}, isUnbuilt && len(titles) > 0 && len(titles) <= maxCandidates}, nil
+}
+
+// failingTypeCheck finds one that passes without the change, since a test of types only fails there.
+func (c chooser) failingTypeCheck(ctx context.Context) (choice, error) {
+	for _, suite := range c.suites {
+		for _, step := range typeChecks(suite) {
+			failure, err := c.check(ctx, c.headVersion(), suite, step)
+			if err != nil {
+				return choice{}, err
+			}
+			if failure == nil {
+				continue
+			}
+			before, err := c.check(ctx, c.baseVersion(), suite, step)
+			if err != nil {
+				return choice{}, err
+			}
+			if before == nil {
+				command := inTurn(append(slices.Clone(suite.Build), step))
+				return choice{Subject{c.repro, command}, true}, nil
+			}
+		}
+	}
+	return choice{}, nil
+}
+
+// inTurn is a command that runs some steps, and ends as the last does.
+func inTurn(steps []lang.Step) string {
+	var lines []string
+	for _, step := range steps {
+		lines = append(lines, "("+lang.FromRoot(step.Dir, step.Line)+")")
+	}
+	return strings.Join(lines, "; ")
+}
+
+// passingTests is for a search for the commit that mended them.
+func (c chooser) passingTests() (choice, error) {
+	written := c.ran.cases().live().titled(c.changed.writtenTests())
+	if len(written) > 0 {
+		return c.choose(written, false), nil
+	}
+	missing, lacksName := c.ran.problem(lang.MissingName)
+	if lacksName {
+		const reason = "The changed tests did not run, because a name is missing."
+		return choice{}, brokenEnvironment{reason: reason + because(missing.Output)}
+	}
+	const reason = "None of the changed tests ran, so name one, or give a command with --command."
+	return choice{}, brokenEnvironment{reason: reason + because(c.ran.trouble())}
+}
