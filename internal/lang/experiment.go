@@ -99,7 +99,9 @@ var truthCall = regexp.MustCompile(`(^|\.)(assertTrue|assert|ok)$`)
 func ComparedArguments(callee string, arguments *Node) []Operand {
 	parts := arguments.Parts()
 	negated := strings.Contains(strings.ToLower(callee), "not")
-	if len(parts) != 2 || negated {
+	// This one only answers a question, which the test may then negate.
+	assertsNothing := callee == "Object.is"
+	if len(parts) != 2 || negated || assertsNothing {
 		return nil
 	}
 	// A number in the place of a message was meant to be compared.

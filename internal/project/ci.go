@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // CI is what a project's workflows require of a pull request, as far as that can run with no network.
 type CI struct {
-	// Jobs leave out installs and linters. Those that run ordinary tests come first.
+	// Jobs leave out installs, and linters other than type checkers. Those that run ordinary tests come first.
 	Jobs [][]JobStep
 	// LockChecks fail where one of CI's installs would refuse a lockfile that is behind its manifest.
 	LockChecks []lang.Step
@@ -21,13 +22,26 @@ type JobStep struct {
 	Suite *lang.Suite
 }
 
+// Varies reports whether a step runs the tests of an earlier one again, with other variables.
+func (s JobStep) Varies(earlier JobStep) bool {
+	if s.Suite == nil || earlier.Suite == nil || slices.Equal(s.Suite.Env, earlier.Suite.Env) {
+		return false
+	}
+	same := *earlier.Suite
+	same.Env = s.Suite.Env
+	return SameSuite(*s.Suite, same)
+}
+
 func readCI(all []job) (ci CI) {
 	required := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return j.setsUp || j.optional })
 	slices.SortStableFunc(required, func(a, b job) int { return a.rank() - b.rank() })
 	for _, j := range required {
 		ci.addLockChecks(j)
 		work := j.work()
-		if len(work) > 0 && roleOfName(j.name()) != lang.Checks {
+		if roleOfName(j.name()) == lang.Checks { // its unknown programs are linters too
+			work = slices.DeleteFunc(work, func(step JobStep) bool { return step.Suite == nil && !ChecksTypes(step.Step) })
+		}
+		if len(work) > 0 {
 			ci.Jobs = append(ci.Jobs, work)
 		}
 	}
@@ -100,11 +114,17 @@ func (j job) work() (found []JobStep) {
 		case c.role == lang.Releases:
 			return found
 		case c.optional:
-		case c.role == lang.Builds:
+		case c.role == lang.Builds, c.role == lang.Checks && ChecksTypes(c.Step()):
 			found = append(found, JobStep{Step: c.Step()})
 		case c.role == lang.Tests:
 			found = append(found, JobStep{c.suite.Step(), &c.suite})
 		}
 	}
 	return found
+}
+
+// ChecksTypes reports whether a step runs a type checker.
+func ChecksTypes(step lang.Step) bool {
+	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
+	return slices.ContainsFunc(strings.Fields(step.Line), func(word string) bool { return slices.Contains(checkers, word) })
 }

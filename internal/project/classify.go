@@ -92,7 +92,7 @@ func isProse(name string, dirs []string) bool {
 }
 
 var commandFile = regexp.MustCompile(
-	`(?i)(^|/)((gnu)?makefile|\.?justfile|[^/]*(test|check)[^/]*\.(sh|bash|mk|[cm]?js|py))$`,
+	`(?i)(^|/)((gnu)?makefile|\.?justfile|([^/]*test|([^/]*[-_.])?check)[^/]*\.(sh|bash|mk|[cm]?js|py))$`,
 )
 
 // Drives reports whether a file is part of the command of a suite whose runner Huginn cannot see into. Such a file

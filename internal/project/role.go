@@ -60,6 +60,9 @@ func adopt(tree *lang.Tree, runner *lang.Runner, c lang.Command) (lang.Suite, bo
 	suite.Runner, suite.Source = runner.Name, c.Source
 	suite.Dir = cmp.Or(suite.Dir, c.Dir)
 	suite.Env = slices.Concat(c.Env, suite.Env)
+	if runner.Stricter != nil && runner.Stricter.MatchString(strings.Join(c.Words, " ")) {
+		suite.Stricter = new(c.Step())
+	}
 	if runner.Ignores != nil {
 		suite.Env = slices.DeleteFunc(suite.Env, runner.Ignores.MatchString)
 	}

@@ -97,7 +97,10 @@ func (c *change) mayBeMendedOutsideFunctions(difference shape.Difference) bool {
 	})
 }
 
-var manifestVersion = regexp.MustCompile(`(?m)^\W*version\W+(\d[\w.+-]*)`)
+var (
+	manifestVersion = regexp.MustCompile(`(?m)^\W*version\W+(\d[\w.+-]*)`)
+	dottedNumber    = regexp.MustCompile(`\d(\.|, )\d`)
+)
 
 // idleValues lists the changed values of which a test can only say that they are what they are.
 func (c *change) idleValues(ctx context.Context, difference shape.Difference) (idle []string, err error) {
@@ -111,7 +114,8 @@ func (c *change) idleValues(ctx context.Context, difference shape.Difference) (i
 	}
 	for _, name := range difference.Values {
 		isRead := c.readsDirectly(code, name)
-		isIdle := ownVersion.MatchString(name) && (isRead || strings.Contains(strings.ToLower(code), "version"))
+		expectsVersion := strings.Contains(strings.ToLower(code), "version") && dottedNumber.MatchString(code)
+		isIdle := ownVersion.MatchString(name) && (isRead || expectsVersion)
 		isPlain := slices.Contains(difference.Constants, name) && !slices.Contains(difference.Members, name)
 		if !isIdle && isRead && (isPlain || anyVersion.MatchString(name)) {
 			used, err := c.productUses(ctx, name)

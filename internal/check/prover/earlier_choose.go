@@ -74,11 +74,15 @@ func (p Prover) chooseTests(ctx context.Context, repro proof.Repro) (choice, err
 		return choice{}, err
 	}
 	c := chooser{lab: l, prover: p, repro: repro, changed: changed, ran: ran}
+	narrower, err := c.withoutUnbuilt(ctx)
+	if narrower.fails || unlessEnvironment(err) != nil {
+		return narrower, err
+	}
 	failing, firstErr := c.failingTests(ctx)
 	if len(failing) > 0 || unlessEnvironment(firstErr) != nil {
 		return c.choose(failing, true), firstErr
 	}
-	for _, way := range []func(context.Context) (choice, error){c.withoutUnbuilt, c.unbuiltTests, c.failingTypeCheck} {
+	for _, way := range []func(context.Context) (choice, error){c.unbuiltTests, c.failingTypeCheck} {
 		found, err := way(ctx)
 		if found.fails || unlessEnvironment(err) != nil {
 			return found, err

@@ -68,7 +68,7 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 		}
 	}
 	spare := j.spareTime()
-	for _, steps := range j.remaining() {
+	for _, steps := range slices.Concat(j.remaining(), j.stricter()) {
 		took, err := run(steps, spare)
 		if err != nil {
 			return nil, err
@@ -92,12 +92,14 @@ func (j jobs) remaining() (all [][]lang.Step) {
 	for _, job := range slices.Concat(j.dropped, j.ci.Jobs) {
 		var steps []lang.Step
 		needed := 0
-		for _, step := range job {
+		for at, step := range job {
 			// CI's line starts with its variables.
 			isDone := slices.ContainsFunc(done, func(other lang.Step) bool {
 				return path.Clean(other.Dir) == path.Clean(step.Dir) && strings.HasSuffix(step.Line, other.Line)
 			})
-			if step.Suite != nil && (isDone || j.isPlanned(*step.Suite)) {
+			if slices.ContainsFunc(job[:at], step.Varies) {
+				isDone = false
+			} else if step.Suite != nil && (isDone || j.isPlanned(*step.Suite)) {
 				continue
 			}
 			steps = append(steps, step.Step)
@@ -108,6 +110,20 @@ func (j jobs) remaining() (all [][]lang.Step) {
 		if needed > 0 {
 			all = append(all, steps[:needed])
 			done = append(done, steps...)
+		}
+	}
+	return all
+}
+
+// stricter gives the test commands whose options the suites have dropped. Only a quick suite fits in the spare time.
+func (j jobs) stricter() (all [][]lang.Step) {
+	if j.wholeTime >= quickSuite || len(j.atHead.cases().with(lang.Failed)) > 0 {
+		return nil
+	}
+	for i := range j.suites {
+		suite := j.suiteAt(j.headVersion(), i)
+		if suite.Stricter != nil {
+			all = append(all, append(slices.Clone(suite.Build), *suite.Stricter))
 		}
 	}
 	return all

@@ -148,10 +148,15 @@ func climbsInto(target, from string, code []byte) bool {
 	})
 }
 
+// leavesOutWord matches part of an expression that selects tests, whose words are no files.
+var leavesOutWord = regexp.MustCompile(`\bnot \w+`)
+
 // newlyLoads reports whether the change gives a file to a test runner as an option, as it would to have it loaded
 // first.
 func (p *plan) newlyLoads(file string) bool {
-	options := func(suite lang.Suite) string { return lang.WithEnv(suite.Env, suite.Command) }
+	options := func(suite lang.Suite) string {
+		return leavesOutWord.ReplaceAllString(lang.WithEnv(suite.Env, suite.Command), "")
+	}
 	for i, now := range p.redeclared {
 		name := regexp.MustCompile(`[ ='"/]` + regexp.QuoteMeta(stem(file)) + `\b`)
 		if name.MatchString(options(now)) && !name.MatchString(options(p.suites[i])) {

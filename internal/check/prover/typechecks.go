@@ -3,6 +3,7 @@ package prover
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,10 +15,8 @@ import (
 
 // typeChecks are those of a suite's builds and checks that start a type checker.
 func typeChecks(suite lang.Suite) []lang.Step {
-	checkers := known.Gather(func(toolchain *lang.Toolchain) []string { return toolchain.TypeCheckers })
-	isChecker := func(word string) bool { return slices.Contains(checkers, word) }
 	return slices.DeleteFunc(slices.Concat(suite.Build, suite.Checks), func(step lang.Step) bool {
-		return !slices.ContainsFunc(strings.Fields(step.Line), isChecker)
+		return !project.ChecksTypes(step)
 	})
 }
 
@@ -27,6 +26,9 @@ func (k *checks) checkOldTypeSettings(ctx context.Context) error {
 		return f.before != nil && lang.Match(known.Files().TypeSettings, f.path)
 	})
 	named, err := k.change.newlyNamedIn(settings)
+	if slices.ContainsFunc(settings, turnsACheckOff) {
+		named = append(named, paths(k.change.sources())...)
+	}
 	if err != nil || named == nil || len(k.proof.Blocking()) > 0 {
 		return err
 	}
@@ -48,6 +50,16 @@ func (k *checks) checkOldTypeSettings(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+var strictSetting = regexp.MustCompile(`(?i)\b((?:strict|no_?implicit|no_?unchecked|disallow_|check_)\w*)"?\s*[:=]\s*true`)
+
+// turnsACheckOff reports whether a type checker's settings have lost one that made it stricter.
+func turnsACheckOff(settings file) bool {
+	kept := lang.Captures(strictSetting, string(settings.after))
+	return slices.ContainsFunc(lang.Captures(strictSetting, string(settings.before)), func(name string) bool {
+		return !slices.Contains(kept, name)
+	})
 }
 
 // compareTypeCheck blocks if a check blames one of the files at a version, and does not at the base.

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
@@ -21,7 +22,7 @@ func (h *harm) checkUnrun(ctx context.Context) error {
 	var overlooked []string
 	for _, f := range h.change.tests() {
 		isNew := f.before == nil && f.after != nil && f.class == project.TestCode && project.IsNamedLikeTest(f.path)
-		if !isNew || slices.Contains(ranFiles, f.path) {
+		if !isNew || slices.Contains(ranFiles, f.path) || h.hasOwnCommand(f.path) {
 			continue
 		}
 		beside := slices.DeleteFunc(slices.Clone(older), func(other string) bool {
@@ -46,4 +47,11 @@ func (h *harm) checkUnrun(ctx context.Context) error {
 	h.block(proof.FailingKind, summary, failed.ids(), ran.output(failed))
 	h.warn("not_run", "The test command leaves out these new tests.", added.without(failed).ids(), "")
 	return nil
+}
+
+// hasOwnCommand reports whether the change gives a file of tests a script of its own, and so leaves it out on purpose.
+func (h *harm) hasOwnCommand(test string) bool {
+	return slices.ContainsFunc(h.change.files, func(f file) bool {
+		return f.class == project.Manifest && !f.changesTests && bytes.Contains(f.after, []byte(test))
+	})
 }

@@ -69,7 +69,8 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return project.Source, nil
 	case byPath == project.TestSetup && !isNew && c.isOwnRunner(file):
 		return project.Source, nil
-	case byPath == project.Manifest, byPath == project.TestSetup, c.searches >= maxSearches:
+	// A generator of projects may ship such a file among its templates.
+	case byPath == project.Manifest, byPath == project.TestSetup && !lang.Aside(path.Dir(file)), c.searches >= maxSearches:
 		return byPath, nil
 	case byPath == project.Source && project.IsCode(file) && !c.looksLikeSupport(file):
 		return byPath, nil
@@ -232,10 +233,11 @@ func (c *Commit) isOffered(file string) bool {
 		c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
 }
 
-// onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py, and no sign of a test.
+// onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py or test.py, and no sign of a test.
 // One that is named after its neighbour, as settings_test.py is, stands in for that.
 func (c *Commit) onlyEndsLikeTest(file string) bool {
-	subject, endsSo := strings.CutSuffix(stem(file), "_test")
+	subject, endsSo := strings.CutSuffix("_"+stem(file), "_test")
+	subject = strings.TrimPrefix(subject, "_")
 	hasSubject := c.has[path.Join(path.Dir(file), subject+path.Ext(file))]
 	if !endsSo || hasSubject || testFolder(file) != "" || !shape.ChecksImports(file) {
 		return false

@@ -35,8 +35,8 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		if path.Ext(file) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(file) {
 			continue
 		}
-		if generatedLine.MatchString(tree.Text(file)) {
-			regenerations = append(regenerations, regenerate(tree, module, file))
+		for _, generated := range generatedWith(tree, file) {
+			regenerations = append(regenerations, regenerate(tree, module, generated))
 		}
 		command := buildCommand(file, tree.Text(file))
 		if command == plainTestBuild { // the suite has built it
@@ -71,6 +71,19 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 }
 
 var generatedLine = regexp.MustCompile(`(?m)^// Code generated .* DO NOT EDIT\.$`)
+
+// generatedWith gives a file if it is generated, or else the generated one that is named after it, as kind_string.go is.
+func generatedWith(tree *lang.Tree, file string) []string {
+	if generatedLine.MatchString(tree.Text(file)) {
+		return []string{file}
+	}
+	if !strings.Contains(tree.Text(file), "//go:generate ") {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(tree.Own), func(other string) bool {
+		return !strings.HasPrefix(other, strings.TrimSuffix(file, ".go")+"_") || !generatedLine.MatchString(tree.Text(other))
+	})
+}
 
 // regenerate fails if the generators of a file's package, or else of its module, would undo what it holds. Another
 // version of a generator may write other code, so a difference only counts if the base has none.

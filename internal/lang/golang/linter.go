@@ -43,18 +43,19 @@ var (
 
 // vettedByGoTest are the rules for which a plain `go test` fails.
 var vettedByGoTest = strings.Fields(
-	"atomic bools buildtag directive errorsas ifaceassert nilfunc printf stringintconv tests",
+	"atomic bools buildtag directive errorsas ifaceassert nilfunc printf slog stringintconv tests",
 )
 
-// mattersOfStyle are the rules that working code may break, as a method called Seek does that is no io.Seeker.
-var mattersOfStyle = []string{"composites", "stdmethods"}
+// mayBeStyle matches the complaints that working code may get: a method called Seek need be no io.Seeker, and a
+// constructor may return a lock that was never taken.
+var mayBeStyle = regexp.MustCompile(`^composites|^stdmethods: method (?:[^MU]|Unread|Unwrap)|^copylocks: return copies`)
 
 // isBug spares a test, which may need faulty code as its input.
-func isBug(rule, file string) bool {
+func isBug(rule, message, file string) bool {
 	if strings.HasSuffix(file, "_test.go") {
 		return slices.Contains(vettedByGoTest, rule)
 	}
-	return !slices.Contains(mattersOfStyle, rule)
+	return !mayBeStyle.MatchString(rule + ": " + message)
 }
 
 // parseVet reads both streams, since Go releases differ in which one they use.
@@ -75,7 +76,8 @@ func parseVet(stdout, stderr []byte) (found []lang.Complaint, err error) {
 					if at != nil {
 						line, _ := strconv.Atoi(at[2])
 						found = append(found, lang.Complaint{
-							Rule: rule, Path: at[1], Line: line, Message: said.Message, Bug: isBug(rule, at[1]),
+							Rule: rule, Path: at[1], Line: line, Message: said.Message,
+							Bug: isBug(rule, said.Message, at[1]),
 						})
 					}
 				}

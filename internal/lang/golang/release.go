@@ -24,7 +24,8 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 			continue
 		}
 		pattern := lang.Quote("./" + lang.Relative(module, path.Dir(edit.File)))
-		if systemCall.MatchString(edit.Lines) && supportsWindows(tree) {
+		mayNotPort := systemCall.MatchString(edit.Lines) || callsSystemFile(tree, edit)
+		if mayNotPort && supportsWindows(tree) {
 			line := "GOOS=windows " + plainBuild + " " + pattern
 			steps = append(steps, lang.RegressionCheck(module, line, `undefined|unknown field|cannot use`))
 		}
@@ -50,9 +51,26 @@ func editsUnderReadLock(tree *lang.Tree, edit lang.Edit) bool {
 	})
 }
 
+var (
+	systemFile   = regexp.MustCompile(`_(linux|unix|posix)\.go$`)
+	functionName = regexp.MustCompile(`(?m)^func (?:\([^)]*\) )?(\w+)`)
+)
+
+// callsSystemFile reports whether a changed line calls a function of its package that is written for Linux.
+func callsSystemFile(tree *lang.Tree, edit lang.Edit) bool {
+	isCalled := func(name string) bool { return strings.Contains(edit.Lines, name+"(") }
+	return slices.ContainsFunc(tree.Own, func(file string) bool {
+		return path.Dir(file) == path.Dir(edit.File) && systemFile.MatchString(file) &&
+			slices.ContainsFunc(lang.Captures(functionName, tree.Text(file)), isCalled)
+	})
+}
+
+// namesWindows passes over comments.
+var namesWindows = regexp.MustCompile(`(?m)^[^#\n]*windows`)
+
 // supportsWindows goes by the project's files, its CI and its releases, since any code may compile there by chance.
 func supportsWindows(tree *lang.Tree) bool {
-	listsWindows := func(file string) bool { return strings.Contains(tree.Text(file), "windows") }
+	listsWindows := func(file string) bool { return namesWindows.MatchString(tree.Text(file)) }
 	isForWindows := func(file string) bool { return strings.HasSuffix(file, "_windows.go") }
 	for _, settings := range []string{".goreleaser.yml", ".goreleaser.yaml"} {
 		if listsWindows(settings) {

@@ -42,7 +42,7 @@ func stubValue(typeName string, flavour lang.Flavour) string {
 		return "true"
 	case "string":
 		return `"wrong"`
-	case "int", "uint", "float", "byte", "rune":
+	case "int", "uint", "float", "byte", "rune", "time.Duration":
 		return "97"
 	}
 	return zero

@@ -159,17 +159,20 @@ func (f finder) suites(m, root manifest, isWorkspace bool) []lang.Suite {
 		}
 	}
 	if len(suites) > 0 {
-		f.addChecks(&suites[0], m)
+		f.addChecks(&suites[0], m, checkScriptName)
 	}
 	return suites
 }
 
-var checkScriptName = regexp.MustCompile(`^(build|compile|tsc|type-?check|(check|test|lint)[:-](types?|typescript))$`)
+var (
+	typeCheckScriptName = regexp.MustCompile(`^(tsc|type-?check|(check|test|lint)[:-](types?|typescript))$`)
+	checkScriptName     = regexp.MustCompile(`^(build|compile)$|` + typeCheckScriptName.String())
+)
 
 // addChecks gives a suite the package's build and type check, where its test script leaves them out.
-func (f finder) addChecks(suite *lang.Suite, m manifest) {
+func (f finder) addChecks(suite *lang.Suite, m manifest, scriptName *regexp.Regexp) {
 	for _, name := range slices.Sorted(maps.Keys(m.Scripts)) {
-		if !checkScriptName.MatchString(name) {
+		if !scriptName.MatchString(name) {
 			continue
 		}
 		script := lang.Script{Dir: m.dir, Text: "npm run " + lang.Quote(name)}

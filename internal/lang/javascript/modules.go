@@ -111,6 +111,9 @@ func (i *importer) add(source *lang.Node, found lang.Import, optional bool) {
 	for _, extension := range append(slices.Clone(files.Code), ".d.ts", ".json") {
 		candidates = append(candidates, stem+extension, path.Join(written, "index"+extension))
 	}
+	if strings.HasSuffix(i.file, "ts") && i.exists(stem+".d.ts") { // it may declare types that the code lacks
+		found.Names = nil
+	}
 	at := slices.IndexFunc(candidates, i.exists)
 	if at >= 0 {
 		found.File = candidates[at]

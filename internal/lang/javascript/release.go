@@ -51,14 +51,17 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 		if isBuilt {
 			line = "{ test -e ./" + entry + " || timeout 60 npm run --silent build >/dev/null 2>&1; } && " + line
 		}
-		steps = append(steps, lang.RegressionCheck(".", line, linkErrors+"|"+loadErrors))
+		steps = append(steps, lang.RegressionCheck(".", line, linkErrors+"|"+loadErrors+"|ENOENT"))
 	}
 	return steps
 }
 
-// mayBreakPackage reports whether an edit changes the manifest, or which modules a file imports.
+// readsOwnFile matches the path of a file beside the module, which the package may leave out.
+var readsOwnFile = regexp.MustCompile(`__dirname|import\.meta\.(url|dirname)`)
+
+// mayBreakPackage reports whether an edit changes the manifest, or which modules or files a module loads.
 func mayBreakPackage(edit lang.Edit) bool {
-	if edit.File == "package.json" {
+	if edit.File == "package.json" || readsOwnFile.MatchString(edit.Lines) {
 		return true
 	}
 	counts := map[string]int{}

@@ -34,6 +34,7 @@ var files = lang.Files{
 	TestSetup: []string{
 		".taprc",
 		".babelrc",
+		".env.test{,.local}",
 		"{jest,vitest}.{config,setup,workspace}.*",
 		"setupTests.*",
 		".mocharc*",

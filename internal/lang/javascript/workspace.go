@@ -37,11 +37,16 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 			rootRunsAll = true
 		}
 	}
+	var untested []manifest
 	for i, m := range members {
 		if lang.Aside(m.dir) && len(f.tests[m.dir]) == 0 {
 			continue
 		}
-		for _, suite := range f.suites(m, root, true) {
+		suites := f.suites(m, root, true)
+		if len(suites) == 0 {
+			untested = append(untested, m)
+		}
+		for _, suite := range suites {
 			suite.Reserve = suite.Reserve || rootRunsAll
 			suite.Packages = part.Packages[i : i+1]
 			needed := builds.before(m.dir)
@@ -49,6 +54,18 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 				one.Build = slices.Concat(needed, one.Build)
 			}
 			part.Suites = append(part.Suites, suite)
+		}
+	}
+	for _, m := range untested {
+		f.checkWithWhatItUses(part, m, builds.uses[m.dir])
+	}
+}
+
+// checkWithWhatItUses gives the checks of a member that has no tests to the suites of the members that it uses.
+func (f finder) checkWithWhatItUses(part *lang.Part, m manifest, uses []string) {
+	for i, suite := range part.Suites {
+		if slices.Contains(uses, suite.Dir) {
+			f.addChecks(&part.Suites[i], m, typeCheckScriptName)
 		}
 	}
 }

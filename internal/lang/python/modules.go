@@ -114,7 +114,7 @@ func packageRoot(file string, exists func(string) bool) string {
 }
 
 var madeAtRunTime = regexp.MustCompile(
-	`import \*|(?m)^def __getattr__|globals\(\)|locals\(\)|sys\.modules|\bexec\(|global_enum`,
+	`import \*|(?m)^def __getattr__|globals\(\)|locals\(\)|vars\(\)|sys\.modules|\bexec\(|global_enum`,
 )
 
 func exports(f lang.Parsed) (names []string, open bool) {

@@ -33,7 +33,7 @@ var files = lang.Files{
 	Generated: []string{"*_pb2.py"},
 	Installed: []string{"*.egg-info", "__pycache__", ".eggs", "{,_,__}version{,__}.py", "uv.lock"},
 	SetupKeys: map[string][]string{
-		"pyproject.toml": {"tool.pytest", "project.entry-points.pytest11"},
+		"pyproject.toml": {"tool.pytest", "tool.pytest_env", "project.entry-points.pytest11"},
 		"setup.cfg":      {"tool:pytest"},
 	},
 }
@@ -97,6 +97,7 @@ func runner(name, program string, naming lang.Naming, adopt lang.Adopt, run lang
 
 func pytestRunner(naming lang.Naming) lang.Runner {
 	pytest := runner("pytest", "python3 -m pytest", naming, adoptPytest, runPytest)
+	pytest.Stricter = regexp.MustCompile(` (-n|--numprocesses|--cov-fail-under)[ =\d]`)
 	pytest.Matching = func(suite lang.Suite, words []string) lang.Suite {
 		suite.Command += " " + lang.Quote("-k", strings.Join(words, " or "))
 		return suite
