@@ -116,6 +116,8 @@ func (j job) work() (found []JobStep) {
 		case c.optional:
 		case c.role == lang.Builds, c.role == lang.Checks && ChecksTypes(c.Step()):
 			found = append(found, JobStep{Step: c.Step()})
+		case len(found) > 0 && c.Is("git diff") && c.Has("--exit-code", "--quiet"): // generated files are up to date
+			found = append(found, JobStep{Step: c.Step()})
 		case c.role == lang.Tests:
 			found = append(found, JobStep{c.suite.Step(), &c.suite})
 		}

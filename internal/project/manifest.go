@@ -141,6 +141,8 @@ func WithAdditions(file string, manifest, later []byte) []byte {
 	switch {
 	case later == nil, ListsTests(file), IsLockfile(file) && !lang.Match(known.Files().Checksums, file):
 		return manifest
+	case listsDevelopmentPackages.MatchString(file):
+		return later
 	case isTable && manifest != nil:
 		return format.combine(
 			manifest,
@@ -161,6 +163,8 @@ var (
 	dependencyKey  = regexp.MustCompile(`(?i)dependenc`)
 	neverShipped   = regexp.MustCompile(`(?i)^(dev.?dependencies|dependency-groups)$`)
 	dependencyName = regexp.MustCompile(`^[\w.-]*`)
+	// listsDevelopmentPackages matches the name of a plain list that users never install.
+	listsDevelopmentPackages = regexp.MustCompile(`(^|[-_/])(dev|tests?|testing)([-_][^/]*)?\.txt$`)
 )
 
 // withDependencies adds the entries that own lacks below any key that is about dependencies.
@@ -229,6 +233,9 @@ func OnlyAddsForTests(file string, before, after []byte) bool {
 
 // AddsOnlyForDevelopment reports whether a manifest says, of each dependency that it gains, that users do not need it.
 func AddsOnlyForDevelopment(file string, before, after []byte) bool {
+	if listsDevelopmentPackages.MatchString(file) {
+		return true
+	}
 	format, isTable := formats[path.Ext(file)]
 	var old, extended table
 	if !isTable || format.decode(before, &old) != nil ||

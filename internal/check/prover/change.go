@@ -156,7 +156,7 @@ func paths(files []file) []string {
 func (c *change) markDrivers(p *plan) {
 	for i, f := range c.files {
 		drives := slices.ContainsFunc(p.suites, func(suite lang.Suite) bool { return project.Drives(suite, f.path) })
-		if f.class == project.Source && (drives || p.newlyLoads(f.path)) {
+		if f.class == project.Source && (drives || p.newlyLoads(f.path) || p.preloads(f.path)) {
 			c.files[i] = newFile(f.path, project.TestSetup, f.before, f.after)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -164,6 +165,15 @@ func (p *plan) newlyLoads(file string) bool {
 		}
 	}
 	return false
+}
+
+var setupName = regexp.MustCompile(`(?i)^(register|preload|bootstrap|setup)\w*\.`)
+
+// preloads reports whether a file at the root is named like set-up, and a test runner is given it as an option.
+func (p *plan) preloads(file string) bool {
+	return setupName.MatchString(file) && slices.ContainsFunc(p.suites, func(suite lang.Suite) bool {
+		return suite.Runner != generic.Exit && strings.Contains(suite.Command, "./"+file)
+	})
 }
 
 // suiteAt is a suite in the form that goes with a version's tests.

@@ -67,6 +67,8 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return supportClass(file), nil
 	case byPath.OfTests() && project.IsCode(file) && c.isOffered(file):
 		return project.Source, nil
+	case byPath == project.TestData && c.isPublicPackage(file):
+		return project.Classify(path.Base(file)), nil
 	case byPath == project.TestSetup && !isNew && c.isOwnRunner(file):
 		return project.Source, nil
 	// A generator of projects may ship such a file among its templates.
@@ -215,8 +217,12 @@ var (
 // isInManual reports whether the README or the docs show how to import the file or its folder, as in "shop/mocks" or
 // "shop.testing".
 func (c *Commit) isInManual(file string) bool {
-	names := regexp.QuoteMeta(stem(file)) + "|" + regexp.QuoteMeta(path.Base(path.Dir(file)))
-	imports := regexp.MustCompile(`\w(/|\.|::)(` + names + ")([\"'`;]| import )")
+	return c.manualMatches(`\w(/|\.|::)(` + regexp.QuoteMeta(stem(file)) + "|" +
+		regexp.QuoteMeta(path.Base(path.Dir(file))) + ")([\"'`;]| import )")
+}
+
+func (c *Commit) manualMatches(pattern string) bool {
+	imports := regexp.MustCompile(pattern)
 	return slices.ContainsFunc(c.files, func(other string) bool {
 		if !manual.MatchString(other) || forContributors.MatchString(other) {
 			return false
@@ -231,6 +237,14 @@ func (c *Commit) isOffered(file string) bool {
 	content, _ := c.tree.ReadFile(file)
 	return testFolder(file) == "" && !testWords.Match(content) &&
 		c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
+}
+
+// isPublicPackage reports whether code lies in a folder that is only named like one of data, since the manual shows
+// how to import it.
+func (c *Commit) isPublicPackage(file string) bool {
+	dir := path.Dir(file)
+	return project.IsCode(file) && testFolder(file) == dir && !lang.InTests(dir) &&
+		c.manualMatches(`import "[\w./-]+/`+regexp.QuoteMeta(dir)+`"`)
 }
 
 // onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py or test.py, and no sign of a test.

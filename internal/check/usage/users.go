@@ -78,7 +78,8 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	}
 	// A tool may name a folder of tests only in order to pass over it, and a folder of documents to write there.
 	isProse := project.Classify(file) == project.Prose
-	found.product = namesFolder && !project.IsCode(file) && !isProse &&
+	isData := !project.IsCode(file) || project.Classify(file) == project.TestSetup
+	found.product = namesFolder && isData && !isProse &&
 		(folder == "" || !testsNameFolder && mayHoldProductData(folder))
 	return found, nil
 }

@@ -54,17 +54,29 @@ func (p pair) stubs(moved map[string]bool, flavour lang.Flavour) (splices []lang
 	return splices, complete
 }
 
+// wrongLiteral changes the first literal in a value, and the last, since equality may ignore one field.
 func (f file) wrongLiteral(value *lang.Node) []lang.Splice {
+	var all []lang.Splice
+	end := 0
 	for n := range value.Walk() {
-		if n.IsString() && strings.ContainsAny(f.Text(n), "\"'`") {
-			at := n.Start + len(strings.TrimRight(f.Text(n), "\"'`#"))
-			at = max(at, n.Start+strings.IndexAny(f.Text(n), "\"'`")+1)
-			return []lang.Splice{lang.InsertAt(at, "wrong")}
-		}
-		text := f.mutation(n, nil)
-		if text != "" {
-			return []lang.Splice{lang.ReplaceNode(n, text)}
+		splice, isLiteral := f.madeWrong(n)
+		if isLiteral && n.Start >= end {
+			all = append(all, splice)
+			end = n.End
 		}
 	}
-	return nil
+	if len(all) > 2 {
+		return []lang.Splice{all[0], all[len(all)-1]}
+	}
+	return all
+}
+
+func (f file) madeWrong(n *lang.Node) (lang.Splice, bool) {
+	if n.IsString() && strings.ContainsAny(f.Text(n), "\"'`") {
+		at := n.Start + len(strings.TrimRight(f.Text(n), "\"'`#"))
+		at = max(at, n.Start+strings.IndexAny(f.Text(n), "\"'`")+1)
+		return lang.InsertAt(at, "wrong"), true
+	}
+	text := f.mutation(n, nil)
+	return lang.ReplaceNode(n, text), text != ""
 }

@@ -38,7 +38,16 @@ type goTests map[string]map[string]string
 
 func findGoTests(j *lang.Job) goTests {
 	found := goTests{}
-	for _, file := range j.Walk(func(file string) bool { return strings.HasSuffix(file, "_test.go") }, "go.mod") {
+	isTest := func(file string) bool { return strings.HasSuffix(file, "_test.go") }
+	files := j.Walk(isTest, "go.mod")
+	// The walk passes over folders that are named like data, and Go only over testdata.
+	for _, file := range j.Own(j.Hints) {
+		folder := path.Base(path.Dir(file))
+		if isTest(file) && slices.Contains(lang.DataDirs, folder) && !strings.Contains(file, "testdata/") {
+			files = append(files, file)
+		}
+	}
+	for _, file := range files {
 		if found[path.Dir(file)] == nil {
 			found[path.Dir(file)] = map[string]string{}
 		}
@@ -229,10 +238,27 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 		g.Problem(lang.Problem{Kind: lang.Build, Package: dir, Output: printed})
 	case !report.summed && len(report.tests) > 0:
 		g.Problem(lang.Problem{Kind: lang.Incomplete, Package: dir, Output: report.output.String()})
+	case report.status == lang.Failed && !failed && !g.Whole() && goroutineLeak.MatchString(report.output.String()):
+		g.blameForLeak(dir, report.output.String())
 	case report.status == lang.Failed && !failed:
 		g.Problem(lang.Problem{Kind: lang.Outside, Package: dir, Output: report.output.String()})
 	}
 	return crashed
+}
+
+// goroutineLeak matches what a TestMain says that checks for leaks after the tests, as goleak's does.
+var goroutineLeak = regexp.MustCompile(`(?i)goleak|goroutines? leak|leaked goroutine`)
+
+// blameForLeak fails the tests that were chosen in a package, since no others have run there.
+func (g goRun) blameForLeak(dir, output string) {
+	for i := range g.Result.Cases {
+		c := &g.Result.Cases[i]
+		if c.Package == dir && c.Status == lang.Passed {
+			c.Status = lang.Failed
+			c.Cause = lang.Assertion
+			c.Output += output
+		}
+	}
 }
 
 var goPanic = regexp.MustCompile(`(?m)^(panic: |fatal error: )`)
