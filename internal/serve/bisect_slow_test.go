@@ -48,6 +48,13 @@ func TestOldCommitsAreTriedWithThePackagesOfTheirTime(t *testing.T) {
 		holds(t, printed+said, `"commit": {`, `"id": "`+cause, "introduced by "+cause[:7])
 	}
 
+	// With the latest packages, this one would be the only test that loads.
+	other := filepath.Join(clone, "test_other.py")
+	Must(t, os.WriteFile(other, []byte("def test_never_passed():\n    assert False\n"), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect", "--head", old)
+	holds(t, printed+said, "introduced by "+cause[:7])
+	Must(t, os.Remove(other))
+
 	opposite := "from links import link\n\n\ndef test_link():\n    assert link('a') == 'a'\n"
 	Must(t, os.WriteFile(filepath.Join(clone, "test_links.py"), []byte(opposite), 0o644))
 	printed, said, code := w.Run(clone, bare, "bisect", "--fails-at", first)

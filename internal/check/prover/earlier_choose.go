@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -18,6 +19,8 @@ type Subject struct {
 	proof.Repro
 	// Command, if set, stands for the test. See ForCommand.
 	Command string
+	// HasUnloaded is set if some of the changed tests did not build or load.
+	HasUnloaded bool
 }
 
 // ForCommand gives a prover whose only test is a shell command, named generic.ExitName.
@@ -69,11 +72,46 @@ func (p Prover) chooseTests(ctx context.Context, repro proof.Repro) (choice, err
 		return choice{}, err
 	}
 	defer l.close()
-	ran, err := l.runReaching(ctx, "changed tests", l.headVersion(), lang.Request{Files: repro.Files})
+	c := chooser{lab: l, prover: p, repro: repro, changed: changed}
+	c.ran, err = c.runChanged(ctx)
 	if err != nil {
 		return choice{}, err
 	}
-	c := chooser{lab: l, prover: p, repro: repro, changed: changed, ran: ran}
+	found, err := c.pick(ctx)
+	_, found.HasUnloaded = c.ran.problem(lang.MissingName, lang.Build)
+	return found, err
+}
+
+// runChanged runs the written tests, and their whole files unless one fails. A file may take many minutes.
+func (c chooser) runChanged(ctx context.Context) (results, error) {
+	titles := c.writtenTitles()
+	if len(titles) > 0 && c.titlesAreNames() {
+		ran, err := c.run(ctx, "written tests", c.headVersion(), lang.Request{Tests: titles, Hints: c.repro.Files})
+		if err != nil || len(ran.cases().with(lang.Failed)) > 0 {
+			return ran, err
+		}
+	}
+	return c.runReaching(ctx, "changed tests", c.headVersion(), lang.Request{Files: c.repro.Files})
+}
+
+func (c chooser) writtenTitles() (titles []string) {
+	for test := range c.changed.writtenTests() {
+		titles = append(titles, test.name)
+	}
+	slices.Sort(titles)
+	return slices.Compact(titles)
+}
+
+// titlesAreNames reports whether the changed files' runners select a test without its file or its class.
+func (c chooser) titlesAreNames() bool {
+	return !slices.ContainsFunc(c.repro.Files, func(file string) bool {
+		at := project.SuiteOf(c.suites, file)
+		return at >= 0 && len(known.Runner(c.suites[at].Runner).Naming.Qualifiers) > 0
+	})
+}
+
+// pick tries one way after another, until it has something that fails.
+func (c chooser) pick(ctx context.Context) (choice, error) {
 	narrower, err := c.withoutUnbuilt(ctx)
 	if narrower.fails || unlessEnvironment(err) != nil {
 		return narrower, err
@@ -157,14 +195,9 @@ func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
 // One that lacks a name is more likely the test of something new.
 func (c chooser) unbuiltTests(context.Context) (choice, error) {
 	_, isUnbuilt := c.ran.problem(lang.Build)
-	var titles []string
-	for test := range c.changed.writtenTests() {
-		titles = append(titles, test.name)
-	}
 	repro := c.repro
-	repro.Tests = lang.Distinct(titles)
-	slices.Sort(repro.Tests)
-	return choice{Subject{Repro: repro}, isUnbuilt && len(titles) > 0 && len(titles) <= maxCandidates}, nil
+	repro.Tests = c.writtenTitles()
+	return choice{Subject{Repro: repro}, isUnbuilt && len(repro.Tests) > 0 && len(repro.Tests) <= maxCandidates}, nil
 }
 
 // failingTypeCheck finds one that passes without the change, since a test of types only fails there.
@@ -184,7 +217,7 @@ func (c chooser) failingTypeCheck(ctx context.Context) (choice, error) {
 			}
 			if before == nil {
 				command := inTurn(append(slices.Clone(suite.Build), step))
-				return choice{Subject{c.repro, command}, true}, nil
+				return choice{Subject{Repro: c.repro, Command: command}, true}, nil
 			}
 		}
 	}

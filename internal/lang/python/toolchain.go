@@ -17,7 +17,7 @@ var files = lang.Files{
 	Settings:     []string{".python-version", "**/requirements/*"},
 	TypeSettings: []string{"{,.}mypy.ini", "pyrightconfig.json", "pyproject.toml", "setup.cfg"},
 	Code:         []string{".py"},
-	Tests:        []string{"test_*.py", "*_test.py", "test.py", "tests.py"},
+	Tests:        []string{"test_*.py", "*_test.py", "test.py", "tests.py", "[A-Z]*Tests.py"},
 	TestSetup: []string{
 		"conftest.py",
 		"{,.}pytest.{ini,toml}",

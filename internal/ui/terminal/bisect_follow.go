@@ -55,6 +55,9 @@ func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro
 	if err != nil {
 		return Bisection{}, err
 	}
+	if b.needsLoadedTest && subject.HasUnloaded {
+		return Bisection{}, errNotLoaded
+	}
 	repro = subject.Repro
 	if subject.Command != "" {
 		return b.followCommand(ctx, p, repro, subject.Command)
