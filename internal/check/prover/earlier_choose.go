@@ -171,7 +171,9 @@ func (c chooser) failingTests(ctx context.Context) (cases, error) {
 	if len(found) > 0 || err != nil {
 		return found, err
 	}
-	return failed, nil
+	// What fails without the change too, and is no part of it, has nothing to do with the bug.
+	inChangedFile := failed.where(func(one lang.Case) bool { return c.changed.has(one.File) })
+	return slices.Concat(failed.titled(written), inChangedFile.without(failed.titled(written))), nil
 }
 
 // withoutUnbuilt leaves out the changed files that do not compile, since one of them stops all tests of its package.

@@ -307,3 +307,15 @@ func TestATypeThatBecameTooStrictIsTraced(t *testing.T) {
 		t.Errorf("got the commit at %d", at)
 	}
 }
+
+func TestAFailureThatIsNoPartOfTheChangeIsNotTraced(t *testing.T) {
+	t.Parallel()
+	repo, p := newProver(t)
+	today := repo.Add("", files{"shop.py": addsTwo})
+	written := repo.Add(today, files{"test_shop.py": "def test_new():\n    assert False\n"})
+	repro := proof.Repro{Base: today, Commit: written, Files: []string{"test_shop.py"}}
+	subject, err := p.ForCommand("false").FindTests(t.Context(), repro)
+	if err == nil {
+		t.Errorf("got %+v", subject)
+	}
+}
