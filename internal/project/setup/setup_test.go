@@ -186,13 +186,14 @@ func TestOnlyTodaysSetUpBuildsAheadOfTheTests(t *testing.T) {
 	p := newProject(t, crate("0.1.0"))
 	earlier := p.main
 	p.main = p.Add(earlier, crate("0.2.0"))
-	for commit, want := range map[string]bool{p.main: true, earlier: false} {
+	// Today's comes first, since any other set-up starts by making it.
+	for _, commit := range []string{p.main, earlier} {
 		p.ran = nil
 		_, err := p.run().Notes(t.Context(), commit)
 		must(t, err)
 		installs := strings.Join(p.ran, "\n")
 		same(t, "fetched", strings.Contains(installs, "cargo fetch"), true)
-		same(t, "built", strings.Contains(installs, "--no-run"), want)
+		same(t, "built", strings.Contains(installs, "--no-run"), commit == p.main)
 	}
 }
 
