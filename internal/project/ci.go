@@ -27,9 +27,7 @@ func (s JobStep) Varies(earlier JobStep) bool {
 	if s.Suite == nil || earlier.Suite == nil || slices.Equal(s.Suite.Env, earlier.Suite.Env) {
 		return false
 	}
-	same := *earlier.Suite
-	same.Env = s.Suite.Env
-	return SameSuite(*s.Suite, same)
+	return SameButForVariables(*s.Suite, *earlier.Suite)
 }
 
 func readCI(all []job) (ci CI) {
@@ -114,9 +112,7 @@ func (j job) work() (found []JobStep) {
 		case c.role == lang.Releases:
 			return found
 		case c.optional:
-		case c.role == lang.Builds, c.role == lang.Checks && ChecksTypes(c.Step()):
-			found = append(found, JobStep{Step: c.Step()})
-		case len(found) > 0 && c.Is("git diff") && c.Has("--exit-code", "--quiet"): // generated files are up to date
+		case c.role == lang.Builds, c.role == lang.Checks && ChecksTypes(c.Step()), len(found) > 0 && failsOnEdits(c):
 			found = append(found, JobStep{Step: c.Step()})
 		case c.role == lang.Tests:
 			found = append(found, JobStep{c.suite.Step(), &c.suite})
@@ -124,6 +120,9 @@ func (j job) work() (found []JobStep) {
 	}
 	return found
 }
+
+// failsOnEdits reports whether a command fails if earlier steps have changed a file, as a generator does to a stale one.
+func failsOnEdits(c command) bool { return c.Is("git diff") && c.Has("--exit-code", "--quiet") }
 
 // ChecksTypes reports whether a step runs a type checker.
 func ChecksTypes(step lang.Step) bool {

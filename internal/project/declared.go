@@ -351,12 +351,18 @@ func SameSuite(a, b lang.Suite) bool {
 	return a.Runner == b.Runner && a.Dir == b.Dir && a.Line() == b.Line()
 }
 
+// SameButForVariables reports whether two suites would be the same with the same variables.
+func SameButForVariables(a, b lang.Suite) bool {
+	a.Env = b.Env
+	return SameSuite(a, b)
+}
+
 // distinctSuites keeps the first of each. One in reserve must differ from the others in more than its variables.
 func distinctSuites(suites []lang.Suite) (kept []lang.Suite) {
 	for _, suite := range suites {
 		repeats := slices.ContainsFunc(kept, func(earlier lang.Suite) bool {
 			if suite.Reserve {
-				earlier.Env = suite.Env
+				return SameButForVariables(earlier, suite)
 			}
 			return SameSuite(earlier, suite)
 		})

@@ -282,7 +282,7 @@ var workspaceVariable = strings.NewReplacer(
 )
 
 func (r *stepReader) script(step workflowStep, c context) lang.Script {
-	dir := path.Clean("./" + strings.TrimPrefix(c.fill(cmp.Or(step.Dir, r.dir)), "$HUGINN_ROOT"))
+	dir := inWorkspace(c.fill(cmp.Or(step.Dir, r.dir)))
 	script := lang.Script{Dir: dir, Text: workspaceVariable.Replace(c.fill(step.Run)), Source: r.source}
 	script.Env = slices.Concat(r.env, setEnv([]context{c}, step.Env))
 	if roleOfName(step.Name) == lang.Releases {

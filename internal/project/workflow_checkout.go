@@ -12,9 +12,14 @@ import (
 // itself.
 type checkoutFolder string
 
+// inWorkspace makes a path that a workflow gives relative to GitHub's workspace.
+func inWorkspace(given string) string {
+	return path.Clean("./" + strings.TrimPrefix(given, "$HUGINN_ROOT"))
+}
+
 // checkoutFolderOf reads the `path` that actions/checkout is given.
 func checkoutFolderOf(given string) checkoutFolder {
-	folder := path.Clean("./" + strings.TrimPrefix(given, "$HUGINN_ROOT"))
+	folder := inWorkspace(given)
 	if folder == "." {
 		return ""
 	}

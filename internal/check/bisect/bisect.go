@@ -102,20 +102,17 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 // If old commits give no answer, a third takes the packages of their time.
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
-	s.confirmed = map[string]side{}
-	found, err := s.searchBranch(ctx, s.Today, stop, false)
+	found, err := s.searchFromToday(ctx, stop, false)
 	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
 	mayDiffer := found.Limit == proof.Unsteady || s.triedOtherDependencies()
 	if mayGoOn && mayDiffer && !s.suspectStands(ctx, found) {
-		clear(s.confirmed)
 		var exact proof.History
-		exact, err = s.searchBranch(ctx, s.Today, stop, true)
+		exact, err = s.searchFromToday(ctx, stop, true)
 		found = better(found, exact)
 	}
 	if err == nil && ctx.Err() == nil && found.Limit == proof.CannotRun && s.allowDated() {
-		clear(s.confirmed)
 		var dated proof.History
-		dated, err = s.searchBranch(ctx, s.Today, stop, false)
+		dated, err = s.searchFromToday(ctx, stop, false)
 		found = better(found, dated)
 	}
 	found.Failure = s.failure.Failure
@@ -129,6 +126,12 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 		found.Commit.Tag, err = firstRelease(context.WithoutCancel(ctx), s.Mirror, found.Commit.ID)
 	}
 	return found, err
+}
+
+// searchFromToday starts one search. What an earlier one has confirmed was seen with other dependencies.
+func (s *Search) searchFromToday(ctx context.Context, stop string, own bool) (proof.History, error) {
+	s.confirmed = map[string]side{}
+	return s.searchBranch(ctx, s.Today, stop, own)
 }
 
 // better keeps the result of the first search unless the second has got further.

@@ -120,11 +120,13 @@ func (c chooser) pick(ctx context.Context) (choice, error) {
 	if len(failing) > 0 || unlessEnvironment(firstErr) != nil {
 		return c.choose(failing, true), firstErr
 	}
-	for _, way := range []func(context.Context) (choice, error){c.unbuiltTests, c.failingTypeCheck} {
-		found, err := way(ctx)
-		if found.fails || unlessEnvironment(err) != nil {
-			return found, err
-		}
+	unbuilt := c.unbuiltTests()
+	if unbuilt.fails {
+		return unbuilt, nil
+	}
+	typeCheck, err := c.failingTypeCheck(ctx)
+	if typeCheck.fails || unlessEnvironment(err) != nil {
+		return typeCheck, err
 	}
 	if firstErr != nil {
 		return choice{}, firstErr
@@ -157,7 +159,8 @@ func candidates(failed cases) []string {
 func (c chooser) failingTests(ctx context.Context) (cases, error) {
 	written := c.changed.writtenTests()
 	failed := c.ran.cases().with(lang.Failed)
-	if len(failed.titled(written)) > 0 {
+	writtenFail := len(failed.titled(written)) > 0
+	if writtenFail {
 		failed = failed.titled(written)
 	}
 	found, err := c.newlyFailing(ctx, failed)
@@ -165,15 +168,17 @@ func (c chooser) failingTests(ctx context.Context) (cases, error) {
 	mayBeData := func(file string) bool { return project.Classify(file).OfTests() && !isTestByName(file) }
 	onlyData := len(slices.DeleteFunc(slices.Clone(c.repro.Files), mayBeData)) == 0
 	writtenAreBroken := len(written) > 0 && len(c.ran.problems()) > 0 && !onlyData
-	if err == nil && len(found) == 0 && len(failed.titled(written)) == 0 && !writtenAreBroken {
+	if err == nil && len(found) == 0 && !writtenFail && !writtenAreBroken {
 		found, err = c.findReaders(ctx, c.changed, c.repro.Files)
 	}
 	if len(found) > 0 || err != nil {
 		return found, err
 	}
+	if writtenFail {
+		return failed, nil
+	}
 	// What fails without the change too, and is no part of it, has nothing to do with the bug.
-	inChangedFile := failed.where(func(one lang.Case) bool { return c.changed.has(one.File) })
-	return slices.Concat(failed.titled(written), inChangedFile.without(failed.titled(written))), nil
+	return failed.where(func(one lang.Case) bool { return c.changed.has(one.File) }), nil
 }
 
 // withoutUnbuilt leaves out the changed files that do not compile, since one of them stops all tests of its package.
@@ -195,11 +200,11 @@ func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
 
 // unbuiltTests takes the written tests if they do not compile, since a type that has become too strict is a bug too.
 // One that lacks a name is more likely the test of something new.
-func (c chooser) unbuiltTests(context.Context) (choice, error) {
+func (c chooser) unbuiltTests() choice {
 	_, isUnbuilt := c.ran.problem(lang.Build)
 	repro := c.repro
 	repro.Tests = c.writtenTitles()
-	return choice{Subject{Repro: repro}, isUnbuilt && len(repro.Tests) > 0 && len(repro.Tests) <= maxCandidates}, nil
+	return choice{Subject{Repro: repro}, isUnbuilt && len(repro.Tests) > 0 && len(repro.Tests) <= maxCandidates}
 }
 
 // failingTypeCheck finds one that passes without the change, since a test of types only fails there.

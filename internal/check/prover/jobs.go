@@ -93,13 +93,12 @@ func (j jobs) remaining() (all [][]lang.Step) {
 		var steps []lang.Step
 		needed := 0
 		for at, step := range job {
+			isVariant := slices.ContainsFunc(job[:at], step.Varies)
 			// CI's line starts with its variables.
-			isDone := slices.ContainsFunc(done, func(other lang.Step) bool {
+			isDone := !isVariant && slices.ContainsFunc(done, func(other lang.Step) bool {
 				return path.Clean(other.Dir) == path.Clean(step.Dir) && strings.HasSuffix(step.Line, other.Line)
 			})
-			if slices.ContainsFunc(job[:at], step.Varies) {
-				isDone = false
-			} else if step.Suite != nil && (isDone || j.isPlanned(*step.Suite)) {
+			if step.Suite != nil && !isVariant && (isDone || j.isPlanned(*step.Suite)) {
 				continue
 			}
 			steps = append(steps, step.Step)
@@ -135,10 +134,7 @@ func (j jobs) isPlanned(suite lang.Suite) bool {
 	for i := range j.suites {
 		planned = append(planned, j.suiteAt(j.headVersion(), i))
 	}
-	return slices.ContainsFunc(planned, func(other lang.Suite) bool {
-		other.Env = suite.Env
-		return project.SameSuite(suite, other)
-	})
+	return slices.ContainsFunc(planned, func(other lang.Suite) bool { return project.SameButForVariables(suite, other) })
 }
 
 // jobRun is how far a job got. If it has neither failed nor passed all its steps, its time ran out.

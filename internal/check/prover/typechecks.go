@@ -26,11 +26,14 @@ func (k *checks) checkOldTypeSettings(ctx context.Context) error {
 		return f.before != nil && lang.Match(known.Files().TypeSettings, f.path)
 	})
 	named, err := k.change.newlyNamedIn(settings)
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(settings, turnsACheckOff) {
 		named = append(named, paths(k.change.sources())...)
 	}
-	if err != nil || named == nil || len(k.proof.Blocking()) > 0 {
-		return err
+	if named == nil || len(k.proof.Blocking()) > 0 {
+		return nil
 	}
 	tree, err := k.change.edited(ctx, k.head, settings, func(f file) []byte { return f.before })
 	if err != nil {

@@ -247,11 +247,13 @@ func (c *Commit) isPublicPackage(file string) bool {
 		c.manualMatches(`import "[\w./-]+/`+regexp.QuoteMeta(dir)+`"`)
 }
 
-// onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py or test.py, and no sign of a test.
-// One that is named after its neighbour, as settings_test.py is, stands in for that.
+// onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py or test.py, and no
+// sign of a test. One that is named after its neighbour, as settings_test.py is, stands in for that.
 func (c *Commit) onlyEndsLikeTest(file string) bool {
-	subject, endsSo := strings.CutSuffix("_"+stem(file), "_test")
-	subject = strings.TrimPrefix(subject, "_")
+	subject, endsSo := strings.CutSuffix(stem(file), "_test")
+	if stem(file) == "test" {
+		subject, endsSo = "", true
+	}
 	hasSubject := c.has[path.Join(path.Dir(file), subject+path.Ext(file))]
 	if !endsSo || hasSubject || testFolder(file) != "" || !shape.ChecksImports(file) {
 		return false
