@@ -1,7 +1,10 @@
 package lang
 
-// ModuleRules are for languages in which no compiler checks imports. Both functions are set, or neither.
+// ModuleRules say how one file loads another. The functions are for languages in which no compiler checks imports, and
+// both are set, or neither.
 type ModuleRules struct {
+	// Include is a regular expression for a line that does nothing but load the file NAME, as an index of tests has.
+	Include string
 	// Imports lists those of a file. exists tells which paths the repository has.
 	Imports func(f Parsed, file string, exists func(path string) bool) []Import
 	// Exports lists the names that others can import from a file. It is open if it may have further ones.

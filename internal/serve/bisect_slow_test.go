@@ -207,3 +207,39 @@ func TestATestOfTypesIsTracedWithTheTypeCheck(t *testing.T) {
 	printed, said, _ := w.Run(clone, bare, "bisect")
 	holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
 }
+
+func TestCausesThatOneMergeBroughtNameThatMerge(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet", "--initial-branch", "main")
+	commitOn(t, clone, "", files{"calc.py": "A = 1\nB = 1\n"})
+	git(t, clone, "switch", "--create", "work")
+	commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 1\n"})
+	commitOn(t, clone, "", files{"calc.py": "A = 0\nB = 0\n"})
+	git(t, clone, "switch", "main")
+	git(t, clone, "-c", "user.name=maintainer", "-c", "user.email=m@example.com", "merge", "--no-ff", "--no-commit", "work")
+	merge := commitOn(t, clone, "", nil)
+	const tests = "import calc\n\n\ndef test_a():\n    assert calc.A\n\n\ndef test_b():\n    assert calc.B\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte(tests), 0o644))
+	printed, _, code := w.Run(clone, bare, "bisect")
+	holds(t, printed, "test_a", "test_b", "introduced by "+merge[:7])
+	same(t, "the exit code", code, 0)
+}
+
+// Jest 25 loads its runner before it reads its arguments.
+func TestAnOldJestRunsTheTest(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{
+		"package.json": `{"scripts": {"test": "jest --env=node"}, "devDependencies": {"jest": "25.1.0"}}`,
+		"two.js":       "module.exports = 2\n",
+	})
+	cause := commitOn(t, clone, "", files{"two.js": "module.exports = 3\n"})
+	const test = "test('two', () => expect(require('./two')).toBe(process.argv.length))\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "two.test.js"), []byte(test), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed+said, "followed two.test.js > two", "introduced by "+cause[:7])
+}

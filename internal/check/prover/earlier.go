@@ -15,8 +15,10 @@ import (
 type Backporter struct {
 	lab   *lab
 	repro proof.Repro
-	bug   trackedBug
-	today *environment
+	// includes load the test's files today.
+	includes []include
+	bug      trackedBug
+	today    *environment
 	// earlier are the other environments that have been installed, with the one that last gave an answer first.
 	earlier []*environment
 	// futileBuilds and futileInstalls hold the failures that the build steps, or a commit's own dependencies, did not
@@ -43,6 +45,10 @@ type environment struct {
 
 // Backport makes one, which the caller closes. The repro's commit is its base, or a child of that.
 func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, error) {
+	includes, err := p.findIncludes(ctx, repro)
+	if err != nil {
+		return nil, err
+	}
 	l, err := p.labAt(ctx, repro.Commit)
 	if err != nil {
 		return nil, err
@@ -50,6 +56,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 	return &Backporter{
 		lab:            l,
 		repro:          repro,
+		includes:       includes,
 		bug:            trackedBug{tests: repro.Tests},
 		today:          &environment{commit: repro.Commit, plan: l.plan},
 		futileBuilds:   map[string]bool{},

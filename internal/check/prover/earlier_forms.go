@@ -1,12 +1,16 @@
 package prover
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/gitops"
+	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 )
 
@@ -21,8 +25,12 @@ type form struct {
 // them, since the rest may use names or expect behaviour that the commit lacks.
 func (b *Backporter) forms(ctx context.Context, commit string) ([]form, error) {
 	whole, err := b.lab.withTestsOf(ctx, commit, b.repro.Commit, b.repro.Files)
+	if err != nil || commit == b.repro.Base {
+		return []form{{whole, true}}, err
+	}
+	whole, err = b.withIncludes(ctx, whole)
 	forms := []form{{whole, true}}
-	if err != nil || b.repro.Commit == b.repro.Base || commit == b.repro.Base {
+	if err != nil || b.repro.Commit == b.repro.Base {
 		return forms, err
 	}
 	trees, err := b.picked(ctx, commit)
@@ -32,6 +40,55 @@ func (b *Backporter) forms(ctx context.Context, commit string) ([]form, error) {
 		}
 	}
 	return forms, err
+}
+
+// withIncludes adds to a tree the lines by which today's files load those of the test. A file of tests that is younger
+// than the commit would not run without its line in the index.
+func (b *Backporter) withIncludes(ctx context.Context, tree string) (string, error) {
+	edits := map[string][]byte{}
+	for _, one := range b.includes {
+		content, isEdited := edits[one.file]
+		if !isEdited {
+			content = b.read(tree, one.file)
+		}
+		if content != nil && !bytes.Contains(content, []byte(one.line)) {
+			edits[one.file] = fmt.Appendf(content, "\n%s\n", one.line)
+		}
+	}
+	if len(edits) == 0 {
+		return tree, nil
+	}
+	return b.lab.Mirror.Edit(ctx, tree, edits)
+}
+
+// include is a line of a file that loads a file of tests.
+type include struct{ file, line string }
+
+// findIncludes looks in the folder of each file of tests, and in the one above.
+func (p Prover) findIncludes(ctx context.Context, repro proof.Repro) (found []include, err error) {
+	tree, err := p.Mirror.Tree(repro.Commit)
+	if err != nil {
+		return nil, err
+	}
+	tests := slices.DeleteFunc(slices.Clone(repro.Files), func(file string) bool { return !isTestCode(file) })
+	for _, test := range tests {
+		mentioning, err := p.Mirror.Grep(ctx, repro.Commit, []string{stem(test)}, true)
+		if err != nil {
+			return nil, err
+		}
+		near := []string{path.Dir(test), path.Dir(path.Dir(test))}
+		for _, file := range mentioning {
+			if !slices.Contains(near, path.Dir(file)) {
+				continue
+			}
+			content, _ := tree.ReadFile(file)
+			line := shape.Include(file, content, stem(test))
+			if line != "" {
+				found = append(found, include{file, line})
+			}
+		}
+	}
+	return found, nil
 }
 
 // picked gives a commit's tree with the test's change merged in, once for each way to settle a conflict.

@@ -319,3 +319,26 @@ func TestAFailureThatIsNoPartOfTheChangeIsNotTraced(t *testing.T) {
 		t.Errorf("got %+v", subject)
 	}
 }
+
+func TestAFileOfTestsIsCarriedBackWithItsLineInTheIndex(t *testing.T) {
+	const manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\nautotests = false\n\n" +
+		"[[test]]\nname = 'all'\npath = 'tests/all.rs'\n"
+	at, _, found := traced(t, []files{
+		{"Cargo.toml": manifest, "src/lib.rs": "pub fn twice(n: i32) -> i32 { n * 2 }\n", "tests/all.rs": "\n"},
+		{"src/lib.rs": "pub fn twice(n: i32) -> i32 { n + 2 }\n", "tests/all.rs": "mod twice;\n", "tests/twice.rs": "\n"},
+		{"tests/all.rs": "mod twice;\nmod younger;\n", "tests/younger.rs": "\n"},
+	}, files{"tests/twice.rs": "#[test]\nfn five() { assert_eq!(shop::twice(5), 10) }\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
+
+func TestASingleTestIsTracedBesideAScriptThatNeverEnds(t *testing.T) {
+	at, followed, found := traced(t, []files{
+		{"Makefile": "test:\n\tsh drive.sh\n", "drive.sh": "#!/bin/sh\nsleep 3600\n", "shop.py": doubles, "test_shop.py": ""},
+		{"shop.py": addsTwo},
+	}, files{"test_shop.py": "from shop import twice\n\n\ndef test_five():\n    assert twice(5) == 10\n"})
+	if at != 1 || !slices.Equal(followed, []string{"test_shop.py::test_five"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
@@ -60,6 +61,9 @@ func (l *lab) newlyFailing(ctx context.Context, failed cases) (cases, error) {
 // runReaching runs a request, and takes the project's further suites for as long as none of its tests runs. If those do
 // not help, they are put back, and what they say counts for nothing.
 func (l *lab) runReaching(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	if !slices.Contains(request.Tests, generic.ExitName) {
+		l.preferNamedTests()
+	}
 	usual := l.plan
 	usual.suites = slices.Clone(l.suites)
 	usual.reserves = slices.Clone(l.reserves)

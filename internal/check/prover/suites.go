@@ -330,6 +330,21 @@ func (p *plan) takeReserve(files []string) bool {
 	return false
 }
 
+// preferNamedTests swaps each suite that only has an exit code with its fallback, if that can run single tests.
+func (p *plan) preferNamedTests() {
+	p.suites = slices.Clone(p.suites)
+	for i, suite := range p.suites {
+		if suite.Runner != generic.Exit || suite.Else == nil || suite.Else.Runner == generic.Exit {
+			continue
+		}
+		named := *suite.Else
+		suite.Else = named.Else
+		named.Else = &suite
+		p.suites[i] = named
+		delete(p.redeclared, i)
+	}
+}
+
 // remarks say which suites ran, where that is not simply all of them.
 func (p *plan) remarks() []proof.Remark {
 	var packages []string

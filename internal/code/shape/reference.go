@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -52,4 +53,14 @@ func Strings(path string, src []byte) (found []string) {
 	}
 	visit(f.Root)
 	return found
+}
+
+// Include gives the line of a file that does nothing but load the module of some name, or else nothing.
+func Include(path string, src []byte, module string) string {
+	pattern := rulesOf(path).Modules.Include
+	if pattern == "" {
+		return ""
+	}
+	line := strings.ReplaceAll(pattern, "NAME", regexp.QuoteMeta(module))
+	return strings.TrimSpace(string(regexp.MustCompile(`(?m)^` + line + `\s*$`).Find(src)))
 }

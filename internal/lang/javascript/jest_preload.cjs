@@ -8,8 +8,8 @@ const load = loader._load;
 // Every process that a test starts loads this file too.
 if (process.argv.includes(String(process.env.HUGINN_MARKER))) {
   loader._load = function (request, ...rest) {
-    // Jest has read its arguments by the time that it loads this.
-    if (request.includes("jest-runner")) {
+    // Jest has read its arguments by the time that it loads a test's environment, which copies them.
+    if (request.includes("jest-environment")) {
       process.argv.splice(2);
       loader._load = load;
     }

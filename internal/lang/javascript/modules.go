@@ -172,3 +172,5 @@ func declaredNames(f lang.Parsed, n *lang.Node) (names []string) {
 	}
 	return names
 }
+
+const include = `(require\(|import )['"]\./([\w-]+/)?NAME(\.\w+)?['"]\)?;?`

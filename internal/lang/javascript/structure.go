@@ -39,7 +39,7 @@ func structure() lang.Structure {
 		Unreachable: unreachable,
 		Probes:      probes,
 		Assertions:  assertions,
-		Modules:     lang.ModuleRules{Imports: imports, Exports: exports},
+		Modules:     lang.ModuleRules{Include: include, Imports: imports, Exports: exports},
 		InlineTests: inSourceTests,
 		CatchAll:    `catch\s*(\(\s*\w*[^)]*\))?\s*\{\s*(//.*\s*|/\*.*\*/\s*)*(\}|return\b|continue\b)|\.catch\(\s*\(\w*\)\s*=>\s*(\{\s*\}|null|undefined)`,
 	}

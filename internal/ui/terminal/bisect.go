@@ -64,11 +64,7 @@ type bisector struct {
 	repo    *datadir.Repo
 	// deadline is for all searches together. It is set when the first begins.
 	deadline time.Time
-	// needsLoadedTest makes a search end with errNotLoaded if the test does not get to run at the start.
-	needsLoadedTest bool
 }
-
-var errNotLoaded = errors.New("the test does not load")
 
 // fetch brings a revision into the mirror.
 func (b *bisector) fetch(ctx context.Context, revision string) (string, error) {
@@ -135,32 +131,32 @@ func (b *bisector) changeWithTest(ctx context.Context, head string) (from, to st
 	return snapshot.Head, snapshot.Commit, err
 }
 
-func (b *bisector) search(ctx context.Context, tester bisect.Tester, repro proof.Repro) (proof.History, error) {
+func (t tracer) search(ctx context.Context, tester bisect.Tester, repro proof.Repro) (proof.History, error) {
 	// Today's dependencies are installed before the clock starts, and the test is seen to pass or to fail.
 	today, err := tester.Try(ctx, repro.Base, true)
 	if err != nil {
 		return proof.History{}, err
 	}
-	if b.needsLoadedTest && !today.Passed && today.Unbuilt {
+	if t.needsLoadedTest && !today.Passed && today.Unbuilt {
 		return proof.History{}, errNotLoaded
 	}
-	if b.deadline.IsZero() {
-		b.deadline = time.Now().Add(b.request.Timeout)
+	if t.deadline.IsZero() {
+		t.deadline = time.Now().Add(t.request.Timeout)
 	}
 	// An interrupt ends the search as the time limit does, so that what it knows by then is printed.
-	limited, cancel := context.WithDeadline(ctx, b.deadline)
+	limited, cancel := context.WithDeadline(ctx, t.deadline)
 	defer cancel()
-	search := &bisect.Search{Mirror: b.repo.Mirror, Tester: tester, Today: repro.Base}
+	search := &bisect.Search{Mirror: t.repo.Mirror, Tester: tester, Today: repro.Base}
 	switch {
-	case today.Passed && b.request.FailsAt == "":
+	case today.Passed && t.request.FailsAt == "":
 		return proof.History{}, fmt.Errorf(
 			"%w at %s (%s); to find the commit that mended it, name a revision where it fails with --fails-at",
-			bisect.ErrPasses, b.request.Head, cmp.Or(b.request.Command, repro.Tests[0]))
+			bisect.ErrPasses, t.request.Head, cmp.Or(t.request.Command, repro.Tests[0]))
 	case today.Passed:
-		return b.searchMend(limited, search)
-	case b.request.FailsAt != "":
+		return t.searchMend(limited, search)
+	case t.request.FailsAt != "":
 		return proof.History{}, fmt.Errorf("the test does not pass at %s; leave out --fails-at\n%s",
-			b.request.Head, today.Failure)
+			t.request.Head, today.Failure)
 	}
 	history, err := search.Introduced(limited)
 	if errors.Is(err, bisect.ErrPasses) {

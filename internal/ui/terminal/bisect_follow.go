@@ -23,52 +23,61 @@ func (b *bisector) choosesTest() bool {
 // traceWithAnyPackages searches with the latest packages and tools. An old start may not work with those, so it is
 // also tried with the ones of its date. They come first if the test does not even load with the latest.
 func (b *bisector) traceWithAnyPackages(ctx context.Context, repro proof.Repro) (Bisection, error) {
-	latest := b.repo.Prover()
+	latest := tracer{bisector: b, prover: b.repo.Prover()}
 	date, isOld := bisect.OldDate(b.repo.Mirror, repro.Base)
-	suites, err := latest.Suites(ctx, repro.Commit)
+	suites, err := latest.prover.Suites(ctx, repro.Commit)
 	if err != nil || !isOld || !prover.DateMatters(suites) {
-		return b.trace(ctx, latest, repro)
+		return latest.trace(ctx, repro)
 	}
-	b.needsLoadedTest = true
-	found, err := b.trace(ctx, latest, repro)
-	b.needsLoadedTest = false
+	ifLoaded := tracer{bisector: b, prover: latest.prover, needsLoadedTest: true}
+	found, err := ifLoaded.trace(ctx, repro)
 	if !b.mayGoOn(ctx, found) || errors.Is(err, bisect.ErrPasses) {
 		return found, err
 	}
 	b.begin("try again with the packages and the tools of " + date.Format(time.DateOnly))
-	dated, datedErr := b.trace(ctx, latest.Dated(date), repro)
+	dated, datedErr := tracer{bisector: b, prover: latest.prover.Dated(date)}.trace(ctx, repro)
 	switch {
 	case datedErr == nil && (err != nil || dated.isAnswer()):
 		return dated, nil
 	case errors.Is(err, errNotLoaded): // a name that has gone from a package may be the very bug
-		return b.trace(ctx, latest, repro)
+		return latest.trace(ctx, repro)
 	}
 	return found, err
 }
 
+// tracer searches with one prover's packages and tools.
+type tracer struct {
+	*bisector
+	prover prover.Prover
+	// needsLoadedTest makes a search end with errNotLoaded if the test does not get to run at the start.
+	needsLoadedTest bool
+}
+
+var errNotLoaded = errors.New("the test does not load")
+
 // trace finds the tests to follow, and searches the history with them.
-func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
-	if b.request.Command != "" {
-		return b.followCommand(ctx, p, repro, b.request.Command)
+func (t tracer) trace(ctx context.Context, repro proof.Repro) (Bisection, error) {
+	if t.request.Command != "" {
+		return t.followCommand(ctx, repro, t.request.Command)
 	}
-	subject, err := p.FindTests(ctx, repro)
+	subject, err := t.prover.FindTests(ctx, repro)
 	if err != nil {
 		return Bisection{}, err
 	}
-	if b.needsLoadedTest && subject.HasUnloaded {
+	if t.needsLoadedTest && subject.HasUnloaded {
 		return Bisection{}, errNotLoaded
 	}
 	repro = subject.Repro
 	if subject.Command != "" {
-		return b.followCommand(ctx, p, repro, subject.Command)
+		return t.followCommand(ctx, repro, subject.Command)
 	}
 	began := time.Now()
-	found, err := b.follow(ctx, p, repro)
-	if err != nil || !b.choosesTest() {
+	found, err := t.follow(ctx, repro)
+	if err != nil || !t.choosesTest() {
 		return found, err
 	}
 	if found.Commit == nil && len(found.Tests) > 1 {
-		return b.followEach(ctx, p, repro, found), nil
+		return t.followEach(ctx, repro, found), nil
 	}
 	if found.Commit == nil {
 		return found, nil
@@ -77,27 +86,26 @@ func (b *bisector) trace(ctx context.Context, p prover.Prover, repro proof.Repro
 	const least = time.Minute
 	limited, cancel := context.WithTimeout(ctx, max(time.Since(began), least))
 	defer cancel()
-	return b.followUnexplained(limited, p, repro, found), nil
+	return t.followUnexplained(limited, repro, found), nil
 }
 
-func (b *bisector) followCommand(
-	ctx context.Context, p prover.Prover, repro proof.Repro, line string,
-) (Bisection, error) {
+func (t tracer) followCommand(ctx context.Context, repro proof.Repro, line string) (Bisection, error) {
 	repro.Tests = []string{generic.ExitName}
-	found, err := b.follow(ctx, p.ForCommand(line), repro)
+	t.prover = t.prover.ForCommand(line)
+	found, err := t.follow(ctx, repro)
 	found.Tests = []string{line}
 	return found, err
 }
 
 // followEach follows the first few candidates alone, since one failing test can spoil another.
-func (b *bisector) followEach(ctx context.Context, p prover.Prover, repro proof.Repro, found Bisection) Bisection {
+func (t tracer) followEach(ctx context.Context, repro proof.Repro, found Bisection) Bisection {
 	const maxAlone = 4
 	for _, test := range found.Tests[:min(len(found.Tests), maxAlone)] {
-		if !b.mayGoOn(ctx, found) {
+		if !t.mayGoOn(ctx, found) {
 			break
 		}
 		repro.Tests = []string{test}
-		alone, err := b.follow(ctx, p, repro)
+		alone, err := t.follow(ctx, repro)
 		if err == nil && alone.Commit != nil {
 			return alone
 		}
@@ -107,13 +115,11 @@ func (b *bisector) followEach(ctx context.Context, p prover.Prover, repro proof.
 
 // followUnexplained looks for the causes of the candidates that a found commit does not explain. If one of them has
 // another cause, nothing tells which test shows the bug that the user means.
-func (b *bisector) followUnexplained(
-	ctx context.Context, p prover.Prover, repro proof.Repro, found Bisection,
-) Bisection {
+func (t tracer) followUnexplained(ctx context.Context, repro proof.Repro, found Bisection) Bisection {
 	causes := []Trace{found.Trace}
 	repro.Tests = found.Unexplained
 	for len(repro.Tests) > 0 {
-		other, err := b.follow(ctx, p, repro)
+		other, err := t.follow(ctx, repro)
 		if err != nil || other.Before == nil {
 			break
 		}
@@ -123,22 +129,22 @@ func (b *bisector) followUnexplained(
 		repro.Tests = other.Unexplained
 	}
 	if len(causes) > 1 {
-		return ambiguous(causes, repro.Tests)
+		return joined(causes, repro.Tests)
 	}
 	found.Unexplained = repro.Tests
 	return found
 }
 
 // follow runs one search.
-func (b *bisector) follow(ctx context.Context, p prover.Prover, repro proof.Repro) (Bisection, error) {
-	tester, err := p.Backport(ctx, repro)
+func (t tracer) follow(ctx context.Context, repro proof.Repro) (Bisection, error) {
+	tester, err := t.prover.Backport(ctx, repro)
 	if err != nil {
 		return Bisection{}, err
 	}
 	defer tester.Close()
-	if b.choosesTest() {
+	if t.choosesTest() {
 		tester.FollowAny()
 	}
-	history, err := b.search(ctx, tester, repro)
+	history, err := t.search(ctx, tester, repro)
 	return Bisection{Trace: Trace{tester.Tests(), history}, Unexplained: tester.Unexplained()}, err
 }

@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,11 +31,21 @@ type Trace struct {
 // severalCauses is the limit of a Bisection that has Causes.
 const severalCauses proof.Limit = "several_causes"
 
-// ambiguous joins the searches for tests that began to fail at different commits.
-func ambiguous(causes []Trace, unexplained []string) Bisection {
-	found := Bisection{Causes: causes, Unexplained: unexplained}
-	found.Limit = severalCauses
-	found.Failure = causes[0].Failure
+// joined is the result of searches for tests that began to fail at different commits. If one merge brought all of
+// those, it is the answer.
+func joined(causes []Trace, unexplained []string) Bisection {
+	found := Bisection{Unexplained: unexplained}
+	first := causes[0]
+	cameApart := slices.ContainsFunc(causes, func(cause Trace) bool {
+		return cause.Commit == nil || cause.Oldest.ID != first.Oldest.ID
+	})
+	if cameApart {
+		found.Causes = causes
+		found.Limit = severalCauses
+	} else {
+		found.History = proof.History{Commit: first.Oldest, Oldest: first.Oldest, Before: first.Before, Depth: first.Depth}
+	}
+	found.Failure = first.Failure
 	for _, cause := range causes {
 		found.Tests = append(found.Tests, cause.Tests...)
 		found.Tried += cause.Tried
