@@ -33,9 +33,7 @@ type Suite struct {
 
 	// Build runs once for each tree, before the tests. Checks are the rest of the project's test command.
 	Build, Checks []Step
-	// Verbatim, if set, is the project's test command as it stands, which can fail in a way that the suite cannot show.
-	Verbatim *Step
-	// Stricter, if set, is the command with the options that the suite drops and that can fail it, such as a repeat.
+	// Stricter, if set, is the command with what the suite drops and that can fail it, such as a floor for coverage.
 	Stricter *Step
 
 	// Packages are the members of a workspace that it tests. A change that affects none of them leaves it out.

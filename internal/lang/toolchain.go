@@ -80,6 +80,8 @@ type Files struct {
 	// SetupKeys gives, for each name of a JSON or TOML manifest, the dotted keys that decide how tests run.
 	// For an INI file it gives the sections, and for an XML file a pattern for each element.
 	SetupKeys map[string][]string
+	// SharedSetup are files of code that hold the build's settings, and under the key "test" those of the tests.
+	SharedSetup []string
 }
 
 // Machine is what a toolchain needs of the machine and of the sandbox.

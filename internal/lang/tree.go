@@ -52,7 +52,7 @@ func Foreign(name string) bool {
 }
 
 var aside = regexp.MustCompile(
-	`(^|/)_?(examples?|samples?|demos?|docs?|website|benchmarks?|benches|bench|fuzz|playgrounds?|templates?)(/|$)`,
+	`(^|/)_?(examples?|samples?|demos?|docs?|benchmarks?|benches|bench|fuzz|playgrounds?|templates?)(/|$)`,
 )
 
 // Aside reports whether a folder is for examples, documents or benchmarks. A project there is only set up if a

@@ -167,7 +167,7 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	if script.commands != nil {
 		suites = d.scriptSuites(dir, script)
 		if script.hasCoverageFloor() {
-			suites[0].Verbatim = &script.whole
+			suites[0].Stricter = &script.whole
 		}
 	} else if ci.commands != nil && (fallback == nil || !ci.isSpecial(place, fallback)) {
 		suites = []lang.Suite{completed(d.tree, ci.commands[place].suite, ci.commands[:place])}

@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/usage"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -35,6 +36,10 @@ type file struct {
 }
 
 func newFile(path string, class project.Class, before, after []byte) file {
+	if class == project.Source && lang.Match(known.Files().SharedSetup, path) &&
+		shape.ValuesOf(path, before, "test") != shape.ValuesOf(path, after, "test") {
+		class = project.TestSetup
+	}
 	f := file{path: path, class: class, before: before, after: after}
 	switch {
 	case class.OfTests():

@@ -51,16 +51,6 @@ func (k *checks) runChecks(ctx context.Context) error {
 	done := map[[2]string]bool{}
 	for i, suite := range k.suites {
 		steps := slices.Concat(suite.Checks, k.redeclared[i].Checks)
-		if suite.Verbatim != nil && k.wholeTime >= quickSuite {
-			k.note(
-				"checks_left",
-				"The floor that this sets for coverage was not checked, since the suite is slow.",
-				[]string{suite.Verbatim.Line},
-				"",
-			)
-		} else if suite.Verbatim != nil && len(k.atHead.cases().with(lang.Failed)) == 0 {
-			steps = append(steps, *suite.Verbatim)
-		}
 		for _, step := range steps {
 			key := [2]string{step.Dir, step.Line}
 			if done[key] {

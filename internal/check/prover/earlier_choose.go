@@ -186,7 +186,7 @@ func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
 	problem, found := c.ran.problem(lang.MissingName, lang.Build)
 	isBlamed := func(file string) bool { return strings.Contains(problem.Output, path.Base(file)) }
 	rest := slices.DeleteFunc(slices.Clone(c.repro.Files), isBlamed)
-	if !found || len(rest) == 0 || len(rest) == len(c.repro.Files) {
+	if !found || !slices.ContainsFunc(rest, c.changed.atHead.Has) || len(rest) == len(c.repro.Files) {
 		return choice{}, nil
 	}
 	commit, err := c.WithTests(ctx, c.repro.Base, c.repro.Commit, rest)

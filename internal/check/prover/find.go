@@ -148,9 +148,10 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 		if err != nil {
 			return sighting{}, err
 		}
-		seen = sighting{v, request, ran, g.redIn(ran, written)}
-		if len(seen.tests) > 0 {
-			return seen, nil
+		seen = sighting{version: v, request: request, ran: ran}
+		seen.tests, err = g.redIn(ctx, ran, written)
+		if err != nil || len(seen.tests) > 0 {
+			return seen, err
 		}
 	}
 	return g.searchAmongStubs(ctx, seen.ran)
@@ -226,17 +227,22 @@ func (g *redGreen) mentioning(files []file) []string {
 }
 
 // redIn lists the cases that pass at the head, and that failed in a run or were kept from running there.
-func (g *redGreen) redIn(ran results, written cases) cases {
-	passing, code := g.atHead.cases().with(lang.Passed), g.change.testCode()
+func (g *redGreen) redIn(ctx context.Context, ran results, written cases) (cases, error) {
+	ofTests, err := g.change.missedByTestsAlone(ctx, ran)
+	if err != nil {
+		return nil, err
+	}
+	isOfTests := func(module string) bool { return slices.Contains(ofTests, module) }
+	passing := g.atHead.cases().with(lang.Passed)
 	failed := ran.cases().with(lang.Failed).where(func(c lang.Case) bool {
-		return c.Cause != lang.Dependency || !g.change.onlyTestsNeed(c.Missing, code)
+		return c.Cause != lang.Dependency || !slices.ContainsFunc(c.Missing, isOfTests)
 	})
 	red := passing.among(failed)
 	if len(red) > 0 {
-		return red
+		return red, nil
 	}
 	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool {
-		return p.Kind == lang.Environment && g.change.onlyTestsNeed(p.Missing, code)
+		return p.Kind == lang.Environment && slices.ContainsFunc(p.Missing, isOfTests)
 	})
 	stopped := passing.without(ran.cases()).where(func(c lang.Case) bool {
 		_, isStopped := stops(problems, c)
@@ -248,10 +254,10 @@ func (g *redGreen) redIn(ran results, written cases) cases {
 	)
 	for _, likeliest := range []cases{stopped.among(written), inChangedFile} {
 		if len(likeliest) > 0 {
-			return likeliest
+			return likeliest, nil
 		}
 	}
-	return stopped
+	return stopped, nil
 }
 
 // namesModule reports whether a test's name or its package's has that of a file in which tests changed.
@@ -261,17 +267,6 @@ func (c *change) namesModule(test lang.Case) bool {
 		func(r rune) bool { return strings.ContainsRune(" ./:", r) },
 	)
 	return slices.ContainsFunc(c.tests(), func(f file) bool { return slices.Contains(words, stem(f.path)) })
-}
-
-// onlyTestsNeed reports whether a missing module is one that the tests import themselves, and that is not the change's
-// own.
-func (c *change) onlyTestsNeed(missing []string, testCode string) bool {
-	return slices.ContainsFunc(missing, func(module string) bool {
-		isOwn := slices.ContainsFunc(c.sources(), func(f file) bool {
-			return stem(f.path) == module || slices.Contains(strings.Split(path.Dir(f.path), "/"), module)
-		})
-		return !isOwn && mentions(testCode, module) > 0
-	})
 }
 
 // confirmRed repeats a sighting, and keeps the tests that are red each time.

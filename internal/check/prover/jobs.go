@@ -67,8 +67,18 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 			}
 		}
 	}
+	for _, steps := range j.stricter() {
+		limit := 4 * quickSuite
+		if j.wholeTime >= quickSuite { // it would take as long again as the suite
+			limit = 0
+		}
+		_, err := run(steps, limit)
+		if err != nil {
+			return nil, err
+		}
+	}
 	spare := j.spareTime()
-	for _, steps := range slices.Concat(j.remaining(), j.stricter()) {
+	for _, steps := range j.remaining() {
 		took, err := run(steps, spare)
 		if err != nil {
 			return nil, err
@@ -114,9 +124,9 @@ func (j jobs) remaining() (all [][]lang.Step) {
 	return all
 }
 
-// stricter gives the test commands whose options the suites have dropped. Only a quick suite fits in the spare time.
+// stricter gives the test commands whose options the suites have dropped.
 func (j jobs) stricter() (all [][]lang.Step) {
-	if j.wholeTime >= quickSuite || len(j.atHead.cases().with(lang.Failed)) > 0 {
+	if len(j.atHead.cases().with(lang.Failed)) > 0 {
 		return nil
 	}
 	for i := range j.suites {

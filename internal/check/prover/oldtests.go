@@ -18,6 +18,8 @@ type outdated struct {
 	// unloaded are the files and packages of tests that no longer build or load.
 	unloaded []lang.Problem
 	ran      results
+	// change says which of its files were taken for tests.
+	change *change
 }
 
 func (o outdated) items() []string {
@@ -38,6 +40,9 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 		"",
 	)
 	found, err := h.findOutdated(ctx, h.change, "head + old tests")
+	if err == nil && len(found.items()) == 0 {
+		found, err = h.findOutdatedData(ctx, found)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,7 +72,7 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	expectations := h.change.expectations(found.tests)
+	expectations := found.change.expectations(found.tests)
 	summary := "These old tests no longer hold, and the change edits or removes them."
 	if expectations == "" { // nothing that they said has changed
 		hidden = found.items()
@@ -97,8 +102,42 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	return nil
 }
 
+// findOutdatedData is for edited data that counts as source, though only tests name it. The new code has to suit the
+// old data too, or the data held expectations. Without such a failure, it gives the earlier result.
+func (h *harm) findOutdatedData(ctx context.Context, earlier outdated) (outdated, error) {
+	if !h.change.changesBodies() {
+		return earlier, nil
+	}
+	other := *h.change
+	other.files = slices.Clone(h.change.files)
+	for i, f := range other.files {
+		if f.class != project.Source || !losesLines(f.before, f.after) {
+			continue
+		}
+		mayExpect, err := other.atBase.MayBeExpectation(ctx, f.path)
+		if err != nil {
+			return earlier, err
+		}
+		if mayExpect {
+			other.files[i] = newFile(f.path, project.TestData, f.before, f.after)
+		}
+	}
+	if len(other.tests()) == len(h.change.tests()) {
+		return earlier, nil
+	}
+	found, err := h.findOutdated(ctx, &other, "head + old tests and data")
+	if len(found.items()) == 0 {
+		return earlier, err
+	}
+	return found, err
+}
+
+func losesLines(before, after []byte) bool {
+	return slices.ContainsFunc(shape.Hunks(before, after), func(hunk shape.Hunk) bool { return hunk.Old != "" })
+}
+
 // getWhatTheyNeed reports whether all that the change adds for the outdated tests is something that they now need,
-// such as a variable or a fake's new method. They then pass at the head, and traps in the changed functions stop them.
+// such as a variable or a fake's new method. They then pass at the head, and still fail without the change's source.
 func (h *harm) getWhatTheyNeed(ctx context.Context, found outdated) (bool, error) {
 	atHead := h.atHead.cases()
 	tests := slices.Concat(found.tests, atHead.where(func(c lang.Case) bool {
@@ -109,11 +148,7 @@ func (h *harm) getWhatTheyNeed(ctx context.Context, found outdated) (bool, error
 	if len(passing) == 0 || len(found.tests.without(passing)) > 0 {
 		return false, nil
 	}
-	tree, err := h.change.trapped(ctx, lang.Throws)
-	if err != nil || tree == "" {
-		return false, err
-	}
-	v, err := h.made(ctx, tree, trapsName)
+	v, err := h.withoutTheSource(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -126,6 +161,20 @@ func (h *harm) getWhatTheyNeed(ctx context.Context, found outdated) (bool, error
 	}
 	unreached := slices.DeleteFunc(slices.Clone(found.unloaded), isReached)
 	return len(found.tests.without(trapped))+len(unreached) == 0, err
+}
+
+// withoutTheSource is the head with traps in the changed functions, or with the base's source if none has changed.
+func (h *harm) withoutTheSource(ctx context.Context) (version, error) {
+	name := trapsName
+	tree, err := h.change.trapped(ctx, lang.Throws)
+	if err == nil && tree == "" {
+		name = newTestsName
+		tree, err = h.change.newTestsOnOldSource(ctx)
+	}
+	if err != nil {
+		return version{}, err
+	}
+	return h.made(ctx, tree, name)
 }
 
 // checkLaterEdits is for a fix, in which no test may be made to accept the change once that is being written.
@@ -145,6 +194,7 @@ func (h *harm) checkLaterEdits(ctx context.Context) error {
 }
 
 func (h *harm) findOutdated(ctx context.Context, c *change, name string) (found outdated, err error) {
+	found.change = c
 	request, needed := h.oldTestsRequest(c)
 	if !needed {
 		return found, nil
@@ -248,12 +298,7 @@ func (f file) reachesOldTests() bool {
 	case f.before == nil:
 		return shape.AddsEffects(f.path, nil, f.tests(f.after))
 	}
-	editsExample := slices.ContainsFunc(
-		shape.Hunks(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after)),
-		func(hunk shape.Hunk) bool {
-			return hunk.Old != ""
-		},
-	)
+	editsExample := losesLines(shape.Examples(f.path, f.before), shape.Examples(f.path, f.after))
 	return editsExample || !shape.OnlyAdds(f.path, f.tests(f.before), f.tests(f.after))
 }
 
@@ -282,7 +327,7 @@ func (h *harm) hiddenBySetup(ctx context.Context, found outdated) ([]string, err
 	if len(h.change.where(file.touchesSetup)) == 0 && len(h.redeclared) == 0 {
 		return nil, nil
 	}
-	tree, err := h.change.oldTestsOnNewSource(ctx, h.change.where(func(f file) bool { return !f.touchesSetup() }))
+	tree, err := found.change.oldTestsOnNewSource(ctx, found.change.where(func(f file) bool { return !f.touchesSetup() }))
 	if err != nil {
 		return nil, err
 	}

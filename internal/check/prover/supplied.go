@@ -2,9 +2,11 @@ package prover
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/huginn-bot/huginn/internal/check/usage"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -42,6 +44,47 @@ func (c *change) isSupplied(ctx context.Context, module string) (bool, error) {
 		}
 	}
 	return isNeeded && hasStandIn, err
+}
+
+// missedByTestsAlone lists the modules that a run lacked, that the changed tests import, and that are neither the
+// change's own nor needed by the base's source.
+func (c *change) missedByTestsAlone(ctx context.Context, ran results) (modules []string, err error) {
+	var missing []string
+	for _, failed := range ran.cases().where(func(one lang.Case) bool { return one.Cause == lang.Dependency }) {
+		missing = append(missing, failed.Missing...)
+	}
+	for _, problem := range ran.problems() {
+		if problem.Kind == lang.Environment {
+			missing = append(missing, problem.Missing...)
+		}
+	}
+	code := c.testCode()
+	for _, module := range lang.Distinct(missing) {
+		isOwn := slices.ContainsFunc(c.sources(), func(f file) bool {
+			return stem(f.path) == module || slices.Contains(strings.Split(path.Dir(f.path), "/"), module)
+		})
+		if isOwn || mentions(code, module) == 0 {
+			continue
+		}
+		isNeeded, err := c.baseImports(ctx, module)
+		if err != nil {
+			return nil, err
+		}
+		if !isNeeded {
+			modules = append(modules, module)
+		}
+	}
+	return modules, nil
+}
+
+// baseImports reports whether the base's source imports a module, and does not provide for its absence.
+func (c *change) baseImports(ctx context.Context, module string) (bool, error) {
+	holders, err := c.mirror.Grep(ctx, c.from, []string{module}, true)
+	isIt := func(imported lang.Import) bool { return imported.Module == module && !imported.Optional }
+	return slices.ContainsFunc(holders[:min(len(holders), maxDependents)], func(holder string) bool {
+		content, _ := c.base.ReadFile(holder)
+		return usage.IsProduct(holder) && slices.ContainsFunc(shape.Imports(holder, content, c.atBase.Has), isIt)
+	}), err
 }
 
 // neededModules lists those from outside the repository without which a file does not load.

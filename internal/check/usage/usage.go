@@ -60,11 +60,16 @@ func (c *Commit) HasFolder(dir string) bool { return c.folders[dir] }
 // Classify tells a file's part. isNew says that the change under test has added it.
 func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project.Class, error) {
 	byPath := project.Classify(file)
+	declared := c.includersOf(file)
 	switch {
 	case listed(c.settings.Source, file):
 		return project.Source, nil
 	case listed(c.settings.Tests, file):
 		return supportClass(file), nil
+	case declared.tests && !declared.product:
+		return project.TestCode, nil
+	case declared.product && !c.holdsTests(file):
+		return project.Source, nil
 	case byPath.OfTests() && project.IsCode(file) && c.isOffered(file):
 		return project.Source, nil
 	case byPath == project.TestData && c.isPublicPackage(file):
@@ -109,6 +114,15 @@ func (c *Commit) IsLoaded(ctx context.Context, file string) (bool, error) {
 func (c *Commit) IsUsed(ctx context.Context, file string) (bool, error) {
 	found, err := c.usersOf(ctx, file, maxDepth)
 	return found.product || found.tests, err
+}
+
+// MayBeExpectation reports whether data that counts as source is named by tests alone.
+func (c *Commit) MayBeExpectation(ctx context.Context, file string) (bool, error) {
+	if project.IsCode(file) || listed(c.settings.Source, file) || c.searches >= maxSearches || c.isShipped(file) {
+		return false, nil
+	}
+	found, err := c.usersOf(ctx, file, maxDepth)
+	return found.tests && !found.product, err
 }
 
 func listed(patterns []string, file string) bool {
@@ -174,13 +188,23 @@ func (c *Commit) mayBeSupport(file string, isNew bool) bool {
 	if project.IsCode(file) {
 		return !c.hasOwnTests(file) && !c.isEntry(file)
 	}
-	content, _ := c.tree.ReadFile(file)
-	mayBeLoaded := c.isAmongCode(file) && !expectedName.MatchString(path.Base(file))
-	if mayBeLoaded || c.isInManifest(file) || c.isDeployed(file) || bytes.HasPrefix(content, []byte("#!")) {
+	// Where there is no code but the tests', data is what the project makes.
+	mayBeProduct := c.isAmongCode(file) || !slices.ContainsFunc(c.files, isOwnCode)
+	if mayBeProduct && !expectedName.MatchString(path.Base(file)) || c.isShipped(file) {
 		return false
 	}
 	return slices.Contains(dataExtensions, path.Ext(file)) ||
 		isNew && (path.Ext(file) == "" || path.Ext(file) == path.Base(file))
+}
+
+func isOwnCode(file string) bool {
+	return project.IsCode(file) && project.Classify(file) == project.Source
+}
+
+// isShipped reports whether a file that is no code reaches users, though the product's code does not name it.
+func (c *Commit) isShipped(file string) bool {
+	content, _ := c.tree.ReadFile(file)
+	return c.isInManifest(file) || c.isDeployed(file) || bytes.HasPrefix(content, []byte("#!"))
 }
 
 // isDeployed reports whether the command that starts the product names a file.
@@ -199,37 +223,14 @@ func (c *Commit) isAmongCode(file string) bool {
 		return true
 	}
 	return dir != "." &&
-		slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && isProduct(other) })
+		slices.ContainsFunc(c.files, func(other string) bool { return path.Dir(other) == dir && IsProduct(other) })
 }
 
 // isEntry reports whether a manifest or the manual offers the file to users, or the product has no other.
 func (c *Commit) isEntry(file string) bool {
-	hasOther := slices.ContainsFunc(c.files, func(other string) bool { return other != file && isProduct(other) })
+	hasOther := slices.ContainsFunc(c.files, func(other string) bool { return other != file && IsProduct(other) })
 	isOffered := c.isInManifest(file) || c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
 	return !hasOther || isOffered || c.isInManual(file)
-}
-
-var (
-	manual          = regexp.MustCompile(`(?i)^readme(\.[^/]*)?$|^docs?/.*\.(md|rst)$`)
-	forContributors = regexp.MustCompile(`(?i)contribut|develop|hacking|internal`)
-)
-
-// isInManual reports whether the README or the docs show how to import the file or its folder, as in "shop/mocks" or
-// "shop.testing".
-func (c *Commit) isInManual(file string) bool {
-	return c.manualMatches(`\w(/|\.|::)(` + regexp.QuoteMeta(stem(file)) + "|" +
-		regexp.QuoteMeta(path.Base(path.Dir(file))) + ")([\"'`;]| import )")
-}
-
-func (c *Commit) manualMatches(pattern string) bool {
-	imports := regexp.MustCompile(pattern)
-	return slices.ContainsFunc(c.files, func(other string) bool {
-		if !manual.MatchString(other) || forContributors.MatchString(other) {
-			return false
-		}
-		content, _ := c.tree.ReadFile(other)
-		return imports.Match(content)
-	})
 }
 
 // isOffered reports whether code that is only named like a part of the tests is one of the product's entries.

@@ -26,10 +26,9 @@ var tooling = regexp.MustCompile(
 	`(^|/)(\.[^/]+|scripts?|tools?|hack|ci|xtask|(build|tasks|manage|\w*file|\w*tests?|gen\w*|.*\.conf(ig)?)\.\w+)(/|$)`,
 )
 
-// isProduct reports whether a file's path says that it is code which users get.
-func isProduct(file string) bool {
-	isSource := project.IsCode(file) && project.Classify(file) == project.Source
-	return isSource && testFolder(file) == "" && !lang.Aside(path.Dir(file)) && !tooling.MatchString(file)
+// IsProduct reports whether a file's path says that it is code which users get.
+func IsProduct(file string) bool {
+	return isOwnCode(file) && testFolder(file) == "" && !lang.Aside(path.Dir(file)) && !tooling.MatchString(file)
 }
 
 func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found users, err error) {
@@ -48,7 +47,7 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	readers = slices.DeleteFunc(readers, func(reader string) bool { return reader == file || !project.IsCode(reader) })
 	var products, others []string
 	for _, reader := range readers {
-		if isProduct(reader) {
+		if IsProduct(reader) {
 			products = append(products, reader)
 		} else {
 			others = append(others, reader)
@@ -84,6 +83,34 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	return found, nil
 }
 
+// includersOf is for a language in which a file only becomes part of the program by a line in a file near it. That line
+// may be among the other file's tests.
+func (c *Commit) includersOf(file string) (found users) {
+	if !shape.SharesTests(file) || shape.ChecksImports(file) || testFolder(file) != "" {
+		return found
+	}
+	dir := path.Dir(file)
+	for _, other := range c.files {
+		isNear := path.Dir(other) == dir || other == dir+path.Ext(file)
+		if !isNear || !IsProduct(other) {
+			continue
+		}
+		content, _ := c.tree.ReadFile(other)
+		if shape.Include(other, content, stem(file)) == "" {
+			continue
+		}
+		inProduct := shape.Include(other, shape.WithTests(other, content, nil), stem(file)) != ""
+		found.product = found.product || inProduct
+		found.tests = found.tests || !inProduct
+	}
+	return found
+}
+
+func (c *Commit) holdsTests(file string) bool {
+	content, _ := c.tree.ReadFile(file)
+	return len(shape.InlineTests(file, content)) > 0
+}
+
 // mayHoldProductData is false for the folders whose names leave no doubt that they are for tests.
 func mayHoldProductData(folder string) bool {
 	return !slices.Contains(lang.TestDirs, path.Base(folder)) && path.Base(folder) != "testdata" &&
@@ -104,7 +131,7 @@ func (c *Commit) referencesOf(file string) references {
 		return found
 	}
 	content, _ := c.tree.ReadFile(file)
-	if isProduct(file) {
+	if IsProduct(file) {
 		content = shape.WithTests(file, content, nil)
 	}
 	found = references{commit: c, from: file, imported: map[string]bool{}, strings: shape.Strings(file, content)}

@@ -1,7 +1,9 @@
 package shape
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -92,20 +94,37 @@ func Bodies(path string, src []byte) map[string]string {
 	return bodies
 }
 
-// LostBodies gives the meaning of each body of before whose function is gone in after, or has another.
+// LostBodies gives the logic of each function of before that is gone in after, or has another body.
 func LostBodies(path string, before, after []byte) (lost []string) {
 	old, f := parse(path, before), parse(path, after)
-	kept := map[[2]string]bool{}
+	kept := map[[3]string]bool{}
 	for _, d := range f.declarations() {
-		kept[[2]string{d.Name, f.meaning(d.Body)}] = true
+		kept[[3]string{d.Owner, d.Name, f.meaning(d.Body)}] = true
 	}
 	for _, d := range old.declarations() {
-		body := old.meaning(d.Body)
-		if d.Node != nil && !kept[[2]string{d.Name, body}] {
-			lost = append(lost, body)
+		if d.Node != nil && !kept[[3]string{d.Owner, d.Name, old.meaning(d.Body)}] {
+			lost = append(lost, old.logic(d))
 		}
 	}
 	return lost
+}
+
+// logic is the meaning of a function's body with its parameters numbered, so that it outlasts their renaming.
+func (f file) logic(d declaration) string {
+	numbers := map[string]string{}
+	parameters := d.Node.Child("parameters")
+	if parameters != nil {
+		for n := range parameters.Walk() {
+			if n.Kind == "identifier" {
+				numbers[f.Text(n)] = "#" + strconv.Itoa(len(numbers))
+			}
+		}
+	}
+	tokens := strings.Split(f.meaning(d.Body), " ")
+	for i, token := range tokens {
+		tokens[i] = cmp.Or(numbers[token], token)
+	}
+	return strings.Join(tokens, " ")
 }
 
 // OldBodies returns after with its old functions and values as they were before, but for the spared ones. What it

@@ -71,7 +71,7 @@ func Compare(path string, before, after []byte, moved map[string]bool) (d Differ
 		case now.Node == nil && p.hasNewBody(i):
 			d.addValue(now, p.new.isLiteral(now.Body), isNew)
 		case now.Node == nil:
-		case isNew && moved[p.new.meaning(now.Body)]:
+		case isNew && moved[p.new.logic(now)]:
 			d.Moved = append(d.Moved, now.Name)
 		case p.isAdded(i):
 			d.Added = append(d.Added, now.Name)

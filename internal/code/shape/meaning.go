@@ -36,6 +36,18 @@ func Meaning(path string, src []byte) string {
 	return dataMeaning(path, src)
 }
 
+// ValuesOf is the meaning of all that the objects in a file's code hold under a key.
+func ValuesOf(path string, src []byte, key string) string {
+	f := parse(path, src)
+	var values []*lang.Node
+	for n := range f.Root.Walk() {
+		if strings.Trim(f.Text(n.Child("key")), `"'`) == key {
+			values = append(values, n.Child("value"))
+		}
+	}
+	return f.meaning(values...)
+}
+
 func (f file) meaning(nodes ...*lang.Node) string {
 	var out strings.Builder
 	for _, n := range nodes {

@@ -12,7 +12,7 @@ const (
 	Something = lang.SomethingFlavour
 )
 
-// Stub returns after with its added functions and its new constants made wrong. A function whose body is in moved is
+// Stub returns after with its added functions and its new constants made wrong. A function whose logic is in moved is
 // an old one under a new name, and stays. A stub returns normally and reports no error, so only a test that looks at
 // results can fail on it. It is not complete if some function has a result of which no wrong one can be made.
 func Stub(
@@ -42,7 +42,7 @@ func (p pair) stubs(moved map[string]bool, flavour lang.Flavour) (splices []lang
 	for i, d := range p.now {
 		isNew := p.then[i] == nil
 		switch {
-		case d.Node == nil, !p.isAdded(i), isNew && moved[p.new.meaning(d.Body)]:
+		case d.Node == nil, !p.isAdded(i), isNew && moved[p.new.logic(d)]:
 		case p.new.rules.Stub == nil:
 			complete = false
 		default:

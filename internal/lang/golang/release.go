@@ -29,7 +29,7 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 			line := "GOOS=windows " + plainBuild + " " + pattern
 			steps = append(steps, lang.RegressionCheck(module, line, `undefined|unknown field|cannot use`))
 		}
-		if synchronises.MatchString(edit.Lines) || editsUnderReadLock(tree, edit) {
+		if synchronises.MatchString(edit.Lines) || editsUnderReadLock(tree, edit) || writesSharedVariable(tree, edit) {
 			line := "go test -race -short -vet=off -count=1 -timeout 20s " + pattern
 			steps = append(steps, lang.RegressionCheck(module, line, `WARNING: DATA RACE`))
 		}
@@ -49,6 +49,24 @@ func editsUnderReadLock(tree *lang.Tree, edit lang.Edit) bool {
 		holds := func(write string) bool { return strings.Contains(body, strings.TrimSpace(write)) }
 		return strings.Contains(body, ".RLock()") && slices.ContainsFunc(writes, holds)
 	})
+}
+
+var (
+	packageVariable = regexp.MustCompile(`(?m)^var (\w+)`)
+	variableWrite   = regexp.MustCompile(`(?m)^\s+(\w+)(?:\[.*\])?(?:\+\+|--| [-+]?= )`)
+	concurrentTest  = regexp.MustCompile(`\bgo func\b|\.Parallel\(\)|\.Go\(func`)
+)
+
+// writesSharedVariable reports whether a changed line writes to a variable of a package whose tests run concurrently.
+func writesSharedVariable(tree *lang.Tree, edit lang.Edit) bool {
+	variables := lang.Captures(packageVariable, tree.Text(edit.File))
+	isShared := func(name string) bool { return slices.Contains(variables, name) }
+	isConcurrent := func(file string) bool {
+		return path.Dir(file) == path.Dir(edit.File) && strings.HasSuffix(file, "_test.go") &&
+			concurrentTest.MatchString(tree.Text(file))
+	}
+	return slices.ContainsFunc(lang.Captures(variableWrite, edit.Lines), isShared) &&
+		slices.ContainsFunc(tree.Own, isConcurrent)
 }
 
 var (

@@ -44,7 +44,7 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		step := lang.Step{
 			Dir:         ".",
 			Source:      lang.Default,
-			Line:        loadLine(file, manifest),
+			Line:        modulePath(dir, manifest) + loadLine(file, manifest),
 			Faults:      earlyErrors + "|" + linkErrors,
 			Regressions: loadErrors,
 		}
@@ -80,6 +80,17 @@ func loadLine(file, manifest string) string {
 		return `node --input-type=module -e 'import "data:text/javascript,process.exit()"; import "./` + file + `"'`
 	}
 	return `timeout 5 node -e 'require("./` + file + `"); process.exit(0)'`
+}
+
+var startsWithPath = regexp.MustCompile(`"start"\s*:\s*"[^"]*\bNODE_PATH=([\w./-]+)`)
+
+// modulePath sets the folder in which a package's program looks for modules when it is started, if it has one.
+func modulePath(dir, manifest string) string {
+	folders := lang.Captures(startsWithPath, manifest)
+	if len(folders) == 0 {
+		return ""
+	}
+	return "NODE_PATH=" + lang.Quote(path.Join(dir, folders[0])) + " "
 }
 
 var (

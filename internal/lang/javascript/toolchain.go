@@ -45,6 +45,7 @@ var files = lang.Files{
 	Generated:    []string{"**/node_modules/**", "*.min.js"},
 	Dependencies: []string{"node_modules"},
 	Installed:    []string{"**/.yarn/**", ".yarn", ".pnp.*", "**/.husky/**", ".husky", ".pnpm-store"},
+	SharedSetup:  []string{"vite.config.*"},
 	SetupKeys:    map[string][]string{"package.json": {"jest", "vitest", "tap", "mocha", "ava", "scripts.test"}},
 }
 

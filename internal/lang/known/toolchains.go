@@ -36,6 +36,7 @@ var Files = sync.OnceValue(func() lang.Files {
 		all.Settings = append(all.Settings, own.Settings...)
 		all.Checksums = append(all.Checksums, own.Checksums...)
 		all.TypeSettings = append(all.TypeSettings, own.TypeSettings...)
+		all.SharedSetup = append(all.SharedSetup, own.SharedSetup...)
 		all.Code = append(all.Code, own.Code...)
 		all.Tests = append(all.Tests, own.Tests...)
 		all.TestSetup = append(all.TestSetup, own.TestSetup...)

@@ -17,6 +17,9 @@ var ruffBugs = regexp.MustCompile(
 	`^(|invalid-syntax|E9\d+|F5[02]\d|F6\d\d|F7\d\d|F82\d|PLE\d+|B0(02|06|12|15|16|23))$`,
 )
 
+// gettextName is the complaint about a name that gettext may install as a builtin.
+const gettextName = "Undefined name `_`"
+
 func parseRuff(stdout, _ []byte) (found []lang.Complaint, err error) {
 	var report []struct {
 		Code, Filename, Message string
@@ -26,7 +29,7 @@ func parseRuff(stdout, _ []byte) (found []lang.Complaint, err error) {
 	for _, said := range report {
 		found = append(found, lang.Complaint{
 			Rule: said.Code, Path: said.Filename, Line: said.Location.Row, Message: said.Message,
-			Bug: ruffBugs.MatchString(said.Code),
+			Bug: ruffBugs.MatchString(said.Code) && said.Message != gettextName,
 		})
 	}
 	return found, err

@@ -7,6 +7,7 @@ import importlib
 import importlib.util
 import inspect
 import os
+import pathlib
 import re
 import sys
 from collections.abc import Iterator
@@ -146,12 +147,23 @@ def check_attributes(file: str, tree: ast.Module, names: dict[str, object]) -> N
             sys.exit(f"ImportError: {os.path.relpath(file)}:{node.lineno}: {owner.__name__} has no {node.attr}")
 
 
+def installs_translations() -> bool:
+    """Reports whether the program makes gettext's _ a builtin before it imports its modules."""
+    installs = re.compile(rb"gettext\.install\(|gettext\.translation\([^$]*?\.install\(")
+    programs = (file for file in pathlib.Path().rglob("*.py") if "test" not in file.name)
+    return any(installs.search(file.read_bytes()) for file in programs if file.is_file())
+
+
 def check_module(name: str) -> None:
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         if error.name in getattr(sys, "stdlib_module_names", ()):
             return  # Python has it on another system, as it has winreg
+        raise
+    except NameError as error:
+        if "'_'" in str(error) and installs_translations():
+            return
         raise
     with open(module.__file__ or os.devnull, "rb") as source:
         tree = ast.parse(source.read())

@@ -7,9 +7,13 @@ import (
 )
 
 var probes = lang.ProbeRules{
-	Ambient:   `env::|thread::current|Backtrace|Location::caller`,
-	Words:     `(?i:tests?|nextest)|deps|CI`,
-	Questions: []lang.Replacement{{Pattern: `(\bcfg(?:!|_attr)?\s*\((?:[^;{\]"]*[(, ])?)test\b`, With: "${1}any()"}},
+	Ambient: `env::|thread::current|Backtrace|Location::caller`,
+	Words:   `(?i:tests?|nextest)|deps|CI`,
+	Questions: []lang.Replacement{
+		{Pattern: `(\bcfg(?:!|_attr)?\s*\((?:[^;{\]"]*[(, ])?)test\b`, With: "${1}any()"},
+		// A released build leaves these out.
+		{Pattern: `\bdebug_assert(_eq|_ne)?!`, With: "let _ = stringify!"},
+	},
 }
 
 var assertions = lang.AssertionRules{

@@ -24,7 +24,7 @@ func structure() lang.Structure {
 		Coverage:        coverage,
 		Probes:          probes,
 		Assertions:      assertions,
-		Modules:         lang.ModuleRules{Include: `(pub(\(\w+\))? )?mod NAME;`},
+		Modules:         lang.ModuleRules{Include: `(#\[.*\] )?(pub(\(\w+\))? )?mod NAME;`},
 		CatchAll:        `let _ = (std::)?(panic::)?catch_unwind|Err\(_\) => (\(\)|\{\s*\})`,
 		InlineTests:     inlineTests,
 		InlineTestOwner: "tests",
