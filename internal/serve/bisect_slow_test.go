@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/huginn-bot/huginn/internal/serve/servetest"
@@ -242,4 +243,21 @@ func TestAnOldJestRunsTheTest(t *testing.T) {
 	Must(t, os.WriteFile(filepath.Join(clone, "two.test.js"), []byte(test), 0o644))
 	printed, said, _ := w.Run(clone, bare, "bisect")
 	holds(t, printed+said, "followed two.test.js > two", "introduced by "+cause[:7])
+}
+
+func TestASearchLeavesAProjectInAnotherLanguageUninstalled(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	Must(t, os.Mkdir(filepath.Join(clone, "web"), 0o755))
+	commitOn(t, clone, "", files{
+		"calc.py": "A = 1\n", "test_calc.py": "", "web/a.test.js": "",
+		"web/package.json": `{"scripts": {"test": "node --test"}, "dependencies": {"ms": "2.1.3"}}`,
+	})
+	cause := commitOn(t, clone, "", files{"calc.py": "A = 0\n"})
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte("import calc\n\n\ndef test_a():\n    assert calc.A\n"), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed, "introduced by "+cause[:7])
+	same(t, "whether it installed with npm", strings.Contains(said, "npm "), false)
 }

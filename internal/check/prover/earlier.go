@@ -236,7 +236,10 @@ func moveToFront[T any](list []T, isWanted func(T) bool) {
 // tryForms tries one form of the test after another, until one passes or fails just as the bug does.
 func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, e *environment) (answer, error) {
 	var best answer
-	for _, f := range forms {
+	for i, f := range forms {
+		if f.lastResort && i > 0 && !best.Unbuilt {
+			break
+		}
 		made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: f.tree, Parent: commit, Message: "Under test"})
 		if err != nil {
 			return best, err

@@ -342,3 +342,18 @@ func TestASingleTestIsTracedBesideAScriptThatNeverEnds(t *testing.T) {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}
 }
+
+// The commit at fault wrote the test's helper, and beside it a test of a name that it also brought.
+func TestATestIsCarriedBackWithItsHelperAndWithoutItsNeighbours(t *testing.T) {
+	const header = "package shop\n\nimport \"testing\"\n\nfunc TestOld(*testing.T) {}\n"
+	const younger = header + "\nfunc check(t *testing.T, n int) {\n\tif Twice(n) != n*2 {\n\t\tt.Fail()\n\t}\n}\n\n" +
+		"func TestStep(t *testing.T) { check(t, Step) }\n"
+	at, _, found := traced(t, []files{
+		{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": "package shop\n\nfunc Twice(n int) int { return n * 2 }\n", "shop_test.go": header},
+		{"shop.go": "package shop\n\nconst Step = 2\n\nfunc Twice(n int) int { return n + Step }\n", "shop_test.go": younger},
+		{"README": "later"},
+	}, files{"shop_test.go": younger + "\nfunc TestFive(t *testing.T) { check(t, 5) }\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

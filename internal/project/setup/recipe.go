@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
@@ -28,7 +30,7 @@ type recipe struct {
 	unreadable []string
 }
 
-func readRecipe(tree *gitops.Tree, settings config.Repository) (recipe, error) {
+func readRecipe(tree *gitops.Tree, settings config.Repository, focus []string) (recipe, error) {
 	p, err := project.Read(tree, settings)
 	if err != nil {
 		return recipe{}, err
@@ -36,6 +38,10 @@ func readRecipe(tree *gitops.Tree, settings config.Repository) (recipe, error) {
 	r := recipe{Setup: p.Setup, Inputs: p.Inputs, unreadable: p.Unreadable}
 	maps.Copy(r.Inputs, tree.Submodules())
 	for _, part := range p.Parts {
+		if isApart(part, focus) {
+			maps.DeleteFunc(r.Inputs, func(file, _ string) bool { return lang.Within(part.Dir, file) })
+			continue
+		}
 		r.Parts = append(
 			r.Parts,
 			lang.Part{
@@ -49,6 +55,17 @@ func readRecipe(tree *gitops.Tree, settings config.Repository) (recipe, error) {
 		)
 	}
 	return r, nil
+}
+
+// isApart reports whether a part neither holds one of some files of code nor is in their language.
+func isApart(part lang.Part, files []string) bool {
+	if len(files) == 0 || len(part.Suites) == 0 {
+		return false
+	}
+	extensions := known.ToolchainOf(part.Suites[0].Runner).Files.Code
+	return len(extensions) > 0 && !slices.ContainsFunc(files, func(file string) bool {
+		return lang.Within(part.Dir, file) || slices.Contains(extensions, path.Ext(file))
+	})
 }
 
 // key names what the recipe installs on a machine.
@@ -95,16 +112,16 @@ func (r recipe) needs() (all []lang.Need) {
 	return all
 }
 
-func (r recipe) environment() (env, path []string) {
+func (r recipe) environment() (env, folders []string) {
 	for _, part := range r.Parts {
 		env = append(env, part.Env...)
 		for _, dir := range part.Path {
-			if !slices.Contains(path, dir) && len(path) < maxPath {
-				path = append(path, dir)
+			if !slices.Contains(folders, dir) && len(folders) < maxPath {
+				folders = append(folders, dir)
 			}
 		}
 	}
-	return env, path
+	return env, folders
 }
 
 // maxPath keeps PATH short in a repository of many projects. A command also finds the programs of its own folder.

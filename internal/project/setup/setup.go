@@ -50,6 +50,9 @@ type Installer struct {
 	// Caches, if set, takes the place of Shared for dependencies and build caches.
 	Caches string
 	Access Access
+	// Focus, if set before the first use, lists the only tests that will run. Projects in other folders and other
+	// languages are then not installed.
+	Focus []string
 	// Progress, if set, is told each command that starts.
 	Progress func(doing string)
 
@@ -208,7 +211,7 @@ func (i *Installer) recipe(commit string) (r recipe, key string, err error) {
 		if err != nil {
 			return r, "", err
 		}
-		r, err = readRecipe(tree, i.Repository)
+		r, err = readRecipe(tree, i.Repository, i.Focus)
 		if err != nil {
 			return r, "", err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
@@ -106,6 +107,10 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 	if len(repro.Files)+len(repro.Tests) == 0 {
 		return repro, errors.New("no test has changed; write one that fails, name one as its runner does, " +
 			"or give a failing command with --command")
+	}
+	// Data may be read by tests in any language.
+	if !slices.ContainsFunc(repro.Files, func(file string) bool { return project.Classify(file) != project.TestCode }) {
+		b.repo.Installer.Focus = repro.Files
 	}
 	return repro, nil
 }

@@ -1,0 +1,63 @@
+package shape_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/code/syntax"
+)
+
+// In each sample, the wanted test needs a helper. Another test needs what is called young.
+var trimSamples = []struct{ path, test, source string }{
+	{"a_test.go", "TestWanted/row", "package a\n\nimport (\n\t\"testing\"\n\t\"young\"\n)\n\nfunc helper() {}\n\n" +
+		"func youngHelper() { young.Call() }\n\nfunc TestOther(t *testing.T) { youngHelper() }\n\n" +
+		"func TestWanted(t *testing.T) { helper() }\n"},
+	{"test_a.py", "test_a.py::TestA::test_wanted", "from a import old, young\nfrom young_module import young_name\n\n" +
+		"def helper():\n    old()\n\nclass TestA:\n    def make_app(self):\n        helper()\n\n" +
+		"    @mark(young)\n    def test_other(self):\n        young_name()\n\n    def test_wanted(self):\n        pass\n"},
+	{"a.test.js", "a.test.js > a > is wanted", "import {young, old} from 'a'\nconst youngModule = require('b')\n" +
+		"function helper() { old() }\ndescribe('a', () => {\n  it('is other', () => young())\n  it('is wanted', () => helper())\n})\n" +
+		"describe('more', () => { it('is third', () => youngModule()) })\n"},
+	{"tests/a.rs", "wanted", "use a::{old, young};\nuse std::io::Write;\n\nfn helper() { old() }\n\n" +
+		"#[test]\n#[cfg(young)]\nfn other() { young() }\n\n#[test]\nfn wanted() { helper() }\n"},
+	{"ATest.java", "a.ATest.wanted", "package a;\nimport b.Young;\nimport b.Old;\n\nclass ATest {\n  void helper() { new Old(); }\n" +
+		"  @Test void other() { new Young(); }\n  @Test void wanted() { helper(); }\n}\n"},
+}
+
+func TestTrimKeepsWhatATestNeeds(t *testing.T) {
+	for _, sample := range trimSamples {
+		trimmed := shape.Trim(sample.path, []byte(sample.source), nil, []string{sample.test})
+		// Go keeps an import of the package for its effects.
+		got := strings.ToLower(strings.Replace(string(trimmed), `_ "young"`, "", 1))
+		isWhole := strings.Count(got, "helper") == 2 && strings.Contains(got, "wanted") &&
+			strings.Contains(got, "write") == strings.Contains(sample.source, "Write")
+		if !isWhole || strings.Contains(got, "young") || strings.Count(got, "old") == 1 || syntax.Check(sample.path, trimmed) != nil {
+			t.Errorf("%s became:\n%s", sample.path, trimmed)
+		}
+		if shape.Trim(sample.path, []byte(sample.source), nil, []string{"absent"}) != nil {
+			t.Errorf("%s was trimmed for a test that it lacks", sample.path)
+		}
+	}
+}
+
+func TestTrimKeepsTheHelpersOfAnOlderVersion(t *testing.T) {
+	const older = "package a\n\nfunc shared() {}\n"
+	trimmed := shape.Trim("a_test.go", []byte(older+"\nfunc TestWanted() {}\n"), []byte(older), []string{"TestWanted"})
+	if !strings.Contains(string(trimmed), "shared") {
+		t.Errorf("got %s", trimmed)
+	}
+}
+
+func FuzzTrim(f *testing.F) {
+	for i, sample := range trimSamples {
+		f.Add(uint8(i), sample.source)
+	}
+	f.Fuzz(func(t *testing.T, at uint8, source string) {
+		sample := trimSamples[int(at)%len(trimSamples)]
+		trimmed := shape.Trim(sample.path, []byte(source), nil, []string{sample.test})
+		if trimmed != nil && len(shape.Bodies(sample.path, []byte(source))) == 0 {
+			t.Errorf("a file with no test became %q", trimmed)
+		}
+	})
+}
