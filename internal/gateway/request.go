@@ -163,9 +163,12 @@ func (c *conversation) mayShowDirectly(access intake.Access) bool {
 
 // authoriseFor is authorise for the repository of a run that the thread follows.
 func (r *request) authoriseFor(ctx context.Context, followed *run.Run) error {
-	name := r.thread.Repo
-	if r.thread.Direct() {
-		name = followed.Task.Repo.Name
+	if !r.thread.Direct() {
+		return r.authorise(ctx, r.thread.Repo, followed.Task.Repo.ID)
+	}
+	name, err := r.GitHub.NameNow(ctx, followed.Task.Repo)
+	if err != nil {
+		return err
 	}
 	return r.authorise(ctx, name, followed.Task.Repo.ID)
 }

@@ -105,7 +105,11 @@ func (c *conversation) wantsDirectly(ctx context.Context, account store.ChatAcco
 	if account.NotifyThread != c.thread.ID {
 		return false, nil
 	}
-	access, err := c.GitHub.Access(ctx, r.Task.Repo.Name, account.Login, account.GitHubID)
+	name, err := c.GitHub.NameNow(ctx, r.Task.Repo)
+	if err != nil {
+		return false, err
+	}
+	access, err := c.GitHub.Access(ctx, name, account.Login, account.GitHubID)
 	if errors.As(err, new(permit.Refusal)) {
 		return false, nil
 	}

@@ -154,6 +154,24 @@ func TestARunFromGitHubReachesItsRequesterDirectly(t *testing.T) {
 	})
 }
 
+func TestDirectMessagesFollowARenamedRepository(t *testing.T) {
+	t.Parallel()
+	chat := chattest.Slack(t)
+	asking := Honest(nil)
+	asking["reproduce"] = slices.Insert(asking["reproduce"], 0,
+		Call("ask", `{"questions": ["Is the bound inclusive?"]}`), Call("ask", `{"questions": ["Is the lower one too?"]}`))
+	m := newTeam(t, chat, withCISecrets(""), asking)
+	m.Env["HUGINN_SLACK_CHANNELS"] = chat.Bugs + "=example/intervals," + chat.Bugs + "=example/ranges"
+	m.serve().link(chatMaintainer)
+	direct := chat.Direct(chatMaintainer)
+
+	m.Ask("@huginn fix")
+	question := m.awaitIn(direct, "Is the bound inclusive?")
+	m.Rename("intervals")
+	chat.Reply(question, chatMaintainer, "change nothing about that, it is")
+	m.awaitIn(direct, "Is the lower one too?")
+}
+
 func TestAThreadFollowsAnIssueThatTwoWritersMustApprove(t *testing.T) {
 	t.Parallel()
 	chat := chattest.Slack(t)

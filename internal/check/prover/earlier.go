@@ -53,11 +53,12 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 	if err != nil {
 		return nil, err
 	}
+	areFiles := !slices.ContainsFunc(repro.Tests, func(test string) bool { return !slices.Contains(repro.Files, test) })
 	return &Backporter{
 		lab:            l,
 		repro:          repro,
 		includes:       includes,
-		bug:            trackedBug{tests: repro.Tests},
+		bug:            trackedBug{tests: repro.Tests, areFiles: areFiles},
 		today:          &environment{commit: repro.Commit, plan: l.plan},
 		futileBuilds:   map[string]bool{},
 		futileInstalls: map[string]bool{},
@@ -246,6 +247,9 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 		}
 		v := version{commit: made, name: commit, dependencies: e.commit, date: e.date, unbuilt: e.unbuilt}
 		seen, err := b.run(ctx, v, e, f.whole)
+		if err == nil && seen.onlyBuilt {
+			seen, err = b.unlessPassedOver(ctx, v, e, seen)
+		}
 		if err != nil {
 			return best, err
 		}
@@ -260,10 +264,34 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 	return best, nil
 }
 
+// unlessPassedOver withdraws the pass of files that hold no test, if they pass just as well when they are garbled.
+func (b *Backporter) unlessPassedOver(ctx context.Context, v version, e *environment, passed answer) (answer, error) {
+	edits := map[string][]byte{}
+	for _, file := range b.bug.tests {
+		edits[file] = []byte(garbled)
+	}
+	tree, err := b.lab.Mirror.Edit(ctx, v.commit, edits)
+	if err != nil {
+		return answer{}, err
+	}
+	v.commit, err = b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: v.commit, Message: "Under test"})
+	if err != nil {
+		return answer{}, err
+	}
+	seen, err := b.run(ctx, v, e, true)
+	if seen.Passed {
+		return answer{Outcome: bisect.Outcome{Failure: "The test's files are not built.", Unbuilt: true}}, err
+	}
+	return passed, err
+}
+
 // run repeats an intermittent bug's test until it fails.
 func (b *Backporter) run(ctx context.Context, v version, e *environment, whole bool) (seen answer, err error) {
 	for range max(b.repro.Repeat, 1) {
 		request := lang.Request{Tests: b.bug.names(whole), Hints: b.repro.Files, Hang: b.hang(), Alone: b.alone}
+		if b.bug.areFiles {
+			request = lang.Request{Files: b.bug.tests, Hang: b.hang()}
+		}
 		ran, err := b.runOnce(ctx, v, e, request)
 		broken, isBroken := asEnvironment(err)
 		if isBroken {

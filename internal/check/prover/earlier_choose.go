@@ -120,13 +120,18 @@ func (c chooser) pick(ctx context.Context) (choice, error) {
 	if len(failing) > 0 || unlessEnvironment(firstErr) != nil {
 		return c.choose(failing, true), firstErr
 	}
-	unbuilt := c.unbuiltTests()
+	unbuilt := c.unbuiltTests(lang.Build)
 	if unbuilt.fails {
 		return unbuilt, nil
 	}
 	typeCheck, err := c.failingTypeCheck(ctx)
 	if typeCheck.fails || unlessEnvironment(err) != nil {
 		return typeCheck, err
+	}
+	// This comes last, since a test that lacks a name is more likely that of something new than of something lost.
+	unbuilt = c.unbuiltTests(lang.MissingName)
+	if unbuilt.fails {
+		return unbuilt, nil
 	}
 	if firstErr != nil {
 		return choice{}, firstErr
@@ -184,7 +189,7 @@ func (c chooser) failingTests(ctx context.Context) (cases, error) {
 // withoutUnbuilt leaves out the changed files that do not compile, since one of them stops all tests of its package.
 func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
 	problem, found := c.ran.problem(lang.MissingName, lang.Build)
-	isBlamed := func(file string) bool { return strings.Contains(problem.Output, path.Base(file)) }
+	isBlamed := func(file string) bool { return blames(problem, file) }
 	rest := slices.DeleteFunc(slices.Clone(c.repro.Files), isBlamed)
 	if !found || !slices.ContainsFunc(rest, c.changed.atHead.Has) || len(rest) == len(c.repro.Files) {
 		return choice{}, nil
@@ -199,12 +204,19 @@ func (c chooser) withoutUnbuilt(ctx context.Context) (choice, error) {
 }
 
 // unbuiltTests takes the written tests if they do not compile, since a type that has become too strict is a bug too.
-// One that lacks a name is more likely the test of something new.
-func (c chooser) unbuiltTests() choice {
-	_, isUnbuilt := c.ran.problem(lang.Build)
+// A file in which none was written is a test that it compiles.
+func (c chooser) unbuiltTests(kind lang.Kind) choice {
+	problem, isUnbuilt := c.ran.problem(kind)
 	repro := c.repro
 	repro.Tests = c.writtenTitles()
+	if len(repro.Tests) == 0 {
+		repro.Tests = slices.DeleteFunc(slices.Clone(repro.Files), func(file string) bool { return !blames(problem, file) })
+	}
 	return choice{Subject{Repro: repro}, isUnbuilt && len(repro.Tests) > 0 && len(repro.Tests) <= maxCandidates}
+}
+
+func blames(problem lang.Problem, file string) bool {
+	return problem.File == file || strings.Contains(problem.Output, path.Base(file))
 }
 
 // failingTypeCheck finds one that passes without the change, since a test of types only fails there.
@@ -245,11 +257,6 @@ func (c chooser) passingTests() (choice, error) {
 	written := c.ran.cases().live().titled(c.changed.writtenTests())
 	if len(written) > 0 {
 		return c.choose(written, false), nil
-	}
-	missing, lacksName := c.ran.problem(lang.MissingName)
-	if lacksName {
-		const reason = "The changed tests did not run, because a name is missing."
-		return choice{}, brokenEnvironment{reason: reason + because(missing.Output)}
 	}
 	const reason = "None of the changed tests ran, so name one, or give a command with --command."
 	return choice{}, brokenEnvironment{reason: reason + because(c.ran.trouble())}

@@ -17,6 +17,8 @@ import (
 type trackedBug struct {
 	// tests decide. Once the bug has been seen today, they are the rows and sub-tests that failed, and no others.
 	tests []string
+	// areFiles is set if the tests are whole files, which may hold nothing that runs.
+	areFiles bool
 	// anyTest is set if one test's pass is enough.
 	anyTest bool
 	// unexplained are the candidates that still failed as they do today where another passed.
@@ -34,6 +36,8 @@ type answer struct {
 	worth  worth
 	failed cases
 	passed []string
+	// onlyBuilt is set for a pass of files in which no test ran.
+	onlyBuilt bool
 	// ranNeedlessSiblings is set if a failed sub-test's siblings ran too, and its runner could leave them out.
 	ranNeedlessSiblings bool
 }
@@ -77,6 +81,10 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 		if len(own.with(lang.Passed)) > 0 && len(own.with(lang.Failed)) == 0 {
 			seen.passed = append(seen.passed, test)
 		}
+	}
+	if t.areFiles && t.kind != "" && len(all.named(t.tests...))+len(ran.problems()) == 0 {
+		seen.passed = t.tests
+		seen.onlyBuilt = true
 	}
 	for _, row := range seen.failed.innermost() {
 		siblings := all.named(row.Family()).innermost().without(seen.failed)
@@ -179,6 +187,7 @@ func (t *trackedBug) learn(seen answer, today bool) {
 		return
 	}
 	t.tests = rows.names()
+	t.areFiles = false
 	t.families = map[string]string{}
 	for _, row := range rows {
 		if strings.ContainsAny(strings.TrimPrefix(row.Name, row.Family()), "0123456789") {

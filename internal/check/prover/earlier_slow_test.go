@@ -357,3 +357,23 @@ func TestATestIsCarriedBackWithItsHelperAndWithoutItsNeighbours(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestAFileThatOnlyHasToCompileIsTraced(t *testing.T) {
+	at, _, found := traced(t, []files{
+		{"Cargo.toml": "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n", "src/lib.rs": "pub const N: u8 = 1;\n"},
+		{"src/lib.rs": "pub const N: u16 = 1;\n"},
+		{"README": "later"},
+	}, files{"tests/fits.rs": "const _: u8 = shop::N;\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
+
+func TestANameThatWasLostIsTraced(t *testing.T) {
+	at, _, found := traced(t,
+		[]files{{"shop.py": doubles, "test_shop.py": ""}, {"shop.py": swap(doubles, "twice", "_twice")}, {"README": "later"}},
+		files{"test_shop.py": "from shop import twice\n\n\ndef test_five():\n    assert twice(5) == 10\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

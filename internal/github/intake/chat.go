@@ -36,6 +36,15 @@ func (in Intake) IDOf(ctx context.Context, name string) (int64, error) {
 	return repo.ID, asRefusal(err)
 }
 
+// NameNow gives owner/name of a run's repository, which may have been renamed or transferred since.
+func (in Intake) NameNow(ctx context.Context, repo run.Repo) (string, error) {
+	client, err := in.App.Locate(ctx, repo)
+	if err != nil {
+		return "", err
+	}
+	return client.Owner + "/" + client.Name, nil
+}
+
 // Access asks GitHub about a repository, given as owner/name, and about the user with a login and an id.
 func (in Intake) Access(ctx context.Context, name, login string, id int64) (access Access, err error) {
 	access.Repo, err = in.find(ctx, name)

@@ -35,7 +35,8 @@ def name(node_id: str) -> str:
 
 def selectors(test: str) -> set[str]:
     """The names that select a test: its own, and those of its function, its classes and its file."""
-    return {test} | {test[: match.start()] for match in re.finditer(r"::|\[", test)}
+    function = test.partition("[")[0].rpartition("::")[2]
+    return {test, function} | {test[: match.start()] for match in re.finditer(r"::|\[", test)}
 
 
 def path_of(holder: object, attribute: str, before_pytest_7: str) -> str:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,6 +64,11 @@ func runPytest(ctx context.Context, j *lang.Job) error {
 			files = append(files, file)
 			s.orders.Wanted = append(s.orders.Wanted, test)
 			shown = append(shown, j.Local(test))
+		} else if isFunctionName(test) {
+			holders := holdersOf(j, test)
+			files = append(files, holders...)
+			s.orders.Wanted = append(s.orders.Wanted, test)
+			shown = append(shown, "-k", test)
 		}
 	}
 	switch {
@@ -88,6 +94,15 @@ func runPytest(ctx context.Context, j *lang.Job) error {
 	}
 	_, err := s.run(ctx)
 	return err
+}
+
+var isFunctionName = regexp.MustCompile(`^\w+$`).MatchString
+
+// holdersOf lists the job's files that define a function.
+func holdersOf(j *lang.Job, function string) []string {
+	return slices.DeleteFunc(j.Own(j.Hints), func(file string) bool {
+		return !strings.Contains(string(lang.Read(j.Tree, file)), "def "+function+"(")
+	})
 }
 
 func scoped(j *lang.Job) []string {

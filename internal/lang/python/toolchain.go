@@ -42,6 +42,7 @@ func toolchains() []lang.Toolchain {
 	pytestNaming := lang.Naming{
 		Example: "tests/test_file.py::test_name or tests/test_file.py::TestClass::test_name",
 		Below:   []string{"[", "::"}, Qualifiers: []string{"::"}, Rows: []string{"["},
+		Also: func(c lang.Case, name string) bool { return c.Title() == name },
 	}
 	unittestNaming := lang.Naming{
 		Example:    "tests.test_file.TestClass.test_name",
