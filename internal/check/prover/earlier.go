@@ -28,8 +28,8 @@ type Backporter struct {
 	hasBuilds, needsBuilds bool
 	// alone is set if the sub-tests are run without their siblings.
 	alone bool
-	// provenForms has, for a commit, the tree that gave a certain answer there. Each other one would cost a build.
-	provenForms map[string]string
+	// provenForms has, for a commit, the form that gave a certain answer there. Each other one would cost a build.
+	provenForms map[string]form
 	dated       datedEnvironments
 }
 
@@ -62,7 +62,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 		today:          &environment{commit: repro.Commit, plan: l.plan},
 		futileBuilds:   map[string]bool{},
 		futileInstalls: map[string]bool{},
-		provenForms:    map[string]string{},
+		provenForms:    map[string]form{},
 	}, nil
 }
 
@@ -91,7 +91,10 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
-	moveToFront(forms, func(f form) bool { return f.tree == b.provenForms[commit] })
+	proven, hasProven := b.provenForms[commit]
+	if hasProven {
+		forms = slices.Insert(slices.DeleteFunc(forms, func(f form) bool { return f == proven }), 0, proven)
+	}
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst
@@ -237,31 +240,43 @@ func moveToFront[T any](list []T, isWanted func(T) bool) {
 // tryForms tries one form of the test after another, until one passes or fails just as the bug does.
 func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, e *environment) (answer, error) {
 	var best answer
-	for i, f := range forms {
-		if f.lastResort && i > 0 && !best.Unbuilt {
-			break
-		}
-		made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: f.tree, Parent: commit, Message: "Under test"})
-		if err != nil {
-			return best, err
-		}
-		v := version{commit: made, name: commit, dependencies: e.commit, date: e.date, unbuilt: e.unbuilt}
-		seen, err := b.run(ctx, v, e, f.whole)
-		if err == nil && seen.onlyBuilt {
-			seen, err = b.unlessPassedOver(ctx, v, e, seen)
-		}
-		if err != nil {
-			return best, err
+	for _, f := range forms {
+		seen, err := b.tryForm(ctx, commit, f, e)
+		if err != nil || seen.worth == certain {
+			return seen, err
 		}
 		if seen.worth >= best.worth {
 			best = seen
 		}
-		if best.worth == certain {
-			b.provenForms[commit] = f.tree
-			break
-		}
 	}
-	return best, nil
+	if best.worth >= sameKind && !best.Unbuilt || commit == b.repro.Base {
+		return best, nil
+	}
+	trimmed, err := b.trimmed(ctx, commit)
+	if err != nil || slices.Contains(forms, trimmed) {
+		return best, err
+	}
+	seen, err := b.tryForm(ctx, commit, trimmed, e)
+	if seen.worth > best.worth {
+		return seen, err
+	}
+	return best, err
+}
+
+func (b *Backporter) tryForm(ctx context.Context, commit string, f form, e *environment) (answer, error) {
+	made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: f.tree, Parent: commit, Message: "Under test"})
+	if err != nil {
+		return answer{}, err
+	}
+	v := version{commit: made, name: commit, dependencies: e.commit, date: e.date, unbuilt: e.unbuilt}
+	seen, err := b.run(ctx, v, e, f.whole)
+	if err == nil && seen.onlyBuilt {
+		seen, err = b.unlessPassedOver(ctx, v, e, seen)
+	}
+	if seen.worth == certain {
+		b.provenForms[commit] = f
+	}
+	return seen, err
 }
 
 // unlessPassedOver withdraws the pass of files that hold no test, if they pass just as well when they are garbled.

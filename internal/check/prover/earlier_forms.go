@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -20,61 +19,31 @@ type form struct {
 	tree string
 	// whole is set if the test's files are as they are today.
 	whole bool
-	// lastResort is set for one that is only tried if the others do not build or load.
-	lastResort bool
 }
 
-// forms gives the ways to carry the test to a commit. The first has its files whole. The rest of those may use names or
-// expect behaviour that the commit lacks, so the next ones add only what is new in them, and the last leaves out all
-// that the test does not need.
+// forms gives the ways to carry the test to a commit. The first has its files whole. The others add only what is new in
+// them, since the rest may use names or expect behaviour that the commit lacks.
 func (b *Backporter) forms(ctx context.Context, commit string) ([]form, error) {
-	whole, err := b.lab.withTestsOf(ctx, commit, b.repro.Commit, b.repro.Files)
-	if err != nil || commit == b.repro.Base {
-		return []form{{tree: whole, whole: true}}, err
+	whole, err := b.whole(ctx, commit)
+	forms := []form{{whole, true}}
+	if err != nil || b.repro.Commit == b.repro.Base || commit == b.repro.Base {
+		return forms, err
 	}
-	whole, err = b.withIncludes(ctx, whole)
-	if err != nil {
-		return nil, err
-	}
-	forms := []form{{tree: whole, whole: true}}
-	add := func(one form) {
-		if !slices.ContainsFunc(forms, func(f form) bool { return f.tree == one.tree }) {
-			forms = append(forms, one)
+	trees, err := b.picked(ctx, commit)
+	for _, tree := range trees {
+		if !slices.ContainsFunc(forms, func(f form) bool { return f.tree == tree }) {
+			forms = append(forms, form{tree: tree})
 		}
 	}
-	picked, err := b.picked(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	for _, tree := range picked {
-		add(form{tree: tree})
-	}
-	trimmed, err := b.trimmed(ctx, commit, whole)
-	add(form{tree: trimmed, whole: true, lastResort: true})
 	return forms, err
 }
 
-// trimmed takes the tree with the test's files whole. It keeps only the test in those that hold it, and gives the other
-// files of tests back what the commit has.
-func (b *Backporter) trimmed(ctx context.Context, commit, whole string) (string, error) {
-	edits, others := map[string][]byte{}, map[string][]byte{}
-	for _, file := range b.repro.Files {
-		if !isTestCode(file) {
-			continue
-		}
-		older := b.read(commit, file)
-		content := shape.Trim(file, b.read(whole, file), older, b.bug.tests)
-		if content != nil {
-			edits[file] = content
-		} else if older != nil && isTestByName(file) {
-			others[file] = older
-		}
+func (b *Backporter) whole(ctx context.Context, commit string) (string, error) {
+	tree, err := b.lab.withTestsOf(ctx, commit, b.repro.Commit, b.repro.Files)
+	if err != nil {
+		return "", err
 	}
-	if len(edits) == 0 {
-		return whole, nil
-	}
-	maps.Copy(edits, others)
-	return b.lab.Mirror.Edit(ctx, whole, edits)
+	return b.withIncludes(ctx, tree)
 }
 
 // withIncludes adds to a tree the lines by which today's files load those of the test. A file of tests that is younger
@@ -128,9 +97,6 @@ func (p Prover) findIncludes(ctx context.Context, repro proof.Repro) (found []in
 
 // picked gives a commit's tree with the test's change merged in, once for each way to settle a conflict.
 func (b *Backporter) picked(ctx context.Context, commit string) ([]string, error) {
-	if b.repro.Commit == b.repro.Base {
-		return nil, nil
-	}
 	mirror := b.lab.Mirror
 	old, err := mirror.Tree(commit)
 	if err != nil {

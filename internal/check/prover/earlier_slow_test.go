@@ -377,3 +377,29 @@ func TestANameThatWasLostIsTraced(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestAYoungerHelperInAnotherFileIsCarriedBack(t *testing.T) {
+	t.Parallel()
+	const goHeader = "package shop\n\nimport \"testing\"\n\n"
+	for name, sample := range map[string]struct{ sound, broken, helper, test files }{
+		"a fixture": {
+			files{"shop.py": doubles, "conftest.py": "", "test_shop.py": ""},
+			files{"shop.py": addsTwo},
+			files{"conftest.py": "import pytest\n\n\n@pytest.fixture\ndef five():\n    return 5\n"},
+			files{"test_shop.py": "from shop import twice\n\n\ndef test_five(five):\n    assert twice(five) == 10\n"},
+		},
+		"a function beside a test of a younger name": {
+			files{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"},
+			files{"shop.go": "package shop\n\nconst Step = 2\n\nfunc Twice(n int) int { return n + Step }\n"},
+			files{"step_test.go": goHeader + "func five() int { return 5 }\n\nfunc TestStep(*testing.T) { Twice(Step) }\n"},
+			files{"shop_test.go": goHeader + "func TestFive(t *testing.T) {\n\tif Twice(five()) != 10 {\n\t\tt.Fail()\n\t}\n}\n"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			at, _, found := traced(t, []files{sample.sound, sample.broken, sample.helper}, sample.test)
+			if at != 1 {
+				t.Errorf("got commit %d: %+v", at, found)
+			}
+		})
+	}
+}

@@ -14,7 +14,7 @@ import (
 // loading. The helpers that an older version of it has stay too, since other files may use them. It returns nil if the
 // file holds none of the tests.
 func Trim(path string, src, older []byte, tests []string) []byte {
-	t := trimmer{file: parse(path, src), names: strings.Join(tests, "\n"), older: parse(path, older).words(nil)}
+	t := trimmer{file: parse(path, src), names: strings.Join(tests, "\n"), older: Defined(path, older)}
 	if !t.holdsWanted(t.Root) {
 		return nil
 	}
@@ -34,9 +34,26 @@ func Trim(path string, src, older []byte, tests []string) []byte {
 	return apply(trimmed.Src, t.rules.MendImports(trimmed.Parsed, trimmed.Parsed)...)
 }
 
+// Defined gives the names of a file's functions, values and types.
+func Defined(path string, src []byte) map[string]bool {
+	f := parse(path, src)
+	names := map[string]bool{}
+	for _, d := range f.declarations() {
+		names[d.Name] = true
+	}
+	for _, n := range f.Root.Parts() {
+		names[f.definedName(n)] = true
+	}
+	maps.DeleteFunc(names, func(name string, _ bool) bool { return !identifier.MatchString(name) })
+	return names
+}
+
+// Words gives those of a file's code, but for its imports.
+func Words(path string, src []byte) map[string]bool { return parse(path, src).words(nil) }
+
 type trimmer struct {
 	file
-	// names are the full names of the wanted tests, and older the words in the older version.
+	// names are the full names of the wanted tests, and older the names that the older version defines.
 	names string
 	older map[string]bool
 }

@@ -1,0 +1,124 @@
+package prover
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
+)
+
+// trimmed is the form for a commit at which the others give no answer. It has the test without its neighbours, and
+// with the helpers that are younger than the commit.
+func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
+	whole, err := b.whole(ctx, commit)
+	if err != nil {
+		return form{}, err
+	}
+	tests, others := map[string][]byte{}, map[string][]byte{}
+	for _, file := range b.repro.Files {
+		if !isTestCode(file) {
+			continue
+		}
+		older := b.read(commit, file)
+		content := shape.Trim(file, b.read(whole, file), older, b.bug.tests)
+		if content != nil {
+			tests[file] = content
+		} else if older != nil && isTestByName(file) {
+			others[file] = older
+		}
+	}
+	if len(tests) == 0 {
+		return form{whole, true}, nil
+	}
+	edits := others
+	for file, content := range tests {
+		helpers, err := b.youngerHelpers(ctx, commit, file, content)
+		if err != nil {
+			return form{}, err
+		}
+		maps.Copy(edits, helpers)
+	}
+	maps.Copy(edits, tests)
+	tree, err := b.lab.Mirror.Edit(ctx, whole, edits)
+	return form{tree, true}, err
+}
+
+// youngerHelpers gives today's files of tests that define something which a test uses and a commit lacks.
+func (b *Backporter) youngerHelpers(ctx context.Context, commit, test string, code []byte) (map[string][]byte, error) {
+	used := shape.Words(test, code)
+	for name := range shape.Defined(test, code) {
+		delete(used, name)
+	}
+	candidates, err := b.helperFiles(test, string(code))
+	if err != nil {
+		return nil, err
+	}
+	helpers := map[string][]byte{}
+	for _, file := range candidates {
+		today, older := b.read(b.repro.Commit, file), b.read(commit, file)
+		if slices.Equal(today, older) {
+			continue
+		}
+		had := shape.Defined(file, older)
+		lacked := slices.DeleteFunc(slices.Sorted(maps.Keys(shape.Defined(file, today))), func(name string) bool {
+			return !used[name] || had[name]
+		})
+		if len(lacked) == 0 {
+			continue
+		}
+		helpers[file] = today
+		if !shape.ChecksImports(file) { // a compiler would also check its own tests
+			helpers[file], err = b.withoutTests(ctx, commit, file, lacked)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	maps.DeleteFunc(helpers, func(_ string, content []byte) bool { return content == nil })
+	return helpers, nil
+}
+
+// withoutTests gives today's file with only some helpers. It is nil if they have merely moved there within their folder.
+func (b *Backporter) withoutTests(ctx context.Context, commit, file string, helpers []string) ([]byte, error) {
+	holders, err := b.lab.Mirror.Grep(ctx, commit, helpers, true)
+	hasMoved := slices.ContainsFunc(holders, func(other string) bool {
+		defined := func(name string) bool { return shape.Defined(other, b.read(commit, other))[name] }
+		return path.Dir(other) == path.Dir(file) && isTestCode(other) && slices.ContainsFunc(helpers, defined)
+	})
+	if err != nil || hasMoved {
+		return nil, err
+	}
+	today := b.read(b.repro.Commit, file)
+	trimmed := shape.Trim(file, today, b.read(commit, file), helpers)
+	if trimmed == nil {
+		return today, nil
+	}
+	return trimmed, nil
+}
+
+// helperFiles lists those of today that a test may use: the ones that it names, the set-up above it, and in a compiled
+// language the ones beside it.
+func (b *Backporter) helperFiles(test, code string) ([]string, error) {
+	const maxFiles = 100
+	tree, err := b.lab.Mirror.Tree(b.repro.Commit)
+	if err != nil {
+		return nil, err
+	}
+	all, err := tree.Files()
+	all = slices.DeleteFunc(slices.Clone(all), func(file string) bool {
+		class := project.Classify(file)
+		switch {
+		case file == test, !project.IsCode(file), !class.OfTests():
+			return true
+		case class == project.TestSetup:
+			return !lang.Within(path.Dir(file), test)
+		}
+		isBeside := path.Dir(file) == path.Dir(test) && !shape.ChecksImports(test)
+		return !isBeside && mentions(code, stem(file)) == 0
+	})
+	return all[:min(len(all), maxFiles)], err
+}
