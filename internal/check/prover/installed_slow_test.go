@@ -88,3 +88,12 @@ func TestAChangeMayNeedARegistryThatTheBaseDidNot(t *testing.T) {
 		"tests/ten.rs": "#[test]\nfn ten() {\n    assert_eq!(shop::show(10), \"10\");\n}\n",
 	}, "")})
 }
+
+func TestAGoModuleThatCommitsNoSums(t *testing.T) {
+	const source = "package shop\n\nimport \"github.com/google/uuid\"\n\nfunc Length() int { return len(uuid.Nil) + 1 }\n"
+	base := files{
+		"go.mod": "module shop\n\ngo 1.22\n\nrequire github.com/google/uuid v1.6.0\n", ".gitignore": "go.sum\n", "shop.go": source,
+	}
+	fix := files{"shop.go": swap(source, " + 1", ""), "new_test.go": goTestFile("", "if Length() != 16 {\n\t\tt.Fail()\n\t}")}
+	judgeInstalled(t, base, map[string]change{"a fix": proven(fix, "")})
+}

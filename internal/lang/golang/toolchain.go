@@ -213,7 +213,7 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 		if needsDownload.MatchString(tree.Text(dir, "go.mod")) && !tree.Has(dir, "vendor/modules.txt") {
 			part.Install = append(
 				part.Install,
-				lang.Step{Dir: dir, Line: "go mod download", Source: lang.Default, Optional: i > 0},
+				lang.Step{Dir: dir, Line: download(tree, dir), Source: lang.Default, Optional: i > 0},
 			)
 		}
 		whole := &lang.Suite{Runner: "go", Command: "go test", Targets: []string{everything}, Breadth: allPackages}
@@ -231,6 +231,14 @@ func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 		}
 	}
 	return []lang.Part{part}
+}
+
+// download names the modules if no go.sum is committed, since only then does Go write all the sums that a build needs.
+func download(tree *lang.Tree, dir string) string {
+	if !tree.Has(dir, "go.sum") && strings.Contains(tree.Text(dir, "go.mod"), "require") {
+		return "go mod download all"
+	}
+	return "go mod download"
 }
 
 // withRaceDetector adds a suite in reserve if the project uses the detector somewhere, and none of the suites does.
