@@ -97,3 +97,17 @@ func TestAGoModuleThatCommitsNoSums(t *testing.T) {
 	fix := files{"shop.go": swap(source, " + 1", ""), "new_test.go": goTestFile("", "if Length() != 16 {\n\t\tt.Fail()\n\t}")}
 	judgeInstalled(t, base, map[string]change{"a fix": proven(fix, "")})
 }
+
+func TestABuildThatTheInstallLeavesOut(t *testing.T) {
+	test := func(assertion string) string {
+		return "require('node:test')('works', () => require('assert').ok(require('../dist/shop.js')" + assertion + "))\n"
+	}
+	base := files{
+		"package.json": `{"private": true, "scripts": {"build": "mkdir -p dist && cp shop.js dist", "prepare": "npm run build", ` +
+			`"test": "node --test"}}`,
+		workflowFile: workflow("npm install --ignore-scripts", "npm test"), ".gitignore": "dist\n",
+		"shop.js": "module.exports = (n) => n + 2\n", "test/old.js": test(""),
+	}
+	fix := files{"shop.js": "module.exports = (n) => n * 2\n", "test/new.js": test("(5) === 10")}
+	judgeInstalled(t, base, map[string]change{"a fix": proven(fix, "")})
+}

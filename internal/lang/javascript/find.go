@@ -154,7 +154,7 @@ func (f finder) suites(m, root manifest, isWorkspace bool) []lang.Suite {
 	}
 	suites := f.declared.Suites(m.dir, testScripts(m), fallback)
 	for i := range suites {
-		if len(suites[i].Build) == 0 && f.testsTheBuild(m) {
+		if len(suites[i].Build) == 0 && !f.installBuilds(m, root) && f.testsTheBuild(m) {
 			suites[i].Build = f.build(m)
 		}
 	}
@@ -208,12 +208,19 @@ var importsBuild = regexp.MustCompile(
 	`(?:from|require\(|import\()\s*["'](\.\.?/?|\.\./\.\./?|[./]+(?:dist|build|lib|out)\b[^"']*|[^."'][^"']*)["']`,
 )
 
+// installBuilds reports whether installing a package runs its build.
+func (f finder) installBuilds(m, root manifest) bool {
+	skipsScripts := func(c lang.Command) bool { return c.Has("--ignore-scripts") }
+	return strings.Contains(m.Scripts["prepare"], "build") &&
+		!slices.ContainsFunc(f.declared.Installs(root.dir, testScripts(root)), skipsScripts)
+}
+
 // testsTheBuild reports whether a package's tests import its built files, or itself by name.
 func (f finder) testsTheBuild(m manifest) bool {
-	if m.Scripts["build"] == "" || m.Scripts["prepare"] != "" && strings.Contains(m.Scripts["prepare"], "build") {
+	if m.Scripts["build"] == "" {
 		return false
 	}
-	const maxRead = 20
+	const maxRead = 100
 	unbuilt := m.needsBuild(f.tree) && !f.mapsImports(m)
 	for _, file := range f.tests[m.dir][:min(len(f.tests[m.dir]), maxRead)] {
 		for _, imported := range lang.Captures(importsBuild, f.tree.Text(file)) {
