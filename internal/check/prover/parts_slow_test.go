@@ -50,7 +50,9 @@ func TestAnOldTestThatWantsASampleOfEachEntry(t *testing.T) {
 
 func TestANameThatWasMissing(t *testing.T) {
 	const source = "class Till:\n    def summ(self, prices):\n        return sum(prices)\n"
-	test := func(call string) string { return "import shop\n\n\ndef test_new():\n    assert shop." + call + "([1, 2]) == 3\n" }
+	test := func(call string) string {
+		return "import shop\n\n\ndef test_new():\n    assert shop." + call + "([1, 2]) == 3\n"
+	}
 	base := files{"shop.py": source, "README.md": "Call `Till().total(prices)`.\n", "test_old.py": "def test_old():\n    pass\n"}
 	judge(t, base, map[string]change{
 		"the manual shows it": proven(files{"shop.py": swap(source, "summ", "total"), "test_new.py": test("Till().total")}, ""),
