@@ -249,7 +249,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, 
 			best = seen
 		}
 	}
-	if best.worth >= sameKind && !best.Unbuilt || commit == b.repro.Base {
+	if best.worth >= sameKind && !best.Unbuilt {
 		return best, nil
 	}
 	trimmed, err := b.trimmed(ctx, commit)

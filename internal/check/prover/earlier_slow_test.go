@@ -403,3 +403,25 @@ func TestAYoungerHelperInAnotherFileIsCarriedBack(t *testing.T) {
 		})
 	}
 }
+
+func TestANamedTestIsTracedBesideOneThatDoesNotCompile(t *testing.T) {
+	t.Parallel()
+	const source = "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"
+	repo, p := newProver(t)
+	sound := repo.Add("", files{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": source})
+	today := repo.Add(sound, files{"shop.go": swap(source, "*", "+")})
+	written := repo.Add(today, files{
+		"five_test.go": goTestFile("", "if Twice(5) != 10 {\n\t\tt.Fail()\n\t}"),
+		"half_test.go": swap(goTestFile("", "Half()"), "TestNew", "TestHalf"),
+	})
+	repro := proof.Repro{Base: today, Commit: written, Tests: []string{"TestNew"}, Files: []string{"five_test.go", "half_test.go"}}
+	tester, err := p.Backport(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	if err != nil || found.Commit == nil || found.Commit.ID != today {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}

@@ -27,7 +27,7 @@ func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
 		content := shape.Trim(file, b.read(whole, file), older, b.bug.tests)
 		if content != nil {
 			tests[file] = content
-		} else if older != nil && isTestByName(file) {
+		} else if isTestByName(file) {
 			others[file] = older
 		}
 	}

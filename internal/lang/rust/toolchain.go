@@ -62,6 +62,7 @@ func toolchains() []lang.Toolchain {
 			Env: []string{
 				"CARGO_TARGET_DIR=$TMPDIR/.cargo-target",
 				"CARGO_NET_OFFLINE=true",
+				"CARGO_REGISTRIES_CRATES_IO_PROTOCOL=sparse", // before 1.70, Cargo would clone the whole index
 				"RUSTUP_AUTO_INSTALL=0",
 				"CARGO_PROFILE_DEV_DEBUG=0",
 			},
