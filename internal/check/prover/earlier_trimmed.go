@@ -18,23 +18,27 @@ func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
 	if err != nil {
 		return form{}, err
 	}
-	tests, others := map[string][]byte{}, map[string][]byte{}
+	tests := map[string][]byte{}
+	var others []string
 	for _, file := range b.repro.Files {
 		if !isTestCode(file) {
 			continue
 		}
-		older := b.read(commit, file)
-		content := shape.Trim(file, b.read(whole, file), older, b.bug.tests)
+		content := shape.Trim(file, b.read(whole, file), b.read(commit, file), b.bug.tests)
 		if content != nil {
 			tests[file] = content
 		} else if isTestByName(file) {
-			others[file] = older
+			others = append(others, file)
 		}
 	}
 	if len(tests) == 0 {
 		return form{whole, true}, nil
 	}
-	edits := others
+	withoutOthers, err := b.lab.Mirror.Graft(ctx, whole, commit, others)
+	if err != nil {
+		return form{}, err
+	}
+	edits := map[string][]byte{}
 	for file, content := range tests {
 		helpers, err := b.youngerHelpers(ctx, commit, file, content)
 		if err != nil {
@@ -43,7 +47,7 @@ func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
 		maps.Copy(edits, helpers)
 	}
 	maps.Copy(edits, tests)
-	tree, err := b.lab.Mirror.Edit(ctx, whole, edits)
+	tree, err := b.lab.Mirror.Edit(ctx, withoutOthers, edits)
 	return form{tree, true}, err
 }
 

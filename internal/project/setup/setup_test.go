@@ -40,7 +40,7 @@ func TestASetUpIsSharedOnlyFromTheDefaultBranch(t *testing.T) {
 	installed(p.run(), changed, "v1.1.0", 4)
 
 	failed := p.failure(run, p.Add(changed, goModule("v9.0.0+incompatible")))
-	if failed.Command != "go mod download" || !strings.Contains(failed.Output, "404") || strings.Contains(failed.Output, password) {
+	if failed.Command != "go mod download all" || !strings.Contains(failed.Output, "404") || strings.Contains(failed.Output, password) {
 		t.Errorf("for a version that is not there: got %+v", failed)
 	}
 }
