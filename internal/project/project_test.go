@@ -160,6 +160,10 @@ jobs:
 		with(crate, "justfile", "flags := '--all-features'\n\ntest *args:\n    cargo test {{flags}} {{args}}\n"),
 		"test: cargo test --all-features --workspace (justfile, recipe test)",
 	},
+	"tox with a condition that lists every Python": {
+		with(python, "tox.ini", "[tox]\nenvlist = {3.11,3.12}-unit\n[testenv]\nsetenv =\n  3.11,3.12: ALL=1\n  3.11: ONE=1\ncommands = pytest\n"),
+		"test: ALL=1 pytest (tox.ini, environment 3.11-unit)",
+	},
 	"tox": {
 		with(python, "tox.ini", "[tox]\nenvlist = lint, py311-mypy, py{27-311}\n[testenv]\nsetenv =\n  MODE=test\ncommands = pytest -W error {posargs:tests}\n"+
 			"[testenv:lint]\ncommands = flake8\n"),

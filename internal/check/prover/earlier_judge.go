@@ -152,6 +152,8 @@ func (t *trackedBug) failure(ran results, failed cases) bisect.Outcome {
 			outcome.Kind += ", in another test"
 		}
 		outcome.Unbuilt = len(telling.Missing) > 0
+	case len(ran.cases().named(t.tests...).with(lang.Skipped)) > 0:
+		outcome.Failure = "The runner skipped " + strings.Join(t.tests, ", ") + ". It may need a package or a variable."
 	case len(problems) == 0:
 		outcome.Failure = "No test ran by the name " + strings.Join(t.tests, ", ") + "."
 	case problems[0].Kind != lang.Environment:

@@ -425,3 +425,22 @@ func TestANamedTestIsTracedBesideOneThatDoesNotCompile(t *testing.T) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
+
+func TestASkippedTestIsNotTracedThroughAnotherCommand(t *testing.T) {
+	t.Parallel()
+	repo, p := newProver(t)
+	today := repo.Add("", files{
+		"Makefile": "test:\n\tsh broken.sh\n", "broken.sh": "echo NameError; exit 1\n",
+		"test_shop.py": "import pytest\n\n\ndef test_five():\n    pytest.skip()\n",
+	})
+	repro := proof.Repro{Base: today, Commit: today, Tests: []string{"test_shop.py::test_five"}, Files: []string{"test_shop.py"}}
+	tester, err := p.Backport(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	_, err = (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "skipped test_shop.py::test_five") {
+		t.Errorf("got %v", err)
+	}
+}

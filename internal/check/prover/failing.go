@@ -71,7 +71,11 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 	for {
 		ran, err := l.run(ctx, what, v, request)
 		_, lacksName := ran.problem(lang.MissingName)
-		if err != nil || len(ran.cases().live()) > 0 || lacksName {
+		reached := ran.cases().live()
+		if len(request.Tests) > 0 {
+			reached = reached.named(request.Tests...)
+		}
+		if err != nil || len(reached) > 0 || lacksName {
 			return ran, err
 		}
 		if first == nil {

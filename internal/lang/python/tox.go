@@ -199,7 +199,7 @@ func (f toxFile) resolve(env string, written []string, depth int) (lines []strin
 	for _, line := range written[:min(len(written), maxLines)] {
 		conditional := factorLine.FindStringSubmatch(line)
 		if conditional != nil {
-			if !applies(conditional[1], env) {
+			if !f.applies(conditional[1], env) {
 				continue
 			}
 			line = conditional[2]
@@ -217,12 +217,13 @@ func (f toxFile) resolve(env string, written []string, depth int) (lines []strin
 }
 
 // applies reads a condition such as "django42,!py38". The Python is the set-up's, so a factor that names a version is
-// not there.
-func applies(condition, env string) bool {
+// not there, unless the condition lists all of the project's.
+func (f toxFile) applies(condition, env string) bool {
+	anyPython := f.listsEveryPython(condition)
 	has := func(factor string) bool {
 		name, negated := strings.CutPrefix(factor, "!")
-		present := slices.Contains(strings.Split(env, "-"), name) && !pyFactor.MatchString(name) || name == "py" ||
-			name == "py3"
+		counts := anyPython || !pyFactor.MatchString(name)
+		present := counts && slices.Contains(strings.Split(env, "-"), name) || name == "py" || name == "py3"
 		return present != negated
 	}
 	for _, item := range envListItem.FindAllString(condition, -1) {
@@ -233,6 +234,14 @@ func applies(condition, env string) bool {
 		}
 	}
 	return false
+}
+
+func (f toxFile) listsEveryPython(condition string) bool {
+	listed := strings.Split(condition, ",")
+	return len(listed) > 1 && !slices.ContainsFunc(f.envList(), func(env string) bool {
+		python, _, _ := strings.Cut(env, "-")
+		return pyFactor.MatchString(python) && !strings.HasPrefix(python, "pypy") && !slices.Contains(listed, python)
+	})
 }
 
 func (f toxFile) substitute(line, env string) string {
