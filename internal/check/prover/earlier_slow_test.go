@@ -439,8 +439,8 @@ func TestASkippedTestIsNotTracedThroughAnotherCommand(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer tester.Close()
-	_, err = (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "skipped test_shop.py::test_five") {
-		t.Errorf("got %v", err)
+		t.Errorf("got %+v, %v", found, err)
 	}
 }

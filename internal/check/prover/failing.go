@@ -70,12 +70,7 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 	var first results
 	for {
 		ran, err := l.run(ctx, what, v, request)
-		_, lacksName := ran.problem(lang.MissingName)
-		reached := ran.cases().live()
-		if len(request.Tests) > 0 {
-			reached = reached.named(request.Tests...)
-		}
-		if err != nil || len(reached) > 0 || lacksName {
+		if err != nil || reaches(ran, request) {
 			return ran, err
 		}
 		if first == nil {
@@ -86,6 +81,17 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 			return first, nil
 		}
 	}
+}
+
+// reaches reports whether a run got to a request's tests, or failed to for want of a name. A command with only an exit
+// code answers to any name, but says nothing of a test that its own runner skips.
+func reaches(ran results, request lang.Request) bool {
+	live := ran.cases().live()
+	if len(ran.cases().named(request.Tests...).with(lang.Skipped)) > 0 {
+		return slices.ContainsFunc(live.named(request.Tests...), func(c lang.Case) bool { return c.Runner != generic.Exit })
+	}
+	_, lacksName := ran.problem(lang.MissingName)
+	return len(live) > 0 || lacksName
 }
 
 // holders lists the files of tests that a test's name gives, or else that mention its title.
