@@ -316,9 +316,11 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 	difference := e.change.difference()
 	// Where only headings are new, all there is to show is that the call is accepted.
 	onlyHeadings := len(difference.Added) > 0 && !e.change.changesBodies()
+	if !e.redByName() || onlyHeadings {
+		return nil
+	}
 	// A name that the manual shows, and that is not there, is a bug in itself.
-	wasPromised := len(difference.Added) == 0 && slices.ContainsFunc(e.red.Missing, e.change.atBase.ManualShows)
-	if !e.redByName() || onlyHeadings || wasPromised {
+	if len(difference.Added) == 0 && slices.ContainsFunc(e.red.Missing, e.change.atBase.ManualShows) {
 		return nil
 	}
 	old, err := e.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })

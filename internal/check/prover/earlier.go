@@ -92,9 +92,10 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 		return bisect.Outcome{}, err
 	}
 	proven, hasProven := b.provenForms[commit]
-	if hasProven {
-		forms = slices.Insert(slices.DeleteFunc(forms, func(f form) bool { return f == proven }), 0, proven)
+	if hasProven && !slices.Contains(forms, proven) { // it is the trimmed one
+		forms = append(forms, proven)
 	}
+	moveToFront(forms, func(f form) bool { return f == proven })
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst

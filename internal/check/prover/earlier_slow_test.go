@@ -9,6 +9,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 )
 
 // traced searches commits, oldest first, as `huginn bisect` does with a change of tests that it is not told the name of.
@@ -47,6 +48,17 @@ func traced(t *testing.T, commits []files, tests files) (at int, followed []stri
 		return -1, tester.Tests(), found
 	}
 	return slices.Index(ids, found.Commit.ID), tester.Tests(), found
+}
+
+// tracedByName searches with the tests that a repro names.
+func tracedByName(t *testing.T, p prover.Prover, repro proof.Repro) (proof.History, error) {
+	t.Helper()
+	tester, err := p.Backport(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	return (&bisect.Search{Mirror: p.Mirror, Tester: tester, Today: repro.Base}).Introduced(t.Context())
 }
 
 const (
@@ -229,12 +241,7 @@ func TestTwice(t *testing.T) {
 	repo, p := newProver(t)
 	sound := repo.Add("", files{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": source, "shop_test.go": tests})
 	today := repo.Add(sound, files{"shop.go": swap(source, "*", "+")})
-	tester, err := p.Backport(t.Context(), proof.Repro{Base: today, Commit: today, Tests: []string{"TestTwice/five"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer tester.Close()
-	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	found, err := tracedByName(t, p, proof.Repro{Base: today, Commit: today, Tests: []string{"TestTwice/five"}})
 	if err != nil || found.Commit == nil || found.Commit.ID != today {
 		t.Errorf("got %+v, %v", found, err)
 	}
@@ -415,12 +422,7 @@ func TestANamedTestIsTracedBesideOneThatDoesNotCompile(t *testing.T) {
 		"half_test.go": swap(goTestFile("", "Half()"), "TestNew", "TestHalf"),
 	})
 	repro := proof.Repro{Base: today, Commit: written, Tests: []string{"TestNew"}, Files: []string{"five_test.go", "half_test.go"}}
-	tester, err := p.Backport(t.Context(), repro)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer tester.Close()
-	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	found, err := tracedByName(t, p, repro)
 	if err != nil || found.Commit == nil || found.Commit.ID != today {
 		t.Errorf("got %+v, %v", found, err)
 	}
@@ -434,12 +436,7 @@ func TestASkippedTestIsNotTracedThroughAnotherCommand(t *testing.T) {
 		"test_shop.py": "import pytest\n\n\ndef test_five():\n    pytest.skip()\n",
 	})
 	repro := proof.Repro{Base: today, Commit: today, Tests: []string{"test_shop.py::test_five"}, Files: []string{"test_shop.py"}}
-	tester, err := p.Backport(t.Context(), repro)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer tester.Close()
-	found, err := (&bisect.Search{Mirror: repo.Mirror, Tester: tester, Today: today}).Introduced(t.Context())
+	found, err := tracedByName(t, p, repro)
 	if err == nil || !strings.Contains(err.Error(), "skipped test_shop.py::test_five") {
 		t.Errorf("got %+v, %v", found, err)
 	}

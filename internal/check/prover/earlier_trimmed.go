@@ -90,8 +90,11 @@ func (b *Backporter) youngerHelpers(ctx context.Context, commit, test string, co
 func (b *Backporter) withoutTests(ctx context.Context, commit, file string, helpers []string) ([]byte, error) {
 	holders, err := b.lab.Mirror.Grep(ctx, commit, helpers, true)
 	hasMoved := slices.ContainsFunc(holders, func(other string) bool {
-		defined := func(name string) bool { return shape.Defined(other, b.read(commit, other))[name] }
-		return path.Dir(other) == path.Dir(file) && isTestCode(other) && slices.ContainsFunc(helpers, defined)
+		if path.Dir(other) != path.Dir(file) || !isTestCode(other) {
+			return false
+		}
+		defined := shape.Defined(other, b.read(commit, other))
+		return slices.ContainsFunc(helpers, func(name string) bool { return defined[name] })
 	})
 	if err != nil || hasMoved {
 		return nil, err

@@ -48,6 +48,14 @@ func (j jobs) spareTime() time.Duration {
 	return j.wholeTime / 5
 }
 
+// stricterTime is what each stricter command gets. A slow suite's gets none, since it would take as long again.
+func (j jobs) stricterTime() time.Duration {
+	if j.wholeTime < quickSuite {
+		return 4 * quickSuite
+	}
+	return 0
+}
+
 func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 	var left []string
 	run := func(steps []lang.Step, limit time.Duration) (time.Duration, error) {
@@ -68,11 +76,7 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 		}
 	}
 	for _, steps := range j.stricter() {
-		limit := 4 * quickSuite
-		if j.wholeTime >= quickSuite { // it would take as long again as the suite
-			limit = 0
-		}
-		_, err := run(steps, limit)
+		_, err := run(steps, j.stricterTime())
 		if err != nil {
 			return nil, err
 		}

@@ -105,13 +105,16 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 // findOutdatedData is for edited data that counts as source, though only tests name it. The new code has to suit the
 // old data too, or the data held expectations. Without such a failure, it gives the earlier result.
 func (h *harm) findOutdatedData(ctx context.Context, earlier outdated) (outdated, error) {
-	if !h.change.changesBodies() {
+	isEditedData := func(f file) bool {
+		return f.class == project.Source && !project.IsCode(f.path) && losesLines(f.before, f.after)
+	}
+	if !slices.ContainsFunc(h.change.files, isEditedData) || !h.change.changesBodies() {
 		return earlier, nil
 	}
 	other := *h.change
 	other.files = slices.Clone(h.change.files)
 	for i, f := range other.files {
-		if f.class != project.Source || !losesLines(f.before, f.after) {
+		if !isEditedData(f) {
 			continue
 		}
 		mayExpect, err := other.atBase.MayBeExpectation(ctx, f.path)

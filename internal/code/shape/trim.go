@@ -15,7 +15,8 @@ import (
 // file holds none of the tests.
 func Trim(path string, src, older []byte, tests []string) []byte {
 	t := trimmer{file: parse(path, src), names: strings.Join(tests, "\n"), older: Defined(path, older)}
-	if !t.holdsWanted(t.Root) {
+	t.wanted = slices.DeleteFunc(t.tests(), func(one test) bool { return !t.isWanted(one.name) })
+	if len(t.wanted) == 0 {
 		return nil
 	}
 	spare := t.unreached(t.candidates(t.Root, false))
@@ -56,6 +57,8 @@ type trimmer struct {
 	// names are the full names of the wanted tests, and older the names that the older version defines.
 	names string
 	older map[string]bool
+	// wanted are those tests in the file.
+	wanted []test
 }
 
 // definition is a statement that can go if nothing mentions its name. It starts with its attributes.
@@ -74,9 +77,7 @@ func (t trimmer) isWanted(name string) bool {
 }
 
 func (t trimmer) holdsWanted(n *lang.Node) bool {
-	return slices.ContainsFunc(t.tests(), func(one test) bool {
-		return n.Start <= one.node.Start && one.node.End <= n.End && t.isWanted(one.name)
-	})
+	return slices.ContainsFunc(t.wanted, func(one test) bool { return n.Start <= one.node.Start && one.node.End <= n.End })
 }
 
 var testHeading = regexp.MustCompile(`(?i)test|^(it|describe)\b`)
@@ -96,13 +97,15 @@ func (t trimmer) candidates(list *lang.Node, inGroup bool) (found []definition) 
 		start = -1
 		heading, _, _ := strings.Cut(string(t.Src[one.start:n.End]), one.name)
 		isTest := testHeading.MatchString(heading + one.name)
-		isMentioned := identifier.MatchString(one.name)
+		isIdentifier := identifier.MatchString(one.name)
+		isOtherTest := isTest && (isIdentifier || n.Kind == "expression_statement")
+		isNewHelper := isIdentifier && !inGroup && !t.older[one.name]
 		group := ask(t.file, t.rules.Additions.Group, n)
 		switch {
 		case group != nil && t.holdsWanted(group):
 			found = append(found, t.candidates(group, true)...)
 		case one.name == "", t.isImport(n), t.isWanted(one.name):
-		case isTest && (isMentioned || n.Kind == "expression_statement"), isMentioned && !inGroup && !t.older[one.name]:
+		case isOtherTest, isNewHelper:
 			found = append(found, one)
 		}
 	}
