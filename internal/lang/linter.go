@@ -15,6 +15,8 @@ type Linter struct {
 	// Line is the shell line that lints the files, which are relative to that folder.
 	Line  func(files []string) string
 	Parse func(stdout, stderr []byte) ([]Complaint, error)
+	// Excused, if set, gives the messages that are no bug in a project, though they would be in another.
+	Excused func(tree fs.FS) []string
 	// CachesDependencies is set if it analyses every dependency, and keeps the result in the build cache.
 	CachesDependencies bool
 }

@@ -75,6 +75,7 @@ func Run(ctx context.Context, box *sandbox.Box, request Request) (Report, error)
 			return Report{}, err
 		}
 		report.Passes = append(report.Passes, pass)
+		call.excuse(root.FS(), found)
 		for _, complaint := range found {
 			d := call.diagnostic(complaint, box.Dir.Inside)
 			if !slices.Contains(files, d.Path) {
@@ -106,6 +107,19 @@ func line(root *os.Root, file string, number int) string {
 type call struct {
 	linter, dir, command string
 	parse                func(stdout, stderr []byte) ([]lang.Complaint, error)
+	excused              func(tree fs.FS) []string
+}
+
+// excuse takes the complaints that are no bug in this project for matters of style.
+func (c call) excuse(tree fs.FS, found []lang.Complaint) {
+	hasBug := slices.ContainsFunc(found, func(said lang.Complaint) bool { return said.Bug })
+	if c.excused == nil || !hasBug {
+		return
+	}
+	excused := c.excused(tree)
+	for i, said := range found {
+		found[i].Bug = said.Bug && !slices.Contains(excused, said.Message)
+	}
 }
 
 // diagnostic makes a complaint safe to show, and its path relative to the work tree.

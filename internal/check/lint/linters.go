@@ -18,12 +18,12 @@ func calls(tree fs.FS, files []string, own []config.Linter) []call {
 	for _, linter := range builtIn() {
 		byFolder := filesByFolder(linter, tree, files)
 		for _, dir := range slices.Sorted(maps.Keys(byFolder)) {
-			all = append(all, call{linter.Name, dir, linter.Line(byFolder[dir]), linter.Parse})
+			all = append(all, call{linter.Name, dir, linter.Line(byFolder[dir]), linter.Parse, linter.Excused})
 		}
 	}
 	for _, linter := range own {
 		if len(files) > 0 {
-			all = append(all, call{linter.Name, ".", linter.Command, parseSARIF})
+			all = append(all, call{linter.Name, ".", linter.Command, parseSARIF, nil})
 		}
 	}
 	return all

@@ -105,6 +105,17 @@ func TestAVariableThatConcurrentTestsShare(t *testing.T) {
 	})
 }
 
+func TestALabelCannotBeTranslatedWhereNothingInstallsGettext(t *testing.T) {
+	const words = "def word():\n    return ''\n"
+	base := files{"words.py": words, "test_old.py": "def test_old():\n    pass\n"}
+	judge(t, base, map[string]change{
+		"an undefined name": unproven(files{
+			"words.py":    swap(words, "''", "'Paid'") + "\n\ndef label():\n    return _('Paid')\n",
+			"test_new.py": "from words import word\n\n\ndef test_new():\n    assert word() == 'Paid'\n",
+		}, "lint_bug"),
+	})
+}
+
 func TestModulesThatTheProgramPreparesFor(t *testing.T) {
 	const install = "import gettext\n\ngettext.install('shop')\n"
 	const test = "const {test} = require('node:test')\ntest('works', () => require('assert').equal(require('price')(), N))\n"

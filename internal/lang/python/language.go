@@ -20,7 +20,7 @@ func languages() []lang.Language {
 		LibraryFolders: []string{"venv"},
 		Grammar:        grammar(),
 		Structure:      structure(),
-		Linter:         &lang.Linter{Name: "ruff", Program: "ruff", Line: ruffLine, Parse: parseRuff},
+		Linter:         linter(),
 		Formatters:     formatters(),
 		Server:         languageServer(),
 		Debugger:       debugger(),
