@@ -9,6 +9,7 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/text"
 )
 
 // maxCommits bounds how far back a search goes.
@@ -42,12 +43,16 @@ type Search struct {
 	Mirror *gitops.Mirror
 	Tester Tester
 	Today  string
+	// Progress, if set, is told in a line what each try showed.
+	Progress func(line string)
 
 	// mended is set if the test passes today. failure is the sort of failure that counts.
 	mended  bool
 	failure Outcome
 	// tried has each commit's latest side, and confirmed the sides that have been seen repeatedly.
 	tried, confirmed map[string]side
+	// obstacles has, for each skipped commit, what the test did there.
+	obstacles map[string]string
 }
 
 // ErrPasses means that there is no failure to trace.
@@ -102,6 +107,7 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 // If old commits give no answer, a third takes the packages of their time.
 func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 	s.tried = map[string]side{}
+	s.obstacles = map[string]string{}
 	found, err := s.searchFromToday(ctx, stop, false)
 	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
 	mayDiffer := found.Limit == proof.Unsteady || s.triedOtherDependencies()
@@ -152,13 +158,22 @@ func (s *Search) allowDated() bool {
 	return false
 }
 
-// suspectStands reports whether the suspect fails with its own dependencies too, so that no later ones are the cause.
+// suspectStands reports whether the suspect's own dependencies, and its parent's, change nothing.
 func (s *Search) suspectStands(ctx context.Context, found proof.History) bool {
 	if found.Suspect == nil {
 		return false
 	}
 	tried, err := s.try(ctx, found.Suspect.ID, true)
-	return err == nil && tried.side == same
+	if err != nil || tried.side != same {
+		return false
+	}
+	suspect, err := s.Mirror.ReadCommit(found.Suspect.ID)
+	if err != nil {
+		return false
+	}
+	before := s.tried[suspect.Parent]
+	tried, err = s.try(ctx, suspect.Parent, true)
+	return err == nil && tried.side == before
 }
 
 func (s *Search) triedOtherDependencies() bool {
@@ -257,13 +272,27 @@ func (s *Search) try(ctx context.Context, commit string, own bool) (result, erro
 	switch {
 	case !outcome.Passed && outcome.Kind != s.failure.Kind:
 		tried = result{skipped, outcome.Kind}
+		s.obstacles[commit] = outcome.Failure
 	case outcome.Passed == s.mended:
 		tried.side = same
 	default:
 		tried.side = opposite
 	}
 	s.tried[commit] = tried.side
+	if s.Progress != nil {
+		s.Progress(proof.Short(commit) + ": " + outcomeWords(outcome, tried.side))
+	}
 	return tried, nil
+}
+
+func outcomeWords(outcome Outcome, on side) string {
+	switch {
+	case outcome.Passed:
+		return "the test passes"
+	case on == skipped:
+		return "skipped: " + text.Line(outcome.Failure, 200)
+	}
+	return "the test fails"
 }
 
 // confirm runs the test twice more on each side of a change, with each commit's own dependencies.
@@ -315,6 +344,9 @@ func (s *Search) withinMerge(ctx context.Context, found proof.Commit, own bool) 
 func (s *Search) bounded(l line, limit proof.Limit) proof.History {
 	lastSame, firstOpposite := l.bounds()
 	found := proof.History{Oldest: describe(s.Mirror, l.commits[lastSame]), Depth: lastSame, Limit: limit}
+	if limit == proof.CannotRun {
+		found.Obstacle = s.obstacles[l.firstSkippedAfter(lastSame)]
+	}
 	begins, isKnown := l.failureBegins()
 	if isKnown && firstOpposite < 0 && !s.mended {
 		found.Suspect = describe(s.Mirror, l.commits[begins])

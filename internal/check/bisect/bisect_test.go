@@ -15,6 +15,7 @@ import (
 
 // history is a real repository, with what the test would do at each commit: p passes, f fails, x does not build,
 // c crashes, g fails in other words, and ? passes every other time. P passes only with its own dependencies.
+// O passes and o fails with its own dependencies, and neither builds without them.
 // D passes and d fails with the packages of its time, and neither builds without them.
 type history struct {
 	*testing.T
@@ -51,10 +52,12 @@ func (h *history) add(commit gitops.Commit, letters string) (ids []string) {
 func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, error) {
 	h.tries++
 	switch letter := h.letters[commit]; {
-	case letter == 'p', letter == 'P' && own, letter == 'D' && h.dated, letter == '?' && h.tries%2 == 0:
+	case (letter == 'O' || letter == 'o') && !own:
+		return Outcome{Kind: "build", Failure: "no such package", Unbuilt: true}, nil
+	case letter == 'p', letter == 'O', letter == 'P' && own, letter == 'D' && h.dated, letter == '?' && h.tries%2 == 0:
 		return Outcome{Passed: true}, nil
 	case letter == 'x', (letter == 'D' || letter == 'd') && !h.dated:
-		return Outcome{Kind: "build", Unbuilt: true}, nil
+		return Outcome{Kind: "build", Failure: "no such name", Unbuilt: true}, nil
 	case letter == 'g':
 		return Outcome{Kind: "assertion", Detail: "other words"}, nil
 	case letter == 'c':
@@ -63,7 +66,9 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 	return Outcome{Kind: "assertion"}, nil
 }
 
-func (h *history) HasOtherDependencies(commit string) bool { return h.letters[commit] == 'P' }
+func (h *history) HasOtherDependencies(commit string) bool {
+	return strings.ContainsRune("POo", h.letters[commit])
+}
 
 func (h *history) AllowDated(string) bool {
 	isNew := !h.dated
@@ -91,6 +96,7 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		"ppxxpfff":                      {5, ""},
 		"xxPPff":                        {4, ""},
 		"xDDddfff":                      {3, ""},
+		"xOoofff":                       {2, ""},
 		"PPPfff":                        {3, ""},
 		"xxxxxxxxxxxxxxxxpffffffffffff": {17, ""},
 		"fffffffffffpppfffffffff":       {14, ""},
@@ -126,6 +132,16 @@ func TestATestThatNeverPassedGivesOnlyASuspect(t *testing.T) {
 		if at != want || found.Commit != nil {
 			t.Errorf("%s: got suspect %d and commit %v, want %d and none", letters, at, found.Commit, want)
 		}
+	}
+}
+
+func TestASearchSaysWhatStoppedIt(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	ids := h.add(gitops.Commit{Message: "Start"}, "ppxff")
+	found := h.introduced(ids[len(ids)-1])
+	if found.Obstacle != "no such name" {
+		t.Errorf("got %+v", found)
 	}
 }
 

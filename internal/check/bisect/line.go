@@ -58,6 +58,16 @@ func (l line) skipped() (count int) {
 	return count
 }
 
+// firstSkippedAfter gives the newest commit that was skipped and is older than a position, or "".
+func (l line) firstSkippedAfter(position int) string {
+	for _, at := range l.tried() {
+		if at > position && l.results[at].side == skipped {
+			return l.commits[at]
+		}
+	}
+	return ""
+}
+
 // next picks the position to try, or reports that no further try is worth its time.
 func (l line) next() (at int, more bool) {
 	if l.skipped() >= maxSkipped {

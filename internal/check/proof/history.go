@@ -25,6 +25,8 @@ type History struct {
 	Suspect *Commit `json:"suspect,omitempty"`
 	// Limit is why the search did not get further.
 	Limit Limit `json:"limit,omitempty"`
+	// Obstacle is what the test did at the newest skipped commit before Oldest, if such commits ended the search.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Tried counts the commits at which the test was run, and Skipped those of them that gave no answer.
 	Tried   int `json:"tried"`
 	Skipped int `json:"skipped"`

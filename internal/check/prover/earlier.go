@@ -194,15 +194,20 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []f
 	if b.futileInstalls[failed.trouble()] {
 		return failed, nil
 	}
-	if err := b.addEnvironment(ctx, commit); err != nil {
+	err := b.addEnvironment(ctx, commit)
+	if err != nil {
 		return failed, err
 	}
 	seen, err := b.tryEach(ctx, commit, forms, []*environment{b.installed(commit)})
 	if seen.worth >= sameKind {
 		return seen, err
 	}
-	b.futileInstalls[failed.trouble()] = true
-	return failed, err
+	// An install that only uncovers another failure has cured this one, and may give an answer at the next commit.
+	if seen.Kind == "" || seen.Kind == failed.Kind {
+		b.futileInstalls[failed.trouble()] = true
+		return failed, err
+	}
+	return seen, err
 }
 
 func (b *Backporter) tryEach(ctx context.Context, commit string, forms []form, list []*environment) (answer, error) {

@@ -441,3 +441,17 @@ func TestASkippedTestIsNotTracedThroughAnotherCommand(t *testing.T) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
+
+func TestAnInstallThatUncoversAnotherFailureIsTriedAgain(t *testing.T) {
+	const uses = "from six import ensure_str\n\n\n"
+	at, _, found := traced(t, []files{
+		{"requirements.txt": "pytest\nsix==1.10.0\n", "shop.py": uses + doubles, "test_shop.py": ""},
+		{"requirements.txt": "pytest\nsix==1.16.0\n"},
+		{"shop.py": uses + addsTwo},
+		{"requirements.txt": "pytest\n", "shop.py": addsTwo},
+		{"README.md": "A shop.\n"},
+	}, files{"test_shop.py": "from shop import twice\n\n\ndef test_it():\n    assert twice(5) == 10\n"})
+	if at != 2 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

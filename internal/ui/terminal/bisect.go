@@ -151,7 +151,7 @@ func (t tracer) search(ctx context.Context, tester bisect.Tester, repro proof.Re
 	// An interrupt ends the search as the time limit does, so that what it knows by then is printed.
 	limited, cancel := context.WithDeadline(ctx, t.deadline)
 	defer cancel()
-	search := &bisect.Search{Mirror: t.repo.Mirror, Tester: tester, Today: repro.Base}
+	search := &bisect.Search{Mirror: t.repo.Mirror, Tester: tester, Today: repro.Base, Progress: t.begin}
 	switch {
 	case today.Passed && t.request.FailsAt == "":
 		return proof.History{}, fmt.Errorf(

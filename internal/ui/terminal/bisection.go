@@ -84,5 +84,9 @@ func (p Printer) Bisection(found Bisection) {
 	p.indented(text.Cut(found.Failure, 2500))
 	p.line("\nThe search followed %s.", listTests(found.Tests))
 	p.line("The test was tried at %s, and gave no answer at %d.", text.Plural(found.Tried, "commit"), found.Skipped)
+	if found.Obstacle != "" {
+		p.line("At the newest commit that stopped the search, it gave this:")
+		p.indented(text.Cut(found.Obstacle, 1500))
+	}
 	p.line("%s", found.Summary)
 }
