@@ -101,6 +101,8 @@ type MutationRules struct {
 type AdditionRules struct {
 	// IsImport reports whether a statement is an import, or else belongs to a file's heading.
 	IsImport func(Parsed, *Node) bool
+	// Attributes are the kinds of node that stand beside the statement to which they belong.
+	Attributes []string
 	// Group gives the body of a statement that holds tests, or nil.
 	Group func(Parsed, *Node) *Node
 	// Defines gives the name of the function, type, constant or test that a statement defines. It is empty for any

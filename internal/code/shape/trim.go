@@ -90,7 +90,7 @@ func (t trimmer) candidates(list *lang.Node, inGroup bool) (found []definition) 
 		if start < 0 {
 			start = n.Start
 		}
-		if n.Kind == "attribute_item" {
+		if t.isAttribute(n) {
 			continue
 		}
 		one := definition{t.definedName(n), start, n}
@@ -98,7 +98,7 @@ func (t trimmer) candidates(list *lang.Node, inGroup bool) (found []definition) 
 		heading, _, _ := strings.Cut(string(t.Src[one.start:n.End]), one.name)
 		isTest := testHeading.MatchString(heading + one.name)
 		isIdentifier := identifier.MatchString(one.name)
-		isOtherTest := isTest && (isIdentifier || n.Kind == "expression_statement")
+		isOtherTest := isTest && (isIdentifier || t.isTitledTest(n))
 		isNewHelper := isIdentifier && !inGroup && !t.older[one.name]
 		group := ask(t.file, t.rules.Additions.Group, n)
 		switch {
@@ -110,6 +110,17 @@ func (t trimmer) candidates(list *lang.Node, inGroup bool) (found []definition) 
 		}
 	}
 	return found
+}
+
+func (f file) isAttribute(n *lang.Node) bool { return n.Is(f.rules.Additions.Attributes...) }
+
+func (f file) isTitledTest(statement *lang.Node) bool {
+	read := f.rules.Declarations.TitledTest
+	if read == nil || len(statement.Children) == 0 {
+		return false
+	}
+	_, body := read(f.Parsed, statement.Children[0])
+	return body != nil
 }
 
 // unreached keeps the definitions to which the rest of the file does not lead.
@@ -133,7 +144,7 @@ func (f file) words(skipped map[*lang.Node]bool) map[string]bool {
 	found := map[string]bool{}
 	var visit func(n *lang.Node)
 	visit = func(n *lang.Node) {
-		if skipped[n] || n.IsComment() || f.isImport(n) && n.Kind != "attribute_item" {
+		if skipped[n] || n.IsComment() || f.isImport(n) && !f.isAttribute(n) {
 			return
 		}
 		if len(n.Children) == 0 || n.IsString() {

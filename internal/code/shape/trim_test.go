@@ -1,8 +1,11 @@
 package shape_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/code/syntax"
@@ -47,6 +50,55 @@ func TestTrimKeepsTheHelpersOfAnOlderVersion(t *testing.T) {
 	if !strings.Contains(string(trimmed), "shared") {
 		t.Errorf("got %s", trimmed)
 	}
+}
+
+// trimLayouts have a file's heading, a helper, a test and a call.
+var trimLayouts = []struct{ path, heading, helper, test, call string }{
+	{"a_test.go", "package a\n", "func %s() {\n%s}\n", "func %s(t *T) {\n%s}\n", "\t%s()\n"},
+	{"test_a.py", "", "def %s():\n%s    pass\n", "@mark\ndef %s():\n%s    pass\n", "    %s()\n"},
+	{"a.test.js", "", "function %s() {\n%s}\n", "it('%s', () => {\n%s})\n", "  %s()\n"},
+	{"tests/a.rs", "", "fn %s() {\n%s}\n", "#[test]\nfn %s() {\n%s}\n", "    %s();\n"},
+}
+
+func TestTrimKeepsExactlyWhatATestReaches(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		layout := rapid.SampledFrom(trimLayouts).Draw(t, "layout")
+		helpers := []string{"alpha", "beta", "gamma", "delta"}
+		names := append([]string{"TestOne", "TestTwo", "TestOneMore"}, helpers...)
+		source := layout.heading
+		calls := map[string][]string{}
+		for _, name := range rapid.Permutation(names).Draw(t, "order") {
+			calls[name] = rapid.SliceOfN(rapid.SampledFrom(helpers), 0, 2).Draw(t, name)
+			body := ""
+			for _, called := range calls[name] {
+				body += fmt.Sprintf(layout.call, called)
+			}
+			format := layout.helper
+			if strings.HasPrefix(name, "Test") {
+				format = layout.test
+			}
+			source += "\n" + fmt.Sprintf(format, name, body)
+		}
+		wanted := rapid.SampledFrom(names[:3]).Draw(t, "wanted")
+		reached := map[string]bool{}
+		for queue := []string{wanted}; len(queue) > 0; queue = queue[1:] {
+			if !reached[queue[0]] {
+				reached[queue[0]] = true
+				queue = append(queue, calls[queue[0]]...)
+			}
+		}
+		trimmed := shape.Trim(layout.path, []byte(source), nil, []string{wanted})
+		kept := shape.Words(layout.path, trimmed)
+		for _, name := range names {
+			if kept[name] != reached[name] {
+				t.Fatalf("%s is wrongly kept or lost in:\n%s", name, trimmed)
+			}
+		}
+		err := syntax.Check(layout.path, trimmed)
+		if err != nil {
+			t.Fatalf("%v in:\n%s", err, trimmed)
+		}
+	})
 }
 
 func FuzzTrim(f *testing.F) {

@@ -18,7 +18,12 @@ func structure() lang.Structure {
 			Operations: []string{"binary_expression", "compound_assignment_expr"},
 			Numbers:    []string{"integer_literal", "float_literal"},
 		},
-		Additions:       lang.AdditionRules{IsImport: isImport, Group: groupBody, Effect: variableEffect},
+		Additions: lang.AdditionRules{
+			IsImport:   isImport,
+			Attributes: []string{"attribute_item"},
+			Group:      groupBody,
+			Effect:     variableEffect,
+		},
 		Stub:            stub,
 		Trap:            trap,
 		Coverage:        coverage,
