@@ -29,7 +29,7 @@ type Backporter struct {
 	// alone is set if the sub-tests are run without their siblings.
 	alone bool
 	// provenForms has, for a commit, the form that gave a certain answer there. Each other one would cost a build.
-	provenForms map[string]form
+	provenForms map[string][]form
 	dated       datedEnvironments
 }
 
@@ -62,7 +62,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 		today:          &environment{commit: repro.Commit, plan: l.plan},
 		futileBuilds:   map[string]bool{},
 		futileInstalls: map[string]bool{},
-		provenForms:    map[string]form{},
+		provenForms:    map[string][]form{},
 	}, nil
 }
 
@@ -87,15 +87,7 @@ func (b *Backporter) HasOtherDependencies(commit string) bool {
 // Try runs the test at a commit, in one environment after another until it gives an answer. An install costs as much
 // as dozens of runs, so unless own is set, the commit's own dependencies are installed last.
 func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.Outcome, error) {
-	forms, err := b.forms(ctx, commit)
-	if err != nil {
-		return bisect.Outcome{}, err
-	}
-	proven, hasProven := b.provenForms[commit]
-	if hasProven && !slices.Contains(forms, proven) { // it is the trimmed one
-		forms = append(forms, proven)
-	}
-	moveToFront(forms, func(f form) bool { return f == proven })
+	ways := b.formsAt(ctx, commit)
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst
@@ -104,42 +96,42 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 		try = b.withDated(try, own)
 	}
 	if own && b.installed(commit) == nil {
-		err = b.addEnvironment(ctx, commit)
+		err := b.addEnvironment(ctx, commit)
 		if err != nil {
 			return bisect.Outcome{}, err
 		}
 	}
-	seen, err := try(ctx, commit, forms)
+	seen, err := try(ctx, commit, ways)
 	if err != nil {
 		return bisect.Outcome{}, err
 	}
 	wasKnown := b.bug.kind != ""
 	b.bug.learn(seen, commit == b.repro.Base)
 	if !wasKnown && b.bug.kind != "" && seen.ranNeedlessSiblings {
-		err = b.leaveOutSiblings(ctx, try, commit, forms)
+		err = b.leaveOutSiblings(ctx, try, commit, ways)
 	}
 	return seen.Outcome, err
 }
 
 // leaveOutSiblings has sub-tests run alone from now on, if they then fail in the same way. Siblings can take far longer
 // than the test, but it may rely on them.
-func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, forms []form) error {
+func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, ways forms) error {
 	b.alone = true
-	seen, err := try(ctx, commit, forms)
+	seen, err := try(ctx, commit, ways)
 	b.alone = seen.worth == certain && !seen.Passed
 	return err
 }
 
 // tryUnbuiltFirst leaves out the build steps, which often cost far more than a test that does not use what they make.
 // That may test a stale file, so a commit is only blamed after runs with them.
-func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, forms []form) (answer, error) {
+func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, ways forms) (answer, error) {
 	lean := *b.today
 	lean.unbuilt = true
-	quick, err := b.tryForms(ctx, commit, forms, &lean)
+	quick, err := b.tryForms(ctx, commit, ways, &lean)
 	if err != nil || quick.worth >= sameKind || b.futileBuilds[quick.trouble()] {
 		return quick, err
 	}
-	built, err := b.tryBuilt(ctx, commit, forms)
+	built, err := b.tryBuilt(ctx, commit, ways)
 	if built.worth >= sameKind {
 		b.needsBuilds = true
 	} else if built.trouble() == quick.trouble() {
@@ -148,10 +140,10 @@ func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, forms [
 	return built, err
 }
 
-func (b *Backporter) tryBuilt(ctx context.Context, commit string, forms []form) (answer, error) {
-	best, err := b.tryEach(ctx, commit, forms, b.environmentsFor(commit))
+func (b *Backporter) tryBuilt(ctx context.Context, commit string, ways forms) (answer, error) {
+	best, err := b.tryEach(ctx, commit, ways, b.environmentsFor(commit))
 	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
-		return b.tryInstalling(ctx, commit, forms, best)
+		return b.tryInstalling(ctx, commit, ways, best)
 	}
 	return best, err
 }
@@ -190,7 +182,7 @@ func (b *Backporter) environmentsFor(commit string) (list []*environment) {
 }
 
 // tryInstalling tries a commit's own dependencies, after others have given no answer.
-func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []form, failed answer) (answer, error) {
+func (b *Backporter) tryInstalling(ctx context.Context, commit string, ways forms, failed answer) (answer, error) {
 	if b.futileInstalls[failed.trouble()] {
 		return failed, nil
 	}
@@ -198,7 +190,7 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []f
 	if err != nil {
 		return failed, err
 	}
-	seen, err := b.tryEach(ctx, commit, forms, []*environment{b.installed(commit)})
+	seen, err := b.tryEach(ctx, commit, ways, []*environment{b.installed(commit)})
 	if seen.worth >= sameKind {
 		return seen, err
 	}
@@ -210,10 +202,10 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, forms []f
 	return seen, err
 }
 
-func (b *Backporter) tryEach(ctx context.Context, commit string, forms []form, list []*environment) (answer, error) {
+func (b *Backporter) tryEach(ctx context.Context, commit string, ways forms, list []*environment) (answer, error) {
 	var best answer
 	for i, e := range list {
-		seen, err := b.tryForms(ctx, commit, forms, e)
+		seen, err := b.tryForms(ctx, commit, ways, e)
 		if err != nil {
 			return seen, err
 		}
@@ -244,29 +236,31 @@ func moveToFront[T any](list []T, isWanted func(T) bool) {
 }
 
 // tryForms tries one form of the test after another, until one passes or fails just as the bug does.
-func (b *Backporter) tryForms(ctx context.Context, commit string, forms []form, e *environment) (answer, error) {
+func (b *Backporter) tryForms(ctx context.Context, commit string, ways forms, e *environment) (answer, error) {
 	var best answer
-	for _, f := range forms {
-		seen, err := b.tryForm(ctx, commit, f, e)
-		if err != nil || seen.worth == certain {
-			return seen, err
+	tried := map[string]bool{}
+	for _, next := range ways {
+		made, err := next()
+		if err != nil {
+			return best, err
 		}
-		if seen.worth >= best.worth {
-			best = seen
+		for _, f := range made {
+			// Its neighbours are not what is wrong with a test that runs beside them.
+			runsAnyway := f.isTrimmed && best.worth >= sameKind && !best.Unbuilt
+			if tried[f.tree] || runsAnyway {
+				continue
+			}
+			tried[f.tree] = true
+			seen, err := b.tryForm(ctx, commit, f, e)
+			if err != nil || seen.worth == certain {
+				return seen, err
+			}
+			if seen.worth >= best.worth {
+				best = seen
+			}
 		}
 	}
-	if best.worth >= sameKind && !best.Unbuilt {
-		return best, nil
-	}
-	trimmed, err := b.trimmed(ctx, commit)
-	if err != nil || slices.Contains(forms, trimmed) {
-		return best, err
-	}
-	seen, err := b.tryForm(ctx, commit, trimmed, e)
-	if seen.worth > best.worth {
-		return seen, err
-	}
-	return best, err
+	return best, nil
 }
 
 func (b *Backporter) tryForm(ctx context.Context, commit string, f form, e *environment) (answer, error) {
@@ -280,7 +274,7 @@ func (b *Backporter) tryForm(ctx context.Context, commit string, f form, e *envi
 		seen, err = b.unlessPassedOver(ctx, v, e, seen)
 	}
 	if seen.worth == certain {
-		b.provenForms[commit] = f
+		b.provenForms[commit] = []form{f}
 	}
 	return seen, err
 }

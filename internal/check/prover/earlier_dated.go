@@ -26,7 +26,7 @@ type datedEnvironments struct {
 }
 
 // attempt is one way to run the forms of a test at a commit.
-type attempt func(ctx context.Context, commit string, forms []form) (answer, error)
+type attempt func(ctx context.Context, commit string, ways forms) (answer, error)
 
 // AllowDated lets an old commit that gives no answer be tried with the packages and the tools of its time. It reports
 // whether that is new, and may help the given commit.
@@ -55,28 +55,28 @@ func (b *Backporter) withDated(usual attempt, exact bool) attempt {
 	if exact {
 		first, second = second, first
 	}
-	return func(ctx context.Context, commit string, forms []form) (answer, error) {
-		seen, err := first(ctx, commit, forms)
+	return func(ctx context.Context, commit string, ways forms) (answer, error) {
+		seen, err := first(ctx, commit, ways)
 		if err != nil || seen.worth >= sameKind {
 			return seen, err
 		}
-		other, err := second(ctx, commit, forms)
+		other, err := second(ctx, commit, ways)
 		if err != nil || other.worth >= sameKind {
 			return other, err
 		}
 		if seen.Failure == "" {
 			seen = other
 		}
-		return b.tryInstallingDated(ctx, commit, forms, seen)
+		return b.tryInstallingDated(ctx, commit, ways, seen)
 	}
 }
 
-func (b *Backporter) tryDated(ctx context.Context, commit string, forms []form) (answer, error) {
-	return b.tryEach(ctx, commit, forms, b.dated.useful)
+func (b *Backporter) tryDated(ctx context.Context, commit string, ways forms) (answer, error) {
+	return b.tryEach(ctx, commit, ways, b.dated.useful)
 }
 
 func (b *Backporter) tryInstallingDated(
-	ctx context.Context, commit string, forms []form, failed answer,
+	ctx context.Context, commit string, ways forms, failed answer,
 ) (answer, error) {
 	date, isOld := bisect.OldDate(b.lab.Mirror, commit)
 	if !isOld || b.dated.installs == maxDatedInstalls || slices.Contains(b.dated.futile, failed.trouble()) {
@@ -84,7 +84,7 @@ func (b *Backporter) tryInstallingDated(
 	}
 	b.dated.installs++
 	e := &environment{commit: commit, plan: cmp.Or(b.installed(commit), b.today).plan, date: date}
-	seen, err := b.tryForms(ctx, commit, forms, e)
+	seen, err := b.tryForms(ctx, commit, ways, e)
 	if seen.worth < sameKind {
 		b.dated.futile = append(b.dated.futile, failed.trouble())
 		return failed, err

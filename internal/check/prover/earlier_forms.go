@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
@@ -17,25 +18,24 @@ import (
 // form is an earlier commit's tree with today's test in it.
 type form struct {
 	tree string
-	// whole is set if the test's files are as they are today.
-	whole bool
+	// whole is set if the test is as it is today. isTrimmed is set if it lacks its neighbours.
+	whole, isTrimmed bool
 }
 
-// forms gives the ways to carry the test to a commit. The first has its files whole. The others add only what is new in
-// them, since the rest may use names or expect behaviour that the commit lacks.
-func (b *Backporter) forms(ctx context.Context, commit string) ([]form, error) {
-	whole, err := b.whole(ctx, commit)
-	forms := []form{{whole, true}}
-	if err != nil || b.repro.Commit == b.repro.Base || commit == b.repro.Base {
-		return forms, err
+// forms are the ways to carry the test to one commit, the most faithful first. Each is made when it is first needed.
+type forms []func() ([]form, error)
+
+// formsAt starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
+// lacks, so next comes the test alone, and last only what is new in its files.
+func (b *Backporter) formsAt(ctx context.Context, commit string) forms {
+	proven := func() ([]form, error) { return b.provenForms[commit], nil }
+	whole := func() ([]form, error) {
+		tree, err := b.whole(ctx, commit)
+		return []form{{tree: tree, whole: true}}, err
 	}
-	trees, err := b.picked(ctx, commit)
-	for _, tree := range trees {
-		if !slices.ContainsFunc(forms, func(f form) bool { return f.tree == tree }) {
-			forms = append(forms, form{tree: tree})
-		}
-	}
-	return forms, err
+	trimmed := func() ([]form, error) { return b.trimmed(ctx, commit) }
+	picked := func() ([]form, error) { return b.picked(ctx, commit) }
+	return forms{proven, sync.OnceValues(whole), sync.OnceValues(trimmed), sync.OnceValues(picked)}
 }
 
 func (b *Backporter) whole(ctx context.Context, commit string) (string, error) {
@@ -96,7 +96,10 @@ func (p Prover) findIncludes(ctx context.Context, repro proof.Repro) (found []in
 }
 
 // picked gives a commit's tree with the test's change merged in, once for each way to settle a conflict.
-func (b *Backporter) picked(ctx context.Context, commit string) ([]string, error) {
+func (b *Backporter) picked(ctx context.Context, commit string) ([]form, error) {
+	if b.repro.Commit == b.repro.Base || commit == b.repro.Base {
+		return nil, nil
+	}
 	mirror := b.lab.Mirror
 	old, err := mirror.Tree(commit)
 	if err != nil {
@@ -109,7 +112,7 @@ func (b *Backporter) picked(ctx context.Context, commit string) ([]string, error
 	}
 	merged, conflicts, err := mirror.Merge(ctx, undone, b.repro.Commit)
 	if err != nil || len(conflicts) == 0 {
-		return []string{merged}, err
+		return []form{{tree: merged}}, err
 	}
 	onlyAdded, testsSide := map[string][]byte{}, map[string][]byte{}
 	for _, name := range conflicts {
@@ -125,7 +128,7 @@ func (b *Backporter) picked(ctx context.Context, commit string) ([]string, error
 		return nil, err
 	}
 	second, err := mirror.Edit(ctx, merged, testsSide)
-	return []string{first, second}, err
+	return []form{{tree: first}, {tree: second}}, err
 }
 
 // read gives nil for a file that is not there.

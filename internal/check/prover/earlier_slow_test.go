@@ -455,3 +455,22 @@ func TestAnInstallThatUncoversAnotherFailureIsTriedAgain(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestATestIsNotMergedIntoAClassOfAnotherStyle(t *testing.T) {
+	const (
+		heading = "import unittest\n\nimport pytest\n\nimport shop\n\n\n"
+		first   = "    def test_first(self):\n        pass\n\n    def test_second(self):\n        pass\n"
+		modern  = heading + "class TestShop:\n    @pytest.fixture\n    def five(self):\n        return 5\n\n" + first
+		younger = "\n    @pytest.mark.parametrize('n', shop.SIZES)\n    def test_sizes(self, n):\n        pass\n"
+		added   = "\n    def test_keyword(self, five):\n        assert shop.twice(n=five) == 10\n"
+		renamed = "def twice(m):\n    return m * 2\n"
+	)
+	at, _, found := traced(t, []files{
+		{"shop.py": doubles, "test_shop.py": heading + "class TestShop(unittest.TestCase):\n" + first},
+		{"shop.py": renamed},
+		{"shop.py": renamed + "SIZES = [1]\n", "test_shop.py": modern + younger},
+	}, files{"test_shop.py": modern + added + younger})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

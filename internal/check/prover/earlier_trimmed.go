@@ -11,12 +11,12 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-// trimmed is the form for a commit at which the others give no answer. It has the test without its neighbours, and
-// with the helpers that are younger than the commit.
-func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
+// trimmed gives the test without its neighbours, and with the helpers that are younger than the commit. It gives
+// nothing if the test cannot be found in its files.
+func (b *Backporter) trimmed(ctx context.Context, commit string) ([]form, error) {
 	whole, err := b.whole(ctx, commit)
 	if err != nil {
-		return form{}, err
+		return nil, err
 	}
 	tests := map[string][]byte{}
 	var others []string
@@ -32,23 +32,23 @@ func (b *Backporter) trimmed(ctx context.Context, commit string) (form, error) {
 		}
 	}
 	if len(tests) == 0 {
-		return form{whole, true}, nil
+		return nil, nil
 	}
 	withoutOthers, err := b.lab.Mirror.Graft(ctx, whole, commit, others)
 	if err != nil {
-		return form{}, err
+		return nil, err
 	}
 	edits := map[string][]byte{}
 	for file, content := range tests {
 		helpers, err := b.youngerHelpers(ctx, commit, file, content)
 		if err != nil {
-			return form{}, err
+			return nil, err
 		}
 		maps.Copy(edits, helpers)
 	}
 	maps.Copy(edits, tests)
 	tree, err := b.lab.Mirror.Edit(ctx, withoutOthers, edits)
-	return form{tree, true}, err
+	return []form{{tree: tree, whole: true, isTrimmed: true}}, err
 }
 
 // youngerHelpers gives today's files of tests that define something which a test uses and a commit lacks.
