@@ -444,15 +444,23 @@ func TestASkippedTestIsNotTracedThroughAnotherCommand(t *testing.T) {
 
 func TestAnInstallThatUncoversAnotherFailureIsTriedAgain(t *testing.T) {
 	const uses = "from six import ensure_str\n\n\n"
-	at, _, found := traced(t, []files{
-		{"requirements.txt": "pytest\nsix==1.10.0\n", "shop.py": uses + doubles, "test_shop.py": ""},
-		{"requirements.txt": "pytest\nsix==1.16.0\n"},
+	t.Parallel()
+	repo, p := newProver(t)
+	ids := []string{""}
+	for _, commit := range []files{
+		{"requirements.txt": "six==1.10.0\n", "shop.py": uses + doubles, "test_shop.py": ""},
+		{"requirements.txt": "six==1.16.0\n"},
 		{"shop.py": uses + addsTwo},
 		{"requirements.txt": "pytest\n", "shop.py": addsTwo},
-		{"README.md": "A shop.\n"},
-	}, files{"test_shop.py": "from shop import twice\n\n\ndef test_it():\n    assert twice(5) == 10\n"})
-	if at != 2 {
-		t.Errorf("got commit %d: %+v", at, found)
+		{"test_shop.py": "from shop import twice\n\n\ndef test_it():\n    assert twice(5) == 10\n"},
+	} {
+		ids = append(ids, repo.Add(ids[len(ids)-1], commit))
+	}
+	today := ids[5]
+	repro := proof.Repro{Base: today, Commit: today, Files: []string{"test_shop.py"}, Tests: []string{"test_it"}}
+	found, err := tracedByName(t, installing(t, p, today), repro)
+	if err != nil || found.Commit == nil || found.Commit.ID != ids[3] {
+		t.Errorf("got %+v and %v", found, err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -35,6 +36,28 @@ func unlessEnvironment(err error) error {
 		return nil
 	}
 	return err
+}
+
+// compareInstalls ends the proof if the change breaks an install that the set-up can go on without. The tests may pass
+// all the same, but nobody could install the project.
+func (t *trial) compareInstalls(ctx context.Context) error {
+	base, head := t.change.from, t.change.to
+	if t.Setup == nil || t.Setup.Alike(base, head) {
+		return nil
+	}
+	now, err := t.Setup.Failures(ctx, head)
+	if err != nil || len(now) == 0 {
+		return err
+	}
+	before, err := t.Setup.Failures(ctx, base)
+	// A command that lists packages differs as soon as the list does, so only their number can be compared.
+	if err != nil || len(now) <= len(before) {
+		return unlessEnvironment(err)
+	}
+	at := slices.IndexFunc(now, func(failed sandbox.SetupError) bool {
+		return !slices.ContainsFunc(before, func(old sandbox.SetupError) bool { return old.Command == failed.Command })
+	})
+	return &now[max(at, 0)]
 }
 
 // because is a sentence with the first real error of an output, after a space.

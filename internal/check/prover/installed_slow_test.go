@@ -5,6 +5,8 @@ package prover_test
 import (
 	"testing"
 
+	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/prover"
 	"github.com/huginn-bot/huginn/internal/check/prover/provertest"
 	"github.com/huginn-bot/huginn/internal/project/setup"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
@@ -15,15 +17,22 @@ func judgeInstalled(t *testing.T, base files, changes map[string]change) {
 	t.Helper()
 	t.Parallel()
 	repo, p := newProver(t)
+	trusted := repo.Add("", base)
+	provertest.JudgeWith(t, installing(t, p, trusted), repo, trusted, changes)
+}
+
+// installing makes a prover install each commit's dependencies.
+func installing(t *testing.T, p prover.Prover, trusted string) prover.Prover {
+	t.Helper()
 	installer := &setup.Installer{
 		Machine: &setup.Machine{Sandbox: sandboxtest.Sandbox(t), Settings: sandboxtest.Settings},
-		Mirror:  repo.Mirror,
-		Trusted: repo.Add("", base),
+		Mirror:  p.Mirror,
+		Trusted: trusted,
 		Shared:  t.TempDir(),
 		Private: t.TempDir(),
 	}
 	p.Open, p.Setup = installer.Open, installer
-	provertest.JudgeWith(t, p, repo, installer.Trusted, changes)
+	return p
 }
 
 func TestImportsThatFailOnceTheProjectIsInstalled(t *testing.T) {
@@ -110,4 +119,26 @@ func TestABuildThatTheInstallLeavesOut(t *testing.T) {
 	}
 	fix := files{"shop.js": "module.exports = (n) => n * 2\n", "test/new.js": test("(5) === 10")}
 	judgeInstalled(t, base, map[string]change{"a fix": proven(fix, "")})
+}
+
+func TestOnePackageThatCannotBeHad(t *testing.T) {
+	const (
+		workflow = "on: push\njobs:\n  test:\n    steps:\n      - run: pip install -r ci/packages.txt\n      - run: pytest\n"
+		absent   = "six==99.0\n"
+		source   = "import idna\n\n\ndef twice(n):\n    return n + 2\n"
+		test     = "from shop import twice\n\n\ndef test_twice():\n    assert twice(5) == 10\n"
+	)
+	base := files{
+		".github/workflows/ci.yml": workflow, "ci/packages.txt": "-r ../requirements/more.txt  # all of them\npytest\n",
+		"requirements/more.txt": "idna\n", "shop.py": source, "test_old.py": "def test_old():\n    pass\n",
+	}
+	fix := files{"shop.py": swap(source, "n + 2", "n * 2"), "test_new.py": test}
+	t.Run("is added", func(t *testing.T) {
+		breaking := with(fix, files{"requirements/more.txt": "idna\n" + absent})
+		judgeInstalled(t, base, map[string]change{"with a fix": {Files: breaking, Verdict: proof.Environment}})
+	})
+	t.Run("was there before", func(t *testing.T) {
+		older := with(base, files{"requirements/more.txt": absent + "idna\n"})
+		judgeInstalled(t, older, map[string]change{"a fix": proven(fix, "")})
+	})
 }

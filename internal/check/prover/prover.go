@@ -44,6 +44,8 @@ type Setup interface {
 	Builds(ctx context.Context, commit string) ([]lang.Step, error)
 	// Notes are what a reader should know about it.
 	Notes(ctx context.Context, commit string) ([]string, error)
+	// Failures are the installs without which it went on.
+	Failures(ctx context.Context, commit string) ([]sandbox.SetupError, error)
 	// Shares reports whether builds of a commit may fill the repository's cache.
 	Shares(ctx context.Context, commit string) bool
 	// Alike reports whether two commits have the same set-up.
@@ -146,7 +148,7 @@ func (t *trial) judge(ctx context.Context) error {
 	}
 	checks, redGreen, harm := &checks{trial: t}, &redGreen{trial: t}, &harm{trial: t}
 	// Steps that test the same tree stand together, so that it is built once.
-	steps := []func(context.Context) error{t.runHead, checks.runChecks, checks.checkUnloaded}
+	steps := []func(context.Context) error{t.runHead, t.compareInstalls, checks.runChecks, checks.checkUnloaded}
 	if t.wantsRed() {
 		steps = append(steps, redGreen.findRed, redGreen.seeGreen)
 	}

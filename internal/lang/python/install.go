@@ -1,6 +1,7 @@
 package python
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -64,6 +65,7 @@ func withoutRepeats(steps []lang.Step) (kept []lang.Step) {
 			continue
 		}
 		kept[at].Optional = kept[at].Optional && step.Optional
+		kept[at].Partly = cmp.Or(kept[at].Partly, step.Partly)
 		for _, line := range step.Else {
 			if !slices.Contains(kept[at].Else, line) {
 				kept[at].Else = append(kept[at].Else, line)
@@ -132,13 +134,16 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 	}
 	add(testFiles)
 	development := m.development()
-	add(development, oneByOne(lang.Quote(development...)))
+	add(development)
+	if len(development) > 0 {
+		steps[len(steps)-1].Partly = oneByOne(development)
+	}
 	return prepare, steps
 }
 
 // oneByOne installs what it can of some packages, since one tool that cannot be had should not keep tests from running.
-func oneByOne(words string) string {
-	return "for one in " + words + "; do " + pip + ` "$one" || true; done`
+func oneByOne(packages []string) string {
+	return "for one in " + lang.Quote(packages...) + "; do " + pip + ` "$one" || true; done`
 }
 
 // withoutItself are the lesser installs for a project whose extras fail, or that is an application and no package.
@@ -194,9 +199,7 @@ func (m manifests) declaredInstall(c lang.Command) (step lang.Step, wanted bool)
 	}
 	step.Line = strings.Join(slices.Concat([]string{pip}, options, words), " ")
 	step.Rebuild = rebuild
-	if len(options) == 0 && len(words) > 1 && !slices.Contains(words, "-e") {
-		step.Else = []string{oneByOne(strings.Join(words, " "))}
-	}
+	step.Partly = m.eachAlone(c.Dir, slices.Concat(options, words))
 	return step, words != nil || c.Has("-r", "--requirement", "-e", "--editable") ||
 		slices.ContainsFunc(options, isJoinedFile)
 }

@@ -71,7 +71,7 @@ func isApart(part lang.Part, files []string) bool {
 // key names what the recipe installs on a machine.
 func (r recipe) key(machine string) string {
 	encoded, _ := json.Marshal(r) // strings cannot fail
-	return fmt.Sprintf("%x", sha256.Sum256(append(encoded, machine...)))[:24]
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(encoded, machine, recordFormat)))[:24]
 }
 
 // empty reports whether there is nothing to install, and no version to look at. has tells which programs the machine

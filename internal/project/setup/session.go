@@ -208,11 +208,28 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 			first = &sandbox.SetupError{Command: lang.FromRoot(step.Dir, line), Output: said}
 		}
 	}
-	if step.Optional {
-		s.noteFailure(first)
+	if !step.Optional && step.Partly == "" {
+		return first
+	}
+	return s.goOnWithout(ctx, step, first, announce)
+}
+
+// goOnWithout records an install that has failed, and installs what it can in its place.
+func (s *session) goOnWithout(
+	ctx context.Context, step lang.Step, failed *sandbox.SetupError, announce func(line string),
+) error {
+	if !step.WarmsUp {
+		s.deps.Failures = append(s.deps.Failures, *failed)
+	}
+	if step.Partly == "" {
+		s.noteFailure(failed)
 		return nil
 	}
-	return first
+	const partly = "`%s` failed, so its packages were installed one by one, as far as they could be. %s"
+	s.note(partly, text.Line(failed.Command, 200), lang.FirstError(failed.Output))
+	announce(step.Partly)
+	_, _, err := s.shell(ctx, step.Dir, step.Partly, s.network)
+	return err
 }
 
 // shell runs a line with the network that a proxy allows.

@@ -78,7 +78,12 @@ type record struct {
 	// Partial is set if one of several projects could not be installed.
 	Partial bool     `json:"partial"`
 	Notes   []string `json:"notes"`
+	// Failures are the installs without which it went on.
+	Failures []sandbox.SetupError `json:"failures"`
 }
+
+// recordFormat is part of each set-up's key, so that a record with fewer fields is not reused.
+const recordFormat = 2
 
 // installed is a set-up's result. Without a folder, there was nothing to install.
 type installed struct {
@@ -111,6 +116,12 @@ func (i *Installer) makeMaps() {
 func (i *Installer) Notes(ctx context.Context, commit string) ([]string, error) {
 	deps, err := i.ensure(ctx, commit)
 	return deps.Notes, err
+}
+
+// Failures installs what a commit needs, and returns the installs without which the set-up went on.
+func (i *Installer) Failures(ctx context.Context, commit string) ([]sandbox.SetupError, error) {
+	deps, err := i.ensure(ctx, commit)
+	return deps.Failures, err
 }
 
 // Builds installs what a commit needs, and returns the steps that each of its checkouts has yet to run.
