@@ -221,6 +221,8 @@ type Tool struct {
 	Series int
 	// Step is the distance between the lines that are worth installing, if that is not 1.
 	Step int
+	// With are further packages that belong in the same folder.
+	With []string `json:",omitempty"`
 	// Alone leaves out the packages that it depends on.
 	Alone bool
 	// Beside, if set, is a folder in $HUGINN_DEPS/tools for a further version, which is not put on PATH.

@@ -35,6 +35,8 @@ type session struct {
 
 	// prepared holds the steps that several parts share, once they have run.
 	prepared map[[2]string]bool
+	// added names the tools that were installed because an install lacked them.
+	added []string
 	// builders are the steps that were seen to add files of the project's own to the work tree.
 	builders []builder
 }
@@ -190,7 +192,7 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 	var first *sandbox.SetupError
 	for _, line := range append([]string{step.Line}, step.Else...) {
 		announce(line)
-		said, worked, err := s.shell(ctx, step.Dir, line, s.network)
+		said, worked, err := s.shellWithTools(ctx, step.Dir, line)
 		switch {
 		case err != nil:
 			return err
@@ -254,7 +256,17 @@ func (s *session) shell(
 	if result.TimedOut {
 		fmt.Fprintf(&output, "\nIt was killed after %v.", timeLimit)
 	}
-	return text.Cut(text.Terminal(output.String()), lang.MaxOutput), err == nil && result.ExitCode == 0, err
+	return shorten(text.Terminal(output.String())), err == nil && result.ExitCode == 0, err
+}
+
+// shorten keeps the line that says most about a failure, which an installer often follows with a long traceback.
+func shorten(output string) string {
+	short := text.Cut(output, lang.MaxOutput)
+	reason := lang.FirstError(output)
+	if lang.FirstError(short) == reason {
+		return short
+	}
+	return reason + "\n" + short
 }
 
 // onlineEnv holds the variables for a command that has the network. Later ones override earlier ones.

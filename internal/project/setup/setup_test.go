@@ -223,3 +223,13 @@ func TestWithoutAManifestNothingIsInstalled(t *testing.T) {
 		t.Errorf("the set-up ran %q", p.ran)
 	}
 }
+
+// Most machines have no NASM.
+func TestABuildProgramThatAnInstallLacksIsAdded(t *testing.T) {
+	t.Parallel()
+	const noisy = "seq 3000; nasm -v > $HUGINN_DEPS/version || { seq 3000; exit 1; }"
+	p := newProject(t, files{"install.sh": noisy})
+	run := p.run()
+	run.Repository.Setup = []string{"sh install.sh"}
+	same(t, "the program", p.shell(run, p.main, "cut -c1-4 $HUGINN_DEPS/version"), "NASM")
+}

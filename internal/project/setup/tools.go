@@ -113,7 +113,7 @@ func (s *session) installTool(ctx context.Context, tool lang.Tool, specs []strin
 			lang.Quote(words...),
 			settings,
 			prefix,
-			lang.Quote(spec),
+			lang.Quote(append([]string{spec}, tool.With...)...),
 		)
 		_, installed, err = s.shell(ctx, ".", line, s.network)
 		if err != nil {
