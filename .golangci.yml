@@ -22,6 +22,7 @@ linters:
     - govet
     - ineffassign
     - misspell
+    - noinlineerr
     - nolintlint
     - revive
     - staticcheck

@@ -14,7 +14,8 @@ func ExampleManifest() {
 	var app struct {
 		Permissions map[string]string `yaml:"default_permissions"`
 	}
-	if err := yaml.Unmarshal([]byte(huginn.Manifest()), &app); err != nil {
+	err := yaml.Unmarshal([]byte(huginn.Manifest()), &app)
+	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println("contents:", app.Permissions["contents"])

@@ -95,10 +95,12 @@ type conversation struct {
 }
 
 func (c *conversation) turn(ctx context.Context) (done bool, err error) {
-	if err := c.addNews(ctx); err != nil {
+	err = c.addNews(ctx)
+	if err != nil {
 		return false, err
 	}
-	if err := c.steer(ctx); err != nil {
+	err = c.steer(ctx)
+	if err != nil {
 		return false, err
 	}
 	c.specs = Offered(c.Tools, c.messages)
@@ -106,7 +108,8 @@ func (c *conversation) turn(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := c.add(ctx, reply); err != nil {
+	err = c.add(ctx, reply)
+	if err != nil {
 		return false, err
 	}
 	switch {
@@ -158,7 +161,8 @@ func (c *conversation) callAll(ctx context.Context, calls []Call) (done bool, er
 		}
 		done = done || result.Final
 		answer := Message{Role: RoleTool, CallID: call.ID, Text: result.Text, Refused: err != nil, Note: result.Note}
-		if err := c.add(ctx, answer); err != nil {
+		err := c.add(ctx, answer)
+		if err != nil {
 			return false, err
 		}
 	}
@@ -187,7 +191,8 @@ func (c *conversation) add(ctx context.Context, messages ...Message) error {
 			message.Text = c.Filter(message.Text)
 		}
 		if c.Record != nil {
-			if err := c.Record(ctx, message); err != nil {
+			err := c.Record(ctx, message)
+			if err != nil {
 				return err
 			}
 		}
@@ -213,7 +218,8 @@ func (c *conversation) resume(ctx context.Context) (done bool, err error) {
 	open := unanswered(c.messages)
 	if len(open) > 0 && (c.Repeatable == nil || !c.Repeatable(open[0])) {
 		const text = "This call was interrupted, and may or may not have taken effect. Check before you repeat it."
-		if err := c.add(ctx, Message{Role: RoleTool, CallID: open[0].ID, Refused: true, Text: text}); err != nil {
+		err := c.add(ctx, Message{Role: RoleTool, CallID: open[0].ID, Refused: true, Text: text})
+		if err != nil {
 			return false, err
 		}
 		open = open[1:]

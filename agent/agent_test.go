@@ -64,7 +64,8 @@ var task = agent.Message{Role: agent.RoleUser, Text: "The task."}
 
 func TestMistakesAreExplainedAndTheLoopGoesOn(t *testing.T) {
 	model := playing(call("patch", "{}"), call("echo", `{"text": "cu`), call("echo", `{"text": 1}`), call("echo", ""), agent.Message{Text: "Hm."}, say("done"))
-	if _, err := newAgent(model).Run(t.Context(), nil, task); err != nil {
+	_, err := newAgent(model).Run(t.Context(), nil, task)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"The tools are: echo", "not a valid JSON object", "cannot be a JSON number", `"text" is missing`, "Call a tool."} {
@@ -103,7 +104,8 @@ func TestEveryEndlessConversationEnds(t *testing.T) {
 		a.MaxSteps = 30
 		a.MaxTokens = 100_000
 		a.Focus = "Mind the task."
-		if _, err := a.Run(t.Context(), nil, task); !errors.Is(err, want) || len(model.requests) > c.requests {
+		_, err := a.Run(t.Context(), nil, task)
+		if !errors.Is(err, want) || len(model.requests) > c.requests {
 			t.Errorf("want %v, got %v after %d requests", want, err, len(model.requests))
 		}
 		if errors.Is(want, agent.ErrStepLimit) && !regexp.MustCompile(`(?s)used 21 of 30 steps.*Mind the task`).MatchString(model.last()) {
@@ -116,7 +118,8 @@ func TestARuleCostsNothingUntilItFiresAndThenOnlyOnce(t *testing.T) {
 	model := playing(say("one"), say("skip it"), say("skip it"), say("done"))
 	a := newAgent(model)
 	a.Rules = []agent.Rule{{Name: "skip", Pattern: regexp.MustCompile("skip"), Reminder: "Never that."}}
-	if _, err := a.Run(t.Context(), nil, task); err != nil || strings.Count(model.last(), "Never that.") != 1 || strings.Count(model.last(), "skip it") != 1 || len(model.requests[1].Messages) != 3 {
+	_, err := a.Run(t.Context(), nil, task)
+	if err != nil || strings.Count(model.last(), "Never that.") != 1 || strings.Count(model.last(), "skip it") != 1 || len(model.requests[1].Messages) != 3 {
 		t.Errorf("got %v after %s", err, model.last())
 	}
 }
@@ -160,7 +163,8 @@ func TestAnOpenCallIsOnlyRepeatedIfItMayBe(t *testing.T) {
 		model := playing(say("done"))
 		a := newAgent(model)
 		a.Repeatable = func(agent.Call) bool { return repeatable }
-		if _, err := a.Run(t.Context(), []agent.Message{task, open}); err != nil || !strings.Contains(model.last(), want) || !strings.Contains(model.last(), "second at") {
+		_, err := a.Run(t.Context(), []agent.Message{task, open})
+		if err != nil || !strings.Contains(model.last(), want) || !strings.Contains(model.last(), "second at") {
 			t.Errorf("got %v after %s", err, model.last())
 		}
 	}

@@ -14,7 +14,8 @@ func (c *conversation) ask(ctx context.Context, model Model, request Request) (M
 		return Message{}, ErrTokenLimit
 	}
 	if c.Allow != nil {
-		if err := c.Allow(ctx, guess); err != nil {
+		err := c.Allow(ctx, guess)
+		if err != nil {
 			return Message{}, err
 		}
 	}

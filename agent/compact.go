@@ -30,7 +30,8 @@ const (
 // replyWithinWindow makes room before the window is full, and again if the model says that it is.
 func (c *conversation) replyWithinWindow(ctx context.Context) (Message, error) {
 	const maxOverflows = 4
-	if err := c.fit(ctx); err != nil {
+	err := c.fit(ctx)
+	if err != nil {
 		return Message{}, err
 	}
 	for overflows := 0; ; overflows++ {
@@ -41,8 +42,9 @@ func (c *conversation) replyWithinWindow(ctx context.Context) (Message, error) {
 		}
 		refused := c.size(shown)
 		c.Window = refused * 3 / 4
-		if err := c.fit(ctx); err != nil {
-			return Message{}, err
+		fitErr := c.fit(ctx)
+		if fitErr != nil {
+			return Message{}, fitErr
 		}
 		if c.size(Visible(c.messages)) >= refused { // the same request would be refused again
 			return reply, err

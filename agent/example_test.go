@@ -56,7 +56,8 @@ func ExampleAgent_Run_resume() {
 
 	history := make([]agent.Message, len(saved))
 	for i, line := range saved {
-		if err := json.Unmarshal(line, &history[i]); err != nil {
+		err := json.Unmarshal(line, &history[i])
+		if err != nil {
 			log.Fatal(err)
 		}
 	}

@@ -76,7 +76,8 @@ func TestResultsFitBeforeTheyAreSent(t *testing.T) {
 	} {
 		for _, known := range []int{window, 0, 4 * window} {
 			model := &narrow{replies: []agent.Message{reads(lengths...)}}
-			if _, err := reader(model, known).Run(t.Context(), nil, task); err != nil {
+			_, err := reader(model, known).Run(t.Context(), nil, task)
+			if err != nil {
 				t.Fatalf("%s, in a window taken for %d: %v", name, known, err)
 			}
 			if known == window && model.refusals > 0 {
@@ -102,7 +103,8 @@ func TestWhatWasCutStaysAsItWasSentAndCanBeReadAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	second := &narrow{replies: []agent.Message{reads(40)}}
-	if _, err := reader(second, window).Run(t.Context(), history[:len(history)-2]); err != nil {
+	_, err = reader(second, window).Run(t.Context(), history[:len(history)-2])
+	if err != nil {
 		t.Fatal(err)
 	}
 	same := func(a, b agent.Message) bool { return a.Text == b.Text }
@@ -157,7 +159,8 @@ func TestARareToolIsOnlyDescribedOnceItIsAskedFor(t *testing.T) {
 		model := playing(c.first, say("done"))
 		a := reader(model, 0)
 		a.Tools[1] = agent.OnDemand(a.Tools[1], "give lines")
-		if _, err := a.Run(t.Context(), nil, task); err != nil {
+		_, err := a.Run(t.Context(), nil, task)
+		if err != nil {
 			t.Fatal(err)
 		}
 		before := model.requests[0].Tools

@@ -82,7 +82,8 @@ func longJournal(t *testing.T, w *servetest.World, steps int) string {
 	servetest.Must(t, err)
 	servetest.Must(t, w.DB.Leases.Drive(t.Context(), id, config.Caps{}, func(ctx context.Context, held store.Lease) error {
 		for _, event := range append(events, run.Concluded{State: run.Failed}) {
-			if err := held.Add(ctx, event); err != nil {
+			err := held.Add(ctx, event)
+			if err != nil {
 				return err
 			}
 		}

@@ -143,7 +143,8 @@ func peer(t *testing.T, name string) string {
 	t.Helper()
 	path, err := filepath.Abs(filepath.Join("..", ".tools", "peers", name))
 	servetest.Must(t, err)
-	if _, err := os.Stat(path); err != nil {
+	_, err = os.Stat(path)
+	if err != nil {
 		t.Fatalf("%v; run scripts/peers.sh", err)
 	}
 	return path

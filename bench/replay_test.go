@@ -41,7 +41,8 @@ func %s(t *testing.T) {
 	for _, around := range []string{%s} {
 		file := new(Ledger).Open("a.txt", []byte("one\ntwo\n"))
 		given := around + file.anchorOf(2).String() + around
-		if number, err := file.Find(given); number != 2 || err != nil {
+		number, err := file.Find(given)
+		if number != 2 || err != nil {
 			t.Errorf("Find(%%q) = %%d, %%v", given, number, err)
 		}
 	}
@@ -250,7 +251,8 @@ func (r *replay) complete(w http.ResponseWriter, sent *http.Request) {
 	defer r.mu.Unlock()
 	var request modelRequest
 	request.stage, _, _ = strings.Cut(sent.Header.Get("X-Huginn-Stage"), "/")
-	if err := json.NewDecoder(sent.Body).Decode(&request); err != nil {
+	err := json.NewDecoder(sent.Body).Decode(&request)
+	if err != nil {
 		r.t.Errorf("a request cannot be read: %v", err)
 	}
 	r.seen = append(r.seen, request)

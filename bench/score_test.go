@@ -42,7 +42,8 @@ func TestScorecard(t *testing.T) {
 			var printed string
 			took := timed(func() { printed, _, _ = w.Run("", nil, "runs", "analyze", "--json") })
 			var card score.Card
-			if err := json.Unmarshal([]byte(printed), &card); err != nil || card.Runs != runs || card.Stages["implement"].Entries != runs {
+			err := json.Unmarshal([]byte(printed), &card)
+			if err != nil || card.Runs != runs || card.Stages["implement"].Entries != runs {
 				t.Fatalf("%d of %d runs were counted: %v", card.Runs, runs, err)
 			}
 			return took

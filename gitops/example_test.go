@@ -32,7 +32,8 @@ func Example() {
 	mirror := got(gitops.OpenMirror(ctx, filepath.Join(dir, "mirror")))
 	base := got(mirror.Fetch(ctx, remote, "refs/heads/main"))[0]
 	workspace := got(mirror.Checkout(ctx, filepath.Join(dir, "work"), base))
-	if err := os.WriteFile(filepath.Join(workspace.Dir(), "NEWS"), []byte("Nothing yet.\n"), 0o644); err != nil {
+	err := os.WriteFile(filepath.Join(workspace.Dir(), "NEWS"), []byte("Nothing yet.\n"), 0o644)
+	if err != nil {
 		log.Fatal(err)
 	}
 	changes := got(workspace.Changes(ctx))

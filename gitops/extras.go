@@ -153,7 +153,8 @@ func (w *Workspace) fill(ctx context.Context, commit string) error {
 	}
 	defer root.Close()
 	for _, module := range found.modules {
-		if err := module.checkOut(ctx, root); err != nil {
+		err := module.checkOut(ctx, root)
+		if err != nil {
 			return fmt.Errorf("check out the submodule %s: %w", module.at, err)
 		}
 	}

@@ -91,7 +91,8 @@ func (w *Workspace) capture(ctx context.Context, clone Clone, hidden []string) (
 func (c Clone) present(ctx context.Context, hidden []string) (files []string, modules string, err error) {
 	tracked, err := c.ask(ctx, "ls-files", "-z", "--stage")
 	untracked, otherErr := c.ask(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err := errors.Join(err, otherErr); err != nil {
+	err = errors.Join(err, otherErr)
+	if err != nil {
 		return nil, "", err
 	}
 	files = names(untracked)

@@ -57,10 +57,11 @@ func TestAPartialCloneIsToldHowToBecomeWhole(t *testing.T) {
 	commit(t, whole, files{"a": "2"})
 	head := commit(t, whole, files{"a": "3"})
 	sh(t, partial, `git -C "$1" config uploadpack.allowFilter true; git clone -q --filter=blob:none "file://$1" .; git remote set-url origin "$1/gone"`, whole)
-	if _, err := mirror.Fetch(t.Context(), gitops.Remote{URL: partial}, head); !strings.Contains(fmt.Sprint(err), "`git fetch --refetch --no-filter`") {
+	_, err := mirror.Fetch(t.Context(), gitops.Remote{URL: partial}, head)
+	if !strings.Contains(fmt.Sprint(err), "`git fetch --refetch --no-filter`") {
 		t.Fatalf("got %v", err)
 	}
 	sh(t, partial, `git remote set-url origin "file://$1"; git fetch -q --refetch --no-filter`, whole)
-	_, err := mirror.Fetch(t.Context(), gitops.Remote{URL: partial}, head)
+	_, err = mirror.Fetch(t.Context(), gitops.Remote{URL: partial}, head)
 	must(t, err)
 }

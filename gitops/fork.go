@@ -21,7 +21,8 @@ func (m *Mirror) Fork(ctx context.Context, dir string) (*Mirror, error) {
 	}
 	err = m.locked(ctx, func() error {
 		for _, name := range []string{"objects/pack", "refs", packedRefs, "shallow", "lfs", "modules.git"} {
-			if err := linkAll(m.dir, fork.dir, name); err != nil {
+			err := linkAll(m.dir, fork.dir, name)
+			if err != nil {
 				return err
 			}
 		}

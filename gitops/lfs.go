@@ -285,7 +285,8 @@ func (s *supplier) storeFile(object lfsObject, name string) error {
 // store keeps content only if it is what the pointer names.
 func (s *supplier) store(object lfsObject, content io.Reader) error {
 	name := object.in(s.dir)
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+	err := os.MkdirAll(filepath.Dir(name), 0o700)
+	if err != nil {
 		return err
 	}
 	part, err := os.CreateTemp(filepath.Dir(name), "part-")
@@ -295,7 +296,8 @@ func (s *supplier) store(object lfsObject, content io.Reader) error {
 	defer os.Remove(part.Name())
 	digest := sha256.New()
 	size, err := io.Copy(io.MultiWriter(part, digest), io.LimitReader(content, object.Size+1))
-	if err := errors.Join(err, part.Close()); err != nil {
+	err = errors.Join(err, part.Close())
+	if err != nil {
 		return err
 	}
 	if size != object.Size || fmt.Sprintf("%x", digest.Sum(nil)) != object.ID {

@@ -29,7 +29,8 @@ func OpenMirror(ctx context.Context, dir string) (*Mirror, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	err = os.MkdirAll(dir, 0o700)
+	if err != nil {
 		return nil, fmt.Errorf("make the mirror's folder: %w", err)
 	}
 	mirror := &Mirror{dir: dir}

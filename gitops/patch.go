@@ -37,7 +37,8 @@ func (m *Mirror) Patch(ctx context.Context, from, to string) (string, error) {
 	}
 	defer func() { _ = os.Remove(attributes.Name()) }()
 	_, err = attributes.WriteString("* binary\n")
-	if err := errors.Join(err, attributes.Close()); err != nil {
+	err = errors.Join(err, attributes.Close())
+	if err != nil {
 		return "", err
 	}
 	return git.run(

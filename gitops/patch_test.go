@@ -35,7 +35,8 @@ func TestABadPatchIsToldFromAFault(t *testing.T) {
 	repo := sandboxtest.NewRepo(t)
 	base := repo.Add("", sandboxtest.Files{"a": "one\n"})
 	for _, patch := range []string{"words", "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-other\n+two\n", "--- /dev/null\n+++ b/../out\n@@ -0,0 +1 @@\n+two\n"} {
-		if _, err := repo.Apply(t.Context(), base, patch); !errors.Is(err, gitops.ErrBadPatch) {
+		_, err := repo.Apply(t.Context(), base, patch)
+		if !errors.Is(err, gitops.ErrBadPatch) {
 			t.Errorf("%q gave %v", patch, err)
 		}
 	}
@@ -49,7 +50,8 @@ func TestTheLogLeavesMergesOut(t *testing.T) {
 	side, err := repo.Commit(t.Context(), made)
 	merge, mergeErr := repo.Commit(t.Context(), gitops.Commit{Tree: tree.ID(), Parent: base, Merged: side, Message: "Merge", Author: made.Author})
 	log, logErr := repo.Log(t.Context(), merge, 2)
-	if err := errors.Join(err, mergeErr, logErr); err != nil || len(log) != 2 || log[0] != (gitops.Logged{ID: side, Commit: made}) || log[1].ID != base {
+	err = errors.Join(err, mergeErr, logErr)
+	if err != nil || len(log) != 2 || log[0] != (gitops.Logged{ID: side, Commit: made}) || log[1].ID != base {
 		t.Fatalf("%v: %+v", err, log)
 	}
 }

@@ -50,8 +50,9 @@ func (c command) talk(ctx context.Context, remote Remote, args ...string) (out s
 	}
 	for attempt := range attempts {
 		refused := err != nil && refusedToken(err)
-		if err := pause(ctx, time.Duration(attempt*attempt)*500*time.Millisecond); err != nil {
-			return "", err
+		pauseErr := pause(ctx, time.Duration(attempt*attempt)*500*time.Millisecond)
+		if pauseErr != nil {
+			return "", pauseErr
 		}
 		token, tokenErr := remote.Token(ctx, refused)
 		if tokenErr != nil {

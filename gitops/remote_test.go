@@ -39,7 +39,8 @@ func TestOddBranchNames(t *testing.T) {
 		same(t, "the fetched "+name, tips[0], id)
 	}
 	for _, ref := range []string{"refs/heads/absent", "refs/heads/*", "refs/heads/main:refs/x", strings.Repeat("1", 40)} {
-		if _, err := mirror.Fetch(ctx, remote, ref); !errors.Is(err, gitops.ErrNoSuchRef) {
+		_, err := mirror.Fetch(ctx, remote, ref)
+		if !errors.Is(err, gitops.ErrNoSuchRef) {
 			t.Errorf("fetch %s: got %v", ref, err)
 		}
 	}
@@ -57,19 +58,22 @@ func TestAPushNeverOverwrites(t *testing.T) {
 
 	theirs := sh(t, h.repo("app"), "git branch -f fix $(git commit-tree -m theirs -p fix fix^{tree}); git rev-parse fix")
 	for _, old := range []string{"", first} {
-		if err := mirror.Push(ctx, remote, "fix", old, second); !errors.Is(err, gitops.ErrBranchMoved) {
+		err := mirror.Push(ctx, remote, "fix", old, second)
+		if !errors.Is(err, gitops.ErrBranchMoved) {
 			t.Errorf("a push from %q: got %v", old, err)
 		}
 	}
 	same(t, "the branch", sh(t, h.repo("app"), "git rev-parse fix"), theirs)
 
 	sh(t, h.repo("app"), "git branch -D fix")
-	if err := mirror.Push(ctx, remote, "fix", first, second); !errors.Is(err, gitops.ErrBranchMoved) {
+	err := mirror.Push(ctx, remote, "fix", first, second)
+	if !errors.Is(err, gitops.ErrBranchMoved) {
 		t.Errorf("a push to a deleted branch: got %v", err)
 	}
 
 	sh(t, h.repo("app"), `mkdir -p .git/hooks; printf '#!/bin/sh\necho signatures are required; exit 1' > .git/hooks/update; chmod +x .git/hooks/update`)
-	if err := mirror.Push(ctx, remote, "other", "", second); !errors.Is(err, gitops.ErrRejected) || !strings.Contains(err.Error(), "signatures are required") {
+	err = mirror.Push(ctx, remote, "other", "", second)
+	if !errors.Is(err, gitops.ErrRejected) || !strings.Contains(err.Error(), "signatures are required") {
 		t.Errorf("a push that a hook refuses: got %v", err)
 	}
 }

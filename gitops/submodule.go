@@ -135,7 +135,8 @@ func fetchModule(ctx context.Context, dir string, remote Remote, commit string) 
 		return nil, err
 	}
 	ref := keeper("fetched", commit)
-	if _, err := os.Stat(filepath.Join(store.dir, ref)); err == nil { // git writes it last
+	_, err = os.Stat(filepath.Join(store.dir, ref))
+	if err == nil { // git writes it last
 		return store, nil
 	}
 	err = store.locked(ctx, func() error {
@@ -172,7 +173,8 @@ func fetchModule(ctx context.Context, dir string, remote Remote, commit string) 
 
 // checkOut writes the submodule's files anew. It gets no git directory, which the work tree could control.
 func (m module) checkOut(ctx context.Context, root *os.Root) error {
-	if err := errors.Join(root.RemoveAll(m.at), root.MkdirAll(m.at, 0o755)); err != nil {
+	err := errors.Join(root.RemoveAll(m.at), root.MkdirAll(m.at, 0o755))
+	if err != nil {
 		return err
 	}
 	git := command{gitDir: m.mirror.dir, workTree: filepath.Join(root.Name(), m.at)}

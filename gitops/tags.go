@@ -160,7 +160,8 @@ func writeTags(gitDir, refs string) error {
 		return nil
 	}
 	_ = os.Remove(draft) // a link by that name must not be followed
-	if err := os.WriteFile(draft, []byte(refs), 0o644); err != nil {
+	err := os.WriteFile(draft, []byte(refs), 0o644)
+	if err != nil {
 		return fmt.Errorf("write the tags: %w", err)
 	}
 	return os.Rename(draft, name)

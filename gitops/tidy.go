@@ -25,11 +25,12 @@ func (m *Mirror) markUsed(refs []string) {
 func (m *Mirror) Tidy(ctx context.Context, before time.Time) error {
 	expiry := before.UTC().Format(time.RFC3339)
 	return m.locked(ctx, func() error {
-		if err := m.forget(before); err != nil {
+		err := m.forget(before)
+		if err != nil {
 			return fmt.Errorf("remove the mirror's old refs: %w", err)
 		}
 		// What no ref leads to stays outside the packs, which Fork relies on.
-		_, err := m.git().
+		_, err = m.git().
 			run(ctx, "repack", "-q", "-A", "-d", "--no-write-bitmap-index", "-n", "--unpack-unreachable="+expiry)
 		if err != nil {
 			return err

@@ -33,7 +33,8 @@ func (m *Mirror) Checkout(ctx context.Context, root, commit string) (*Workspace,
 		return nil, err
 	}
 	w := &Workspace{root: root, mirror: m}
-	if err := errors.Join(w.Remove(), w.lay(commit)); err != nil {
+	err = errors.Join(w.Remove(), w.lay(commit))
+	if err != nil {
 		return nil, fmt.Errorf("make a workspace: %w", err)
 	}
 	err = w.checkOut(ctx, commit)
@@ -62,7 +63,8 @@ func (w *Workspace) lay(commit string) error {
 // link points the work tree at its git directory. Not every sandbox can keep a command from replacing that file.
 func (w *Workspace) link() error {
 	name := filepath.Join(w.Dir(), ".git")
-	if err := RemoveAll(name); err != nil {
+	err := RemoveAll(name)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(name, []byte("gitdir: ../git\n"), 0o644)
@@ -71,7 +73,8 @@ func (w *Workspace) link() error {
 func (w *Workspace) checkOut(ctx context.Context, commit string) error {
 	shallow, err := os.ReadFile(filepath.Join(w.mirror.dir, "shallow"))
 	if err == nil {
-		if err := os.WriteFile(filepath.Join(w.root, "git", "shallow"), shallow, 0o644); err != nil {
+		err := os.WriteFile(filepath.Join(w.root, "git", "shallow"), shallow, 0o644)
+		if err != nil {
 			return err
 		}
 	}
@@ -182,15 +185,17 @@ func (w *Workspace) Scrub(ctx context.Context, commit string) error {
 
 func (w *Workspace) reset(ctx context.Context, commit, cleanFlags string) error {
 	attempt := func() error {
-		if err := errors.Join(w.link(), w.passOver(ctx, ""), w.checkOut(ctx, commit)); err != nil {
+		err := errors.Join(w.link(), w.passOver(ctx, ""), w.checkOut(ctx, commit))
+		if err != nil {
 			return err
 		}
-		_, err := w.git().run(ctx, "clean", cleanFlags)
+		_, err = w.git().run(ctx, "clean", cleanFlags)
 		if err != nil {
 			return err
 		}
 		// Git took files for present that it saw through a link, which is now gone.
-		if err := w.checkOut(ctx, commit); err != nil {
+		err = w.checkOut(ctx, commit)
+		if err != nil {
 			return err
 		}
 		return errors.Join(w.showTags(ctx, commit), w.fill(ctx, commit))

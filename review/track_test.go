@@ -11,11 +11,13 @@ import (
 func TestAFindingFollowsItsCode(t *testing.T) {
 	const content = "open()\nreturn err\nclose()\nreturn err\n"
 	pinned := Finding{Path: "a", StartLine: 3, Line: 4, Title: "Leak"}.Pin([]byte(content))
-	if got := pinned.Follow([]byte("a\nb\nc\n" + strings.ReplaceAll(content, "\n", "\r\n\t"))); got.Status != Open || got.StartLine != 6 || got.Line != 7 || got.ID != pinned.ID {
+	got := pinned.Follow([]byte("a\nb\nc\n" + strings.ReplaceAll(content, "\n", "\r\n\t")))
+	if got.Status != Open || got.StartLine != 6 || got.Line != 7 || got.ID != pinned.ID {
 		t.Errorf("moved and indented: %+v", got)
 	}
-	if got := (Finding{Line: 4}).Pin([]byte(content)).Follow([]byte("open()\nreturn err\nclose()\nreturn nil\n")); got.Status != Fixed {
-		t.Errorf("a line's twin stood in for it: %+v", got)
+	followed := (Finding{Line: 4}).Pin([]byte(content)).Follow([]byte("open()\nreturn err\nclose()\nreturn nil\n"))
+	if followed.Status != Fixed {
+		t.Errorf("a line's twin stood in for it: %+v", followed)
 	}
 	whole := Finding{Line: 99}.Pin([]byte(content))
 	if whole.Follow([]byte("other")).Status != Open || whole.Follow(nil).Status != Fixed {
@@ -71,7 +73,8 @@ func TestOnlyGraveFindingsThatStandBlock(t *testing.T) {
 	if severity != P1 {
 		t.Errorf("got %q", severity)
 	}
-	if _, err := ParseSeverity("high"); err == nil {
+	_, err := ParseSeverity("high")
+	if err == nil {
 		t.Error("high was taken for a severity")
 	}
 }

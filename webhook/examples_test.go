@@ -34,7 +34,8 @@ func TestPayloadsThatGitHubSent(t *testing.T) {
 		Name     string
 		Examples []json.RawMessage
 	}
-	if err := json.Unmarshal(data, &events); err != nil {
+	err = json.Unmarshal(data, &events)
+	if err != nil {
 		t.Fatal(err)
 	}
 	parsed := 0
@@ -60,7 +61,8 @@ func checkExample(t *testing.T, name string, payload []byte) {
 	var sent object
 	decoder := json.NewDecoder(bytes.NewReader(payload))
 	decoder.UseNumber()
-	if err := decoder.Decode(&sent); err != nil {
+	err = decoder.Decode(&sent)
+	if err != nil {
 		t.Fatal(err)
 	}
 	same := func(value any, none string, paths ...string) {

@@ -131,7 +131,8 @@ func (h *handler) accept(r *http.Request, body []byte) (status int, message stri
 	// A sender that hangs up will not try again, so its delivery is still worth keeping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), saveLimit)
 	defer cancel()
-	if err := h.store.Save(ctx, delivery); err != nil {
+	err := h.store.Save(ctx, delivery)
+	if err != nil {
 		return http.StatusServiceUnavailable, "the delivery could not be stored: redeliver it later"
 	}
 	return http.StatusAccepted, "saved"

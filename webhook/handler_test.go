@@ -130,7 +130,8 @@ func TestADeliveryIsSavedThoughTheSenderHangsUp(t *testing.T) {
 
 func TestAnEmptySecretIsRefused(t *testing.T) {
 	for _, secrets := range [][]string{nil, {""}, {" \n"}, {secret, ""}} {
-		if _, err := NewHandler(nil, secrets...); err == nil {
+		_, err := NewHandler(nil, secrets...)
+		if err == nil {
 			t.Errorf("%q were taken", secrets)
 		}
 	}

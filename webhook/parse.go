@@ -19,7 +19,8 @@ func (d Delivery) Parse() (Event, error) {
 		return Event{}, fmt.Errorf("delivery %s: %w %q", d.ID, ErrUnknownEvent, d.Event)
 	}
 	var sent wireEvent
-	if err := json.Unmarshal(withoutNUL(d.Payload), &sent); err != nil {
+	err := json.Unmarshal(withoutNUL(d.Payload), &sent)
+	if err != nil {
 		return Event{}, fmt.Errorf("delivery %s: reading its %s payload: %w", d.ID, d.Event, err)
 	}
 	event := sent.event(d.Event)

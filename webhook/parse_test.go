@@ -91,7 +91,8 @@ func TestPublishedPayloads(t *testing.T) {
 			if test.event != Installation {
 				want.Repository = repository
 			}
-			if got := github.parse(t, test.event, test.action, with(with(sent, object{"action": test.action}), test.changes)); got != want {
+			got := github.parse(t, test.event, test.action, with(with(sent, object{"action": test.action}), test.changes))
+			if got != want {
 				t.Errorf(" got %+v\nwant %+v", got, want)
 			}
 		})
@@ -104,7 +105,8 @@ func TestPublishedPayloads(t *testing.T) {
 		}
 		for action := range actions {
 			t.Run("any "+event+" "+action, func(t *testing.T) {
-				if got := github.parse(t, event, action, with(sent, object{"action": action})); got.Action != action || got.Sender.ID != 4 {
+				got := github.parse(t, event, action, with(sent, object{"action": action}))
+				if got.Action != action || got.Sender.ID != 4 {
 					t.Errorf("got %+v", got)
 				}
 			})
@@ -132,11 +134,13 @@ func TestWhatCannotBeParsed(t *testing.T) {
 		{PullRequest, `{"repository":{"id":1}}`, "no issue or pull request"},
 		{IssueComment, `{"repository":{"id":1},"issue":{"number":1}}`, "no comment"},
 	} {
-		if _, err := (Delivery{"d-1", test.event, []byte(test.payload)}).Parse(); err == nil || !strings.Contains(err.Error(), test.want) {
+		_, err := (Delivery{"d-1", test.event, []byte(test.payload)}).Parse()
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.payload, err, test.want)
 		}
 	}
-	if _, err := (Delivery{"d-1", "star", []byte("{}")}).Parse(); !errors.Is(err, ErrUnknownEvent) {
+	_, err := (Delivery{"d-1", "star", []byte("{}")}).Parse()
+	if !errors.Is(err, ErrUnknownEvent) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -31,12 +31,14 @@ func loadPublished(t *testing.T) published {
 		Components struct{ Schemas object }
 		Webhooks   object
 	}
-	if err := json.Unmarshal(data, &document); err != nil {
+	err = json.Unmarshal(data, &document)
+	if err != nil {
 		t.Fatal(err)
 	}
 	p := published{document.Components.Schemas, document.Webhooks, jsonschema.NewCompiler()}
 	p.compiler.AssertFormat()
-	if err := p.compiler.AddResource("github.json", object{"components": object{"schemas": p.schemas}}); err != nil {
+	err = p.compiler.AddResource("github.json", object{"components": object{"schemas": p.schemas}})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return p
@@ -57,7 +59,8 @@ func (p published) actions(event string) map[string]string {
 
 // flatten follows references, joins the parts of an allOf, and takes the first of several choices.
 func (p published) flatten(schema object) object {
-	if ref, ok := schema["$ref"].(string); ok {
+	ref, ok := schema["$ref"].(string)
+	if ok {
 		return p.flatten(p.schemas[strings.TrimPrefix(ref, "#/components/schemas/")].(object))
 	}
 	parts := slices.Clone(as[[]any](schema["allOf"]))
@@ -73,7 +76,8 @@ func (p published) flatten(schema object) object {
 	for _, part := range parts {
 		part := p.flatten(part.(object))
 		for name, property := range as[object](part["properties"]) {
-			if earlier, ok := properties[name]; ok {
+			earlier, ok := properties[name]
+			if ok {
 				property = object{"allOf": []any{earlier, property}}
 			}
 			properties[name] = property
@@ -147,7 +151,8 @@ func (p published) parse(t *testing.T, event, action string, want object) Event 
 		t.Fatal(err)
 	}
 	built := p.build(p.schemas[name].(object), want)
-	if err := schema.Validate(built); err != nil {
+	err = schema.Validate(built)
+	if err != nil {
 		t.Fatal(err)
 	}
 	payload, err := json.Marshal(built)

@@ -25,7 +25,8 @@ func ExampleNew() {
 		log.Fatal(err)
 	}
 	a := agent.Agent{Model: model, OnDelta: func(text string) { fmt.Printf("%q\n", text) }}
-	if _, err := a.Run(context.Background(), nil, agent.Message{Role: agent.RoleUser, Text: "What do the ravens' names mean?"}); err != nil {
+	_, err = a.Run(context.Background(), nil, agent.Message{Role: agent.RoleUser, Text: "What do the ravens' names mean?"})
+	if err != nil {
 		log.Fatal(err)
 	}
 	// Output:

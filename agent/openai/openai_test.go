@@ -33,11 +33,12 @@ func TestWrongSettingsAreRefusedAndNotRepeated(t *testing.T) {
 		{"http://me:hunter2@host/v1/chat/completions/", "m", "leave /chat/completions off"},
 		{"http://host/v1", " ", "needs a name"},
 	} {
-		if _, err := openai.New(
+		_, err := openai.New(
 			wrong.url,
 			wrong.name,
 			"",
-		); err == nil || !strings.Contains(err.Error(), wrong.want) ||
+		)
+		if err == nil || !strings.Contains(err.Error(), wrong.want) ||
 			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: got %v", wrong, err)
 		}
@@ -58,15 +59,17 @@ func TestAServersRefusals(t *testing.T) {
 		)
 		return err
 	}
-	if err, want := ask(
+	err, want := ask(
 		http.StatusUnauthorized,
 		"unknown key "+standin.ModelKey,
-	), "The model's server refused the key (401 unknown key [secret])."; fmt.Sprint(
+	), "The model's server refused the key (401 unknown key [secret])."
+	if fmt.Sprint(
 		err,
 	) != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
-	if err := ask(http.StatusBadRequest, "context_length_exceeded"); !errors.Is(err, agent.ErrOverflow) {
+	err = ask(http.StatusBadRequest, "context_length_exceeded")
+	if !errors.Is(err, agent.ErrOverflow) {
 		t.Errorf("got %v, want an overflow", err)
 	}
 }

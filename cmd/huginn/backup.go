@@ -49,7 +49,8 @@ func create(path string, write func(*os.File) error) error {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(write(draft), draft.Sync(), draft.Close()); err != nil {
+	err = errors.Join(write(draft), draft.Sync(), draft.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)

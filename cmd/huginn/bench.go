@@ -234,7 +234,8 @@ func benchCompare(asJSON *bool) *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			first, err := bench.ReadResults(args[0])
 			second, otherErr := bench.ReadResults(args[1])
-			if err := errors.Join(err, otherErr); err != nil {
+			err = errors.Join(err, otherErr)
+			if err != nil {
 				return err
 			}
 			comparison, err := bench.Compare(first, second)

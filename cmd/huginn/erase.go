@@ -67,7 +67,8 @@ func (a *app) addErase(root *cobra.Command) {
 		if !*meant {
 			return nil
 		}
-		if err := datadir.Erase(a.settings.DataDir, repo.RunRepo()); err != nil {
+		err = datadir.Erase(a.settings.DataDir, repo.RunRepo())
+		if err != nil {
 			return fmt.Errorf("the copies of its files are still in the data folder, so erase again later: %w", err)
 		}
 		out.Text("The copies of its files are gone from the data folder.")

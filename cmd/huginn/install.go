@@ -31,7 +31,8 @@ func (a *app) setup(file *string) *cobra.Command {
 		if named != "" {
 			_, err := os.Stat(named)
 			if os.IsNotExist(err) {
-				if err := config.Amend(named); err != nil {
+				err := config.Amend(named)
+				if err != nil {
 					return err
 				}
 			}

@@ -31,10 +31,13 @@ func (a *app) terminal() terminal.Terminal {
 
 // answered prints a result, and fails unless it is a yes.
 func answered[T any](result T, asJSON bool, print func(T), yes bool) error {
-	if !asJSON {
+	if asJSON {
+		err := terminal.JSON(os.Stdout, result)
+		if err != nil {
+			return err
+		}
+	} else {
 		print(result)
-	} else if err := terminal.JSON(os.Stdout, result); err != nil {
-		return err
 	}
 	if !yes {
 		return errNo

@@ -63,7 +63,8 @@ func (a *app) refine() *cobra.Command {
 
 // refineOnGitHub opens a pull request in the first of the repositories.
 func (a *app) refineOnGitHub(ctx context.Context, db *store.Store, name string, repos []string) error {
-	if err := a.settings.CheckGitHub(); err != nil {
+	err := a.settings.CheckGitHub()
+	if err != nil {
 		return err
 	}
 	github, err := api.New(a.settings.GitHub, a.masker)

@@ -10,7 +10,8 @@ import (
 
 func TestTheSettingsForSigningIn(t *testing.T) {
 	secret := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(secret, []byte("client-secret-123\n"), 0o600); err != nil {
+	err := os.WriteFile(secret, []byte("client-secret-123\n"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	env := map[string]string{"HOME": t.TempDir(), "HUGINN_GITHUB_CLIENT_SECRET_FILE": secret}

@@ -64,7 +64,8 @@ func (d *decoder) value(node *yaml.Node, s setting) {
 	switch {
 	case isNull(node):
 	case ownWay, kind == reflect.Interface, s.value.Type() == reflect.TypeFor[yaml.Node]():
-		if err := node.Decode(s.value.Addr().Interface()); err != nil {
+		err := node.Decode(s.value.Addr().Interface())
+		if err != nil {
 			d.report(node, "%s: %s", s.name(), strings.Join(strings.Fields(err.Error()), " "))
 		}
 	case kind == reflect.Pointer:
@@ -80,7 +81,8 @@ func (d *decoder) value(node *yaml.Node, s setting) {
 			s.expected(),
 		)
 	case s.isScalar():
-		if err := s.withRunners(d.runners).set(node.Value); err != nil {
+		err := s.withRunners(d.runners).set(node.Value)
+		if err != nil {
 			d.report(node, "%s %v", s.name(), err)
 		}
 	case kind == reflect.Slice:
@@ -152,7 +154,8 @@ func (d *decoder) record(node *yaml.Node, s setting) {
 	}
 	rule, ok := s.value.Interface().(whole)
 	if ok {
-		if err := rule.check(); err != nil {
+		err := rule.check()
+		if err != nil {
 			d.report(node, "%s: %v", s.name(), err)
 		}
 	}

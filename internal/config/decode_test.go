@@ -82,7 +82,8 @@ func TestWhatIsWrittenIsReadHoweverItIsSaved(t *testing.T) {
 		}
 		for i, save := range savings {
 			var got loop
-			if err := Decode("loop.yml", []byte(save(string(written))), &got); err != nil || !reflect.DeepEqual(got, want) {
+			err := Decode("loop.yml", []byte(save(string(written))), &got)
+			if err != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("saving %d of\n%s\nread as %+v, %v", i, written, got, err)
 			}
 		}
@@ -105,7 +106,8 @@ func TestOtherSpellingsReadAsTheCleanFile(t *testing.T) {
 			Name: "kept", Next: &stage{Role: "a", Fresh: true}, Stages: map[string]stage{"b": {Role: "b", Fresh: true}}},
 	} {
 		got := loop{Name: "kept"}
-		if err := Decode("loop.yml", []byte(file), &got); err != nil || !reflect.DeepEqual(got, want) {
+		err := Decode("loop.yml", []byte(file), &got)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q read as %+v, %v", file, got, err)
 		}
 	}
@@ -167,7 +169,8 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for _, into := range []any{new(loop), new(Operator)} {
-			if err := Decode("f.yml", data, into); err != nil {
+			err := Decode("f.yml", data, into)
+			if err != nil {
 				for line := range strings.Lines(err.Error()) {
 					if !strings.HasPrefix(line, "f.yml:") || len(line) > 2000 {
 						t.Fatalf("not a problem with its place: %q", line)

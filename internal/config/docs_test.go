@@ -58,7 +58,8 @@ func TestTheOperatorsSettingsAreDocumented(t *testing.T) {
 		}
 	}
 	checkRows(t, rows, o.settings(), 1)
-	if err := Decode("the example", []byte(example), &o); err != nil || o.CheckModel() != nil {
+	err = Decode("the example", []byte(example), &o)
+	if err != nil || o.CheckModel() != nil {
 		t.Error(err, o.CheckModel())
 	}
 }

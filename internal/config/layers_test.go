@@ -65,7 +65,8 @@ func TestAFaultInTheDefaultsNamesTheirRepository(t *testing.T) {
 func loadOperator(t *testing.T, content string) (Operator, error) {
 	dir := t.TempDir()
 	for name, content := range map[string]string{"huginn.yml": content, "token": "\ufefffrom-a-file\r\n"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

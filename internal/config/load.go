@@ -52,10 +52,12 @@ func Load(path string, getenv func(string) string) (Operator, error) {
 		Log:  Log{Format: "text", Level: "info"},
 	}
 	fileErr := o.readFile(cmp.Or(path, strings.TrimSpace(getenv("HUGINN_CONFIG"))), getenv)
-	if err := errors.Join(fileErr, o.readVariables(getenv)); err != nil {
+	err := errors.Join(fileErr, o.readVariables(getenv))
+	if err != nil {
 		return Operator{}, err
 	}
-	if err := errors.Join(o.Organisation.check(), o.readTokenFiles(getenv)); err != nil {
+	err = errors.Join(o.Organisation.check(), o.readTokenFiles(getenv))
+	if err != nil {
 		return Operator{}, err
 	}
 	if len(o.WorkerLabels) == 0 {
@@ -104,7 +106,8 @@ func (o *Operator) readVariables(getenv func(string) string) error {
 		if err != nil {
 			errs = append(errs, err)
 		} else if written != "" {
-			if err := s.setFromVariable(written); err != nil {
+			err := s.setFromVariable(written)
+			if err != nil {
 				errs = append(errs, fmt.Errorf("%s %w", s.variable(), err))
 			}
 		}

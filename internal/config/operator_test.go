@@ -24,7 +24,8 @@ func (v variables) get(name string) string { return v[name] }
 
 func write(t *testing.T, path, content string) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -66,7 +67,8 @@ func TestWhichFileIsRead(t *testing.T) {
 		{"", variables{"XDG_CONFIG_HOME": ".", "HOME": "."}, 2},
 	} {
 		c.env["XDG_DATA_HOME"] = "/data"
-		if got, err := Load(c.path, c.env.get); err != nil || got.Workers != c.workers || got.DataDir != "/data/huginn" {
+		got, err := Load(c.path, c.env.get)
+		if err != nil || got.Workers != c.workers || got.DataDir != "/data/huginn" {
 			t.Errorf("%+v gave %+v, %v", c, got, err)
 		}
 	}
@@ -137,7 +139,8 @@ func TestNoErrorRepeatsASecret(t *testing.T) {
 		}
 	}
 	for _, key := range []string{appKey(), base64.StdEncoding.EncodeToString([]byte(appKey()))} {
-		if _, err := (GitHub{PrivateKeyFile: key}).PrivateKey(); err == nil || strings.Contains(err.Error(), key[40:60]) {
+		_, err := (GitHub{PrivateKeyFile: key}).PrivateKey()
+		if err == nil || strings.Contains(err.Error(), key[40:60]) {
 			t.Errorf("a key in place of its path gave %v", err)
 		}
 	}

@@ -79,9 +79,10 @@ func TestTheSchemasAreInStep(t *testing.T) {
 		schema.Schema, schema.Title = "http://json-schema.org/draft-07/schema#", "Huginn: "+strings.ToLower(file.heading)
 		want, err := json.MarshalIndent(schema, "", " ")
 		want = append(want, '\n')
+		got, _ := Schema(kind)
 		if err == nil && *update {
 			err = os.WriteFile("schemas/"+kind+".json", want, 0o644)
-		} else if got, _ := Schema(kind); !bytes.Equal(got, want) {
+		} else if !bytes.Equal(got, want) {
 			t.Errorf("the %s schema is out of date; run go test ./internal/config -update", kind)
 		}
 		if err != nil {
@@ -93,9 +94,12 @@ func TestTheSchemasAreInStep(t *testing.T) {
 		}
 		for content, valid := range map[string]bool{example: true, "run: {max_steps: 0}": false, "run: {max_step: 9}": false, "run: {max_time: soon}": false} {
 			var value any
-			if err := yaml.Unmarshal([]byte(content), &value); err != nil {
+			err := yaml.Unmarshal([]byte(content), &value)
+			if err != nil {
 				t.Fatal(err)
-			} else if err := resolved.Validate(value); (err == nil) != valid {
+			}
+			err = resolved.Validate(value)
+			if (err == nil) != valid {
 				t.Errorf("the %s schema says %v of %s", kind, err, content)
 			}
 		}

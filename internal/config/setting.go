@@ -85,7 +85,8 @@ func (s setting) isDuration() bool { return s.value.Type() == reflect.TypeFor[ti
 func (s setting) set(written string) error {
 	own, readsItself := s.value.Addr().Interface().(encoding.TextUnmarshaler)
 	if readsItself {
-		if err := own.UnmarshalText([]byte(written)); err != nil {
+		err := own.UnmarshalText([]byte(written))
+		if err != nil {
 			return fmt.Errorf("is wrong: %w", err)
 		}
 		return nil
@@ -121,7 +122,8 @@ func (s setting) setFromVariable(written string) error {
 			continue
 		}
 		value := reflect.New(s.value.Type().Elem()).Elem()
-		if err := (setting{s.path, s.tags, value}).set(item); err != nil {
+		err := (setting{s.path, s.tags, value}).set(item)
+		if err != nil {
 			return err
 		}
 		s.value.Set(reflect.Append(s.value, value))

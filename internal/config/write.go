@@ -130,7 +130,8 @@ func replace(file string, content []byte, mode fs.FileMode) error {
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), file)

@@ -18,10 +18,12 @@ func TestAmendKeepsWhatItDoesNotChange(t *testing.T) {
 		"only comments": "---\n# mine",
 	} {
 		file := filepath.Join(t.TempDir(), "huginn.yml")
-		if err := os.WriteFile(file, []byte(before), 0o644); err != nil {
+		err := os.WriteFile(file, []byte(before), 0o644)
+		if err != nil {
 			t.Fatal(err)
 		}
-		if err := Amend(file, Change{"model.name", "new"}, Change{"model.api_key", ""}, Change{"github.app_id", "17"}); err != nil {
+		err = Amend(file, Change{"model.name", "new"}, Change{"model.api_key", ""}, Change{"github.app_id", "17"})
+		if err != nil {
 			t.Fatal(name, err)
 		}
 		o, err := Load(file, variables{"HOME": "/home"}.get)
@@ -38,10 +40,12 @@ func TestAnAmendedValueReadsBack(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "new", "huginn.yml")
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.OneOf(rapid.StringMatching(`[ -~é]{1,12}`), rapid.SampledFrom([]string{"null", "~", "0x10", "true", "<<", "1e3", "! a"})).Draw(t, "value")
-		if err := Amend(file, Change{"github.webhook_secret", value}); err != nil {
+		err := Amend(file, Change{"github.webhook_secret", value})
+		if err != nil {
 			t.Fatal(err)
 		}
-		if o, err := Load(file, variables{"HOME": "/home"}.get); err != nil || o.GitHub.WebhookSecret != value {
+		o, err := Load(file, variables{"HOME": "/home"}.get)
+		if err != nil || o.GitHub.WebhookSecret != value {
 			t.Fatalf("got %q, %v", o.GitHub.WebhookSecret, err)
 		}
 	})
@@ -49,7 +53,8 @@ func TestAnAmendedValueReadsBack(t *testing.T) {
 
 func TestANewFileCanBeAddedToByHand(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "huginn.yml")
-	if err := errors.Join(Amend(file), Amend(file, Change{"model.name", "a"})); err != nil {
+	err := errors.Join(Amend(file), Amend(file, Change{"model.name", "a"}))
+	if err != nil {
 		t.Fatal(err)
 	}
 	got, _ := os.ReadFile(file)
@@ -60,15 +65,17 @@ func TestANewFileCanBeAddedToByHand(t *testing.T) {
 
 func TestSecretsComeFromFiles(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "secret")
-	if err := os.WriteFile(file, []byte("\ufeffhunter2\r\n"), 0o600); err != nil {
+	err := os.WriteFile(file, []byte("\ufeffhunter2\r\n"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	env := variables{"HOME": "/home", "HUGINN_MODEL_API_KEY_FILE": file, "HUGINN_GITHUB_PREVIOUS_WEBHOOK_SECRET_FILE": file}
-	if o, err := Load("", env.get); err != nil || o.Model.APIKey != "hunter2" || o.GitHub.PreviousWebhookSecret != "hunter2" {
+	o, err := Load("", env.get)
+	if err != nil || o.Model.APIKey != "hunter2" || o.GitHub.PreviousWebhookSecret != "hunter2" {
 		t.Errorf("got %+v, %v", o, err)
 	}
 	env["HUGINN_MODEL_API_KEY"], env["HUGINN_DATABASE_URL_FILE"] = "x", "postgres://u:hunter2@host"
-	_, err := Load("", env.get)
+	_, err = Load("", env.get)
 	if err == nil || !strings.Contains(err.Error(), "both HUGINN_MODEL_API_KEY and") || !strings.Contains(err.Error(), "HUGINN_DATABASE_URL_FILE must be the path") || strings.Contains(err.Error(), "hunter2") {
 		t.Error(err)
 	}

@@ -107,7 +107,8 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 		return err
 	}
 	if p.Loop.Speaks() {
-		if err := e.addGuidance(&p.Context, trusted); err != nil {
+		err = e.addGuidance(&p.Context, trusted)
+		if err != nil {
 			return err
 		}
 		p.Model = e.Models.Name()
@@ -120,7 +121,8 @@ func (e *Engine) prepare(ctx context.Context, j *run.Journal, host stage.Host, r
 	}
 	p.Branch = j.Work.Branch
 	if p.Loop.Commits() {
-		if err := chooseBranch(ctx, j, host, repo, &p); err != nil {
+		err := chooseBranch(ctx, j, host, repo, &p)
+		if err != nil {
 			return err
 		}
 	}
@@ -215,7 +217,8 @@ func findCommits(ctx context.Context, task run.Task, repo *datadir.Repo, p *run.
 	if task.Pull == nil {
 		return nil
 	}
-	if err := repo.Need(ctx, task.Pull.Head, task.Pull.QueuedOn); errors.Is(err, gitops.ErrNoSuchRef) {
+	err = repo.Need(ctx, task.Pull.Head, task.Pull.QueuedOn)
+	if errors.Is(err, gitops.ErrNoSuchRef) {
 		return run.Setback{
 			Cause:  run.Stopped,
 			Reason: "The pull request no longer holds the commit that the run was for.",

@@ -58,7 +58,8 @@ func (c recipeChoice) choose(ctx context.Context) (*run.Recipe, error) {
 	}
 	models := conversation.NewModels(j, c.engine.Models, c.host.Allowance)
 	policy := conversation.NewPolicy(j, models, c.engine.Settings.Sandbox)
-	if err := environment.Search(ctx, j, c.repo, models, policy); err != nil {
+	err := environment.Search(ctx, j, c.repo, models, policy)
+	if err != nil {
 		return nil, err
 	}
 	if j.Search.Found != nil && c.engine.Experience != nil {

@@ -55,10 +55,11 @@ func (w *loopWorker) AfterInput(context.Context) error { return nil }
 // Listen records what the inbox holds, lets the worker act on it, and ends a run that has been told to.
 func (s *Session) Listen(ctx context.Context) error {
 	j := s.run
-	if err := j.Hear(ctx); err != nil {
+	err := j.Hear(ctx)
+	if err != nil {
 		return err
 	}
-	err := s.worker.AfterInput(ctx)
+	err = s.worker.AfterInput(ctx)
 	if err != nil || j.Halt == nil {
 		return err
 	}
@@ -81,7 +82,8 @@ func (s *Session) Drive(ctx context.Context) error {
 	if err != nil || j.Resting() {
 		return err
 	}
-	if err := j.Add(ctx, run.TakenUp{}); err != nil {
+	err = j.Add(ctx, run.TakenUp{})
+	if err != nil {
 		return err
 	}
 	for !j.Resting() {
@@ -93,7 +95,8 @@ func (s *Session) Drive(ctx context.Context) error {
 		if err != nil && !errors.Is(err, run.ErrPaused) {
 			return err
 		}
-		if err := s.Listen(ctx); err != nil {
+		err = s.Listen(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -143,7 +143,8 @@ func (t *Tree) Nearest(dir string, names ...string) string {
 func (t *Tree) JSON(file string, into any) {
 	content := t.Read(file)
 	var whole json.RawMessage
-	if err := json.Unmarshal(content, &whole); err != nil {
+	err := json.Unmarshal(content, &whole)
+	if err != nil {
 		t.Complain(file, err)
 		return
 	}

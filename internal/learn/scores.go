@@ -64,7 +64,8 @@ func (s Scores) countMissing(ctx context.Context, id string) error {
 			}
 			tallies = append(tallies, store.Tally{Of: ending, Version: score.Version, Counts: counts})
 		}
-		if err := s.tallies.Save(ctx, tallies); err != nil {
+		err := s.tallies.Save(ctx, tallies)
+		if err != nil {
 			return fmt.Errorf("store the tallies of runs: %w", err)
 		}
 	}
@@ -96,7 +97,8 @@ func (s Scores) Scorecard(ctx context.Context, filter score.Filter) (score.Card,
 
 // Scored gives each run that a filter chooses to add, in no order.
 func (s Scores) Scored(ctx context.Context, filter score.Filter, add func(score.Run)) error {
-	if err := s.CountAll(ctx); err != nil {
+	err := s.CountAll(ctx)
+	if err != nil {
 		return err
 	}
 	chosen := store.TallyFilter{Repos: filter.Repos, Model: filter.Model, Loop: filter.Loop, Since: filter.Since}
@@ -106,7 +108,8 @@ func (s Scores) Scored(ctx context.Context, filter score.Filter, add func(score.
 			State: row.State, Ending: row.Cause, Verdict: proof.Verdict(row.Verdict), Ended: row.At,
 			Tokens: row.Tokens, Cost: row.Cost, Opened: row.Opened, Identity: row.Identity,
 		}
-		if err := json.Unmarshal(row.Counts, &r.Tally); err != nil {
+		err := json.Unmarshal(row.Counts, &r.Tally)
+		if err != nil {
 			return fmt.Errorf("read the tally of run %s: %w", r.ID, err)
 		}
 		// What became of a pull request says nothing about a run that only reviewed it.

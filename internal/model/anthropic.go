@@ -231,7 +231,8 @@ func (m *messages) take(data []byte) (string, error) {
 // add takes a whole message or an event, and returns the text that it adds.
 func (m *messages) add(data []byte) (string, error) {
 	var kind struct{ Type string }
-	if err := json.Unmarshal(data, &kind); err != nil {
+	err := json.Unmarshal(data, &kind)
+	if err != nil {
 		return "", err
 	}
 	switch kind.Type {
@@ -242,7 +243,8 @@ func (m *messages) add(data []byte) (string, error) {
 		return "", nil // they add nothing, and the SDK fails on the end of a call that was cut
 	}
 	var event anthropic.MessageStreamEventUnion
-	if err := event.UnmarshalJSON(data); err != nil {
+	err = event.UnmarshalJSON(data)
+	if err != nil {
 		return "", err
 	}
 	if event.Usage.InputTokens > 0 { // gateways only know the prompt's size at the end

@@ -60,7 +60,8 @@ func TestAnthropicThinksAndCaches(t *testing.T) {
 		agent.Message{Role: agent.RoleTool, CallID: "toolu_1", Text: "1"},
 		user("Hurry."),
 	)
-	if _, err := m.Reply(t.Context(), request); err != nil {
+	_, err = m.Reply(t.Context(), request)
+	if err != nil {
 		t.Fatal(err)
 	}
 	holds(

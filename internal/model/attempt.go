@@ -63,7 +63,8 @@ func (m Model) target(ctx context.Context, host *host) target {
 // attempt asks one host once.
 func (m Model) attempt(ctx context.Context, host *host, request agent.Request, written form) (agent.Message, error) {
 	to := m.target(ctx, host)
-	if err := m.client.checkWindow(to); err != nil {
+	err := m.client.checkWindow(to)
+	if err != nil {
 		return agent.Message{}, err
 	}
 	if written.maxOutput > 0 {
@@ -81,7 +82,8 @@ func (m Model) attempt(ctx context.Context, host *host, request agent.Request, w
 	if err != nil {
 		return agent.Message{}, err
 	}
-	if err := m.checkNothingWasCut(ctx, to, sent, counted); err != nil {
+	err = m.checkNothingWasCut(ctx, to, sent, counted)
+	if err != nil {
 		return agent.Message{}, cmp.Or(lose(request, reply.Usage), err)
 	}
 	reply.ImagesLeftOut = hasImages(request) && !hasImages(sent)
@@ -103,7 +105,8 @@ func (m Model) exchange(ctx context.Context, to target, request agent.Request) (
 		}
 		return request.OnUsage(used())
 	}
-	if err := checkBudget(); err != nil {
+	err = checkBudget()
+	if err != nil {
 		return agent.Message{}, 0, err
 	}
 	began := false

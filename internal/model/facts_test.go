@@ -86,7 +86,8 @@ func TestOllamaIsGivenItsWindow(t *testing.T) {
 		_, _ = ask(t, models, "r", reply, agent.Message{Role: agent.RoleTool, CallID: "call_a", Text: "1"})
 		holds(t, s.last(), fmt.Sprintf(`"num_ctx":%d`, c.want), `"truncate":false,"shift":false`, `"thinking":"Hm."`,
 			`"arguments":{"path":"x"}`, `"tool_name":"read"`)
-		if got := models.For(t.Context(), "", "r", "plan/1").Profile.Window; got != c.want {
+		got := models.For(t.Context(), "", "r", "plan/1").Profile.Window
+		if got != c.want {
 			t.Errorf("%+v: the window is %d", c, got)
 		}
 	}
@@ -121,7 +122,8 @@ func TestOllamaMayBeSilentWhileItWritesACall(t *testing.T) {
 		t.Cleanup(mock.Close)
 		m := client(t, config.Model{URL: mock.URL, Stall: 20 * time.Millisecond}).Unasked()
 		m.Profile.API = api
-		if reply, err := m.Reply(t.Context(), after(1)); err != nil || len(reply.Calls) != 1 {
+		reply, err := m.Reply(t.Context(), after(1))
+		if err != nil || len(reply.Calls) != 1 {
 			t.Errorf("%s: got %+v, %v", api, reply, err)
 		}
 	}
@@ -149,7 +151,8 @@ func TestIdentities(t *testing.T) {
 		"other fp_1":   {model: "other", fingerprint: "fp_1"},
 		"m-2025-04-14": {model: "m-2025-04-14", fingerprint: "fp_1"},
 	} {
-		if got := identity(target{name: "m"}, reply); got != want {
+		got := identity(target{name: "m"}, reply)
+		if got != want {
 			t.Errorf("%+v gave %q", reply, got)
 		}
 	}
@@ -190,7 +193,8 @@ func TestPricesAndLimitsComeFromTheServer(t *testing.T) {
 
 func TestTheOutputLimitFitsTheWindow(t *testing.T) {
 	for prompt, want := range map[int]int{3000: 32_000, 24_000: 8000, 33_000: 5000} {
-		if got := (Profile{Window: 40_000, MaxOutput: 32_000}).outputLimit(prompt); got != want {
+		got := (Profile{Window: 40_000, MaxOutput: 32_000}).outputLimit(prompt)
+		if got != want {
 			t.Errorf("after %d tokens it is %d", prompt, got)
 		}
 	}
@@ -203,7 +207,8 @@ func TestLlamaCppGivesItsWindowBehindAnthropicsAPI(t *testing.T) {
 		"/props":     always(`{"default_generation_settings":{"n_ctx":9000}}`),
 	}.serve(t)
 	profiles := filepath.Join(t.TempDir(), "profiles.yml")
-	if err := os.WriteFile(profiles, []byte("- {match: plain, api: anthropic}\n"), 0o600); err != nil {
+	err := os.WriteFile(profiles, []byte("- {match: plain, api: anthropic}\n"), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	got := client(t, config.Model{URL: s.url, Profiles: profiles}).For(t.Context(), "", "r", "plan/1").Profile

@@ -88,7 +88,8 @@ func TestAPieceCostsTheSameHoweverLongTheReplyIs(t *testing.T) {
 		event := []byte(strings.Replace(piece, "word", strings.Repeat("word", 25), 1))
 		runtime.ReadMemStats(&before)
 		for range count {
-			if _, err := reply.take(event); err != nil {
+			_, err := reply.take(event)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -153,13 +153,14 @@ func TestServersAndTheirQuirks(t *testing.T) {
 				reply.Usage.Total() == 0 {
 				t.Fatalf("got %+v, %v", reply, err)
 			}
-			if _, err := ask(
+			_, err = ask(
 				t,
 				model,
 				"r",
 				reply,
 				agent.Message{Role: agent.RoleTool, CallID: reply.Calls[0].ID},
-			); err != nil ||
+			)
+			if err != nil ||
 				!strings.Contains(s.sent()[1], c.back) {
 				t.Errorf("%s is not in %s (%v)", c.back, s.sent()[1], err)
 			}
@@ -178,21 +179,23 @@ func TestBrokenCallsAreNeverRunOrReplayed(t *testing.T) {
 		canned{body: says(`<tool_call>{"name":"read","arguments":{"path":"cut sh`)},
 	)
 	c := client(t, config.Model{URL: s.url})
-	if reply, err := ask(
+	reply, err := ask(
 		t,
 		c,
 		"r",
-	); err != nil || reply.Calls != nil ||
+	)
+	if err != nil || reply.Calls != nil ||
 		!strings.Contains(reply.Text, "limit on output") {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 	broken, _ := ask(t, c, "r")
-	if _, err := ask(
+	_, err = ask(
 		t,
 		c,
 		"r",
 		broken,
-	); err != nil || len(broken.Calls) != 1 ||
+	)
+	if err != nil || len(broken.Calls) != 1 ||
 		!strings.Contains(s.sent()[2], `"arguments":"{}"`) {
 		t.Errorf("got %+v, %v, and sent %s", broken, err, s.sent()[2])
 	}
@@ -258,11 +261,12 @@ func TestRetryAfter(t *testing.T) {
 		}
 	}
 	s := serve(t, canned{status: 429, body: `{"retryDelay": "3600s"}`})
-	if _, err := ask(
+	_, err := ask(
 		t,
 		client(t, config.Model{URL: s.url, Patience: time.Minute}),
 		"r",
-	); !errors.As(err, new(*Failure)) ||
+	)
+	if !errors.As(err, new(*Failure)) ||
 		len(s.sent()) != 1 {
 		t.Errorf("a wait beyond all patience gave %v after %d requests", err, len(s.sent()))
 	}
@@ -285,7 +289,8 @@ func TestOwnProfilesRolesAndPrices(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "profiles.yml")
 	profile := "\uFEFF- match: cheap\r\n  no_stream: true\r\n  temperature: 0\r\n  token_parameter: max_completion_tokens\r\n  max_output: 7\r\n  input_price: 2\r\n  cached_price: 1\r\n  output_price: 10\r\n"
-	if err := os.WriteFile(file, []byte(profile), 0o600); err != nil {
+	err := os.WriteFile(file, []byte(profile), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	s := serve(

@@ -61,10 +61,11 @@ func (m Model) post(ctx context.Context, to target, api dialect, body []byte, ta
 			return broken(ctx, err)
 		case data != nil:
 			began = true
-			if err := refusal(http.StatusOK, nil, data); err != nil {
+			err := refusal(http.StatusOK, nil, data)
+			if err != nil {
 				return err
 			}
-			err := take(data)
+			err = take(data)
 			if err != nil || string(data) == endMark {
 				return err
 			}

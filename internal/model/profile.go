@@ -52,7 +52,8 @@ func loadProfiles(path string) ([]Profile, error) {
 				err,
 			)
 		}
-		if err := config.Decode(path, data, &own); err != nil {
+		err = config.Decode(path, data, &own)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -255,7 +255,8 @@ func TestCountsThatLeaveOutTheCacheAreNoCut(t *testing.T) {
 	s := all.serve(t)
 	m := modelOn(t, s, "")
 	for _, tokens := range []int{7000, 8000, 9000} {
-		if _, err := m.Reply(t.Context(), after(tokens)); err != nil {
+		_, err := m.Reply(t.Context(), after(tokens))
+		if err != nil {
 			t.Error(err)
 		}
 	}

@@ -52,7 +52,8 @@ func TestATagThatIsOnlyMentionedEndsNoThought(t *testing.T) {
 		"The parser misses `</think>` at the end.",
 		"<function=read><parameter=path>a</think>b</parameter></function>",
 	} {
-		if got := withoutThoughts(said); got != said {
+		got := withoutThoughts(said)
+		if got != said {
 			t.Errorf("%q became %q", said, got)
 		}
 	}
@@ -129,7 +130,8 @@ func TestARefusedLimitOnOutputIsLowered(t *testing.T) {
 		}}.serve(t)
 		m := modelOn(t, s, "deepseek-v3")
 		for range 2 {
-			if _, err := m.Reply(t.Context(), agent.Request{Messages: []agent.Message{user("Go.")}}); err != nil {
+			_, err := m.Reply(t.Context(), agent.Request{Messages: []agent.Message{user("Go.")}})
+			if err != nil {
 				t.Errorf("%s: %v", words, err)
 			}
 		}

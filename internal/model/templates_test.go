@@ -50,7 +50,8 @@ func TestChatTemplatesTakeALongRun(t *testing.T) {
 			requests := longRun(t, filepath.Base(template))
 			python := exec.CommandContext(t.Context(), "python3", "-c", render, template)
 			python.Stdin = strings.NewReader(strings.Join(requests, "\n"))
-			if said, err := python.CombinedOutput(); err != nil {
+			said, err := python.CombinedOutput()
+			if err != nil {
 				t.Fatalf("%v\n%s", err, said)
 			}
 			t.Log(len(requests), "requests")

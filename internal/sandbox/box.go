@@ -86,7 +86,8 @@ func (b *Box) Beside(name string) (*Box, error) {
 func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir string, writable bool) (*Box, error) {
 	own := func(name string) string { return filepath.Join(ownDir, name) }
 	for _, dir := range []string{options.Cache.Dir, own("scratch"), own("home"), own("shm"), own("layer"), own("layer-work")} {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
+		err := os.MkdirAll(dir, 0o700)
+		if err != nil {
 			return nil, fmt.Errorf("prepare the sandbox: %w", err)
 		}
 	}
@@ -108,7 +109,8 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 	case s.layers:
 		cache.lower = options.Cache.Dir
 	default:
-		if err := linkLayer(cache.Host, shared); err != nil {
+		err := linkLayer(cache.Host, shared)
+		if err != nil {
 			return nil, fmt.Errorf("prepare the sandbox's cache: %w", err)
 		}
 		b.mounts = append(b.mounts, mount{Folder: shared})
@@ -117,7 +119,8 @@ func (s *Sandbox) open(workspace *gitops.Workspace, options Options, ownDir stri
 	for _, name := range workspace.GitPaths() {
 		b.mounts = append(b.mounts, mount{Folder: at(filepath.Join(workspace.Root(), name), path.Join(rootDir, name))})
 	}
-	if err := b.addLayers(); err != nil {
+	err := b.addLayers()
+	if err != nil {
 		return nil, fmt.Errorf("prepare the sandbox's layers: %w", err)
 	}
 	if options.Deps.Dir != "" {

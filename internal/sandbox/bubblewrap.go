@@ -46,7 +46,8 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 	works := func(extra ...string) error {
 		return try(ctx, []string{}, slices.Concat(t.isolation, t.machine, extra, []string{"/bin/sh", "-c", ":"})...)
 	}
-	if err := works(); err != nil {
+	err = works()
+	if err != nil {
 		return fmt.Errorf(
 			"%w; it needs unprivileged user namespaces: on Ubuntu, allow them with an AppArmor profile for bwrap, "+
 				"and in a container, use a seccomp profile that permits them",
@@ -59,7 +60,8 @@ func (t *bubblewrap) probe(ctx context.Context, s *Sandbox) error {
 
 func (t *bubblewrap) confine(b *Box, l *launch) error {
 	ownEtc := filepath.Join(b.own, "etc")
-	if err := t.etc.write(ownEtc); err != nil {
+	err := t.etc.write(ownEtc)
+	if err != nil {
 		return fmt.Errorf("prepare the sandbox's /etc: %w", err)
 	}
 	// These come first, since a toolchain may be mounted below them.

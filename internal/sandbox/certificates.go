@@ -29,7 +29,8 @@ func (b *Box) Trust(authority []byte) (env []string, err error) {
 		certificates, _ := os.ReadFile(source) // most are not there
 		bundle = slices.Concat(bundle, []byte("\n"), certificates)
 	}
-	if err := os.WriteFile(filepath.Join(b.Scratch.Host, name), bundle, 0o600); err != nil {
+	err = os.WriteFile(filepath.Join(b.Scratch.Host, name), bundle, 0o600)
+	if err != nil {
 		return nil, fmt.Errorf("give the sandbox its certificates: %w", err)
 	}
 	return env, nil

@@ -27,7 +27,8 @@ func TestLandlockIsNeverChosenForRoot(t *testing.T) {
 
 func TestPodmanIsOnlyUsedWhenTheTierIsNamed(t *testing.T) {
 	programs := t.TempDir()
-	if err := os.WriteFile(filepath.Join(programs, "podman"), []byte("#!/bin/sh\n"), 0o755); err != nil {
+	err := os.WriteFile(filepath.Join(programs, "podman"), []byte("#!/bin/sh\n"), 0o755)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", programs)

@@ -45,15 +45,18 @@ func execConfined(o orders, args []string) error {
 		landlock.RWFiles,
 	)
 	// Version 6 is the first that keeps signals within the sandbox.
-	if err := landlock.V6.Restrict(rules...); err != nil {
+	err := landlock.V6.Restrict(rules...)
+	if err != nil {
 		return err
 	}
 	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+	err = unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
+	if err != nil {
 		return fmt.Errorf("drop capabilities: %w", err)
 	}
 	// With no new privileges, not even root gets its capabilities back from an exec.
-	if err := seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Policy: systemCalls(o.Port != 0)}); err != nil {
+	err = seccomp.LoadFilter(seccomp.Filter{NoNewPrivs: true, Policy: systemCalls(o.Port != 0)})
+	if err != nil {
 		return fmt.Errorf("filter system calls: %w", err)
 	}
 	return syscall.Exec(args[0], args, os.Environ())

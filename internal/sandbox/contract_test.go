@@ -132,7 +132,8 @@ func (h host) work(t *testing.T, tier string) {
 		scripts = append(scripts, `test "$(cargo)" = whole`)
 	}
 	for _, script := range scripts {
-		if out, result := shell(t, box, script); result.ExitCode != 0 {
+		out, result := shell(t, box, script)
+		if result.ExitCode != 0 {
 			t.Errorf("%s: exit %d: %s", script, result.ExitCode, out)
 		}
 	}
@@ -169,14 +170,17 @@ func (h host) reach(t *testing.T, tier string) {
 		"signal Huginn":             fmt.Sprint("kill -0 ", os.Getpid()),
 		"reach Huginn's limits":     fmt.Sprintf(`python3 -c "import resource; resource.prlimit(%d, resource.RLIMIT_CORE)"`, os.Getpid()),
 	} {
-		if out, err := exec.CommandContext(t.Context(), "sh", "-c", script).CombinedOutput(); err != nil {
+		out, err := exec.CommandContext(t.Context(), "sh", "-c", script).CombinedOutput()
+		if err != nil {
 			t.Errorf("even without a sandbox, a command cannot %s: %v: %s", name, err, out)
 		}
-		if out, result := shell(t, box, script); result.ExitCode == 0 || result.ExitCode == sandbox.NotFound {
-			t.Errorf("a command could %s, or did not try: %s", name, out)
+		said, result := shell(t, box, script)
+		if result.ExitCode == 0 || result.ExitCode == sandbox.NotFound {
+			t.Errorf("a command could %s, or did not try: %s", name, said)
 		}
 	}
-	if out, _ := shell(t, box, "grep CapEff /proc/self/status"); !strings.HasSuffix(out, "\t0000000000000000\n") {
+	out, _ := shell(t, box, "grep CapEff /proc/self/status")
+	if !strings.HasSuffix(out, "\t0000000000000000\n") {
 		t.Errorf("a command has capabilities: %s", out)
 	}
 }
@@ -237,7 +241,8 @@ func (h host) limits(t *testing.T, tier string) {
 		"for i in 1 2 3; do head -c 5000000 /dev/zero > $TMPDIR/$i; done; sleep 60":                                                  "past 10 MB",
 	} {
 		// In a container the kernel stops what takes too much memory, and says nothing.
-		if out, result := shell(t, box, "rm -f $TMPDIR/?; "+script); result.ExitCode == 0 || !strings.Contains(out, want) && tier != sandbox.Container {
+		out, result := shell(t, box, "rm -f $TMPDIR/?; "+script)
+		if result.ExitCode == 0 || !strings.Contains(out, want) && tier != sandbox.Container {
 			t.Errorf("%s: exit %d: %s", script, result.ExitCode, out)
 		}
 	}
@@ -250,8 +255,9 @@ func (h host) limits(t *testing.T, tier string) {
 	}
 	// The kernel refuses a process, or else the watch kills them all.
 	box = h.open(t, tier, func(s *config.Sandbox) { s.Processes = 30 })
-	if out, result := shell(t, box, "for i in $(seq 60); do (sleep 60 &) || exit 1; done; sleep 60"); result.ExitCode == 0 || !strings.Contains(out, "fork") && !strings.Contains(out, "30 processes") {
-		t.Errorf("too many processes: exit %d: %s", result.ExitCode, out)
+	told, forked := shell(t, box, "for i in $(seq 60); do (sleep 60 &) || exit 1; done; sleep 60")
+	if forked.ExitCode == 0 || !strings.Contains(told, "fork") && !strings.Contains(told, "30 processes") {
+		t.Errorf("too many processes: exit %d: %s", forked.ExitCode, told)
 	}
 }
 
@@ -264,7 +270,8 @@ func (h host) ending(t *testing.T, tier string) {
 		if err != nil || result.TimedOut != (script != leave) {
 			t.Fatalf("%s: got %+v, %v", script, result, err)
 		}
-		if _, result := shell(t, box, "flock -w 60 $TMPDIR/held true"); result.ExitCode != 0 {
+		_, locked := shell(t, box, "flock -w 60 $TMPDIR/held true")
+		if locked.ExitCode != 0 {
 			t.Errorf("%s: a process outlived its command", script)
 		}
 	}

@@ -26,7 +26,8 @@ func (t *landlockTier) probe(ctx context.Context, s *Sandbox) error {
 	if err != nil {
 		return err
 	}
-	if err := try(ctx, []string{}, args...); err != nil {
+	err = try(ctx, []string{}, args...)
+	if err != nil {
 		return fmt.Errorf("%w; it needs Linux 6.12 or later with Landlock on", err)
 	}
 	return nil

@@ -93,7 +93,8 @@ func (b *Box) listen(socket string, l *launch) (listener net.Listener, port int,
 		}
 		return listener, l.port, err
 	}
-	if err := b.help(l, orders{Reach: []relay{{socketPath, relayPort}}}); err != nil {
+	err = b.help(l, orders{Reach: []relay{{socketPath, relayPort}}})
+	if err != nil {
 		return nil, 0, err
 	}
 	l.mounts = append(l.mounts, mount{Folder: Folder{socket, socketPath}})

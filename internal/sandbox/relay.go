@@ -70,7 +70,8 @@ func forward(listener net.Listener, dial func() (net.Conn, error)) {
 
 func runBesideRelays(o orders, args []string) error {
 	for _, r := range o.Reach {
-		if err := r.reach(); err != nil {
+		err := r.reach()
+		if err != nil {
 			return err
 		}
 	}

@@ -112,11 +112,13 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 		l.args = append([]string{"sh", "-c", b.servicesScript(), "sh"}, l.args...)
 	}
 	if command.Dials {
-		if err := b.help(l, orders{Peer: true}); err != nil {
+		err := b.help(l, orders{Peer: true})
+		if err != nil {
 			return Result{}, err
 		}
 	}
-	if err := b.joinServers(l, command); err != nil {
+	err := b.joinServers(l, command)
+	if err != nil {
 		return Result{}, err
 	}
 	if command.Proxy != nil {
@@ -127,7 +129,8 @@ func (b *Box) Run(ctx context.Context, command Command) (Result, error) {
 		defer endpoint.close()
 		l.env = append(l.env, endpoint.env...)
 	}
-	if err := b.sandbox.tier.confine(b, l); err != nil {
+	err = b.sandbox.tier.confine(b, l)
+	if err != nil {
 		return Result{}, err
 	}
 	return b.start(ctx, l, command)

@@ -68,19 +68,22 @@ func TestWritesToACacheStayInTheLayer(t *testing.T) {
 func TestCancellationIsAnErrorAndAMissingProgramIsNot(t *testing.T) {
 	t.Parallel()
 	_, box := sandboxtest.Open(t, sandboxtest.Files{"a": ""})
-	if result, err := box.Run(t.Context(), sandbox.Command{Args: []string{"no-such-program"}, Timeout: time.Minute}); err != nil || result.ExitCode != 127 {
+	result, err := box.Run(t.Context(), sandbox.Command{Args: []string{"no-such-program"}, Timeout: time.Minute})
+	if err != nil || result.ExitCode != 127 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(100*time.Millisecond, cancel)
-	if _, err := box.Run(ctx, sandbox.Command{Args: []string{"sleep", "600"}, Timeout: time.Hour}); !errors.Is(err, context.Canceled) {
+	_, err = box.Run(ctx, sandbox.Command{Args: []string{"sleep", "600"}, Timeout: time.Hour})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestWithoutBubblewrapTheErrorSaysHowToGetIt(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := sandbox.New(t.Context(), sandboxtest.Settings); err == nil || !strings.Contains(err.Error(), "apt-get install bubblewrap") {
+	_, err := sandbox.New(t.Context(), sandboxtest.Settings)
+	if err == nil || !strings.Contains(err.Error(), "apt-get install bubblewrap") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -21,7 +21,8 @@ func examine(t *testing.T, w *World, env Env, repo string, wanted ...string) {
 	t.Helper()
 	printed, said, code := w.Run("", env, "doctor", "--json", "--repo", repo)
 	var findings []doctor.Finding
-	if err := json.Unmarshal([]byte(printed), &findings); err != nil || code != 1 {
+	err := json.Unmarshal([]byte(printed), &findings)
+	if err != nil || code != 1 {
 		t.Fatalf("exit %d, %v: %s%s", code, err, printed, said)
 	}
 	lacks(t, printed, "hunter2")
@@ -89,7 +90,8 @@ func TestInitWritesWhatItFinds(t *testing.T) {
 	Must(t, os.Symlink(outside, filepath.Join(clone, ".huginn/config.schema.json")))
 	_, said, code := w.Run(filepath.Join(clone, "web"), Env{"HUGINN_WORKERS": "wrong"}, "init")
 	same(t, "the exit code, with "+said, code, 0)
-	if _, err := os.Stat(outside); err == nil {
+	_, err := os.Stat(outside)
+	if err == nil {
 		t.Error("init wrote through a link")
 	}
 	written, err := os.ReadFile(filepath.Join(clone, ".huginn/config.yml"))

@@ -52,7 +52,8 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 	if err != nil {
 		return none, err
 	}
-	if settings, err := repo.Settings(ctx, w.Settings); err != nil || !settings.Memory.Enabled { // as they are now
+	settings, err := repo.Settings(ctx, w.Settings)
+	if err != nil || !settings.Memory.Enabled { // as they are now
 		return none, err
 	}
 	merge, err := w.intake.Merge(ctx, repo, r.Pull)
@@ -68,7 +69,8 @@ func (w *worker) gather(ctx context.Context, r *run.Run) (none memory.Evidence, 
 		return none, err
 	}
 	defer checkout.Close()
-	if err := checkout.Need(ctx, merge.Base, merge.Head, merge.Commit); err != nil {
+	err = checkout.Need(ctx, merge.Base, merge.Head, merge.Commit)
+	if err != nil {
 		return none, err
 	}
 	return memory.Gather(ctx, checkout.Mirror, r.Task.Repo, merge, journal)

@@ -30,7 +30,8 @@ func TestMapInAClone(t *testing.T) {
 
 	printed, said, code := w.Run(filepath.Join(clone, "new"), bare, "map", "--json", "--about", "ranges.py:6")
 	var found struct{ Definitions []struct{ Path, Name string } }
-	if err := json.Unmarshal([]byte(printed), &found); err != nil || code != 0 {
+	err := json.Unmarshal([]byte(printed), &found)
+	if err != nil || code != 0 {
 		t.Fatalf("exit %d, %v: %s%s", code, err, printed, said)
 	}
 	same(t, "the first definition", found.Definitions[0].Path+" "+found.Definitions[0].Name, "ranges.py width")

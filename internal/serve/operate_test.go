@@ -96,7 +96,8 @@ func TestABackupMovesAWaitingRunThroughAPrivateClusterAndOn(t *testing.T) {
 	external := Env{"HUGINN_DATABASE_URL": pgtest.URL(t)}
 	for _, damaged := range [][]byte{nil, []byte("SELECT 1"), whole[:len(whole)/2], whole[:len(whole)-3]} {
 		Must(t, os.WriteFile(first, damaged, 0o600))
-		if _, said, code := w.Run("", external, "restore", first); code != 2 || !strings.Contains(said, "backup") {
+		_, said, code := w.Run("", external, "restore", first)
+		if code != 2 || !strings.Contains(said, "backup") {
 			t.Errorf("restoring %d bytes: exit %d: %s", len(damaged), code, said)
 		}
 	}

@@ -120,7 +120,8 @@ func TestAForksLinterRunsInTheSandboxAndItsSettingsDoNotCount(t *testing.T) {
 	w.Ends(1, run.Done)
 	holds(t, lastShown(t, w, "review"), "min(max(", "ranges.py:2: the linter ran", "Mind the bounds.", "Python:")
 	lacks(t, lastShown(t, w, "review"), "Rust:")
-	if _, err := os.Stat(marker); err == nil {
+	_, err := os.Stat(marker)
+	if err == nil {
 		t.Error("the linter wrote outside the sandbox")
 	}
 	shared, _ := filepath.Glob(filepath.Join(w.Env["HUGINN_DATA_DIR"], "repositories/*/[cs][ae][ct]*")) // cache or setup

@@ -17,7 +17,8 @@ import (
 func scorecard(t *testing.T, w *World) (card score.Card) {
 	t.Helper()
 	printed, complaint, _ := w.Run("", nil, "runs", "analyze", "--json", "--repo", "example/ranges", "--days", "1")
-	if err := json.Unmarshal([]byte(printed), &card); err != nil {
+	err := json.Unmarshal([]byte(printed), &card)
+	if err != nil {
 		t.Fatalf("%v: %s", err, complaint)
 	}
 	return card

@@ -32,7 +32,8 @@ func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	b.Follow("button")
 	b.Follow("#create")
 	b.Sees("h1", "Choose a model")
-	if _, err := end(true); err == nil {
+	_, err := end(true)
+	if err == nil {
 		t.Error("an unfinished set-up succeeded")
 	}
 
@@ -42,7 +43,7 @@ func TestAnInterruptedSetupGoesOnAndPolls(t *testing.T) {
 	b.Fill("url", w.Model.Env()["HUGINN_MODEL_URL"], "name", "scripted", "key", standin.ModelKey)
 	b.Follow("button")
 	b.Press("#install")
-	_, err := end(false)
+	_, err = end(false)
 	Must(t, err)
 	written, err := os.ReadFile(filepath.Join(settings, "huginn.yml"))
 	Must(t, err)

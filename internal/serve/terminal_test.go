@@ -27,7 +27,8 @@ func TestFixVerifyAndReviewInAClone(t *testing.T) {
 	Must(t, os.WriteFile(filepath.Join(clone, "README.md"), []byte("unsaved\n"), 0o644))
 	printed, progress, code := w.Run(clone, nil, "fix", "--json", "clamp lets large values through")
 	var outcome struct{ State, Branch string }
-	if err := json.Unmarshal([]byte(printed), &outcome); err != nil || code != 0 || outcome.State != "done" {
+	err := json.Unmarshal([]byte(printed), &outcome)
+	if err != nil || code != 0 || outcome.State != "done" {
 		t.Fatalf("exit %d, %v: %s%s", code, err, printed, progress)
 	}
 	holds(t, progress, "uncommitted changes are left out", "Phase 1 of 1")

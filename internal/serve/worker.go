@@ -61,7 +61,8 @@ func (s Service) newWorker(ctx context.Context) (w *worker, err error) {
 	if s.Role == All && s.Settings.GitHub.Poll == 0 {
 		problems = append(problems, s.Settings.CheckWebhook())
 	}
-	if err := errors.Join(problems...); err != nil {
+	err = errors.Join(problems...)
+	if err != nil {
 		return nil, err
 	}
 	w = &worker{Service: s, engine: engine.Engine{Settings: s.Settings, Log: s.Log}, meters: newMeters()}

@@ -288,7 +288,8 @@ func (g *GitHub) issueRoutes(mux *http.ServeMux) {
 		if err != nil {
 			return nil, err
 		}
-		if err := fits(in.Body); err != nil {
+		err = fits(in.Body)
+		if err != nil {
 			return nil, err
 		}
 		comment := c.add(&c.comments, issue.Number, c.by, in)

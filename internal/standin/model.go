@@ -44,7 +44,8 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		Role    string
 		Content json.RawMessage
 	}
-	if err := json.Unmarshal(data, &sent); err != nil {
+	err := json.Unmarshal(data, &sent)
+	if err != nil {
 		return err
 	}
 	m.Role = sent.Role
@@ -55,7 +56,7 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		Text  string
 		Image struct{ URL string } `json:"image_url"`
 	}
-	err := json.Unmarshal(sent.Content, &parts)
+	err = json.Unmarshal(sent.Content, &parts)
 	for _, part := range parts {
 		m.Content += part.Text
 		if part.Image.URL != "" {

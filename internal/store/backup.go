@@ -159,7 +159,8 @@ func fill(ctx context.Context, tx pgx.Tx, in *bufio.Reader) (rows int64, err err
 	if err != nil {
 		return 0, err
 	}
-	if err := claimEmpty(ctx, tx); err != nil {
+	err = claimEmpty(ctx, tx)
+	if err != nil {
 		return 0, err
 	}
 	for {

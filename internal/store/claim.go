@@ -50,7 +50,8 @@ func (c claim) take(ctx context.Context, tx pgx.Tx) (Lease, error) {
 		return Lease{}, Later(sweepInterval)
 	}
 	if c.purpose == Drive && !terminal {
-		if err := c.checkRoom(ctx, tx); err != nil {
+		err := c.checkRoom(ctx, tx)
+		if err != nil {
 			return Lease{}, err
 		}
 	}

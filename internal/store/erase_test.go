@@ -36,19 +36,23 @@ func TestErasingTakesOneRepositorysPastAndNothingElse(t *testing.T) {
 		meant bool
 		want  store.Erased
 	}{{false, all}, {true, all}, {true, store.Erased{Kept: 3}}} {
-		if got, err := s.Erase(ctx, shop, step.meant); err != nil || got != step.want {
+		got, err := s.Erase(ctx, shop, step.meant)
+		if err != nil || got != step.want {
 			t.Errorf("erasure %d: got %+v, want %+v: %v", i, got, step.want, err)
 		}
 	}
-	if kept, err := s.Recipes.KeptRecipe(ctx, st.Task(1).Repo); err != nil || kept != nil {
+	kept, err := s.Recipes.KeptRecipe(ctx, st.Task(1).Repo)
+	if err != nil || kept != nil {
 		t.Errorf("the erased repository has the recipe %+v: %v", kept, err)
 	}
 	s.must(s.Recipes.DropRecipe(ctx, elsewhere.Repo, run.Recipe{Setup: []string{"an earlier one"}}))
-	if kept, err := s.Recipes.KeptRecipe(ctx, elsewhere.Repo); err != nil || kept == nil {
+	recipe, err := s.Recipes.KeptRecipe(ctx, elsewhere.Repo)
+	if err != nil || recipe == nil {
 		t.Errorf("the other repository has lost its recipe: %v", err)
 	}
 	s.wants(score.Filter{}, "3 runs, 2 of 3 (67%) proven, - merged, - reverted, 0 tokens each, map[gave_up:1], 0 back")
-	if got, err := s.Erase(ctx, store.RepoOf(elsewhere.Repo), false); err != nil || got != (store.Erased{Facts: 1, Promotions: 1, Runs: 1}) {
+	got, err := s.Erase(ctx, store.RepoOf(elsewhere.Repo), false)
+	if err != nil || got != (store.Erased{Facts: 1, Promotions: 1, Runs: 1}) {
 		t.Errorf("the other repository has %+v: %v", got, err)
 	}
 }

@@ -123,7 +123,8 @@ func (l *Ledger) UnfinishedBefore(ctx context.Context, repo int64, before time.T
 func (l *Ledger) LastChat(ctx context.Context, clone string) (Row, error) {
 	var id string
 	const last = `SELECT id FROM runs WHERE ` + inClone + ` AND loop = $1 AND repo = $2 AND steps > 0 ORDER BY updated_at DESC LIMIT 1`
-	if err := l.pool.QueryRow(ctx, last, loop.Chat, text.Clean(clone)).Scan(&id); err != nil {
+	err := l.pool.QueryRow(ctx, last, loop.Chat, text.Clean(clone)).Scan(&id)
+	if err != nil {
 		return Row{}, notFound(err)
 	}
 	return l.Run(ctx, id)

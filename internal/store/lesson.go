@@ -36,7 +36,8 @@ func (l Lesson) Event() run.Learnt {
 // learnt once.
 func (l *Leases) Learn(ctx context.Context, id string, study func(context.Context, Lease) (Lesson, error)) error {
 	var state run.State
-	if err := l.pool.QueryRow(ctx, `SELECT state FROM runs WHERE id = $1`, id).Scan(&state); err != nil {
+	err := l.pool.QueryRow(ctx, `SELECT state FROM runs WHERE id = $1`, id).Scan(&state)
+	if err != nil {
 		return err
 	} else if !state.Over() { // holding it now would hold up its ending
 		return Later(2 * time.Second)
@@ -53,7 +54,8 @@ func (l *Leases) Learn(ctx context.Context, id string, study func(context.Contex
 		defer cancel()
 		return pgx.BeginFunc(ctx, l.pool, func(tx pgx.Tx) error {
 			lease.Storage = &writer{inbox: l.inbox, queue: l.queue, db: tx, id: id, epoch: lease.epoch}
-			if err := lease.Add(ctx, lesson.Event()); err != nil {
+			err := lease.Add(ctx, lesson.Event())
+			if err != nil {
 				return err
 			}
 			return teach(ctx, tx, RepoOf(lease.Task.Repo), lesson)

@@ -54,7 +54,8 @@ func TestAFixLeavesTheLastPlaceUnderACapToAReview(t *testing.T) {
 			t.Errorf("with %+v, the fix took the place", caps)
 		}
 		for _, id := range []string{review, fix} {
-			if err := s.Leases.Drive(t.Context(), id, caps, finish); err != nil {
+			err := s.Leases.Drive(t.Context(), id, caps, finish)
+			if err != nil {
 				t.Errorf("with %+v, in its turn: %v", caps, err)
 			}
 		}

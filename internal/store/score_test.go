@@ -88,7 +88,8 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 	s.play(st.Task(4), "small", 0, work)   // it has not ended
 	s.must(s.Pulls.SetReverted(ctx, 5, 2)) // events come in any order
 	s.must(s.Pulls.SetFate(ctx, 5, 2, store.Merged))
-	if row, err := s.Ledger.Run(ctx, failed); err != nil || row.Diagnosis != string(score.Regression) {
+	row, err := s.Ledger.Run(ctx, failed)
+	if err != nil || row.Diagnosis != string(score.Regression) {
 		t.Errorf("the run is tagged %q: %v", row.Diagnosis, err)
 	}
 	s.wants(score.Filter{}, "4 runs, 2 of 3 (67%) proven, 1 of 1 (100%) merged, 1 of 1 (100%) reverted, 300 tokens each, map[regression:1], 2 back")
@@ -112,7 +113,8 @@ func TestTheScorecardFollowsRetriesAndOutlastsJournals(t *testing.T) {
 	s.must(s.Exec(ctx, `DELETE FROM tallies`))
 	s.must(s.scores.CountAll(ctx))
 	s.must(s.Prune(ctx, config.Keep{}))
-	if records, err := s.Journals.Records(ctx, failed); err != nil || len(records) > 0 {
+	records, err := s.Journals.Records(ctx, failed)
+	if err != nil || len(records) > 0 {
 		t.Fatalf("%d events are left: %v", len(records), err)
 	}
 	s.wants(score.Filter{}, after)

@@ -51,7 +51,8 @@ func Open(ctx context.Context, settings config.Operator, log *slog.Logger) (*Sto
 	if err != nil {
 		return nil, err
 	}
-	if err := s.migrate(ctx); err != nil {
+	err = s.migrate(ctx)
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	inserter, err := river.NewClient(riverpgxv5.New(s.pool), &river.Config{Logger: log, FetchCooldown: fetchCooldown})
@@ -89,7 +90,8 @@ func dial(ctx context.Context, settings config.Operator) (*Store, error) {
 		}
 		url = s.private.URL()
 	}
-	if err := s.connect(ctx, url, settings.Workers); err != nil {
+	err := s.connect(ctx, url, settings.Workers)
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

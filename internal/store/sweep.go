@@ -45,7 +45,8 @@ func (q *Queue) sweep(ctx context.Context) error {
 // the database for a moment, and would drop a model call that is paid for.
 func (q *Queue) replace(ctx context.Context, tx pgx.Tx, lost *rivertype.JobRow) error {
 	var args jobArgs
-	if err := json.Unmarshal(lost.EncodedArgs, &args); err != nil {
+	err := json.Unmarshal(lost.EncodedArgs, &args)
+	if err != nil {
 		return err
 	}
 	return q.enqueue(ctx, tx, args.JobKind, args.Key)

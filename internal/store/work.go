@@ -56,7 +56,8 @@ func (q *Queue) Work(ctx context.Context, capacity Capacity, do func(context.Con
 	if err != nil {
 		return err
 	}
-	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
+	err = client.Start(context.WithoutCancel(ctx))
+	if err != nil {
 		return fmt.Errorf("start the queue: %w", err)
 	}
 	leave := q.register(ctx, capacity.Labels)

@@ -36,14 +36,17 @@ func (w *writer) Append(ctx context.Context, record run.Record, after *run.Run) 
 		return w.write(ctx, w.db, record, after)
 	}
 	return pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error {
-		if err := w.write(ctx, tx, record, after); err != nil {
+		err := w.write(ctx, tx, record, after)
+		if err != nil {
 			return err
 		}
-		if err := noteUses(ctx, tx, after); err != nil {
+		err = noteUses(ctx, tx, after)
+		if err != nil {
 			return err
 		}
 		if woke {
-			if err := w.queue.enqueue(ctx, tx, Drive, w.id); err != nil {
+			err := w.queue.enqueue(ctx, tx, Drive, w.id)
+			if err != nil {
 				return err
 			}
 		}

@@ -45,8 +45,9 @@ func checkCleaning(t rapid.TB, s string, limit int) {
 	) {
 		t.Errorf("Terminal gives %q", got)
 	}
-	if got := Line(s, limit); utf8.RuneCountInString(got) > max(limit, 0) || strings.Contains(got, "\n") {
-		t.Errorf("Line gives %q", got)
+	line := Line(s, limit)
+	if utf8.RuneCountInString(line) > max(limit, 0) || strings.Contains(line, "\n") {
+		t.Errorf("Line gives %q", line)
 	}
 	whole, got := Clean(s), Cut(s, limit)
 	if len(got) > max(limit, 0) || len(whole) <= limit && got != whole {

@@ -40,7 +40,8 @@ func (t backgroundTools) startServer() agent.Tool {
 		if a.Port < firstPort || a.Port > lastPort {
 			return agent.Result{}, agent.Refuse("start_server refused: give a port from %d to %d.", firstPort, lastPort)
 		}
-		if err := t.admit(ctx, "start_server", a.Command); err != nil {
+		err := t.admit(ctx, "start_server", a.Command)
+		if err != nil {
 			return agent.Result{}, err
 		}
 		t.stop(a.Port)

@@ -60,7 +60,8 @@ func (k *Kit) write(ctx context.Context, files map[string][]byte, lenient bool) 
 
 // revise checks one file of several.
 func (k *Kit) revise(ctx context.Context, given string, after []byte) (r revision, err error) {
-	if err := checkFileName(given); err != nil {
+	err = checkFileName(given)
+	if err != nil {
 		return r, err
 	}
 	if after == nil {
@@ -94,13 +95,15 @@ func (k *Kit) apply(deletions, writes []revision) (err error) {
 	var asides []place
 	for _, r := range deletions {
 		aside := r.file.temporary()
-		if err := r.file.move(aside); err != nil {
+		err := r.file.move(aside)
+		if err != nil {
 			return err
 		}
 		asides, undo = append(asides, aside), append(undo, func() error { return aside.move(r.file) })
 	}
 	for _, r := range writes {
-		if err := r.file.write(r.after); err != nil {
+		err := r.file.write(r.after)
+		if err != nil {
 			r.file.prune()
 			return err
 		}

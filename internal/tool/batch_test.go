@@ -28,7 +28,8 @@ func TestSeveralFilesAreWrittenWholeOrNotAtAll(t *testing.T) {
 	} {
 		bad := good()
 		bad[path] = []byte("}{\n")
-		if err := d.Write(t.Context(), bad); !agent.Refused(err) || !strings.Contains(err.Error(), want) {
+		err := d.Write(t.Context(), bad)
+		if !agent.Refused(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", path, err)
 		}
 		changes, err := d.Changes(t.Context())

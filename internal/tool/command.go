@@ -36,7 +36,8 @@ func (t commandTool) runCommand() agent.Tool {
 		"Each call is a new shell: cd, variables and background processes do not last. There is no network and no input, git is read-only, "+
 		"and only the repository and %s keep what is written. The limit is %g seconds.", t.scratch, timeout.Seconds())
 	return agent.NewTool("run_command", description, func(ctx context.Context, a arguments) (agent.Result, error) {
-		if err := t.admit(ctx, "run_command", a.Command); err != nil {
+		err := t.admit(ctx, "run_command", a.Command)
+		if err != nil {
 			return agent.Result{}, err
 		}
 		said, err := t.run(ctx, a.Command, timeout)
@@ -132,7 +133,8 @@ func (t commandTool) showOutput(output *text.Ends) string {
 		what = "Its first and last megabyte are"
 	}
 	advice := fmt.Sprintf("%s in %s: use search or read_file on that path.", what, kept)
-	if err := kept.write([]byte(text.Cut(whole, maxFileBytes))); err != nil {
+	err := kept.write([]byte(text.Cut(whole, maxFileBytes)))
+	if err != nil {
 		advice = fmt.Sprintf("It could not be kept (%v).", err)
 	}
 	return fmt.Sprintf("\n%s\nThe output was cut in the middle. %s\n", text.Cut(whole, maxOutputBytes), advice)

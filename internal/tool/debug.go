@@ -42,7 +42,8 @@ func (t debugTool) debug() agent.Tool {
 		if err != nil {
 			return answer(ctx, "debug", "", err)
 		}
-		if err := t.permit(ctx, debugCommand(request)); err != nil {
+		err = t.permit(ctx, debugCommand(request))
+		if err != nil {
 			return agent.Result{}, err
 		}
 		t.touched = true

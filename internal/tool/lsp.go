@@ -388,7 +388,8 @@ func (t serverTools) rewrite(ctx context.Context, files map[string][]byte) (chan
 			)
 		}
 	}
-	if err := t.write(ctx, files, false); err != nil {
+	err = t.write(ctx, files, false)
+	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {

@@ -13,7 +13,8 @@ import (
 func TestUnderLandlockServersWorkAndDebuggersAreLeftOut(t *testing.T) {
 	settings := sandboxtest.Settings
 	settings.Tier = sandbox.Landlock
-	if _, err := sandbox.New(t.Context(), settings); err != nil { // the sandbox's own tests tell whether it should work
+	_, err := sandbox.New(t.Context(), settings)
+	if err != nil { // the sandbox's own tests tell whether it should work
 		fmt.Println("Language servers under Landlock are NOT TESTED:", err)
 		return
 	}

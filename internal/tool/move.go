@@ -19,7 +19,8 @@ func (k *Kit) deleteFile() agent.Tool {
 		if err != nil {
 			return "", err
 		}
-		if err := file.remove(); err != nil {
+		err = file.remove()
+		if err != nil {
 			return "", err
 		}
 		k.markWritten(file)
@@ -36,7 +37,8 @@ func (k *Kit) renameFile() agent.Tool {
 		"rename_file",
 		"Rename or move one file. Folders are made as needed.",
 		func(ctx context.Context, a arguments) (string, error) {
-			if err := checkFileName(a.To); err != nil {
+			err := checkFileName(a.To)
+			if err != nil {
 				return "", err
 			}
 			from, content, err := k.release(ctx, a.Path)
@@ -55,10 +57,12 @@ func (k *Kit) renameFile() agent.Tool {
 			case to.scratch != from.scratch:
 				return "", errors.New("a file cannot be moved into or out of the repository; use write_file")
 			}
-			if err := k.guard(to, nil, content); err != nil {
+			err = k.guard(to, nil, content)
+			if err != nil {
 				return "", err
 			}
-			if err := from.move(to); err != nil {
+			err = from.move(to)
+			if err != nil {
 				return "", err
 			}
 			from.prune()

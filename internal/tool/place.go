@@ -164,7 +164,8 @@ func (p place) read() ([]byte, error) {
 // write puts the whole content in place or nothing, and keeps the mode of the file that it replaces.
 func (p place) write(content []byte) error {
 	return p.change(func(root *os.Root) error {
-		if err := root.MkdirAll(path.Dir(p.name), 0o755); err != nil {
+		err := root.MkdirAll(path.Dir(p.name), 0o755)
+		if err != nil {
 			return err
 		}
 		mode := fs.FileMode(0o644)
@@ -174,7 +175,8 @@ func (p place) write(content []byte) error {
 		}
 		temporary := p.temporary().name
 		defer root.Remove(temporary) //nolint:errcheck // it is gone unless a step failed
-		if err := errors.Join(root.WriteFile(temporary, content, mode), root.Chmod(temporary, mode)); err != nil {
+		err = errors.Join(root.WriteFile(temporary, content, mode), root.Chmod(temporary, mode))
+		if err != nil {
 			return err
 		}
 		return root.Rename(temporary, p.name)
@@ -189,7 +191,8 @@ func (p place) temporary() place {
 
 func (p place) move(to place) error {
 	return to.change(func(root *os.Root) error {
-		if err := root.MkdirAll(path.Dir(to.name), 0o755); err != nil {
+		err := root.MkdirAll(path.Dir(to.name), 0o755)
+		if err != nil {
 			return err
 		}
 		return root.Rename(p.name, to.name)

@@ -28,7 +28,8 @@ func (k *Kit) writeFile() agent.Tool {
 	return newTool("write_file", "Create a file, or replace all of one. Folders are made as needed. "+
 		"To change part of a file use edit_file or replace_text. Put throwaway scripts under "+k.scratch+".",
 		func(ctx context.Context, a arguments) (string, error) {
-			if err := checkFileName(a.Path); err != nil {
+			err := checkFileName(a.Path)
+			if err != nil {
 				return "", err
 			}
 			file, err := locate(k.options.Box, a.Path)
@@ -39,7 +40,8 @@ func (k *Kit) writeFile() agent.Tool {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return "", err
 			}
-			if err := k.ledger.CheckText(a.Content, before); err != nil {
+			err = k.ledger.CheckText(a.Content, before)
+			if err != nil {
 				return "", err
 			}
 			after := []byte(a.Content)
@@ -148,7 +150,8 @@ func (k *Kit) save(ctx context.Context, file place, before, after []byte, insist
 	case err != nil && !doubted:
 		return "", err
 	}
-	if err := file.write(after); err != nil {
+	err = file.write(after)
+	if err != nil {
 		return "", err
 	}
 	k.markWritten(file)
@@ -160,11 +163,13 @@ func (k *Kit) check(ctx context.Context, file place, before, after []byte) (warn
 	if len(after) > maxFileBytes {
 		return "", fmt.Errorf("the file would be over %d MB; make it with run_command", maxFileBytes>>20)
 	}
-	if err := k.guard(file, before, after); err != nil {
+	err = k.guard(file, before, after)
+	if err != nil {
 		return "", err
 	}
 	if !isBinary(before) {
-		if err := anchor.CheckStandIns(before, after); err != nil {
+		err := anchor.CheckStandIns(before, after)
+		if err != nil {
 			return "", err
 		}
 	}

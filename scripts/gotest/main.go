@@ -31,7 +31,8 @@ func run(ctx context.Context, out io.Writer, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := test.Start(); err != nil {
+	err = test.Start()
+	if err != nil {
 		return err
 	}
 	r := report{out: out, held: map[string][]event{}}
@@ -58,7 +59,8 @@ func (r *report) read(events io.Reader) error {
 	decoder := json.NewDecoder(events)
 	for decoder.More() {
 		var e event
-		if err := decoder.Decode(&e); err != nil {
+		err := decoder.Decode(&e)
+		if err != nil {
 			return fmt.Errorf("read its events: %w", err)
 		}
 		r.take(e)

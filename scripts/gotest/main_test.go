@@ -22,7 +22,8 @@ func TestInASubprocess(t *testing.T) {
 func TestNoResultIsCachedAndNoGapIsHidden(t *testing.T) {
 	t.Chdir(t.TempDir())
 	save := func(name, content string) {
-		if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
+		err := os.WriteFile(name, []byte(content), 0o644)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -168,7 +168,8 @@ func TestASearchEndsAndFindsAnyOnlyChange(t *testing.T) {
 		broken := rapid.IntRange(1, size).Draw(t, "broken")
 		l := line{make([]string, size), map[int]result{0: {side: same}}}
 		for at, more := l.next(); more; at, more = l.next() {
-			if _, again := l.results[at]; again || len(l.results) > 60 {
+			_, again := l.results[at]
+			if again || len(l.results) > 60 {
 				t.Fatalf("%d is tried after %v", at, l.tried())
 			}
 			switch {

@@ -32,7 +32,8 @@ func (t *triggers) UnmarshalYAML(node *yaml.Node) error {
 	for name, details := range events {
 		var f filter
 		if name != "schedule" { // whose details are a list
-			if err := details.Decode(&f); err != nil {
+			err := details.Decode(&f)
+			if err != nil {
 				return err
 			}
 		}

@@ -48,7 +48,8 @@ type words []string
 
 func (w *words) UnmarshalYAML(node *yaml.Node) error {
 	var value any // decoding writes the aliases out, within the library's limits
-	if err := node.Decode(&value); err != nil {
+	err := node.Decode(&value)
+	if err != nil {
 		return err
 	}
 	w.add(value)

@@ -98,7 +98,8 @@ func TestRealLinters(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, pass := range report.Passes {
-		if want := map[string]string{"absent": "it is not installed", "mute": "it failed:"}[pass.Linter]; strings.TrimSpace(pass.Trouble) != want {
+		want := map[string]string{"absent": "it is not installed", "mute": "it failed:"}[pass.Linter]
+		if strings.TrimSpace(pass.Trouble) != want {
 			t.Errorf("%s: got %q, want %q. If it is missing, run `make deps`, and test with `make test`", pass.Linter, pass.Trouble, want)
 		}
 	}
@@ -106,7 +107,8 @@ func TestRealLinters(t *testing.T) {
 	for _, d := range report.Diagnostics {
 		got = append(got, fmt.Sprintf("%s:%d %s %v", d.Path, d.Line, d.Rule, d.Bug))
 	}
-	if want := []string{"-a.py:1 F821 true", "alone/src/lib.rs:2 clippy::eq_op true", "rust/member/src/lib.rs:2 clippy::eq_op true", "a b.txt:1 r true"}; !slices.Equal(got, want) {
+	want := []string{"-a.py:1 F821 true", "alone/src/lib.rs:2 clippy::eq_op true", "rust/member/src/lib.rs:2 clippy::eq_op true", "a b.txt:1 r true"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

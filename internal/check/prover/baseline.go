@@ -163,7 +163,8 @@ func recall(file string) (result lang.Result, known bool) {
 
 func (p Prover) keep(file string, result lang.Result) error {
 	data, err := json.Marshal(result)
-	if err := errors.Join(err, os.MkdirAll(p.Results, 0o700), os.WriteFile(file, data, 0o600)); err != nil {
+	err = errors.Join(err, os.MkdirAll(p.Results, 0o700), os.WriteFile(file, data, 0o600))
+	if err != nil {
 		return fmt.Errorf("keep the base's test results: %w", err)
 	}
 	return nil

@@ -47,7 +47,8 @@ func (h *harm) weighFailures(
 	})
 	first := tally{}
 	first.add(byThemselves, ran, atBase)
-	if err := h.ruleOutChance(ctx, v, alone, byThemselves, first, &sorted); err != nil {
+	err = h.ruleOutChance(ctx, v, alone, byThemselves, first, &sorted)
+	if err != nil {
 		return sorted, err
 	}
 	err = h.ruleOutChance(ctx, v, lang.Request{Hang: h.hangInWhole()}, suspects.without(byThemselves), tally{}, &sorted)
@@ -88,7 +89,8 @@ func (h *harm) ruleOutChance(
 		if len(suspects) == 0 {
 			break
 		}
-		if err := h.repeatBoth(ctx, v, request, suspects, &seen, runs-seen.runs); err != nil {
+		err := h.repeatBoth(ctx, v, request, suspects, &seen, runs-seen.runs)
+		if err != nil {
 			return err
 		}
 		var undecided cases

@@ -62,8 +62,11 @@ func (l *lab) open(ctx context.Context, v version) (*checkout, error) {
 		}
 		c = &checkout{workspace: workspace}
 		l.checkouts[name] = c
-	} else if err := c.clean(ctx, v.commit); err != nil {
-		return nil, err
+	} else {
+		err := c.clean(ctx, v.commit)
+		if err != nil {
+			return nil, err
+		}
 	}
 	*c = checkout{workspace: c.workspace, commit: v.commit, dependencies: dependencies, date: v.date}
 	c.built = map[buildKey]*lang.Failure{}
@@ -85,7 +88,8 @@ func (l *lab) sharesCache(ctx context.Context) bool {
 
 func (c *checkout) clean(ctx context.Context, commit string) error {
 	if c.box != nil {
-		if err := c.box.Forget(); err != nil {
+		err := c.box.Forget()
+		if err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,8 @@ func (k *checks) runChecks(ctx context.Context) error {
 				continue
 			}
 			done[key] = true
-			if err := k.checkHead(ctx, k.suiteAt(k.headVersion(), i), step, nil); err != nil {
+			err := k.checkHead(ctx, k.suiteAt(k.headVersion(), i), step, nil)
+			if err != nil {
 				return err
 			}
 		}
@@ -83,7 +84,8 @@ func (k *checks) compile(ctx context.Context, files []string) error {
 		}
 	}
 	for _, step := range slices.CompactFunc(releaseChecks, lang.Step.Same) {
-		if err := k.checkHead(ctx, lang.Suite{}, step, nil); err != nil {
+		err := k.checkHead(ctx, lang.Suite{}, step, nil)
+		if err != nil {
 			return err
 		}
 	}
@@ -94,7 +96,8 @@ func (k *checks) compile(ctx context.Context, files []string) error {
 			left = append(left, lang.FromRoot(step.Dir, step.Line))
 			continue
 		}
-		if err := k.checkHead(ctx, lang.Suite{}, step, files); err != nil {
+		err := k.checkHead(ctx, lang.Suite{}, step, files)
+		if err != nil {
 			return err
 		}
 	}
@@ -144,7 +147,8 @@ func (k *checks) buildFailsAtBase(ctx context.Context, failure lang.Failure) (bo
 		if !slices.Contains(k.atHead[i].FailedBuilds, failure) {
 			continue
 		}
-		if err := c.build(ctx, c.buildsOf(suite), k.Settings.Proof.SuiteTimeout, k.progress); err != nil {
+		err := c.build(ctx, c.buildsOf(suite), k.Settings.Proof.SuiteTimeout, k.progress)
+		if err != nil {
 			return false, err
 		}
 		return slices.ContainsFunc(

@@ -34,7 +34,8 @@ func (e experiments) checkDependence(ctx context.Context) error {
 		if !e.standing() {
 			break
 		}
-		if err := experiment(ctx); err != nil {
+		err := experiment(ctx)
+		if err != nil {
 			return err
 		}
 	}

@@ -129,7 +129,8 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 	}
 	if len(named.Tests) > 0 {
 		requests = append(requests, named)
-		if err := g.rehearse(ctx, named); err != nil {
+		err := g.rehearse(ctx, named)
+		if err != nil {
 			return sighting{}, err
 		}
 	}

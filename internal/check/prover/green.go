@@ -53,7 +53,8 @@ func (g *redGreen) seeGreen(ctx context.Context) (err error) {
 	if g.red == nil {
 		return nil
 	}
-	if err := g.checkFrozen(); err != nil {
+	err = g.checkFrozen()
+	if err != nil {
 		return err
 	}
 	runs := g.rehearsals

@@ -35,7 +35,8 @@ func (h *harm) findHarm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := h.compareProblems(atBase); err != nil {
+	err = h.compareProblems(atBase)
+	if err != nil {
 		return err
 	}
 	verdicts, err := h.weighFailures(ctx, h.headVersion(), failed, atBase)
@@ -61,16 +62,19 @@ func (h *harm) findHarm(ctx context.Context) error {
 		verdicts.altered.ids(),
 		h.atHead.output(verdicts.altered),
 	)
-	if err := h.checkOldTests(ctx); err != nil {
+	err = h.checkOldTests(ctx)
+	if err != nil {
 		return err
 	}
 	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
 	stillPass := ranBefore.among(h.old.cases().with(lang.Passed))
 	h.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
-	if err := h.checkWithAssertionsOn(ctx); err != nil {
+	err = h.checkWithAssertionsOn(ctx)
+	if err != nil {
 		return err
 	}
-	if err := h.checkUnrun(ctx); err != nil {
+	err = h.checkUnrun(ctx)
+	if err != nil {
 		return err
 	}
 	return h.findVanished(ctx, atBase)

@@ -22,7 +22,8 @@ func (t *trial) runHead(ctx context.Context) (err error) {
 			reason: strings.Join(append(slices.Clone(t.unreadable), "No tests were found to run."), " "),
 		}
 	}
-	if err := t.precompile(ctx); err != nil {
+	err = t.precompile(ctx)
+	if err != nil {
 		return err
 	}
 	t.atHead, err = t.run(ctx, wholeSuite, t.headVersion(), lang.Request{})

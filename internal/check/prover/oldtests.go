@@ -95,7 +95,8 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 		hidden,
 		output,
 	)
-	if err := h.checkLaterEdits(ctx); err != nil || len(hidden) > 0 {
+	err = h.checkLaterEdits(ctx)
+	if err != nil || len(hidden) > 0 {
 		return err
 	}
 	h.warn(proof.ExpectationsKind, summary, found.items(), expectations)

@@ -112,10 +112,12 @@ func (p Prover) Prove(ctx context.Context, claim Claim) (proof.Proof, error) {
 	}
 	t.change.markDrivers(&t.plan)
 	t.proof.BaseTree, t.proof.HeadTree = t.change.base.ID(), t.change.head.ID()
-	if err := t.judge(ctx); err != nil {
+	err = t.judge(ctx)
+	if err != nil {
 		return proof.Proof{}, err
 	}
-	if err := (pinning{t}).pin(ctx); err != nil {
+	err = (pinning{t}).pin(ctx)
+	if err != nil {
 		return proof.Proof{}, err
 	}
 	return t.record(), nil

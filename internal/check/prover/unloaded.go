@@ -55,7 +55,8 @@ func (k *checks) checkUnloaded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := k.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests))); err != nil {
+	err = k.compile(ctx, lang.Distinct(slices.Concat(paths(sources), dependents, tests)))
+	if err != nil {
 		return err
 	}
 	const notParsed = "The change leaves source or data that does not parse."

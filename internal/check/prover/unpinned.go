@@ -38,7 +38,8 @@ func (p pinning) pin(ctx context.Context) error {
 		return nil
 	}
 	if p.Early != nil {
-		if err := p.Early(ctx, p.record()); err != nil {
+		err := p.Early(ctx, p.record())
+		if err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,8 @@ func Run(ctx context.Context, box *sandbox.Box, suite lang.Suite, request lang.R
 	}
 	j.Shell = shell(box, j, time.Now().Add(request.Timeout))
 	defer j.CleanUp()
-	if err := runner.Run(ctx, j); err != nil {
+	err = runner.Run(ctx, j)
+	if err != nil {
 		return lang.Result{}, fmt.Errorf("run %s tests: %w", suite.Runner, err)
 	}
 	addOutsideFailure(j)

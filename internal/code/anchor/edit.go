@@ -117,7 +117,8 @@ func (e staleError) Error() string { return e.reason }
 func (f *File) locate(first, last string) (from, to int, err error) {
 	from, fromErr := f.find(first)
 	to, toErr := f.find(last)
-	if err := cmp.Or(fromErr, toErr); err != nil {
+	err = cmp.Or(fromErr, toErr)
+	if err != nil {
 		return 0, 0, staleError{err.Error(), from, to}
 	}
 	if from > to {

@@ -67,7 +67,8 @@ func TestAnEditTouchesNoOtherByte(t *testing.T) {
 		{"a\n", Delete, 1, "", ""},
 	} {
 		s := session{src: test.src}
-		if _, err := s.edit(Edit{Op: test.op, From: s.read()[test.line], Text: &test.text}); err != nil || s.src != test.want {
+		_, err := s.edit(Edit{Op: test.op, From: s.read()[test.line], Text: &test.text})
+		if err != nil || s.src != test.want {
 			t.Errorf("%s in %q: got %q, %v; want %q", test.op, test.src, s.src, err, test.want)
 		}
 	}
@@ -94,7 +95,8 @@ func TestOneBadEditRefusesAll(t *testing.T) {
 		_, err := s.edit(Edit{Replace, at[1], at[2], x}, bad)
 		wantError(t, err, want)
 	}
-	if _, err := s.edit(Edit{Replace, at[1] + "|line 1", at[2], new("10ms|a\n11ms|b")}); err != nil {
+	_, err := s.edit(Edit{Replace, at[1] + "|line 1", at[2], new("10ms|a\n11ms|b")})
+	if err != nil {
 		t.Errorf("refusals spoiled the anchors: %v", err)
 	}
 }
@@ -106,7 +108,8 @@ func TestAnchorsOutliveAnOutsideChangeOnlyBeyondDoubt(t *testing.T) {
 	_, err := s.edit(Edit{Op: Delete, From: at[10]})
 	wantError(t, err, "is stale")
 	wantError(t, err, "|changed")
-	if _, err := s.edit(Edit{Op: Delete, From: at[16]}); err != nil || strings.Contains(s.src, "line 16") {
+	_, err = s.edit(Edit{Op: Delete, From: at[16]})
+	if err != nil || strings.Contains(s.src, "line 16") {
 		t.Errorf("got %q, %v", s.src, err)
 	}
 
@@ -122,7 +125,8 @@ func TestWhatWasNotSeenIsNotReplaced(t *testing.T) {
 	all := Edit{Op: Delete, From: s.file().Line(1), To: s.file().Line(9)}
 	_, err := s.edit(all, all)
 	wantError(t, err, "edit 2: the range holds lines that you have not seen")
-	if _, err := s.edit(all); err != nil {
+	_, err = s.edit(all)
+	if err != nil {
 		t.Errorf("the refusal showed the lines, yet: %v", err)
 	}
 	_, err = s.edit(Edit{Op: Replace, From: s.read()[1], Text: new("x")})
@@ -148,7 +152,8 @@ func TestReplaceText(t *testing.T) {
 		{src: "", old: "a", refusal: "is not in the file"},
 	} {
 		s := session{src: test.src}
-		if _, err := s.commit(s.file().ReplaceText(test.old, test.replacement)); test.refusal != "" {
+		_, err := s.commit(s.file().ReplaceText(test.old, test.replacement))
+		if test.refusal != "" {
 			wantError(t, err, test.refusal)
 		} else if err != nil || s.src != test.want {
 			t.Errorf("%q: got %q, %v; want %q", test.src, s.src, err, test.want)
@@ -173,7 +178,8 @@ func TestAStandInIsNotWrittenBack(t *testing.T) {
 	for _, src := range []string{"caf\xe9", "a\x1bb", "a\u202eb"} {
 		wantError(t, CheckStandIns([]byte(src), []byte(display(src, 100))), "only stands for")
 	}
-	if err := CheckStandIns([]byte("plain\n"), []byte("\ufffd␛␊\n")); err != nil {
+	err := CheckStandIns([]byte("plain\n"), []byte("\ufffd␛␊\n"))
+	if err != nil {
 		t.Error(err)
 	}
 }

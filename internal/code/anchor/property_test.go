@@ -70,13 +70,15 @@ func TestAnAnchorNamesOneLineForGood(t *testing.T) {
 				} else if op == Delete {
 					added = nil
 				}
-				if _, err := s.edit(Edit{Op: op, From: a, Text: new(join(added, "\n"))}); (err != nil) != (at < 0) {
+				_, err := s.edit(Edit{Op: op, From: a, Text: new(join(added, "\n"))})
+				if (err != nil) != (at < 0) {
 					t.Fatalf("%s is at %d, yet: %v", a, at, err)
 				} else if err == nil {
 					span := map[Op][2]int{Replace: {0, 1}, Delete: {0, 1}, Before: {0, 0}, After: {1, 1}}[op]
 					rows = slices.Replace(rows, at+span[0], at+span[1], added...)
 				}
-				if want := start + join(rows, ending); s.src != want {
+				want := start + join(rows, ending)
+				if s.src != want {
 					t.Fatalf("got %q, want %q", s.src, want)
 				}
 			},
@@ -95,12 +97,14 @@ func TestEditsTogetherDoWhatTheyDoInTurn(t *testing.T) {
 			if edit.Op != Delete {
 				edit.Text = new(rapid.StringMatching(`([a-c]{0,2}\n){1,3}`).Draw(t, "text"))
 			}
-			if _, err := inTurn.edit(edit); err != nil {
+			_, err := inTurn.edit(edit)
+			if err != nil {
 				t.Fatal(err)
 			}
 			edits = append(edits, edit)
 		}
-		if _, err := together.edit(edits...); err != nil || together.src != inTurn.src {
+		_, err := together.edit(edits...)
+		if err != nil || together.src != inTurn.src {
 			t.Fatalf("got %q, %v; want %q", together.src, err, inTurn.src)
 		}
 	})

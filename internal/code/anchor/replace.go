@@ -14,7 +14,8 @@ func (f *File) ReplaceText(old, replacement string) (*Change, error) {
 	if old == "" {
 		return nil, errors.New(`"old" is empty; give the text to replace`)
 	}
-	if err := f.ledger.CheckText(replacement, f.src); err != nil {
+	err := f.ledger.CheckText(replacement, f.src)
+	if err != nil {
 		return nil, err
 	}
 	was := f.doc.texts()
@@ -72,7 +73,8 @@ func (f *File) ambiguous(flat, old string) error {
 // notFound shows the place that has most of old's lines, spacing aside.
 func (f *File) notFound(old string) error {
 	const maxCompared, maxShown = 20, 60
-	if err := f.ledger.CheckText(old, f.src); err != nil {
+	err := f.ledger.CheckText(old, f.src)
+	if err != nil {
 		return err
 	}
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }

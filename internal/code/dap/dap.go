@@ -69,7 +69,8 @@ func Run(ctx context.Context, box *sandbox.Box, r Request) (Report, error) {
 }
 
 func run(ctx context.Context, box *sandbox.Box, r Request) (Report, error) {
-	if err := Unavailable(box, r.File); err != nil {
+	err := Unavailable(box, r.File)
+	if err != nil {
 		return Report{}, err
 	}
 	debugger := DebuggerOf(r.File)

@@ -37,7 +37,8 @@ func (s *session) debug(r Request, p lang.DebugPlan) (Report, error) {
 		return Report{}, err
 	}
 	// debugpy answers this only when it has been configured.
-	if err := s.send("launch", p.Launch); err != nil {
+	err = s.send("launch", p.Launch)
+	if err != nil {
 		return Report{}, err
 	}
 	m, err := s.await("initialized", "terminated")

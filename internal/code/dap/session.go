@@ -109,7 +109,8 @@ func (s *session) printed() string {
 
 // call sends a request, and gives its response's body.
 func call[T any](s *session, command string, arguments any) (body T, err error) {
-	if err := s.send(command, arguments); err != nil {
+	err = s.send(command, arguments)
+	if err != nil {
 		return body, err
 	}
 	for {

@@ -67,12 +67,14 @@ func TestTouched(t *testing.T) {
 			}
 			must(t, os.Symlink("messy.go", filepath.Join(box.Dir.Host, "link.go")))
 			changed, err := Touched(t.Context(), box, append(slices.Sorted(maps.Keys(test.written)), "gone.go", "link.go"), func(path string) ([]byte, error) {
-				if content, found := test.base[path]; found {
+				content, found := test.base[path]
+				if found {
 					return []byte(content), nil
 				}
 				return nil, fs.ErrNotExist
 			})
-			if want := slices.Sorted(maps.Keys(test.formatted)); err != nil || !slices.Equal(changed, want) {
+			want := slices.Sorted(maps.Keys(test.formatted))
+			if err != nil || !slices.Equal(changed, want) {
 				t.Errorf("changed %q (%v), want %q", changed, err, want)
 			}
 			maps.Copy(test.written, test.formatted)

@@ -11,7 +11,8 @@ import (
 
 // TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	err := flag.Set("rapid.seed", "1")
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -58,11 +59,13 @@ func FuzzEdits(f *testing.F) {
 func TestOverlappingEditsAreRefused(t *testing.T) {
 	edit := func(from, to int) textEdit { return textEdit{span{position{0, from}, position{0, to}}, "x"} }
 	doc := &document{content: "abcdef"}
-	if got, err := doc.edited([]textEdit{edit(0, 3), edit(2, 4)}); err == nil {
+	got, err := doc.edited([]textEdit{edit(0, 3), edit(2, 4)})
+	if err == nil {
 		t.Errorf("got %q", got)
 	}
-	if got, err := doc.edited([]textEdit{edit(0, 3), edit(0, 3)}); got != "xdef" || err != nil {
-		t.Errorf("the same edit twice: got %q, %v", got, err)
+	twice, err := doc.edited([]textEdit{edit(0, 3), edit(0, 3)})
+	if twice != "xdef" || err != nil {
+		t.Errorf("the same edit twice: got %q, %v", twice, err)
 	}
 }
 

@@ -94,7 +94,8 @@ func (s *session) greet(ctx context.Context) error {
 		RootURI: root, WorkspaceFolders: []folder{{root, "repo"}},
 		Capabilities: capabilities, Options: json.RawMessage(s.kind.Options),
 	}
-	if err := s.call(ctx, "initialize", params, nil); err != nil {
+	err := s.call(ctx, "initialize", params, nil)
+	if err != nil {
 		return err
 	}
 	return s.notify(ctx, "initialized", struct{}{})
@@ -183,7 +184,8 @@ func (s *session) call(ctx context.Context, method string, params, result any) e
 		case result == nil || len(raw) == 0:
 			return nil
 		}
-		if err := json.Unmarshal(raw, result); err != nil {
+		err = json.Unmarshal(raw, result)
+		if err != nil {
 			return fmt.Errorf("%s gave an answer that cannot be read: %w", s.kind, err)
 		}
 		return nil

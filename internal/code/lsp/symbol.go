@@ -69,7 +69,8 @@ func (s *Servers) Definitions(ctx context.Context, symbol Symbol) ([]Location, e
 // References says where a symbol is defined and used.
 func (s *Servers) References(ctx context.Context, symbol Symbol) ([]Location, error) {
 	return askAbout(ctx, s, symbol, func(ctx context.Context, s *session, params about) ([]Location, error) {
-		if err := s.showUses(ctx, lastWord(symbol.Name)); err != nil {
+		err := s.showUses(ctx, lastWord(symbol.Name))
+		if err != nil {
 			return nil, err
 		}
 		params.Context = &referenceContext{IncludeDeclaration: true}
@@ -113,16 +114,18 @@ func (s *Servers) Rename(ctx context.Context, symbol Symbol, to string) (Renamin
 		if slices.Contains(s.kind.Reserved, to) {
 			return Renaming{}, fmt.Errorf("%s is a reserved word", to)
 		}
-		if err := s.showUses(ctx, from); err != nil {
+		err := s.showUses(ctx, from)
+		if err != nil {
 			return Renaming{}, err
 		}
-		params, err := s.atDefinition(ctx, params, from)
+		params, err = s.atDefinition(ctx, params, from)
 		if err != nil {
 			return Renaming{}, err
 		}
 		var edit workspaceEdit
 		params.NewName = to
-		if err := s.call(ctx, "textDocument/rename", params, &edit); err != nil {
+		err = s.call(ctx, "textDocument/rename", params, &edit)
+		if err != nil {
 			return Renaming{}, err
 		}
 		return s.renaming(edit, from, to)

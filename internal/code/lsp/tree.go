@@ -72,14 +72,16 @@ func (s *session) follow(now stamps) bool {
 // catchUp waits for the server to be ready, and sends it the edited files. They stay open, so that it need not read
 // them itself.
 func (s *session) catchUp(ctx context.Context) error {
-	if err := s.await(ctx, s.greeted); err != nil {
+	err := s.await(ctx, s.greeted)
+	if err != nil {
 		return err
 	}
 	if s.refusal != nil {
 		s.close()
 		return s.refusal
 	}
-	if err := s.await(ctx, s.loaded); err != nil {
+	err = s.await(ctx, s.loaded)
+	if err != nil {
 		return err
 	}
 	if s.unloadable != nil {

@@ -162,7 +162,8 @@ func load(ctx context.Context, blobs map[string]string, kept *cache, newReader f
 			return err
 		})
 	}
-	if err := workers.Wait(); err != nil {
+	err = workers.Wait()
+	if err != nil {
 		return nil, fmt.Errorf("map the repository: %w", err)
 	}
 	return newIndex(slices.DeleteFunc(files, func(f file) bool { return len(f.definitions) == 0 })), nil
@@ -205,7 +206,8 @@ func recordOf(ctx context.Context, name, listed string, kept *cache, read reader
 		}
 	}
 	if language.Grammar.Scan == nil { // only tree-sitter's trees are large
-		if err := parsing.Acquire(ctx, int64(len(content))); err != nil {
+		err := parsing.Acquire(ctx, int64(len(content)))
+		if err != nil {
 			return record{}, err
 		}
 		defer parsing.Release(int64(len(content)))

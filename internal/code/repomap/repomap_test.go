@@ -21,7 +21,8 @@ import (
 
 // TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	err := flag.Set("rapid.seed", "1")
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -207,7 +208,8 @@ func TestTheCache(t *testing.T) {
 	for i, entry := range entries {
 		data, _ := os.ReadFile(entry)
 		data[len(data)/2]++
-		if err := os.WriteFile(entry, [][]byte{data, data[:len(data)/2], nil}[i%3], 0o600); err != nil {
+		err := os.WriteFile(entry, [][]byte{data, data[:len(data)/2], nil}[i%3], 0o600)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -236,13 +238,15 @@ func TestLimits(t *testing.T) {
 	for i := range maxFiles {
 		blobs[fmt.Sprint("vendor/", i, ".c")] = ""
 	}
-	if kept, err := sourceFiles(blobs); err != nil || len(kept) != 2 {
+	kept, err := sourceFiles(blobs)
+	if err != nil || len(kept) != 2 {
 		t.Errorf("%d files are kept: %v", len(kept), err)
 	}
 	for i := range maxFiles {
 		blobs[fmt.Sprint(i, ".c")] = ""
 	}
-	if _, err := sourceFiles(blobs); err == nil || !strings.Contains(err.Error(), "too large to map") {
+	_, err = sourceFiles(blobs)
+	if err == nil || !strings.Contains(err.Error(), "too large to map") {
 		t.Errorf("got %v", err)
 	}
 
@@ -251,22 +255,25 @@ func TestLimits(t *testing.T) {
 	for i := range maxIndexBytes>>20 + 1 {
 		copies[fmt.Sprint(i, ".go")] = "1"
 	}
-	if _, err := LoadDir(
+	_, err = LoadDir(
 		t.Context(),
 		t.TempDir(),
 		copies,
 		huge.dir,
-	); err == nil ||
+	)
+	if err == nil ||
 		!strings.Contains(err.Error(), "too large") {
 		t.Errorf("many copies of a large file: %v", err)
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := LoadDir(ctx, t.TempDir(), files{"a.go": ""}, ""); !errors.Is(err, context.Canceled) {
+	_, err = LoadDir(ctx, t.TempDir(), files{"a.go": ""}, "")
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
-	if _, err := load(t.Context(), files{"a.go": ""}, &cache{}, func() reader { panic("broken") }); err == nil {
+	_, err = load(t.Context(), files{"a.go": ""}, &cache{}, func() reader { panic("broken") })
+	if err == nil {
 		t.Error("a panic went unreported")
 	}
 }

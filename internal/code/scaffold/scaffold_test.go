@@ -23,7 +23,8 @@ func TestAProjectOnlyStartsWhereNothingIsInTheWay(t *testing.T) {
 		{"go", ".", "a"}, {"go", "src", "a"}, {"go", "README.md/x", "a"}, {"go", "../x", "a"}, {"go", "/x", "a"}, {"go", ".github/x", "a"}, {"go", "-x", "a"},
 		{"go", "x", "a b"}, {"go", "x", `a"`}, {"java", "x", "a"},
 	} {
-		if _, err := New(wrong[0], wrong[1], wrong[2], append(empty, "src/main.c"), read); err == nil {
+		_, err := New(wrong[0], wrong[1], wrong[2], append(empty, "src/main.c"), read)
+		if err == nil {
 			t.Errorf("%q is accepted", wrong)
 		}
 	}

@@ -170,11 +170,13 @@ func TestWrongVersionsCompile(t *testing.T) {
 			}
 			for _, version := range versions {
 				file := filepath.Join(t.TempDir(), test.path)
-				if err := os.WriteFile(file, version, 0o644); err != nil {
+				err := os.WriteFile(file, version, 0o644)
+				if err != nil {
 					t.Fatal(err)
 				}
 				words := append(strings.Fields(test.compiler), file)
-				if said, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput(); err != nil {
+				said, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput()
+				if err != nil {
 					t.Errorf("%s: %v\n%s\n%s", test.compiler, err, said, version)
 				}
 			}

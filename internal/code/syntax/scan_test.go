@@ -17,7 +17,8 @@ import (
 
 // TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	err := flag.Set("rapid.seed", "1")
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -133,7 +134,8 @@ func TestCodeNewerThanItsGrammar(t *testing.T) {
 func TestScanRefuses(t *testing.T) {
 	t.Parallel()
 	for path, want := range map[string]error{"a.txt": syntax.ErrLanguage, "a.go": syntax.ErrLimit} {
-		if _, err := syntax.Scan(path, make([]byte, map[error]int{syntax.ErrLimit: syntax.MaxSize + 1}[want])); !errors.Is(err, want) {
+		_, err := syntax.Scan(path, make([]byte, map[error]int{syntax.ErrLimit: syntax.MaxSize + 1}[want]))
+		if !errors.Is(err, want) {
 			t.Errorf("Scan(%s): %v, want %v", path, err, want)
 		}
 	}

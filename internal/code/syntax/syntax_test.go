@@ -28,11 +28,13 @@ func TestCheck(t *testing.T) {
 		t.Run(test.path, func(t *testing.T) {
 			t.Parallel()
 			for _, good := range []string{test.good, "\ufeff" + strings.ReplaceAll(test.good, "\n", "\r\n")} {
-				if problems := syntax.Check(test.path, []byte(good)); problems != nil {
+				problems := syntax.Check(test.path, []byte(good))
+				if problems != nil {
 					t.Errorf("Check(%q) = %v, want none", good, problems)
 				}
 			}
-			if problems := syntax.Check(test.path, []byte(test.bad)); len(problems) == 0 || problems[0].Line != 2 {
+			problems := syntax.Check(test.path, []byte(test.bad))
+			if len(problems) == 0 || problems[0].Line != 2 {
 				t.Errorf("Check(%q) = %v, want a problem on line 2", test.bad, problems)
 			}
 		})
@@ -53,11 +55,13 @@ func TestIntroducedIgnoresProblemsThatOnlyMoved(t *testing.T) {
 	t.Parallel()
 	const old = "int f(void) { return 1 }\n"
 	before := syntax.Check("a.c", []byte(old))
-	if got := syntax.Introduced(before, syntax.Check("a.c", []byte("int a;\n"+old))); got != nil {
+	got := syntax.Introduced(before, syntax.Check("a.c", []byte("int a;\n"+old)))
+	if got != nil {
 		t.Errorf("a moved problem counts as new: %v", got)
 	}
-	if got := syntax.Introduced(before, syntax.Check("a.c", []byte(old+old))); len(got) != 1 {
-		t.Errorf("got %v, want one new problem", got)
+	doubled := syntax.Introduced(before, syntax.Check("a.c", []byte(old+old)))
+	if len(doubled) != 1 {
+		t.Errorf("got %v, want one new problem", doubled)
 	}
 }
 
@@ -91,7 +95,8 @@ func TestParseRefuses(t *testing.T) {
 		{"large.js", strings.Repeat("a;\n", 1<<20), syntax.ErrLimit},
 		{"deep.js", strings.Repeat("[", 5000) + strings.Repeat("]", 5000), syntax.ErrLimit},
 	} {
-		if _, err := syntax.Parse(test.path, []byte(test.src)); !errors.Is(err, test.want) {
+		_, err := syntax.Parse(test.path, []byte(test.src))
+		if !errors.Is(err, test.want) {
 			t.Errorf("Parse(%s): %v, want %v", test.path, err, test.want)
 		}
 	}

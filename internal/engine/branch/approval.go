@@ -125,7 +125,8 @@ func (b *Branch) addedCredential(ctx context.Context, from, to string) (string, 
 	changes, err := mirror.Changes(ctx, from, to)
 	before, beforeErr := mirror.Tree(from)
 	after, afterErr := mirror.Tree(to)
-	if err := errors.Join(err, beforeErr, afterErr); err != nil {
+	err = errors.Join(err, beforeErr, afterErr)
+	if err != nil {
 		return "", err
 	}
 	for _, path := range datadir.PathsOf(changes) {

@@ -80,12 +80,14 @@ func (b *Branch) Land(ctx context.Context, tree, kind string, record run.Commit)
 	if b.run.Merge != nil {
 		commit.Merged = b.run.Merge.Base
 	}
-	if err := b.RefuseSecrets(tree, changes); err != nil {
+	err = b.RefuseSecrets(tree, changes)
+	if err != nil {
 		return err
 	}
 	record.Stage = b.run.Entry.Stage
 	event := run.Committed{Commit: record, Red: kind == TestKind && b.run.Stage().Produces != loop.Regression}
-	if err := b.deliver(ctx, commit, &event); err != nil {
+	err = b.deliver(ctx, commit, &event)
+	if err != nil {
 		return err
 	}
 	return b.run.Add(ctx, event)

@@ -136,7 +136,8 @@ func (b *Branch) send(ctx context.Context, old string, commits []string) (string
 		head := commits[len(commits)-1]
 		return head, mirror.Push(ctx, b.repo.Remote, b.run.Work.Branch, old, head)
 	}
-	if err := b.host.Sign(ctx, mirror, b.run.Work.Branch, old, commits); err != nil {
+	err := b.host.Sign(ctx, mirror, b.run.Work.Branch, old, commits)
+	if err != nil {
 		return "", err
 	}
 	first, err := mirror.ReadCommit(commits[0])

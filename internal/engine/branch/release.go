@@ -154,7 +154,8 @@ func (b *Branch) findWithheld(ctx context.Context, tip string) ([]string, error)
 	for id := tip; id != b.run.Withheld.Parent && id != ""; {
 		theirs, err := mirror.ReadCommit(id)
 		ours, ownErr := mirror.ReadCommit(own[wanted])
-		if err := errors.Join(err, ownErr); err != nil {
+		err = errors.Join(err, ownErr)
+		if err != nil {
 			return nil, err
 		}
 		if theirs.Tree == ours.Tree && strings.TrimSpace(theirs.Message) == strings.TrimSpace(ours.Message) {

@@ -52,7 +52,8 @@ func TestAWrongRoleIsRefusedAtItsLine(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", file, err, want)
 		}
 	}
-	if _, err := holding(map[string]string{"loops/fix.yml": loopFile, "loops/fix.yaml": loopFile}).Loop("fix"); err == nil || !strings.Contains(err.Error(), "keep one") {
+	_, err := holding(map[string]string{"loops/fix.yml": loopFile, "loops/fix.yaml": loopFile}).Loop("fix")
+	if err == nil || !strings.Contains(err.Error(), "keep one") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -63,7 +64,8 @@ func TestHuginnsOwnLoopsAndTheExamplesAreSound(t *testing.T) {
 		t.Fatalf("the examples are %v", examples.OwnLoops())
 	}
 	for _, name := range examples.Loops() {
-		if _, err := examples.Loop(name); err != nil {
+		_, err := examples.Loop(name)
+		if err != nil {
 			t.Error(err)
 		}
 	}

@@ -70,7 +70,8 @@ func New(j *run.Journal, user User, data *datadir.Dir, config stage.Config) *Cha
 
 // Start gives the chat its repository, with a mirror of its own for the copies of the person's files.
 func (c *Chat) Start(ctx context.Context, repo *datadir.Repo) error {
-	if err := c.data.Isolate(ctx, repo); err != nil {
+	err := c.data.Isolate(ctx, repo)
+	if err != nil {
 		return err
 	}
 	c.repo = repo

@@ -25,10 +25,12 @@ func (c *Chat) refreshCopy(ctx context.Context) (changed []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.copyWorkTree(ctx, copied); err != nil {
+	err = c.copyWorkTree(ctx, copied)
+	if err != nil {
 		return nil, err
 	}
-	if err := copied.Start(ctx, stage.Toolbox(c.run, c.repo, c.config)); err != nil {
+	err = copied.Start(ctx, stage.Toolbox(c.run, c.repo, c.config))
+	if err != nil {
 		return nil, err
 	}
 	c.checkout = copied
@@ -39,7 +41,8 @@ func (c *Chat) refreshCopy(ctx context.Context) (changed []string, err error) {
 // It lists the files that are then not as in the given tree.
 func (c *Chat) follow(ctx context.Context, expected string) ([]string, error) {
 	copied, before := c.checkout, c.checkout.Commit
-	if err := c.copyWorkTree(ctx, copied); err != nil {
+	err := c.copyWorkTree(ctx, copied)
+	if err != nil {
 		return nil, err
 	}
 	all, err := c.repo.Mirror.Changes(ctx, before, copied.Commit)
@@ -58,7 +61,8 @@ func (c *Chat) copyWorkTree(ctx context.Context, copied *checkout.Checkout) erro
 	if err != nil {
 		return err
 	}
-	if err := c.repo.Need(ctx, head); err != nil {
+	err = c.repo.Need(ctx, head)
+	if err != nil {
 		return err
 	}
 	withheld, err := c.screen.Withheld(ctx, user.Clone, mirror, head, user.Hidden)

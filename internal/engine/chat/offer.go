@@ -48,7 +48,8 @@ func (c *Chat) offer(ctx context.Context) (note string, err error) {
 		}
 		changes, c.dropped = offerable(changes)
 		if len(c.dropped) > 0 {
-			if err := c.run.Add(ctx, run.Applied{Files: c.dropped}); err != nil {
+			err := c.run.Add(ctx, run.Applied{Files: c.dropped})
+			if err != nil {
 				return "", err
 			}
 		}

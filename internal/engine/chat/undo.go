@@ -104,7 +104,8 @@ func (c *Chat) takeBack(
 	if file.Same(now) {
 		return nil
 	}
-	if err := theirs.MakeFolders(path, folders); err != nil {
+	err = theirs.MakeFolders(path, folders)
+	if err != nil {
 		return err
 	}
 	defer theirs.Prune(path, folders)

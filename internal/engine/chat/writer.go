@@ -30,7 +30,8 @@ var (
 // First it finds out what became of any writes that a crash cut short. It needs no checkout.
 func (w writer) writeAccepted(ctx context.Context) error {
 	if w.run.Chat.Writing != nil {
-		if err := w.recoverWrites(ctx, *w.run.Chat.Writing); err != nil {
+		err := w.recoverWrites(ctx, *w.run.Chat.Writing)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,8 @@ func (w writer) apply(
 		step.Files = append(step.Files, outcome)
 	}
 	step.Folders = theirs.Folders(touched)
-	if err := w.run.Add(ctx, run.Writing{Step: step}); err != nil {
+	err = w.run.Add(ctx, run.Writing{Step: step})
+	if err != nil {
 		return nil, err
 	}
 	revisionOf, needed := w.revisions(ctx, step), theirs.Folders(filled)

@@ -236,7 +236,8 @@ func (c *Checkout) CopyIn(ctx context.Context, id string, paths []string) error 
 			return agent.Refuse("%s is not a plain file.", path)
 		}
 	}
-	if err := c.Kit.Write(ctx, files); err != nil {
+	err = c.Kit.Write(ctx, files)
+	if err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(c.Workspace.Dir())
@@ -245,7 +246,8 @@ func (c *Checkout) CopyIn(ctx context.Context, id string, paths []string) error 
 	}
 	defer root.Close()
 	for path, mode := range modes {
-		if err := root.Chmod(path, mode); err != nil {
+		err := root.Chmod(path, mode)
+		if err != nil {
 			return err
 		}
 	}

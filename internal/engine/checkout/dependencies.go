@@ -57,7 +57,8 @@ func (d dependencies) addTool(permit func(context.Context, string) error) agent.
 			return agent.Result{}, agent.Refuse(advice, edit.Manifest)
 		}
 		edit.Line += " " + lang.Quote(a.Names...)
-		if err := permit(ctx, edit.Line); err != nil {
+		err = permit(ctx, edit.Line)
+		if err != nil {
 			return agent.Result{}, err
 		}
 		if edit.Manager.Lock != "" {
@@ -132,7 +133,8 @@ func (c *Checkout) UpdateLockfiles(ctx context.Context) error {
 		if project.Classify(change.Path) != project.Manifest || project.IsLockfile(change.Path) {
 			continue
 		}
-		if err := c.dependencies.lock(ctx, change.Path); err != nil {
+		err := c.dependencies.lock(ctx, change.Path)
+		if err != nil {
 			return err
 		}
 	}

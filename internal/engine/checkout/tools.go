@@ -35,7 +35,8 @@ func (c *Checkout) Start(ctx context.Context, toolbox Toolbox) error {
 		return err
 	}
 	c.Box = box
-	if err := c.restore(); err != nil {
+	err = c.restore()
+	if err != nil {
 		return fmt.Errorf("restore the uncommitted edits: %w", err)
 	}
 	options := tool.Options{
@@ -45,7 +46,8 @@ func (c *Checkout) Start(ctx context.Context, toolbox Toolbox) error {
 		More:           c.moreTools(ctx, toolbox),
 		Uncommitted:    toolbox.OwnFiles,
 		Permit: func(ctx context.Context, command string) error {
-			if err := toolbox.Permit(ctx, command); err != nil {
+			err := toolbox.Permit(ctx, command)
+			if err != nil {
 				return err
 			}
 			return c.refreshSetup(ctx)

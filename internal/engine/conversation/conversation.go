@@ -19,7 +19,8 @@ func BriefSize(window int) int { return min(window*3/2, 200_000) }
 
 // News gives the model what writers have said since it last heard.
 func News(ctx context.Context, j *run.Journal, limit int) ([]agent.Message, error) {
-	if err := j.Hear(ctx); err != nil {
+	err := j.Hear(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if j.Halt != nil || j.Retest != "" && j.CanRetest() {

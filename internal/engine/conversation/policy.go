@@ -58,7 +58,8 @@ func (p Policy) Permit(ctx context.Context, command string) error {
 // judge asks a model about a command. Anything but a plain yes is a no.
 func (p Policy) judge(ctx context.Context, command string) error {
 	guess := (len(role.Judge) + len(command)) / 4
-	if err := p.models.allow(ctx, guess); err != nil {
+	err := p.models.allow(ctx, guess)
+	if err != nil {
 		return err
 	}
 	reply, err := p.models.For(ctx, "summary", "judge").Reply(ctx, agent.Request{
@@ -75,7 +76,8 @@ func (p Policy) judge(ctx context.Context, command string) error {
 	if reply.Usage.Total() == 0 {
 		reply.Usage.Prompt = guess
 	}
-	if err := p.run.RecordUsage(ctx, reply.Usage); err != nil {
+	err = p.run.RecordUsage(ctx, reply.Usage)
+	if err != nil {
 		return err
 	}
 	if !strings.EqualFold(strings.Trim(reply.Text, " \n\"*."), "allow") {

@@ -74,7 +74,8 @@ func (v Versions) Keep(
 	if err != nil {
 		return "", "", err
 	}
-	if err := store.Unpack(ctx, pack); err != nil {
+	err = store.Unpack(ctx, pack)
+	if err != nil {
 		return "", "", fmt.Errorf("keep the files' versions: %w", err)
 	}
 	return from, to, os.Chtimes(v.dir, time.Now(), time.Now())

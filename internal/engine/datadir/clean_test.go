@@ -139,7 +139,8 @@ func TestErasingWaitsForNoRunAndTakesNothingFromOne(t *testing.T) {
 	d, all := newData(t), config.Keep{RepositoryDays: 30, DiskMB: 100}
 	must(t, d.open(2, 0).Close())
 	live := d.open(1, 0)
-	if err := datadir.Erase(d.dir, run.Repo{ID: 1}); !errors.Is(err, datadir.ErrInUse) {
+	err := datadir.Erase(d.dir, run.Repo{ID: 1})
+	if !errors.Is(err, datadir.ErrInUse) {
 		t.Errorf("got %v", err)
 	}
 	d.leaves(all, "repositories", "1 2")

@@ -103,11 +103,12 @@ func (s *Dir) OpenWithAccess(
 func (s *Repo) hold(ctx context.Context, dir string) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
-	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+	err := os.MkdirAll(filepath.Dir(dir), 0o700)
+	if err != nil {
 		return err
 	}
 	lock := flock.New(dir + lockSuffix)
-	_, err := lock.TryRLockContext(ctx, 100*time.Millisecond)
+	_, err = lock.TryRLockContext(ctx, 100*time.Millisecond)
 	if err != nil {
 		return err
 	}

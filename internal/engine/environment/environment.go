@@ -58,13 +58,15 @@ func Search(
 		return nil
 	}
 	if j.Entry == nil {
-		if err := j.Add(ctx, j.Entering(run.EnvironmentStage)); err != nil {
+		err := j.Add(ctx, j.Entering(run.EnvironmentStage))
+		if err != nil {
 			return err
 		}
 	}
 	if j.Entry.Result == nil {
 		s := &search{run: j, repo: repo, models: models, policy: policy}
-		if err := s.converse(ctx); err != nil {
+		err := s.converse(ctx)
+		if err != nil {
 			return err
 		}
 	}
@@ -77,7 +79,8 @@ func Search(
 
 // converse lets the model work until the journal holds its result.
 func (s *search) converse(ctx context.Context) error {
-	if err := s.checkOut(ctx); err != nil {
+	err := s.checkOut(ctx)
+	if err != nil {
 		return err
 	}
 	defer s.kit.Close()
@@ -165,7 +168,8 @@ func (s *search) submitRecipe() agent.Tool {
 			return agent.Result{}, agent.Refuse("The recipe was not tried: %v", err)
 		}
 		for _, command := range recipe.Commands() {
-			if err := s.permit(ctx, command); err != nil {
+			err := s.permit(ctx, command)
+			if err != nil {
 				return agent.Result{}, err
 			}
 		}
@@ -201,7 +205,8 @@ func (s *search) try(ctx context.Context, recipe run.Recipe) (agent.Result, erro
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if err := s.run.Add(ctx, run.RecipeTried{Recipe: recipe, Accepted: found.Ready, Reason: found.Reason}); err != nil {
+	err = s.run.Add(ctx, run.RecipeTried{Recipe: recipe, Accepted: found.Ready, Reason: found.Reason})
+	if err != nil {
 		return agent.Result{}, err
 	}
 	if found.Ready {
@@ -228,7 +233,8 @@ func (s *search) useDependencies(ctx context.Context, trial *datadir.Repo) (stri
 	if isSetupError(err) {
 		return "", nil
 	}
-	if err := s.workspace.Scrub(ctx, commit); err != nil {
+	err = s.workspace.Scrub(ctx, commit)
+	if err != nil {
 		return "", err
 	}
 	box, err := trial.Installer.OpenBuilt(ctx, s.workspace, commit)
@@ -248,7 +254,8 @@ func parseRecipe(written string) (run.Recipe, error) {
 	if len(written) > maxBytes {
 		return recipe, fmt.Errorf("it is longer than %s bytes", text.Number(maxBytes))
 	}
-	if err := config.Decode("the recipe", []byte(written), &recipe); err != nil {
+	err := config.Decode("the recipe", []byte(written), &recipe)
+	if err != nil {
 		return recipe, err
 	}
 	// The maintainers are offered this text, so it has to load as their file.
@@ -258,7 +265,7 @@ func parseRecipe(written string) (run.Recipe, error) {
 		}
 		return []byte(recipe.YAML()), nil
 	}
-	_, err := project.Settings(read, config.Limits{})
+	_, err = project.Settings(read, config.Limits{})
 	if err != nil {
 		return recipe, err
 	}

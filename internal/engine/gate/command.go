@@ -22,7 +22,8 @@ type commandCheck struct {
 }
 
 func (c commandCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) {
-	if err := c.checkTime(); err != nil {
+	err := c.checkTime()
+	if err != nil {
 		return nil, err
 	}
 	workspace, err := c.repo.Checkout(ctx, "gate", r.Work.Head)
@@ -38,7 +39,8 @@ func (c commandCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error
 		return nil, err
 	}
 	for name, content := range r.Work.Documents {
-		if err := os.WriteFile(path.Join(box.Scratch.Host, string(name)), []byte(content+"\n"), 0o600); err != nil {
+		err := os.WriteFile(path.Join(box.Scratch.Host, string(name)), []byte(content+"\n"), 0o600)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -26,7 +26,8 @@ func (c mergeCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) 
 		return nil, nil
 	}
 	if r.Merge == nil {
-		if err := c.begin(ctx, r); err != nil {
+		err := c.begin(ctx, r)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -28,7 +28,8 @@ type proofCheck struct {
 }
 
 func (c proofCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) {
-	if err := c.branch.CatchUp(ctx); err != nil {
+	err := c.branch.CatchUp(ctx)
+	if err != nil {
 		return nil, err
 	}
 	// A repair that changed nothing has the proof that this run gave before it.
@@ -45,7 +46,8 @@ func (c proofCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := c.forgetStaleTest(ctx, r, base); err != nil {
+	err = c.forgetStaleTest(ctx, r, base)
+	if err != nil {
 		return nil, err
 	}
 	claim := prover.Claim{
@@ -97,7 +99,8 @@ func (c proofCheck) prove(ctx context.Context, r *run.Run, claim prover.Claim) (
 		return run.Proved{Proof: whole}, nil
 	}
 	// No repair can mend a conflict with the base branch, so the run ends. An update of its pull request follows.
-	if err := c.record(ctx, run.Proved{Proof: whole}); err != nil {
+	err = c.record(ctx, run.Proved{Proof: whole})
+	if err != nil {
 		return nil, err
 	}
 	return nil, run.Setback{Cause: run.Unproven, Reason: result.Reason}
@@ -166,7 +169,8 @@ func (c proofCheck) forgetStaleTest(ctx context.Context, r *run.Run, base string
 	}
 	then, thenErr := c.repo.Mirror.Tree(red.Commit)
 	now, nowErr := c.repo.Mirror.Tree(r.Work.Head)
-	if err := errors.Join(thenErr, nowErr); err != nil {
+	err = errors.Join(thenErr, nowErr)
+	if err != nil {
 		return err
 	}
 	for _, path := range red.Files {

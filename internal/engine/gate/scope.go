@@ -42,7 +42,8 @@ func (c scopeCheck) Examine(ctx context.Context, r *run.Run) (run.Event, error) 
 	}
 	base, baseErr := c.repo.Mirror.Tree(r.ChangeBase())
 	head, headErr := c.repo.Mirror.Tree(r.Work.Head)
-	if err := errors.Join(baseErr, headErr); err != nil {
+	err = errors.Join(baseErr, headErr)
+	if err != nil {
 		return nil, err
 	}
 	change := scope.Change{Files: files, Base: base, Head: head, Skip: r.Settings.Review.Skip, Seen: scope.Seen(r.Task)}

@@ -37,7 +37,8 @@ func (s *Supervisor) TryCandidates(ctx context.Context) error {
 		if err != nil || choice.Winner == 0 {
 			return err
 		}
-		if err := s.run.Add(ctx, run.Chose{Choice: choice}); err != nil {
+		err = s.run.Add(ctx, run.Chose{Choice: choice})
+		if err != nil {
 			return err
 		}
 	}
@@ -184,7 +185,8 @@ func (s *Supervisor) adopt(ctx context.Context, won run.Work) error {
 		if s.run.Entry.Commits == 0 && len(s.run.Work.Commits) > 0 {
 			commit.Subject = text.Line("Start over. "+commit.Subject, branch.MaxSubject)
 		}
-		if err := s.branch.Land(ctx, tree, kind, commit); err != nil {
+		err = s.branch.Land(ctx, tree, kind, commit)
+		if err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,8 @@ func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (ru
 		for _, child := range children {
 			group.Go(func() error { return s.drive(working, s.run.Nest(child)) })
 		}
-		if err := group.Wait(); err != nil {
+		err := group.Wait()
+		if err != nil {
 			return nil, err
 		}
 		i := slices.IndexFunc(children, func(child *run.Run) bool { return child.Wait != nil })
@@ -63,7 +64,7 @@ func (s *Supervisor) supervise(ctx context.Context, key string, spawn func() (ru
 		if !decided {
 			return nil, s.run.Pause(ctx, *wait.Approval)
 		}
-		err := s.run.Nest(children[i]).
+		err = s.run.Nest(children[i]).
 			Add(ctx, run.Heard{Input: run.Input{Decision: &run.Decision{Wait: wait.Seq, Approved: approved}}})
 		if err != nil {
 			return nil, err

@@ -67,9 +67,10 @@ func walk(loop Loop, p Progress, items int, end func(Stage) Ending) (entered []s
 		}
 		stage := loop.Stage(id)
 		ending := end(stage)
+		target := loop.Stage(stage.Gate.OnFail)
 		if ending == Passed || ending == Halted && stage.Optional {
 			p.Left[stage.ID]--
-		} else if target := loop.Stage(stage.Gate.OnFail); ending == Failed && target.Each == Phases {
+		} else if ending == Failed && target.Each == Phases {
 			p.Left[target.ID] = max(p.Left[target.ID], 1)
 		}
 		if slices.Contains(stage.yields(), Plan) && stage.Role != "" {
@@ -241,9 +242,10 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		var pinned Loop
-		if stored, err := json.Marshal(
+		stored, err := json.Marshal(
 			loop,
-		); err != nil || json.Unmarshal(stored, &pinned) != nil ||
+		)
+		if err != nil || json.Unmarshal(stored, &pinned) != nil ||
 			!slices.Equal(pinned.IDs(), loop.IDs()) {
 			t.Fatalf("it cannot be pinned: %v", err)
 		}
@@ -290,7 +292,8 @@ func TestWhatIsRefusedComesWithItsLineAndARemedy(t *testing.T) {
 		if strings.HasPrefix(file, "-") {
 			file = "name: own\nstages:\n" + file
 		}
-		if _, err := Parse("own.yml", []byte(file), anyone{}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Parse("own.yml", []byte(file), anyone{})
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%sgot %v\nwant %s", file, err, want)
 		}
 	}
@@ -300,11 +303,12 @@ func TestWhatIsRefusedComesWithItsLineAndARemedy(t *testing.T) {
 		"given: [repro]\nstages: [{id: a, gate: {check: proof}}, {id: b, gate: {check: merge}}]",
 		"stages: [{id: a, gate: {check: proof}}, {id: b, gate: {check: scope}}]",
 	} {
-		if _, err := Parse(
+		_, err := Parse(
 			"verify.yml",
 			[]byte("name: verify\n"+rest),
 			anyone{},
-		); err == nil ||
+		)
+		if err == nil ||
 			!strings.Contains(err.Error(), "another name") {
 			t.Errorf("verify was replaced by %s: %v", rest, err)
 		}
@@ -312,11 +316,12 @@ func TestWhatIsRefusedComesWithItsLineAndARemedy(t *testing.T) {
 }
 
 func TestACriticProducesFindingsUnlessToldOtherwise(t *testing.T) {
-	if _, err := Parse(
+	_, err := Parse(
 		"own.yml",
 		[]byte("name: own\nstages: [{id: a, role: critic, goal: x, gate: {check: findings}}]"),
 		anyone{},
-	); err != nil {
+	)
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -339,7 +344,8 @@ func TestASchedulesTimesFollowItsZone(t *testing.T) {
 // TestTheSchemaHasEveryKey keeps schema.json in step with the types.
 func TestTheSchemaHasEveryKey(t *testing.T) {
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(Schema, &schema); err != nil {
+	err := json.Unmarshal(Schema, &schema)
+	if err != nil {
 		t.Fatal(err)
 	}
 	stage := schema.Properties["stages"].Items
@@ -376,7 +382,8 @@ func TestTheSchemaHasEveryKey(t *testing.T) {
 	for _, file := range append(own, examples...) {
 		var value any
 		data, _ := os.ReadFile(file)
-		if err := errors.Join(yaml.Unmarshal(data, &value), resolved.Validate(value)); err != nil {
+		err := errors.Join(yaml.Unmarshal(data, &value), resolved.Validate(value))
+		if err != nil {
 			t.Errorf("%s: %v", file, err)
 		}
 	}

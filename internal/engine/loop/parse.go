@@ -60,7 +60,8 @@ func Parse(file string, data []byte, cast Cast) (Loop, error) {
 		c.At("name", "the loop is named %q, and its file %q; give both the same name", c.Name, stem)
 	}
 	for i := range c.Stages {
-		if err := c.complete(i); err != nil {
+		err := c.complete(i)
+		if err != nil {
 			return Loop{}, err
 		}
 	}

@@ -41,7 +41,8 @@ func (t *Tools) finish() agent.Tool {
 
 func (t *Tools) finished(ctx context.Context, a finishing, replies []string) (run.Result, error) {
 	// After this, nobody could be told that a lockfile has not followed its manifest.
-	if err := t.checkout.UpdateLockfiles(ctx); err != nil {
+	err := t.checkout.UpdateLockfiles(ctx)
+	if err != nil {
 		return nil, err
 	}
 	changes, err := t.checkout.Workspace.Changes(ctx)

@@ -39,7 +39,8 @@ func (t *Tools) assess() agent.Tool {
 				} else if event.Over == "" {
 					return agent.Result{}, t.run.Pause(ctx, event)
 				}
-				if err := t.run.Add(ctx, event); err != nil {
+				err = t.run.Add(ctx, event)
+				if err != nil {
 					return agent.Result{}, err
 				}
 			}

@@ -14,7 +14,8 @@ func TestAChatFoldsTurnByTurn(t *testing.T) {
 		states = append(states, r.State())
 		switch r.Seq {
 		case 7:
-			if want := map[string]bool{"a.txt": true, "b.txt": false}; !maps.Equal(r.Entry.Verdicts, want) || !r.Entry.Rest.Approved {
+			want := map[string]bool{"a.txt": true, "b.txt": false}
+			if !maps.Equal(r.Entry.Verdicts, want) || !r.Entry.Rest.Approved {
 				t.Errorf("the verdicts are %v", r.Entry.Verdicts)
 			}
 		case 11:
@@ -24,7 +25,8 @@ func TestAChatFoldsTurnByTurn(t *testing.T) {
 			}
 		}
 	}
-	if want := []State{Queued, Running, Waiting, Running, Done, Running, Done, Running}; !slices.Equal(slices.Compact(states), want) {
+	want := []State{Queued, Running, Waiting, Running, Done, Running, Done, Running}
+	if !slices.Equal(slices.Compact(states), want) {
 		t.Errorf("the states are %v", states)
 	}
 	if len(r.Chat.Made) != 0 || !slices.Equal(r.Chat.Undone, []string{"count on"}) || r.Chat.CutShort || r.Step != "chat" {

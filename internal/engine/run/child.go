@@ -99,7 +99,8 @@ func (e Nested) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON wrote.
 func (e *Nested) UnmarshalJSON(data []byte) (err error) {
 	var stored storedNested
-	if err := json.Unmarshal(data, &stored); err != nil {
+	err = json.Unmarshal(data, &stored)
+	if err != nil {
 		return err
 	}
 	e.Child = stored.Child

@@ -115,7 +115,8 @@ func (r Record) Event() (Event, error) {
 		return nil, fmt.Errorf("event %d is a %q, which only a newer Huginn can read", r.Seq, r.Kind)
 	}
 	event := reflect.New(reflect.TypeOf(sample))
-	if err := json.Unmarshal(r.Data, event.Interface()); err != nil {
+	err := json.Unmarshal(r.Data, event.Interface())
+	if err != nil {
 		return nil, fmt.Errorf("read event %d (%s): %w", r.Seq, r.Kind, err)
 	}
 	return event.Elem().Interface().(Event), nil
@@ -268,7 +269,8 @@ func (j *Journal) Hear(ctx context.Context) error {
 		return fmt.Errorf("%w: read the inbox: %w", ErrJournal, err)
 	}
 	for _, input := range inputs {
-		if err := j.Add(ctx, Heard{input}); err != nil {
+		err := j.Add(ctx, Heard{input})
+		if err != nil {
 			return err
 		}
 	}
@@ -280,7 +282,8 @@ var ErrPaused = errors.New("the run has paused")
 
 // Pause records why the run has to wait, and returns ErrPaused.
 func (j *Journal) Pause(ctx context.Context, why Event) error {
-	if err := j.Add(ctx, why); err != nil {
+	err := j.Add(ctx, why)
+	if err != nil {
 		return err
 	}
 	return ErrPaused

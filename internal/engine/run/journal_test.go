@@ -105,7 +105,8 @@ func TestTheFirstJournalFoldsAsItDid(t *testing.T) {
 }
 
 func TestAnEventFromANewerVersionIsRefused(t *testing.T) {
-	if err := new(Run).Apply(Record{Seq: 1, Kind: "started.v999"}); err == nil || !strings.Contains(err.Error(), "newer Huginn") {
+	err := new(Run).Apply(Record{Seq: 1, Kind: "started.v999"})
+	if err == nil || !strings.Contains(err.Error(), "newer Huginn") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -130,7 +131,8 @@ func TestAJournalHidesSecretsAndStopsAtAFailedWrite(t *testing.T) {
 		t.Errorf("stored %s", storage.records[0].Data)
 	}
 	for _, storage.err = range []error{errors.New("lease lost"), nil} {
-		if err := journal.Add(t.Context(), TakenUp{}); !errors.Is(err, ErrJournal) || len(storage.records) != 2 {
+		err := journal.Add(t.Context(), TakenUp{})
+		if !errors.Is(err, ErrJournal) || len(storage.records) != 2 {
 			t.Errorf("got %v after %d writes", err, len(storage.records))
 		}
 	}

@@ -13,7 +13,8 @@ func TestARecipeReadsBackAsItWasWritten(t *testing.T) {
 	for _, value := range values {
 		recipe := Recipe{Setup: []string{"echo " + value}, Env: map[string]string{"NAME": value}}
 		var read Recipe
-		if err := config.Decode("recipe", []byte(recipe.YAML()), &read); err != nil || !reflect.DeepEqual(read, recipe) {
+		err := config.Decode("recipe", []byte(recipe.YAML()), &read)
+		if err != nil || !reflect.DeepEqual(read, recipe) {
 			t.Errorf("%q came back as %q from:\n%s%v", value, read.Env["NAME"], recipe.YAML(), err)
 		}
 	}

@@ -9,14 +9,16 @@ func TestWithheldCommitsOnlyCountOnceTheyArePushed(t *testing.T) {
 		if r.Withheld == nil {
 			continue
 		}
-		if state := r.Conclude(Setback{Cause: Expired}).State; state != Failed || r.PushedWork().Commits != nil {
+		state := r.Conclude(Setback{Cause: Expired}).State
+		if state != Failed || r.PushedWork().Commits != nil {
 			t.Errorf("at event %d it would end %s, and pass on %v", r.Seq, state, r.PushedWork().Commits)
 		}
 	}
 	work := r.PushedWork()
-	if state := r.Conclude(
+	state := r.Conclude(
 		r.Release.Ending,
-	).State; state != Partial || work.Head != "signed" || work.Commits[0].ID != "signed" ||
+	).State
+	if state != Partial || work.Head != "signed" || work.Commits[0].ID != "signed" ||
 		r.Packs != nil {
 		t.Errorf("it would end %s, with %+v", state, work)
 	}

@@ -103,7 +103,8 @@ func TestALaterPushThatOnlyChangesAModeIsRead(t *testing.T) {
 		t.Error("the same change is read again")
 	}
 	change.Files[0].Facts = []string{"made executable"}
-	if all := shown(t, change, change.Plan(1000)); !strings.Contains(all, "made executable") {
+	all := shown(t, change, change.Plan(1000))
+	if !strings.Contains(all, "made executable") {
 		t.Errorf("got %q", all)
 	}
 }
@@ -114,7 +115,8 @@ func TestAFindingFollowsItsCodeIntoAnotherFile(t *testing.T) {
 	finding := review.Finding{Path: "gone.py", Line: 1}.Pin([]byte("fee = -1\n"))
 	for renamed, want := range map[string]string{"": "new.py:2 open", "other.py": "other.py:1 fixed"} {
 		followed := change.Follow(finding, map[string]string{"gone.py": renamed})
-		if got := followed.Place() + " " + string(followed.Status); got != want {
+		got := followed.Place() + " " + string(followed.Status)
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -132,7 +134,8 @@ func TestAFailedCheckIsPlacedOnTheDiffAndStaysOpenWhileNothingCanTell(t *testing
 		review.Open:  {Unchecked: "Too slow."},
 		review.Fixed: {Ran: true},
 	} {
-		if got := change.WithFailures(first, later, run.Task{})[0].Status; got != want {
+		got := change.WithFailures(first, later, run.Task{})[0].Status
+		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -100,7 +100,8 @@ func (w *Worker) opening(ctx context.Context, system string, brief role.Brief) (
 	case entry.Inherited > 0: // servers only take a system prompt at the start
 		return []agent.Message{{Role: agent.RoleUser, Text: brief.Continued(w.checkout.Role)}}, nil
 	}
-	if err := w.code.addTo(ctx, &brief, w.checkout); err != nil {
+	err := w.code.addTo(ctx, &brief, w.checkout)
+	if err != nil {
 		return nil, err
 	}
 	opening := append([]agent.Message{{Role: agent.RoleSystem, Text: system}}, brief.Opening()...)

@@ -91,7 +91,8 @@ func TestRetestGoesBackForAnotherTestAndThenOn(t *testing.T) {
 	t.Run("a writer asks", func(t *testing.T) {
 		f := start(t, "fix", sample, fixScript(wrongThenRight))
 		f.Watch = func(event run.Event, _ *run.Run) {
-			if event, ok := event.(run.Entered); ok && event.Stage == "implement" && event.Count == 1 {
+			entered, isEntry := event.(run.Entered)
+			if isEntry && entered.Stage == "implement" && entered.Count == 1 {
 				f.send(run.Input{Retest: &run.Post{Author: "maintainer", Writer: true, Text: why}})
 			}
 		}

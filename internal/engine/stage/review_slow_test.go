@@ -45,7 +45,8 @@ func TestANewFailureOfTheMergeIsAFindingUntilItIsGone(t *testing.T) {
 	f.commit("Keep fractions", map[string]string{"ranges.py": fixed})
 	f.beginReview(tip, first)
 	f.drive()
-	if findings := f.Work.Review.Findings; len(findings) != 1 || findings[0].Status != review.Fixed {
+	findings := f.Work.Review.Findings
+	if len(findings) != 1 || findings[0].Status != review.Fixed {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -58,7 +58,8 @@ func TestAFindingIsReproducedAndFixedFromItsTest(t *testing.T) {
 	f.commit("Reword", map[string]string{"ranges.py": strings.Replace(rounding, "round(value)", "round(value, 0)", 1)})
 	f.beginReview(base, first)
 	f.drive()
-	if got := f.Work.Review.Findings[0].Status; got != review.Open {
+	got := f.Work.Review.Findings[0].Status
+	if got != review.Open {
 		t.Errorf("a finding whose test fails is %q", got)
 	}
 
@@ -68,8 +69,9 @@ func TestAFindingIsReproducedAndFixedFromItsTest(t *testing.T) {
 	f.begin(task)
 	f.drive()
 	f.wantEnd(run.Completed, "reproduce:passed plan:passed implement:passed prove:passed review:passed")
-	if got := f.git("show", "--format=", "--name-only", f.Work.Commits[0].ID); got != "test_half.py" {
-		t.Errorf("the first commit holds %q", got)
+	committed := f.git("show", "--format=", "--name-only", f.Work.Commits[0].ID)
+	if committed != "test_half.py" {
+		t.Errorf("the first commit holds %q", committed)
 	}
 }
 
@@ -79,7 +81,8 @@ func TestATestThatShowsNothingIsNeverCalledEvidence(t *testing.T) {
 	f.commit("Tidy", map[string]string{"ranges.py": rounding})
 	f.beginReview(base, nil)
 	f.drive()
-	if findings := f.Work.Review.Findings; len(findings) != 1 || findings[0].Evidence != nil {
+	findings := f.Work.Review.Findings
+	if len(findings) != 1 || findings[0].Evidence != nil {
 		t.Errorf("got %+v", findings)
 	}
 }

@@ -193,14 +193,16 @@ func FollowLoop(
 func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
 	stage := w.run.Stage()
 	if w.run.Entry.Result == nil && w.run.Retest != "" && w.run.CanRetest() {
-		if err := w.run.Add(ctx, run.Disputed{Reason: w.run.Retest}); err != nil {
+		err := w.run.Add(ctx, run.Disputed{Reason: w.run.Retest})
+		if err != nil {
 			return run.Left{}, err
 		}
 	}
 	// Any of these may give the entry its result.
 	for _, step := range []func(context.Context) error{w.awaitHistory, w.tryGivenTest, w.inspectOwnChange, w.converse} {
 		if stage.Role != "" && w.run.Entry.Result == nil {
-			if err := step(ctx); err != nil {
+			err := step(ctx)
+			if err != nil {
 				return run.Left{}, err
 			}
 		}
@@ -208,7 +210,8 @@ func (w *Worker) doEntry(ctx context.Context) (run.Left, error) {
 	commits := stage.Role != "" && w.run.Task.Kind() != loop.KindReproduce
 	if commits && w.run.Entry.Commits == 0 && !w.run.Entry.ApprovalAsked {
 		c := committer{run: w.run, repo: w.repo, branch: w.branch, openCheckout: w.openCheckout}
-		if err := c.commitResult(ctx); err != nil {
+		err := c.commitResult(ctx)
+		if err != nil {
 			return run.Left{}, err
 		}
 	}
@@ -261,7 +264,8 @@ func (w *Worker) openCheckout(ctx context.Context) (*checkout.Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Start(ctx, w.toolbox); err != nil {
+	err = c.Start(ctx, w.toolbox)
+	if err != nil {
 		return nil, err
 	}
 	w.checkout = c
@@ -282,7 +286,8 @@ func driveChild(ctx context.Context, j *run.Journal, repo *datadir.Repo, config 
 	w := NewWorker(j, repo, config)
 	defer w.Close()
 	for _, pack := range j.Packs { // one that has ended on another machine still has its commits read
-		if err := repo.Mirror.Unpack(ctx, pack); err != nil {
+		err := repo.Mirror.Unpack(ctx, pack)
+		if err != nil {
 			return err
 		}
 	}

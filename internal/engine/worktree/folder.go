@@ -47,7 +47,8 @@ func (t Tree) MakeFolders(name string, folders map[string]run.Folder) error {
 			return plain(err)
 		}
 		t.give(dir, folder.Owner)
-		if err := t.root.Chmod(dir, folder.Permissions); err != nil {
+		err = t.root.Chmod(dir, folder.Permissions)
+		if err != nil {
 			return plain(err)
 		}
 	}

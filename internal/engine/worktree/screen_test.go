@@ -23,7 +23,8 @@ func TestOnlyUncommittedSecretsAreWithheld(t *testing.T) {
 		git add staged.pem; truncate -s 33M large
 		kind="EC PRIVATE KEY"; printf -- "-----BEGIN $kind-----\n%s\n-----END $kind-----\n" "$(head -c 90 /dev/urandom | base64)" > deploy`)
 	script.Dir = clone.Dir
-	if said, err := script.CombinedOutput(); err != nil {
+	said, err := script.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v: %s", err, said)
 	}
 	mirror, err := gitops.OpenMirror(t.Context(), t.TempDir())

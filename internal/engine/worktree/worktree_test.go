@@ -42,7 +42,8 @@ func TestNothingIsWrittenOutsideOrThroughALink(t *testing.T) {
 		),
 	)
 	for _, name := range []string{"../x", dir + "/x", "out/x", "in/x", "link", ".git/x", ".GIT/x", "a/.git/x", "a//x", "", "."} {
-		if err := tree.Replace(name, nothing, file(run.File, "x")); err == nil {
+		err := tree.Replace(name, nothing, file(run.File, "x"))
+		if err == nil {
 			t.Errorf("%q was written", name)
 		}
 	}
@@ -74,12 +75,14 @@ func TestAFileIsOnlyReplacedIfItIsAsExpected(t *testing.T) {
 				must(t, err)
 				now = step
 			}
-			if err := tree.Replace("a/b/c", next, nothing); next.Same(there) && err == nil {
+			err := tree.Replace("a/b/c", next, nothing)
+			if next.Same(there) && err == nil {
 				now = nothing
 			} else if next.Same(there) || !errors.Is(err, ErrChanged) {
 				t.Fatalf("deleting %v, where %v is: %v", next, there, err)
 			}
-			if got, err := tree.Read("a/b/c"); err != nil || !got.Same(now) {
+			got, err := tree.Read("a/b/c")
+			if err != nil || !got.Same(now) {
 				t.Fatalf("got %v, %v; want %v", got, err, now)
 			}
 		}
@@ -111,10 +114,12 @@ func TestPermissionsAreKept(t *testing.T) {
 func TestASaveDuringTheWriteIsKept(t *testing.T) {
 	tree, dir := open(t)
 	must(t, os.WriteFile(filepath.Join(dir, "a"), []byte("saved"), 0o644))
-	if err := tree.put("a", file(run.File, "read before"), file(run.File, "the model's")); !errors.Is(err, ErrChanged) {
+	err := tree.put("a", file(run.File, "read before"), file(run.File, "the model's"))
+	if !errors.Is(err, ErrChanged) {
 		t.Errorf("got %v", err)
 	}
-	if got, err := tree.Read("a"); err != nil || string(got.Content) != "saved" {
+	got, err := tree.Read("a")
+	if err != nil || string(got.Content) != "saved" {
 		t.Errorf("got %q, %v", got.Content, err)
 	}
 }

@@ -42,7 +42,8 @@ func draftOf(name string, next File) string {
 // put writes a draft and then renames it, so that a full disk or a crash leaves the old file.
 // Where a new file would lose the old one's hard links or owner, the old one is overwritten.
 func (t Tree) put(name string, was, next File) (err error) {
-	if err := t.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+	err = t.root.MkdirAll(path.Dir(name), 0o777)
+	if err != nil {
 		return err
 	}
 	draft := draftOf(name, next)

@@ -67,7 +67,8 @@ func (r *Repo) Propose(ctx context.Context, draft func() (Proposal, error)) (tol
 			earlier[0].GetState(),
 		), nil
 	}
-	if err := r.branchOff(ctx, base.GetObject().GetSHA(), branch, p); err != nil {
+	err = r.branchOff(ctx, base.GetObject().GetSHA(), branch, p)
+	if err != nil {
 		return "", fmt.Errorf("make the branch %s: %w", branch, err)
 	}
 	pull, _, err := r.PullRequests.Create(

@@ -145,7 +145,8 @@ func (t *tokens) RoundTrip(request *http.Request) (*http.Response, error) {
 	var body []byte
 	if request.Body != nil {
 		plain, err := io.ReadAll(request.Body)
-		if err := errors.Join(err, request.Body.Close()); err != nil {
+		err = errors.Join(err, request.Body.Close())
+		if err != nil {
 			return nil, err
 		}
 		body = t.app.masker.MaskJSON(plain)

@@ -128,7 +128,8 @@ func (in Intake) find(ctx context.Context, name string) (run.Repo, error) {
 		}
 		return err
 	}
-	if err := served(name); err != nil {
+	err := served(name)
+	if err != nil {
 		return run.Repo{}, err
 	}
 	repo, err := in.App.Find(ctx, name)

@@ -96,7 +96,8 @@ func (u *update) show(ctx context.Context) (trouble string, err error) {
 		u.showAnswer,
 	}
 	for _, step := range steps {
-		if err := step(ctx); api.Refusal(err) != "" {
+		err := step(ctx)
+		if api.Refusal(err) != "" {
 			trouble = cmp.Or(trouble, api.Refusal(err))
 		} else if err != nil {
 			return "", err
@@ -155,7 +156,8 @@ func (u *update) put(ctx context.Context, p post) error {
 	}
 	if p.own && memo == (store.Memo{}) && time.Since(u.Began) < remembered {
 		// Each try is noted before it is made, so without a note there is nothing to look for.
-		if err := u.store.Memos.Set(ctx, name, store.Memo{Digest: "tried"}); err != nil {
+		err := u.store.Memos.Set(ctx, name, store.Memo{Digest: "tried"})
+		if err != nil {
 			return err
 		}
 		p.find = func() (int64, error) { return 0, nil }

@@ -32,7 +32,8 @@ func (u *update) showPull(ctx context.Context) error {
 		}
 	}
 	u.pull = pull.GetNumber()
-	if old, err := u.superseded(ctx, u.pull, func(row store.Row) bool { return row.Branch != "" }); old || err != nil ||
+	old, err := u.superseded(ctx, u.pull, func(row store.Row) bool { return row.Branch != "" })
+	if old || err != nil ||
 		pull.GetState() != "open" {
 		return err
 	}

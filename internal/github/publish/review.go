@@ -23,7 +23,8 @@ func (u *update) showReview(ctx context.Context) error {
 	}
 	// Unless someone asked, no news is told by the check alone.
 	if u.Unshown() && (len(u.review().With(review.New)) > 0 || !u.Task.Automatic) {
-		if err := u.postReview(ctx); err != nil {
+		err := u.postReview(ctx)
+		if err != nil {
 			return err
 		}
 	}

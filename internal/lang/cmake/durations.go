@@ -32,7 +32,8 @@ func (b *build) askForDurations(tests []test) error {
 		if extended == script {
 			continue
 		}
-		if err := b.write(file, extended); err != nil {
+		err := b.write(file, extended)
+		if err != nil {
 			return fmt.Errorf("ask the test programs for their cases: %w", err)
 		}
 	}

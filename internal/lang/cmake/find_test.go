@@ -156,11 +156,13 @@ func TestLibrariesThatCannotBeDownloadedHaveSubstitutes(t *testing.T) {
 		`CPMAddPackage("gh:doctest/doctest@2.4.9")`:                                                "doctest doctest 2.4.9 doctest;",
 		"find_package(Catch2 2.13 REQUIRED)":                                                       "Catch2 catch2 2 '';",
 	} {
-		if got := fmt.Sprint(read(t, source{lists: tested + script}).Installs()); !strings.Contains(got, want) {
+		got := fmt.Sprint(read(t, source{lists: tested + script}).Installs())
+		if !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s in it", script, got, want)
 		}
 	}
-	if got := read(t, source{lists: tested}).Installs(); len(got) > 0 {
+	got := read(t, source{lists: tested}).Installs()
+	if len(got) > 0 {
 		t.Errorf("a project that needs nothing installs %v", got)
 	}
 }

@@ -80,7 +80,8 @@ func (b *build) remove(file string) {
 func (b *build) write(file, content string) error {
 	root, name := b.locate(file)
 	// Whatever a test has put in its place may be a pipe.
-	if err := errors.Join(root.RemoveAll(name), root.MkdirAll(path.Dir(name), 0o755)); err != nil {
+	err := errors.Join(root.RemoveAll(name), root.MkdirAll(path.Dir(name), 0o755))
+	if err != nil {
 		return err
 	}
 	return root.WriteFile(name, []byte(content), 0o644)
@@ -107,7 +108,8 @@ func (b *build) usesNinja() bool { return !b.has(makeStamp) }
 
 // configure runs CMake. It does so for each job, since a pattern in a script may match other files than before.
 func (b *build) configure(ctx context.Context) (lang.Ran, error) {
-	if err := b.prepare(); err != nil {
+	err := b.prepare()
+	if err != nil {
 		return lang.Ran{}, fmt.Errorf("prepare the build folder: %w", err)
 	}
 	generator := "Unix Makefiles"
@@ -130,7 +132,8 @@ func (b *build) configure(ctx context.Context) (lang.Ran, error) {
 }
 
 func (b *build) configureForMake(ctx context.Context) (lang.Ran, error) {
-	if err := errors.Join(b.job.Scratch.RemoveAll(b.dir), b.write(makeStamp, "")); err != nil {
+	err := errors.Join(b.job.Scratch.RemoveAll(b.dir), b.write(makeStamp, ""))
+	if err != nil {
 		return lang.Ran{}, fmt.Errorf("empty the build folder: %w", err)
 	}
 	return b.configure(ctx)

@@ -121,16 +121,18 @@ func TestReadOutcomes(t *testing.T) {
 	if !reflect.DeepEqual(got, want) || problems != nil {
 		t.Errorf("got %v and %v", got, problems)
 	}
-	if got, problems := read("", lang.Ran{Output: sampleLog}, 0); len(got) > 0 || problems[0].Kind != lang.Environment {
-		t.Errorf("without a report: got %v and %v", got, problems)
+	none, troubles := read("", lang.Ran{Output: sampleLog}, 0)
+	if len(none) > 0 || troubles[0].Kind != lang.Environment {
+		t.Errorf("without a report: got %v and %v", none, troubles)
 	}
 	ended := lang.Ran{Output: sampleLog, TimedOut: true}
 	got, problems = read("", ended, time.Minute)
 	if got["needs"] != "failed hang" || problems[0].Kind != lang.TimedOut {
 		t.Errorf("ended in a long test: got %v and %v", got, problems)
 	}
-	if got, _ := read("", ended, 2*time.Second); got["needs"] != "" || got["ok"] != "passed" {
-		t.Errorf("ended in a test that had just begun: got %v", got)
+	begun, _ := read("", ended, 2*time.Second)
+	if begun["needs"] != "" || begun["ok"] != "passed" {
+		t.Errorf("ended in a test that had just begun: got %v", begun)
 	}
 }
 

@@ -38,7 +38,8 @@ func readOutcomes(written []byte, ran lang.Ran, took, hangAfter time.Duration) (
 		return log.outcomes(took-log.took >= hangAfter/2), []lang.Problem{{Kind: lang.TimedOut, Output: ran.Output}}
 	}
 	var r report
-	if err := xml.Unmarshal(written, &r); err != nil {
+	err := xml.Unmarshal(written, &r)
+	if err != nil {
 		return nil, []lang.Problem{{Kind: lang.Environment, Output: "CTest wrote no report.\n" + ran.Output}}
 	}
 	outcomes := map[string][]outcome{}

@@ -150,7 +150,8 @@ const maxPrinted = 8 << 20
 
 // runTests runs tests one after the other, since many share files without saying so.
 func (b *build) runTests(ctx context.Context, tests []test) ([]lang.Case, []lang.Problem, error) {
-	if err := b.askForDurations(tests); err != nil {
+	err := b.askForDurations(tests)
+	if err != nil {
 		return nil, nil, err
 	}
 	selection := b.recipe.ctest

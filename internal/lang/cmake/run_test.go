@@ -35,7 +35,8 @@ func follow(t *testing.T, first files, steps ...step) {
 		t.Fatal(err)
 	}
 	for i, s := range steps {
-		if err := workspace.Scrub(t.Context(), repo.Add(base, s.change)); err != nil {
+		err := workspace.Scrub(t.Context(), repo.Add(base, s.change))
+		if err != nil {
 			t.Fatal(err)
 		}
 		cache := sandbox.Store{Dir: sandboxtest.CacheDir(t)}

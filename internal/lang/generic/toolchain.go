@@ -117,11 +117,13 @@ func runExit(ctx context.Context, j *lang.Job) error {
 // runJUnit always runs the whole command, since there is no common way to select tests.
 func runJUnit(ctx context.Context, j *lang.Job) error {
 	for _, stale := range reports(j) {
-		if err := j.Tree.Remove(stale); err != nil {
+		err := j.Tree.Remove(stale)
+		if err != nil {
 			return err
 		}
 	}
-	if err := plantCanaries(j); err != nil {
+	err := plantCanaries(j)
+	if err != nil {
 		return err
 	}
 	j.Show(lang.Call{})
@@ -162,7 +164,8 @@ func plantCanaries(j *lang.Job) error {
 			continue
 		}
 		j.Canaries = append(j.Canaries, word)
-		if err := j.Overwrite(file, extended); err != nil {
+		err := j.Overwrite(file, extended)
+		if err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,8 @@ func runMocha(ctx context.Context, j *lang.Job) error {
 	reporter, reporterInside := j.ScratchFile(".cjs")
 	report, reportInside := j.ScratchFile(".jsonl")
 	j.LiveReport = report
-	if err := j.Scratch.WriteFile(reporter, mochaReporter, 0o600); err != nil {
+	err = j.Scratch.WriteFile(reporter, mochaReporter, 0o600)
+	if err != nil {
 		return err
 	}
 	call := lang.Call{

@@ -48,7 +48,8 @@ func TestAListForATitleLosesNoResult(t *testing.T) {
 		{"status": "failed", "title": "adds", "failureMessages": ["expect(received).toBe(expected)"]},
 		{"status": "todo", "title": "later"}]}]}`
 	var report jestReport
-	if err := json.Unmarshal([]byte(written), &report); err != nil {
+	err := json.Unmarshal([]byte(written), &report)
+	if err != nil {
 		t.Fatal(err)
 	}
 	j := &lang.Job{Root: "/w"}

@@ -47,7 +47,8 @@ func tsserverDiagnostics(request lang.ServerRequest, uri string) (found []lang.S
 			}
 		}
 		params := command{"typescript.tsserverRequest", []any{question, fileArguments{uri}}}
-		if err := request("workspace/executeCommand", params, &response); err != nil {
+		err := request("workspace/executeCommand", params, &response)
+		if err != nil {
 			return nil, err
 		}
 		for _, d := range response.Body {

@@ -63,7 +63,8 @@ func Parse(report []byte) (cases []lang.Case, err error) {
 			continue
 		}
 		var test testCase
-		if err := decoder.DecodeElement(&test, &start); err != nil {
+		err = decoder.DecodeElement(&test, &start)
+		if err != nil {
 			return cases, err
 		}
 		cases = append(cases, test.asCase())

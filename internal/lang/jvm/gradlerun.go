@@ -98,7 +98,8 @@ func (g gradleRun) start(ctx context.Context, env []string) (outcome, error) {
 		return outcome{}, fmt.Errorf("encode the request for Gradle: %w", err)
 	}
 	name, inside := g.ScratchFile(".json")
-	if err := g.Scratch.WriteFile(name, encoded, 0o644); err != nil {
+	err = g.Scratch.WriteFile(name, encoded, 0o644)
+	if err != nil {
 		return outcome{}, fmt.Errorf("write the request for Gradle: %w", err)
 	}
 	ran, err := g.Start(ctx, lang.Call{

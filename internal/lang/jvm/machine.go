@@ -75,7 +75,8 @@ func centralMirror(content []byte) *url.URL {
 		})
 	}
 	var settings mavenSettings
-	if err := xml.Unmarshal(content, &settings); err != nil {
+	err := xml.Unmarshal(content, &settings)
+	if err != nil {
 		return nil
 	}
 	for _, mirror := range settings.Mirrors {

@@ -103,7 +103,8 @@ func TestTheFailingTestIsPlantedBesideTheNamedOne(t *testing.T) {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
-	if got := withCanary("T.java", []byte("class T { void b() {} }"), "W", "b"); got != nil {
+	got := withCanary("T.java", []byte("class T { void b() {} }"), "W", "b")
+	if got != nil {
 		t.Errorf("a class without tests became %s", got)
 	}
 }

@@ -102,7 +102,8 @@ func (r *run) plantCanaries() error {
 			}
 			planted[file] = true
 			r.Canaries = append(r.Canaries, word)
-			if err := r.Overwrite(file, extended); err != nil {
+			err := r.Overwrite(file, extended)
+			if err != nil {
 				return err
 			}
 		}
@@ -114,7 +115,8 @@ func (r *run) plantCanaries() error {
 // The function is given the assignments that load the watchdog.
 func (r *run) execute(ctx context.Context, start func(ctx context.Context, env []string) (outcome, error)) error {
 	if r.Canary {
-		if err := r.plantCanaries(); err != nil {
+		err := r.plantCanaries()
+		if err != nil {
 			return fmt.Errorf("plant a failing test: %w", err)
 		}
 	}

@@ -136,7 +136,8 @@ func (m mavenRun) filter(property string, patterns []string) string {
 
 func (m mavenRun) start(ctx context.Context, env []string) (outcome, error) {
 	for _, stale := range m.reports() {
-		if err := m.Tree.Remove(stale); err != nil {
+		err := m.Tree.Remove(stale)
+		if err != nil {
 			return outcome{}, fmt.Errorf("remove an old report: %w", err)
 		}
 	}

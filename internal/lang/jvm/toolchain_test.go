@@ -80,7 +80,8 @@ func TestCommandsAreAdoptedOrGivenARole(t *testing.T) {
 		command := lang.Command{Dir: ".", Words: strings.Fields(line)}
 		var got any = max(mavenRole(command), gradleRole(command))
 		for _, adopt := range []func(*lang.Tree, lang.Command) (lang.Suite, bool){adoptMaven, adoptGradle} {
-			if suite, adopted := adopt(tree, command); adopted {
+			suite, adopted := adopt(tree, command)
+			if adopted {
 				got = lang.FromRoot(suite.Dir, suite.Line())
 			}
 		}
@@ -88,7 +89,8 @@ func TestCommandsAreAdoptedOrGivenARole(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", line, got, want)
 		}
 	}
-	if suite, adopted := adoptMaven(tree, lang.Command{Dir: "ships", Words: []string{"mvn"}}); adopted {
+	suite, adopted := adoptMaven(tree, lang.Command{Dir: "ships", Words: []string{"mvn"}})
+	if adopted {
 		t.Errorf("a default goal that deploys was adopted as %s", suite.Line())
 	}
 }

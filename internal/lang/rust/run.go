@@ -61,7 +61,8 @@ func runCargo(ctx context.Context, j *lang.Job) error {
 	if err != nil {
 		return err
 	}
-	if err := plantCanaries(j, filters); err != nil {
+	err = plantCanaries(j, filters)
+	if err != nil {
 		return err
 	}
 	build, built, err := buildTests(ctx, j, selection)

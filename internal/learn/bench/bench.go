@@ -90,7 +90,8 @@ func (b *Bench) openRepo(ctx context.Context, repo, commit string) (*datadir.Rep
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Need(ctx, commit); err != nil {
+	err = s.Need(ctx, commit)
+	if err != nil {
 		return nil, errors.Join(
 			fmt.Errorf(
 				"commit %.12s of %s is not to be had from %s; name its clone with --from: %w",

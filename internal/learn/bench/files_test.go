@@ -22,7 +22,8 @@ import (
 func saved(t *testing.T, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file.jsonl")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	err := os.WriteFile(path, []byte(content), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -50,7 +51,8 @@ func TestTasksAreReadAsPeopleSaveThem(t *testing.T) {
 		strings.Replace(published, `["t.py::two"]`, `"t.py::two"`, 1):   "must be lists",
 		strings.Replace(published, "problem_statement", "statement", 1): "problem_statement is empty",
 	} {
-		if _, err := ReadTasks(saved(t, content)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := ReadTasks(saved(t, content))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", content, err, want)
 		}
 	}
@@ -88,7 +90,8 @@ func TestMcNemar(t *testing.T) {
 		a, b          int
 		chiSquared, p float64
 	}{{32, 42, 1.0946, 0.2955}, {42, 32, 1.0946, 0.2955}, {0, 0, 0, 1}, {20, 20, 0, 1}, {0, 6, 4.1667, 0.03125}, {2, 10, 4.0833, 0.03857}} {
-		if chiSquared, p, _ := mcNemar(c.a, c.b); math.Abs(chiSquared-c.chiSquared) > 1e-4 || math.Abs(p-c.p) > 1e-4 {
+		chiSquared, p, _ := mcNemar(c.a, c.b)
+		if math.Abs(chiSquared-c.chiSquared) > 1e-4 || math.Abs(p-c.p) > 1e-4 {
 			t.Errorf("%d against %d gave χ² = %v, p = %v", c.a, c.b, chiSquared, p)
 		}
 	}
@@ -146,7 +149,8 @@ func TestACloneIsNamedByItsOrigin(t *testing.T) {
 func TestEveryCloneOnThisMachineIsHidden(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "[old]")
 	clone := filepath.Join(dir, "bench-acme__shop")
-	if err := os.MkdirAll(clone, 0o700); err != nil {
+	err := os.MkdirAll(clone, 0o700)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, from := range []string{clone, "file://" + clone, dir + "/bench-{owner}__{name}"} {
@@ -161,11 +165,13 @@ func TestOtherFilesAreNotTakenForPredictionsOrResults(t *testing.T) {
 	for content, want := range map[string]string{
 		published: "model_patch must be", `{"a": {"instance_id": "a", "patch": "x"}}`: "model_patch must be", `{"instance_id": "a", "model_patch": null}`: "<nil>",
 	} {
-		if _, err := ReadPredictions(saved(t, content), nil); !strings.Contains(fmt.Sprint(err), want) {
+		_, err := ReadPredictions(saved(t, content), nil)
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s gave %v, want %q", content, err, want)
 		}
 	}
-	if _, err := ReadResults(t.TempDir()); !strings.Contains(fmt.Sprint(err), "holds no results") {
+	_, err := ReadResults(t.TempDir())
+	if !strings.Contains(fmt.Sprint(err), "holds no results") {
 		t.Errorf("an empty folder gave %v", err)
 	}
 }

@@ -115,7 +115,8 @@ func replace(path string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return os.Rename(file.Name(), path)
@@ -132,7 +133,8 @@ func (b *Bench) fill(
 	tasks []Task,
 	steps ...step,
 ) (results []Result, err error) {
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
+	err = os.MkdirAll(string(f), 0o700)
+	if err != nil {
 		return nil, err
 	}
 	lock := flock.New(string(f), flock.SetFlag(os.O_RDONLY))
@@ -141,7 +143,8 @@ func (b *Bench) fill(
 		return nil, errors.Join(fmt.Errorf("another command is at work in %s", f), err)
 	}
 	defer func() { _ = lock.Close() }()
-	if err := f.claim(setup); err != nil {
+	err = f.claim(setup)
+	if err != nil {
 		return nil, err
 	}
 	results, places := make([]Result, len(tasks)), map[string]int{}

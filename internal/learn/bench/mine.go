@@ -70,7 +70,8 @@ func (b *Bench) Mine(ctx context.Context, path string, seam Seam) (Yield, error)
 	defer func() { _ = s.Close() }()
 	log, err := s.Mirror.Log(ctx, seam.Tip, seam.Commits)
 	tip, treeErr := s.Mirror.Tree(seam.Tip)
-	if err := errors.Join(err, treeErr); err != nil {
+	err = errors.Join(err, treeErr)
+	if err != nil {
 		return yield, err
 	}
 	// Old commits are tested as the repository is today.
@@ -121,7 +122,8 @@ func (b *Bench) assay(ctx context.Context, task *Task, fix string, maxLines int)
 		return err
 	}
 	defer func() { _ = s.Close() }()
-	if err := divide(ctx, s, task, fix, maxLines); err != nil {
+	err = divide(ctx, s, task, fix, maxLines)
+	if err != nil {
 		return err
 	}
 	e, err := b.examine(ctx, s, *task)

@@ -39,7 +39,8 @@ func NewSetup(settings config.Operator, loops catalog.Catalog, name string) (Set
 		loops = catalog.In(files)
 	}
 	l, err := loops.Loop(name)
-	if err := cmp.Or(err, settings.CheckModel(), catalog.CheckModels(l, settings.Model)); err != nil {
+	err = cmp.Or(err, settings.CheckModel(), catalog.CheckModels(l, settings.Model))
+	if err != nil {
 		return Setup{}, err
 	}
 	if !l.Commits() || !l.Speaks() || len(l.Given) > 0 {

@@ -130,7 +130,8 @@ func (e Export) write(out io.Writer, r score.Run, records []run.Record, written 
 					r.Reverted,
 				}
 			}
-			if err := encoder.Encode(example); err != nil {
+			err := encoder.Encode(example)
+			if err != nil {
 				return err
 			}
 			written.Examples++

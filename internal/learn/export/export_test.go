@@ -73,7 +73,8 @@ func outline(t *testing.T, file string) (lines []string) {
 				} `json:"tool_calls"`
 			}
 		}
-		if err := json.Unmarshal([]byte(line), &example); err != nil {
+		err := json.Unmarshal([]byte(line), &example)
+		if err != nil {
 			t.Fatal(err)
 		}
 		var words, open []string
@@ -157,7 +158,8 @@ func TestTheOutcomeChoosesRuns(t *testing.T) {
 			t.Errorf("%s: got %q and %+v from %s", outcome, got, written, file)
 		}
 	}
-	if _, err := (export.Export{Outcome: export.Any}).Write(t.Context(), all, fullDisk{}); !errors.Is(err, errFull) {
+	_, err := (export.Export{Outcome: export.Any}).Write(t.Context(), all, fullDisk{})
+	if !errors.Is(err, errFull) {
 		t.Errorf("a full disk gave %v", err)
 	}
 }
@@ -206,13 +208,15 @@ func TestCredentialsAreMaskedAsPeopleWriteThem(t *testing.T) {
 		// Some models escape more than they need to.
 		arguments := strings.NewReplacer("/", `\/`, "a", `\u0061`).Replace(string(encoded))
 		for _, journal := range []st.Events{finished("plan", said), finished("plan", "Go.", st.Calls(1, "write_file", arguments, false))} {
-			if file, _ := write(t, export.Export{Outcome: export.Done}, done(t, journal)); strings.Contains(file, secret) || !strings.Contains(file, "[secret]") {
+			file, _ := write(t, export.Export{Outcome: export.Done}, done(t, journal))
+			if strings.Contains(file, secret) || !strings.Contains(file, "[secret]") {
 				t.Errorf("%s gave %s", said, file)
 			}
 		}
 	}
 	const code = "password = '${DB_PASSWORD}' postgres://%s:%s@db https://{user}:{password}@host API_KEY=$OAUTH2_API_KEY token = self.oauth2_session.access_token_of_the_user"
-	if file, _ := write(t, export.Export{Outcome: export.Done}, done(t, finished("plan", code))); !strings.Contains(file, code) {
+	file, _ := write(t, export.Export{Outcome: export.Done}, done(t, finished("plan", code)))
+	if !strings.Contains(file, code) {
 		t.Errorf("wrote %s", file)
 	}
 }

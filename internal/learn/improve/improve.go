@@ -99,7 +99,8 @@ func (r *Round) Judge(ctx context.Context, b *bench.Bench, dir string, tasks []b
 		Candidate: winner.Candidate,
 		Evidence:  winner.Evidence,
 	}
-	if err := r.promoter.Promote(ctx, promotion, r.InForce.ID); err != nil {
+	err = r.promoter.Promote(ctx, promotion, r.InForce.ID)
+	if err != nil {
 		return err
 	}
 	r.Promoted = promotion.ID

@@ -115,7 +115,8 @@ func TestEachCandidateChangesOneThingThatTheFiguresSpeakFor(t *testing.T) {
 		c.figures.Runs, c.now.Limits.MaxSteps = 20, 80
 		for _, candidate := range propose(c.figures, c.now) {
 			got += candidate.Tuning.String()
-			if read, err := run.ParseTuning(candidate.Tuning.String()); err != nil || read.String() != candidate.Tuning.String() {
+			read, err := run.ParseTuning(candidate.Tuning.String())
+			if err != nil || read.String() != candidate.Tuning.String() {
 				t.Errorf("%v was read as %v: %v", candidate.Tuning, read, err)
 			}
 		}
@@ -124,7 +125,8 @@ func TestEachCandidateChangesOneThingThatTheFiguresSpeakFor(t *testing.T) {
 		}
 	}
 	for _, written := range []string{`{"proof": {"repeat": 1}}`, `{"sandbox": {"tier": "none"}}`, `{"temperature": .nan}`, `{"edit": "sed"}`, `{"max_steps": -1}`} {
-		if _, err := run.ParseTuning(written); err == nil {
+		_, err := run.ParseTuning(written)
+		if err == nil {
 			t.Errorf("%s was taken for a tuning", written)
 		}
 	}

@@ -137,8 +137,9 @@ func TestAFactGoesStaleWithItsFilesUntilAMergeRevisesIt(t *testing.T) {
 	s.merge("trunk", "cart.py", fmt.Sprintf(`{"retire": [{"id": %q}], "facts": [{"text": "sumLines counts mills, %s.", "files": ["cart.py"], "replaces": %q},
 		{"text": "Carts expire.", "files": ["cart.py"], "replaces": %q}]}`, s.id("Carts are shared."), secret, s.id("sumLines counts cents."), s.id("Carts expire.")))
 	s.recalls("sumLines in the cart", "sumLines counts mills, [secret].", "Carts expire.")
-	if facts, _ := s.db.Knowledge.Facts(t.Context(), ours.Key, 10); len(facts) != 2 || len(s.asked) != 1 || strings.Contains(s.asked[0].Messages[1].Text, secret) {
-		t.Errorf("got %+v after %+v", facts, s.asked)
+	kept, _ := s.db.Knowledge.Facts(t.Context(), ours.Key, 10)
+	if len(kept) != 2 || len(s.asked) != 1 || strings.Contains(s.asked[0].Messages[1].Text, secret) {
+		t.Errorf("got %+v after %+v", kept, s.asked)
 	}
 }
 
@@ -199,7 +200,8 @@ func TestASkillIsRetiredByItsOwnFailuresUntilItIsRevised(t *testing.T) {
 	const lesson = `{"skill": {"name": "add-a-fee", "when": "When a total gains a fee.", "steps": [%q]}}`
 	offers := func(want int) {
 		t.Helper()
-		if got := s.recall("fees are missing").Skills; len(got) != want || len(s.recall("login").Skills) != 0 {
+		got := s.recall("fees are missing").Skills
+		if len(got) != want || len(s.recall("login").Skills) != 0 {
 			t.Errorf("got %+v, want %d", got, want)
 		}
 	}
@@ -230,7 +232,8 @@ func TestASkillIsRetiredByItsOwnFailuresUntilItIsRevised(t *testing.T) {
 		t.Errorf("the model was not shown its record:\n%s", shown)
 	}
 	s.commit(".claude/skills/add-a-fee/SKILL.md", "---\nname: add-a-fee\ndescription: Ours.\n---\n")
-	if got := s.recall("fees").Skills; !slices.Equal(got, []run.Skill{{Name: "add-a-fee", Description: "Ours.", Dir: ".claude/skills/add-a-fee"}}) {
+	got := s.recall("fees").Skills
+	if !slices.Equal(got, []run.Skill{{Name: "add-a-fee", Description: "Ours.", Dir: ".claude/skills/add-a-fee"}}) {
 		t.Errorf("the repository's own does not take its place: %+v", got)
 	}
 	must(t, s.db.Knowledge.Forget(t.Context(), ours.Key, "add-a-fee"))

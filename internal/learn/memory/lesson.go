@@ -69,7 +69,8 @@ func (m *checker) check(a answer) (lesson store.Lesson, err error) {
 		}
 	}
 	for _, r := range first(a.Retire, maxClaims) {
-		if err := m.mayRetire(r.ID, r.Quote); err != nil {
+		err := m.mayRetire(r.ID, r.Quote)
+		if err != nil {
 			faults = append(faults, err)
 		} else {
 			lesson.Retire = append(lesson.Retire, r.ID)
@@ -157,7 +158,8 @@ func (m *checker) distil(a method) (*store.Skill, error) {
 	if len(tools) > 0 {
 		s.Body += "\n\n## Tools\n\n" + strings.Join(tools, ", ")
 	}
-	if err := s.Check(); err != nil {
+	err := s.Check()
+	if err != nil {
 		return nil, fmt.Errorf("the skill: %w", err)
 	}
 	return &store.Skill{Name: s.Name, Description: s.Description, Body: s.Body, Source: m.source}, nil

@@ -39,7 +39,8 @@ func TestFactsAreKeptOnceAndForgottenByRepository(t *testing.T) {
 		t.Errorf("a model's fact took the place of a writer's: %+v", facts)
 	}
 	must(t, db.Knowledge.Forget(ctx, ours.Key, told.ID))
-	if err := db.Knowledge.Forget(ctx, ours.Key, told.ID); !errors.Is(err, store.ErrNotFound) {
+	err = db.Knowledge.Forget(ctx, ours.Key, told.ID)
+	if !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("forgetting it twice gives %v", err)
 	}
 	known, err := db.Knowledge.Memories(ctx)

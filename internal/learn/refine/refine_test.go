@@ -49,12 +49,14 @@ func propose(name, content string, h history) (refine.Proposal, error) {
 func applied(t *testing.T, content string, p refine.Proposal) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, fstest.MapFS{file: {Data: []byte(content)}}); err != nil {
+	err := os.CopyFS(dir, fstest.MapFS{file: {Data: []byte(content)}})
+	if err != nil {
 		t.Fatal(err)
 	}
 	apply := exec.Command("git", "-c", "core.autocrlf=false", "apply")
 	apply.Dir, apply.Stdin = dir, strings.NewReader(p.Diff)
-	if said, err := apply.CombinedOutput(); err != nil {
+	said, err := apply.CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v: %s\n%s", err, said, p.Diff)
 	}
 	after, _ := os.ReadFile(filepath.Join(dir, p.Path))
@@ -121,10 +123,13 @@ stages:
 		p, err := propose("tidy", saved(before), lintFails())
 		if err != nil || p.Diff == "" {
 			t.Fatalf("%s: %v: %s", name, err, p.Text())
-		} else if got := applied(t, saved(before), p); got != saved(after) {
+		}
+		got := applied(t, saved(before), p)
+		if got != saved(after) {
 			t.Errorf("%s: got\n%q\nwant\n%q", name, got, saved(after))
 		}
-		if again, err := propose("tidy", string(p.Content), lintFails()); err != nil || again.Diff != "" {
+		again, err := propose("tidy", string(p.Content), lintFails())
+		if err != nil || again.Diff != "" {
 			t.Errorf("%s: %v, and then again:\n%s", name, err, again.Diff)
 		}
 	}
@@ -180,7 +185,8 @@ func FuzzPropose(f *testing.F) {
 		if err != nil || p.Diff == "" {
 			return
 		}
-		if next, err := (catalog.Catalog{}).Parse(file, p.Content); err != nil || next.Version != p.Version+1 {
+		next, err := (catalog.Catalog{}).Parse(file, p.Content)
+		if err != nil || next.Version != p.Version+1 {
 			t.Errorf("%q became %q: %v", content, p.Content, err)
 		}
 	})

@@ -55,7 +55,8 @@ func Count(records []run.Record) (Tally, error) {
 		}
 		c.note(event)
 		before := c.run.Spend
-		if err := c.run.Apply(record); err != nil {
+		err = c.run.Apply(record)
+		if err != nil {
 			return Tally{}, err
 		}
 		c.addSpend(c.run.Spend.Tokens()-before.Tokens(), c.run.Spend.Cost-before.Cost)

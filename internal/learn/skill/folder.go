@@ -60,10 +60,12 @@ func load(file string, read func(string) ([]byte, error)) (Skill, error) {
 // fs.ErrExist.
 func (s Skill) Export(dir string) (string, error) {
 	name := filepath.Join(dir, s.Name, File)
-	if err := s.Check(); err != nil {
+	err := s.Check()
+	if err != nil {
 		return name, err
 	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+	err = os.MkdirAll(filepath.Dir(name), 0o755)
+	if err != nil {
 		return name, err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

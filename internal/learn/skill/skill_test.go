@@ -17,7 +17,8 @@ import (
 
 // TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	err := flag.Set("rapid.seed", "1")
+	if err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -73,7 +74,8 @@ func TestWhatBreaksTheFormatIsRefused(t *testing.T) {
 		front("a", strings.Repeat("[", maxFrontMatter)): "YAML is larger",
 		front("a", "b") + strings.Repeat("c", maxFile):  "larger than 256 KB",
 	} {
-		if _, err := Parse([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Parse([]byte(file))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gives %v, want %q", file, err, want)
 		}
 	}
@@ -103,7 +105,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := Parse(data)
 		if err == nil {
-			if again, err := Parse(s.Markdown()); again != s || err != nil {
+			again, err := Parse(s.Markdown())
+			if again != s || err != nil {
 				t.Errorf("%+v is read back as %+v and %v", s, again, err)
 			}
 		}

@@ -57,7 +57,8 @@ func (s *session) findBuilds(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := s.tryBuilder(ctx, b); err != nil {
+		err := s.tryBuilder(ctx, b)
+		if err != nil {
 			return err
 		}
 	}

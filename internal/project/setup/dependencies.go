@@ -32,7 +32,8 @@ func (i *Installer) Edit(ctx context.Context, edit Edit) (map[string][]byte, err
 		return nil, err
 	}
 	deps := installed{recipe: r, dir: filepath.Join(i.Private, "edit")}
-	if err := os.MkdirAll(filepath.Join(deps.dir, "deps"), 0o700); err != nil {
+	err = os.MkdirAll(filepath.Join(deps.dir, "deps"), 0o700)
+	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = gitops.RemoveAll(deps.dir) }()
@@ -46,11 +47,13 @@ func (i *Installer) Edit(ctx context.Context, edit Edit) (map[string][]byte, err
 		if !lang.Within(part.Dir, edit.Manifest) {
 			continue
 		}
-		if err := s.prepare(ctx, part); err != nil {
+		err := s.prepare(ctx, part)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err := s.run(ctx, lang.Step{Dir: path.Dir(edit.Manifest), Line: edit.Line}, s.progress); err != nil {
+	err = s.run(ctx, lang.Step{Dir: path.Dir(edit.Manifest), Line: edit.Line}, s.progress)
+	if err != nil {
 		return nil, err
 	}
 	return s.editedFiles(ctx, edit)

@@ -47,10 +47,11 @@ func (i *Installer) copyLibraries(ctx context.Context) error {
 		if line == "" {
 			continue
 		}
-		if err := i.compileLibrary(ctx, line); err != nil {
+		err := i.compileLibrary(ctx, line)
+		if err != nil {
 			return err
 		}
-		err := copyMissing(i.Machine.Libraries, filepath.Join(i.CacheDir(), "cache"), toolchain.Machine.Immutable)
+		err = copyMissing(i.Machine.Libraries, filepath.Join(i.CacheDir(), "cache"), toolchain.Machine.Immutable)
 		if err != nil {
 			return fmt.Errorf("copy the library of %s to the build cache: %w", toolchain.Name, err)
 		}
@@ -83,7 +84,8 @@ func (i *Installer) compileLibrary(ctx context.Context, line string) error {
 // copyMissing copies the files that match a pattern. A repository's builds have written in its cache, so no link is
 // followed.
 func copyMissing(from, to, pattern string) error {
-	if err := os.MkdirAll(to, 0o700); err != nil {
+	err := os.MkdirAll(to, 0o700)
+	if err != nil {
 		return err
 	}
 	target, err := os.OpenRoot(to)
@@ -97,7 +99,8 @@ func copyMissing(from, to, pattern string) error {
 		if !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := copyFile(filepath.Join(from, name), target, name); err != nil {
+		err = copyFile(filepath.Join(from, name), target, name)
+		if err != nil {
 			return err
 		}
 	}
@@ -111,7 +114,8 @@ func copyFile(from string, root *os.Root, name string) error {
 		return err
 	}
 	defer source.Close()
-	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+	err = root.MkdirAll(path.Dir(name), 0o700)
+	if err != nil {
 		return err
 	}
 	unfinished := path.Join(path.Dir(name), lang.RandomName())
@@ -120,7 +124,8 @@ func copyFile(from string, root *os.Root, name string) error {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	if err := errors.Join(err, target.Close()); err != nil {
+	err = errors.Join(err, target.Close())
+	if err != nil {
 		return err
 	}
 	return root.Rename(unfinished, name)

@@ -44,11 +44,13 @@ func TestMain(m *testing.M) {
 		"GOPROXY": loggedIn + "/go", "GOSUMDB": "off", "GOPRIVATE": "none", "GOENV": "off", "PIP_CONFIG_FILE": os.DevNull, "PIP_INDEX_URL": loggedIn + "/py/simple",
 		"PIP_EXTRA_INDEX_URL": "", "npm_config_registry": registry.URL + "/npm/", "CARGO_HOME": os.DevNull,
 	} {
-		if err := os.Setenv(name, value); err != nil {
+		err := os.Setenv(name, value)
+		if err != nil {
 			panic(err)
 		}
 	}
-	if err := trustLocalhost(); err != nil {
+	err := trustLocalhost()
+	if err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -83,9 +85,10 @@ func serveRegistry() *httptest.Server {
 	content := map[string]string{}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, given, _ := r.BasicAuth()
+		found, ok := content[r.URL.Path]
 		if given != password && !strings.HasPrefix(r.URL.Path, "/npm/") {
 			w.WriteHeader(http.StatusUnauthorized)
-		} else if found, ok := content[r.URL.Path]; ok {
+		} else if ok {
 			_, _ = w.Write([]byte(found))
 		} else {
 			w.WriteHeader(http.StatusNotFound)

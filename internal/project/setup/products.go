@@ -24,7 +24,8 @@ func keep(ctx context.Context, workspace *gitops.Workspace, box *sandbox.Box) ([
 		return nil, err
 	}
 	kept := path.Join(box.Deps.Host, productsDir)
-	if err := gitops.RemoveAll(kept); err != nil { // the set-up could have left a link there
+	err = gitops.RemoveAll(kept)
+	if err != nil { // the set-up could have left a link there
 		return nil, err
 	}
 	return products, os.Rename(box.Dir.Host, kept)
@@ -52,7 +53,8 @@ func restore(box *sandbox.Box, products []string) error {
 		if err != nil || !parent.IsDir() || !errors.Is(taken, fs.ErrNotExist) {
 			continue
 		}
-		if err := place(from, to, product, path.Join(box.Deps.Inside, productsDir)); err != nil {
+		err = place(from, to, product, path.Join(box.Deps.Inside, productsDir))
+		if err != nil {
 			return fmt.Errorf("restore the set-up's %s: %w", product, err)
 		}
 	}
@@ -121,11 +123,13 @@ func place(from, to *os.Root, name, inside string) error {
 		return nil
 	}
 	entries, err := fs.ReadDir(from.FS(), name)
-	if err := errors.Join(err, to.Mkdir(name, 0o755)); err != nil {
+	err = errors.Join(err, to.Mkdir(name, 0o755))
+	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if err := place(from, to, path.Join(name, entry.Name()), inside); err != nil {
+		err := place(from, to, path.Join(name, entry.Name()), inside)
+		if err != nil {
 			return err
 		}
 	}

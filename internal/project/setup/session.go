@@ -138,7 +138,8 @@ func (s *session) runAll(ctx context.Context) error {
 		s.noteFailure(failed)
 	}
 	for _, step := range s.deps.recipe.Setup {
-		if err := s.runInstall(ctx, step); err != nil {
+		err := s.runInstall(ctx, step)
+		if err != nil {
 			return err
 		}
 	}
@@ -152,7 +153,8 @@ func (s *session) prepare(ctx context.Context, part lang.Part) error {
 			continue
 		}
 		s.prepared[key] = true
-		if err := s.run(ctx, step, func(string) {}); err != nil {
+		err := s.run(ctx, step, func(string) {})
+		if err != nil {
 			return err
 		}
 	}
@@ -160,7 +162,8 @@ func (s *session) prepare(ctx context.Context, part lang.Part) error {
 }
 
 func (s *session) runPart(ctx context.Context, part lang.Part) error {
-	if err := s.prepare(ctx, part); err != nil {
+	err := s.prepare(ctx, part)
+	if err != nil {
 		return err
 	}
 	for _, step := range part.Install {
@@ -181,7 +184,8 @@ func (s *session) isForEarlierCommit(ctx context.Context) bool {
 }
 
 func (s *session) runInstall(ctx context.Context, step lang.Step) error {
-	if err := s.run(ctx, step, s.progress); err != nil {
+	err := s.run(ctx, step, s.progress)
+	if err != nil {
 		return err
 	}
 	return s.observe(ctx, step)

@@ -149,7 +149,8 @@ func (i *Installer) Open(
 	commit string,
 	share bool,
 ) (*sandbox.Box, error) {
-	if err := i.copyLibraries(ctx); err != nil {
+	err := i.copyLibraries(ctx)
+	if err != nil {
 		return nil, err
 	}
 	deps, err := i.ensure(ctx, commit)
@@ -290,13 +291,14 @@ func (d *installed) load() bool {
 }
 
 func (i *Installer) installOnce(ctx context.Context, deps *installed, commit string, rules proxy.Rules) error {
-	if err := os.MkdirAll(filepath.Dir(deps.dir), 0o700); err != nil {
+	err := os.MkdirAll(filepath.Dir(deps.dir), 0o700)
+	if err != nil {
 		return err
 	}
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(deps.recipe.steps()+1)*timeLimit)
 	defer cancel()
 	lock := flock.New(deps.dir + ".lock")
-	_, err := lock.TryLockContext(waiting, 100*time.Millisecond)
+	_, err = lock.TryLockContext(waiting, 100*time.Millisecond)
 	if err != nil {
 		return fmt.Errorf("wait for another run's set-up: %w", err)
 	}
@@ -304,10 +306,12 @@ func (i *Installer) installOnce(ctx context.Context, deps *installed, commit str
 	if deps.load() {
 		return nil
 	}
-	if err := errors.Join(gitops.RemoveAll(deps.dir), os.MkdirAll(filepath.Join(deps.dir, "deps"), 0o700)); err != nil {
+	err = errors.Join(gitops.RemoveAll(deps.dir), os.MkdirAll(filepath.Join(deps.dir, "deps"), 0o700))
+	if err != nil {
 		return err
 	}
-	if err := i.install(ctx, deps, commit, i.Machine.rules(ctx, rules)); err != nil {
+	err = i.install(ctx, deps, commit, i.Machine.rules(ctx, rules))
+	if err != nil {
 		return errors.Join(err, gitops.RemoveAll(deps.dir))
 	}
 	data, err := json.Marshal(deps.record)

@@ -47,7 +47,8 @@ func (s *session) provideTools(ctx context.Context) error {
 		needs := slices.DeleteFunc(slices.Clone(all), func(need lang.Need) bool {
 			return folderOf(need.Tool) != folderOf(first.Tool)
 		})
-		if err := s.provide(ctx, first.Tool, needs); err != nil {
+		err := s.provide(ctx, first.Tool, needs)
+		if err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,8 @@ func TestTheMachinesMirrorsAreNamedWithoutTheirCredentials(t *testing.T) {
 		"config.toml":      "[source.crates-io]\nreplace-with = 'own'\n[registries.own]\nindex = 'sparse+https://cargo.test/'\n",
 		"credentials.toml": "[registries.own]\ntoken = 'hush-cargo'\n",
 	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

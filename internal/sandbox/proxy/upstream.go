@@ -33,7 +33,8 @@ func through(ctx context.Context, upstream *url.URL, address string) (net.Conn, 
 	if upstream.User != nil {
 		request.Header.Set("Proxy-Authorization", basic(upstream.User))
 	}
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(connectLimit)), request.Write(conn)); err != nil {
+	err = errors.Join(conn.SetDeadline(time.Now().Add(connectLimit)), request.Write(conn))
+	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // its body is the tunnel

@@ -55,7 +55,8 @@ func next(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, erro
 }
 
 func (w *Worker) provideConsumer(ctx context.Context) (jetstream.Consumer, error) {
-	if err := w.provideStreams(ctx); err != nil {
+	err := w.provideStreams(ctx)
+	if err != nil {
 		return nil, err
 	}
 	consumer, err := w.js.Consumer(ctx, jobsStream, consumerName)

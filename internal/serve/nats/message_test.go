@@ -65,7 +65,8 @@ func TestAccessNeverShowsAPassword(t *testing.T) {
 		}
 		password += "zz"
 		for _, user := range []string{"me:" + password, password} {
-			if access, err := ReadAccess("nats://"+user+"@host:4222", ""); strings.Contains(fmt.Sprint(access, err), "zz") || strings.Contains(access.String(), "77") {
+			access, err := ReadAccess("nats://"+user+"@host:4222", "")
+			if strings.Contains(fmt.Sprint(access, err), "zz") || strings.Contains(access.String(), "77") {
 				t.Fatalf("%q is shown: %v %v", user, access, err)
 			}
 		}
@@ -92,7 +93,8 @@ func TestNoJobIsTriedForEver(t *testing.T) {
 			t.Errorf("%v: its pauses add up to %v, and the reason is %q", err, waited, reason)
 		}
 	}
-	if pause, reason := judge(store.Later(time.Hour), 1); pause != time.Hour || reason != "" {
+	pause, reason := judge(store.Later(time.Hour), 1)
+	if pause != time.Hour || reason != "" {
 		t.Errorf("a rate limit gives %v and %q", pause, reason)
 	}
 }

@@ -22,7 +22,8 @@ func TestAJobOutlivesTheServerAndTheWorker(t *testing.T) {
 	f := newFleet(t, New(t, Sample(nil), script, nil))
 	gates := map[string]*gate{"plan/1": newGate(t), "implement/1": newGate(t)}
 	f.Model.Answer(func(turn standin.Turn) standin.Reply {
-		if gate := gates[turn.Stage]; gate != nil {
+		gate := gates[turn.Stage]
+		if gate != nil {
 			gate.pass()
 		}
 		return script.Play(turn)

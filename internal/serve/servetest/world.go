@@ -57,7 +57,8 @@ func Main(m *testing.M, buildFlags ...string) int {
 // MainWith is Main for a binary that has been built.
 func MainWith(m *testing.M, binary string) int {
 	binary, err := filepath.Abs(binary)
-	if err := errors.Join(err, os.Setenv(binaryVariable, binary)); err != nil {
+	err = errors.Join(err, os.Setenv(binaryVariable, binary))
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}

@@ -69,8 +69,8 @@ func (s *soak) audit() {
 			ended, err := s.DB.Journals.Load(s.t.Context(), own[0].ID)
 			servetest.Must(s.t, err)
 			s.t.Errorf("%s on %s (run %s) is %s in %s: %+v", r.loop, thread, ended.ID, own[0].State, own[0].Stage, ended.Conclusion)
-		} else if got, want := r.shown(), wanted[r.loop]; got != want {
-			s.t.Errorf("%s on %s (run %s): GitHub shows %+v, want %+v", r.loop, thread, own[0].ID, got, want)
+		} else if r.shown() != wanted[r.loop] {
+			s.t.Errorf("%s on %s (run %s): GitHub shows %+v, want %+v", r.loop, thread, own[0].ID, r.shown(), wanted[r.loop])
 		} else {
 			done[r.loop]++
 		}

@@ -52,13 +52,15 @@ func Open(ctx context.Context, dataDir string) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("private Postgres: %w", err)
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	err = os.MkdirAll(dir, 0o700)
+	if err != nil {
 		return nil, fmt.Errorf("private Postgres: %w; set HUGINN_DATA_DIR to a folder that you can write", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	c := &Cluster{dir: dir}
-	if err := c.join(ctx); err != nil {
+	err = c.join(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("private Postgres in %s: %w", dir, err)
 	}
 	return c, nil
@@ -80,7 +82,8 @@ func (c *Cluster) URL() string {
 // end. Further calls repeat the first one's result.
 func (c *Cluster) Close() error {
 	c.closeOnce.Do(func() {
-		if err := c.close(); err != nil {
+		err := c.close()
+		if err != nil {
 			c.closeErr = fmt.Errorf("private Postgres in %s: %w", c.dir, err)
 		}
 	})
@@ -107,17 +110,20 @@ func (c *Cluster) join(ctx context.Context) error {
 	defer lock.Close()
 	// This does not wait: only a holder of the folder's lock ever makes it exclusive.
 	c.users = flock.New(c.path("users.lock"), flock.SetFlag(os.O_RDWR|os.O_CREATE))
-	if err := c.users.RLock(); err != nil {
+	err = c.users.RLock()
+	if err != nil {
 		return lockError(c.users.Path(), err)
 	}
-	if err := c.attach(ctx); err != nil {
+	err = c.attach(ctx)
+	if err != nil {
 		return errors.Join(err, c.leave())
 	}
 	return nil
 }
 
 func (c *Cluster) attach(ctx context.Context) (err error) {
-	if err := c.create(ctx); err != nil {
+	err = c.create(ctx)
+	if err != nil {
 		return err
 	}
 	c.data, err = os.Open(c.path("data"))
@@ -128,7 +134,8 @@ func (c *Cluster) attach(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.serve(ctx); err != nil {
+	err = c.serve(ctx)
+	if err != nil {
 		return err
 	}
 	password, err := os.ReadFile(c.path("password"))

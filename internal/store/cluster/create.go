@@ -40,16 +40,19 @@ func (c *Cluster) create(ctx context.Context) error {
 	}
 	defer draft.Close() // without unlocking: a killed initdb's children may still be at work
 	if owner != nil {
-		if err := draft.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
+		err := draft.Chown(int(owner.Uid), int(owner.Gid))
+		if err != nil {
 			return fmt.Errorf("%w; run huginn as a user other than root, or set HUGINN_DATABASE_URL", err)
 		}
 	}
 	initdb := p.command(ctx, "initdb", "--pgdata", p.serverPath(draft), "--username", role,
 		"--encoding=UTF8", "--locale=C", "--auth-local=scram-sha-256", "--auth-host=reject", "--data-checksums")
-	if err := c.run(ctx, initdb, draft); err != nil {
+	err = c.run(ctx, initdb, draft)
+	if err != nil {
 		return err
 	}
-	if err := c.setPassword(ctx, p, draft, "CREATE DATABASE "+database); err != nil {
+	err = c.setPassword(ctx, p, draft, "CREATE DATABASE "+database)
+	if err != nil {
 		return err
 	}
 	return c.rename("data.new", "data")
@@ -67,7 +70,8 @@ func (c *Cluster) newDraft(ctx context.Context) (*os.File, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("clear an interrupted initdb: %w", err)
 	}
-	if err := os.Mkdir(path, 0o700); err != nil {
+	err = os.Mkdir(path, 0o700)
+	if err != nil {
 		return nil, err
 	}
 	return lockForChild(ctx, path)
@@ -80,7 +84,8 @@ func (c *Cluster) setPassword(ctx context.Context, p programs, dir *os.File, sta
 	cmd := p.command(ctx, "postgres", "--single", "-D", p.serverPath(dir), "--exit_on_error=on",
 		"--password_encryption=scram-sha-256", "--log_min_error_statement=panic", "postgres")
 	cmd.Stdin = strings.NewReader(strings.Join(statements, "\n") + "\n")
-	if err := c.run(ctx, cmd, dir); err != nil {
+	err := c.run(ctx, cmd, dir)
+	if err != nil {
 		return err
 	}
 	f, err := os.OpenFile(c.path("password.new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -88,7 +93,8 @@ func (c *Cluster) setPassword(ctx context.Context, p programs, dir *os.File, sta
 		return err
 	}
 	_, err = f.WriteString(password)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	err = errors.Join(err, f.Sync(), f.Close())
+	if err != nil {
 		return err
 	}
 	return c.rename("password.new", "password")
@@ -100,7 +106,8 @@ func (c *Cluster) run(ctx context.Context, cmd *exec.Cmd, dir *os.File) error {
 	if err != nil {
 		return err
 	}
-	if err := cmd.Wait(); err != nil {
+	err = cmd.Wait()
+	if err != nil {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -111,7 +118,8 @@ func (c *Cluster) run(ctx context.Context, cmd *exec.Cmd, dir *os.File) error {
 
 // rename survives a power cut.
 func (c *Cluster) rename(from, to string) error {
-	if err := os.Rename(c.path(from), c.path(to)); err != nil {
+	err := os.Rename(c.path(from), c.path(to))
+	if err != nil {
 		return err
 	}
 	dir, err := os.Open(c.dir)

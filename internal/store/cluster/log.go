@@ -24,7 +24,8 @@ func (c *Cluster) launch(cmd *exec.Cmd, dir *os.File) (logPart, error) {
 	part := logPart{path: c.path("server.log")}
 	info, err := os.Stat(part.path)
 	if err == nil && info.Size() > maxLogSize {
-		if err := os.Rename(part.path, part.path+".old"); err != nil {
+		err := os.Rename(part.path, part.path+".old")
+		if err != nil {
 			return part, err
 		}
 	}

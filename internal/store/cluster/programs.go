@@ -153,7 +153,8 @@ func ownerOf(data string) (*syscall.Credential, error) {
 		return nil, nil
 	}
 	var stat syscall.Stat_t
-	if err := syscall.Stat(data, &stat); err != nil {
+	err := syscall.Stat(data, &stat)
+	if err != nil {
 		return nil, fmt.Errorf("stat %s: %w", data, err)
 	}
 	if stat.Uid == 0 {

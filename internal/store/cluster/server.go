@@ -51,11 +51,13 @@ func (c *Cluster) start(ctx context.Context) error {
 		return err
 	}
 	defer data.Close() // without unlocking: the lock is the server's now
-	if err := c.clearStaleFiles(); err != nil {
+	err = c.clearStaleFiles()
+	if err != nil {
 		return err
 	}
 	if !exists(c.path("password")) {
-		if err := c.setPassword(ctx, p, data); err != nil {
+		err := c.setPassword(ctx, p, data)
+		if err != nil {
 			return err
 		}
 	}
@@ -167,7 +169,8 @@ func interrupt(conn *net.UnixConn) error {
 	var pid int
 	var pidErr error
 	err = raw.Control(func(fd uintptr) { pid, pidErr = peerPID(int(fd)) })
-	if err := errors.Join(err, pidErr); err != nil {
+	err = errors.Join(err, pidErr)
+	if err != nil {
 		return err
 	}
 	if pid <= 0 {

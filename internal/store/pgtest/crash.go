@@ -20,7 +20,8 @@ func Crash(t testing.TB, meanwhile func()) {
 	if dir == "" {
 		t.Fatal("pgtest: no cluster; call pgtest.Main from this package's TestMain")
 	}
-	if err := kill(filepath.Join(dir, "postgres", "data", "postmaster.pid")); err != nil {
+	err := kill(filepath.Join(dir, "postgres", "data", "postmaster.pid"))
+	if err != nil {
 		t.Fatalf("pgtest: kill the server: %v", err)
 	}
 	meanwhile()
@@ -44,7 +45,8 @@ func kill(pidFile string) error {
 		return errors.New("postmaster.pid names no process")
 	}
 	// A stopped server neither starts nor reaps a child, so the ids of its children stay theirs.
-	if err := syscall.Kill(server, syscall.SIGSTOP); err != nil {
+	err = syscall.Kill(server, syscall.SIGSTOP)
+	if err != nil {
 		return err
 	}
 	for _, pid := range append(children(server), server) {

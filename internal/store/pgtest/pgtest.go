@@ -54,7 +54,8 @@ func run(m *testing.M) (code int, err error) {
 		return 0, fmt.Errorf("%w (run make deps)", err)
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := errors.Join(os.Setenv(clusterVariable, db.URL()), os.Setenv(folderVariable, dir)); err != nil {
+	err = errors.Join(os.Setenv(clusterVariable, db.URL()), os.Setenv(folderVariable, dir))
+	if err != nil {
 		return 0, err
 	}
 	return m.Run(), nil
@@ -81,11 +82,13 @@ func URL(t testing.TB) string {
 		t.Fatal("pgtest: no cluster; call pgtest.Main from this package's TestMain")
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := execute(admin, "CREATE DATABASE "+name); err != nil {
+	err = execute(admin, "CREATE DATABASE "+name)
+	if err != nil {
 		t.Fatalf("pgtest: %v", err)
 	}
 	t.Cleanup(func() {
-		if err := execute(admin, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {
+		err := execute(admin, "DROP DATABASE "+name+" WITH (FORCE)")
+		if err != nil {
 			t.Errorf("pgtest: %v", err)
 		}
 	})

@@ -12,13 +12,15 @@ func TestEachDatabaseIsEmptyAndDroppedAfterItsTest(t *testing.T) {
 	t.Run("use", func(t *testing.T) {
 		urls = []string{URL(t), URL(t)}
 		for _, url := range urls {
-			if err := execute(url, "CREATE TABLE once (id int)"); err != nil {
+			err := execute(url, "CREATE TABLE once (id int)")
+			if err != nil {
 				t.Error(err)
 			}
 		}
 	})
 	for _, url := range urls {
-		if err := execute(url, "SELECT 1"); err == nil {
+		err := execute(url, "SELECT 1")
+		if err == nil {
 			t.Error("the database outlived its test")
 		}
 	}

@@ -50,11 +50,13 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 func TestAPathDecidesWhichRulesApply(t *testing.T) {
 	line := `password = "` + "x7k2m9qa" + `"`
 	for path, want := range map[string]int{"main.tf": 1, "notes.txt": 0} {
-		if found := FindInFile(path, line); len(found) != want {
+		found := FindInFile(path, line)
+		if len(found) != want {
 			t.Errorf("in %s it found %v", path, found)
 		}
 	}
-	if found := FindInFile("logo.svg", payment); found != nil {
+	found := FindInFile("logo.svg", payment)
+	if found != nil {
 		t.Errorf("in a picture it found %v", found)
 	}
 }

@@ -34,7 +34,8 @@ keywords = ["://"]
 
 // rules are read on first use, so that a command which posts nothing does not pay for them.
 var rules = sync.OnceValue(func() (set ruleSet) {
-	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig+furtherRules), &set); err != nil {
+	err := toml.Unmarshal([]byte(gitleaks.DefaultConfig+furtherRules), &set)
+	if err != nil {
 		panic("the built-in rules for credentials cannot be read: " + err.Error())
 	}
 	return set

@@ -34,7 +34,8 @@ var (
 
 func render(t rapid.TB, markdown string) string {
 	var page bytes.Buffer
-	if err := github.Convert([]byte(markdown), &page); err != nil {
+	err := github.Convert([]byte(markdown), &page)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -81,14 +82,16 @@ func checkAll(t rapid.TB, s string, limit int) {
 		return strings.Join(strings.Fields(strings.ReplaceAll(s, zeroWidthSpace, "")), "")
 	}
 	for _, code := range []string{Code(s), Block("go", s), Block(s, s)} {
-		if shown := checkInert(t, code); unspaced(shown) != unspaced(text.Terminal(s)) {
+		shown := checkInert(t, code)
+		if unspaced(shown) != unspaced(text.Terminal(s)) {
 			t.Fatalf("%q shows %q", code, shown)
 		}
 	}
 	for _, line := range []string{Inline(s), Code(s)} {
 		checkInert(t, line)
 		checkInert(t, "- "+line)
-		if shown := checkInert(t, "| a | b |\n|-|-|\n| "+line+" | last |", "table", "thead", "tbody", "tr", "th", "td"); !strings.HasSuffix(unspaced(shown), "last") {
+		shown := checkInert(t, "| a | b |\n|-|-|\n| "+line+" | last |", "table", "thead", "tbody", "tr", "th", "td")
+		if !strings.HasSuffix(unspaced(shown), "last") {
 			t.Fatalf("%q breaks a table", line)
 		}
 	}

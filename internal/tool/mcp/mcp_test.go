@@ -59,8 +59,9 @@ func TestAServerOverStdio(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "note.txt"), []byte("hello"), 0o600))
 	servers, _ := open(t, config.MCPServer{Command: []string{"mcp-server-filesystem", dir}, Tools: []string{"read_text_file"}})
-	if tools := servers.Tools(t.Context(), "critic"); tools != nil {
-		t.Errorf("another role gets %d tools", len(tools))
+	forCritic := servers.Tools(t.Context(), "critic")
+	if forCritic != nil {
+		t.Errorf("another role gets %d tools", len(forCritic))
 	}
 	tools := servers.Tools(t.Context(), "executor")
 	if len(tools) != 1 || !json.Valid(tools[0].Spec().Parameters) {
@@ -95,7 +96,8 @@ func TestAServerOverHTTPThatIsSlowAndThenDies(t *testing.T) {
 	must(t, process.Start())
 	t.Cleanup(func() { _, _ = process.Process.Kill(), process.Wait() })
 	for tries := 0; ; tries++ {
-		if connection, err := net.Dial("tcp", address.String()); err == nil {
+		connection, err := net.Dial("tcp", address.String())
+		if err == nil {
 			must(t, connection.Close())
 			break
 		} else {
@@ -129,7 +131,8 @@ func TestAServerOverHTTPThatIsSlowAndThenDies(t *testing.T) {
 	_, _ = process.Process.Wait()
 	expect(t, tools, "echo", `{"message": "x"}`, "refused: ref__echo failed")
 	for range 2 {
-		if tools := servers.Tools(t.Context(), "executor"); tools != nil || len(*warnings) != 1 {
+		tools := servers.Tools(t.Context(), "executor")
+		if tools != nil || len(*warnings) != 1 {
 			t.Errorf("a dead server gives %d tools, with the warnings %v", len(tools), *warnings)
 		}
 	}

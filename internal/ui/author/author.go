@@ -63,11 +63,12 @@ func Interview(ctx context.Context, dir string, here catalog.Catalog, name strin
 	content := bytes.NewBufferString("# yaml-language-server: $schema=../loop.schema.json\n")
 	encoder := yaml.NewEncoder(content)
 	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(d), encoder.Close()); err != nil {
+	err := errors.Join(encoder.Encode(d), encoder.Close())
+	if err != nil {
 		return err
 	}
 	file := path.Join(catalog.LoopsDir, d.Name+".yml")
-	_, err := here.Parse(file, content.Bytes())
+	_, err = here.Parse(file, content.Bytes())
 	if err != nil {
 		return fmt.Errorf("these answers make no sound loop, so it was not written:\n%s\n%w", content, err)
 	}
@@ -76,7 +77,8 @@ func Interview(ctx context.Context, dir string, here catalog.Catalog, name strin
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(catalog.LoopsDir, 0o755); err != nil {
+	err = root.MkdirAll(catalog.LoopsDir, 0o755)
+	if err != nil {
 		return err
 	}
 	err = errors.Join(

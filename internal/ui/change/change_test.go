@@ -67,7 +67,8 @@ func TestAChatsWritesAreOneChangeWhosePatchApplies(t *testing.T) {
 		return made
 	}
 	whole := Whole(r).Read(ctx, dataDir)
-	if got := cards(whole); !slices.Equal(got, []string{"cart.py modified +1 -1", "größe alt.txt added +1 -0", "logo.ico added +0 -0"}) {
+	got := cards(whole)
+	if !slices.Equal(got, []string{"cart.py modified +1 -1", "größe alt.txt added +1 -0", "logo.ico added +0 -0"}) {
 		t.Errorf("the files are %q: %s", got, whole.Note)
 	}
 	if applied(whole, base) != tree {
@@ -98,11 +99,13 @@ func TestAChatsWritesAreOneChangeWhosePatchApplies(t *testing.T) {
 	t.Log("without the data folder, a file is still one, and a patch that would not apply is refused")
 	copied := Whole(r).Read(ctx, t.TempDir())
 	_, err = copied.Patch(ctx, nil)
-	if got := cards(copied); len(got) != 5 || got[0] != "cart.py modified +2 -2" || copied.Note == "" || !errors.Is(err, ErrIncomplete) {
-		t.Errorf("the journal's copy has %q: %v", got, err)
+	shown := cards(copied)
+	if len(shown) != 5 || shown[0] != "cart.py modified +2 -2" || copied.Note == "" || !errors.Is(err, ErrIncomplete) {
+		t.Errorf("the journal's copy has %q: %v", shown, err)
 	}
 	cut := Change{Files: []File{{Patch: text.Cut(strings.Repeat("+line\n", 1000), 500)}}}
-	if _, err := cut.Patch(ctx, nil); !errors.Is(err, ErrIncomplete) {
+	_, err = cut.Patch(ctx, nil)
+	if !errors.Is(err, ErrIncomplete) {
 		t.Errorf("a cut diff gave %v", err)
 	}
 }

@@ -92,7 +92,8 @@ func TestEveryRouteKeepsToAPersonsRepositories(t *testing.T) {
 		shows(secret, route, tm.vault)
 		shows(secret, route, tm.clone)
 	}
-	if want := []string{"GET /sign-in", "POST /sign-in/github", "POST /sign-in/github/code", "POST /sign-out"}; !slices.Equal(open, want) {
+	want := []string{"GET /sign-in", "POST /sign-in/github", "POST /sign-in/github/code", "POST /sign-out"}
+	if !slices.Equal(open, want) {
 		t.Errorf("these routes take no token: %q", open)
 	}
 
@@ -136,14 +137,16 @@ func TestTwoWritersCountersign(t *testing.T) {
 	tm.gives(first, decide, yes, http.StatusOK, "")
 	tm.gives(again, decide, `{"wait": 4, "approved": true, "words": "Again."}`, http.StatusOK, "")
 	tm.gives(again, "GET /runs/"+id, "", http.StatusOK, `"approvers":["maintainer"],"no_approval":"You have approved`)
-	if wait := tm.play(id).Wait; wait == nil || len(wait.Approvers) != 1 {
+	wait := tm.play(id).Wait
+	if wait == nil || len(wait.Approvers) != 1 {
 		t.Fatalf("after one writer's approvals, the wait is %+v", wait)
 	}
 	tm.gives(again, decide, yes, http.StatusConflict, "another writer")
 	tm.gives(second, decide, yes, http.StatusOK, "")
 	tm.gives(first, "GET /runs/"+id, "", http.StatusOK, `"approvers":["maintainer","colleague"],"decided":true`)
-	if wait := tm.play(id).Wait; wait != nil {
-		t.Errorf("after two writers' approvals, the wait is %+v", wait)
+	left := tm.play(id).Wait
+	if left != nil {
+		t.Errorf("after two writers' approvals, the wait is %+v", left)
 	}
 }
 
@@ -223,7 +226,8 @@ func TestSessions(t *testing.T) {
 	t.Log("a code works once, and only with its verifier")
 	grant := tm.authorise(standin.Maintainer)
 	for i, given := range []Grant{{grant.Code, tm.authorise(standin.Maintainer).Verifier}, grant, grant} {
-		if status, answer := tm.finishSignIn(given); (status == http.StatusOK) != (i == 1) || i != 1 && !strings.Contains(answer, "Sign in again") {
+		status, answer := tm.finishSignIn(given)
+		if (status == http.StatusOK) != (i == 1) || i != 1 && !strings.Contains(answer, "Sign in again") {
 			t.Errorf("try %d gave %d: %s", i+1, status, answer)
 		}
 	}
@@ -281,7 +285,8 @@ func TestSessions(t *testing.T) {
 
 	t.Log("someone with no repository gets no session")
 	tm.shop.SetAccess(standin.Stranger, "none")
-	if status, answer := tm.finishSignIn(tm.authorise(standin.Stranger)); status != http.StatusUnauthorized || !strings.Contains(answer, "none of the repositories") {
+	status, answer := tm.finishSignIn(tm.authorise(standin.Stranger))
+	if status != http.StatusUnauthorized || !strings.Contains(answer, "none of the repositories") {
 		t.Errorf("that gave %d: %s", status, answer)
 	}
 }

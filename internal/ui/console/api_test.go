@@ -62,7 +62,8 @@ func TestGuardsAndBadInput(t *testing.T) {
 		{"GET " + apiRoot + "/scorecard?days=1e9", "", nil, 400},
 		{"DELETE " + apiRoot + "/memory/5/nothing", "", nil, 404},
 	} {
-		if status, answer := r.send(c.line, c.body, c.headers...); status != c.status {
+		status, answer := r.send(c.line, c.body, c.headers...)
+		if status != c.status {
 			t.Errorf("%s %q gave %d, want %d: %.200s", c.line, c.headers, status, c.status, answer)
 		}
 	}
@@ -88,7 +89,8 @@ func TestPagingAndFiltering(t *testing.T) {
 	for query, want := range map[string][]string{
 		"limit=2": {"third", "second"}, "before=" + page.Next: {"100% Wrong"}, "state=waiting": {"second"}, "q=%25+wrong": {"100% Wrong"}, "q=_": nil, "q=" + first: {"100% Wrong"},
 	} {
-		if got, list := titles(query); !slices.Equal(got, want) || list.Waiting != 1 || (list.Next != "") != (query == "limit=2") {
+		got, list := titles(query)
+		if !slices.Equal(got, want) || list.Waiting != 1 || (list.Next != "") != (query == "limit=2") {
 			t.Errorf("%s gave %q, want %q: %+v", query, got, want, list)
 		}
 	}
@@ -119,7 +121,8 @@ func TestChangesAreWholeButForSecrets(t *testing.T) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 	for path, want := range map[string]string{"/file?of=held&path=run.sh": "echo [secret]", "/patch?of=held&path=old.txt": held.Writes[2].Diff} {
-		if _, got := r.send("GET "+apiRoot+"/runs/"+id+path, ""); got != want {
+		_, got := r.send("GET "+apiRoot+"/runs/"+id+path, "")
+		if got != want {
 			t.Errorf("%s gave %.200q", path, got)
 		}
 	}

@@ -30,7 +30,8 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(c.path(""), 0o700); err != nil {
+	err = os.MkdirAll(c.path(""), 0o700)
+	if err != nil {
 		return fmt.Errorf("make the console's folder: %w", err)
 	}
 	lock := flock.New(c.path(url.QueryEscape(c.Settings.ConsoleListen) + ".lock"))
@@ -50,7 +51,8 @@ func (c *Console) serve(ctx context.Context, up func(address string) error) erro
 	if err != nil {
 		return fmt.Errorf("lock the console's address: %w", err)
 	}
-	if err := up(listener.Addr().String()); err != nil {
+	err = up(listener.Addr().String())
+	if err != nil {
 		return err
 	}
 	return browser.Serve(ctx, listener, c.handler(ctx, auth))
@@ -63,7 +65,8 @@ func (c *Console) Open(ctx context.Context, out io.Writer, browse func(address s
 		home := browser.Origin(address) + "/"
 		token, err := c.token()
 		ticket, ticketErr := c.ticket()
-		if err := errors.Join(err, ticketErr); err != nil {
+		err = errors.Join(err, ticketErr)
+		if err != nil {
 			return err
 		} else if c.Settings.ConsoleToken != "" {
 			fmt.Fprintf(out, "The console is at %s and asks for your console_token.\n", home)

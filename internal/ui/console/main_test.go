@@ -124,7 +124,8 @@ func (r *rig) send(line, body string, headers ...string) (status int, answer str
 	if !strings.HasPrefix(got, "default-src 'none'") {
 		r.t.Errorf("%s has the policy %q", line, got)
 	}
-	if route, values, err := r.router.FindRoute(request); err == nil {
+	route, values, err := r.router.FindRoute(request)
+	if err == nil {
 		asked := &openapi3filter.RequestValidationInput{Request: request, PathParams: values, Route: route}
 		answered := &openapi3filter.ResponseValidationInput{RequestValidationInput: asked, Status: response.StatusCode, Header: response.Header}
 		must(r.t, openapi3filter.ValidateResponse(r.t.Context(), answered.SetBodyBytes(data)))

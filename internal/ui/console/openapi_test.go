@@ -91,11 +91,11 @@ func (d describer) operation(route route) *openapi3.Operation {
 	}
 	for field := range route.in.Fields() {
 		schema := d.schema(field.Type, field.Tag)
-		name := field.Tag.Get("path")
+		name, query := field.Tag.Get("path"), field.Tag.Get("query")
 		if name != "" {
 			operation.AddParameter(openapi3.NewPathParameter(name).WithSchema(schema.Value))
-		} else if name := field.Tag.Get("query"); name != "" {
-			operation.AddParameter(openapi3.NewQueryParameter(name).WithSchema(schema.Value).WithDescription(field.Tag.Get("doc")))
+		} else if query != "" {
+			operation.AddParameter(openapi3.NewQueryParameter(query).WithSchema(schema.Value).WithDescription(field.Tag.Get("doc")))
 		} else {
 			operation.RequestBody = &openapi3.RequestBodyRef{Value: openapi3.NewRequestBody().WithRequired(true).WithJSONSchemaRef(schema)}
 		}
@@ -135,12 +135,15 @@ func (d describer) schema(t reflect.Type, tag reflect.StructTag) *openapi3.Schem
 	for choice := range strings.FieldsSeq(tag.Get("oneof")) {
 		schema.Enum = append(schema.Enum, choice)
 	}
-	if most, err := strconv.Atoi(tag.Get("max")); err == nil {
+	most, err := strconv.Atoi(tag.Get("max"))
+	if err == nil {
 		schema.WithMin(0).WithMax(float64(most))
 	}
-	if number, err := strconv.Atoi(tag.Get("default")); err == nil {
+	word := tag.Get("default")
+	number, err := strconv.Atoi(word)
+	if err == nil {
 		schema.Default = number
-	} else if word := tag.Get("default"); word != "" {
+	} else if word != "" {
 		schema.Default = word
 	}
 	return schema.NewRef()

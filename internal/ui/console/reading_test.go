@@ -86,7 +86,8 @@ func TestReadingSearchingAndAnswering(t *testing.T) {
 	b.Press(".say button")
 	b.Sees(".toast", "Sent.")
 	b.Until(typed + ` === "" && !Object.keys(sessionStorage).some((key) => key.startsWith("draft"))`)
-	if talk := r.hear(id, 1).Talk; talk[len(talk)-1].Post.Text != "Half an ans" {
+	talk := r.hear(id, 1).Talk
+	if talk[len(talk)-1].Post.Text != "Half an ans" {
 		t.Errorf("the run was told %+v", talk)
 	}
 

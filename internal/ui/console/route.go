@@ -40,7 +40,8 @@ func newRoute[In, Out any](a access, pattern, summary string, do func(caller, co
 		access:  a,
 		do: func(ctx context.Context, c caller, r *http.Request) (any, error) {
 			var in In
-			if err := bind(r, reflect.ValueOf(&in).Elem()); err != nil {
+			err := bind(r, reflect.ValueOf(&in).Elem())
+			if err != nil {
 				return nil, err
 			}
 			return do(c, ctx, in)

@@ -40,7 +40,8 @@ func TestASearchFindsWhatARowShows(t *testing.T) {
 			t.Errorf("%s found %q, want %q", query, got, want)
 		}
 	}
-	if got := fmt.Sprint(get[store.Choices](r, "/filters")); got != "{[acme/shop acme/website] [fix review]}" {
+	got := fmt.Sprint(get[store.Choices](r, "/filters"))
+	if got != "{[acme/shop acme/website] [fix review]}" {
 		t.Errorf("the filters are %s", got)
 	}
 }

@@ -43,7 +43,8 @@ func (c *Console) token() (string, error) {
 
 // createOnce makes a private file appear whole, unless another process is first.
 func createOnce(file, content string) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+	err := os.MkdirAll(filepath.Dir(file), 0o700)
+	if err != nil {
 		return err
 	}
 	draft, err := os.CreateTemp(filepath.Dir(file), "draft-")

@@ -53,7 +53,8 @@ func Run(
 		return err
 	}
 	defer func() { err = errors.Join(err, gitops.RemoveAll(dir)) }()
-	if err := os.Chmod(dir, 0o711); err != nil { // under root, Postgres is another user
+	err = os.Chmod(dir, 0o711)
+	if err != nil { // under root, Postgres is another user
 		return err
 	}
 	hub, err := standin.NewGitHub(dir)
@@ -65,7 +66,8 @@ func Run(
 	env["HUGINN_DATA_DIR"] = filepath.Join(dir, "data")
 	if operator.Model.URL == "" {
 		var script standin.Script
-		if err := json.Unmarshal(replies, &script); err != nil {
+		err := json.Unmarshal(replies, &script)
+		if err != nil {
 			return err
 		}
 		recorded := standin.NewModel(script.Play)
@@ -108,7 +110,8 @@ func freeAddress(ctx context.Context) (string, error) {
 func watch(ctx context.Context, settings config.Operator, hub *standin.GitHub, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, settings.Run.MaxTime)
 	defer cancel()
-	if err := until(ctx, func() bool { return ready(ctx, settings.Listen) }); err != nil {
+	err := until(ctx, func() bool { return ready(ctx, settings.Listen) })
+	if err != nil {
 		return err
 	}
 	db, err := store.Open(ctx, settings, slog.New(slog.DiscardHandler))

@@ -115,7 +115,8 @@ func (d *Doctor) toolchains(ctx context.Context) (tried bool) {
 const smallWindow = 16_000
 
 func (d *Doctor) models(ctx context.Context) {
-	if err := d.Settings.CheckModel(); err != nil {
+	err := d.Settings.CheckModel()
+	if err != nil {
 		d.failed("model", err)
 		return
 	}

@@ -40,7 +40,8 @@ func (w *watch) look(ctx context.Context, hidden []string) (changed bool, err er
 	}
 	last := w.session.Last
 	w.session = datadir.AgentSession{Start: cmp.Or(w.session.Start, now.Head), Last: now.Commit}
-	if err := w.save(); err != nil || !w.repo.Mirror.Has(last) {
+	err = w.save()
+	if err != nil || !w.repo.Mirror.Has(last) {
 		return true, err
 	}
 	since, err := extentOf(ctx, w.repo.Mirror, last, now.Commit)

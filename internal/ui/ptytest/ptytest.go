@@ -121,7 +121,8 @@ func (term *Terminal) Resize(columns, rows int) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	term.emulator.Resize(columns, rows)
-	if err := pty.Setsize(term.device, size(columns, rows)); err != nil {
+	err := pty.Setsize(term.device, size(columns, rows))
+	if err != nil {
 		term.t.Fatalf("resize the terminal: %v", err)
 	}
 }
@@ -200,7 +201,8 @@ func (term *Terminal) WaitUntil(wanted string, holds func(shown string) bool) {
 // Signal sends one to the program.
 func (term *Terminal) Signal(signal os.Signal) {
 	term.t.Helper()
-	if err := term.cmd.Process.Signal(signal); err != nil {
+	err := term.cmd.Process.Signal(signal)
+	if err != nil {
 		term.t.Fatalf("send %v: %v", signal, err)
 	}
 }
@@ -216,7 +218,8 @@ func (term *Terminal) Restored() bool {
 	defer other.Close()
 	want, wantErr := modes.GetState(int(fresh.Fd()))
 	got, err := modes.GetState(int(term.device.Fd()))
-	if err := errors.Join(err, wantErr); err != nil {
+	err = errors.Join(err, wantErr)
+	if err != nil {
 		term.t.Fatalf("read the terminal's modes: %v", err)
 	}
 	term.mu.Lock()

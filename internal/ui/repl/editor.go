@@ -55,7 +55,8 @@ func (k *keyboard) editor(sign string) *editor {
 
 // readLine joins the lines that end in a backslash to the next. It gives io.EOF if the person wants to leave.
 func (k *keyboard) readLine(ctx context.Context, e *editor) (string, error) {
-	if err := k.open(); err != nil {
+	err := k.open()
+	if err != nil {
 		return "", err
 	}
 	k.screen.begin("")

@@ -163,7 +163,8 @@ func (k *keyboard) watch(interrupt func()) (stop func()) {
 // choose waits for one of the keys, and gives zero once settled says that the question has been answered elsewhere.
 // Nothing that was typed before the question counts as an answer, and nor does a letter inside a sentence.
 func (k *keyboard) choose(ctx context.Context, question, keys string, settled func() (bool, error)) (rune, error) {
-	if err := k.open(); err != nil {
+	err := k.open()
+	if err != nil {
 		return 0, err
 	}
 	for range len(k.keys) {

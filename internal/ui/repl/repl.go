@@ -212,7 +212,8 @@ func (s *session) find(ctx context.Context) (string, error) {
 func (s *session) claim(ctx context.Context, id string, work func(context.Context) error) error {
 	const patience = 10 * time.Second
 	// A run at rest is only handed out if it has something to hear.
-	if err := s.db.Inbox.Tell(ctx, id, run.NewID(), run.Input{}); err != nil {
+	err := s.db.Inbox.Tell(ctx, id, run.NewID(), run.Input{})
+	if err != nil {
 		return err
 	}
 	for began := time.Now(); ; {

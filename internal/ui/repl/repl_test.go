@@ -80,7 +80,8 @@ func TestOnlyAKeyThatIsMeantAsAnAnswerIsOne(t *testing.T) {
 			answer, _ := k.choose(t.Context(), "", "yntAR", func() (bool, error) { return false, nil })
 			answers += string(answer)
 		}
-		if line, _ := k.readLine(t.Context(), k.editor("")); answers != c.answers || line != c.line {
+		line, _ := k.readLine(t.Context(), k.editor(""))
+		if answers != c.answers || line != c.line {
 			t.Errorf("%q gives the answers %q and the line %q", c.bursts, answers, line)
 		}
 	}
@@ -128,7 +129,8 @@ func TestALineThatLooksLikeAHeaderIsStillShown(t *testing.T) {
 func TestHistoryOutlivesAChatWithoutItsSecrets(t *testing.T) {
 	const secret = "made-up-secret-1"
 	file := filepath.Join(t.TempDir(), "history")
-	if err := os.WriteFile(file, []byte(strings.Repeat("old\r\n", 2*maxHistory+1)), 0o600); err != nil {
+	err := os.WriteFile(file, []byte(strings.Repeat("old\r\n", 2*maxHistory+1)), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	first := loadHistory(file, text.NewMasker(secret))
@@ -144,10 +146,12 @@ func TestHistoryOutlivesAChatWithoutItsSecrets(t *testing.T) {
 func TestAPipeThatIsSilentOrEndlessIsGivenUp(t *testing.T) {
 	silent, _ := io.Pipe()
 	defer silent.Close()
-	if _, err := readAll(t.Context(), silent, time.After(0)); !errors.Is(err, os.ErrDeadlineExceeded) {
+	_, err := readAll(t.Context(), silent, time.After(0))
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	if _, err := readAll(t.Context(), rand.Reader, nil); !errors.Is(err, errTooLarge) {
+	_, err = readAll(t.Context(), rand.Reader, nil)
+	if !errors.Is(err, errTooLarge) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,7 +57,8 @@ func (s *session) work(ctx context.Context) error {
 
 // tell has the run hear an input.
 func (s *session) tell(ctx context.Context, input run.Input) error {
-	if err := permit.FromTerminal(ctx, s.db, s.journal.ID, input); err != nil {
+	err := permit.FromTerminal(ctx, s.db, s.journal.ID, input)
+	if err != nil {
 		return err
 	}
 	return s.chat.Listen(ctx)

@@ -66,13 +66,15 @@ func TestSteering(t *testing.T) {
 		for range 2 {
 			must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "a", Approved: true}))
 		}
-		if r := play(id); r.Heard != 1 || r.Wait == nil {
+		r := play(id)
+		if r.Heard != 1 || r.Wait == nil {
 			t.Fatalf("a double click was heard %d times, and left the wait %v", r.Heard, r.Wait)
 		}
 		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "a"}), "the other way")
 		must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Path: "b"}))
-		if r := play(id); r.Wait != nil || !r.Entry.Verdicts["a"] || r.Entry.Verdicts["b"] {
-			t.Errorf("the verdicts are %v", r.Entry.Verdicts)
+		decided := play(id)
+		if decided.Wait != nil || !decided.Entry.Verdicts["a"] || decided.Entry.Verdicts["b"] {
+			t.Errorf("the verdicts are %v", decided.Entry.Verdicts)
 		}
 		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait}), "nothing back")
 	})
@@ -84,7 +86,8 @@ func TestSteering(t *testing.T) {
 		}
 		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait}), "decided already")
 		must(t, frontend.Stop(ctx, id))
-		if r := play(id); r.Heard != 2 || r.Halt == nil {
+		r := play(id)
+		if r.Heard != 2 || r.Halt == nil {
 			t.Errorf("it heard %d inputs, and its halt is %v", r.Heard, r.Halt)
 		}
 
@@ -97,7 +100,8 @@ func TestSteering(t *testing.T) {
 		id, wait := begin(1, run.ApprovalRequest{Tree: "tree", Approvals: 2})
 		refused(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Approved: true}), "2 different writers")
 		must(t, frontend.Decide(ctx, id, run.Decision{Wait: wait, Author: "ann"}))
-		if r := play(id); r.Halt == nil || !strings.HasPrefix(r.Halt.Reason, "The frontend rejected") {
+		r := play(id)
+		if r.Halt == nil || !strings.HasPrefix(r.Halt.Reason, "The frontend rejected") {
 			t.Errorf("the halt is %v", r.Halt)
 		}
 	})
@@ -108,7 +112,8 @@ func TestSteering(t *testing.T) {
 		refused(t, frontend.Retry(ctx, id), "not ended badly")
 		must(t, frontend.Say(ctx, id, " use hunter2-hunter2\n"))
 		must(t, frontend.Stop(ctx, id))
-		if r := play(id); r.Wait != nil || r.Talk[1].Post.Text != "use [secret]" || r.Halt == nil {
+		r := play(id)
+		if r.Wait != nil || r.Talk[1].Post.Text != "use [secret]" || r.Halt == nil {
 			t.Fatalf("the talk is %v, and the halt %v", r.Talk, r.Halt)
 		}
 		play(id, run.Concluded{State: run.Cancelled})
@@ -123,7 +128,8 @@ func TestSteering(t *testing.T) {
 		refused(t, frontend.Retry(ctx, id), later)
 	})
 
-	if err := frontend.Stop(ctx, "nobody"); !errors.Is(err, store.ErrNotFound) {
+	err = frontend.Stop(ctx, "nobody")
+	if !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("stopping an unknown run gave %v", err)
 	}
 }

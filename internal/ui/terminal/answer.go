@@ -52,7 +52,8 @@ func (t Terminal) answer(ctx context.Context, keys *keyboard, j *run.Journal, te
 			return ctx.Err()
 		case <-time.After(pollInterval):
 		}
-		if err := engine.Listen(ctx, j); err != nil {
+		err := engine.Listen(ctx, j)
+		if err != nil {
 			return err
 		} else if j.Wait != wait {
 			t.say("That was answered elsewhere.")

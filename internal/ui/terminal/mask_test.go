@@ -27,7 +27,8 @@ func TestAnExportedSkillHoldsNoCredential(t *testing.T) {
 	learnt.Description = "Tests payments."
 	learnt.Body = "Use " + madeUpKey + " for that."
 	dir := t.TempDir()
-	if err := (Printer{io.Discard}).ExportSkills([]Known{{Skills: []store.Skill{learnt}}}, dir); err != nil {
+	err := (Printer{io.Discard}).ExportSkills([]Known{{Skills: []store.Skill{learnt}}}, dir)
+	if err != nil {
 		t.Fatal(err)
 	}
 	written, err := os.ReadFile(filepath.Join(dir, "pay", "SKILL.md"))

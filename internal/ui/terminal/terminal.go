@@ -45,7 +45,8 @@ func (t Terminal) begin(doing string) { t.Progress.begin(text.Terminal(t.Masker.
 
 // Open gives an engine with a model, and the database, which the caller closes.
 func (t Terminal) Open(ctx context.Context) (*engine.Engine, *store.Store, error) {
-	if err := t.Settings.CheckModel(); err != nil {
+	err := t.Settings.CheckModel()
+	if err != nil {
 		return nil, nil, err
 	}
 	e, err := t.engine(ctx)
@@ -97,7 +98,8 @@ func (t Terminal) Check(ctx context.Context, task run.Task) (*run.Run, error) {
 	}
 	defer t.Clean(ctx, e.Data, nil, task.Repo.Name)
 	j := &run.Journal{Run: &run.Run{ID: run.NewID()}, Storage: unkept{}}
-	if err := j.Add(ctx, run.Started{Task: task}); err != nil {
+	err = j.Add(ctx, run.Started{Task: task})
+	if err != nil {
 		return nil, err
 	}
 	return j.Run, t.drive(ctx, e, j, nil)

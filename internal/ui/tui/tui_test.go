@@ -176,7 +176,8 @@ func TestScrollingPassesEveryRow(t *testing.T) {
 		for _, key := range rapid.SliceOf(rapid.SampledFrom([]string{"up", "down", "pgup", "pgdown", "g", "G"})).Draw(t, "keys") {
 			p.press(key, true)
 			top = min(max(top+stride(key, p.height)+map[string]int{"g": -100, "G": 100}[key], 0), last)
-			if rows, atEnd := p.draw(); !slices.Equal(rows, filled(slices.Clone(all[top:]), p.height)) || atEnd != (top == last) || p.following != atEnd {
+			rows, atEnd := p.draw()
+			if !slices.Equal(rows, filled(slices.Clone(all[top:]), p.height)) || atEnd != (top == last) || p.following != atEnd {
 				t.Fatalf("after %s it shows %q (at the end: %t), want row %d of %q", key, rows, atEnd, top, all)
 			}
 		}

@@ -20,13 +20,15 @@ func TestAnAddressNeedsNoScheme(t *testing.T) {
 		"api.openai.com/v1/chat/completions": "https://api.openai.com/v1", "models.example.com:8000": "https://models.example.com:8000/v1",
 		"203.0.113.5:8000": "https://203.0.113.5:8000/v1", "https://localhost:8443": "https://localhost:8443", "ftp://a": "ftp://a", "": "",
 	} {
-		if got := serverURL(written); got != want {
+		got := serverURL(written)
+		if got != want {
 			t.Errorf("%q became %q, want %q", written, got, want)
 		}
 	}
 	answers := appAnswers{Name: "ours", Host: "git.internal/", Webhook: "hooks.example.com", Console: "example.com/huginn/"}
 	wrong := answers.tidy()
-	if got := fmt.Sprint(answers, wrong); got != "{ours https://git.internal  https://hooks.example.com/webhook https://example.com/huginn} map[]" {
+	got := fmt.Sprint(answers, wrong)
+	if got != "{ours https://git.internal  https://hooks.example.com/webhook https://example.com/huginn} map[]" {
 		t.Errorf("got %s", got)
 	}
 }

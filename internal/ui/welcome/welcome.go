@@ -67,7 +67,8 @@ func Run(ctx context.Context, settings config.Operator, listen string, out io.Wr
 		return errors.New("there is no home folder to keep the settings in; name a file with --config")
 	}
 	// GitHub shows the key only once, so first see that it could be kept.
-	if err := config.Amend(settings.File); err != nil {
+	err := config.Amend(settings.File)
+	if err != nil {
 		return fmt.Errorf(
 			"the settings cannot be written: %w; run this as their owner, or name another file with --config",
 			err,
@@ -169,7 +170,8 @@ func (w *wizard) say(format string, args ...any) {
 
 // save writes changes, and reads the settings as the next command will.
 func (w *wizard) save(changes ...config.Change) error {
-	if err := config.Amend(w.settings.File, changes...); err != nil {
+	err := config.Amend(w.settings.File, changes...)
+	if err != nil {
 		return err
 	}
 	settings, err := config.Load(w.settings.File, os.Getenv)

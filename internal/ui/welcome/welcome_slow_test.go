@@ -105,7 +105,8 @@ func TestEveryPageSurvivesAReloadAndAServerThatHangs(t *testing.T) {
 	b.Press("[name=untried]")
 	survives("done", "h1", "Install it")
 	b.Press("#install")
-	if err := <-ended; err != nil {
+	err = <-ended
+	if err != nil {
 		t.Fatal(err)
 	}
 

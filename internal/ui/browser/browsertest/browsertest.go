@@ -44,7 +44,8 @@ func New(t testing.TB) Browser {
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeWindow := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeWindow(); stop() })
-	if err := chromedp.Do(ctx); err != nil {
+	err = chromedp.Do(ctx)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return Browser{t, ctx}
@@ -55,7 +56,8 @@ func (b Browser) NewTab() Browser {
 	b.t.Helper()
 	ctx, closeTab := chromedp.NewContext(b.ctx)
 	b.t.Cleanup(closeTab)
-	if err := chromedp.Do(ctx); err != nil {
+	err := chromedp.Do(ctx)
+	if err != nil {
 		b.t.Fatal(err)
 	}
 	return Browser{b.t, ctx}
@@ -182,7 +184,8 @@ func (b Browser) Picture(name string) {
 	for _, theme := range []string{"dark", "light"} {
 		Do(b, chromedp.Evaluate[string](fmt.Sprintf("document.documentElement.dataset.theme = %q", theme)))
 		file := filepath.Join(b.t.ArtifactDir(), name+"-"+theme+".png")
-		if err := os.WriteFile(file, Do(b, chromedp.CaptureScreenshot()), 0o644); err != nil {
+		err := os.WriteFile(file, Do(b, chromedp.CaptureScreenshot()), 0o644)
+		if err != nil {
 			b.t.Fatal(err)
 		}
 	}

@@ -45,7 +45,8 @@ func TestMarkdown(t *testing.T) {
 		"[a](#token=x) [b](//example.com)":             "p{a (#token=x) b (//example.com)}",
 		"[a](https://github.com@example.com)":          "p{a (https://github.com@example.com)}",
 	} {
-		if got := sketch(Markdown(written)); got != want {
+		got := sketch(Markdown(written))
+		if got != want {
 			t.Errorf("%q\n got %s\nwant %s", written, got, want)
 		}
 	}
@@ -53,7 +54,8 @@ func TestMarkdown(t *testing.T) {
 
 func TestACostlyTextIsGivenAsItIs(t *testing.T) {
 	for _, written := range []string{strings.Repeat("[a](", 60000), strings.Repeat("|a", 3000) + "\n" + strings.Repeat("|-", 3000) + strings.Repeat("\nb", 3000)} {
-		if got := Markdown(written); len(got) != 1 || got[0].Tag != "pre" || got[0].Text != written {
+		got := Markdown(written)
+		if len(got) != 1 || got[0].Tag != "pre" || got[0].Text != written {
 			t.Errorf("%.20s… was parsed", written)
 		}
 	}
@@ -83,7 +85,8 @@ func TestAnyTextGivesASafeTreeAndAFenceKeepsIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		written := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
 		checkTree(t, Markdown(written), 0)
-		if got := plain(Markdown("~~~\n" + written + "\n~~~")); got != written+"\n" {
+		got := plain(Markdown("~~~\n" + written + "\n~~~"))
+		if got != written+"\n" {
 			t.Fatalf("a fence gave %q", got)
 		}
 	})
