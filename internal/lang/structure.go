@@ -69,6 +69,8 @@ type DeclarationRules struct {
 	Describe func(Parsed, *Routine)
 	// Owners are the kinds of node that hold declarations. They are named by their fields "name", "trait" and "type".
 	Owners []string
+	// Constructors name the methods that other code calls by the name of their class.
+	Constructors []string
 	// Bindings has the kinds of node that give a name to a value.
 	Bindings map[string]Binding
 	// TitledTest reads a test that has a title in place of a function's name. The body is nil for any other node.

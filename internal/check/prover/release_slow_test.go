@@ -30,6 +30,19 @@ func TestAModuleThatTheHostSupplies(t *testing.T) {
 	})
 }
 
+func TestTheCallsOfAConstructor(t *testing.T) {
+	const cart = "class Cart:\n    def __init__(self, size):\n        self.room = size + 2\n"
+	const test = "from shop.cart import Cart\n\n\ndef test_new():\n    assert Cart(5, 2).room == 10\n"
+	const caller = "from shop.cart import Cart\n\n\ndef start():\n    return Cart(1)\n"
+	changed := func(parameter string) files {
+		return files{"shop/cart.py": swap(cart, "size)", "size, "+parameter+")", "+ 2", "* decks"), "test_new.py": test}
+	}
+	judge(t, with(shop(), files{"shop/cart.py": cart, "shop/till.py": caller}), map[string]change{
+		"a required parameter": unproven(changed("decks"), "check_failed"),
+		"an optional one":      proven(changed("decks=2"), ""),
+	})
+}
+
 func TestTheCallsOfAProgram(t *testing.T) {
 	const program = "import sys\n\nfrom shop.calc import double\n\nprint(double(int(sys.argv[1])))\n"
 	const relative = "from .calc import double\n\nprint(double(n=1))\n"

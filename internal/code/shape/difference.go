@@ -157,7 +157,7 @@ func Altered(path string, before, after []byte) []string {
 	var names []string
 	for i, d := range p.now {
 		if d.Node != nil && p.then[i] != nil && p.isAdded(i) {
-			names = append(names, d.Name)
+			names = append(names, p.new.calledAs(d))
 		}
 	}
 	names = append(names, p.alteredEnums()...)
@@ -175,6 +175,14 @@ func Altered(path string, before, after []byte) []string {
 		}
 	}
 	return lang.Distinct(slices.DeleteFunc(names, func(name string) bool { return !identifier.MatchString(name) }))
+}
+
+// calledAs gives the name that a function's callers mention.
+func (f file) calledAs(d declaration) string {
+	if !slices.Contains(f.rules.Declarations.Constructors, d.Name) {
+		return d.Name
+	}
+	return d.Owner[strings.LastIndex(d.Owner, ".")+1:]
 }
 
 // alteredEnums names those with other variants, which code that matches on them may not cover.

@@ -12,8 +12,9 @@ func structure() lang.Structure {
 	return lang.Structure{
 		Tokens: lang.TokenRules{LineComment: "//", EitherQuote: true},
 		Declarations: lang.DeclarationRules{
-			Functions: functionKinds,
-			Owners:    []string{"class_declaration", "class"},
+			Functions:    functionKinds,
+			Owners:       []string{"class_declaration", "class"},
+			Constructors: []string{"constructor"},
 			Bindings: map[string]lang.Binding{
 				"variable_declarator":     {Name: "name", Value: "value"},
 				"field_definition":        {Name: "property", Value: "value"},

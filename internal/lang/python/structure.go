@@ -16,8 +16,9 @@ func structure() lang.Structure {
 			MarkedEnds:  []string{"block", "tuple", "expression_list"},
 		},
 		Declarations: lang.DeclarationRules{
-			Functions: []string{"function_definition"},
-			Owners:    []string{"class_definition"},
+			Functions:    []string{"function_definition"},
+			Owners:       []string{"class_definition"},
+			Constructors: []string{"__init__", "__new__"},
 			Bindings: map[string]lang.Binding{
 				"assignment": {Name: "left", Value: "right"},
 				"pair":       {Name: "key", Value: "value"},
