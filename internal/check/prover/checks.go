@@ -122,8 +122,9 @@ func (k *checks) compareChecks(ctx context.Context) error {
 		}
 		k.judgeStep(failure, failsAtBase)
 	}
+	supplied := newSuppliedModules(k.change)
 	for _, failed := range k.failedChecks {
-		isSupplied, err := k.lacksSuppliedModule(ctx, failed)
+		isSupplied, err := supplied.explain(ctx, failed)
 		if err != nil {
 			return err
 		} else if isSupplied {

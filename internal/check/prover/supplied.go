@@ -12,22 +12,50 @@ import (
 	"github.com/huginn-bot/huginn/internal/project"
 )
 
-// lacksSuppliedModule reports whether a file only failed to load for want of a module that the project's host program
-// supplies, as an editor does to its plug-ins.
-func (k *checks) lacksSuppliedModule(ctx context.Context, failed failedCheck) (bool, error) {
+// suppliedModules knows which modules the project's host program supplies, as an editor does to its plug-ins.
+// Hundreds of checks may fail for want of one, so it keeps its answers.
+type suppliedModules struct {
+	change *change
+	// needed has each file's modules, and supplied says of a module whether it is one.
+	needed   map[string][]string
+	supplied map[string]bool
+}
+
+func newSuppliedModules(c *change) suppliedModules {
+	return suppliedModules{change: c, needed: map[string][]string{}, supplied: map[string]bool{}}
+}
+
+// explain reports whether a file only failed to load for want of one.
+func (s suppliedModules) explain(ctx context.Context, failed failedCheck) (bool, error) {
 	for _, file := range failed.files {
-		content, _ := k.change.head.ReadFile(file)
-		for _, module := range neededModules(file, content, k.change.atHead.Has) {
+		for _, module := range s.neededBy(file) {
 			if !strings.Contains(failed.failure.Output, "'"+module+"'") {
 				continue
 			}
-			isSupplied, err := k.change.isSupplied(ctx, module)
+			isSupplied, err := s.has(ctx, module)
 			if err != nil || isSupplied {
 				return isSupplied, err
 			}
 		}
 	}
 	return false, nil
+}
+
+func (s suppliedModules) neededBy(file string) []string {
+	_, isKnown := s.needed[file]
+	if !isKnown {
+		content, _ := s.change.head.ReadFile(file)
+		s.needed[file] = neededModules(file, content, s.change.atHead.Has)
+	}
+	return s.needed[file]
+}
+
+func (s suppliedModules) has(ctx context.Context, module string) (isSupplied bool, err error) {
+	_, isKnown := s.supplied[module]
+	if !isKnown {
+		s.supplied[module], err = s.change.isSupplied(ctx, module)
+	}
+	return s.supplied[module], err
 }
 
 // isSupplied reports whether the base's source already cannot load without a module, and its tests stand in for that.
