@@ -42,3 +42,18 @@ func TestARequirementsFileIsInstalledOnceAndAsItIs(t *testing.T) {
 		t.Errorf("got %+v", p.Installs())
 	}
 }
+
+func TestAProjectThatToxTestsInPlaceIsNotInstalled(t *testing.T) {
+	const inPlace = "[tox]\nskipsdist = True\n[testenv]\nsetenv = PYTHONPATH={toxinidir}/lib\ncommands = pytest\n"
+	for settings, isInstalled := range map[string]bool{
+		inPlace:                          false,
+		inPlace + "usedevelop = true\n":  true,
+		"[testenv]\ncommands = pytest\n": true,
+	} {
+		tree := with(python, "pyproject.toml", "[project]\nname = 'shop'\n", "tox.ini", settings)
+		got := installs(read(t, tree, config.Repository{}))
+		if strings.Contains(got, "pip install -e .") != isInstalled {
+			t.Errorf("with %q, the installs are %s", settings, got)
+		}
+	}
+}

@@ -126,7 +126,7 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 	}
 	mainFiles, testFiles := m.requirementsFiles()
 	add(mainFiles)
-	if m.isPackage() {
+	if m.isPackage() && !testsInPlace(m.tree, m.dir) {
 		add([]string{"-e", strings.TrimSuffix(".["+strings.Join(m.testExtras(), ",")+"]", "[]")}, m.withoutItself()...)
 		steps[len(steps)-1].Rebuild = rebuild
 	} else {
