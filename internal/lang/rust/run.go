@@ -26,7 +26,7 @@ var otherLanguage = regexp.MustCompile(`\.\w+::`)
 var (
 	cargoTarget = regexp.MustCompile(`^\s+(?:Running (?:unittests )?(\S+) \(.*?([\w-]+)-[0-9a-f]+\)|(Doc-tests \S+))$`)
 	cargoTest   = regexp.MustCompile(
-		`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)$`,
+		`^test (.+?)(?: \(line \d+\))?(?: - (?:should panic|compile fail|compile))? +\.\.\. (.*)$`,
 	)
 	cargoOutput  = regexp.MustCompile(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
 	cargoMissing = regexp.MustCompile(

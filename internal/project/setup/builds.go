@@ -38,14 +38,15 @@ func (s *session) observe(ctx context.Context, step lang.Step) error {
 
 // findBuilds tries each builder again in a clean checkout, with no network. What it can make there comes from the
 // project's source, so it is made for each tree and never copied. What it cannot make was downloaded.
-func (s *session) findBuilds(ctx context.Context) (err error) {
+func (s *session) findBuilds(ctx context.Context) error {
 	if len(s.builders) == 0 {
 		return nil
 	}
-	s.workspace, err = s.Mirror.Checkout(ctx, filepath.Join(s.deps.dir, "checkout"), s.commit)
+	clean, err := s.Mirror.Checkout(ctx, filepath.Join(s.deps.dir, "checkout"), s.commit)
 	if err != nil {
 		return err
 	}
+	s.workspace = clean
 	for _, b := range s.builders {
 		s.deps.Products = slices.DeleteFunc(
 			s.deps.Products,

@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -232,4 +233,42 @@ func TestABuildProgramThatAnInstallLacksIsAdded(t *testing.T) {
 	run := p.run()
 	run.Repository.Setup = []string{"sh install.sh"}
 	same(t, "the program", p.shell(run, p.main, "cut -c1-4 $HUGINN_DEPS/version"), "NASM")
+}
+
+func TestASetUpThatIsInterruptedAtAnyPointOnlyFails(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"install.sh": "echo made > built"})
+	for checks := int32(0); ; checks++ {
+		run := p.run()
+		run.Repository.Setup = []string{"sh install.sh"}
+		ctx := newEndsAfter(t, checks)
+		_, err := run.Notes(ctx, p.main)
+		if err == nil {
+			return
+		}
+		if ctx.Err() == nil {
+			t.Fatalf("after %d checks: %v", checks, err)
+		}
+	}
+}
+
+// endsAfter is a context that is cancelled once it has been consulted a number of times.
+type endsAfter struct {
+	context.Context
+	cancel context.CancelFunc
+	left   atomic.Int32
+}
+
+func newEndsAfter(t *testing.T, checks int32) *endsAfter {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := &endsAfter{Context: ctx, cancel: cancel}
+	c.left.Store(checks)
+	return c
+}
+
+func (c *endsAfter) Done() <-chan struct{} {
+	if c.left.Add(-1) < 0 {
+		c.cancel()
+	}
+	return c.Context.Done()
 }
