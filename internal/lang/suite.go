@@ -138,6 +138,8 @@ type Naming struct {
 	Rows []string
 	// Also reports whether a name selects a case in some further way. It may be nil.
 	Also func(c Case, name string) bool
+	// StandsIn is set if a case is a whole command, within which any test may have run.
+	StandsIn bool
 }
 
 // Under reports whether a name is that of the parent, or of a test within it.
@@ -161,6 +163,9 @@ func Steady(name string) string { return varying.ReplaceAllString(name, Varies) 
 
 // Matches reports whether a name selects the case: as itself, or as a sub-test or parameter set of it.
 func (c Case) Matches(name string) bool {
+	if c.Naming.StandsIn {
+		return true
+	}
 	name = strings.TrimPrefix(name, "./")
 	if strings.Contains(c.Name, Varies) {
 		name = Steady(name)

@@ -344,8 +344,9 @@ func (b *Backporter) runOnce(ctx context.Context, v version, e *environment, req
 	ran, err := b.lab.runReaching(ctx, "the test", v, request)
 	var failing []lang.Suite
 	var failed cases
+	named := ran.cases().named(request.Tests...)
 	for i, result := range ran {
-		more := cases(result.Cases).named(request.Tests...).with(lang.Failed)
+		more := cases(result.Cases).among(named).with(lang.Failed)
 		if len(more.named(failed.names()...)) < len(more) {
 			failing = append(failing, b.lab.suites[i])
 			failed = append(failed, more...)

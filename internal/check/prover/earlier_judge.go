@@ -19,6 +19,8 @@ type trackedBug struct {
 	tests []string
 	// areFiles is set if the tests are whole files, which may hold nothing that runs.
 	areFiles bool
+	// isReported is set if a runner has reported the tests by name, so that no exit code can stand for them.
+	isReported bool
 	// anyTest is set if one test's pass is enough.
 	anyTest bool
 	// unexplained are the candidates that still failed as they do today where another passed.
@@ -75,6 +77,9 @@ func (t *trackedBug) names(whole bool) (names []string) {
 
 func (t *trackedBug) judge(ran results, whole bool) answer {
 	all := ran.cases()
+	if t.isReported {
+		all = all.reported()
+	}
 	seen := answer{failed: all.named(t.names(whole)...).with(lang.Failed)}
 	for _, test := range t.tests {
 		own := all.named(t.nameOf(test, whole))
@@ -189,6 +194,7 @@ func (t *trackedBug) learn(seen answer, today bool) {
 		return
 	}
 	t.tests = rows.names()
+	t.isReported = len(rows.reported()) == len(rows)
 	t.areFiles = false
 	t.families = map[string]string{}
 	for _, row := range rows {

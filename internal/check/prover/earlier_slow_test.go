@@ -482,3 +482,35 @@ func TestATestIsNotMergedIntoAClassOfAnotherStyle(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+// In this project a Go test is accompanied by data that looks like the work of a script, which always fails.
+var besideAFailingScript = struct{ base, fix, tests files }{
+	base: files{
+		"go.mod": "module shop\n\ngo 1.22\n", "shop.go": "package shop\n\nfunc Twice(n int) int { return n + 2 }\n",
+		"old_test.go":  "package shop\n\nimport \"testing\"\n\nfunc TestOld(*testing.T) {}\n",
+		"package.json": `{"scripts": {"test": "node drive.js"}}`, "drive.js": "process.exit(1)\n",
+	},
+	fix:   files{"shop.go": "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"},
+	tests: files{"new_test.go": goTestFile("", "if Twice(5) != 10 {\n\t\tt.Fail()\n\t}"), "fixtures/a.js": "// Data.\n"},
+}
+
+func TestAScriptThatAlwaysFailsIsNotTraced(t *testing.T) {
+	sample := besideAFailingScript
+	at, followed, found := traced(t, []files{with(sample.base, sample.fix), sample.base}, sample.tests)
+	if at != 1 || len(followed) != 1 {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}
+
+func TestAScriptThatAlwaysFailsDoesNotSpoilGreen(t *testing.T) {
+	sample := besideAFailingScript
+	judge(t, sample.base, map[string]change{"a fix": proven(with(sample.fix, sample.tests), "older_failures")})
+}
+
+func TestAScriptThatStartsFailingIsNotTakenForTheRedTest(t *testing.T) {
+	sample := besideAFailingScript
+	const reads = "process.exit(require('fs').readFileSync('shop.go', 'utf8').includes('+ 2') ? 0 : 1)\n"
+	judge(t, with(sample.base, files{"drive.js": reads}), map[string]change{
+		"a fix": unproven(with(sample.fix, sample.tests), proof.FailingKind),
+	})
+}

@@ -83,15 +83,14 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 	}
 }
 
-// reaches reports whether a run got to a request's tests, or failed to for want of a name. A command with only an exit
-// code answers to any name, but says nothing of a test that its own runner skips.
+// reaches reports whether a run got to a request's tests, or failed to for want of a name.
 func reaches(ran results, request lang.Request) bool {
-	live := ran.cases().live()
-	if len(ran.cases().named(request.Tests...).with(lang.Skipped)) > 0 {
-		return slices.ContainsFunc(live.named(request.Tests...), func(c lang.Case) bool { return c.Runner != generic.Exit })
+	named := ran.cases().named(request.Tests...)
+	if len(named.with(lang.Skipped)) > 0 {
+		return len(named.reported().live()) > 0
 	}
 	_, lacksName := ran.problem(lang.MissingName)
-	return len(live) > 0 || lacksName
+	return len(ran.cases().live()) > 0 || lacksName
 }
 
 // holders lists the files of tests that a test's name gives, or else that mention its title.

@@ -23,7 +23,7 @@ func (h *harm) findHarm(ctx context.Context) error {
 	atHead := h.atHead.cases()
 	failed := atHead.with(lang.Failed)
 	if h.red != nil { // that has been said
-		failed = failed.without(failed.named(h.red.Tests...))
+		failed = failed.without(atHead.named(h.red.Tests...))
 	}
 	skipped := atHead.with(lang.Skipped)
 	atBase, err := h.askBase(

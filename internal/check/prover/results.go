@@ -228,8 +228,24 @@ func (c cases) live() cases {
 	return c.where(func(one lang.Case) bool { return one.Status != lang.Skipped })
 }
 
+// named keeps the cases that the names select. A whole command only stands in for a test that no runner has reported.
 func (c cases) named(names ...string) cases {
-	return c.where(func(one lang.Case) bool { return slices.ContainsFunc(names, one.Matches) })
+	selected := c.where(func(one lang.Case) bool { return slices.ContainsFunc(names, one.Matches) })
+	reported := selected.reported()
+	if len(reported) == len(selected) {
+		return selected
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(reported, func(one lang.Case) bool { return one.Matches(name) }) {
+			return selected
+		}
+	}
+	return reported
+}
+
+// reported leaves out the commands that stand in for their tests.
+func (c cases) reported() cases {
+	return c.where(func(one lang.Case) bool { return !one.Naming.StandsIn })
 }
 
 // statuses maps ids to statuses. That of a case which did not run is empty.

@@ -89,8 +89,8 @@ func findUnsupported(tree *lang.Tree, _ lang.Declared) []lang.Part {
 const ExitName = "all"
 
 var exitNaming = lang.Naming{
-	Example: ExitName + " (the command has only an exit code, so it counts as one test)",
-	Also:    func(lang.Case, string) bool { return true },
+	Example:  ExitName + " (the command has only an exit code, so it counts as one test)",
+	StandsIn: true,
 }
 
 func runExit(ctx context.Context, j *lang.Job) error {
