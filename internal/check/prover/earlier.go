@@ -161,12 +161,20 @@ func (b *Backporter) installed(commit string) *environment {
 	return nil
 }
 
+// addEnvironment keeps only the commands that fail today, if the commit has those too.
 func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
 	made, err := b.lab.makePlan(ctx, &change{from: commit, to: commit})
-	if err == nil {
-		b.earlier = append(b.earlier, &environment{commit: commit, plan: made})
+	if err != nil {
+		return err
 	}
-	return err
+	alike := slices.DeleteFunc(slices.Concat(made.suites, made.reserves), func(suite lang.Suite) bool {
+		return !slices.ContainsFunc(b.today.plan.suites, func(today lang.Suite) bool { return today.Step().Same(suite.Step()) })
+	})
+	if len(alike) > 0 {
+		made.suites = alike
+	}
+	b.earlier = append(b.earlier, &environment{commit: commit, plan: made})
+	return nil
 }
 
 // environmentsFor lists those that need no further install, the likeliest to work first.
