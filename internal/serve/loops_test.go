@@ -134,11 +134,8 @@ func TestLoopsAreWrittenCheckedAndRunInAClone(t *testing.T) {
 	git(t, clone, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-am", "Cut at high")
 	printed, progress, code := w.Run(clone, nil, "run", "impact", "--base", "origin/trunk", "--json")
 	var outcome struct{ Documents map[string]string }
-	if err := json.Unmarshal(
-		[]byte(printed),
-		&outcome,
-	); err != nil || code != 0 ||
-		outcome.Documents["impact.md"] != "clamp now cuts.\nRelease: patch" {
+	err := json.Unmarshal([]byte(printed), &outcome)
+	if err != nil || code != 0 || outcome.Documents["impact.md"] != "clamp now cuts.\nRelease: patch" {
 		t.Fatalf("exit %d, %v: %s%s", code, err, printed, progress)
 	}
 	holds(t, lastShown(t, w, "report/2"), "min(max(", "clamp now cuts.", "exit code 1")

@@ -52,8 +52,9 @@ func Init(ctx context.Context, dir string) (path string, err error) {
 		return "", err
 	}
 	var content strings.Builder
-	if err := template.Must(template.New("").Funcs(template.FuncMap{"yaml": scalar, "line": oneLine}).Parse(settingsTemplate)).
-		Execute(&content, found); err != nil {
+	functions := template.FuncMap{"yaml": scalar, "line": oneLine}
+	err = template.Must(template.New("").Funcs(functions).Parse(settingsTemplate)).Execute(&content, found)
+	if err != nil {
 		return "", err
 	}
 	return path, os.WriteFile(path, []byte(content.String()), 0o644)
