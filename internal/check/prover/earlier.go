@@ -87,7 +87,7 @@ func (b *Backporter) HasOtherDependencies(commit string) bool {
 // Try runs the test at a commit, in one environment after another until it gives an answer. An install costs as much
 // as dozens of runs, so unless own is set, the commit's own dependencies are installed last.
 func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.Outcome, error) {
-	ways := b.formsAt(ctx, commit)
+	ways := b.waysTo(ctx, commit)
 	try := b.tryBuilt
 	if !own && b.hasBuilds && !b.needsBuilds && b.bug.kind != "" {
 		try = b.tryUnbuiltFirst
@@ -115,7 +115,7 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 
 // leaveOutSiblings has sub-tests run alone from now on, if they then fail in the same way. Siblings can take far longer
 // than the test, but it may rely on them.
-func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, ways forms) error {
+func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, ways []way) error {
 	b.alone = true
 	seen, err := try(ctx, commit, ways)
 	b.alone = seen.worth == certain && !seen.Passed
@@ -124,7 +124,7 @@ func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit s
 
 // tryUnbuiltFirst leaves out the build steps, which often cost far more than a test that does not use what they make.
 // That may test a stale file, so a commit is only blamed after runs with them.
-func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, ways forms) (answer, error) {
+func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, ways []way) (answer, error) {
 	lean := *b.today
 	lean.unbuilt = true
 	quick, err := b.tryForms(ctx, commit, ways, &lean)
@@ -140,7 +140,7 @@ func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, ways fo
 	return built, err
 }
 
-func (b *Backporter) tryBuilt(ctx context.Context, commit string, ways forms) (answer, error) {
+func (b *Backporter) tryBuilt(ctx context.Context, commit string, ways []way) (answer, error) {
 	best, err := b.tryEach(ctx, commit, ways, b.environmentsFor(commit))
 	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
 		return b.tryInstalling(ctx, commit, ways, best)
@@ -190,7 +190,7 @@ func (b *Backporter) environmentsFor(commit string) (list []*environment) {
 }
 
 // tryInstalling tries a commit's own dependencies, after others have given no answer.
-func (b *Backporter) tryInstalling(ctx context.Context, commit string, ways forms, failed answer) (answer, error) {
+func (b *Backporter) tryInstalling(ctx context.Context, commit string, ways []way, failed answer) (answer, error) {
 	if b.futileInstalls[failed.trouble()] {
 		return failed, nil
 	}
@@ -210,7 +210,7 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, ways form
 	return seen, err
 }
 
-func (b *Backporter) tryEach(ctx context.Context, commit string, ways forms, list []*environment) (answer, error) {
+func (b *Backporter) tryEach(ctx context.Context, commit string, ways []way, list []*environment) (answer, error) {
 	var best answer
 	for i, e := range list {
 		seen, err := b.tryForms(ctx, commit, ways, e)
@@ -244,18 +244,20 @@ func moveToFront[T any](list []T, isWanted func(T) bool) {
 }
 
 // tryForms tries one form of the test after another, until one passes or fails just as the bug does.
-func (b *Backporter) tryForms(ctx context.Context, commit string, ways forms, e *environment) (answer, error) {
+func (b *Backporter) tryForms(ctx context.Context, commit string, ways []way, e *environment) (answer, error) {
 	var best answer
 	tried := map[string]bool{}
 	for _, next := range ways {
-		made, err := next()
+		runsAlready := best.worth >= sameKind && !best.Unbuilt
+		if next.onlyMendsLoading && runsAlready {
+			continue
+		}
+		made, err := next.forms()
 		if err != nil {
 			return best, err
 		}
 		for _, f := range made {
-			// Its neighbours are not what is wrong with a test that runs beside them.
-			runsAnyway := f.isTrimmed && best.worth >= sameKind && !best.Unbuilt
-			if tried[f.tree] || runsAnyway {
+			if tried[f.tree] {
 				continue
 			}
 			tried[f.tree] = true

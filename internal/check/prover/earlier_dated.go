@@ -26,7 +26,7 @@ type datedEnvironments struct {
 }
 
 // attempt is one way to run the forms of a test at a commit.
-type attempt func(ctx context.Context, commit string, ways forms) (answer, error)
+type attempt func(ctx context.Context, commit string, ways []way) (answer, error)
 
 // AllowDated lets an old commit that gives no answer be tried with the packages and the tools of its time. It reports
 // whether that is new, and may help the given commit.
@@ -55,7 +55,7 @@ func (b *Backporter) withDated(usual attempt, exact bool) attempt {
 	if exact {
 		first, second = second, first
 	}
-	return func(ctx context.Context, commit string, ways forms) (answer, error) {
+	return func(ctx context.Context, commit string, ways []way) (answer, error) {
 		seen, err := first(ctx, commit, ways)
 		if err != nil || seen.worth >= sameKind {
 			return seen, err
@@ -71,12 +71,12 @@ func (b *Backporter) withDated(usual attempt, exact bool) attempt {
 	}
 }
 
-func (b *Backporter) tryDated(ctx context.Context, commit string, ways forms) (answer, error) {
+func (b *Backporter) tryDated(ctx context.Context, commit string, ways []way) (answer, error) {
 	return b.tryEach(ctx, commit, ways, b.dated.useful)
 }
 
 func (b *Backporter) tryInstallingDated(
-	ctx context.Context, commit string, ways forms, failed answer,
+	ctx context.Context, commit string, ways []way, failed answer,
 ) (answer, error) {
 	date, isOld := bisect.OldDate(b.lab.Mirror, commit)
 	if !isOld || b.dated.installs == maxDatedInstalls || slices.Contains(b.dated.futile, failed.trouble()) {

@@ -18,24 +18,41 @@ import (
 // form is an earlier commit's tree with today's test in it.
 type form struct {
 	tree string
-	// whole is set if the test is as it is today. isTrimmed is set if it lacks its neighbours.
-	whole, isTrimmed bool
+	// whole is set if the test is as it is today.
+	whole bool
 }
 
-// forms are the ways to carry the test to one commit, the most faithful first. Each is made when it is first needed.
-type forms []func() ([]form, error)
+// way is one way to carry the test to a commit.
+type way struct {
+	// forms makes its trees when they are first needed.
+	forms func() ([]form, error)
+	// onlyMendsLoading is set if it cannot help a test that runs already.
+	onlyMendsLoading bool
+}
 
-// formsAt starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
+// waysTo starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
 // lacks, so next comes the test alone, and last only what is new in its files.
-func (b *Backporter) formsAt(ctx context.Context, commit string) forms {
+func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
+	wholeTree := sync.OnceValues(func() (string, error) { return b.whole(ctx, commit) })
 	proven := func() ([]form, error) { return b.provenForms[commit], nil }
 	whole := func() ([]form, error) {
-		tree, err := b.whole(ctx, commit)
+		tree, err := wholeTree()
 		return []form{{tree: tree, whole: true}}, err
 	}
-	trimmed := func() ([]form, error) { return b.trimmed(ctx, commit) }
+	trimmed := func() ([]form, error) {
+		tree, err := wholeTree()
+		if err != nil {
+			return nil, err
+		}
+		return b.trimmed(ctx, commit, tree)
+	}
 	picked := func() ([]form, error) { return b.picked(ctx, commit) }
-	return forms{proven, sync.OnceValues(whole), sync.OnceValues(trimmed), sync.OnceValues(picked)}
+	return []way{
+		{forms: proven},
+		{forms: whole},
+		{forms: sync.OnceValues(trimmed), onlyMendsLoading: true},
+		{forms: sync.OnceValues(picked)},
+	}
 }
 
 func (b *Backporter) whole(ctx context.Context, commit string) (string, error) {

@@ -13,11 +13,7 @@ import (
 
 // trimmed gives the test without its neighbours, and with the helpers that are younger than the commit. It gives
 // nothing if the test cannot be found in its files.
-func (b *Backporter) trimmed(ctx context.Context, commit string) ([]form, error) {
-	whole, err := b.whole(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
+func (b *Backporter) trimmed(ctx context.Context, commit, whole string) ([]form, error) {
 	tests := map[string][]byte{}
 	var others []string
 	for _, file := range b.repro.Files {
@@ -48,7 +44,7 @@ func (b *Backporter) trimmed(ctx context.Context, commit string) ([]form, error)
 	}
 	maps.Copy(edits, tests)
 	tree, err := b.lab.Mirror.Edit(ctx, withoutOthers, edits)
-	return []form{{tree: tree, whole: true, isTrimmed: true}}, err
+	return []form{{tree: tree, whole: true}}, err
 }
 
 // youngerHelpers gives today's files of tests that define something which a test uses and a commit lacks.
