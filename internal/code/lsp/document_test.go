@@ -1,20 +1,17 @@
 package lsp
 
 import (
-	"flag"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
 	"pgregory.net/rapid"
+
+	"github.com/huginn-bot/huginn/internal/propertytest"
 )
 
-// TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	err := flag.Set("rapid.seed", "1")
-	if err != nil {
-		panic(err)
-	}
+	propertytest.FixSeed()
 	m.Run()
 }
 

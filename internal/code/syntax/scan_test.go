@@ -2,7 +2,6 @@ package syntax_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,15 +11,12 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/code/syntax"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/propertytest"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	err := flag.Set("rapid.seed", "1")
-	if err != nil {
-		panic(err)
-	}
+	propertytest.FixSeed()
 	m.Run()
 }
 

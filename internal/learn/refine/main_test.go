@@ -1,15 +1,12 @@
 package refine_test
 
 import (
-	"flag"
 	"testing"
+
+	"github.com/huginn-bot/huginn/internal/propertytest"
 )
 
-// TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	err := flag.Set("rapid.seed", "1")
-	if err != nil {
-		panic(err)
-	}
+	propertytest.FixSeed()
 	m.Run()
 }

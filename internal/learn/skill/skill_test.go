@@ -2,7 +2,6 @@ package skill
 
 import (
 	"errors"
-	"flag"
 	"io/fs"
 	"maps"
 	"os"
@@ -12,15 +11,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/huginn-bot/huginn/internal/propertytest"
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// TestMain makes property tests repeatable. Pass -rapid.seed=0 to try new cases.
 func TestMain(m *testing.M) {
-	err := flag.Set("rapid.seed", "1")
-	if err != nil {
-		panic(err)
-	}
+	propertytest.FixSeed()
 	m.Run()
 }
 
