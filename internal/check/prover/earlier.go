@@ -199,15 +199,17 @@ func (b *Backporter) tryInstalling(ctx context.Context, commit string, ways []wa
 		return failed, err
 	}
 	seen, err := b.tryEach(ctx, commit, ways, []*environment{b.installed(commit)})
-	if seen.worth >= sameKind {
+	if seen.worth >= sameKind || seen.uncoversAnother(failed) {
 		return seen, err
 	}
-	// An install that only uncovers another failure has cured this one, and may give an answer at the next commit.
-	if seen.Kind == "" || seen.Kind == failed.Kind {
-		b.futileInstalls[failed.trouble()] = true
-		return failed, err
-	}
-	return seen, err
+	b.futileInstalls[failed.trouble()] = true
+	return failed, err
+}
+
+// uncoversAnother reports whether an install has cured the earlier failure and met another. Such an install may give
+// an answer at the next commit.
+func (a answer) uncoversAnother(earlier answer) bool {
+	return a.Kind != "" && a.Kind != earlier.Kind
 }
 
 func (b *Backporter) tryEach(ctx context.Context, commit string, ways []way, list []*environment) (answer, error) {

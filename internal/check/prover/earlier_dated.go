@@ -85,10 +85,13 @@ func (b *Backporter) tryInstallingDated(
 	b.dated.installs++
 	e := &environment{commit: commit, plan: cmp.Or(b.installed(commit), b.today).plan, date: date}
 	seen, err := b.tryForms(ctx, commit, ways, e)
-	if seen.worth < sameKind {
-		b.dated.futile = append(b.dated.futile, failed.trouble())
-		return failed, err
+	if seen.worth >= sameKind {
+		b.dated.useful = slices.Insert(b.dated.useful, 0, e)
+		return seen, err
 	}
-	b.dated.useful = slices.Insert(b.dated.useful, 0, e)
-	return seen, err
+	if seen.uncoversAnother(failed) {
+		return seen, err
+	}
+	b.dated.futile = append(b.dated.futile, failed.trouble())
+	return failed, err
 }
