@@ -57,3 +57,17 @@ func TestAProjectThatToxTestsInPlaceIsNotInstalled(t *testing.T) {
 		}
 	}
 }
+
+func TestACondaEnvironmentOnlyCountsWhereNothingElseListsWhatTestsNeed(t *testing.T) {
+	const small = "dependencies:\n  - python=3.8\n  - conda-forge::numpy>=1\n  - pytest\n  - pip:\n    - pytest-timeout==2\n"
+	const line = "pip install numpy pytest pytest-timeout"
+	tree := with(python, "pyproject.toml", "[project]\nname = 'shop'\n", "environment.yml", small+"  - sphinx\n", "ci/environment-min.yaml", small)
+	got := installs(read(t, tree, config.Repository{}))
+	if !strings.Contains(got, line) || strings.Contains(got, "sphinx") {
+		t.Errorf("the installs are %s", got)
+	}
+	got = installs(read(t, with(tree, "requirements-dev.txt", "pytest\n"), config.Repository{}))
+	if strings.Contains(got, "numpy") {
+		t.Errorf("beside a requirements file, the installs are %s", got)
+	}
+}

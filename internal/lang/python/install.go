@@ -138,6 +138,9 @@ func (m manifests) pipInstall() (prepare, steps []lang.Step) {
 	if len(development) > 0 {
 		steps[len(steps)-1].Partly = oneByOne(development)
 	}
+	if len(testFiles)+len(development)+len(m.testExtras()) == 0 {
+		steps = append(steps, m.condaInstall()...)
+	}
 	return prepare, steps
 }
 
