@@ -86,7 +86,8 @@ func (p Prover) chooseTests(ctx context.Context, repro proof.Repro) (choice, err
 func (c chooser) runChanged(ctx context.Context) (results, error) {
 	titles := c.writtenTitles()
 	if len(titles) > 0 && c.titlesAreNames() {
-		ran, err := c.run(ctx, "written tests", c.headVersion(), lang.Request{Tests: titles, Hints: c.repro.Files})
+		written := lang.Request{Tests: titles, Hints: c.repro.Files}
+		ran, err := c.runReaching(ctx, "written tests", c.headVersion(), written)
 		if err != nil || len(ran.cases().with(lang.Failed)) > 0 {
 			return ran, err
 		}

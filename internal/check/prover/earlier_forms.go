@@ -12,7 +12,10 @@ import (
 
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/check/proof"
+	"github.com/huginn-bot/huginn/internal/check/usage"
 	"github.com/huginn-bot/huginn/internal/code/shape"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 // form is an earlier commit's tree with today's test in it.
@@ -31,7 +34,7 @@ type way struct {
 }
 
 // waysTo starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
-// lacks, so next comes the test alone, and last only what is new in its files.
+// lacks, so next comes the test alone, and then only what is new in its files. Last, today's script runs the tests.
 func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 	wholeTree := sync.OnceValues(func() (string, error) { return b.whole(ctx, commit) })
 	proven := func() ([]form, error) { return b.provenForms[commit], nil }
@@ -47,12 +50,39 @@ func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 		return b.trimmed(ctx, commit, tree)
 	}
 	picked := func() ([]form, error) { return b.picked(ctx, commit) }
+	driven := func() ([]form, error) {
+		tree, err := wholeTree()
+		if err != nil {
+			return nil, err
+		}
+		drivers := b.drivers()
+		if drivers == nil {
+			return nil, nil
+		}
+		tree, err = b.lab.Mirror.Graft(ctx, tree, b.repro.Commit, drivers)
+		return []form{{tree: tree, whole: true}}, err
+	}
 	return []way{
 		{forms: proven},
 		{forms: whole},
 		{forms: sync.OnceValues(trimmed), onlyMendsLoading: true},
 		{forms: sync.OnceValues(picked)},
+		{forms: sync.OnceValues(driven), onlyMendsLoading: true},
 	}
+}
+
+// drivers lists the project's scripts that start today's test runners.
+func (b *Backporter) drivers() (files []string) {
+	for _, suite := range b.today.plan.suites {
+		for _, word := range strings.Fields(suite.Command) {
+			file := path.Join(suite.Dir, word)
+			isScript := project.IsCode(file) && !usage.IsProduct(file) && b.read(b.repro.Commit, file) != nil
+			if isScript && suite.Runner != generic.Exit {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
 }
 
 func (b *Backporter) whole(ctx context.Context, commit string) (string, error) {

@@ -514,3 +514,17 @@ func TestAScriptThatStartsFailingIsNotTakenForTheRedTest(t *testing.T) {
 		"a fix": unproven(with(sample.fix, sample.tests), proof.FailingKind),
 	})
 }
+
+func TestTodaysScriptRunsTheTestsWhereAnOlderOneCannot(t *testing.T) {
+	const script = "import unittest\n\nunittest.TextTestRunner().run(unittest.defaultTestLoader.discover('.'))\n"
+	const header = "import unittest\n\nfrom shop import twice\n\n\nclass Twice(unittest.TestCase):\n"
+	const old = header + "    def test_two(self):\n        self.assertEqual(twice(2), 4)\n"
+	at, _, found := traced(t, []files{
+		{"Makefile": "test:\n\tpython3 runtests.py\n", "runtests.py": "import withdrawn\n" + script, "shop.py": doubles, "test_shop.py": old},
+		{"shop.py": addsTwo},
+		{"runtests.py": script},
+	}, files{"test_shop.py": old + "\n    def test_five(self):\n        self.assertEqual(twice(5), 10)\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}
