@@ -68,12 +68,10 @@ func (c *Commit) Classify(ctx context.Context, file string, isNew bool) (project
 		return supportClass(file), nil
 	case declared.tests && !declared.product:
 		return project.TestCode, nil
-	case declared.product && !c.holdsTests(file):
+	case declared.product && !c.isAllTests(file):
 		return project.Source, nil
 	case byPath.OfTests() && project.IsCode(file) && c.isOffered(file):
 		return project.Source, nil
-	case byPath == project.TestData && c.isPublicPackage(file):
-		return project.Classify(path.Base(file)), nil
 	case byPath == project.TestSetup && !isNew && c.isOwnRunner(file):
 		return project.Source, nil
 	// A generator of projects may ship such a file among its templates.
@@ -118,7 +116,11 @@ func (c *Commit) IsUsed(ctx context.Context, file string) (bool, error) {
 
 // MayBeExpectation reports whether data that counts as source is named by tests alone.
 func (c *Commit) MayBeExpectation(ctx context.Context, file string) (bool, error) {
-	if project.IsCode(file) || listed(c.settings.Source, file) || c.searches >= maxSearches || c.isShipped(file) {
+	if listed(c.settings.Source, file) || c.searches >= maxSearches || c.isShipped(file) {
+		return false, nil
+	}
+	// Elsewhere a module's users need not name its file, and a library's own users are not in the repository.
+	if project.IsCode(file) && (!shape.ChecksImports(file) || c.isEntry(file) || !tableName.MatchString(path.Base(file))) {
 		return false, nil
 	}
 	found, err := c.usersOf(ctx, file, maxDepth)
@@ -152,6 +154,7 @@ var (
 	expectedName = regexp.MustCompile(
 		`(?i)(^|[-_.])(expected|want|golden|snapshot|fixture|sample|example|test)s?[-_.\d]|\.(out|expected)$`,
 	)
+	tableName  = regexp.MustCompile(`(?i)(^|[-_.])(case|vector|example|sample|fixture|expected|expectation|golden|snapshot)s?[-_.]`)
 	helperName = regexp.MustCompile(`(?i)helper|assert|expect|matcher|harness`)
 	// dataExtensions are those of files that are a program in no language.
 	dataExtensions = strings.Fields(
@@ -233,19 +236,19 @@ func (c *Commit) isEntry(file string) bool {
 	return !hasOther || isOffered || c.isInManual(file)
 }
 
-// isOffered reports whether code that is only named like a part of the tests is one of the product's entries.
+// isOffered reports whether code that is only named like a part of the tests is one of the product's entries, or the
+// manual shows how to import it.
 func (c *Commit) isOffered(file string) bool {
 	content, _ := c.tree.ReadFile(file)
-	return testFolder(file) == "" && !testWords.Match(content) &&
-		c.manifestMatches(file, strings.Join(known.Files().Entries, "|"))
-}
-
-// isPublicPackage reports whether code lies in a folder that is only named like one of data, since the manual shows
-// how to import it.
-func (c *Commit) isPublicPackage(file string) bool {
-	dir := path.Dir(file)
-	return project.IsCode(file) && testFolder(file) == dir && !lang.InTests(dir) &&
-		c.manualMatches(`import "[\w./-]+/`+regexp.QuoteMeta(dir)+`"`)
+	if testWords.Match(content) || lang.InTests(path.Dir(file)) {
+		return false
+	}
+	if testFolder(file) == path.Dir(file) {
+		return !project.IsNamedLikeTest(file) && c.manualMatches(`import "[\w./-]+/`+regexp.QuoteMeta(path.Dir(file))+`"`)
+	}
+	shownName := regexp.QuoteMeta(path.Base(path.Dir(file))) + `[./]` + regexp.QuoteMeta(stem(file)) + "([\"'`]| import )"
+	return testFolder(file) == "" &&
+		(c.manifestMatches(file, strings.Join(known.Files().Entries, "|")) || c.manualMatches(shownName))
 }
 
 // onlyEndsLikeTest reports whether a module among the product's has a name such as t_test.py or test.py, and no

@@ -44,6 +44,7 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	if err != nil {
 		return found, err
 	}
+	readers = lang.Distinct(append(readers, c.codeBeside(file)...))
 	readers = slices.DeleteFunc(readers, func(reader string) bool { return reader == file || !project.IsCode(reader) })
 	var products, others []string
 	for _, reader := range readers {
@@ -77,39 +78,65 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	}
 	// A tool may name a folder of tests only in order to pass over it, and a folder of documents to write there.
 	isProse := project.Classify(file) == project.Prose
-	isData := !project.IsCode(file) || project.Classify(file) == project.TestSetup
+	isData := !project.IsCode(file) || project.Classify(file) == project.TestSetup || folder == "" && c.isPlugIn(file)
 	found.product = namesFolder && isData && !isProse &&
 		(folder == "" || !testsNameFolder && mayHoldProductData(folder))
 	return found, nil
 }
 
+// codeBeside lists the code in the folder of a file of data, which may load it by a pattern.
+func (c *Commit) codeBeside(file string) []string {
+	if project.IsCode(file) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.files), func(other string) bool {
+		return path.Dir(other) != path.Dir(file) || !project.IsCode(other)
+	})
+}
+
+// isPlugIn reports whether code that is named like a test shows no sign of being one, so that the product may load it
+// with the rest of its folder.
+func (c *Commit) isPlugIn(file string) bool {
+	content, _ := c.tree.ReadFile(file)
+	return project.IsNamedLikeTest(file) && shape.ChecksImports(file) && !testWords.Match(content) && !testTools.Match(content)
+}
+
 // includersOf is for a language in which a file only becomes part of the program by a line in a file near it. That line
 // may be among the other file's tests.
 func (c *Commit) includersOf(file string) (found users) {
-	if !shape.SharesTests(file) || shape.ChecksImports(file) || testFolder(file) != "" {
+	if !shape.SharesTests(file) || shape.ChecksImports(file) {
 		return found
 	}
-	dir := path.Dir(file)
+	module := strings.TrimSuffix(strings.TrimSuffix(file, path.Ext(file)), "/mod")
+	dir := path.Dir(module)
 	for _, other := range c.files {
 		isNear := path.Dir(other) == dir || other == dir+path.Ext(file)
-		if !isNear || !IsProduct(other) {
+		if !isNear || other == file || path.Ext(other) != path.Ext(file) {
 			continue
 		}
 		content, _ := c.tree.ReadFile(other)
-		if shape.Include(other, content, stem(file)) == "" {
+		if shape.Include(other, content, path.Base(module)) == "" {
 			continue
 		}
-		inProduct := shape.Include(other, shape.WithTests(other, content, nil), stem(file)) != ""
+		isAbove := other == dir+path.Ext(file) || stem(other) == "mod"
+		if !IsProduct(other) && (!isAbove || !c.includersOf(other).product) {
+			continue
+		}
+		inProduct := shape.Include(other, shape.WithTests(other, content, nil), path.Base(module)) != ""
 		found.product = found.product || inProduct
 		found.tests = found.tests || !inProduct
 	}
 	return found
 }
 
-func (c *Commit) holdsTests(file string) bool {
+// isAllTests reports whether a file that the product includes has tests, and does not set them apart from the rest.
+func (c *Commit) isAllTests(file string) bool {
 	content, _ := c.tree.ReadFile(file)
-	return len(shape.InlineTests(file, content)) > 0
+	tests := shape.InlineTests(file, content)
+	return len(tests) > 0 && !testModule.Match(tests) || len(tests) == 0 && lang.InTests(path.Dir(file)) && path.Base(testFolder(file)) != "spec"
 }
+
+var testModule = regexp.MustCompile(`\bmod \w+ *\{`)
 
 // mayHoldProductData is false for the folders whose names leave no doubt that they are for tests.
 func mayHoldProductData(folder string) bool {
@@ -150,7 +177,7 @@ func (r references) name(file string) bool {
 	isCode := project.IsCode(file)
 	namesBase := false
 	for _, text := range r.strings {
-		if r.resolves(text, file) {
+		if r.resolves(text, file) || !isCode && r.isGlobFor(text, file) {
 			return true
 		}
 		// A package may be imported by its folder, after the module's name.
@@ -172,6 +199,12 @@ func (r references) name(file string) bool {
 			strings.HasSuffix("/"+path.Dir(file), "/"+strings.ReplaceAll(text, ".", "/"))
 	})
 	return namesBase && (testFolder(file) == "" && !isCode || namesPackage || namesDir && r.nameFolderOf(file))
+}
+
+// isGlobFor reports whether a string is a pattern for files beside the one that holds it, and matches a file.
+func (r references) isGlobFor(text, file string) bool {
+	matches, _ := path.Match(text, path.Base(file)) // most strings are no pattern
+	return matches && strings.HasPrefix(text, "*.") && path.Dir(file) == path.Dir(r.from)
 }
 
 // nameFolderOf reports whether a string starts with the path of a folder that holds the file. In a folder for tests, it
