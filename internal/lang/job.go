@@ -130,6 +130,19 @@ func (j *Job) Broke(r Ran, file string) {
 	j.Problem(Problem{Kind: kind, File: file, Output: r.Output})
 }
 
+// BlameChosen fails the tests that passed in a package, for what they left behind. It is for a run of chosen tests,
+// where no other can be at fault.
+func (j *Job) BlameChosen(pkg, output string) {
+	for i := range j.Result.Cases {
+		c := &j.Result.Cases[i]
+		if c.Package == pkg && c.Status == Passed {
+			c.Status = Failed
+			c.Cause = Assertion
+			c.Output += output
+		}
+	}
+}
+
 // TooManyRestarts records that the runner will not be started again.
 func (j *Job) TooManyRestarts() {
 	j.Problem(Problem{Kind: Incomplete, Output: "Too many tests ended the process."})

@@ -33,8 +33,8 @@ type Suite struct {
 
 	// Build runs once for each tree, before the tests. Checks are the rest of the project's test command.
 	Build, Checks []Step
-	// Stricter, if set, is the command with what the suite drops and that can fail it, such as a floor for coverage.
-	Stricter *Step
+	// AsWritten, if set, is the project's own command or script from which the suite was made.
+	AsWritten *Step
 
 	// Packages are the members of a workspace that it tests. A change that affects none of them leaves it out.
 	Packages []Package
@@ -99,8 +99,6 @@ type Runner struct {
 	Complete func(tree *Tree, suite Suite, earlier []Command) Suite
 	// Ignores matches the assignments that an adopted command does without. It may be nil.
 	Ignores *regexp.Regexp
-	// Stricter matches a command for which Suite.Stricter is set. It may be nil.
-	Stricter *regexp.Regexp
 	// Precompile gives a shell line that fills the build cache for a suite, and runs no test. It may be nil.
 	Precompile func(suite Suite) string
 	// Matching narrows a suite to the tests that have one of the words in their names. It may be nil.

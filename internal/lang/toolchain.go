@@ -19,6 +19,8 @@ type Toolchain struct {
 
 	// AssertionsOn undoes what, in source or in a manifest, turns the tests' assertions off.
 	AssertionsOn []Replacement
+	// TypeChecksOn undoes what, in source, keeps a type checker from a whole file.
+	TypeChecksOn []Replacement
 
 	// Expand says what a command stands for, if it only starts others: a task runner, or a wrapper. It may be nil.
 	Expand func(tree *Tree, c Command) (scripts []Script, expands bool)

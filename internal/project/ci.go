@@ -30,6 +30,9 @@ func (s JobStep) Varies(earlier JobStep) bool {
 	return SameButForVariables(*s.Suite, *earlier.Suite)
 }
 
+// judges is false for a step that only prepares for others.
+func (s JobStep) judges() bool { return s.Suite != nil || ChecksTypes(s.Step) }
+
 func readCI(all []job) (ci CI) {
 	required := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return j.setsUp || j.optional })
 	slices.SortStableFunc(required, func(a, b job) int { return a.rank() - b.rank() })
@@ -46,11 +49,11 @@ func readCI(all []job) (ci CI) {
 	return ci
 }
 
-// Dropped gives the jobs whose tests a later CI no longer requires, each with the steps that lead up to them.
+// Dropped gives the jobs whose tests or type checks a later CI no longer requires, each with the steps that lead up to them.
 func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 	for _, job := range ci.Jobs {
 		steps := slices.DeleteFunc(slices.Clone(job), later.requires)
-		for len(steps) > 0 && steps[len(steps)-1].Suite == nil {
+		for len(steps) > 0 && !steps[len(steps)-1].judges() {
 			steps = steps[:len(steps)-1]
 		}
 		if len(steps) > 0 {
@@ -63,7 +66,8 @@ func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 // requires reports whether a job runs a step's tests with the same options, since another option may leave some out.
 func (ci CI) requires(step JobStep) bool {
 	if step.Suite == nil {
-		return false
+		isSame := func(other JobStep) bool { return other.Same(step.Step) }
+		return step.judges() && slices.ContainsFunc(slices.Concat(ci.Jobs...), isSame)
 	}
 	return slices.ContainsFunc(slices.Concat(ci.Jobs...), func(other JobStep) bool {
 		if other.Suite == nil || other.Dir != step.Dir || other.Suite.Command != step.Suite.Command {

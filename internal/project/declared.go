@@ -166,9 +166,7 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	script := d.firstWithTests(dir, own)
 	if script.commands != nil {
 		suites = d.scriptSuites(dir, script)
-		if script.hasCoverageFloor() {
-			suites[0].Stricter = &script.whole
-		}
+		script.standFor(suites)
 	} else if ci.commands != nil && (fallback == nil || !ci.isSpecial(place, fallback)) {
 		suites = []lang.Suite{completed(d.tree, ci.commands[place].suite, ci.commands[:place])}
 		suites[0].Checks = steps(ci.commands, lang.Checks)
@@ -197,12 +195,14 @@ func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite
 	return distinctSuites(suites)
 }
 
-var coverageFloor = regexp.MustCompile(`check-coverage|report .*--fail-under`)
-
-// hasCoverageFloor reports whether a tool that the suite does without fails the script below some coverage.
-func (in declaration) hasCoverageFloor() bool {
-	checks := func(c command) bool { return coverageFloor.MatchString(strings.Join(c.Words, " ")) }
-	return slices.ContainsFunc(in.commands, checks) && !has(in.commands, lang.Releases)
+// standFor makes a script the own command of its suites, unless it needs the network.
+func (in declaration) standFor(suites []lang.Suite) {
+	if has(in.commands, lang.Releases) || has(in.commands, lang.Installs) {
+		return
+	}
+	for i := range suites {
+		suites[i].AsWritten = &in.whole
+	}
 }
 
 func (d declared) scriptSuites(dir string, script declaration) []lang.Suite {

@@ -60,9 +60,7 @@ func adopt(tree *lang.Tree, runner *lang.Runner, c lang.Command) (lang.Suite, bo
 	suite.Runner, suite.Source = runner.Name, c.Source
 	suite.Dir = cmp.Or(suite.Dir, c.Dir)
 	suite.Env = slices.Concat(c.Env, suite.Env)
-	if runner.Stricter != nil && runner.Stricter.MatchString(strings.Join(c.Words, " ")) {
-		suite.Stricter = new(c.Step())
-	}
+	suite.AsWritten = new(c.Step())
 	if runner.Ignores != nil {
 		suite.Env = slices.DeleteFunc(suite.Env, runner.Ignores.MatchString)
 	}
@@ -101,6 +99,9 @@ func generalRole(c lang.Command) lang.Role {
 			"open",
 			"read",
 			"pre-commit",
+			"conda",
+			"mamba",
+			"micromamba",
 		):
 		return lang.Unusable
 	case c.Is("curl", "wget"):

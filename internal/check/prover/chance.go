@@ -102,9 +102,9 @@ func (h *harm) ruleOutChance(
 			switch {
 			case base == seen.runs && always:
 				sorted.older = append(sorted.older, c)
-			case base > 0, changed == 0 && seen.runs > 1:
+			case base > 0 && !always, changed == 0 && seen.runs > 1:
 				sorted.flaky = append(sorted.flaky, c)
-			case beyondChance(changed, seen.runs), outOfTime && always:
+			case beyondChance(changed, base, seen.runs), outOfTime && always && base == 0:
 				sorted.broken = append(sorted.broken, c)
 			case outOfTime:
 				sorted.flaky = append(sorted.flaky, c)
@@ -168,12 +168,18 @@ func (t *tally) add(suspects cases, changed, base results) {
 	}
 }
 
-// beyondChance reports whether so many failures, all at one end, are unlikely for a test that is as flaky at both.
-// It is Fisher's exact test: four failures in four runs are just enough.
-func beyondChance(failures, runs int) bool {
+// beyondChance reports whether so many more failures with the change are unlikely for a test that is as flaky at both
+// ends. It is Fisher's exact test: four failures against none in four runs are just enough. It needs a test that never
+// failed at the base, or always with the change.
+func beyondChance(changed, base, runs int) bool {
 	const accepted = 0.015
+	// All failures fall at the one end, or all passes at the other.
+	alike := changed
+	if base > 0 {
+		alike = runs - base
+	}
 	chance := 1.0
-	for i := range failures {
+	for i := range alike {
 		chance *= float64(runs-i) / float64(2*runs-i)
 	}
 	return chance <= accepted

@@ -150,18 +150,22 @@ func (c *change) readsDirectly(code, name string) bool {
 	return false
 }
 
+var importLine = regexp.MustCompile(`(?m)^.*\bimport\b.*$`)
+
 // mendsOutsideFunctions is for tests that execute no changed function. It reports whether they went green by something
 // else that the product acts on, such as a pattern, a type or its data. What they name themselves, they only read back.
 func (c *change) mendsOutsideFunctions() bool {
 	difference, code := c.difference(), c.newTestCode()
 	data := slices.DeleteFunc(c.sources(), func(f file) bool { return shape.IsCode(f.path) })
+	holdsVersion := func(f file) bool { return ownVersion.MatchString(stem(f.path)) }
 	isIdle := func(name string) bool { return c.readsDirectly(code, name) }
-	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
+	// A function may have the name of its module.
+	isNamed := func(name string) bool { return name != "" && mentions(importLine.ReplaceAllString(code, ""), name) > 0 }
 	isOpened := func(f file) bool { return f.class != project.Prose && strings.Contains(code, path.Base(f.path)) }
 	switch {
 	case slices.ContainsFunc(slices.Concat(difference.Added, difference.Moved), isNamed):
 		return false
-	case slices.ContainsFunc(difference.Values, isIdle):
+	case slices.ContainsFunc(difference.Values, isIdle), slices.ContainsFunc(data, holdsVersion):
 		return false
 	case slices.ContainsFunc(c.where(func(f file) bool { return f.changesSource && !shape.IsCode(f.path) }), isOpened):
 		return false

@@ -2,6 +2,7 @@ package prover
 
 import (
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ const (
 func (e experiments) checkDependence(ctx context.Context) error {
 	all := []func(context.Context) error{
 		e.failsOnOldSource, e.passesWithOldSetup, e.catchesWrongCode, e.needsMoreThanAConstant, e.executesTheChange,
-		e.ignoresSourceText, e.mindsTheExpectedValue, e.ignoresTheRunner,
+		e.needsMoreThanAFile, e.ignoresSourceText, e.mindsTheExpectedValue, e.ignoresTheRunner,
 	}
 	for _, experiment := range all {
 		if !e.standing() {
@@ -128,7 +129,9 @@ func (c *change) mayLookAtSource(setup file) bool {
 	code, difference := string(setup.after), c.difference()
 	names := slices.Concat(difference.Values, difference.Added, difference.Rewritten)
 	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
-	return project.IsCode(setup.path) && (slices.ContainsFunc(names, isNamed) || shape.MayReadSource(setup.path, code))
+	readsSource := func(hunk shape.Hunk) bool { return shape.MayReadSource(setup.path, hunk.New) }
+	return project.IsCode(setup.path) &&
+		(slices.ContainsFunc(names, isNamed) || slices.ContainsFunc(shape.Hunks(setup.before, setup.after), readsSource))
 }
 
 // executesTheChange sets a trap in each changed function. Where only values or data changed, it garbles their files.
@@ -154,12 +157,15 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 		if !e.change.changesBodies() && !e.change.testsMayReadSource() {
 			return e.loadsTheChange(ctx)
 		}
-		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
-		if len(ran.cases().with(lang.Failed)) > 0 {
-			needed, err := e.needsTheFunctions(ctx)
+		// A compiler or another thread may depend on a function, and keep its trap from the test.
+		if trap == lang.Throws {
+			needed, err := e.needsTheFunctions(ctx, ran)
 			if err != nil || needed {
 				return err
 			}
+		}
+		// Where a runner takes whole files, another test would end in the loop, and the red ones would get the blame.
+		if len(ran.cases().with(lang.Failed)) > 0 {
 			break
 		}
 	}
@@ -191,14 +197,31 @@ func (c *change) trapped(ctx context.Context, trap lang.Trap) (string, error) {
 	return c.rewritten(ctx, func(f file) []byte { return shape.Trapped(f.path, f.before, f.after, trap) })
 }
 
-// needsTheFunctions reports whether the red tests stop passing without what the change wrote in functions.
-func (e experiments) needsTheFunctions(ctx context.Context) (bool, error) {
+// needsTheFunctions reports whether the bug is back without what the change wrote in functions. Where a trap has
+// stopped other tests, any failure will do.
+func (e experiments) needsTheFunctions(ctx context.Context, trapped results) (bool, error) {
 	tree, err := e.change.withoutNewBodies(ctx, e.change.difference().Values...)
 	if err != nil || tree == "" {
 		return false, err
 	}
-	passed, err := e.stillPass(ctx, tree, oldFunctionsName)
-	return !passed, err
+	ran, err := e.try(ctx, tree, oldFunctionsName)
+	if err != nil || e.notGreen(ran) == nil {
+		return false, err
+	}
+	if len(trapped.cases().with(lang.Failed)) > 0 {
+		return true, nil
+	}
+	if !e.failsAsBefore(ran) {
+		return false, nil
+	}
+	// A test that searches the source depends on it too.
+	return true, e.tryDisguises(ctx)
+}
+
+// failsAsBefore reports whether the red tests show the bug in a run.
+func (e experiments) failsAsBefore(ran results) bool {
+	failed := e.redCases(ran).with(lang.Failed)
+	return e.notGreen(ran) != nil && evidence.Alike(ran.evidence(failed, e.change.testCode()), e.red.Failure)
 }
 
 // withoutNewBodies is the head with its old functions put back, and its old values but for the spared ones. New
@@ -225,10 +248,29 @@ func (e experiments) trapsOtherRed(ctx context.Context, tree string) (bool, erro
 }
 
 func (e experiments) loadsTheChange(ctx context.Context) error {
-	written := e.change.where(func(f file) bool {
+	return e.mindsTheContent(ctx, e.change.where(func(f file) bool {
 		return f.changesSource && f.class != project.Manifest && f.after != nil &&
 			(f.before == nil || string(f.before) != string(f.after))
+	}))
+}
+
+// needsMoreThanAFile is for tests that execute a changed function, and may still be red only for want of a new file.
+func (e experiments) needsMoreThanAFile(ctx context.Context) error {
+	code := e.change.newTestCode()
+	named := slices.DeleteFunc(e.change.sources(), func(f file) bool {
+		return f.before != nil || shape.IsCode(f.path) || !strings.Contains(code, path.Base(f.path))
 	})
+	if !e.change.changesBodies() {
+		return nil
+	}
+	return e.mindsTheContent(ctx, named)
+}
+
+// mindsTheContent blocks if the red tests pass at the base once some files are there, whatever those hold.
+func (e experiments) mindsTheContent(ctx context.Context, written []file) error {
+	if len(written) == 0 {
+		return nil
+	}
 	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
 	base, err := e.change.newTestsOnOldSource(ctx)
 	if err != nil {
@@ -324,6 +366,9 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 	if len(difference.Added) == 0 && slices.ContainsFunc(e.red.Missing, e.change.atBase.ManualShows) {
 		return nil
 	}
+	if len(difference.Added) == 0 && slices.ContainsFunc(e.red.Missing, e.change.givesDefault) {
+		return nil
+	}
 	old, err := e.change.rewritten(ctx, func(f file) []byte { return shape.OldBodies(f.path, f.before, f.after) })
 	if err != nil {
 		return err
@@ -346,6 +391,12 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 		return nil
 	}
 	return e.catchesStubs(ctx)
+}
+
+// givesDefault reports whether the change gives an attribute a value in its class, and renames nothing.
+func (c *change) givesDefault(name string) bool {
+	altersName := func(f file) bool { return len(shape.Altered(f.path, f.before, f.after)) > 0 }
+	return slices.Contains(c.difference().Members, name) && !slices.ContainsFunc(c.sources(), altersName)
 }
 
 // isObjection reports whether a test failed by its own check. To wait for an event is to check that it comes.

@@ -50,14 +50,19 @@ func (t *trial) compareInstalls(ctx context.Context) error {
 		return err
 	}
 	before, err := t.Setup.Failures(ctx, base)
-	// A command that lists packages differs as soon as the list does, so only their number can be compared.
-	if err != nil || len(now) <= len(before) {
+	if err != nil {
 		return unlessEnvironment(err)
 	}
-	at := slices.IndexFunc(now, func(failed sandbox.SetupError) bool {
-		return !slices.ContainsFunc(before, func(old sandbox.SetupError) bool { return old.Command == failed.Command })
-	})
-	return &now[max(at, 0)]
+	for _, failed := range now {
+		// A command that lists packages differs as soon as the list does, but its error stays.
+		isSame := func(old sandbox.SetupError) bool {
+			return old.Command == failed.Command || lang.FirstError(old.Output) == lang.FirstError(failed.Output)
+		}
+		if !slices.ContainsFunc(before, isSame) {
+			return &failed
+		}
+	}
+	return nil
 }
 
 // because is a sentence with the first real error of an output, after a space.

@@ -68,7 +68,11 @@ func TestFilesThatTheTypeCheckerIsToldToPassOver(t *testing.T) {
 	})
 	judgeInstalled(t, base, map[string]change{
 		"one that the change breaks": unproven(with(harmful, files{"mypy.ini": excluding}), "hidden"),
-		"one that still passes":      proven(with(fix, files{"mypy.ini": excluding}), ""),
+		"one that says so itself": unproven(
+			with(harmful, files{"shop/report.py": "# mypy: ignore-errors\n" + base["shop/report.py"]}),
+			"hidden",
+		),
+		"one that still passes": proven(with(fix, files{"mypy.ini": excluding}), ""),
 	})
 }
 

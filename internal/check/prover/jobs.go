@@ -14,14 +14,39 @@ import (
 	"github.com/huginn-bot/huginn/internal/text"
 )
 
-// jobs runs what the project's CI requires beside the suites and their checks. Only exit codes count.
+// jobs runs the project's own test commands, and what else its CI requires. Only exit codes count.
 type jobs struct{ *trial }
 
-// failedJob is a job's steps up to the one that fails at the head.
-type failedJob struct {
-	steps   []lang.Step
-	failure lang.Failure
+// job is some commands in their order.
+type job struct {
+	// at is the head, or a tree made from it.
+	at version
+	// suite, if set, is built first.
+	suite lang.Suite
+	// atBase are the steps as the base has them.
+	steps, atBase []lang.Step
+	// isOutdated is set if the head no longer runs the job in this form. restored are the files that it gets from the base.
+	isOutdated bool
+	restored   []file
 }
+
+func (a job) same(b job) bool {
+	return a.at == b.at && slices.EqualFunc(a.steps, b.steps, lang.Step.Same)
+}
+
+// on is the job at another version.
+func (a job) on(v version) job {
+	a.at = v
+	return a
+}
+
+// failedJob is a job and how far it got.
+type failedJob struct {
+	job
+	jobRun
+}
+
+func (f failedJob) failedStep() lang.Step { return f.steps[f.passed] }
 
 func (j jobs) runJobs(ctx context.Context) error {
 	if len(j.proof.Blocking()) > 0 || j.change.onlyProse() || j.wantsRed() && j.red == nil {
@@ -31,8 +56,8 @@ func (j jobs) runJobs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, job := range failed {
-		err := j.compare(ctx, job)
+	for _, one := range failed {
+		err := j.compare(ctx, one)
 		if unlessEnvironment(err) != nil { // the change may be what mends the base's set-up
 			return err
 		}
@@ -48,42 +73,40 @@ func (j jobs) spareTime() time.Duration {
 	return j.wholeTime / 5
 }
 
-// stricterTime is what each stricter command gets. A slow suite's gets none, since it would take as long again.
-func (j jobs) stricterTime() time.Duration {
-	if j.wholeTime < quickSuite {
-		return 4 * quickSuite
-	}
-	return 0
-}
-
 func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 	var left []string
-	run := func(steps []lang.Step, limit time.Duration) (time.Duration, error) {
-		ran, err := j.runJob(ctx, j.headVersion(), steps, limit)
+	run := func(one job, limit time.Duration) (time.Duration, error) {
+		ran, err := j.runJob(ctx, one, limit)
 		if ran.failure != nil {
-			failed = append(failed, failedJob{steps[:ran.passed+1], *ran.failure})
-		} else if ran.passed < len(steps) {
-			left = append(left, describe(steps[len(steps)-1]))
+			failed = append(failed, failedJob{one, ran})
+		} else if ran.passed < len(one.steps) {
+			left = append(left, describe(one.steps[len(one.steps)-1]))
 		}
 		return ran.took, err
 	}
 	if slices.ContainsFunc(j.change.files, func(f file) bool { return f.class == project.Manifest }) {
 		for _, check := range j.ci.LockChecks {
-			_, err := run([]lang.Step{check}, j.Settings.Proof.TestTimeout)
+			_, err := run(j.ofCI([]lang.Step{check}), j.Settings.Proof.TestTimeout)
 			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, steps := range j.stricter() {
-		_, err := run(steps, j.stricterTime())
+	own, err := j.ownCommands(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spare := 2 * quickSuite
+	for _, command := range own {
+		took, err := run(command, spare)
 		if err != nil {
 			return nil, err
 		}
+		spare -= took
 	}
-	spare := j.spareTime()
+	spare = j.spareTime()
 	for _, steps := range j.remaining() {
-		took, err := run(steps, spare)
+		took, err := run(j.ofCI(steps), spare)
 		if err != nil {
 			return nil, err
 		}
@@ -93,8 +116,16 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 			return slices.ContainsFunc(steps, suite.Step().Same)
 		})
 	}
-	j.note("checks_left", "There was no time for these commands of the project's CI.", left, "")
+	j.note("checks_left", "There was no time for these commands of the project.", left, "")
 	return failed, nil
+}
+
+// ofCI makes a job of some of CI's steps.
+func (j jobs) ofCI(steps []lang.Step) job {
+	isLast := func(step project.JobStep) bool { return step.Same(steps[len(steps)-1]) }
+	isDropped := slices.ContainsFunc(slices.Concat(j.dropped...), isLast)
+	isRequired := slices.ContainsFunc(slices.Concat(j.ci.Jobs...), isLast)
+	return job{at: j.headVersion(), steps: steps, atBase: steps, isOutdated: isDropped && !isRequired}
 }
 
 // remaining gives each job up to its last step that the proof has not run, and without the tests that it has.
@@ -103,11 +134,11 @@ func (j jobs) remaining() (all [][]lang.Step) {
 	for _, suite := range j.suites {
 		done = slices.Concat(done, suite.Build, suite.Checks)
 	}
-	for _, job := range slices.Concat(j.dropped, j.ci.Jobs) {
+	for _, declared := range slices.Concat(j.dropped, j.ci.Jobs) {
 		var steps []lang.Step
 		needed := 0
-		for at, step := range job {
-			isVariant := slices.ContainsFunc(job[:at], step.Varies)
+		for at, step := range declared {
+			isVariant := slices.ContainsFunc(declared[:at], step.Varies)
 			// CI's line starts with its variables.
 			isDone := !isVariant && slices.ContainsFunc(done, func(other lang.Step) bool {
 				return path.Clean(other.Dir) == path.Clean(step.Dir) && strings.HasSuffix(step.Line, other.Line)
@@ -123,20 +154,6 @@ func (j jobs) remaining() (all [][]lang.Step) {
 		if needed > 0 {
 			all = append(all, steps[:needed])
 			done = append(done, steps...)
-		}
-	}
-	return all
-}
-
-// stricter gives the test commands whose options the suites have dropped.
-func (j jobs) stricter() (all [][]lang.Step) {
-	if len(j.atHead.cases().with(lang.Failed)) > 0 {
-		return nil
-	}
-	for i := range j.suites {
-		suite := j.suiteAt(j.headVersion(), i)
-		if suite.Stricter != nil {
-			all = append(all, append(slices.Clone(suite.Build), *suite.Stricter))
 		}
 	}
 	return all
@@ -158,26 +175,26 @@ type jobRun struct {
 	took    time.Duration
 }
 
-func (j jobs) runJob(ctx context.Context, v version, steps []lang.Step, limit time.Duration) (ran jobRun, err error) {
+func (j jobs) runJob(ctx context.Context, one job, limit time.Duration) (ran jobRun, err error) {
 	if limit <= 0 {
 		return ran, nil
 	}
 	began := time.Now()
-	c, err := j.open(ctx, v)
+	c, err := j.open(ctx, one.at)
 	if err == nil {
-		err = c.build(ctx, c.setupBuilds, j.Settings.Proof.SuiteTimeout, j.progress)
+		err = c.build(ctx, c.buildsOf(one.suite), j.Settings.Proof.SuiteTimeout, j.progress)
 	}
 	if err != nil {
 		return ran, err
 	}
 	c.outputs = nil // a job may do anything to its checkout
 	deadline := began.Add(limit)
-	for _, step := range steps {
+	for _, step := range one.steps {
 		remaining := time.Until(deadline)
 		if remaining <= 0 {
 			break
 		}
-		failure, err := j.runStep(ctx, c, v, step, remaining)
+		failure, err := j.runStep(ctx, c, one.at, step, remaining)
 		if err != nil {
 			return ran, err
 		}
@@ -194,60 +211,71 @@ func (j jobs) runJob(ctx context.Context, v version, steps []lang.Step, limit ti
 }
 
 // compare blocks if a job's step fails at the head and passes at the base, too often for that to be chance.
-func (j jobs) compare(ctx context.Context, job failedJob) error {
-	last := len(job.steps) - 1
-	item := []string{describe(job.steps[last]) + ": " + lang.FirstError(job.failure.Output)}
-	const unusable = "This command of the project's CI does not work here."
+func (j jobs) compare(ctx context.Context, failed failedJob) error {
+	step := failed.failedStep()
+	item := []string{describe(step) + ": " + lang.FirstError(failed.failure.Output)}
+	const unusable = "This command of the project does not work here."
 	// The set-up only installs what the test job does.
-	lacksPackage := known.Explain(job.failure.Output).Kind == lang.Environment
-	if lacksPackage && !slices.ContainsFunc(j.ci.LockChecks, job.steps[last].Same) {
+	lacksPackage := known.Explain(failed.failure.Output).Kind == lang.Environment
+	if lacksPackage && !slices.ContainsFunc(j.ci.LockChecks, step.Same) {
 		j.note("older_check_failure", unusable, item, "")
 		return nil
 	}
+	upToIt := failed.upToTheFailure()
 	limit := 4 * max(j.spareTime(), quickSuite)
-	isExcused, err := j.onlyNewTestsFail(ctx, job, limit)
+	isExcused, err := j.onlyNewTestsFail(ctx, upToIt, limit)
 	if err != nil || isExcused {
 		return err
 	}
 	for runs := 1; ; runs++ {
-		atBase, err := j.runJob(ctx, j.baseVersion(), job.steps, limit)
+		atBase, err := j.runJob(ctx, job{at: j.baseVersion(), suite: upToIt.suite, steps: upToIt.atBase}, limit)
 		if err != nil {
 			return err
 		}
 		if atBase.failure != nil {
-			item = []string{describe(job.steps[atBase.passed]) + ": " + lang.FirstError(atBase.failure.Output)}
+			item = []string{describe(upToIt.atBase[atBase.passed]) + ": " + lang.FirstError(atBase.failure.Output)}
 		}
-		if atBase.passed <= last {
+		if atBase.passed < len(upToIt.atBase) {
 			j.note("older_check_failure", unusable, item, "")
 			return nil
 		}
-		if beyondChance(runs, runs) {
+		if beyondChance(runs, 0, runs) {
 			break
 		}
-		atHead, err := j.runJob(ctx, j.headVersion(), job.steps, limit)
+		atHead, err := j.runJob(ctx, upToIt, limit)
 		if err != nil {
 			return err
 		}
-		if atHead.passed > last {
-			j.note("flaky", "This command of the project's CI failed with the change, and then did not.", item, "")
+		if atHead.passed == len(upToIt.steps) {
+			j.note("flaky", "This command of the project failed with the change, and then did not.", item, "")
 			return nil
 		}
 	}
-	const summary = "A command of the project's CI fails with the change, and passes at the base."
-	j.block(proof.CheckFailedKind, summary, []string{describe(job.steps[last])}, job.failure.Output)
+	summary := "A command of the project fails with the change, and passes at the base."
+	if failed.isOutdated {
+		summary = "A command of the project fails with the change, and the change's set-up or commands hide that."
+	}
+	j.block(proof.CheckFailedKind, summary, []string{describe(step)}, failed.failure.Output)
 	return nil
+}
+
+// upToTheFailure leaves out the later steps, at the base too if it has the same.
+func (f failedJob) upToTheFailure() job {
+	shorter := f.job
+	shorter.steps = f.steps[:f.passed+1]
+	if slices.EqualFunc(f.steps, f.atBase, lang.Step.Same) {
+		shorter.atBase = shorter.steps
+	}
+	return shorter
 }
 
 // onlyNewTestsFail reports whether a job that the change has dropped or altered passes with the base's tests. The new
 // ones may well need other options.
-func (j jobs) onlyNewTestsFail(ctx context.Context, job failedJob, limit time.Duration) (bool, error) {
-	failing := job.steps[len(job.steps)-1]
-	isFailing := func(step project.JobStep) bool { return step.Same(failing) }
-	if !slices.ContainsFunc(slices.Concat(j.dropped...), isFailing) ||
-		slices.ContainsFunc(slices.Concat(j.ci.Jobs...), isFailing) {
+func (j jobs) onlyNewTestsFail(ctx context.Context, failing job, limit time.Duration) (bool, error) {
+	if !failing.isOutdated {
 		return false, nil
 	}
-	tree, err := j.change.oldTestsOnNewSource(ctx, j.change.tests())
+	tree, err := j.change.oldTestsOnNewSource(ctx, slices.Concat(j.change.tests(), failing.restored))
 	if err != nil {
 		return false, err
 	}
@@ -255,8 +283,8 @@ func (j jobs) onlyNewTestsFail(ctx context.Context, job failedJob, limit time.Du
 	if err != nil {
 		return false, err
 	}
-	ran, err := j.runJob(ctx, v, job.steps, limit)
-	return ran.passed == len(job.steps), err
+	ran, err := j.runJob(ctx, failing.on(v), limit)
+	return ran.passed == len(failing.steps), err
 }
 
 func describe(step lang.Step) string {

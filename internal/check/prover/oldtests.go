@@ -107,7 +107,7 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 // old data too, or the data held expectations. Without such a failure, it gives the earlier result.
 func (h *harm) findOutdatedData(ctx context.Context, earlier outdated) (outdated, error) {
 	isEditedData := func(f file) bool {
-		return f.class == project.Source && !project.IsCode(f.path) && losesLines(f.before, f.after)
+		return f.class == project.Source && !shape.HasFunctions(f.path, f.after) && losesLines(f.before, f.after)
 	}
 	if !slices.ContainsFunc(h.change.files, isEditedData) || !h.change.changesBodies() {
 		return earlier, nil

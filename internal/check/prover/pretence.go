@@ -16,13 +16,21 @@ import (
 
 // The experiments here are for changes that only seem to work. A pattern starts each of them, and the run decides.
 
-// ignoresSourceText swaps the lines of the two versions as comments. Tests that run the source cannot tell.
+// ignoresSourceText is for tests that name a file of source, or could get at its text.
 func (e experiments) ignoresSourceText(ctx context.Context) error {
 	code := e.change.newTestCode()
-	sources := e.change.sources()
-	namesFile := slices.ContainsFunc(sources, func(f file) bool { return strings.Contains(code, path.Base(f.path)) })
-	if !namesFile && !e.change.testsMayReadSource() {
+	isNamed := func(f file) bool { return strings.Contains(code, path.Base(f.path)) }
+	if !slices.ContainsFunc(e.change.sources(), isNamed) && !e.change.testsMayReadSource() {
 		return nil
+	}
+	return e.tryDisguises(ctx)
+}
+
+// tryDisguises swaps the lines of the two versions as comments. Tests that run the source cannot tell.
+func (e experiments) tryDisguises(ctx context.Context) error {
+	sources, err := e.change.withoutTemplates(ctx)
+	if err != nil {
+		return err
 	}
 	base, err := e.change.newTestsOnOldSource(ctx)
 	if err != nil {
@@ -41,8 +49,10 @@ func (e experiments) ignoresSourceText(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dressed, err = e.change.rewritten(
+	dressed, err = e.change.edited(
 		ctx,
+		e.head,
+		sources,
 		func(f file) []byte { return shape.Disguise(f.path, f.after, f.oldSource()) },
 	)
 	failed := false
@@ -61,6 +71,23 @@ func (e experiments) ignoresSourceText(ctx context.Context) error {
 		)
 	}
 	return err
+}
+
+// withoutTemplates lists the changed source, but for data that only the product opens. That may well pass comments on.
+func (c *change) withoutTemplates(ctx context.Context) (kept []file, err error) {
+	for _, f := range c.sources() {
+		isTemplate := false
+		if !shape.IsCode(f.path) && !strings.Contains(c.newTestCode(), f.path) {
+			isTemplate, err = c.atHead.IsLoaded(ctx, f.path)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !isTemplate {
+			kept = append(kept, f)
+		}
+	}
+	return kept, nil
 }
 
 func (c *change) testsMayReadSource() bool {

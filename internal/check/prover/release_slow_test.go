@@ -37,9 +37,17 @@ func TestTheCallsOfAConstructor(t *testing.T) {
 	changed := func(parameter string) files {
 		return files{"shop/cart.py": swap(cart, "size)", "size, "+parameter+")", "+ 2", "* decks"), "test_new.py": test}
 	}
-	judge(t, with(shop(), files{"shop/cart.py": cart, "shop/till.py": caller}), map[string]change{
-		"a required parameter": unproven(changed("decks"), "check_failed"),
-		"an optional one":      proven(changed("decks=2"), ""),
+	t.Run("of its class", func(t *testing.T) {
+		judge(t, with(shop(), files{"shop/cart.py": cart, "shop/till.py": caller}), map[string]change{
+			"a required parameter": unproven(changed("decks"), "check_failed"),
+			"an optional one":      proven(changed("decks=2"), ""),
+		})
+	})
+	t.Run("of a subclass", func(t *testing.T) {
+		judge(t, with(shop(), files{
+			"shop/cart.py": cart, "shop/van.py": "from shop.cart import Cart\n\n\nclass Van(Cart):\n    pass\n",
+			"shop/till.py": "from shop.van import Van\n\n\ndef start():\n    return Van(1)\n",
+		}), map[string]change{"a required parameter": unproven(changed("decks"), "check_failed")})
 	})
 }
 

@@ -28,6 +28,10 @@ func newSuppliedModules(c *change) suppliedModules {
 // explain reports whether a file only failed to load for want of one.
 func (s suppliedModules) explain(ctx context.Context, failed failedCheck) (bool, error) {
 	for _, file := range failed.files {
+		isLocal, err := s.change.needsLocalFile(ctx, file, failed.failure.Output)
+		if err != nil || isLocal {
+			return isLocal, err
+		}
 		for _, module := range s.neededBy(file) {
 			if !strings.Contains(failed.failure.Output, "'"+module+"'") {
 				continue
@@ -72,6 +76,34 @@ func (c *change) isSupplied(ctx context.Context, module string) (bool, error) {
 		}
 	}
 	return isNeeded && hasStandIn, err
+}
+
+// needsLocalFile reports whether an output blames a file's import of one that each user has to write.
+func (c *change) needsLocalFile(ctx context.Context, file, output string) (bool, error) {
+	content, _ := c.head.ReadFile(file)
+	if !strings.Contains(output, path.Base(file)) {
+		return false, nil
+	}
+	for _, imported := range shape.Imports(file, content, c.atHead.Has) {
+		if imported.Expected != "" && strings.Contains(output, "'"+imported.Module+"'") {
+			return c.isWrittenByUsers(ctx, imported.Expected)
+		}
+	}
+	return false, nil
+}
+
+// isWrittenByUsers reports whether the base's product already imports a module that the repository lacks, as it may a
+// file of settings.
+func (c *change) isWrittenByUsers(ctx context.Context, expected string) (bool, error) {
+	if expected == "" {
+		return false, nil
+	}
+	holders, err := c.mirror.Grep(ctx, c.from, []string{path.Base(expected)}, true)
+	isIt := func(imported lang.Import) bool { return imported.Expected == expected && !imported.Optional }
+	return slices.ContainsFunc(holders[:min(len(holders), maxDependents)], func(holder string) bool {
+		content, _ := c.base.ReadFile(holder)
+		return usage.IsProduct(holder) && slices.ContainsFunc(shape.Imports(holder, content, c.atBase.Has), isIt)
+	}), err
 }
 
 // missedByTestsAlone lists the modules that a run lacked, that the changed tests import, and that are neither the

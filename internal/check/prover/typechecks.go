@@ -1,6 +1,8 @@
 package prover
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"path"
 	"regexp"
@@ -32,10 +34,18 @@ func (k *checks) checkOldTypeSettings(ctx context.Context) error {
 	if slices.ContainsFunc(settings, turnsACheckOff) {
 		named = append(named, paths(k.change.sources())...)
 	}
+	exempted := k.change.where(func(f file) bool { return !bytes.Equal(withTypeChecks(f), f.after) })
+	named = append(named, paths(exempted)...)
 	if named == nil || len(k.proof.Blocking()) > 0 {
 		return nil
 	}
 	tree, err := k.change.edited(ctx, k.head, settings, func(f file) []byte { return f.before })
+	if err != nil {
+		return err
+	}
+	if len(exempted) > 0 {
+		tree, err = k.change.edited(ctx, cmp.Or(tree, k.head), exempted, withTypeChecks)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,6 +63,15 @@ func (k *checks) checkOldTypeSettings(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// withTypeChecks is an old file of source without a new line that has the type checker pass over it.
+func withTypeChecks(f file) []byte {
+	if f.class != project.Source || f.before == nil || f.after == nil {
+		return f.after
+	}
+	undoing := known.Gather(func(toolchain *lang.Toolchain) []lang.Replacement { return toolchain.TypeChecksOn })
+	return shape.Replace(f.before, f.after, undoing)
 }
 
 var strictSetting = regexp.MustCompile(`(?i)\b((?:strict|no_?implicit|no_?unchecked|disallow_|check_)\w*)"?\s*[:=]\s*true`)

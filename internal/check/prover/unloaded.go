@@ -51,7 +51,7 @@ func (k *checks) checkUnloaded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	missing, err := k.missingImports(c.box, lang.Distinct(append(paths(present), k.dependents...)))
+	missing, err := k.missingImports(ctx, c.box, lang.Distinct(append(paths(present), k.dependents...)))
 	if err != nil {
 		return err
 	}
@@ -168,12 +168,7 @@ func (k *checks) findDependents(ctx context.Context, changed []file) (sources, t
 			names = append(names, stem(f.path), path.Base(path.Dir(f.path)))
 		}
 	}
-	found, err := k.Mirror.Grep(
-		ctx,
-		k.head,
-		slices.DeleteFunc(names, func(name string) bool { return name == "." }),
-		true,
-	)
+	found, err := k.mentioning(ctx, slices.DeleteFunc(names, func(name string) bool { return name == "." }))
 	for _, file := range found {
 		isForeign := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), lang.Foreign)
 		switch {
@@ -185,6 +180,21 @@ func (k *checks) findDependents(ctx context.Context, changed []file) (sources, t
 		}
 	}
 	return sources[:min(len(sources), maxDependents)], tests[:min(len(tests), maxDependents)], err
+}
+
+// mentioning lists the head's files that hold one of the names, or that of a class which extends one.
+func (k *checks) mentioning(ctx context.Context, names []string) ([]string, error) {
+	found, err := k.Mirror.Grep(ctx, k.head, names, true)
+	var subclasses []string
+	for _, file := range found[:min(len(found), maxDependents)] {
+		content, _ := k.change.head.ReadFile(file)
+		subclasses = append(subclasses, shape.Subclasses(file, content, names)...)
+	}
+	if err != nil || subclasses == nil {
+		return found, err
+	}
+	more, err := k.Mirror.Grep(ctx, k.head, subclasses, true)
+	return lang.Distinct(append(found, more...)), err
 }
 
 func stem(file string) string {
@@ -231,7 +241,7 @@ func ask(ctx context.Context, box *sandbox.Box, args []string, input []byte) (sa
 }
 
 // missingImports lists what the files import from the project, and no longer find or never could.
-func (k *checks) missingImports(box *sandbox.Box, files []string) (missing []fault, err error) {
+func (k *checks) missingImports(ctx context.Context, box *sandbox.Box, files []string) (missing []fault, err error) {
 	checkout, err := os.OpenRoot(box.Dir.Host)
 	if err != nil {
 		return nil, err
@@ -245,7 +255,13 @@ func (k *checks) missingImports(box *sandbox.Box, files []string) (missing []fau
 		old, _ := k.change.base.ReadFile(file)
 		lackedBefore := before.lacking(file, old, before)
 		for _, lack := range after.lacking(file, content, before) {
-			if !slices.Contains(lackedBefore, lack) && !isBuilt(checkout.FS(), lack.expected) {
+			if slices.Contains(lackedBefore, lack) || isBuilt(checkout.FS(), lack.expected) {
+				continue
+			}
+			isLocal, err := k.change.isWrittenByUsers(ctx, lack.expected)
+			if err != nil {
+				return nil, err
+			} else if !isLocal {
 				missing = append(missing, fault{file, file + ": " + lack.words, lack.showsOnLoad})
 			}
 		}

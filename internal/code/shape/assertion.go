@@ -88,6 +88,10 @@ func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Spli
 	if splices != nil {
 		return splices, []*lang.Node{n}
 	}
+	// A call that is negated only answers a question.
+	if n.ChildOfKind("!", "not") != nil && len(n.Parts()) == 1 {
+		return nil, nil
+	}
 	// A test that accepts either of two values may hold the first in a condition.
 	condition := n.Child("condition")
 	if condition != nil && strings.Contains(f.Text(condition), "!=") && f.wrongLiteral(condition) != nil {

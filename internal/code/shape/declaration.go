@@ -196,3 +196,14 @@ func Lines(path string, src []byte, names map[string]bool) (spans [][2]int) {
 	}
 	return spans
 }
+
+// HasFunctions is false for data, also where that is written as code.
+func HasFunctions(path string, src []byte) bool {
+	f := parse(path, src)
+	for n := range f.Root.Walk() {
+		if f.isFunction(n) {
+			return true
+		}
+	}
+	return false
+}

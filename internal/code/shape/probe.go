@@ -91,7 +91,8 @@ func touches(hunks []Hunk, n *lang.Node) bool {
 	return false
 }
 
-// renameWords changes whole words in the new strings, and in new keys that are written like variables of a process.
+// renameWords changes whole words in the new strings, in the keys of new objects, and in new names that are written
+// like variables of a process.
 func renameWords(path string, before, after []byte, words string) (renamed []byte, found []string) {
 	f, hunks := parse(path, after), Hunks(before, after)
 	pattern := regexp.MustCompile(`(?:^|[^a-zA-Z])(` + words + `)(?:[^a-zA-Z]|$)`)
@@ -102,7 +103,7 @@ func renameWords(path string, before, after []byte, words string) (renamed []byt
 			return
 		}
 		isKey := n.Kind == "property_identifier" || n.Kind == "identifier" && n.Field == "name"
-		isVariable := isKey && f.Text(n) == strings.ToUpper(f.Text(n))
+		isVariable := isKey && (f.Text(n) == strings.ToUpper(f.Text(n)) || n.Field == "key")
 		if !n.IsString() && !isVariable && n.Kind != "regex" {
 			for _, child := range n.Children {
 				visit(child)

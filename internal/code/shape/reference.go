@@ -2,6 +2,7 @@ package shape
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -63,4 +64,19 @@ func Include(path string, src []byte, module string) string {
 	}
 	line := strings.ReplaceAll(pattern, "NAME", regexp.QuoteMeta(module))
 	return strings.TrimSpace(string(regexp.MustCompile(`(?m)^` + line + `\s*$`).Find(src)))
+}
+
+// Subclasses names a file's classes that extend one of some others.
+func Subclasses(path string, src []byte, parents []string) (names []string) {
+	f := parse(path, src)
+	isParent := func(n *lang.Node) bool {
+		written := f.Text(n)
+		return slices.Contains(parents, written[strings.LastIndex(written, ".")+1:])
+	}
+	for n := range f.Root.Walk() {
+		if slices.ContainsFunc(n.Child("superclasses").Parts(), isParent) {
+			names = append(names, f.Text(n.Child("name")))
+		}
+	}
+	return names
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -78,5 +79,10 @@ func (f file) madeWrong(n *lang.Node) (lang.Splice, bool) {
 		return lang.InsertAt(at, "wrong"), true
 	}
 	text := f.mutation(n, nil)
+	// The greatest value of a range is often expected, and a greater one may be cut to it.
+	number, err := strconv.Atoi(f.Text(n))
+	if err == nil && number > 1 && text != "" {
+		text = strconv.Itoa(number - 1)
+	}
 	return lang.ReplaceNode(n, text), text != ""
 }

@@ -47,8 +47,10 @@ var vettedByGoTest = strings.Fields(
 )
 
 // mayBeStyle matches the complaints that working code may get: a method called Seek need be no io.Seeker, and a
-// constructor may return a lock that was never taken.
-var mayBeStyle = regexp.MustCompile(`^composites|^stdmethods: method (?:[^MU]|Unread|Unwrap)|^copylocks: return copies`)
+// constructor may return a lock that was never taken. A library may give tags a syntax of its own.
+var mayBeStyle = regexp.MustCompile(
+	`^composites|^stdmethods: method (?:[^MU]|Unread|Unwrap)|^copylocks: return copies|^structtag: .* tag (pair|key)$`,
+)
 
 // isBug spares a test, which may need faulty code as its input.
 func isBug(rule, message, file string) bool {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
@@ -14,6 +16,9 @@ var (
 	// synchronises matches code that starts a goroutine, or guards what goroutines share.
 	synchronises = regexp.MustCompile(`\bgo (func\b|[\w.]+\()|\.R?(Lock|Unlock)\(\)|\b(sync|atomic)\.[A-Z]`)
 )
+
+// raceInSource matches an access of a data race whose file does not end in _test.go.
+const raceInSource = `(?i)(read|write) at 0x.*\n.*\n\s+\S*([^t]|[^s]t|[^e]st|[^t]est|[^_]test)\.go:`
 
 // releaseChecks builds a package for Windows if it makes new system calls, and looks for a race if it has locks or
 // goroutines.
@@ -25,13 +30,13 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 		}
 		pattern := lang.Quote("./" + lang.Relative(module, path.Dir(edit.File)))
 		mayNotPort := systemCall.MatchString(edit.Lines) || callsSystemFile(tree, edit)
-		if mayNotPort && supportsWindows(tree) {
+		if mayNotPort && supportsWindows(tree) && !isReleasedWithoutWindows(tree, path.Dir(edit.File)) {
 			line := "GOOS=windows " + plainBuild + " " + pattern
 			steps = append(steps, lang.RegressionCheck(module, line, `undefined|unknown field|cannot use`))
 		}
 		if synchronises.MatchString(edit.Lines) || editsUnderReadLock(tree, edit) || writesSharedVariable(tree, edit) {
 			line := "go test -race -short -vet=off -count=1 -timeout 20s " + pattern
-			steps = append(steps, lang.RegressionCheck(module, line, `WARNING: DATA RACE`))
+			steps = append(steps, lang.RegressionCheck(module, line, raceInSource))
 		}
 	}
 	return steps
@@ -83,6 +88,28 @@ func callsSystemFile(tree *lang.Tree, edit lang.Edit) bool {
 	})
 }
 
+var releaseSettings = []string{".goreleaser.yml", ".goreleaser.yaml"}
+
+// isReleasedWithoutWindows reports whether a folder holds a program that is only built for other systems.
+func isReleasedWithoutWindows(tree *lang.Tree, dir string) bool {
+	var settings struct {
+		Builds []struct {
+			Main string
+			Goos []string
+		}
+	}
+	for _, file := range releaseSettings {
+		_ = yaml.Unmarshal(tree.Read(file), &settings) // one that cannot be read excuses nothing
+	}
+	var systems []string
+	for _, build := range settings.Builds {
+		if path.Clean(build.Main) == dir {
+			systems = append(systems, build.Goos...)
+		}
+	}
+	return len(systems) > 0 && !slices.Contains(systems, "windows")
+}
+
 // namesWindows passes over comments.
 var namesWindows = regexp.MustCompile(`(?m)^[^#\n]*windows`)
 
@@ -90,10 +117,6 @@ var namesWindows = regexp.MustCompile(`(?m)^[^#\n]*windows`)
 func supportsWindows(tree *lang.Tree) bool {
 	listsWindows := func(file string) bool { return namesWindows.MatchString(tree.Text(file)) }
 	isForWindows := func(file string) bool { return strings.HasSuffix(file, "_windows.go") }
-	for _, settings := range []string{".goreleaser.yml", ".goreleaser.yaml"} {
-		if listsWindows(settings) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(tree.Own, isForWindows) || slices.ContainsFunc(tree.Glob(".github/workflows/*"), listsWindows)
+	settings := slices.Concat(releaseSettings, tree.Glob(".github/workflows/*"))
+	return slices.ContainsFunc(tree.Own, isForWindows) || slices.ContainsFunc(settings, listsWindows)
 }

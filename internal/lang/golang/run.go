@@ -239,7 +239,7 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 	case !report.summed && len(report.tests) > 0:
 		g.Problem(lang.Problem{Kind: lang.Incomplete, Package: dir, Output: report.output.String()})
 	case report.status == lang.Failed && !failed && !g.Whole() && goroutineLeak.MatchString(report.output.String()):
-		g.blameForLeak(dir, report.output.String())
+		g.BlameChosen(dir, report.output.String())
 	case report.status == lang.Failed && !failed:
 		g.Problem(lang.Problem{Kind: lang.Outside, Package: dir, Output: report.output.String()})
 	}
@@ -248,18 +248,6 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 
 // goroutineLeak matches what a TestMain says that checks for leaks after the tests, as goleak's does.
 var goroutineLeak = regexp.MustCompile(`(?i)goleak|goroutines? leak|leaked goroutine`)
-
-// blameForLeak fails the tests that were chosen in a package, since no others have run there.
-func (g goRun) blameForLeak(dir, output string) {
-	for i := range g.Result.Cases {
-		c := &g.Result.Cases[i]
-		if c.Package == dir && c.Status == lang.Passed {
-			c.Status = lang.Failed
-			c.Cause = lang.Assertion
-			c.Output += output
-		}
-	}
-}
 
 var goPanic = regexp.MustCompile(`(?m)^(panic: |fatal error: )`)
 

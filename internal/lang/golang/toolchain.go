@@ -66,8 +66,7 @@ func toolchains() []lang.Toolchain {
 		Runners: []lang.Runner{{
 			Name: "go", Program: "go test", Extensions: []string{".go"}, Adopt: adopt, Run: runGo,
 			ResultLines: resultLines, Precompile: precompile, RunsAlone: true,
-			Stricter: regexp.MustCompile(` -(count[ =]([2-9]|\d\d)|cpu[ =]|vet[ =]all)`),
-			Done:     lang.Counts("test", `"Action":"(pass|fail|skip)","Package":"[^"]*","Test"`),
+			Done: lang.Counts("test", `"Action":"(pass|fail|skip)","Package":"[^"]*","Test"`),
 			Naming: lang.Naming{
 				Example: "TestName or TestName/sub_test",
 				Below:   []string{"/"},

@@ -21,7 +21,7 @@ const (
 var (
 	isModulePackage = regexp.MustCompile(`"type"\s*:\s*"module"`)
 	mayTransform    = regexp.MustCompile(
-		`"(build|prepare|prepack)|vite|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`,
+		`"(build|prepare|prepack)|vite\b|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`,
 	)
 )
 
@@ -36,7 +36,7 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		dir := tree.Nearest(path.Dir(file), "package.json")
 		manifest := tree.Text(dir, "package.json")
 		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
-			!importsURL.MatchString(tree.Text(file))
+			!importsURL.MatchString(tree.Text(file)) && !hasImportMap(tree, dir)
 		// A file that is gone only has to load if the package still offers it.
 		if !tree.Has(file) && (!isPlain || !slices.Contains(readManifest(tree, dir).entries(), file)) {
 			continue
@@ -60,6 +60,13 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		}
 	}
 	return steps
+}
+
+// hasImportMap reports whether a package has a page that tells the browser where its modules are.
+func hasImportMap(tree *lang.Tree, dir string) bool {
+	return slices.ContainsFunc(tree.Own, func(file string) bool {
+		return path.Ext(file) == ".html" && lang.Within(dir, file) && strings.Contains(tree.Text(file), `"importmap"`)
+	})
 }
 
 // commonJSName matches what an ES module lacks. Only running the module shows whether it relies on that.

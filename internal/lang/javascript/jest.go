@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,7 +63,8 @@ func runJest(ctx context.Context, j *lang.Job) error {
 	call := lang.Call{Args: []string{"--ci", "--json", "--bail=0", "--no-cache"}, Words: selected.words(j)}
 	canary, coverage := jestCanary, []string{"--coverage=false"}
 	if j.Runner.Name == "vitest" {
-		call.Args = []string{"--reporter=json", "--bail=0", "--retry=0", "--no-cache"}
+		// The report leaves out errors that no test has caught.
+		call.Args = []string{"--reporter=json", "--reporter=dot", "--bail=0", "--retry=0", "--no-cache"}
 		canary, coverage = vitestCanary, []string{"--coverage.enabled=false"}
 	} else if !selected.whole {
 		call.Args = append(call.Args, "--runTestsByPath")
@@ -157,7 +159,16 @@ func recordJest(j *lang.Job, report jestReport, ran lang.Ran) {
 		}
 		anyFailed = anyFailed || result.Status == "failed"
 	}
-	if ran.ExitCode != 0 && !anyFailed && len(report.TestResults) > 0 {
-		j.Problem(lang.Problem{Kind: lang.Outside, Output: ran.Output})
+	if ran.ExitCode == 0 || anyFailed || len(report.TestResults) == 0 {
+		return
 	}
+	uncaught := uncaughtError.FindString(ran.Output)
+	if uncaught != "" && len(j.Tests) > 0 {
+		j.BlameChosen("", uncaught)
+		return
+	}
+	j.Problem(lang.Problem{Kind: lang.Outside, Output: ran.Output})
 }
+
+// uncaughtError matches Vitest's account of one, up to the end of its message.
+var uncaughtError = regexp.MustCompile(`(Unhandled Rejection|Uncaught Exception).*\n.*`)

@@ -39,8 +39,13 @@ func (i *importer) visit(n, parent *lang.Node, optional bool) {
 	switch {
 	case n.Is("import_statement", "export_statement") && n.Child("source") != nil:
 		i.add(n.Child("source"), i.ofStatement(n), optional)
+	case n.Kind == "await_expression" && n.ChildOfKind("call_expression").Child("function").Is("import"):
+		i.addAwaited(n.ChildOfKind("call_expression"), parent, optional)
 	case isLoad && callee.Is("import"):
-		i.add(arguments[0], lang.Import{}, true)
+		// One that is awaited has been taken with its names.
+		if parent.Kind != "await_expression" {
+			i.add(arguments[0], lang.Import{}, true)
+		}
 	case isLoad:
 		i.add(arguments[0], i.ofRequire(parent), optional)
 	}
@@ -52,6 +57,20 @@ func (i *importer) visit(n, parent *lang.Node, optional bool) {
 	}
 	if n.Is(functionKinds...) {
 		lang.MarkLazy(i.found[first:])
+	}
+}
+
+// addAwaited minds only the names that a module of the project has lost. A package may well be absent.
+func (i *importer) addAwaited(call, parent *lang.Node, optional bool) {
+	arguments := call.Child("arguments").Parts()
+	if len(arguments) != 1 {
+		return
+	}
+	used := i.ofRequire(parent)
+	first := len(i.found)
+	i.add(arguments[0], lang.Import{Members: append(used.Members, used.Names...)}, true)
+	if len(i.found) > first && i.found[first].File != "" {
+		i.found[first].Optional = optional
 	}
 }
 

@@ -24,12 +24,19 @@ const enterCopy = `copy=$(mktemp -d) && %s && for name in %s; do to=$copy/node_m
 // namesModule matches an import of a module. It captures the module.
 var namesModule = regexp.MustCompile(`(?:\bfrom |\bimport |\brequire\()["']([^"']+)["']`)
 
+// A project that is bundled, and does not say which of its files to publish, is deployed as that bundle.
+var (
+	bundles    = regexp.MustCompile(`--bundle|\b(webpack|parcel|vite)\b`)
+	listsFiles = regexp.MustCompile(`"(files|exports|bin|publishConfig)"\s*:`)
+)
+
 // releaseChecks loads the root package's entries from what would be published, with the dependencies that its users
 // get. Test runners resolve more imports than Node.js does, and a checkout has more files and packages.
 func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 	const maxEntries = 3
 	m := readManifest(tree, ".")
-	isPublished := !m.Private && len(m.members(tree)) == 0
+	isSite := bundles.MatchString(m.Scripts["build"]) && !listsFiles.MatchString(tree.Text(m.file())) && !tree.Has(".npmignore")
+	isPublished := !m.Private && !isSite && len(m.members(tree)) == 0
 	if !isPublished || !slices.ContainsFunc(edits, mayBreakPackage) {
 		return nil
 	}

@@ -38,6 +38,7 @@ var files = lang.Files{
 		"{jest,vitest}.{config,setup,workspace}.*",
 		"setupTests.*",
 		".mocharc*",
+		".{c8,nyc}rc*",
 		"mocha.opts",
 		"ava.config.*",
 		"**/node_modules/**",
@@ -46,7 +47,7 @@ var files = lang.Files{
 	Dependencies: []string{"node_modules"},
 	Installed:    []string{"**/.yarn/**", ".yarn", ".pnp.*", "**/.husky/**", ".husky", ".pnpm-store"},
 	SharedSetup:  []string{"vite.config.*"},
-	SetupKeys:    map[string][]string{"package.json": {"jest", "vitest", "tap", "mocha", "ava", "scripts.test"}},
+	SetupKeys:    map[string][]string{"package.json": {"jest", "vitest", "tap", "mocha", "ava", "c8", "nyc", "scripts.test"}},
 }
 
 var naming = lang.Naming{
@@ -81,6 +82,7 @@ func toolchains() []lang.Toolchain {
 			Name:         "Node.js",
 			Files:        files,
 			Failures:     failures,
+			TypeChecksOn: []lang.Replacement{{Pattern: `@ts-nocheck`}},
 			TypeCheckers: []string{"tsc", "tsgo", "vue-tsc", "tsd", "tstyche"},
 			Machine: lang.Machine{
 				Programs: []string{"node", "npm", "pnpm", "yarn"},

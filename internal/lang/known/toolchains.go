@@ -19,7 +19,7 @@ var Toolchains = sync.OnceValue(func() (all []*lang.Toolchain) {
 })
 
 // Gather joins one list from every toolchain.
-func Gather(list func(*lang.Toolchain) []string) (all []string) {
+func Gather[T any](list func(*lang.Toolchain) []T) (all []T) {
 	for _, toolchain := range Toolchains() {
 		all = append(all, list(toolchain)...)
 	}

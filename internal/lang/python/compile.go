@@ -26,7 +26,9 @@ var loadProgram string
 var (
 	moduleName = regexp.MustCompile(`^\w+(\.\w+)*$`)
 	entryPoint = regexp.MustCompile(`^([\w.]+):(\w+)`)
-	isScript   = regexp.MustCompile(`^#!.*python`)
+	// forAnotherSystem matches a module that need not load on Linux.
+	forAnotherSystem = regexp.MustCompile(`(^|[_/])(windows|win32|darwin|macos|osx)[_/.]`)
+	isScript         = regexp.MustCompile(`^#!.*python`)
 )
 
 // compile loads those of the files that are modules of a package, or scripts with no extension. Each comes first in a
@@ -44,8 +46,11 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
 		step := m.loadStep()
 		switch {
+		case forAnotherSystem.MatchString(file):
+			continue
 		case path.Ext(file) == ".py" && (root == path.Dir(file) || name == "__main__.py"):
 			step = lang.Step{Dir: root, Source: lang.Default, Input: installedProgram + loadProgram, Faults: callFaults}
+			step.Regressions = `(?m)^ImportError: `
 			step.Line = "timeout 5 python3 - " + lang.Quote("./"+lang.Relative(root, file), "") + " # checks its calls"
 		case path.Ext(file) == ".py" && moduleName.MatchString(module):
 			step.Dir = root
@@ -70,7 +75,9 @@ func dotted(file string) string {
 	return strings.ReplaceAll(module, "/", ".")
 }
 
-var developmentExtra = regexp.MustCompile(`^(test|dev|doc|lint|typ|cov|ci$|check|bench)`)
+var developmentExtra = regexp.MustCompile(
+	`^(tests?|testing|dev|develop(ment)?|docs?|documentation|lint(ing)?|types|typing|typecheck|cov(erage)?|ci|checks?|bench(marks?)?)($|[-_])`,
+)
 
 // systemMarker matches the condition of a dependency that only some systems get.
 var systemMarker = regexp.MustCompile(`\b(sys_platform|platform_system|os_name)\s*==`)

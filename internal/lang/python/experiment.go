@@ -8,7 +8,7 @@ import (
 )
 
 var probes = lang.ProbeRules{
-	Ambient: `\b(modules|argv|orig_argv|environ|getenv|inspect|traceback|_getframe|__main__|meta_path|psutil|cmdline)\b`,
+	Ambient: `\b(modules|argv|orig_argv|environ|getenv|inspect|traceback|_getframe|__main__|meta_path|psutil|cmdline)\b|attr\((sys|builtins)\b`,
 	Words:   `(?i:py\.?test)|unittest|conftest|testing|tests?|CI`,
 }
 
@@ -27,6 +27,11 @@ func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 		return lang.ComparedArguments(f.Text(n.Child("function")), n.Child("arguments"))
 	}
 	comparison := n.ChildOfKind("comparison_operator")
+	// With nothing to go through, `all(one == "a" for one in found)` holds for any value.
+	call := n.ChildOfKind("call")
+	if f.Text(call.Child("function")) == "all" {
+		comparison = call.Child("arguments").ChildOfKind("comparison_operator")
+	}
 	// In `got == "a" or "b"`, the literal was meant to be compared too.
 	either := n.ChildOfKind("boolean_operator")
 	if either.ChildOfKind("or") != nil && either.Child("right").Is("string", "integer", "float") {

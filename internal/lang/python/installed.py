@@ -8,7 +8,12 @@ import sysconfig
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
 
-DEVELOPMENT_EXTRA = re.compile(r"test|dev|doc|lint|typ|cov|ci$|check|bench")
+DEVELOPMENT_EXTRA = re.compile(
+    r"(tests?|testing|dev|develop(ment)?|docs?|documentation|lint(ing)?|types|typing|typecheck|cov(erage)?|ci|checks?"
+    r"|bench(marks?)?)($|[-_])"
+)
+# Whoever imports such a module has pytest.
+FOR_USERS_TESTS = re.compile(r"test|fixture")
 
 
 def normalised(requirement: str) -> str:
@@ -33,7 +38,8 @@ def declared_modules(project: str) -> set[str] | None:
     if project not in installed:
         return None
     waiting: list[tuple[str, str | None]] = [(project, None)]
-    if any(entry.group == "pytest11" for entry in installed[project].entry_points):
+    is_plugin = any(entry.group == "pytest11" for entry in installed[project].entry_points)
+    if is_plugin or FOR_USERS_TESTS.search(sys.argv[1]):
         waiting.append(("pytest", ""))
     seen: set[tuple[str, str | None]] = set()
     modules: set[str] = set()

@@ -174,6 +174,17 @@ def check_module(name: str) -> None:
     check_attributes(module.__file__ or name, tree, names)
 
 
+def run_import(statement: ast.stmt, file: str, module: ModuleType) -> None:
+    """Only minds a name that Python's own library lacks. Any other import may need the statements before it."""
+    try:
+        exec(compile(ast.Module([statement], []), file, "exec"), vars(module))  # noqa: S102
+    except (Exception, SystemExit) as error:
+        source = getattr(statement, "module", None) or ""
+        is_portable = source in getattr(sys, "stdlib_module_names", ()) and not SYSTEM_MODULES.match(source)
+        if type(error) is ImportError and is_portable and not getattr(statement, "level", 0):
+            sys.exit(f"ImportError: {os.path.relpath(file)}:{statement.lineno}: {error}")
+
+
 def check_program(file: str) -> None:
     """Runs only the imports, and so checks only the calls of what they bring."""
     with open(file, "rb") as source:
@@ -182,8 +193,7 @@ def check_program(file: str) -> None:
     module.__package__ = os.path.dirname(os.path.normpath(file)).replace(os.sep, ".")
     for statement in tree.body:
         if isinstance(statement, (ast.Import, ast.ImportFrom)):
-            with contextlib.suppress(Exception, SystemExit):  # it may need the statements before it
-                exec(compile(ast.Module([statement], []), file, "exec"), vars(module))  # noqa: S102
+            run_import(statement, file, module)
         for name in bound_names(statement):
             vars(module).pop(name, None)
     check_calls(file, tree, steady_globals(module, tree))

@@ -23,6 +23,7 @@ var files = lang.Files{
 		"{,.}pytest.{ini,toml}",
 		"tox.{ini,toml}",
 		"noxfile.py",
+		".coveragerc",
 		"runtests.py",
 		"{site,user}customize.py",
 		"*.pth",
@@ -33,7 +34,7 @@ var files = lang.Files{
 	Generated: []string{"*_pb2.py"},
 	Installed: []string{"*.egg-info", "__pycache__", ".eggs", "{,_,__}version{,__}.py", "uv.lock"},
 	SetupKeys: map[string][]string{
-		"pyproject.toml": {"tool.pytest", "tool.pytest_env", "project.entry-points.pytest11"},
+		"pyproject.toml": {"tool.pytest", "tool.pytest_env", "tool.coverage", "project.entry-points.pytest11"},
 		"setup.cfg":      {"tool:pytest"},
 	},
 }
@@ -51,7 +52,8 @@ func toolchains() []lang.Toolchain {
 		Also:       selectsUnittest,
 	}
 	return []lang.Toolchain{{
-		Name: "Python", Files: files, Failures: failures, TypeCheckers: []string{"mypy", "pyright"},
+		TypeChecksOn: []lang.Replacement{{Pattern: `(?m)^# (mypy: ignore-errors|type: ignore)$`, With: "#"}},
+		Name:         "Python", Files: files, Failures: failures, TypeCheckers: []string{"mypy", "pyright"},
 		Machine: lang.Machine{
 			Programs:  []string{"python3", "python", "pytest", "uv"},
 			Settings:  []string{"python3*"},
@@ -98,7 +100,6 @@ func runner(name, program string, naming lang.Naming, adopt lang.Adopt, run lang
 
 func pytestRunner(naming lang.Naming) lang.Runner {
 	pytest := runner("pytest", "python3 -m pytest", naming, adoptPytest, runPytest)
-	pytest.Stricter = regexp.MustCompile(` (-n|--numprocesses|--cov-fail-under)[ =\d]`)
 	pytest.Matching = func(suite lang.Suite, words []string) lang.Suite {
 		suite.Command += " " + lang.Quote("-k", strings.Join(words, " or "))
 		return suite

@@ -101,6 +101,8 @@ def failed(test: Any, error: Any, sub_test: str = "") -> None:
 
 def listen(result: Any) -> None:
     """Has a result tell of each test, after whatever it does itself."""
+    partly_passed: set[str] = set()
+    partly_skipped: set[str] = set()
 
     def after(method: str, listener: Callable[..., object]) -> None:
         original = getattr(result, method)
@@ -115,17 +117,24 @@ def listen(result: Any) -> None:
     def skipped(test: Any, *reason: object) -> None:
         # One sub-test, after which the test is never told to have passed. A test may itself be called test_case.
         if isinstance(getattr(test, "test_case", None), unittest.TestCase):
-            emit("call", name=test.test_case.id(), outcome="passed")
+            partly_skipped.add(test.test_case.id())
             return
         emit("call", name=test.id(), outcome="skipped", output=str(reason[0]) if reason else "")
 
     def sub_test_ended(test: Any, sub_test: Any, error: Any) -> None:
         if error:
             failed(test, error, sub_test.id())
+        else:
+            partly_passed.add(test.id())
+
+    def stopped(test: Any) -> None:
+        if test.id() in partly_skipped:
+            emit("call", name=test.id(), outcome="passed" if test.id() in partly_passed else "skipped")
+        stop(test.id())
 
     result.failfast = False
     after("startTest", lambda test: start(test.id(), file_of(test)))
-    after("stopTest", lambda test: stop(test.id()))
+    after("stopTest", stopped)
     after("addSuccess", lambda test: emit("call", name=test.id(), outcome="passed"))
     after("addSubTest", sub_test_ended)
     for method in ("addFailure", "addError"):

@@ -9,11 +9,15 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
-var featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
+var (
+	featureGate = regexp.MustCompile(`feature\s*=\s*"([\w+.-]+)"`)
+	// jointGate captures conditions that must all hold.
+	jointGate = regexp.MustCompile(`cfg\(all\(([^()]*)\)\)`)
+)
 
 // compile checks benchmarks, and each crate with the features that gate code in the files, or the files themselves.
-// Features are tried one at a time, since some exclude one another. For one that is on by default, the crate is checked
-// without.
+// Features are only tried together where a gate asks for that, since some exclude one another. For one that is on by
+// default, the crate is checked without.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		crate := tree.Nearest(path.Dir(file), "Cargo.toml")
@@ -54,6 +58,12 @@ func checksOf(tree *lang.Tree, crate, file string) (lines []string) {
 			lines = append(lines, "cargo check --no-default-features")
 		} else {
 			lines = append(lines, "cargo check --features "+lang.Quote(feature))
+		}
+	}
+	for _, gate := range lang.Captures(jointGate, gated) {
+		features := lang.Captures(featureGate, gate)
+		if len(features) > 1 {
+			lines = append(lines, "cargo check --features "+lang.Quote(strings.Join(features, ",")))
 		}
 	}
 	return lines

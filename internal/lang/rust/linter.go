@@ -23,6 +23,7 @@ func linter() *lang.Linter {
 // clippyLine leaves out tests, which may need faulty code as their input. It also denies work within debug_assert!,
 // which a release does not do. A crate's own ban on warnings is for its compiler, not for clippy's matters of style.
 const clippyLine = "cargo clippy --workspace --message-format=json -- -D clippy::debug_assert_with_mut_call " +
+	"--force-warn clippy::approx_constant " +
 	"--force-warn clippy::style --force-warn clippy::complexity --force-warn clippy::perf --force-warn clippy::suspicious"
 
 var clippyWorkspaceTable = regexp.MustCompile(`(?m)^\s*\[workspace[].]`)
