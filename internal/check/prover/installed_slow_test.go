@@ -146,3 +146,15 @@ func TestOnePackageThatCannotBeHad(t *testing.T) {
 		judgeInstalled(t, older, map[string]change{"a fix": proven(fix, "")})
 	})
 }
+
+func TestYarnThree(t *testing.T) {
+	const test = "const test = require('node:test');\nconst assert = require('node:assert');\nconst { isPrice } = require('./shop');\n"
+	const source = "const isNumber = require('is-number');\n\nexports.isPrice = (n) => isNumber(n);\n"
+	judgeInstalled(t, files{
+		"package.json": `{"private": true, "packageManager": "yarn@3.8.7", "scripts": {"test": "node --test"}, "dependencies": {"is-number": "7.0.0"}}`,
+		"yarn.lock":    "", "shop.js": source, "old.test.js": test + "test('old', () => assert.ok(isPrice(1)));\n",
+	}, map[string]change{"a fix": proven(files{
+		"shop.js":     swap(source, "isNumber(n)", "isNumber(n) && n > 0"),
+		"new.test.js": test + "test('new', () => assert.ok(!isPrice(-1)));\n",
+	}, "")})
+}

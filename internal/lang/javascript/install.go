@@ -52,7 +52,11 @@ func findManager(tree *lang.Tree, m manifest) manager {
 		}
 	case strings.Contains(tree.Text(at("yarn.lock")), "\n__metadata:"),
 		pin[1] == "yarn" && !strings.HasPrefix(pin[2], "1."):
-		const install = "YARN_NODE_LINKER=node-modules YARN_ENABLE_IMMUTABLE_INSTALLS=false YARN_ENABLE_HARDENED_MODE=0 yarn install"
+		install := "YARN_NODE_LINKER=node-modules YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"
+		// Before version 4, Yarn refuses to start with this variable.
+		if strings.Contains(tree.Text(at(".yarnrc.yml")), "enableHardenedMode") {
+			install = "YARN_ENABLE_HARDENED_MODE=0 " + install
+		}
 		return manager{"yarn", "@yarnpkg/cli-dist@" + pinned("yarn", "4"), install, at("yarn.lock")}
 	case tree.Has(at("yarn.lock")), pin[1] == "yarn":
 		return manager{

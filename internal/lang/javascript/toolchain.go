@@ -147,11 +147,11 @@ func registries(ctx context.Context, r lang.Registries) {
 			login = map[string]string{"_authToken": "Bearer ", "_auth": "Basic "}[match[2]] + os.ExpandEnv(match[3])
 		}
 	}
+	// Yarn 1 reads npm's variable. Later versions refuse to start with the one that it has of its own.
 	r.Set(
 		r.Add(registry, login),
 		"npm_config_registry",
 		"pnpm_config_registry",
-		"YARN_REGISTRY",
 		"YARN_NPM_REGISTRY_SERVER",
 		"COREPACK_NPM_REGISTRY",
 	)
