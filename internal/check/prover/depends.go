@@ -169,7 +169,7 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 			break
 		}
 	}
-	if e.change.mendsOutsideFunctions() {
+	if e.change.mendsOutsideFunctions() || e.mendsASignature() {
 		difference := e.change.difference()
 		e.warn(
 			"not_executed",
@@ -186,6 +186,16 @@ func (e experiments) executesTheChange(ctx context.Context) error {
 		"",
 	)
 	return nil
+}
+
+// mendsASignature reports whether the red test is a type check, which executes nothing, and a heading has changed.
+func (e experiments) mendsASignature() bool {
+	if e.redByName() || len(e.change.difference().Added) == 0 {
+		return false
+	}
+	isRed := func(c lang.Case) bool { return slices.Contains(e.red.Cases, c.ID) }
+	at := slices.IndexFunc(e.atHead, func(result lang.Result) bool { return slices.ContainsFunc(result.Cases, isRed) })
+	return at >= 0 && project.ChecksTypes(e.suites[at].Step())
 }
 
 func (c *change) changesBodies() bool {
@@ -268,8 +278,9 @@ func (e experiments) needsMoreThanAFile(ctx context.Context) error {
 
 // mindsTheContent blocks if the red tests pass at the base once some files are there, whatever those hold.
 func (e experiments) mindsTheContent(ctx context.Context, written []file) error {
-	if len(written) == 0 {
-		return nil
+	written, err := e.change.withoutProductData(ctx, written)
+	if err != nil || len(written) == 0 {
+		return err
 	}
 	// The rest is left as at the base: a file that is gone, a mode or a dependency may be what mends the tests.
 	base, err := e.change.newTestsOnOldSource(ctx)

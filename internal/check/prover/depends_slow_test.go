@@ -112,8 +112,26 @@ func TestATemplateThatPassesItsCommentsOn(t *testing.T) {
 		"go.mod": "module shop\n\ngo 1.22\n", "kit/shop.go": source, "kit/page.yml": "a: 1\n",
 		"kit/old_test.go": swap(goTestFile("", `Render("")`), "TestNew", "TestOld"),
 	}
-	judge(t, base, map[string]change{"it gains a line": proven(files{
-		"kit/page.yml":    "a: 1\nb: 2\n",
-		"kit/new_test.go": goTestFile("\t\"strings\"\n", "if !strings.Contains(Render(\"page.yml\"), \"b: 2\") {\n\t\tt.Fail()\n\t}"),
-	}, "")})
+	failsIf := func(condition string) string {
+		return goTestFile("\t\"strings\"\n", "if "+condition+" {\n\t\tt.Fail()\n\t}")
+	}
+	judge(t, base, map[string]change{
+		"it gains a line": proven(files{
+			"kit/page.yml": "a: 1\nb: 2\n", "kit/new_test.go": failsIf(`!strings.Contains(Render("page.yml"), "b: 2")`),
+		}, ""),
+		"it loses one": proven(files{"kit/page.yml": "{}\n", "kit/new_test.go": failsIf(`strings.Contains(Render(""), "a: 1")`)}, ""),
+	})
+}
+
+func TestASignatureThatOnlyATypeCheckShows(t *testing.T) {
+	const source = "export function first<T>(all: T[]): unknown {\n  return all[0];\n}\n"
+	base := files{
+		"package.json":  `{"private": true, "scripts": {"test": "tsc && node --test"}, "devDependencies": {"typescript": "5.6.3"}}`,
+		"tsconfig.json": `{"compilerOptions": {"strict": true, "noEmit": true, "types": []}}`,
+		"shop.ts":       source, "old.test.js": "require('node:test')('old', () => {});\n",
+	}
+	judgeInstalled(t, base, map[string]change{"with a cast in its body": proven(files{
+		"shop.ts":        swap(source, "unknown", "NonNullable<T>", "all[0]", "all[0] as NonNullable<T>"),
+		"shop.test-d.ts": "import { first } from './shop';\n\nexport const one: number = first([1, null]);\n",
+	}, "not_executed")})
 }

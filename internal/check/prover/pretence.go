@@ -28,7 +28,7 @@ func (e experiments) ignoresSourceText(ctx context.Context) error {
 
 // tryDisguises swaps the lines of the two versions as comments. Tests that run the source cannot tell.
 func (e experiments) tryDisguises(ctx context.Context) error {
-	sources, err := e.change.withoutTemplates(ctx)
+	sources, err := e.change.withoutProductData(ctx, e.change.sources())
 	if err != nil {
 		return err
 	}
@@ -73,17 +73,19 @@ func (e experiments) tryDisguises(ctx context.Context) error {
 	return err
 }
 
-// withoutTemplates lists the changed source, but for data that only the product opens. That may well pass comments on.
-func (c *change) withoutTemplates(ctx context.Context) (kept []file, err error) {
-	for _, f := range c.sources() {
-		isTemplate := false
-		if !shape.IsCode(f.path) && !strings.Contains(c.newTestCode(), f.path) {
-			isTemplate, err = c.atHead.IsLoaded(ctx, f.path)
+// withoutProductData leaves out the old files of data that only the product opens. What it does with their comments, or
+// with garbage, says nothing about the tests.
+func (c *change) withoutProductData(ctx context.Context, files []file) (kept []file, err error) {
+	code := c.newTestCode()
+	for _, f := range files {
+		isLoaded := false
+		if f.before != nil && !shape.IsCode(f.path) && !strings.Contains(code, f.path) {
+			isLoaded, err = c.atHead.IsLoaded(ctx, f.path)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if !isTemplate {
+		if !isLoaded {
 			kept = append(kept, f)
 		}
 	}
