@@ -302,6 +302,9 @@ func endsUnusable(commands []command) bool {
 	return false
 }
 
+// siteFolders hold a project's own web site, which its tests do not need.
+var siteFolders = []string{"docs", "site", "website", "www"}
+
 // asInCI gives a suite what CI builds before its test command, which is the last of these, and its variables if it is
 // the same.
 func asInCI(suite *lang.Suite, ci []command) {
@@ -309,7 +312,8 @@ func asInCI(suite *lang.Suite, ci []command) {
 		return
 	}
 	onlyInCI := slices.DeleteFunc(builds(ci), func(step lang.Step) bool {
-		return slices.ContainsFunc(
+		buildsSite := slices.Contains(siteFolders, step.Dir) && !lang.Within(step.Dir, suite.Dir)
+		return buildsSite || slices.ContainsFunc(
 			suite.Build,
 			func(own lang.Step) bool { return own.Dir == step.Dir && strings.HasSuffix(step.Line, own.Line) },
 		)

@@ -103,6 +103,10 @@ var samples = map[string]sample{
 		npm(`"test": "concurrently -c green,blue -n a,b npm:unit", "unit": "mocha"`),
 		"test: mocha (package.json, script unit)",
 	},
+	"a site that CI builds before the tests": {
+		with(npm(`"test": "mocha"`), ci, "on: push\njobs:\n  test:\n    steps:\n      - run: node gen.js && cd site && next build\n      - run: npm test\n"),
+		"build: node gen.js (.github/workflows/ci.yml, job test)\ntest: mocha (package.json, script test)",
+	},
 	"scripts by a pattern": {
 		npm(`"test": "pnpm run '/^test:/'", "test:lint": "eslint .", "test:spec": "pnpm unit --dir src", "unit": "vitest"`),
 		"test: vitest run --dir src (package.json, script unit)\ncheck: eslint . (package.json, script test:lint)",
