@@ -14,7 +14,8 @@ import (
 )
 
 // history is a real repository, with what the test would do at each commit: p passes, f fails, x does not build,
-// c crashes, g fails in other words, and ? passes every other time. P passes only with its own dependencies.
+// c crashes, g fails in other words, r in new ones each time, and ? passes every other time.
+// P passes only with its own dependencies.
 // O passes and o fails with its own dependencies, and neither builds without them.
 // D passes and d fails with the packages of its time, and neither builds without them.
 type history struct {
@@ -60,6 +61,8 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 		return Outcome{Kind: "build", Failure: "no such name", Unbuilt: true}, nil
 	case letter == 'g':
 		return Outcome{Kind: "assertion", Detail: "other words"}, nil
+	case letter == 'r':
+		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries)}, nil
 	case letter == 'c':
 		return Outcome{Kind: "panic"}, nil
 	}
@@ -204,5 +207,15 @@ func TestWhichTagsAReportNames(t *testing.T) {
 		if got != want {
 			t.Errorf("%q names %q, want %q", report, got, want)
 		}
+	}
+}
+
+func TestARandomValueInTheFailureDoesNotHaveEveryCommitTried(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t)
+	ids := h.add(gitops.Commit{Message: "Work"}, "xxx"+strings.Repeat("p", 30)+strings.Repeat("r", 70))
+	found := h.introduced(ids[len(ids)-1])
+	if found.Commit == nil || found.Commit.ID != ids[33] || found.Tried > 20 {
+		t.Errorf("got %+v", found)
 	}
 }

@@ -68,13 +68,33 @@ func (l line) firstSkippedAfter(position int) string {
 	return ""
 }
 
+// hasRandomDetails reports whether the test has failed several times and never in the same words, as it does if those
+// hold a random value. A change of words then says nothing about the commits in between.
+func (l line) hasRandomDetails() bool {
+	const enough = 4
+	details := map[string]bool{}
+	for _, r := range l.results {
+		if r.side != same {
+			continue
+		}
+		if details[r.detail] {
+			return false
+		}
+		details[r.detail] = true
+	}
+	return len(details) >= enough
+}
+
 // next picks the position to try, or reports that no further try is worth its time.
 func (l line) next() (at int, more bool) {
 	if l.skipped() >= maxSkipped {
 		return 0, false
 	}
 	lastSame, firstOpposite := l.bounds()
-	differ := func(a, b int) bool { return l.results[a] != l.results[b] }
+	isRandom := l.hasRandomDetails()
+	differ := func(a, b int) bool {
+		return l.results[a].side != l.results[b].side || !isRandom && l.results[a].detail != l.results[b].detail
+	}
 	if firstOpposite >= 0 {
 		between := slices.DeleteFunc(l.tried(), func(at int) bool { return at < lastSame || at > firstOpposite })
 		return middle(between, differ, func(int, int) bool { return true })
