@@ -251,7 +251,7 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, ways []way, e 
 	tried := map[string]bool{}
 	for _, next := range ways {
 		runsAlready := best.worth >= sameKind && !best.Unbuilt
-		if next.onlyMendsLoading && runsAlready {
+		if next.onlyMendsLoading && runsAlready || next.editsTests && best.cannotStart {
 			continue
 		}
 		made, err := next.forms()

@@ -31,6 +31,8 @@ type way struct {
 	forms func() ([]form, error)
 	// onlyMendsLoading is set if it cannot help a test that runs already.
 	onlyMendsLoading bool
+	// editsTests is set if it cannot help a runner that does not start.
+	editsTests bool
 }
 
 // waysTo starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
@@ -65,8 +67,8 @@ func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 	return []way{
 		{forms: proven},
 		{forms: whole},
-		{forms: sync.OnceValues(trimmed), onlyMendsLoading: true},
-		{forms: sync.OnceValues(picked)},
+		{forms: sync.OnceValues(trimmed), onlyMendsLoading: true, editsTests: true},
+		{forms: sync.OnceValues(picked), editsTests: true},
 		{forms: sync.OnceValues(driven), onlyMendsLoading: true},
 	}
 }

@@ -40,6 +40,8 @@ type answer struct {
 	passed []string
 	// onlyBuilt is set for a pass of files in which no test ran.
 	onlyBuilt bool
+	// cannotStart is set if the runner failed before it got to any file of tests.
+	cannotStart bool
 	// ranNeedlessSiblings is set if a failed sub-test's siblings ran too, and its runner could leave them out.
 	ranNeedlessSiblings bool
 }
@@ -104,6 +106,8 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 		return seen
 	}
 	seen.Outcome = t.failure(ran, seen.failed)
+	broken, isBroken := ran.problem(lang.Environment)
+	seen.cannotStart = isBroken && len(all) == 0 && broken.File == "" && broken.Package == "" && broken.Missing == nil
 	switch {
 	case seen.Kind == "":
 	case seen.Kind == t.kind && t.isRepeatedBy(seen.failed):

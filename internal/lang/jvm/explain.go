@@ -54,7 +54,7 @@ func explainFor(output string, owns func(name string) bool) lang.Problem {
 		// The compiler takes the Outer of Outer.Inner for a package if it does not know that class.
 		isClass := name[0] >= 'A' && name[0] <= 'Z'
 		if !isClass && !owns(name) {
-			return lang.Problem{Kind: lang.Environment, Output: problem.Output}
+			return lang.Problem{Kind: lang.Environment, Missing: []string{name}, Output: problem.Output}
 		}
 		problem.Missing = append(problem.Missing, name)
 	}
