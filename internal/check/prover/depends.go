@@ -220,17 +220,12 @@ func (e experiments) needsTheFunctions(ctx context.Context, trapped results) (bo
 	if len(trapped.cases().with(lang.Failed)) > 0 {
 		return true, nil
 	}
-	if !e.failsAsBefore(ran) {
+	failure := ran.evidence(e.redCases(ran).with(lang.Failed), e.change.testCode())
+	// A test that looks at a function, or searches its file, depends on it too.
+	if !evidence.Alike(failure, e.red.Failure) || e.change.testsMayReadSource() {
 		return false, nil
 	}
-	// A test that searches the source depends on it too.
 	return true, e.tryDisguises(ctx)
-}
-
-// failsAsBefore reports whether the red tests show the bug in a run.
-func (e experiments) failsAsBefore(ran results) bool {
-	failed := e.redCases(ran).with(lang.Failed)
-	return e.notGreen(ran) != nil && evidence.Alike(ran.evidence(failed, e.change.testCode()), e.red.Failure)
 }
 
 // withoutNewBodies is the head with its old functions put back, and its old values but for the spared ones. New
@@ -265,13 +260,13 @@ func (e experiments) loadsTheChange(ctx context.Context) error {
 
 // needsMoreThanAFile is for tests that execute a changed function, and may still be red only for want of a new file.
 func (e experiments) needsMoreThanAFile(ctx context.Context) error {
+	if !e.change.changesBodies() {
+		return nil
+	}
 	code := e.change.newTestCode()
 	named := slices.DeleteFunc(e.change.sources(), func(f file) bool {
 		return f.before != nil || shape.IsCode(f.path) || !strings.Contains(code, path.Base(f.path))
 	})
-	if !e.change.changesBodies() {
-		return nil
-	}
 	return e.mindsTheContent(ctx, named)
 }
 

@@ -36,6 +36,10 @@ func TestWhatAPythonTestReallyShows(t *testing.T) {
 			pythonTest("import os\n    assert os.path.exists('shop/up.sql')\n    assert calc.double(2) == 4"),
 			files{"shop/up.sql": "select 1;\n"},
 		), "not_loaded"),
+		"a docstring beside an untested change": unproven(
+			shopChange("calc.double.__doc__ == 'Doubles.'", "return n + 2", "'Doubles.'\n    return n * n"),
+			"not_executed",
+		),
 		"all of nothing": unproven(
 			shopChange("all(n == 10 for n in calc.double(5))", "n + 2", "4 if n == 2 else []"),
 			"any_value",

@@ -21,7 +21,9 @@ func (j jobs) ownCommands(ctx context.Context) (all []job, err error) {
 	}
 	for i, old := range j.suites {
 		now := j.suiteAt(j.headVersion(), i)
-		if old.Runner == generic.Exit && old.AsWritten == nil || old.Only != nil || old.Scope != nil {
+		isNarrowed := old.Only != nil || old.Scope != nil
+		hasRunAsWritten := old.Runner == generic.Exit && old.AsWritten == nil
+		if isNarrowed || hasRunAsWritten {
 			continue
 		}
 		atHead := job{at: j.headVersion(), suite: now, steps: asWritten(now), atBase: asWritten(old)}

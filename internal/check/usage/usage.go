@@ -119,8 +119,9 @@ func (c *Commit) MayBeExpectation(ctx context.Context, file string) (bool, error
 	if listed(c.settings.Source, file) || c.searches >= maxSearches || c.isShipped(file) {
 		return false, nil
 	}
-	// Elsewhere a module's users need not name its file, and a library's own users are not in the repository.
-	if project.IsCode(file) && (!shape.ChecksImports(file) || c.isEntry(file) || !tableName.MatchString(path.Base(file))) {
+	// Only tests reach a library's outermost modules too, so the name has to say that one is a table.
+	isTable := shape.ChecksImports(file) && tableName.MatchString(path.Base(file)) && !c.isEntry(file)
+	if project.IsCode(file) && !isTable {
 		return false, nil
 	}
 	found, err := c.usersOf(ctx, file, maxDepth)

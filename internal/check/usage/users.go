@@ -114,12 +114,12 @@ func (c *Commit) includersOf(file string) (found users) {
 		if !isNear || other == file || path.Ext(other) != path.Ext(file) {
 			continue
 		}
-		content, _ := c.tree.ReadFile(other)
-		if shape.Include(other, content, path.Base(module)) == "" {
+		isParent := other == dir+path.Ext(file) || stem(other) == "mod"
+		if !IsProduct(other) && (!isParent || !c.includersOf(other).product) {
 			continue
 		}
-		isAbove := other == dir+path.Ext(file) || stem(other) == "mod"
-		if !IsProduct(other) && (!isAbove || !c.includersOf(other).product) {
+		content, _ := c.tree.ReadFile(other)
+		if shape.Include(other, content, path.Base(module)) == "" {
 			continue
 		}
 		inProduct := shape.Include(other, shape.WithTests(other, content, nil), path.Base(module)) != ""
@@ -129,11 +129,15 @@ func (c *Commit) includersOf(file string) (found users) {
 	return found
 }
 
-// isAllTests reports whether a file that the product includes has tests, and does not set them apart from the rest.
+// isAllTests reports whether a file that the product includes has tests outside a module of their own, or is a helper in
+// a folder of tests.
 func (c *Commit) isAllTests(file string) bool {
 	content, _ := c.tree.ReadFile(file)
 	tests := shape.InlineTests(file, content)
-	return len(tests) > 0 && !testModule.Match(tests) || len(tests) == 0 && lang.InTests(path.Dir(file)) && path.Base(testFolder(file)) != "spec"
+	if len(tests) > 0 {
+		return !testModule.Match(tests)
+	}
+	return lang.InTests(path.Dir(file)) && path.Base(testFolder(file)) != "spec"
 }
 
 var testModule = regexp.MustCompile(`\bmod \w+ *\{`)
@@ -204,7 +208,9 @@ func (r references) name(file string) bool {
 // isGlobFor reports whether a string is a pattern for files beside the one that holds it, and matches a file.
 func (r references) isGlobFor(text, file string) bool {
 	matches, _ := path.Match(text, path.Base(file)) // most strings are no pattern
-	return matches && strings.HasPrefix(text, "*.") && path.Dir(file) == path.Dir(r.from)
+	dir := path.Dir(file)
+	// At the root, a tool's pattern is more likely for its users' files.
+	return matches && strings.HasPrefix(text, "*.") && dir == path.Dir(r.from) && dir != "."
 }
 
 // nameFolderOf reports whether a string starts with the path of a folder that holds the file. In a folder for tests, it

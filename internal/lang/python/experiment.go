@@ -19,7 +19,7 @@ var assertions = lang.AssertionRules{
 	Guards:   []string{"with_statement", "function_definition", "lambda"},
 	// No type stands in the way: any function can return such a value, from wherever it is defined.
 	LooseEquality: `.`,
-	ReadsSource:   `getsource|inspect\.signature|__file__|__code__|\bdis\.|\bast\.parse|\.py["']`,
+	ReadsSource:   `getsource|inspect\.signature|__file__|__code__|__doc__|getdoc|\bdis\.|\bast\.parse|\.py["']`,
 }
 
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
