@@ -147,14 +147,23 @@ func TestOnePackageThatCannotBeHad(t *testing.T) {
 	})
 }
 
-func TestYarnThree(t *testing.T) {
+func TestPackageManagersThatAreParticular(t *testing.T) {
 	const test = "const test = require('node:test');\nconst assert = require('node:assert');\nconst { isPrice } = require('./shop');\n"
 	const source = "const isNumber = require('is-number');\n\nexports.isPrice = (n) => isNumber(n);\n"
-	judgeInstalled(t, files{
-		"package.json": `{"private": true, "packageManager": "yarn@3.8.7", "scripts": {"test": "node --test"}, "dependencies": {"is-number": "7.0.0"}}`,
-		"yarn.lock":    "", "shop.js": source, "old.test.js": test + "test('old', () => assert.ok(isPrice(1)));\n",
-	}, map[string]change{"a fix": proven(files{
+	manifest := func(more string) string {
+		return `{"private": true, ` + more + `, "scripts": {"test": "node --test"}, "dependencies": {"is-number": "7.0.0"}}`
+	}
+	base := files{"shop.js": source, "old.test.js": test + "test('old', () => assert.ok(isPrice(1)));\n"}
+	fix := files{
 		"shop.js":     swap(source, "isNumber(n)", "isNumber(n) && n > 0"),
 		"new.test.js": test + "test('new', () => assert.ok(!isPrice(-1)));\n",
-	}, "")})
+	}
+	for name, manager := range map[string]files{
+		"Yarn 3":       {"package.json": manifest(`"packageManager": "yarn@3.8.7"`), "yarn.lock": ""},
+		"an older npm": {"package.json": manifest(`"engines": {"npm": "<5"}`), ".npmrc": "engine-strict=true\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			judgeInstalled(t, with(base, manager), map[string]change{"a fix": proven(fix, "")})
+		})
+	}
 }

@@ -94,10 +94,14 @@ func toolchains() []lang.Toolchain {
 					"HUSKY=0",
 				},
 				Offline: []string{"ENOTCACHED"},
-				Online:  []string{"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false"},
-				Dated:   lang.TimeVariable("npm_config_before"),
-				Path:    []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},
-				Probe:   "npm --version >/dev/null && node --version", Debian: "nodejs npm",
+				Online: []string{
+					"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false",
+					// A project may ask for another version of npm than the one that comes with Node.js.
+					"npm_config_engine_strict=false",
+				},
+				Dated: lang.TimeVariable("npm_config_before"),
+				Path:  []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},
+				Probe: "npm --version >/dev/null && node --version", Debian: "nodejs npm",
 				Registries: registries,
 			},
 			Runners: []lang.Runner{
