@@ -176,12 +176,12 @@ def check_module(name: str) -> None:
 
 def run_import(statement: ast.stmt, file: str, module: ModuleType) -> None:
     """Only minds a name that Python's own library lacks. Any other import may need the statements before it."""
+    source = statement.module if isinstance(statement, ast.ImportFrom) and not statement.level else None
+    is_portable = source in getattr(sys, "stdlib_module_names", ()) and not SYSTEM_MODULES.match(source or "")
     try:
         exec(compile(ast.Module([statement], []), file, "exec"), vars(module))  # noqa: S102
-    except (Exception, SystemExit) as error:
-        source = getattr(statement, "module", None) or ""
-        is_portable = source in getattr(sys, "stdlib_module_names", ()) and not SYSTEM_MODULES.match(source)
-        if type(error) is ImportError and is_portable and not getattr(statement, "level", 0):
+    except (Exception, SystemExit) as error:  # noqa: BLE001
+        if type(error) is ImportError and is_portable:
             sys.exit(f"ImportError: {os.path.relpath(file)}:{statement.lineno}: {error}")
 
 
