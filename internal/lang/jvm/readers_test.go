@@ -63,7 +63,7 @@ var buildOutputs = []struct {
 	{"/w/T.java:2: error: package shop.fresh does not exist", lang.MissingName, "shop.fresh"},
 	{"e: file:///w/T.kt:3:9 Unresolved reference 'twice'.", lang.MissingName, "twice"},
 	{"e: /w/T.kt: (3, 9): Unresolved reference: twice", lang.MissingName, "twice"},
-	{"/w/T.java:2: error: package org.assertj does not exist\n  symbol: method assertThat(int)", lang.Environment, ""},
+	{"/w/T.java:2: error: package org.assertj does not exist\n  symbol: method assertThat(int)", lang.Environment, "org.assertj"},
 	{"[ERROR] /w/T.java:[9,3] ';' expected", lang.Syntax, ""},
 	{"[ERROR] /w/T.java:[9,3] incompatible types: int cannot be converted to String", lang.Build, ""},
 	{"[ERROR] Fatal error compiling: error: release version 21 not supported", lang.Environment, ""},
