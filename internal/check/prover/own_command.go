@@ -16,7 +16,8 @@ import (
 // ownCommands gives the project's test commands as they are written. To read each test's result, the suites drop
 // options that can fail a command, such as a floor for coverage. A slow suite is not run twice.
 func (j jobs) ownCommands(ctx context.Context) (all []job, err error) {
-	if j.wholeTime >= quickSuite || len(j.atHead.cases().with(lang.Failed)) > 0 {
+	isGreen := j.atHead.anyPassed() && len(j.atHead.cases().with(lang.Failed)) == 0
+	if j.wholeTime >= quickSuite || !isGreen {
 		return nil, nil
 	}
 	for i, old := range j.suites {
