@@ -98,12 +98,8 @@ func (c *change) isWrittenByUsers(ctx context.Context, expected string) (bool, e
 	if expected == "" {
 		return false, nil
 	}
-	holders, err := c.mirror.Grep(ctx, c.from, []string{path.Base(expected)}, true)
-	isIt := func(imported lang.Import) bool { return imported.Expected == expected && !imported.Optional }
-	return slices.ContainsFunc(holders[:min(len(holders), maxDependents)], func(holder string) bool {
-		content, _ := c.base.ReadFile(holder)
-		return usage.IsProduct(holder) && slices.ContainsFunc(shape.Imports(holder, content, c.atBase.Has), isIt)
-	}), err
+	isIt := func(imported lang.Import) bool { return imported.Expected == expected }
+	return c.baseImports(ctx, path.Base(expected), isIt)
 }
 
 // missedByTestsAlone lists the modules that a run lacked, that the changed tests import, and that are neither the
@@ -126,7 +122,8 @@ func (c *change) missedByTestsAlone(ctx context.Context, ran results) (modules [
 		if isOwn || mentions(code, module) == 0 {
 			continue
 		}
-		isNeeded, err := c.baseImports(ctx, module)
+		isIt := func(imported lang.Import) bool { return imported.Module == module }
+		isNeeded, err := c.baseImports(ctx, module, isIt)
 		if err != nil {
 			return nil, err
 		}
@@ -137,13 +134,14 @@ func (c *change) missedByTestsAlone(ctx context.Context, ran results) (modules [
 	return modules, nil
 }
 
-// baseImports reports whether the base's source imports a module, and does not provide for its absence.
-func (c *change) baseImports(ctx context.Context, module string) (bool, error) {
-	holders, err := c.mirror.Grep(ctx, c.from, []string{module}, true)
-	isIt := func(imported lang.Import) bool { return imported.Module == module && !imported.Optional }
+// baseImports reports whether the base's source imports a module, and does not provide for its absence. Only the files
+// that hold the word are read.
+func (c *change) baseImports(ctx context.Context, word string, isIt func(lang.Import) bool) (bool, error) {
+	holders, err := c.mirror.Grep(ctx, c.from, []string{word}, true)
+	isRequired := func(imported lang.Import) bool { return isIt(imported) && !imported.Optional }
 	return slices.ContainsFunc(holders[:min(len(holders), maxDependents)], func(holder string) bool {
 		content, _ := c.base.ReadFile(holder)
-		return usage.IsProduct(holder) && slices.ContainsFunc(shape.Imports(holder, content, c.atBase.Has), isIt)
+		return usage.IsProduct(holder) && slices.ContainsFunc(shape.Imports(holder, content, c.atBase.Has), isRequired)
 	}), err
 }
 
