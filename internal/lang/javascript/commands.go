@@ -3,7 +3,6 @@ package javascript
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -54,7 +53,7 @@ func expand(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
 	case c.Is("cross-env", "corepack") && !c.Has("enable", "prepare", "install"):
 		return c.Instead(c.Words[1:]...)
 	case c.Is("c8", "nyc") && !c.Has("report", "check-coverage", "merge", "instrument"):
-		return expandCoverage(tree, c)
+		return expandCoverage(c)
 	case c.Is("istanbul cover"):
 		return c.Instead(coverageOptions.Skip(c.Words[2:])...)
 	case c.Is("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently"):
@@ -68,25 +67,13 @@ func nearestManifest(tree *lang.Tree, dir string) manifest {
 }
 
 // expandCoverage passes on the modules that nyc would load for the tests.
-func expandCoverage(tree *lang.Tree, c lang.Command) ([]lang.Script, bool) {
+func expandCoverage(c lang.Command) ([]lang.Script, bool) {
 	inner := coverageOptions.Skip(c.Words[1:])
 	own := lang.Command{Words: c.Words[:len(c.Words)-len(inner)]}
 	for _, module := range own.Values("--require", "-i") {
 		inner = append(slices.Clone(inner), "--require", lang.Quote(module))
 	}
-	scripts, expands := c.Instead(inner...)
-	if own.Has("--check-coverage", "--100") || setsFloor(tree, c.Dir) { // it runs nothing, and tells that the script has a floor
-		scripts = append(scripts, lang.Script{Dir: c.Dir, Text: c.Words[0] + " check-coverage"})
-	}
-	return scripts, expands
-}
-
-var floorSetting = regexp.MustCompile(`check-?[cC]overage"?\s*:\s*true|"100"\s*:\s*true`)
-
-// setsFloor reports whether the settings of c8 or nyc have it fail below some coverage.
-func setsFloor(tree *lang.Tree, dir string) bool {
-	names := []string{"package.json", ".c8rc", ".c8rc.json", ".nycrc", ".nycrc.json", ".nycrc.yml", ".nycrc.yaml"}
-	return slices.ContainsFunc(names, func(name string) bool { return floorSetting.Match(tree.Read(dir, name)) })
+	return c.Instead(inner...)
 }
 
 // managerCall is a call of a package manager, taken apart.
