@@ -112,6 +112,8 @@ type Machine struct {
 	// Library, if set, gives a shell line that compiles the parts of the toolchain's own library that a tree imports,
 	// or nothing. It runs out of sight of any repository, so all of them can share the Immutable files that it makes.
 	Library func(tree *Tree, suites []Suite) string
+	// Downloads are the folders in $HUGINN_DEPS that hold only fetched packages, each under its name and version.
+	Downloads []string
 	// Builds are patterns for the folders in $TMPDIR that hold incremental builds. Only they last from tree to tree.
 	Builds []string
 	// Registries tells where the machine's own package manager gets its packages. It may be nil.

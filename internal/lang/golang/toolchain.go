@@ -57,6 +57,7 @@ func toolchains() []lang.Toolchain {
 			Online:     []string{"GOPROXY=", "GOTOOLCHAIN=auto", "GOFLAGS=-buildvcs=false -mod=readonly"},
 			Dated:      datedToolchain,
 			Immutable:  "go-build/??/*-[ad]",
+			Downloads:  []string{"go"},
 			Registries: registries,
 			PrivateGit: privateModules,
 			Library:    library,

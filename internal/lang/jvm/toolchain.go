@@ -45,6 +45,7 @@ func mavenToolchain() lang.Toolchain {
 			Programs:   []string{"java", "javac", "mvn"},
 			Settings:   []string{"java*", "maven/m2.conf", "maven/logging"},
 			Folders:    installations,
+			Downloads:  []string{"jvm/maven"},
 			Registries: addMirror,
 			Probe:      "javac -version >/dev/null 2>&1 && mvn --version",
 			Debian:     "default-jdk-headless maven",

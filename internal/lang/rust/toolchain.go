@@ -66,8 +66,9 @@ func toolchains() []lang.Toolchain {
 				"RUSTUP_AUTO_INSTALL=0",
 				"CARGO_PROFILE_DEV_DEBUG=0",
 			},
-			Offline: []string{"--offline", "offline mode"},
-			Online:  []string{"CARGO_NET_OFFLINE=false"}, Registries: registries,
+			Downloads: []string{"cargo/registry"},
+			Offline:   []string{"--offline", "offline mode"},
+			Online:    []string{"CARGO_NET_OFFLINE=false"}, Registries: registries,
 			PrivateGit: func([]string, func(string) string) []string {
 				return []string{"CARGO_NET_GIT_FETCH_WITH_CLI=true"}
 			},

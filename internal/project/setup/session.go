@@ -167,7 +167,7 @@ func (s *session) runPart(ctx context.Context, part lang.Part) error {
 		return err
 	}
 	for _, step := range part.Install {
-		if step.WarmsUp && s.isForEarlierCommit(ctx) {
+		if step.WarmsUp && s.isEarlier(ctx, s.commit) {
 			continue
 		}
 		err := s.runInstall(ctx, step)
@@ -176,11 +176,6 @@ func (s *session) runPart(ctx context.Context, part lang.Part) error {
 		}
 	}
 	return nil
-}
-
-// isForEarlierCommit reports whether the set-up serves the default branch's history, where only a few tests are run.
-func (s *session) isForEarlierCommit(ctx context.Context) bool {
-	return s.commit != s.Trusted && s.Mirror.Descends(ctx, s.Trusted, s.commit)
 }
 
 func (s *session) runInstall(ctx context.Context, step lang.Step) error {

@@ -62,6 +62,7 @@ type Installer struct {
 	opened map[string]installed
 	// failures are not tried again within a run.
 	failures map[string]error
+	history  *history
 }
 
 // record is what a finished set-up leaves beside its dependencies.
@@ -109,6 +110,7 @@ func (i *Installer) makeMaps() {
 		i.recipes = map[string]recipe{}
 		i.opened = map[string]installed{}
 		i.failures = map[string]error{}
+		i.history = &history{}
 	}
 }
 
@@ -133,6 +135,11 @@ func (i *Installer) Builds(ctx context.Context, commit string) ([]lang.Step, err
 // Shares reports whether builds of a commit may fill the repository's cache. Only the default branch's own may.
 func (i *Installer) Shares(ctx context.Context, commit string) bool {
 	return commit == i.Trusted || i.Mirror.Descends(ctx, i.Trusted, commit)
+}
+
+// isEarlier reports whether a commit lies in the default branch's history, where only a few tests are run.
+func (i *Installer) isEarlier(ctx context.Context, commit string) bool {
+	return commit != i.Trusted && i.Mirror.Descends(ctx, i.Trusted, commit)
 }
 
 // Alike reports whether two commits have the same set-up.
@@ -264,6 +271,7 @@ func (i *Installer) ensure(ctx context.Context, commit string) (installed, error
 		}
 		trusted, _ := present.ensure(ctx, i.Trusted) // a change may be what mends the default branch's set-up
 		rules = proxy.Rules{Hosts: trusted.Hosts}
+		i.history.latest = cmp.Or(i.history.latest, trusted.dir)
 	}
 	if i.failures[key] == nil {
 		err = i.installOnce(ctx, &deps, commit, rules)
@@ -310,9 +318,18 @@ func (i *Installer) installOnce(ctx context.Context, deps *installed, commit str
 	if err != nil {
 		return err
 	}
-	err = i.install(ctx, deps, commit, i.Machine.rules(ctx, rules))
+	isEarlier := i.isEarlier(ctx, commit)
+	if isEarlier {
+		err = i.history.lendDownloads(ctx, deps.dir)
+	}
+	if err == nil {
+		err = i.install(ctx, deps, commit, i.Machine.rules(ctx, rules))
+	}
 	if err != nil {
 		return errors.Join(err, gitops.RemoveAll(deps.dir))
+	}
+	if isEarlier {
+		i.history.latest = deps.dir
 	}
 	data, err := json.Marshal(deps.record)
 	return errors.Join(err, os.WriteFile(deps.recordFile(), data, 0o600))

@@ -46,6 +46,17 @@ func TestASetUpIsSharedOnlyFromTheDefaultBranch(t *testing.T) {
 	}
 }
 
+func TestOnlyEarlierCommitsStartWithEachOthersDownloads(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, goModule("v1.0.0"))
+	earlier := p.main
+	p.main = p.Add(earlier, goModule("v1.1.0"))
+	const list = "cd $GOMODCACHE/example.com && echo *"
+	same(t, "an earlier commit", p.shell(p.run(), earlier, list), "greet@v1.0.0 greet@v1.1.0")
+	same(t, "a change", p.shell(p.run(), p.Add(p.main, goModule("v1.0.0")), list), "greet@v1.0.0")
+	same(t, "today", p.shell(p.run(), p.main, list), "greet@v1.1.0")
+}
+
 func TestNoChangeCanPoisonAnotherRun(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"install.sh": ". ./word.sh; echo $WORD | tee $HUGINN_DEPS/word > built", "word.sh": "WORD=reviewed"})
