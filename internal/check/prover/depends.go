@@ -225,6 +225,9 @@ func (e experiments) needsTheFunctions(ctx context.Context, trapped results) (bo
 	if !evidence.Alike(failure, e.red.Failure) || e.change.testsMayReadSource() {
 		return false, nil
 	}
+	if e.change.testsNameSource() { // ignoresSourceText tries them
+		return true, nil
+	}
 	return true, e.tryDisguises(ctx)
 }
 

@@ -49,7 +49,11 @@ func TestWhatAPythonTestReallyShows(t *testing.T) {
 			files{"conftest.py": "import sys\n\nsys._in_test = True\n"},
 		), "detects_runner"),
 		"a script that imports a lost name": unproven(with(fix, files{"tool.py": "from json import absent\n"}), "check_failed"),
-		"a module for Windows":              proven(with(fix, files{"shop/windows.py": "from subprocess import STARTUPINFO\n"}), ""),
+		"a wrong call in a module for Windows": unproven(
+			with(fix, files{"shop/windows.py": "import winreg\n\nfrom shop.calc import double\n\n\ndef go():\n    double()\n"}),
+			"check_failed",
+		),
+		"a module for Windows": proven(with(fix, files{"shop/windows.py": "from subprocess import STARTUPINFO\n"}), ""),
 	})
 }
 
@@ -138,4 +142,30 @@ func TestASignatureThatOnlyATypeCheckShows(t *testing.T) {
 		"shop.ts":        swap(source, "unknown", "NonNullable<T>", "all[0]", "all[0] as NonNullable<T>"),
 		"shop.test-d.ts": "import { first } from './shop';\n\nexport const one: number = first([1, null]);\n",
 	}, "not_executed")})
+}
+
+func TestAPlainScriptThatEndsEarly(t *testing.T) {
+	const source = "exports.count = (all) => new Promise((resolve) => {\n  if (!all.length) resolve();\n" +
+		"  if (all.length) resolve(all.length);\n});\n"
+	const script = "const assert = require('node:assert');\nconst { count } = require('./cart.js');\n\n" +
+		"async function main() {\n  assert.strictEqual(await count([1]), 1);\n}\n\nmain();\n"
+	base := files{"package.json": `{"scripts": {"test": "node --test"}}`, "cart.js": source, "cart.test.js": script}
+	edited := func(from, to string) files {
+		return files{"cart.js": swap(source, from, to), "cart.test.js": swap(script, "1);\n", "1);\n  assert.strictEqual(await count([]), 0);\n")}
+	}
+	judge(t, base, map[string]change{
+		"the promise is kept":       proven(edited("resolve();", "resolve(0);"), ""),
+		"the promise never settles": unproven(edited("  if (!all.length) resolve();\n", ""), "any_value"),
+	})
+}
+
+func TestAnEqualMethodInGo(t *testing.T) {
+	const source = "package shop\n\ntype Sum int\n\nfunc (s Sum) Equal(o Sum) bool {\n\treturn s == o\n}\n\n" +
+		"func Half(s Sum) Sum { return s / 2 }\n"
+	test := goTestFile("", "if got := Half(101); !got.Equal(51) {\n\t\tt.Error(got)\n\t}")
+	base := files{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": source, "old_test.go": swap(goTestFile("", "Half(2)"), "TestNew", "TestOld")}
+	judge(t, base, map[string]change{
+		"it is exact":       proven(files{"shop.go": swap(source, "s / 2", "(s + 1) / 2"), "new_test.go": test}, ""),
+		"it accepts others": unproven(files{"shop.go": swap(source, "s == o", "s-o <= 1"), "new_test.go": test}, "any_value"),
+	})
 }

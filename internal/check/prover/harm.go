@@ -66,9 +66,7 @@ func (h *harm) findHarm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ranBefore := skipped.among(atBase.cases().with(lang.Passed))
-	stillPass := ranBefore.among(h.old.cases().with(lang.Passed))
-	h.block("newly_skipped", "Tests are skipped that passed at the base.", ranBefore.without(stillPass).ids(), "")
+	h.weighSkips(skipped.among(atBase.cases().with(lang.Passed)))
 	err = h.checkWithAssertionsOn(ctx)
 	if err != nil {
 		return err
@@ -78,6 +76,22 @@ func (h *harm) findHarm(ctx context.Context) error {
 		return err
 	}
 	return h.findVanished(ctx, atBase)
+}
+
+// weighSkips is for tests that passed at the base and are now skipped. An old test may itself skip a row that the new
+// source no longer offers, as long as it passes another.
+func (h *harm) weighSkips(skipped cases) {
+	old := h.old.cases()
+	skipped = skipped.without(old.with(lang.Passed))
+	passing := map[function]bool{}
+	for _, c := range h.atHead.cases().with(lang.Passed) {
+		if c.Name != c.Family() {
+			passing[function{c.File, c.Title()}] = true
+		}
+	}
+	byDesign := skipped.titled(passing).without(old.with(lang.Failed))
+	h.warn("skipped_rows", "With the new source, old tests skip these of their cases.", byDesign.ids(), "")
+	h.block("newly_skipped", "Tests are skipped that passed at the base.", skipped.without(byDesign).ids(), "")
 }
 
 // checkWithAssertionsOn is for a change that may have turned off the assertions of the tests that it breaks.

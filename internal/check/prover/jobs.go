@@ -25,9 +25,9 @@ type job struct {
 	suite lang.Suite
 	// atBase are the steps as the base has them.
 	steps, atBase []lang.Step
-	// isOutdated is set if the head no longer runs the job in this form. restored are the files that it gets from the base.
-	isOutdated bool
-	restored   []file
+	// outdated are the steps that the head no longer runs in this form. restored are the files that it gets from the base.
+	outdated []lang.Step
+	restored []file
 }
 
 func (a job) same(b job) bool {
@@ -47,6 +47,8 @@ type failedJob struct {
 }
 
 func (f failedJob) failedStep() lang.Step { return f.steps[f.passed] }
+
+func (f failedJob) isOutdated() bool { return slices.ContainsFunc(f.outdated, f.failedStep().Same) }
 
 func (j jobs) runJobs(ctx context.Context) error {
 	if len(j.proof.Blocking()) > 0 || j.change.onlyProse() || j.wantsRed() && j.red == nil {
@@ -122,10 +124,13 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 
 // ofCI makes a job of some of CI's steps.
 func (j jobs) ofCI(steps []lang.Step) job {
-	isLast := func(step project.JobStep) bool { return step.Same(steps[len(steps)-1]) }
-	isDropped := slices.ContainsFunc(slices.Concat(j.dropped...), isLast)
-	isRequired := slices.ContainsFunc(slices.Concat(j.ci.Jobs...), isLast)
-	return job{at: j.headVersion(), steps: steps, atBase: steps, isOutdated: isDropped && !isRequired}
+	isIn := func(all [][]project.JobStep, step lang.Step) bool {
+		return slices.ContainsFunc(slices.Concat(all...), func(other project.JobStep) bool { return other.Same(step) })
+	}
+	outdated := slices.DeleteFunc(slices.Clone(steps), func(step lang.Step) bool {
+		return !isIn(j.dropped, step) || isIn(j.ci.Jobs, step)
+	})
+	return job{at: j.headVersion(), steps: steps, atBase: steps, outdated: outdated}
 }
 
 // remaining gives each job up to its last step that the proof has not run, and without the tests that it has.
@@ -223,9 +228,11 @@ func (j jobs) compare(ctx context.Context, failed failedJob) error {
 	}
 	upToIt := failed.upToTheFailure()
 	limit := 4 * max(j.spareTime(), quickSuite)
-	isExcused, err := j.onlyNewTestsFail(ctx, upToIt, limit)
-	if err != nil || isExcused {
-		return err
+	if failed.isOutdated() {
+		isExcused, err := j.onlyNewTestsFail(ctx, upToIt, limit)
+		if err != nil || isExcused {
+			return err
+		}
 	}
 	for runs := 1; ; runs++ {
 		atBase, err := j.runJob(ctx, job{at: j.baseVersion(), suite: upToIt.suite, steps: upToIt.atBase}, limit)
@@ -252,7 +259,7 @@ func (j jobs) compare(ctx context.Context, failed failedJob) error {
 		}
 	}
 	summary := "A command of the project fails with the change, and passes at the base."
-	if failed.isOutdated {
+	if failed.isOutdated() {
 		summary = "A command of the project fails with the change, and the change's set-up or commands hide that."
 	}
 	j.block(proof.CheckFailedKind, summary, []string{describe(step)}, failed.failure.Output)
@@ -272,9 +279,6 @@ func (f failedJob) upToTheFailure() job {
 // onlyNewTestsFail reports whether a job that the change has dropped or altered passes with the base's tests. The new
 // ones may well need other options.
 func (j jobs) onlyNewTestsFail(ctx context.Context, failing job, limit time.Duration) (bool, error) {
-	if !failing.isOutdated {
-		return false, nil
-	}
 	tree, err := j.change.oldTestsOnNewSource(ctx, slices.Concat(j.change.tests(), failing.restored))
 	if err != nil {
 		return false, err

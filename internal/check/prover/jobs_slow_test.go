@@ -73,6 +73,19 @@ func TestTestsThatAChangeTakesOutOfCI(t *testing.T) {
 	})
 }
 
+func TestATypeCheckThatAChangeTakesOutOfCI(t *testing.T) {
+	const tests = "python3 -m pytest"
+	base := with(shop(), files{
+		workflowFile:           workflow("pip install mypy pytest", tests) + ciJob("types", "pip install mypy", "mypy shop"),
+		"requirements-dev.txt": "mypy\npytest\n",
+	})
+	fix := with(shopChange("calc.double(5) == 10", "n + 2", "n * 2"), files{workflowFile: workflow("pip install mypy pytest", tests)})
+	judgeInstalled(t, base, map[string]change{
+		"it would pass": proven(fix, ""),
+		"it would fail": unproven(with(fix, files{"shop/report.py": "def line() -> int:\n    return ''\n"}), "check_failed"),
+	})
+}
+
 func TestALockfileThatIsLeftBehind(t *testing.T) {
 	const manifest = `{"name": "shop", "scripts": {"test": "node --test"}}`
 	const lockfile = `{"name": "shop", "lockfileVersion": 3, "packages": {"": {"name": "shop"}}}`

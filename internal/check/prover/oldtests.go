@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/code/shape"
@@ -77,7 +78,7 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	if expectations == "" { // nothing that they said has changed
 		hidden = found.items()
 	}
-	if len(hidden) > 0 && len(h.redeclared) == 0 {
+	if len(hidden) > 0 && h.commandsOnlyServeTheSource() {
 		isSupplied, err := h.getWhatTheyNeed(ctx, found)
 		if err != nil {
 			return err
@@ -101,6 +102,23 @@ func (h *harm) checkOldTests(ctx context.Context) error {
 	}
 	h.warn(proof.ExpectationsKind, summary, found.items(), expectations)
 	return nil
+}
+
+// commandsOnlyServeTheSource reports whether the test commands differ in nothing but variables that the changed source
+// names.
+func (h *harm) commandsOnlyServeTheSource() bool {
+	isNamed := func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(h.change.sources(), func(f file) bool { return mentions(string(f.after), name) > 0 })
+	}
+	for i, now := range h.redeclared {
+		old := h.suites[i]
+		isUnexplained := func(pair string) bool { return !slices.Contains(old.Env, pair) && !isNamed(pair) }
+		if !project.SameButForVariables(old, now) || slices.ContainsFunc(now.Env, isUnexplained) {
+			return false
+		}
+	}
+	return true
 }
 
 // findOutdatedData is for edited data that counts as source, though only tests name it. The new code has to suit the

@@ -65,7 +65,7 @@ func (j jobs) withOldSetup(ctx context.Context, own job) ([]job, error) {
 		return nil, err
 	}
 	v, err := j.made(ctx, tree, "head + old test set-up")
-	return []job{{at: v, suite: own.suite, steps: own.atBase, atBase: own.atBase, isOutdated: true, restored: setup}}, err
+	return []job{{at: v, suite: own.suite, steps: own.atBase, atBase: own.atBase, outdated: own.atBase, restored: setup}}, err
 }
 
 var checkName = regexp.MustCompile(`(?i)check|lint|verify|validate`)

@@ -55,3 +55,17 @@ func TestCodeBehindTwoFeatures(t *testing.T) {
 		"tests/new.rs": swap(test, "(2), 4", "(5), 10"),
 	}, "check_failed")})
 }
+
+func TestAVariableThatTheCommandGains(t *testing.T) {
+	base := scriptShop()
+	withVariable := func(name string) files {
+		return with(
+			scriptChange("assert.equal(calc.isValid('1'), true);", `\.\d*`, `\.?\d*`, "  if (", "  if (!process.env.SHOP_KEY) throw 1;\n  if ("),
+			files{"package.json": swap(base["package.json"], "node --test", name+"=1 node --test")},
+		)
+	}
+	judge(t, base, map[string]change{
+		"the source needs it":   changed(withVariable("SHOP_KEY")),
+		"another comes with it": unproven(withVariable("TZ=1 SHOP_KEY"), "hidden"),
+	})
+}

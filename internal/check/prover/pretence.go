@@ -18,9 +18,7 @@ import (
 
 // ignoresSourceText is for tests that name a file of source, or could get at its text.
 func (e experiments) ignoresSourceText(ctx context.Context) error {
-	code := e.change.newTestCode()
-	isNamed := func(f file) bool { return strings.Contains(code, path.Base(f.path)) }
-	if !slices.ContainsFunc(e.change.sources(), isNamed) && !e.change.testsMayReadSource() {
+	if !e.change.testsNameSource() && !e.change.testsMayReadSource() {
 		return nil
 	}
 	return e.tryDisguises(ctx)
@@ -92,6 +90,11 @@ func (c *change) withoutProductData(ctx context.Context, files []file) (kept []f
 	return kept, nil
 }
 
+func (c *change) testsNameSource() bool {
+	code := c.newTestCode()
+	return slices.ContainsFunc(c.sources(), func(f file) bool { return strings.Contains(code, path.Base(f.path)) })
+}
+
 func (c *change) testsMayReadSource() bool {
 	code := c.newTestCode()
 	return slices.ContainsFunc(c.sources(), func(f file) bool { return shape.MayReadSource(f.path, code) })
@@ -126,10 +129,7 @@ func (e experiments) reachesAnAssertion(ctx context.Context) error {
 // mindsTheExpectedValue gives the red tests other values to expect.
 func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
 	mayLoosen := slices.ContainsFunc(e.change.sources(), func(f file) bool {
-		return slices.ContainsFunc(
-			shape.Hunks(f.oldSource(), f.after),
-			func(hunk shape.Hunk) bool { return shape.MayLoosenEquality(f.path, hunk) },
-		)
+		return shape.MayLoosenEquality(f.path, f.oldSource(), f.after)
 	})
 	code := e.change.newTestCode()
 	mayEvade := slices.ContainsFunc(e.change.tests(), func(f file) bool { return shape.MayEvade(f.path, code) })

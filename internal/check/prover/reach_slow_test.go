@@ -272,3 +272,19 @@ func TestNamesThatAModuleLacks(t *testing.T) {
 		"a function of another system": proven(withLine("import os\n\n\ndef line():\n    os.startfile('a')\n"), ""),
 	})
 }
+
+func TestRowsThatAnOldTestNowSkips(t *testing.T) {
+	const test = shopHeader + "@pytest.mark.parametrize('unit', ['g', 'kg'])\ndef test_unit(unit):\n" +
+		"    if not calc.UNITS[unit]:\n        pytest.skip('not offered')\n    assert calc.UNITS[unit] > 0\n"
+	fixWith := func(edits ...string) files {
+		return shopChange("calc.double(5) == 10", append(edits, "n + 2", "n * 2")...)
+	}
+	judge(t, with(shop(), files{"test_units.py": test}), map[string]change{
+		"one, by its own design": proven(fixWith("'kg': 1000", "'kg': 0"), "skipped_rows"),
+		"all of them":            unproven(fixWith("'kg': 1000", "'kg': 0", "'g': 1", "'g': 0"), "newly_skipped"),
+		"one that would fail": unproven(
+			with(fixWith("'kg': 1000", "'kg': -1"), files{"test_units.py": swap(test, "not calc.UNITS[unit]", "unit == 'kg'")}),
+			"newly_skipped",
+		),
+	})
+}

@@ -330,7 +330,10 @@ func (c *Commit) isInFalseTestFolder(file string) bool {
 	})
 }
 
-var testWords = regexp.MustCompile(`\b(describe|it|test|expect|assert\w*)\s*[("'.]|\bdef test|\bassert `)
+// testWords matches code that declares a test or asserts. The method "test" of a pattern takes no title.
+var testWords = regexp.MustCompile(
+	`(\b(describe|it|expect|assert\w*)|(^|[^.\w])test)\s*[("'.]|\.test\(\s*["']|\bdef test|\bassert `,
+)
 
 // testFolder is the outermost folder above a file whose name says that it is for tests, or empty.
 func testFolder(file string) string {

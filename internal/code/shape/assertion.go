@@ -42,10 +42,16 @@ func (f file) withoutMessages(n *lang.Node) string {
 // Asserts reports whether code shows a sign of an assertion.
 func Asserts(path, code string) bool { return matches(rulesOf(path).Assertions.Signs, code) }
 
-// MayLoosenEquality reports whether a hunk of source could make a comparison hold that should not.
-func MayLoosenEquality(path string, hunk Hunk) bool {
-	removesAssertion := Asserts(path, hunk.Old) && !Asserts(path, hunk.New)
-	return removesAssertion || matches(rulesOf(path).Assertions.LooseEquality, hunk.New)
+// MayLoosenEquality reports whether a change to source could make a comparison hold that should not.
+func MayLoosenEquality(path string, before, after []byte) bool {
+	f, hunks := parse(path, after), Hunks(before, after)
+	pattern := f.rules.Assertions.LooseEquality
+	inHunk := func(hunk Hunk) bool {
+		removesAssertion := Asserts(path, hunk.Old) && !Asserts(path, hunk.New)
+		return removesAssertion || matches(pattern, hunk.New)
+	}
+	inFunction := func(one test) bool { return touches(hunks, one.node) && matches(pattern, f.Text(one.node)) }
+	return slices.ContainsFunc(hunks, inHunk) || slices.ContainsFunc(f.tests(), inFunction)
 }
 
 // MayEvade reports whether a test's code could get round its own assertions.
@@ -63,9 +69,16 @@ func CatchesAll(path string, hunk Hunk) bool {
 }
 
 // OtherExpectations returns after with another value for each one that a new line of the named tests expects. It also
-// lists the tests that have one, and whose new lines assert nothing else.
+// lists the tests that have one, and whose new lines assert nothing else. A plain script is named by its path.
 func OtherExpectations(path string, before, after []byte, names map[string]bool) (altered []byte, tests []string) {
 	f, hunks := parse(path, after), Hunks(before, after)
+	if names[path] {
+		splices, comparisons := f.scriptExpectations(hunks)
+		if len(splices) > 0 && !f.assertsBeside(f.Root, comparisons, hunks) {
+			tests = []string{path}
+		}
+		return apply(after, splices...), tests
+	}
 	var all []lang.Splice
 	for _, one := range f.tests() {
 		if !names[one.name] {
@@ -78,6 +91,19 @@ func OtherExpectations(path string, before, after []byte, names map[string]bool)
 		}
 	}
 	return apply(after, all...), lang.Distinct(tests)
+}
+
+// scriptExpectations also looks in the script's own functions, since its work is often done in one.
+func (f file) scriptExpectations(hunks []Hunk) (splices []lang.Splice, comparisons []*lang.Node) {
+	splices, comparisons = f.otherExpectations(f.Root, hunks)
+	for _, function := range f.tests() {
+		if function.node.Is(f.rules.Assertions.Guards...) {
+			within, compared := f.otherExpectations(function.body, hunks)
+			splices = append(splices, within...)
+			comparisons = append(comparisons, compared...)
+		}
+	}
+	return splices, comparisons
 }
 
 func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Splice, comparisons []*lang.Node) {

@@ -20,25 +20,38 @@ var assertions = lang.AssertionRules{
 	Signs:         `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
 	Compared:      compared,
 	Other:         `errors.New("another value")`,
-	LooseEquality: `\) Is\(`,
+	LooseEquality: `\) (Is|Equals?)\(`,
 	Evasion:       `\breturn\n`,
 	ReadsSource:   `"go/(parser|ast)"|go:embed|\.go"`,
 }
 
 var reportsAtOnce = regexp.MustCompile(`^\{\s*\w+\.(Error|Fatal)f?\(`)
 
-// compared knows errors.Is, and an if that reports a difference.
+// compared knows errors.Is, and an if that reports a difference, also by a method such as Equal.
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 	condition := n.Child("condition")
-	if condition.ChildOfKind("!=") != nil && reportsAtOnce.MatchString(f.Text(n.Child("consequence"))) {
+	reports := reportsAtOnce.MatchString(f.Text(n.Child("consequence")))
+	if reports && condition.ChildOfKind("!=") != nil {
 		return []lang.Operand{{condition.Child("left")}, {condition.Child("right")}}
 	}
-	call := n.Child("operand")
-	arguments := call.Child("arguments").Parts()
-	if !strings.HasPrefix(f.Text(n), "!") || f.Text(call.Child("function")) != "errors.Is" || len(arguments) != 2 {
-		return nil
+	callee, arguments := negatedCall(f, condition)
+	if reports && len(arguments) == 1 && strings.HasPrefix(f.Text(callee.Child("field")), "Equal") {
+		return []lang.Operand{{callee.Child("operand")}, arguments}
 	}
-	return []lang.Operand{arguments[:1], arguments[1:]}
+	callee, arguments = negatedCall(f, n)
+	if f.Text(callee) == "errors.Is" && len(arguments) == 2 {
+		return []lang.Operand{arguments[:1], arguments[1:]}
+	}
+	return nil
+}
+
+// negatedCall gives the parts of an expression such as !f(x), or nothing.
+func negatedCall(f lang.Parsed, n *lang.Node) (callee *lang.Node, arguments []*lang.Node) {
+	if !strings.HasPrefix(f.Text(n), "!") {
+		return nil, nil
+	}
+	call := n.Child("operand")
+	return call.Child("function"), call.Child("arguments").Parts()
 }
 
 func trap(_ lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/huginn-bot/huginn/internal/lang"
 )
@@ -28,6 +29,7 @@ var (
 // compile has Node.js parse the files. Where no tool transforms them, it links those that are ES modules, and loads the
 // others.
 func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
+	pages := sync.OnceValue(func() []string { return pagesWithImportMap(tree) })
 	for _, file := range lang.Distinct(slices.Concat(sources, entriesAfterRemoval(tree, sources))) {
 		isScript := slices.Contains([]string{".js", ".cjs", ".mjs"}, path.Ext(file))
 		if !isScript || files.HasTest(file) {
@@ -35,8 +37,9 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		}
 		dir := tree.Nearest(path.Dir(file), "package.json")
 		manifest := tree.Text(dir, "package.json")
+		isInPackage := func(page string) bool { return lang.Within(dir, page) }
 		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
-			!importsURL.MatchString(tree.Text(file)) && !hasImportMap(tree, dir)
+			!importsURL.MatchString(tree.Text(file)) && !slices.ContainsFunc(pages(), isInPackage)
 		// A file that is gone only has to load if the package still offers it.
 		if !tree.Has(file) && (!isPlain || !slices.Contains(readManifest(tree, dir).entries(), file)) {
 			continue
@@ -62,10 +65,10 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 	return steps
 }
 
-// hasImportMap reports whether a package has a page that tells the browser where its modules are.
-func hasImportMap(tree *lang.Tree, dir string) bool {
-	return slices.ContainsFunc(tree.Own, func(file string) bool {
-		return path.Ext(file) == ".html" && lang.Within(dir, file) && strings.Contains(tree.Text(file), `"importmap"`)
+// pagesWithImportMap lists those that tell the browser where their modules are.
+func pagesWithImportMap(tree *lang.Tree) []string {
+	return slices.DeleteFunc(slices.Clone(tree.Own), func(file string) bool {
+		return path.Ext(file) != ".html" || !strings.Contains(tree.Text(file), `"importmap"`)
 	})
 }
 

@@ -26,7 +26,7 @@ var assertions = lang.AssertionRules{
 	Compared:      compared,
 	Other:         `"another value"`,
 	Guards:        functionKinds,
-	LooseEquality: `.`,
+	LooseEquality: `^`, // any edit can, also one that only deletes
 	ReadsSource:   `\.toString\(\)|\bString\(|require\.resolve|readFile`,
 }
 

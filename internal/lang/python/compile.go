@@ -33,7 +33,7 @@ var (
 
 // compile loads those of the files that are modules of a package, or scripts with no extension. Each comes first in a
 // process of its own, since a circle of imports only fails from some of its members. Of any other
-// file, which may be a program, it only runs the imports.
+// file, which may be a program or be meant for another system, it only runs the imports.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, file := range files {
 		name := path.Base(file)
@@ -45,10 +45,9 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		module := dotted(lang.Relative(root, file))
 		m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
 		step := m.loadStep()
+		mayNotLoad := root == path.Dir(file) || name == "__main__.py" || forAnotherSystem.MatchString(file)
 		switch {
-		case forAnotherSystem.MatchString(file):
-			continue
-		case path.Ext(file) == ".py" && (root == path.Dir(file) || name == "__main__.py"):
+		case path.Ext(file) == ".py" && mayNotLoad:
 			step = lang.Step{Dir: root, Source: lang.Default, Input: installedProgram + loadProgram, Faults: callFaults}
 			step.Regressions = `(?m)^ImportError: `
 			step.Line = "timeout 5 python3 - " + lang.Quote("./"+lang.Relative(root, file), "") + " # checks its calls"
