@@ -219,3 +219,15 @@ func TestARandomValueInTheFailureDoesNotHaveEveryCommitTried(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestTheGapBeforeASkippedStrideComesFirst(t *testing.T) {
+	t.Parallel()
+	l := line{make([]string, 2000), map[int]result{0: {side: same}, 64: {side: same}, 256: {side: skipped}}}
+	for _, want := range []int{160, 1024} {
+		at, _ := l.next()
+		if at != want {
+			t.Fatalf("got %d after %v, want %d", at, l.tried(), want)
+		}
+		l.results[at] = result{side: skipped}
+	}
+}

@@ -101,16 +101,20 @@ func (l line) next() (at int, more bool) {
 	}
 	tried := l.tried()
 	last := tried[len(tried)-1]
-	isSkipped := func(back int) bool { return back < len(tried) && l.results[tried[len(tried)-1-back]].side == skipped }
+	isWide := func(a, b int) bool { return l.results[a].side == same && b > 2*a }
 	// A short stretch that does not build is passed over. A long one is where the test's subject begins.
 	const short = 16
-	pastUse := isSkipped(0) && isSkipped(1) && last > short
+	isStopped := last > short && l.results[last].side == skipped
+	// Older commits are slow to install and unlikely to build, so the gap before them comes first.
+	if isStopped && isWide(tried[len(tried)-2], last) {
+		return (tried[len(tried)-2] + last) / 2, true
+	}
+	pastUse := isStopped && l.results[last/stride].side == skipped
 	if last < len(l.commits)-1 && !pastUse {
 		return min(max(1, stride*last), len(l.commits)-1), true
 	}
 	// The strides may have passed over the commits where it worked.
 	changesAfterSame := func(a, b int) bool { return l.results[a].side == same && differ(a, b) }
-	isWide := func(a, b int) bool { return l.results[a].side == same && b > 2*a }
 	return middle(tried, changesAfterSame, isWide, differ)
 }
 
