@@ -63,8 +63,12 @@ func (b *Backporter) youngerHelpers(ctx context.Context, commit, test string, co
 		if slices.Equal(today, older) {
 			continue
 		}
-		had := shape.Defined(file, older)
-		lacked := slices.DeleteFunc(slices.Sorted(maps.Keys(shape.Defined(file, today))), func(name string) bool {
+		had, has := shape.Defined(file, older), shape.Defined(file, today)
+		// The members of a class are out of reach without its name, though the test may use the same words.
+		if has[stem(file)] && mentions(string(code), stem(file)) == 0 {
+			continue
+		}
+		lacked := slices.DeleteFunc(slices.Sorted(maps.Keys(has)), func(name string) bool {
 			return !used[name] || had[name]
 		})
 		if len(lacked) == 0 {

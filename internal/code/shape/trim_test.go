@@ -26,6 +26,8 @@ var trimSamples = []struct{ path, test, source string }{
 		"#[test]\n#[cfg(young)]\nfn other() { young() }\n\n#[test]\nfn wanted() { helper() }\n"},
 	{"ATest.java", "a.ATest.wanted", "package a;\nimport b.Young;\nimport b.Old;\n\nclass ATest {\n  void helper() { new Old(); }\n" +
 		"  @Test void other() { new Young(); }\n  @Test void wanted() { helper(); }\n}\n"},
+	{"BTest.java", "BTest.wanted[1]", "class BTest {\n  @BeforeTest void start() { helper(); }\n  void helper() {}\n" +
+		"  @RetryingTest(3) void other() { new Young(); }\n  @RetryingTest(3) void wanted() {}\n}\n"},
 }
 
 func TestTrimKeepsWhatATestNeeds(t *testing.T) {

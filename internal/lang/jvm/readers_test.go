@@ -3,6 +3,7 @@ package jvm
 import (
 	"bytes"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -170,4 +171,21 @@ func FuzzReaders(f *testing.F) {
 		f.Add([]byte(sample))
 	}
 	f.Fuzz(checkReaders)
+}
+
+func TestARetriedTestHasOneResult(t *testing.T) {
+	names := naming()
+	row := func(name string, status lang.Status, output string) lang.Case {
+		return lang.Case{Name: "CartTest." + name, Status: status, Output: output, Naming: &names}
+	}
+	const retried = "Test execution #1 (of up to 3) failed ~> will retry in 0 ms..."
+	table := []lang.Case{row("table[1]", lang.Skipped, "Not on Linux"), row("table[2]", lang.Passed, "")}
+	attempts := []lang.Case{
+		row("adds[1]", lang.Skipped, retried), row("adds[2]", lang.Skipped, retried), row("adds[3]", lang.Failed, "wrong"),
+	}
+	got := lastAttempts(slices.Concat(attempts, table))
+	want := append([]lang.Case{row("adds[1]", lang.Failed, "wrong")}, table...)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
 }

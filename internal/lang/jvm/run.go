@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -172,11 +173,31 @@ func (r *run) record(cases []lang.Case, culprits []culprit) {
 	for _, c := range r.Result.Cases {
 		earlier[[2]string{c.Package, c.Name}] = true
 	}
-	for _, c := range cases {
+	for _, c := range lastAttempts(cases) {
 		if !earlier[[2]string{c.Package, c.Name}] {
 			r.Result.Add(c)
 		}
 	}
+}
+
+// willBeRetried matches the reasons with which JUnit Pioneer and rerunner-jupiter skip an attempt that has failed.
+var willBeRetried = regexp.MustCompile(`failed ~> will retry|but repeat the test`)
+
+// lastAttempts gives a test that was retried its last result under its first name. Each attempt is reported as a row,
+// so a failure and a pass would otherwise have different names.
+func lastAttempts(cases []lang.Case) (kept []lang.Case) {
+	firstNames := map[string]string{}
+	for _, c := range cases {
+		family := c.Family()
+		c.Name = cmp.Or(firstNames[family], c.Name)
+		if c.Status == lang.Skipped && willBeRetried.MatchString(c.Output) {
+			firstNames[family] = c.Name
+			continue
+		}
+		delete(firstNames, family)
+		kept = append(kept, c)
+	}
+	return kept
 }
 
 // classFailures are what runners write for the method when a class fails outside its tests.

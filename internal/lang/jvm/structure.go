@@ -12,7 +12,9 @@ var (
 	// annotationName skips the package that may come before the name.
 	annotationName = regexp.MustCompile(`@(?:\w+[.:])*(\w+)`)
 
-	testAnnotations = strings.Fields("Test ParameterizedTest RepeatedTest TestFactory TestTemplate Theory Property")
+	// Libraries and projects name their own annotations like JUnit's. TestNG's BeforeTest and AfterTest are set-up.
+	testAnnotationName  = regexp.MustCompile(`Test$|^(TestFactory|TestTemplate|Theory|Property)$`)
+	setUpAnnotationName = regexp.MustCompile(`^(Before|After)`)
 	// inertAnnotations make nothing run that no test asks for.
 	inertAnnotations = strings.Fields("Nested DisplayName SuppressWarnings SafeVarargs Deprecated JvmStatic Throws")
 )
@@ -29,9 +31,13 @@ func annotations(f lang.Parsed, declaration *lang.Node) []string {
 	return names
 }
 
+// isAnnotatedTest is false for a class, whose annotation, such as SpringBootTest, only says how its tests run.
 func isAnnotatedTest(f lang.Parsed, declaration *lang.Node) bool {
+	if declaration.Is("class_declaration") && !slices.Contains(annotations(f, declaration), "Test") {
+		return false
+	}
 	return slices.ContainsFunc(annotations(f, declaration), func(name string) bool {
-		return slices.Contains(testAnnotations, name)
+		return testAnnotationName.MatchString(name) && !setUpAnnotationName.MatchString(name)
 	})
 }
 
