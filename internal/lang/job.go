@@ -35,7 +35,7 @@ type Request struct {
 	Hints []string
 	// Packages, if set, are all those in which Tests were seen to run. A runner may spare itself the others.
 	Packages []string
-	// Alone leaves out the siblings of the sub-tests among Tests, where a runner would run those too.
+	// Alone leaves out the siblings of Tests, where a runner would run their whole class or the test that holds them.
 	Alone bool
 	// Canary adds randomly named tests that must fail beside the selected ones, for this run only.
 	Canary bool

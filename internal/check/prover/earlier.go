@@ -26,7 +26,7 @@ type Backporter struct {
 	futileBuilds, futileInstalls map[string]bool
 	// hasBuilds is set if build steps ran before today's test, and needsBuilds once it did not run without them.
 	hasBuilds, needsBuilds bool
-	// alone is set if the sub-tests are run without their siblings.
+	// alone is set if the tests are run without their siblings.
 	alone bool
 	// provenForms has, for a commit, the form that gave a certain answer there. Each other one would cost a build.
 	provenForms map[string][]form
@@ -113,7 +113,7 @@ func (b *Backporter) Try(ctx context.Context, commit string, own bool) (bisect.O
 	return seen.Outcome, err
 }
 
-// leaveOutSiblings has sub-tests run alone from now on, if they then fail in the same way. Siblings can take far longer
+// leaveOutSiblings has the tests run alone from now on, if they then fail in the same way. Siblings can take far longer
 // than the test, but it may rely on them.
 func (b *Backporter) leaveOutSiblings(ctx context.Context, try attempt, commit string, ways []way) error {
 	b.alone = true

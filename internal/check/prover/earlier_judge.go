@@ -42,7 +42,7 @@ type answer struct {
 	onlyBuilt bool
 	// cannotStart is set if the runner failed before it got to any file of tests.
 	cannotStart bool
-	// ranNeedlessSiblings is set if a failed sub-test's siblings ran too, and its runner could leave them out.
+	// ranNeedlessSiblings is set if other tests ran beside the failed ones, and their runner could leave them out.
 	ranNeedlessSiblings bool
 }
 
@@ -93,12 +93,9 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 		seen.passed = t.tests
 		seen.onlyBuilt = true
 	}
-	for _, row := range seen.failed.innermost() {
-		siblings := all.named(row.Family()).innermost().without(seen.failed)
-		if len(siblings) > 0 && known.Runner(row.Runner).RunsAlone {
-			seen.ranNeedlessSiblings = true
-		}
-	}
+	seen.ranNeedlessSiblings = slices.ContainsFunc(all.innermost().without(seen.failed), func(sibling lang.Case) bool {
+		return known.Runner(sibling.Runner).RunsAlone
+	})
 	mayChoose := t.anyTest && t.kind != ""
 	if len(seen.passed) == len(t.tests) || mayChoose && len(seen.passed) > 0 {
 		seen.Passed = true

@@ -22,6 +22,7 @@ var gradleTestOptions = []string{
 // gradleRequest is read by support/tests.gradle. Its paths are whole ones.
 type gradleRequest struct {
 	Classes  []string `json:"classes"`
+	Methods  []string `json:"methods"`
 	Dirs     []string `json:"dirs"`
 	Excluded []string `json:"excluded"`
 	Results  string   `json:"results"`
@@ -83,7 +84,7 @@ func (g gradleRun) byHand() lang.Call {
 
 func (g gradleRun) start(ctx context.Context, env []string) (outcome, error) {
 	results, resultsInside := g.ScratchFile(".jsonl")
-	request := gradleRequest{Classes: g.classes, Results: resultsInside}
+	request := gradleRequest{Classes: g.classes, Methods: g.methodPatterns("."), Results: resultsInside}
 	// Without the list of members, a folder with a script need not be a project's.
 	for _, dir := range g.modules {
 		if len(g.Suite.Packages) > 0 || g.Whole() {

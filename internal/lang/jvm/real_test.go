@@ -182,6 +182,8 @@ func TestMavenRunsJUnit5(t *testing.T) {
 		"shop.CartTest$Empty.repeats[1]: passed",
 		"planted: failed",
 	)
+	alone := lang.Request{Tests: []string{"shop.CartTest.fails", "shop.CartTest$Empty.repeats[1]"}, Alone: true}
+	expect(t, shop.run(t, nil, alone), "shop.CartTest.fails: failed assertion", "shop.CartTest$Empty.repeats[1]: passed")
 }
 
 func TestGradleRunsJUnit4(t *testing.T) {
@@ -202,4 +204,6 @@ func TestGradleRunsJUnit4(t *testing.T) {
 		"shop.CartTest.waits: skipped",
 		"planted: failed",
 	)
+	alone := lang.Request{Tests: []string{"shop.CartTest.fails"}, Alone: true}
+	expect(t, shop.run(t, nil, alone), "shop.CartTest.fails: failed assertion")
 }

@@ -17,8 +17,8 @@ func naming() lang.Naming {
 	return junit.Naming("com.example.CartTest.addsTax or com.example.CartTest$Nested.addsTax")
 }
 
-// run is one job of either build tool. It selects whole classes, since methods are selected differently by each
-// version of each test framework.
+// run is one job of either build tool. It selects whole classes unless it is told otherwise, since not every version of
+// every test framework can select a method.
 type run struct {
 	*lang.Job
 	sources *sources
@@ -88,6 +88,24 @@ func (r *run) classesOf(test string) []string {
 
 func (r *run) methodOf(test string) string {
 	return lang.Case{Name: strings.ReplaceAll(test, "#", "."), Naming: &r.Runner.Naming}.Title()
+}
+
+var plainMethod = regexp.MustCompile(`^([\w.$]+)\.(\w+)(\[.*)?$`)
+
+// methodPatterns select the named tests without the rest of their classes, if that is wanted and their names allow it.
+// The separator stands between a class and a method.
+func (r *run) methodPatterns(separator string) (patterns []string) {
+	if !r.Alone || r.Canary || len(r.Files) > 0 {
+		return nil
+	}
+	for _, test := range r.Tests {
+		parts := plainMethod.FindStringSubmatch(test)
+		if parts == nil || r.sources.classAtStart(parts[1]) == "" {
+			return nil
+		}
+		patterns = append(patterns, parts[1]+separator+parts[2]+"*") // JUnit 4 adds the row to the name
+	}
+	return lang.Distinct(patterns)
 }
 
 // plantCanaries adds a failing test to each class of a named test.

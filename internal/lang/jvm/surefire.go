@@ -76,10 +76,7 @@ func (m mavenRun) call() lang.Call {
 	}
 	var units, integrations []string
 	for _, class := range m.classes {
-		patterns := []string{class}
-		if m.hasNestedClasses(class) {
-			patterns = append(patterns, class+"$*")
-		}
+		patterns := m.patternsOf(class)
 		if slices.Contains(call.Words, "verify") && integrationTest.MatchString(class) {
 			integrations = append(integrations, patterns...)
 		} else {
@@ -97,6 +94,20 @@ func (m mavenRun) call() lang.Call {
 		call.Words = append(call.Words, "-Dsurefire.failIfNoSpecifiedTests=false")
 	}
 	return call
+}
+
+// patternsOf selects the wanted tests of a top-level class.
+func (m mavenRun) patternsOf(class string) []string {
+	methods := slices.DeleteFunc(m.methodPatterns("#"), func(pattern string) bool {
+		return !strings.HasPrefix(pattern, class+"#") && !strings.HasPrefix(pattern, class+"$")
+	})
+	switch {
+	case len(methods) > 0:
+		return methods
+	case m.hasNestedClasses(class):
+		return []string{class, class + "$*"}
+	}
+	return []string{class}
 }
 
 // selectedModules gives the modules to test as paths from the suite's folder, or none for all.

@@ -52,7 +52,7 @@ func mavenToolchain() lang.Toolchain {
 		},
 		Runners: []lang.Runner{{
 			Name: mavenRunner, Program: "mvn", Extensions: codeExtensions, Naming: naming(),
-			Adopt: adoptMaven, Run: runMaven, ResultLines: resultLines,
+			Adopt: adoptMaven, Run: runMaven, ResultLines: resultLines, RunsAlone: true,
 			Done: lang.Counts("test suite", `Tests run: .*Time elapsed`),
 		}},
 		Expand:  unwrap("mvn", "mvnw", "mvnd"),
@@ -84,7 +84,7 @@ func gradleToolchain() lang.Toolchain {
 		Machine: lang.Machine{Programs: []string{"gradle"}}, // a set-up installs it, and Maven's probe tries the JDK
 		Runners: []lang.Runner{{
 			Name: gradleRunner, Program: "gradle", Extensions: codeExtensions, Naming: naming(),
-			Adopt: adoptGradle, Run: runGradle, ResultLines: resultLines,
+			Adopt: adoptGradle, Run: runGradle, ResultLines: resultLines, RunsAlone: true,
 		}},
 		Expand: unwrap("gradle", "gradlew"),
 		Role:   gradleRole,
