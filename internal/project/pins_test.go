@@ -71,3 +71,27 @@ func TestACondaEnvironmentOnlyCountsWhereNothingElseListsWhatTestsNeed(t *testin
 		t.Errorf("beside a requirements file, the installs are %s", got)
 	}
 }
+
+func TestOnlyAPythonProjectThatCompilesGetsItsBuildTools(t *testing.T) {
+	for settings, compiles := range map[string]bool{
+		"dependencies = ['typing-extensions', 'cffi']\n":            false,
+		"[tool.pixi.tasks]\nbuild = 'python -m build'\n":            false,
+		"[build-system]\nrequires = ['setuptools', 'Cython']\n":     true,
+		"[tool.poetry]\nbuild = 'build.py'\n":                       true,
+		"[tool.hatch.build.targets.wheel.hooks.custom]\npath = 'a'": true,
+	} {
+		lines := installs(read(t, with(python, "pyproject.toml", python["pyproject.toml"]+settings), config.Repository{}))
+		if strings.Contains(lines, "editables") != compiles {
+			t.Errorf("with %s: got\n%s", settings, lines)
+		}
+	}
+}
+
+func TestAPartOfAPythonPackageIsNoProject(t *testing.T) {
+	tree := with(python, "shop/__init__.py", "", "shop/more/__init__.py", "", "shop/more/requirements.txt", "six\n",
+		"shop/more/json.py", "", "shop/more/json_test.py", "")
+	part := read(t, tree, config.Repository{}).Parts[0]
+	if len(part.Suites) != 1 || strings.Contains(strings.Join(part.Env, " "), "more") {
+		t.Errorf("got %+v and %q", part.Suites, part.Env)
+	}
+}

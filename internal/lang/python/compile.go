@@ -43,7 +43,7 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		}
 		root := packageRoot(file, func(other string) bool { return tree.Has(other) })
 		module := dotted(lang.Relative(root, file))
-		m := readManifests(tree, tree.Nearest(path.Dir(file), markers...))
+		m := readManifests(tree, projectOf(tree, file))
 		step := m.loadStep()
 		mayNotLoad := root == path.Dir(file) || name == "__main__.py" || forAnotherSystem.MatchString(file)
 		switch {

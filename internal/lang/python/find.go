@@ -106,10 +106,7 @@ func findProjects(tree *lang.Tree) (projects []pythonProject) {
 		if path.Ext(file) != ".py" || lang.Aside(path.Dir(file)) {
 			continue
 		}
-		dir := tree.Nearest(path.Dir(file), markers...)
-		for lang.InTests(dir) {
-			dir = tree.Nearest(path.Dir(dir), markers...)
-		}
+		dir := projectOf(tree, file)
 		owners[dir] = true
 		isPackage := tree.Has(dir, "pyproject.toml") || tree.Has(dir, "setup.py") || tree.Has(dir, "pytest.ini") ||
 			tree.Has(dir, "tox.ini")
@@ -126,6 +123,20 @@ func findProjects(tree *lang.Tree) (projects []pythonProject) {
 		}
 	}
 	return projects
+}
+
+// projectOf gives the folder of a file's project. A part of a package is none, though it may list its own requirements:
+// on the path, its modules would hide Python's own.
+func projectOf(tree *lang.Tree, file string) string {
+	isPart := func(dir string) bool {
+		isInPackage := dir != "." && tree.Has(dir, "__init__.py") && tree.Has(path.Dir(dir), "__init__.py")
+		return isInPackage && !tree.Has(dir, "pyproject.toml") && !tree.Has(dir, "setup.py")
+	}
+	dir := tree.Nearest(path.Dir(file), markers...)
+	for lang.InTests(dir) || isPart(dir) {
+		dir = tree.Nearest(path.Dir(dir), markers...)
+	}
+	return dir
 }
 
 var requirementName = regexp.MustCompile(`[A-Za-z][\w.-]*`)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
+
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
@@ -75,13 +77,21 @@ func withoutRepeats(steps []lang.Step) (kept []lang.Step) {
 	return kept
 }
 
-var buildsFiles = regexp.MustCompile(
-	`(?i)Extension|cmdclass|cython|cffi|maturin|meson|scikit.build|mypyc|setuptools.rust|ext.modules|hooks\.custom|\[tool\.poetry\.build\]|(?m)^build = `,
+var (
+	// compilingSetup matches a setup.py that builds files, compilingTool a requirement of such a build, and
+	// compilingKey a key of pyproject.toml that asks for one.
+	compilingSetup = regexp.MustCompile(`Extension\b|cmdclass|ext_modules|cffi_modules|[cC]ython|mypyc|skbuild|setuptools_rust`)
+	compilingTool  = regexp.MustCompile(`(?i)cython|cffi|maturin|meson|scikit.build|mypy|setuptools.rust|pybind11|nanobind`)
+	compilingKey   = regexp.MustCompile(
+		`^tool\.(setuptools\.(ext-modules|cmdclass)|poetry\.build$|hatch\.build\..*hooks\.(custom|mypyc|cython)|pdm\.build\.(run-setuptools|custom-hook))`,
+	)
 )
 
 // compiles reports whether an install may build files from the project's source.
 func (m manifests) compiles() bool {
-	return buildsFiles.MatchString(m.tree.Text(m.dir, "setup.py") + m.tree.Text(m.dir, "pyproject.toml"))
+	asksForBuild := func(key toml.Key) bool { return compilingKey.MatchString(key.String()) }
+	return compilingSetup.MatchString(m.tree.Text(m.dir, "setup.py")) ||
+		slices.ContainsFunc(m.Build.Requires, compilingTool.MatchString) || slices.ContainsFunc(m.meta.Keys(), asksForBuild)
 }
 
 func (m manifests) uvInstall() []lang.Step {
