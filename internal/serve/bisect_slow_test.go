@@ -261,3 +261,28 @@ func TestASearchLeavesAProjectInAnotherLanguageUninstalled(t *testing.T) {
 	holds(t, printed, "introduced by "+cause[:7])
 	same(t, "whether it installed with npm", strings.Contains(said, "npm "), false)
 }
+
+func TestAFailureThatComesFromTheSetUpIsBlamedOnNoCommit(t *testing.T) {
+	t.Parallel()
+	const manifest = "[project]\nname = 'calc'\nversion = '1'\n[tool.setuptools]\npy-modules = ['calc']\n"
+	const source = "import importlib.metadata\n\n\ndef twice(n):\n    return n + 2\n"
+	const test = "from calc import twice\n\n\ndef test_twice():\n    assert twice(5) == 10\n"
+	needsInstall := strings.Replace(source, "    return", "    assert list(importlib.metadata.distributions(name='calc'))\n    return", 1)
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{"pyproject.toml": manifest, "calc.py": strings.Replace(source, "+", "*", 1)})
+	innocent := commitOn(t, clone, "", files{
+		"setup.py": "raise SystemExit('no network')\n", "calc.py": strings.Replace(needsInstall, "+", "*", 1),
+	})
+	commitOn(t, clone, "", files{"calc.py": needsInstall})
+	Must(t, os.WriteFile(filepath.Join(clone, "test_calc.py"), []byte(test), 0o644))
+	printed, said, code := w.Run(clone, bare, "bisect")
+	holds(t, printed+said, "has failed since "+innocent[:7], "An install fails", "pip install -e .")
+	same(t, "the exit code", code, 1)
+
+	commitOn(t, clone, "", files{"calc.py": strings.Replace(needsInstall, "+", "*", 1)})
+	_, said, code = w.Run(clone, bare, "bisect", "--head", "HEAD^", "--tests-from", "HEAD")
+	holds(t, said, "fails with the source of HEAD too")
+	same(t, "the exit code", code, 2)
+}

@@ -33,6 +33,8 @@ func (o Outcome) gaveNoAnswer() bool { return !o.Passed && (o.Unbuilt || o.Kind 
 type Tester interface {
 	Try(ctx context.Context, commit string, ownDependencies bool) (Outcome, error)
 	HasOtherDependencies(commit string) bool
+	// BrokenInstall describes an install that fails at one commit and not at another, or is empty.
+	BrokenInstall(ctx context.Context, commit, other string) (string, error)
 	// AllowDated lets it fall back on the packages and the tools of a commit's time, which are slow to install. It
 	// reports whether that may now help the given commit.
 	AllowDated(commit string) bool
@@ -259,8 +261,24 @@ func (s *Search) narrow(ctx context.Context, l line, own bool) (proof.History, e
 		return proof.History{Limit: proof.Unsteady}, nil
 	}
 	found := s.bounded(l, "")
+	found.Obstacle, err = s.brokenInstall(ctx, commits[lastSame], commits[firstOpposite])
+	if err != nil {
+		return s.bounded(l, proof.OutOfTime), unlessEnded(ctx, err)
+	}
+	if found.Obstacle != "" {
+		found.Limit, found.Suspect = proof.Install, found.Oldest
+		return found, nil
+	}
 	found.Commit, err = s.withinMerge(ctx, *found.Oldest, own)
 	return found, err
+}
+
+// brokenInstall describes an install that only fails on the side where the test does, and so may be its cause.
+func (s *Search) brokenInstall(ctx context.Context, commit, parent string) (string, error) {
+	if s.mended {
+		return s.Tester.BrokenInstall(ctx, parent, commit)
+	}
+	return s.Tester.BrokenInstall(ctx, commit, parent)
 }
 
 func (s *Search) try(ctx context.Context, commit string, own bool) (result, error) {

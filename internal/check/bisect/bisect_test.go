@@ -15,7 +15,7 @@ import (
 
 // history is a real repository, with what the test would do at each commit: p passes, f fails, x does not build,
 // c crashes, g fails in other words, r in new ones each time, and ? passes every other time.
-// P passes only with its own dependencies.
+// P passes only with its own dependencies, and i fails after an install that failed.
 // O passes and o fails with its own dependencies, and neither builds without them.
 // D passes and d fails with the packages of its time, and neither builds without them.
 type history struct {
@@ -73,6 +73,13 @@ func (h *history) HasOtherDependencies(commit string) bool {
 	return strings.ContainsRune("POo", h.letters[commit])
 }
 
+func (h *history) BrokenInstall(_ context.Context, commit, other string) (string, error) {
+	if h.letters[commit] == 'i' && h.letters[other] != 'i' {
+		return "no such package", nil
+	}
+	return "", nil
+}
+
 func (h *history) AllowDated(string) bool {
 	isNew := !h.dated
 	h.dated = true
@@ -108,6 +115,8 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		"ppxfff":                        {-1, proof.CannotRun},
 		"ppcfff":                        {-1, proof.CannotRun},
 		"xxxfff":                        {-1, proof.CannotRun},
+		"ppiii":                         {-1, proof.Install},
+		"ppfii":                         {2, ""},
 		"ffff":                          {-1, proof.FirstCommit},
 		"?f":                            {-1, proof.Unsteady},
 	} {

@@ -21,11 +21,12 @@ type History struct {
 	Oldest *Commit `json:"oldest,omitempty"`
 	Depth  int     `json:"depth,omitempty"`
 	Before *Commit `json:"before,omitempty"`
-	// Suspect is where today's very failure begins, for a test that was not seen to pass.
+	// Suspect is where today's very failure begins, for a test that was not seen to pass or with the limit Install.
 	Suspect *Commit `json:"suspect,omitempty"`
 	// Limit is why the search did not get further.
 	Limit Limit `json:"limit,omitempty"`
 	// Obstacle is what the test did at the newest skipped commit before Oldest, if such commits ended the search.
+	// With the limit Install, it is the install that failed.
 	Obstacle string `json:"obstacle,omitempty"`
 	// Tried counts the commits at which the test was run, and Skipped those of them that gave no answer.
 	Tried   int `json:"tried"`
@@ -52,6 +53,7 @@ const (
 	FirstCommit Limit = "first_commit"
 	CannotRun   Limit = "cannot_run"
 	Unsteady    Limit = "unsteady"
+	Install     Limit = "install"
 )
 
 var limitWords = map[Limit]string{
@@ -59,6 +61,7 @@ var limitWords = map[Limit]string{
 	FirstCommit: "The history goes no further.",
 	CannotRun:   "The commits just before that do not build, or cannot run the test.",
 	Unsteady:    "The test did not give the same result each time.",
+	Install:     "An install fails at the same commits as the test, and may be the reason.",
 }
 
 // Words tells what was found, in a sentence or two. It is empty if nothing was.
@@ -71,6 +74,8 @@ func (h History) Words(quote func(string) string) string {
 		return "The bug was introduced by " + h.Commit.words(quote) + ": the test passes before it, and fails with it."
 	case h.Limit == Unsteady:
 		return "The commit that introduced the bug was not found. " + limitWords[h.Limit]
+	case h.Limit == Install:
+		return "The test has failed since " + h.Suspect.words(quote) + ". " + limitWords[h.Limit]
 	case h.Before != nil:
 		const between = "The bug was introduced between %s, where the test passes, and %s, where it fails. %s"
 		return fmt.Sprintf(between, Short(h.Before.ID), Short(h.Oldest.ID), limitWords[h.Limit])

@@ -53,6 +53,15 @@ func (t *trial) compareInstalls(ctx context.Context) error {
 	if err != nil {
 		return unlessEnvironment(err)
 	}
+	failed := newFailure(now, before)
+	if failed == nil {
+		return nil
+	}
+	return failed
+}
+
+// newFailure gives the first of some failed installs that is not among the earlier ones, or nil.
+func newFailure(now, before []sandbox.SetupError) *sandbox.SetupError {
 	for _, failed := range now {
 		// A command that lists packages differs as soon as the list does, but its error stays.
 		isSame := func(old sandbox.SetupError) bool {

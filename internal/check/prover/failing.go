@@ -26,6 +26,19 @@ func (p Prover) TestsOnto(ctx context.Context, onto, from, to string) (commit st
 	return commit, files, err
 }
 
+// IsFixOf reports whether a commit is the child of another, and changes its source.
+func (p Prover) IsFixOf(ctx context.Context, parent, commit string) (bool, error) {
+	read, err := p.Mirror.ReadCommit(commit)
+	if err != nil || read.Parent != parent {
+		return false, err
+	}
+	changed, err := p.readChange(ctx, parent, commit)
+	if err != nil {
+		return false, err
+	}
+	return len(changed.sources()) > 0, nil
+}
+
 // NewFiles lists the files that were added between two commits.
 func (p Prover) NewFiles(ctx context.Context, from, to string) ([]string, error) {
 	changed, err := p.readChange(ctx, from, to)

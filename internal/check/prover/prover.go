@@ -46,6 +46,8 @@ type Setup interface {
 	Notes(ctx context.Context, commit string) ([]string, error)
 	// Failures are the installs without which it went on.
 	Failures(ctx context.Context, commit string) ([]sandbox.SetupError, error)
+	// Replaced are those for which it took a lesser one.
+	Replaced(ctx context.Context, commit string) ([]sandbox.SetupError, error)
 	// Shares reports whether builds of a commit may fill the repository's cache.
 	Shares(ctx context.Context, commit string) bool
 	// Alike reports whether two commits have the same set-up.

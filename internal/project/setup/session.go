@@ -196,6 +196,7 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 		case err != nil:
 			return err
 		case worked && first != nil:
+			s.deps.Replaced = append(s.deps.Replaced, *first)
 			s.note(
 				"`%s` failed, so `%s` was used. %s",
 				text.Line(first.Command, 200),

@@ -79,12 +79,13 @@ type record struct {
 	// Partial is set if one of several projects could not be installed.
 	Partial bool     `json:"partial"`
 	Notes   []string `json:"notes"`
-	// Failures are the installs without which it went on.
+	// Failures are the installs without which it went on, and Replaced those for which it took a lesser one.
 	Failures []sandbox.SetupError `json:"failures"`
+	Replaced []sandbox.SetupError `json:"replaced"`
 }
 
 // recordFormat is part of each set-up's key, so that a record with fewer fields is not reused.
-const recordFormat = 2
+const recordFormat = 3
 
 // installed is a set-up's result. Without a folder, there was nothing to install.
 type installed struct {
@@ -124,6 +125,12 @@ func (i *Installer) Notes(ctx context.Context, commit string) ([]string, error) 
 func (i *Installer) Failures(ctx context.Context, commit string) ([]sandbox.SetupError, error) {
 	deps, err := i.ensure(ctx, commit)
 	return deps.Failures, err
+}
+
+// Replaced installs what a commit needs, and returns the installs that failed and gave way to a lesser one.
+func (i *Installer) Replaced(ctx context.Context, commit string) ([]sandbox.SetupError, error) {
+	deps, err := i.ensure(ctx, commit)
+	return deps.Replaced, err
 }
 
 // Builds installs what a commit needs, and returns the steps that each of its checkouts has yet to run.

@@ -65,6 +65,8 @@ type bisector struct {
 	repo    *datadir.Repo
 	// deadline is for all searches together. It is set when the first begins.
 	deadline time.Time
+	// fix is the revision that holds the test, if that is the start's child and changes the source too.
+	fix string
 }
 
 // fetch brings a revision into the mirror.
@@ -100,6 +102,13 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 	repro.Commit, repro.Files, err = b.repo.Prover().TestsOnto(ctx, repro.Base, from, to)
 	if err != nil {
 		return repro, err
+	}
+	isFix, err := b.repo.Prover().IsFixOf(ctx, repro.Base, to)
+	if err != nil {
+		return repro, err
+	}
+	if isFix && b.request.TestsFrom != "" {
+		b.fix = to
 	}
 	if b.request.Command != "" {
 		return b.placeCommand(ctx, repro, from, to)
@@ -163,11 +172,31 @@ func (t tracer) search(ctx context.Context, tester bisect.Tester, repro proof.Re
 		return proof.History{}, fmt.Errorf("the test does not pass at %s; leave out --fails-at\n%s",
 			t.request.Head, today.Failure)
 	}
+	err = t.requireCure(ctx, tester, today)
+	if err != nil {
+		return proof.History{}, err
+	}
 	history, err := search.Introduced(limited)
 	if errors.Is(err, bisect.ErrPasses) {
 		err = errors.New("the test failed once and then passed; for an intermittent bug, use --repeat")
 	}
 	return history, err
+}
+
+// requireCure refuses a failure that the fix does not cure. That comes from the set-up, and a search would blame the
+// commit from which the set-up no longer does.
+func (b *bisector) requireCure(ctx context.Context, tester bisect.Tester, today bisect.Outcome) error {
+	if b.fix == "" || today.Kind == "" {
+		return nil
+	}
+	for _, ownDependencies := range []bool{false, true} {
+		fixed, err := tester.Try(ctx, b.fix, ownDependencies)
+		if err != nil || fixed.Passed || fixed.Kind != today.Kind {
+			return err
+		}
+	}
+	return fmt.Errorf("the test fails with the source of %s too, so here it does not show the bug which that mends; "+
+		"to follow it anyway, put it in the work tree and leave out --tests-from\n%s", b.request.TestsFrom, today.Failure)
 }
 
 func (b *bisector) searchMend(ctx context.Context, search *bisect.Search) (proof.History, error) {
