@@ -17,6 +17,8 @@ type Structure struct {
 	Stub func(Parsed, Routine, Flavour) []Splice
 	// MendImports lets a file compile that has been given function bodies from another version.
 	MendImports func(mixed, other Parsed) []Splice
+	// OtherRows, if set, cuts out the siblings of some sub-tests, whose names it is given in full.
+	OtherRows func(f Parsed, tests []string) []Splice
 
 	// Trap puts a trap at the start of a function, in a way that leaves the rest of it valid.
 	Trap func(Parsed, Routine, Trap) []Splice

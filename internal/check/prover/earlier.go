@@ -28,6 +28,8 @@ type Backporter struct {
 	hasBuilds, needsBuilds bool
 	// alone is set if the tests are run without their siblings.
 	alone bool
+	// rowsStandAlone, once it is known, tells whether the failing rows fail in the same way with the others cut out.
+	rowsStandAlone *bool
 	// provenForms has, for a commit, the form that gave a certain answer there. Each other one would cost a build.
 	provenForms map[string][]form
 	dated       datedEnvironments

@@ -36,7 +36,8 @@ type way struct {
 }
 
 // waysTo starts with the test's files whole. The rest of those may use names or expect behaviour that the commit
-// lacks, so next comes the test alone, and then only what is new in its files. Last, today's script runs the tests.
+// lacks, so next comes the test alone, then its failing rows alone, and then only what is new in its files. Last,
+// today's script runs the tests.
 func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 	wholeTree := sync.OnceValues(func() (string, error) { return b.whole(ctx, commit) })
 	proven := func() ([]form, error) { return b.provenForms[commit], nil }
@@ -51,6 +52,7 @@ func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 		}
 		return b.trimmed(ctx, commit, tree)
 	}
+	rowsAlone := func() ([]form, error) { return b.rowsAlone(ctx, commit) }
 	picked := func() ([]form, error) { return b.picked(ctx, commit) }
 	driven := func() ([]form, error) {
 		tree, err := wholeTree()
@@ -68,6 +70,7 @@ func (b *Backporter) waysTo(ctx context.Context, commit string) []way {
 		{forms: proven},
 		{forms: whole},
 		{forms: sync.OnceValues(trimmed), onlyMendsLoading: true, editsTests: true},
+		{forms: sync.OnceValues(rowsAlone), onlyMendsLoading: true, editsTests: true},
 		{forms: sync.OnceValues(picked), editsTests: true},
 		{forms: sync.OnceValues(driven), onlyMendsLoading: true},
 	}

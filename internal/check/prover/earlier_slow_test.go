@@ -528,3 +528,33 @@ func TestTodaysScriptRunsTheTestsWhereAnOlderOneCannot(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestARowIsCarriedBackWithoutItsYoungerSiblings(t *testing.T) {
+	const source = "package shop\n\nfunc Twice(n int) int { return n * 2 }\n"
+	const table = `package shop
+
+import "testing"
+
+func TestTwice(t *testing.T) {
+	step := Step
+	for name, row := range map[string][2]int{
+		"a step": {step, 4},
+		"five":   {5, 7},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if Twice(row[0]) != row[1] {
+				t.Error(Twice(row[0]))
+			}
+		})
+	}
+}
+`
+	at, _, found := traced(t, []files{
+		{"go.mod": "module shop\n\ngo 1.22\n", "shop.go": source},
+		{"shop.go": swap(source, "* 2", "+ Step") + "\nconst Step = 2\n", "shop_test.go": table},
+		{"README.md": "Shop\n"},
+	}, files{"shop_test.go": swap(table, "5, 7", "5, 10")})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

@@ -47,6 +47,51 @@ func (b *Backporter) trimmed(ctx context.Context, commit, whole string) ([]form,
 	return []form{{tree: tree, whole: true}}, err
 }
 
+// rowsAlone gives the trimmed test without its other rows. They may prepare the failing ones, or only look like rows,
+// so it gives nothing unless the test fails just the same without them today.
+func (b *Backporter) rowsAlone(ctx context.Context, commit string) ([]form, error) {
+	if b.bug.kind == "" {
+		return nil, nil
+	}
+	if b.rowsStandAlone == nil {
+		today, err := b.withoutOtherRows(ctx, b.repro.Base)
+		var seen answer
+		if len(today) > 0 {
+			seen, err = b.tryForm(ctx, b.repro.Base, today[0], b.today)
+		}
+		if err != nil {
+			return nil, err
+		}
+		b.rowsStandAlone = new(seen.worth == certain && !seen.Passed)
+	}
+	if !*b.rowsStandAlone {
+		return nil, nil
+	}
+	return b.withoutOtherRows(ctx, commit)
+}
+
+func (b *Backporter) withoutOtherRows(ctx context.Context, commit string) ([]form, error) {
+	edits := map[string][]byte{}
+	for _, file := range b.repro.Files {
+		content := shape.WithoutOtherRows(file, b.read(b.repro.Commit, file), b.bug.tests)
+		if content != nil && isTestCode(file) {
+			edits[file] = content
+		}
+	}
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	tree, err := b.whole(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	tree, err = b.lab.Mirror.Edit(ctx, tree, edits)
+	if err != nil {
+		return nil, err
+	}
+	return b.trimmed(ctx, commit, tree)
+}
+
 // youngerHelpers gives today's files of tests that define something which a test uses and a commit lacks.
 func (b *Backporter) youngerHelpers(ctx context.Context, commit, test string, code []byte) (map[string][]byte, error) {
 	used := shape.Words(test, code)

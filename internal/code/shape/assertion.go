@@ -134,11 +134,7 @@ func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Spli
 // assertsBeside reports whether a block has, at any depth, a new statement that asserts and that holds none of the
 // comparisons.
 func (f file) assertsBeside(block *lang.Node, comparisons []*lang.Node, hunks []Hunk) bool {
-	statements := block.Parts()
-	if len(statements) == 1 && strings.HasSuffix(statements[0].Kind, "list") {
-		statements = statements[0].Parts()
-	}
-	return slices.ContainsFunc(statements, func(statement *lang.Node) bool {
+	return slices.ContainsFunc(statementsOf(block), func(statement *lang.Node) bool {
 		isAltered := slices.ContainsFunc(
 			comparisons,
 			func(n *lang.Node) bool { return n.Start < statement.End && statement.Start < n.End },
@@ -148,6 +144,15 @@ func (f file) assertsBeside(block *lang.Node, comparisons []*lang.Node, hunks []
 		}
 		return touches(hunks, statement) && matches(f.rules.Assertions.Signs, f.Text(statement))
 	})
+}
+
+// statementsOf looks through the list in which some grammars wrap a block's statements.
+func statementsOf(block *lang.Node) []*lang.Node {
+	statements := block.Parts()
+	if len(statements) == 1 && strings.HasSuffix(statements[0].Kind, "list") {
+		return statements[0].Parts()
+	}
+	return statements
 }
 
 // assertsWithin is assertsBeside for the branches of a statement. Its conditions and headings assert nothing.

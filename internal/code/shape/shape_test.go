@@ -77,6 +77,7 @@ func FuzzAnyTwoVersions(f *testing.F) {
 		OldBodies(path, before, after)
 		Trapped(path, before, after, lang.NeverEnds)
 		AddsEffects(path, before, after)
+		WithoutOtherRows(path, after, []string{"TestA/a"})
 		OtherExpectations(path, before, after, map[string]bool{"a": true, "fee": true})
 		NewComparisons(path, before, after)
 		Imports(path, after, func(string) bool { return false })

@@ -115,3 +115,19 @@ func FuzzTrim(f *testing.F) {
 		}
 	})
 }
+
+func TestTheOtherRowsOfATestAreCutOut(t *testing.T) {
+	for body, want := range map[string]string{
+		`use([]row{{"one", young}, {"the other", []int{1, 2}}})`:                `use([]row{{"theother",[]int{1,2}}})`,
+		"a := young\nb := a\nuse(map[string]int{\"one\": b, \"the other\": 2})": `use(map[string]int{"theother":2})`,
+		"t.Run(\"one\", young)\nstart()\nt.Run(\"the other\", f)":               `start()t.Run("theother",f)`,
+		`use([]row{{"one"}, {"two"}})`:                                          "",
+	} {
+		const heading = "package a\nfunc TestA(t *testing.T) {\n"
+		cut := shape.WithoutOtherRows("a_test.go", []byte(heading+body+"\n}"), []string{"TestA/the_other"})
+		got := strings.Join(strings.Fields(strings.TrimSuffix(strings.TrimPrefix(string(cut), heading), "}")), "")
+		if got != want {
+			t.Errorf("%s: got %s, want %s", body, got, want)
+		}
+	}
+}

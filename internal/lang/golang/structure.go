@@ -74,6 +74,7 @@ func structure() lang.Structure {
 		Additions:   lang.AdditionRules{IsImport: isImport, Defines: definedName, Effect: variableEffect},
 		Stub:        stub,
 		MendImports: mendImports,
+		OtherRows:   otherRows,
 		Trap:        trap,
 		Coverage:    coverage,
 		Probes:      probes,
