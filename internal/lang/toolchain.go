@@ -173,8 +173,10 @@ type Step struct {
 	// is Optional.
 	Else     []string `json:",omitempty"`
 	Optional bool     `json:",omitempty"`
-	// Partly, if set, installs what it can after all those have failed.
-	Partly string `json:",omitempty"`
+	// Partly, if set, installs what it can after all those have failed. PartlyIf, if set, is a pattern that the first
+	// one's output must match for that.
+	Partly   string `json:",omitempty"`
+	PartlyIf string `json:",omitempty"`
 	// WarmsUp is set if an install only builds ahead of time what the tests would build anyway.
 	WarmsUp bool `json:",omitempty"`
 	// Rebuild makes again, with no network, whatever an install was seen to build in the work tree.

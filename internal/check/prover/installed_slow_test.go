@@ -167,3 +167,20 @@ func TestPackageManagersThatAreParticular(t *testing.T) {
 		})
 	}
 }
+
+func TestADevelopersToolThatTheRegistryLacks(t *testing.T) {
+	const tools = `"is-number": "7.0.0", "left-pad": "99.0.0"`
+	manifest := func(manager, tools string) string {
+		return `{"private": true, ` + manager + `"scripts": {"test": "node --test"}, "devDependencies": {` + tools + `}}`
+	}
+	fix := with(nodeFix(), files{"test/number.test.js": "require('is-number');\n"})
+	for name, manager := range map[string]string{"npm": "", "pnpm": `"packageManager": "pnpm@9.15.0", `} {
+		t.Run(name, func(t *testing.T) {
+			judgeInstalled(t, nodeShop(manifest(manager, tools)), map[string]change{"a fix": proven(fix, "")})
+		})
+	}
+	t.Run("that a change adds", func(t *testing.T) {
+		adding := change{Files: with(fix, files{"package.json": manifest("", tools)}), Verdict: proof.Environment}
+		judgeInstalled(t, nodeShop(manifest("", `"is-number": "7.0.0"`)), map[string]change{"with a fix": adding})
+	})
+}

@@ -127,7 +127,28 @@ func (g manager) steps(dir string, declared []lang.Command, rebuild string) []la
 		// From version 11 it asks the registry about every locked package, which a mirror may not know.
 		install.Else = append(install.Else, "pnpm install --frozen-lockfile --config.trust-lockfile=true")
 	}
+	if !strings.Contains(g.pkg, "cli-dist") { // from version 2, Yarn insists on optional packages too
+		install.Partly, install.PartlyIf = g.withOptionalTools(lenient), unavailable
+	}
 	return append([]lang.Step{install}, further...)
+}
+
+// unavailable matches what the managers say of a package that a registry lacks, or of a repository out of reach.
+const unavailable = `404|No matching version|Couldn't find (any versions|package)|ls-remote|codeload\.github\.com`
+
+// withOptionalTools is an install that goes on without a development dependency which cannot be had. It edits the
+// manifests, which only the set-up sees.
+func (g manager) withOptionalTools(install string) string {
+	const makeOptional = `for (const file of require("fs").readFileSync(0, "utf8").split("\0")) try {
+	const { devDependencies, ...rest } = require("./" + file);
+	rest.optionalDependencies = { ...devDependencies, ...rest.optionalDependencies };
+	if (devDependencies) require("fs").writeFileSync(file, JSON.stringify(rest));
+} catch {}`
+	if g.name == "pnpm" {
+		install += " --config.trust-lockfile=true"
+	}
+	return ": with optional development dependencies; git ls-files -z package.json '*/package.json' | node -e " +
+		lang.Quote(makeOptional) + " && " + install + " --ignore-scripts"
 }
 
 func isManager(word string) bool {

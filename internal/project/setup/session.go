@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -210,28 +211,37 @@ func (s *session) run(ctx context.Context, step lang.Step, announce func(line st
 			first = &sandbox.SetupError{Command: lang.FromRoot(step.Dir, line), Output: said}
 		}
 	}
-	if !step.Optional && step.Partly == "" {
-		return first
-	}
 	return s.goOnWithout(ctx, step, first, announce)
 }
 
-// goOnWithout records an install that has failed, and installs what it can in its place.
+// goOnWithout installs what it can in place of an install that has failed. It gives that failure if the set-up cannot
+// do without the rest.
 func (s *session) goOnWithout(
 	ctx context.Context, step lang.Step, failed *sandbox.SetupError, announce func(line string),
 ) error {
+	installedSome := false
+	if step.Partly != "" && regexp.MustCompile(step.PartlyIf).MatchString(failed.Output) {
+		announce(step.Partly)
+		var err error
+		_, installedSome, err = s.shell(ctx, step.Dir, step.Partly, s.network)
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case installedSome:
+		const partly = "`%s` failed, so only those of its packages were installed that could be. %s"
+		s.note(partly, text.Line(failed.Command, 200), lang.FirstError(failed.Output))
+		s.deps.Partial = true
+	case step.Optional:
+		s.noteFailure(failed)
+	default:
+		return failed
+	}
 	if !step.WarmsUp {
 		s.deps.Failures = append(s.deps.Failures, *failed)
 	}
-	if step.Partly == "" {
-		s.noteFailure(failed)
-		return nil
-	}
-	const partly = "`%s` failed, so its packages were installed one by one, as far as they could be. %s"
-	s.note(partly, text.Line(failed.Command, 200), lang.FirstError(failed.Output))
-	announce(step.Partly)
-	_, _, err := s.shell(ctx, step.Dir, step.Partly, s.network)
-	return err
+	return nil
 }
 
 // shell runs a line with the network that a proxy allows.

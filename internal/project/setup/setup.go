@@ -76,7 +76,7 @@ type record struct {
 	// Env and Path lead to the toolchains that it installed.
 	Env  []string `json:"env"`
 	Path []string `json:"path"`
-	// Partial is set if one of several projects could not be installed.
+	// Partial is set if one of several projects, or some of its packages, could not be installed.
 	Partial bool     `json:"partial"`
 	Notes   []string `json:"notes"`
 	// Failures are the installs without which it went on, and Replaced those for which it took a lesser one.
