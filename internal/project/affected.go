@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 )
 
 // Affected gives the folders of the workspace members that changed files can affect: those that hold one, and those
@@ -70,4 +71,24 @@ func Narrow(suite lang.Suite, affected map[string]bool) (lang.Suite, bool) {
 		suite.Else = &other
 	}
 	return suite, len(only) > 0
+}
+
+// Focus limits a suite to the members that hold some files of tests, if its runner would build the others too. Tests of
+// any member may read a file that is no code.
+func Focus(suite lang.Suite, files []string) lang.Suite {
+	isData := func(file string) bool { return !IsCode(file) }
+	if known.ToolchainOf(suite.Runner).WarmUp == nil || slices.ContainsFunc(files, isData) {
+		return suite
+	}
+	holding := map[string]bool{}
+	for _, file := range files {
+		for _, dir := range holders(lang.Part{Dir: suite.Dir, Packages: suite.Packages}, file, TestCode) {
+			holding[dir] = true
+		}
+	}
+	focused, hasAny := Narrow(suite, holding)
+	if !hasAny {
+		return suite
+	}
+	return focused
 }

@@ -55,6 +55,7 @@ func (p Prover) Backport(ctx context.Context, repro proof.Repro) (*Backporter, e
 	if err != nil {
 		return nil, err
 	}
+	l.focusOn(repro.Files)
 	areFiles := !slices.ContainsFunc(repro.Tests, func(test string) bool { return !slices.Contains(repro.Files, test) })
 	return &Backporter{
 		lab:            l,
@@ -169,6 +170,7 @@ func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
+	made.focusOn(b.repro.Files)
 	alike := slices.DeleteFunc(slices.Concat(made.suites, made.reserves), func(suite lang.Suite) bool {
 		return !slices.ContainsFunc(b.today.plan.suites, func(today lang.Suite) bool { return today.Step().Same(suite.Step()) })
 	})

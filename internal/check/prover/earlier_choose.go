@@ -72,6 +72,7 @@ func (p Prover) chooseTests(ctx context.Context, repro proof.Repro) (choice, err
 		return choice{}, err
 	}
 	defer l.close()
+	l.focusOn(repro.Files)
 	c := chooser{lab: l, prover: p, repro: repro, changed: changed}
 	c.ran, err = c.runChanged(ctx)
 	if err != nil {

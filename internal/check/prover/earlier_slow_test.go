@@ -558,3 +558,22 @@ func TestTwice(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestOnlyTheCrateOfTheTestIsBuilt(t *testing.T) {
+	crate := func(name string) string {
+		return "[package]\nname = '" + name + "'\nversion = '0.1.0'\nedition = '2021'\n"
+	}
+	const source = "pub fn twice(n: i32) -> i32 { n * 2 }\n"
+	at, _, found := traced(t, []files{
+		{
+			"Cargo.toml": "[workspace]\nmembers = ['calc', 'app']\nresolver = '2'\n", "calc/Cargo.toml": crate("calc"),
+			"app/Cargo.toml":  crate("app") + "[dependencies]\ncalc = {path = '../calc'}\n",
+			"calc/src/lib.rs": source, "app/src/lib.rs": "compile_error!(\"it was built\");\n",
+		},
+		{"calc/src/lib.rs": swap(source, "*", "+")},
+		{"README.md": "Shop\n"},
+	}, files{"calc/tests/twice.rs": "#[test]\nfn five() { assert_eq!(calc::twice(5), 10) }\n"})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

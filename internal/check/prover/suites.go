@@ -36,6 +36,15 @@ type plan struct {
 	ranFiles, ranTests map[int]map[string]bool
 }
 
+// focusOn has the suites build only the packages that hold some files of tests.
+func (p *plan) focusOn(files []string) {
+	for _, list := range [][]lang.Suite{p.suites, p.reserves} {
+		for i, suite := range list {
+			list[i] = project.Focus(suite, files)
+		}
+	}
+}
+
 // makePlan takes the base's way of testing first, so that a change cannot talk its way out of it.
 func (p Prover) makePlan(ctx context.Context, c *change) (plan, error) {
 	made := plan{

@@ -87,20 +87,24 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 	written := tree.Text(dir, "Cargo.toml")
 	if strings.Contains(written, "dependencies") || len(packages) > 0 || tree.Has(dir, "rust-toolchain") ||
 		tree.Has(dir, "rust-toolchain.toml") {
-		first := part.Suites[0]
-		first.Tail, first.Env = nil, append(slices.Clone(first.Env), `CARGO_TARGET_DIR="`+builtDependencies+`"`)
 		fetch := lang.Step{Dir: dir, Line: "cargo fetch", Source: lang.Default}
 		lesser := withoutGitDependencies(tree, dir, packages)
 		if lesser != "" {
 			fetch.Else = []string{lesser}
 		}
-		part.Install = []lang.Step{
-			fetch,
-			// If it fails, the tests' own build tells what is wrong.
-			{Dir: first.Dir, Line: first.Line() + " --no-run || true", Source: first.Source, WarmsUp: true},
-		}
+		part.Install = []lang.Step{fetch, warmUp(part.Suites[0])}
 	}
 	return part
+}
+
+// warmUp never fails, since the tests' own build tells what is wrong.
+func warmUp(suite lang.Suite) lang.Step {
+	if len(suite.Only) > 0 {
+		suite.Targets = selected(suite)
+	}
+	suite.Tail = nil
+	suite.Env = append(slices.Clone(suite.Env), `CARGO_TARGET_DIR="`+builtDependencies+`"`)
+	return lang.Step{Dir: suite.Dir, Line: suite.Line() + " --no-run || true", Source: suite.Source, WarmsUp: true}
 }
 
 // defaultSuite tests every member of a workspace. Where that names its default members, the others are tested last.

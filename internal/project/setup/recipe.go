@@ -48,13 +48,27 @@ func readRecipe(tree *gitops.Tree, settings config.Repository, focus []string) (
 				Dir:     part.Dir,
 				Needs:   part.Needs,
 				Prepare: part.Prepare,
-				Install: part.Install,
+				Install: focusedInstall(part, focus),
 				Env:     part.Env,
 				Path:    part.Path,
 			},
 		)
 	}
 	return r, nil
+}
+
+// focusedInstall builds ahead only the packages that hold some files.
+func focusedInstall(part lang.Part, files []string) []lang.Step {
+	steps := slices.Clone(part.Install)
+	at := slices.IndexFunc(steps, func(step lang.Step) bool { return step.WarmsUp })
+	if at < 0 || len(part.Suites) == 0 {
+		return steps
+	}
+	suite := project.Focus(part.Suites[0], files)
+	if len(suite.Only) > 0 {
+		steps[at] = known.ToolchainOf(suite.Runner).WarmUp(suite)
+	}
+	return steps
 }
 
 // isApart reports whether a part neither holds one of some files of code nor is in their language.

@@ -51,7 +51,7 @@ type Installer struct {
 	Caches string
 	Access Access
 	// Focus, if set before the first use, lists the only tests that will run. Projects in other folders and other
-	// languages are then not installed.
+	// languages are then not installed, and other packages are not built ahead.
 	Focus []string
 	// Progress, if set, is told each command that starts.
 	Progress func(doing string)

@@ -118,7 +118,7 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 			"or give a failing command with --command")
 	}
 	// Data may be read by tests in any language.
-	if !slices.ContainsFunc(repro.Files, func(file string) bool { return project.Classify(file) != project.TestCode }) {
+	if !slices.ContainsFunc(repro.Files, func(file string) bool { return !project.IsCode(file) }) {
 		b.repo.Installer.Focus = repro.Files
 	}
 	return repro, nil
