@@ -283,6 +283,6 @@ func TestAFailureThatComesFromTheSetUpIsBlamedOnNoCommit(t *testing.T) {
 
 	commitOn(t, clone, "", files{"calc.py": strings.Replace(needsInstall, "+", "*", 1)})
 	_, said, code = w.Run(clone, bare, "bisect", "--head", "HEAD^", "--tests-from", "HEAD")
-	holds(t, said, "fails with the source of HEAD too")
+	holds(t, said, "fails with the source of HEAD too", "`pip install -e .` failed")
 	same(t, "the exit code", code, 2)
 }

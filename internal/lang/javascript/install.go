@@ -144,11 +144,12 @@ func (g manager) withOptionalTools(install string) string {
 	rest.optionalDependencies = { ...devDependencies, ...rest.optionalDependencies };
 	if (devDependencies) require("fs").writeFileSync(file, JSON.stringify(rest));
 } catch {}`
-	if g.name == "pnpm" {
-		install += " --config.trust-lockfile=true"
+	install += " --ignore-scripts"
+	if g.name == "pnpm" { // from version 10, it insists on an optional package that the lockfile lists
+		install = "{ " + install + " || " + install + " --no-lockfile --no-strict-peer-dependencies; }"
 	}
 	return ": with optional development dependencies; git ls-files -z package.json '*/package.json' | node -e " +
-		lang.Quote(makeOptional) + " && " + install + " --ignore-scripts"
+		lang.Quote(makeOptional) + " && " + install
 }
 
 func isManager(word string) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/huginn-bot/huginn/gitops"
@@ -55,7 +56,19 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 	}
 	found, err := b.traceWithAnyPackages(ctx, repro)
 	found.Summary = found.summarize()
+	if err != nil && !errors.Is(err, bisect.ErrPasses) {
+		err = b.withSetupNotes(ctx, err, repro.Base)
+	}
 	return found, err
+}
+
+// withSetupNotes adds what the set-up went without, which is often why a test cannot be used.
+func (b *bisector) withSetupNotes(ctx context.Context, failure error, commit string) error {
+	notes, err := b.repo.Installer.Notes(ctx, commit)
+	if err != nil || len(notes) == 0 {
+		return failure
+	}
+	return fmt.Errorf("%w\n%s", failure, strings.Join(notes, "\n"))
 }
 
 type bisector struct {
