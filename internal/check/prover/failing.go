@@ -82,7 +82,7 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 	usual.reserves = slices.Clone(l.reserves)
 	var first results
 	for {
-		ran, err := l.run(ctx, what, v, request)
+		ran, err := l.runPastBuild(ctx, what, v, request)
 		if err != nil || reaches(ran, request) {
 			return ran, err
 		}
@@ -94,6 +94,17 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 			return first, nil
 		}
 	}
+}
+
+// runPastBuild runs a request again if its time ran out before any test. A first build can take that long, and what it
+// has built is kept.
+func (l *lab) runPastBuild(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	ran, err := l.run(ctx, what, v, request)
+	_, timedOut := ran.problem(lang.TimedOut)
+	if err != nil || !timedOut || len(ran.cases()) > 0 {
+		return ran, err
+	}
+	return l.run(ctx, what, v, request)
 }
 
 // reaches reports whether a run got to a request's tests, or failed to for want of a name.

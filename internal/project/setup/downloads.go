@@ -19,10 +19,11 @@ type history struct {
 	latest string
 }
 
-// lendDownloads starts a set-up's folder with the packages that the latest has. A folder that cannot be linked whole,
-// as on another disk, is left for the install to fill.
+// lendDownloads starts a set-up's folder with the packages and the tools that the latest has. A folder that cannot be
+// linked whole, as on another disk, is left for the install to fill.
 func (h *history) lendDownloads(ctx context.Context, dir string) error {
-	for _, folder := range known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Downloads }) {
+	packages := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Downloads })
+	for _, folder := range append(packages, toolsDir) {
 		folder = path.Join("deps", folder)
 		if h.latest == "" || !isPlainFolder(h.latest, folder) {
 			continue

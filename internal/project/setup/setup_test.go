@@ -164,8 +164,14 @@ func TestAToolchainThatTheMachineLacksIsInstalled(t *testing.T) {
 	if p.shell(p.run(), p.main, major) == wanted {
 		wanted = "24"
 	}
-	p.main = p.Add(p.main, files{".nvmrc": "v" + wanted + "\r\n"})
+	earlier := p.Add(p.main, files{".nvmrc": "v" + wanted + "\r\n"})
+	p.main = p.Add(earlier, files{"package.json": `{"dependencies": {"greet": "1"}}`})
 	same(t, "the version", p.shell(p.run(), p.main, major), wanted)
+
+	// An earlier commit shares the very file, if the sandbox shows it at the same path.
+	const identity = `echo "$HUGINN_DEPS" $(stat -c %i "$(command -v node)")`
+	today, then := strings.Fields(p.shell(p.run(), p.main, identity)), strings.Fields(p.shell(p.run(), earlier, identity))
+	same(t, "the file is shared", today[1] == then[1], today[0] == then[0])
 
 	p.main = p.Add(p.main, files{".nvmrc": "2"})
 	notes, err := p.run().Notes(t.Context(), p.main)

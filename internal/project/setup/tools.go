@@ -18,6 +18,9 @@ import (
 // toolManager installs the toolchains that the machine lacks.
 const toolManager = "micromamba"
 
+// toolsDir is where, among the dependencies, it puts them.
+const toolsDir = "tools"
+
 // channel is the only one that it uses.
 const channel = "conda-forge"
 
@@ -57,7 +60,7 @@ func (s *session) provideTools(ctx context.Context) error {
 
 // folderOf is where a tool is installed, as shell text.
 func folderOf(tool lang.Tool) string {
-	return "$HUGINN_DEPS/tools/" + cmp.Or(tool.Beside, tool.Package)
+	return "$HUGINN_DEPS/" + toolsDir + "/" + cmp.Or(tool.Beside, tool.Package)
 }
 
 func (s *session) provide(ctx context.Context, tool lang.Tool, needs []lang.Need) error {
@@ -98,25 +101,27 @@ func (s *session) version(ctx context.Context, tool lang.Tool) (*semver.Version,
 	return version, nil
 }
 
+// installLine leaves alone a tool that an earlier set-up has lent, if it is the same and was installed for this path.
+func installLine(tool lang.Tool, spec string) string {
+	const script = `prefix="%s"; wanted="$prefix "%s
+[ "$(cat "$prefix/installed-as" 2>/dev/null)" != "$wanted" ] || exit 0
+rm -rf "$prefix"
+%s --root-prefix "$TMPDIR/mamba" ${SSL_CERT_FILE:+--ssl-verify "$SSL_CERT_FILE"} --prefix "$prefix" %s &&
+printf %%s "$wanted" >"$prefix/installed-as"`
+	words := []string{toolManager, "create", "--yes", "--quiet", "--no-rc", "--always-copy"}
+	words = append(words, "--override-channels", "--channel", channel)
+	if tool.Alone {
+		words = append(words, "--no-deps")
+	}
+	packages := lang.Quote(append([]string{spec}, tool.With...)...)
+	return fmt.Sprintf(script, folderOf(tool), lang.Quote(spec), lang.Quote(words...), packages)
+}
+
 func (s *session) installTool(ctx context.Context, tool lang.Tool, specs []string) (installed bool, err error) {
 	prefix := folderOf(tool)
 	for _, spec := range specs {
-		words := []string{toolManager, "create", "--yes", "--quiet", "--no-rc", "--always-copy"}
-		words = append(words, "--override-channels", "--channel", channel)
-		if tool.Alone {
-			words = append(words, "--no-deps")
-		}
 		s.progress("install " + spec + " from conda-forge")
-		const settings = `--root-prefix "$TMPDIR/mamba" ${SSL_CERT_FILE:+--ssl-verify "$SSL_CERT_FILE"}`
-		line := fmt.Sprintf(
-			`rm -rf "%s"; %s %s --prefix "%s" %s`,
-			prefix,
-			lang.Quote(words...),
-			settings,
-			prefix,
-			lang.Quote(append([]string{spec}, tool.With...)...),
-		)
-		_, installed, err = s.shell(ctx, ".", line, s.network)
+		_, installed, err = s.shell(ctx, ".", installLine(tool, spec), s.network)
 		if err != nil {
 			return false, err
 		} else if !installed {
