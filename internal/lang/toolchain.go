@@ -66,6 +66,8 @@ type Files struct {
 	Manifests, Lockfiles, Settings []string
 	// Checksums are lockfiles that only list hashes, so that lines can be added to them.
 	Checksums []string
+	// Pins are the files from which each build, and not only an install, takes the versions of the dependencies.
+	Pins []string
 	// TypeSettings decide what its type checkers look at.
 	TypeSettings []string
 	// Code holds the extensions of source and tests.

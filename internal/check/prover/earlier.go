@@ -280,7 +280,11 @@ func (b *Backporter) tryForms(ctx context.Context, commit string, ways []way, e 
 }
 
 func (b *Backporter) tryForm(ctx context.Context, commit string, f form, e *environment) (answer, error) {
-	made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: f.tree, Parent: commit, Message: "Under test"})
+	tree, err := b.withPinsOf(ctx, e, commit, f.tree)
+	if err != nil {
+		return answer{}, err
+	}
+	made, err := b.lab.Mirror.Commit(ctx, gitops.Commit{Tree: tree, Parent: commit, Message: "Under test"})
 	if err != nil {
 		return answer{}, err
 	}

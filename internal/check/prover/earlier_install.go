@@ -2,11 +2,36 @@ package prover
 
 import (
 	"context"
+	"path"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/sandbox"
 	"github.com/huginn-bot/huginn/internal/text"
 )
+
+// withPinsOf has a commit's tree ask for the versions that another's environment holds. It could not be built there
+// otherwise, and the dependencies need not be compiled again.
+func (b *Backporter) withPinsOf(ctx context.Context, e *environment, commit, tree string) (string, error) {
+	if b.lab.Setup == nil || b.lab.Setup.Alike(commit, e.commit) {
+		return tree, nil
+	}
+	own, err := b.lab.Mirror.Tree(tree)
+	if err != nil {
+		return "", err
+	}
+	all, err := own.Files()
+	if err != nil {
+		return "", err
+	}
+	patterns := known.Files().Pins
+	pins := slices.DeleteFunc(slices.Clone(all), func(file string) bool {
+		isData := lang.InTests(path.Dir(file)) || lang.Aside(path.Dir(file))
+		return !lang.Match(patterns, file) || isData || b.read(e.commit, file) == nil
+	})
+	return b.lab.Mirror.Graft(ctx, tree, e.commit, pins)
+}
 
 // BrokenInstall describes an install that fails at one commit and not at another, or is empty.
 func (b *Backporter) BrokenInstall(ctx context.Context, commit, other string) (string, error) {

@@ -577,3 +577,24 @@ func TestOnlyTheCrateOfTheTestIsBuilt(t *testing.T) {
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestAGoCommitIsTriedWithTodaysModules(t *testing.T) {
+	const source = "package shop\n\nimport \"github.com/google/uuid\"\n\nfunc Length() int { return len(uuid.Nil) }\n"
+	module := func(version string) string {
+		return "module shop\n\ngo 1.22\n\nrequire github.com/google/uuid " + version + "\n"
+	}
+	const sums = "github.com/google/uuid v1.6.0 h1:NIvaJDMOsjHA8n1jAhLSgzrAzy1Hgr+hNrb57e+94F0=\n" +
+		"github.com/google/uuid v1.6.0/go.mod h1:TIyPZe4MgqvfeYDBFedMoGGpEw/LqOeaOT+nhxU+yHo=\n"
+	t.Parallel()
+	repo, p := newProver(t)
+	sound := repo.Add("", files{"go.mod": module("v1.99.0"), "go.sum": "\n", "shop.go": source}) // that version never was
+	cause := repo.Add(sound, files{"shop.go": swap(source, "Nil)", "Nil) + 1")})
+	today := repo.Add(cause, files{
+		"go.mod": module("v1.6.0"), "go.sum": sums, "new_test.go": goTestFile("", "if Length() != 16 {\n\t\tt.Fail()\n\t}"),
+	})
+	repro := proof.Repro{Base: today, Commit: today, Files: []string{"new_test.go"}, Tests: []string{"TestNew"}}
+	found, err := tracedByName(t, installing(t, p, today), repro)
+	if err != nil || found.Commit == nil || found.Commit.ID != cause {
+		t.Errorf("got %+v and %v", found, err)
+	}
+}

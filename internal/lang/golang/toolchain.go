@@ -36,6 +36,7 @@ func toolchains() []lang.Toolchain {
 			},
 			Lockfiles: []string{"go.sum", "go.work.sum"},
 			Checksums: []string{"go.sum", "go.work.sum"},
+			Pins:      []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
 			Code:      []string{".go"},
 			Tests:     []string{"*_test.go"},
 			TestSetup: []string{"go.env"},

@@ -34,6 +34,7 @@ var Files = sync.OnceValue(func() lang.Files {
 		all.Manifests = append(all.Manifests, own.Manifests...)
 		all.Lockfiles = append(all.Lockfiles, own.Lockfiles...)
 		all.Settings = append(all.Settings, own.Settings...)
+		all.Pins = append(all.Pins, own.Pins...)
 		all.Checksums = append(all.Checksums, own.Checksums...)
 		all.TypeSettings = append(all.TypeSettings, own.TypeSettings...)
 		all.SharedSetup = append(all.SharedSetup, own.SharedSetup...)

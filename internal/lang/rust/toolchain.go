@@ -34,6 +34,7 @@ func toolchains() []lang.Toolchain {
 				"Cargo.toml",
 			},
 			Lockfiles: []string{"Cargo.lock"},
+			Pins:      []string{"Cargo.lock"},
 			Settings:  []string{"rust-toolchain", "rust-toolchain.toml"},
 			Code: []string{
 				".rs",
