@@ -29,9 +29,9 @@ type Toolchain struct {
 	Role func(c Command) Role
 	// Find lists the parts of a tree that use the toolchain. It may be nil.
 	Find func(tree *Tree, declared Declared) []Part
-	// WarmUp is for a toolchain whose runner builds every package of a suite, whichever tests are asked for. It gives
-	// the install that builds them ahead of time. It may be nil.
-	WarmUp func(suite Suite) Step
+	// Focused is for a toolchain that would build every package of a suite, whichever tests are asked for. It fits the
+	// installs to those in the suite's Only. It may be nil.
+	Focused func(installs []Step, suite Suite) []Step
 	// Manager tells how the dependencies of one of its manifests are changed. It may be nil.
 	Manager func(tree *Tree, manifest string) Manager
 	// LockCheck is for a command that refuses a lockfile which is behind its manifest. It gives a line that checks as

@@ -73,11 +73,11 @@ func Narrow(suite lang.Suite, affected map[string]bool) (lang.Suite, bool) {
 	return suite, len(only) > 0
 }
 
-// Focus limits a suite to the members that hold some files of tests, if its runner would build the others too. Tests of
+// Focus limits a suite to the members that hold some files of tests, if its toolchain would build the others too. Tests of
 // any member may read a file that is no code.
 func Focus(suite lang.Suite, files []string) lang.Suite {
 	isData := func(file string) bool { return !IsCode(file) }
-	if known.ToolchainOf(suite.Runner).WarmUp == nil || slices.ContainsFunc(files, isData) {
+	if known.ToolchainOf(suite.Runner).Focused == nil || slices.ContainsFunc(files, isData) {
 		return suite
 	}
 	holding := map[string]bool{}

@@ -59,6 +59,25 @@ func mavenPart(tree *lang.Tree, modules reactor, declared lang.Declared) lang.Pa
 	return newPart(fallback, append(modules.jdkNeeds(tree, declared), need), declared)
 }
 
+// focusedMaven fetches for some modules and those that they use, and for no check. Maven refuses a module whose profile
+// is not active, and all are then taken.
+func focusedMaven(installs []lang.Step, suite lang.Suite) (steps []lang.Step) {
+	var modules []string
+	for _, module := range suite.Only {
+		modules = append(modules, lang.Relative(suite.Dir, module.Dir))
+	}
+	for _, step := range installs {
+		if strings.Contains(step.Line, fetchForTests) && step.Dir == suite.Dir {
+			step.Else = append([]string{step.Line}, step.Else...)
+			step.Line += " " + lang.Quote("-pl", strings.Join(modules, ","), "-am")
+		}
+		if !strings.HasPrefix(step.Line, fetchForCheck) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
 // lastPhase is how far a build has to go for the tests that a phase runs. What follows them is left out.
 func (r reactor) lastPhase(phase string) string {
 	packagesModules := r.mentions(

@@ -23,6 +23,25 @@ func TestMavenModules(t *testing.T) {
 	})
 }
 
+func TestASetUpForSomeTestsLeavesOutTheOtherModules(t *testing.T) {
+	const absent = "<dependency><groupId>shop</groupId><artifactId>absent</artifactId><version>1</version></dependency>"
+	const test = "core/" + testFile
+	shop := newSample(t, files{
+		"pom.xml":      pom("all", "<packaging>pom</packaging><modules><module>core</module><module>app</module></modules>"),
+		"core/pom.xml": pom("core", "<dependencies>"+junit4+"</dependencies>"),
+		"app/pom.xml":  pom("app", "<dependencies>"+absent+"</dependencies>"),
+		test:           junit4Test("@Test public void passes() {}"),
+	})
+	var installs []string
+	shop.installer.Focus = []string{test}
+	shop.installer.Progress = func(line string) { installs = append(installs, line) }
+	expect(t, shop.run(t, nil, lang.Request{Files: []string{test}}), "shop.CartTest.passes in core: passed")
+	last := installs[len(installs)-1]
+	if last != "fetch-for tests mvn test -pl core -am" {
+		t.Errorf("the last install was %s", last)
+	}
+}
+
 func TestGradleModules(t *testing.T) {
 	checkModules(t, files{
 		"settings.gradle":   "include 'core', 'app'",

@@ -64,10 +64,16 @@ func newPart(fallback lang.Suite, needs []lang.Need, declared lang.Declared) lan
 	}
 }
 
+// These start a command so that it only fetches what it needs: see support/bin/fetch-for.
+const (
+	fetchForTests = "fetch-for tests "
+	fetchForCheck = "fetch-for check "
+)
+
 // testFetches go through each suite's command without running a test. The first has to succeed.
 func testFetches(suites []lang.Suite) (steps []lang.Step) {
 	line := func(suite lang.Suite) string {
-		suite.Command = "fetch-for tests " + suite.Command
+		suite.Command = fetchForTests + suite.Command
 		return suite.Line()
 	}
 	for i, suite := range suites {
@@ -84,7 +90,7 @@ func testFetches(suites []lang.Suite) (steps []lang.Step) {
 func checkFetches(suites []lang.Suite) (steps []lang.Step) {
 	for _, check := range suites[0].Checks {
 		if startsMaven.MatchString(check.Line) || startsGradle.MatchString(check.Line) {
-			check.Line = "fetch-for check sh -c " + lang.Quote(check.Line)
+			check.Line = fetchForCheck + "sh -c " + lang.Quote(check.Line)
 			check.Optional = true
 			steps = append(steps, check)
 		}

@@ -58,6 +58,7 @@ func mavenToolchain() lang.Toolchain {
 		Expand:  unwrap("mvn", "mvnw", "mvnd"),
 		Role:    mavenRole,
 		Find:    findMaven,
+		Focused: focusedMaven,
 		Explain: explain,
 		WithCanary: func(file string, content []byte, word string) []byte {
 			return withCanary(file, content, word, "")

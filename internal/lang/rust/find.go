@@ -97,11 +97,19 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 	return part
 }
 
+func focused(installs []lang.Step, suite lang.Suite) []lang.Step {
+	suite.Targets = selected(suite)
+	installs = slices.Clone(installs)
+	for i, step := range installs {
+		if step.WarmsUp {
+			installs[i] = warmUp(suite)
+		}
+	}
+	return installs
+}
+
 // warmUp never fails, since the tests' own build tells what is wrong.
 func warmUp(suite lang.Suite) lang.Step {
-	if len(suite.Only) > 0 {
-		suite.Targets = selected(suite)
-	}
 	suite.Tail = nil
 	suite.Env = append(slices.Clone(suite.Env), `CARGO_TARGET_DIR="`+builtDependencies+`"`)
 	return lang.Step{Dir: suite.Dir, Line: suite.Line() + " --no-run || true", Source: suite.Source, WarmsUp: true}

@@ -89,7 +89,7 @@ func toolchains() []lang.Toolchain {
 				Done:        lang.Counts("test", `^test .* \.\.\. `),
 			},
 		},
-		Expand: expand, Role: role, Find: find, WarmUp: warmUp, Manager: managerOf, LockCheck: lockCheck,
+		Expand: expand, Role: role, Find: find, Focused: focused, Manager: managerOf, LockCheck: lockCheck,
 		Compile: compile, ReleaseChecks: releaseChecks, Failures: failures,
 	}}
 }

@@ -57,18 +57,16 @@ func readRecipe(tree *gitops.Tree, settings config.Repository, focus []string) (
 	return r, nil
 }
 
-// focusedInstall builds ahead only the packages that hold some files.
+// focusedInstall builds only the packages that hold some files, where a toolchain can be told to.
 func focusedInstall(part lang.Part, files []string) []lang.Step {
-	steps := slices.Clone(part.Install)
-	at := slices.IndexFunc(steps, func(step lang.Step) bool { return step.WarmsUp })
-	if at < 0 || len(part.Suites) == 0 {
-		return steps
+	if len(part.Suites) == 0 {
+		return part.Install
 	}
 	suite := project.Focus(part.Suites[0], files)
-	if len(suite.Only) > 0 {
-		steps[at] = known.ToolchainOf(suite.Runner).WarmUp(suite)
+	if len(suite.Only) == 0 {
+		return part.Install
 	}
-	return steps
+	return known.ToolchainOf(suite.Runner).Focused(part.Install, suite)
 }
 
 // isApart reports whether a part neither holds one of some files of code nor is in their language.

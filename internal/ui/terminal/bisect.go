@@ -130,11 +130,24 @@ func (b *bisector) placeTest(ctx context.Context) (repro proof.Repro, err error)
 		return repro, errors.New("no test has changed; write one that fails, name one as its runner does, " +
 			"or give a failing command with --command")
 	}
-	// Data may be read by tests in any language.
-	if !slices.ContainsFunc(repro.Files, func(file string) bool { return !project.IsCode(file) }) {
-		b.repo.Installer.Focus = repro.Files
+	return repro, b.focusInstalls(ctx, repro)
+}
+
+// focusInstalls spares the set-up the projects and packages that hold none of the tests.
+func (b *bisector) focusInstalls(ctx context.Context, repro proof.Repro) error {
+	files := repro.Files
+	if len(repro.Tests) > 0 {
+		named, err := b.repo.Prover().FindTests(ctx, repro)
+		if err != nil {
+			return err
+		}
+		files = named.Files
 	}
-	return repro, nil
+	// Data may be read by tests in any language.
+	if !slices.ContainsFunc(files, func(file string) bool { return !project.IsCode(file) }) {
+		b.repo.Installer.Focus = files
+	}
+	return nil
 }
 
 // placeCommand also carries back every new file, since nothing tells which of them a command needs.
