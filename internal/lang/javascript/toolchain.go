@@ -98,6 +98,7 @@ func toolchains() []lang.Toolchain {
 					"npm_config_offline=false", "npm_config_audit=false", "npm_config_fund=false",
 					// A project may ask for another version of npm than the one that comes with Node.js.
 					"npm_config_engine_strict=false",
+					"PNPM_HOME=$XDG_CACHE_HOME/pnpm", "YARN_GLOBAL_FOLDER=$XDG_CACHE_HOME/yarn-global",
 				},
 				Dated: lang.TimeVariable("npm_config_before"),
 				Path:  []string{"$PWD/node_modules/.bin", "$HUGINN_ROOT/node_modules/.bin"},

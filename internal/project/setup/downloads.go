@@ -10,6 +10,7 @@ import (
 	"github.com/huginn-bot/huginn/gitops"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/known"
+	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
 // history passes downloads on among the set-ups of the default branch's commits, since neighbours differ in few
@@ -37,6 +38,15 @@ func (h *history) lendDownloads(ctx context.Context, dir string) error {
 		}
 	}
 	return nil
+}
+
+// setupCache is where a set-up's package managers keep what they fetch. The set-ups of a search have one for the run,
+// which only the default branch's commits write to. A dated one does not, since it may build against old packages.
+func (i *Installer) setupCache(ctx context.Context, commit string) sandbox.Store {
+	if i.Focus == nil && !i.isEarlier(ctx, commit) {
+		return i.options(installed{}).Cache
+	}
+	return sandbox.Store{Dir: filepath.Join(i.Private, "downloads"), Write: i.Shares(ctx, commit) && i.date.IsZero()}
 }
 
 // linkTree repeats a folder with hard links to its files. It follows no symbolic link.

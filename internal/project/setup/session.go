@@ -31,6 +31,7 @@ type session struct {
 	network   *proxy.Proxy
 	workspace *gitops.Workspace
 	box       *sandbox.Box
+	cache     sandbox.Store
 	// trust holds the variables with which commands trust the proxy's certificate.
 	trust []string
 
@@ -63,6 +64,7 @@ func (i *Installer) begin(ctx context.Context, deps *installed, commit string, r
 		commit:    commit,
 		network:   network,
 		workspace: workspace,
+		cache:     i.setupCache(ctx, commit),
 		prepared:  map[[2]string]bool{},
 	}
 	err = s.reopen()
@@ -112,6 +114,7 @@ func (i *Installer) install(ctx context.Context, deps *installed, commit string,
 func (s *session) reopen() (err error) {
 	options := s.options(*s.deps)
 	options.Deps.Write = true
+	options.Cache = s.cache
 	s.box, err = s.sandbox.Open(s.workspace, options)
 	return err
 }

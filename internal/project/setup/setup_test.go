@@ -57,6 +57,25 @@ func TestOnlyEarlierCommitsStartWithEachOthersDownloads(t *testing.T) {
 	same(t, "today", p.shell(p.run(), p.main, list), "greet@v1.1.0")
 }
 
+func TestTheSetUpsOfASearchShareACacheThatNoChangeWritesTo(t *testing.T) {
+	t.Parallel()
+	install := func(word string) files {
+		return files{"install.sh": "touch $XDG_CACHE_HOME/" + word + "; echo $(ls $XDG_CACHE_HOME) > $HUGINN_DEPS/seen"}
+	}
+	p := newProject(t, install("first"))
+	first := p.main
+	second := p.Add(first, install("second"))
+	p.main = p.Add(second, install("today"))
+	run := p.run()
+	run.Repository.Setup = []string{"sh install.sh"}
+	run.Focus = []string{"test.sh"}
+	const look = "cat $HUGINN_DEPS/seen"
+	same(t, "an earlier commit", p.shell(run, second, look), "second today")
+	p.shell(run, p.Add(p.main, install("poison")), look)
+	same(t, "the next", p.shell(run, first, look), "first second today")
+	same(t, "the repository's cache", p.shell(run, p.main, "echo in $(ls $XDG_CACHE_HOME)"), "in")
+}
+
 func TestNoChangeCanPoisonAnotherRun(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"install.sh": ". ./word.sh; echo $WORD | tee $HUGINN_DEPS/word > built", "word.sh": "WORD=reviewed"})
