@@ -95,3 +95,17 @@ func TestAPartOfAPythonPackageIsNoProject(t *testing.T) {
 		t.Errorf("got %+v and %q", part.Suites, part.Env)
 	}
 }
+
+func TestAPythonToolOfTheRepositoryIsOnlyInstalledIfItHasTests(t *testing.T) {
+	const manifest = "[project]\nname = 'ship'\ndependencies = ['flask']\n"
+	for folder, want := range map[string][2]bool{"scripts/ship": {false, true}, "libs/ship": {true, true}} {
+		untested := with(python, folder+"/pyproject.toml", manifest, folder+"/ship.py", "")
+		for i, tree := range []map[string]string{untested, with(untested, folder+"/test_ship.py", "")} {
+			steps := read(t, tree, config.Repository{}).Parts[0].Install
+			got := slices.ContainsFunc(steps, func(step lang.Step) bool { return step.Dir == folder })
+			if got != want[i] {
+				t.Errorf("%s, tree %d: got %+v", folder, i, steps)
+			}
+		}
+	}
+}

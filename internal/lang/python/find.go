@@ -98,8 +98,11 @@ type pythonProject struct {
 	tested bool
 }
 
-// findProjects lists the root, if it is a project or has tests, and each folder below it that is a project with tests
-// or a package.
+// toolFolder matches where a repository keeps its own tools. Their packages would change what the tests run with.
+var toolFolder = regexp.MustCompile(`(^|/)_?(scripts?|tools?|tooling|devtools|hack|ci|infra|deploy)(/|$)`)
+
+// findProjects lists the root, if it is a project or has tests, and each folder below it that is a project with tests,
+// or a package and no tool.
 func findProjects(tree *lang.Tree) (projects []pythonProject) {
 	owners, tested := map[string]bool{}, map[string]bool{}
 	for _, file := range tree.Own {
@@ -118,7 +121,8 @@ func findProjects(tree *lang.Tree) (projects []pythonProject) {
 	for _, dir := range slices.Compact(append([]string{"."}, tree.Dirs(markers...)...)) {
 		isProject := tree.Has(dir, "pyproject.toml") || tree.Has(dir, "setup.py")
 		atRoot := dir == "." && (owners[dir] || len(owners) > 0 && isProject)
-		if tested[dir] || atRoot || owners[dir] && isProject {
+		isLibrary := owners[dir] && isProject && !toolFolder.MatchString(dir)
+		if tested[dir] || atRoot || isLibrary {
 			projects = append(projects, pythonProject{dir, tested[dir]})
 		}
 	}
