@@ -134,6 +134,8 @@ type Naming struct {
 	Qualifiers []string
 	// Rows start what tells one row or sub-test of a test function from the next.
 	Rows []string
+	// RowModules is set if a macro may turn a test function into a module, with a test for each row.
+	RowModules bool
 	// Also reports whether a name selects a case in some further way. It may be nil.
 	Also func(c Case, name string) bool
 	// StandsIn is set if a case is a whole command, within which any test may have run.
@@ -190,4 +192,12 @@ func (c Case) Title() string {
 		}
 	}
 	return title
+}
+
+// Titles are the names that the case's function may have in the source.
+func (c Case) Titles() []string {
+	if !c.Naming.RowModules {
+		return []string{c.Title()}
+	}
+	return append(strings.Split(c.Name, c.Naming.Below[0]), c.Title())
 }

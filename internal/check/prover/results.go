@@ -199,7 +199,7 @@ func (c cases) among(others cases) cases {
 // titled keeps the cases whose function is one of these.
 func (c cases) titled(functions map[function]bool) cases {
 	return c.where(func(one lang.Case) bool {
-		return functions[function{one.File, one.Title()}] || one.File == "" && functions[function{name: one.Title()}]
+		return slices.ContainsFunc(one.Titles(), func(title string) bool { return functions[function{one.File, title}] })
 	})
 }
 

@@ -25,7 +25,8 @@ var (
 	)
 	goSyntax      = regexp.MustCompile(`syntax error|expected .*, found|missing ',' `)
 	goEnvironment = regexp.MustCompile(
-		`GOPROXY=off|missing go\.sum|go\.mod requires|updates to go\.mod|provides package|C compiler|inconsistent vendoring`,
+		`GOPROXY=off|missing go\.sum|go\.mod requires|updates to go\.mod|provides package|C compiler|inconsistent vendoring|` +
+			`read-only file system`,
 	)
 )
 

@@ -17,7 +17,7 @@ import (
 )
 
 var naming = lang.Naming{
-	Example: "module::tests::name", Below: []string{"::"}, Qualifiers: []string{"::", " - "},
+	Example: "module::tests::name", Below: []string{"::"}, Qualifiers: []string{"::", " - "}, RowModules: true,
 	Also: func(c lang.Case, name string) bool { return strings.HasSuffix(c.Name, "::"+name) },
 }
 
