@@ -286,3 +286,27 @@ func TestAFailureThatComesFromTheSetUpIsBlamedOnNoCommit(t *testing.T) {
 	holds(t, said, "fails with the source of HEAD too", "`pip install -e .` failed")
 	same(t, "the exit code", code, 2)
 }
+
+func TestAMemberWithNoRunnerOfItsOwnIsTestedWithTheRootsSettings(t *testing.T) {
+	t.Parallel()
+	for name, scripts := range map[string]string{"no script": `{}`, "a driver": `{"test": "node driver.js"}`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := Start(t, Sample(nil), Honest(nil), nil)
+			clone := t.TempDir()
+			git(t, clone, "init", "--quiet")
+			Must(t, os.MkdirAll(filepath.Join(clone, "calc", "test"), 0o755))
+			commitOn(t, clone, "", files{
+				"package.json":  `{"workspaces": ["calc"], "scripts": {"test": "mocha"}, "devDependencies": {"mocha": "10.8.2"}}`,
+				".mocharc.json": `{"spec": "*/test/*.js", "require": "./globals.js"}`, "globals.js": "global.assert = require('assert')\n",
+				"calc/package.json": `{"name": "calc", "scripts": ` + scripts + `}`, "calc/driver.js": "process.exit(1)\n",
+				"calc/two.js": "module.exports = 2\n", "calc/test/old.js": "it('loads', () => {})\n",
+			})
+			cause := commitOn(t, clone, "", files{"calc/two.js": "module.exports = 3\n"})
+			const test = "const { equal } = assert\nit('two', () => equal(require('../two'), 2))\n"
+			Must(t, os.WriteFile(filepath.Join(clone, "calc", "test", "two.js"), []byte(test), 0o644))
+			printed, said, _ := w.Run(clone, bare, "bisect")
+			holds(t, printed+said, "followed calc/test/two.js > two", "introduced by "+cause[:7])
+		})
+	}
+}

@@ -303,7 +303,14 @@ func (p *plan) runnersOf(file string) []int {
 		return []int{best}
 	}
 	return p.where(func(i int) bool {
-		return p.suites[i].Dir == p.suites[innermost].Dir && project.Covers(p.suites[i], file)
+		return p.suites[i].Dir == p.suites[innermost].Dir && project.Covers(p.suites[i], file) && !p.isRepeat(i)
+	})
+}
+
+// isRepeat reports whether an earlier suite runs just the same, as the fallbacks of several members may.
+func (p *plan) isRepeat(i int) bool {
+	return slices.ContainsFunc(p.suites[:i], func(earlier lang.Suite) bool {
+		return earlier.Step().Same(p.suites[i].Step())
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/lang/generic"
 )
 
 func packagesOf(members []manifest) (packages []lang.Package) {
@@ -37,6 +38,7 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 			rootRunsAll = true
 		}
 	}
+	rootSuites := slices.Clone(part.Suites)
 	var untested []manifest
 	for i, m := range members {
 		if lang.Aside(m.dir) && len(f.tests[m.dir]) == 0 {
@@ -53,12 +55,31 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 			for one := &suite; one != nil; one = one.Else {
 				one.Build = slices.Concat(needed, one.Build)
 			}
-			part.Suites = append(part.Suites, suite)
+			part.Suites = append(part.Suites, afterRoot(suite, rootSuites))
 		}
 	}
 	for _, m := range untested {
 		f.checkWithWhatItUses(part, m, builds.uses[m.dir])
 	}
+}
+
+// afterRoot prefers the root's call of a runner to a guess at the member's, which would lack the root's settings.
+func afterRoot(suite lang.Suite, rootSuites []lang.Suite) lang.Suite {
+	guess := &suite
+	if suite.Runner == generic.Exit && suite.Else != nil {
+		guess = suite.Else
+	}
+	at := slices.IndexFunc(rootSuites, func(root lang.Suite) bool {
+		return root.Runner == guess.Runner && root.Source != lang.Default && !root.Reserve && len(root.Targets) == 0
+	})
+	switch {
+	case at < 0 || guess.Source != lang.Default:
+	case guess == suite.Else:
+		suite.Else = new(rootSuites[at])
+	default:
+		suite.Reserve = true
+	}
+	return suite
 }
 
 // checkWithWhatItUses gives the checks of a member that has no tests to the suites of the members that it uses.
