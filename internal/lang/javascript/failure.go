@@ -38,7 +38,8 @@ var failures = lang.FailureRules{
 		`(?m)^(?:.*\]: )?\s*(?P<actual>\S.*?) (?:!==|==) (?P<expected>.+)$`,
 		`(?m)^\s*\+ (?P<actual>[^a].*)\n\s*- (?P<expected>.+)`,
 	},
-	Noise: `(?m)^.*(node_modules/|\bnode:[\w/]+:\d|\(<anonymous>\)|\(index \d+\)).*$|^\s*(---|\.\.\.|not ok \d.*)$|` +
+	Noise: `(?m)^.*(node_modules/.*:\d|\bnode:[\w/]+:\d|\(<anonymous>\)|\(index \d+\)).*$|` +
+		`^\s*(---|\.\.\.|not ok \d.*|(- |file: |url: )?\S*node_modules/\S*)$|` +
 		`^\s*(duration_ms|type|location|failureType|code|name|operator|stack|generatedMessage): .*$|^\s*error: \|-$`,
 }
 
