@@ -62,22 +62,25 @@ func Narrow(suite lang.Suite, affected map[string]bool) (lang.Suite, bool) {
 		slices.Clone(suite.Packages),
 		func(member lang.Package) bool { return !affected[member.Dir] },
 	)
-	if len(only) == len(suite.Packages) {
-		return suite, true
-	}
-	suite.Only = only
 	if suite.Else != nil {
 		other, _ := Narrow(*suite.Else, affected)
 		suite.Else = &other
 	}
+	if len(only) == len(suite.Packages) {
+		return suite, true
+	}
+	suite.Only = only
 	return suite, len(only) > 0
 }
 
 // Focus limits a suite to the members that hold some files of tests, if its toolchain would build the others too. Tests of
 // any member may read a file that is no code.
 func Focus(suite lang.Suite, files []string) lang.Suite {
+	if suite.Else != nil {
+		suite.Else = new(Focus(*suite.Else, files))
+	}
 	isData := func(file string) bool { return !IsCode(file) }
-	if known.ToolchainOf(suite.Runner).Focused == nil || slices.ContainsFunc(files, isData) {
+	if known.ToolchainOf(suite.Runner).Focused == nil || len(suite.Packages) == 0 || slices.ContainsFunc(files, isData) {
 		return suite
 	}
 	holding := map[string]bool{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/huginn-bot/huginn/internal/config"
 	"github.com/huginn-bot/huginn/internal/lang"
+	"github.com/huginn-bot/huginn/internal/project"
 )
 
 func TestExactVersionsGetAPythonThatCITested(t *testing.T) {
@@ -106,6 +107,31 @@ func TestAPythonToolOfTheRepositoryIsOnlyInstalledIfItHasTests(t *testing.T) {
 			if got != want[i] {
 				t.Errorf("%s, tree %d: got %+v", folder, i, steps)
 			}
+		}
+	}
+}
+
+var crates = files{
+	"Cargo.toml": "[workspace]\nmembers = ['a', 'b']\n", "a/Cargo.toml": "[package]\nname = 'a'\n", "a/src/lib.rs": "",
+	"b/Cargo.toml": "[package]\nname = 'b'\n", "b/src/lib.rs": "",
+}
+
+func TestACommandWhoseArgumentOnlyCIKnowsIsNotTaken(t *testing.T) {
+	const workflow = "on: push\njobs:\n  test:\n    strategy:\n      matrix:\n        crate: ${{ fromJSON(needs.list.outputs.all) }}\n" +
+		"    env:\n      CRATE: ${{ matrix.crate }}\n    steps:\n      - run: cargo test --package \"$CRATE\"\n"
+	got := commands(read(t, with(crates, ci, workflow), config.Repository{}))
+	if strings.Contains(got, "--package") || !strings.Contains(got, "cargo test --workspace") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTheFallbackOfACommandForOneMemberIsNarrowedToo(t *testing.T) {
+	const workflow = "on: push\njobs:\n  test:\n    steps:\n      - run: cargo test --package a --all-features\n"
+	suite := read(t, with(crates, ci, workflow), config.Repository{}).Suites[0]
+	narrowed, _ := project.Narrow(suite, map[string]bool{"b": true})
+	for _, one := range []lang.Suite{narrowed, project.Focus(suite, []string{"b/tests/it.rs"})} {
+		if one.Else == nil || len(one.Else.Only) != 1 || one.Else.Only[0].Dir != "b" {
+			t.Errorf("got %+v", one.Else)
 		}
 	}
 }

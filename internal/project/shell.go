@@ -86,12 +86,23 @@ func (e *expander) script(script lang.Script, outer scope) []command {
 	return commands
 }
 
+// command leaves out the variables whose values are unknown. An argument that is just one of them is then unknown too,
+// since it would be passed empty.
 func (s *scope) command(words ...string) lang.Command {
-	env := slices.DeleteFunc(
-		slices.Clone(s.env),
-		func(assignment string) bool { return strings.Contains(assignment, unknown) },
-	)
-	return lang.Command{Dir: s.dir, Env: env, Words: words, Source: s.source}
+	c := lang.Command{Dir: s.dir, Words: slices.Clone(words), Source: s.source}
+	for _, assignment := range s.env {
+		if !strings.Contains(assignment, unknown) {
+			c.Env = append(c.Env, assignment)
+			continue
+		}
+		name, _, _ := strings.Cut(assignment, "=")
+		for i, word := range c.Words {
+			if word == `"$`+name+`"` || word == `"${`+name+`}"` {
+				c.Words[i] = unknown
+			}
+		}
+	}
+	return c
 }
 
 func (e *expander) statements(statements []*syntax.Stmt, s *scope) (commands []command) {
