@@ -598,3 +598,23 @@ func TestAGoCommitIsTriedWithTodaysModules(t *testing.T) {
 		t.Errorf("got %+v and %v", found, err)
 	}
 }
+
+// The nearest tests have nothing to do with it, and would not end.
+func TestATestInASharedHelperIsTracedThroughThoseThatImportIt(t *testing.T) {
+	const source = "package memory\n\nfunc Twice(n int) int { return n * 2 }\n"
+	const helper = "package test\n\nimport \"testing\"\n\nfunc All(t *testing.T, twice func(int) int) {\n" +
+		"\tif twice(2) != 4 {\n\t\tt.Fail()\n\t}\n}\n"
+	const user = "package memory\n\nimport (\n\t\"testing\"\n\n\t\"shop/store/test\"\n)\n\n" +
+		"func TestMemory(t *testing.T) { test.All(t, Twice) }\n"
+	const endless = "package store\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\nfunc TestEndless(*testing.T) { time.Sleep(time.Hour) }\n"
+	at, followed, found := traced(t, []files{
+		{
+			"go.mod": "module shop\n\ngo 1.22\n", "memory/memory.go": source, "memory/memory_test.go": user,
+			"store/test/all.go": helper, "store/store_test.go": endless,
+		},
+		{"memory/memory.go": swap(source, "*", "+")},
+	}, files{"store/test/all.go": swap(helper, "(2) != 4", "(5) != 10")})
+	if at != 1 || !slices.Equal(followed, []string{"TestMemory"}) {
+		t.Errorf("got commit %d for %v: %+v", at, followed, found)
+	}
+}

@@ -13,8 +13,8 @@ import (
 )
 
 // findReaders gives the tests that fail with changed data, such as a script or a golden file. It runs the tests that
-// are named after the data, then the nearest that mention it, then all of the nearest, then those beside any test code
-// that mentions it, and then the whole suite.
+// are named after the data, then those that import it, then the nearest that mention it, then all of the nearest, then
+// those beside any test code that mentions it, and then the whole suite.
 func (l *lab) findReaders(ctx context.Context, changed *change, files []string) (cases, error) {
 	data := slices.DeleteFunc(slices.Clone(files), isTestByName)
 	all, err := changed.head.Files()
@@ -39,8 +39,12 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 	if err != nil {
 		return nil, err
 	}
+	importing, err := changed.testsImporting(ctx, data)
+	if err != nil {
+		return nil, err
+	}
 	circles := slices.DeleteFunc(
-		[][]string{lang.Distinct(mentioning), lang.Distinct(nearest), distant},
+		[][]string{importing, lang.Distinct(mentioning), lang.Distinct(nearest), distant},
 		func(tests []string) bool { return len(tests) == 0 },
 	)
 	for _, tests := range append(slices.CompactFunc(circles, slices.Equal), nil) {
@@ -58,6 +62,22 @@ func (l *lab) findReaders(ctx context.Context, changed *change, files []string) 
 		}
 	}
 	return nil, nil
+}
+
+// testsImporting is for tests that lie in a shared helper, which each user runs with its own implementation.
+func (c *change) testsImporting(ctx context.Context, data []string) ([]string, error) {
+	var imports []string
+	for _, file := range data {
+		if project.IsCode(file) && path.Dir(file) != "." {
+			module := strings.TrimSuffix(file, path.Ext(file))
+			imports = append(imports, "/"+path.Dir(file)+`"`, strings.ReplaceAll(module, "/", "."))
+		}
+	}
+	if imports == nil {
+		return nil, nil
+	}
+	found, err := c.mirror.Grep(ctx, c.to, imports, false)
+	return slices.DeleteFunc(found, func(file string) bool { return !isTestByName(file) }), err
 }
 
 // testsBesideMentions is for data that lies apart from its tests. A helper in their folder may be what loads it.
