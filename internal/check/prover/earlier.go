@@ -21,6 +21,8 @@ type Backporter struct {
 	today    *environment
 	// earlier are the other environments that have been installed, with the one that last gave an answer first.
 	earlier []*environment
+	// standIn last gave an answer for a commit whose own was not installed. It is likely to do for the next one too.
+	standIn *environment
 	// futileBuilds and futileInstalls hold the failures that the build steps, or a commit's own dependencies, did not
 	// cure. The same failure at another commit is not worth the attempt.
 	futileBuilds, futileInstalls map[string]bool
@@ -145,8 +147,14 @@ func (b *Backporter) tryUnbuiltFirst(ctx context.Context, commit string, ways []
 
 func (b *Backporter) tryBuilt(ctx context.Context, commit string, ways []way) (answer, error) {
 	best, err := b.tryEach(ctx, commit, ways, b.environmentsFor(commit))
-	if err == nil && best.worth < sameKind && b.installed(commit) == nil {
-		return b.tryInstalling(ctx, commit, ways, best)
+	if err != nil || b.installed(commit) != nil {
+		return best, err
+	}
+	if best.worth < sameKind {
+		best, err = b.tryInstalling(ctx, commit, ways, best)
+	}
+	if best.worth >= sameKind {
+		b.standIn = best.environment
 	}
 	return best, err
 }
@@ -185,7 +193,7 @@ func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
 func (b *Backporter) environmentsFor(commit string) (list []*environment) {
 	const maxBorrowed = 2
 	recent := b.earlier[:min(len(b.earlier), maxBorrowed)]
-	for _, e := range slices.Concat([]*environment{b.installed(commit), b.today}, recent) {
+	for _, e := range slices.Concat([]*environment{b.installed(commit), b.standIn, b.today}, recent) {
 		if e != nil && !slices.Contains(list, e) {
 			list = append(list, e)
 		}
@@ -293,6 +301,7 @@ func (b *Backporter) tryForm(ctx context.Context, commit string, f form, e *envi
 	if err == nil && seen.onlyBuilt {
 		seen, err = b.unlessPassedOver(ctx, v, e, seen)
 	}
+	seen.environment = e
 	if seen.worth == certain {
 		b.provenForms[commit] = []form{f}
 	}

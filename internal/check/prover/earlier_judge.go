@@ -38,6 +38,8 @@ type answer struct {
 	worth  worth
 	failed cases
 	passed []string
+	// environment is where it ran.
+	environment *environment
 	// onlyBuilt is set for a pass of files in which no test ran.
 	onlyBuilt bool
 	// cannotStart is set if the runner failed before it got to any file of tests.

@@ -618,3 +618,33 @@ func TestATestInASharedHelperIsTracedThroughThoseThatImportIt(t *testing.T) {
 		t.Errorf("got commit %d for %v: %+v", at, followed, found)
 	}
 }
+
+func TestDependenciesThatGaveAnAnswerAreTriedFirstAtTheNextCommit(t *testing.T) {
+	const old = "import six\n\n\n" + doubles
+	t.Parallel()
+	repo, p := newProver(t)
+	oldest := repo.Add("", files{"requirements.txt": "six==1.15.0\n", "shop.py": old, "test_shop.py": ""})
+	older := repo.Add(oldest, files{"requirements.txt": "six==1.16.0\n"})
+	today := repo.Add(older, files{
+		"requirements.txt": "pytest\n", "shop.py": addsTwo,
+		"test_shop.py": "from shop import twice\n\n\ndef test_it():\n    assert twice(5) == 10\n",
+	})
+	p = installing(t, p, today)
+	runs := 0
+	p.Progress = func(doing string) { runs += strings.Count(doing, "the test at "+proof.Short(oldest)) }
+	repro := proof.Repro{Base: today, Commit: today, Files: []string{"test_shop.py"}, Tests: []string{"test_it"}}
+	tester, err := p.Backport(t.Context(), repro)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tester.Close()
+	for _, commit := range []string{today, older, oldest} {
+		outcome, err := tester.Try(t.Context(), commit, false)
+		if err != nil || outcome.Passed == (commit == today) {
+			t.Fatalf("got %+v and %v", outcome, err)
+		}
+	}
+	if runs != 1 {
+		t.Errorf("the test ran %d times at the oldest commit", runs)
+	}
+}
