@@ -174,7 +174,8 @@ func place(p lang.Problem, command string) string {
 	if p.File == "" && p.Package == "." {
 		return "the root package: " + problemWords[p.Kind]
 	}
-	return cmp.Or(p.File, p.Package, command) + ": " + problemWords[p.Kind]
+	const maxCommand = 80
+	return cmp.Or(p.File, p.Package, text.Line(command, maxCommand)) + ": " + problemWords[p.Kind]
 }
 
 func (c cases) where(keep func(lang.Case) bool) (kept cases) {
