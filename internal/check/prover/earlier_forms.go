@@ -153,12 +153,12 @@ func (b *Backporter) picked(ctx context.Context, commit string) ([]form, error) 
 		return nil, nil
 	}
 	mirror := b.lab.Mirror
-	old, err := mirror.Tree(commit)
+	old, err := b.withTodaysPaths(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
 	// As a child of today's commit, the old tree makes that the base of the merge.
-	undone, err := mirror.Commit(ctx, gitops.Commit{Tree: old.ID(), Parent: b.repro.Base, Message: "Under test"})
+	undone, err := mirror.Commit(ctx, gitops.Commit{Tree: old, Parent: b.repro.Base, Message: "Under test"})
 	if err != nil {
 		return nil, err
 	}

@@ -648,3 +648,22 @@ func TestDependenciesThatGaveAnAnswerAreTriedFirstAtTheNextCommit(t *testing.T) 
 		t.Errorf("the test ran %d times at the oldest commit", runs)
 	}
 }
+
+func TestANewAssertionIsCarriedBackToTheFileThatItsTestWasSplitFrom(t *testing.T) {
+	test := func(imports, use string) string {
+		return imports + "\n\n\ndef test_twice():\n    assert twice(2) == 4\n    assert twice(2) > 0\n\n    assert " + use + "\n"
+	}
+	var others string
+	for _, name := range []string{"one", "two", "three", "four", "five", "six"} {
+		others += "\n\ndef test_" + name + "():\n    assert len('" + name + "') > 2\n"
+	}
+	today := test("from errors import Refused\nfrom shop import twice", "Refused")
+	at, _, found := traced(t, []files{
+		{"shop.py": doubles, "conftest.py": "", "tests/test_all.py": test("from shop import twice", "twice") + others},
+		{"shop.py": addsTwo},
+		{"errors.py": "Refused = ValueError\n", "tests/test_all.py": others, "tests/math/test_twice.py": today},
+	}, files{"tests/math/test_twice.py": swap(today, "== 4\n", "== 4\n    assert twice(5) == 10\n")})
+	if at != 1 {
+		t.Errorf("got commit %d: %+v", at, found)
+	}
+}

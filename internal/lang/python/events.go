@@ -29,7 +29,7 @@ var failures = lang.FailureRules{
 		`Expected:\n\s+(?P<expected>.+)\nGot:\n\s+(?P<actual>.+)`,
 	},
 	Noise: `(?m)^(/|\.\./|<).*:\d+: in .*(\n    .*)*|^  File "[/<].*(\n    .*)*|^Traceback \(most.*|^[ ~]*\^[ ~^]*$|` +
-		`^E\s+(Use -v to get.*)?$|^(_ )+_? ?$`,
+		`^E\s+(Use -v to get.*)?$|^(_ )+_? ?$|^ImportError while importing test module .*|^Hint: make sure .*|^Traceback:$`,
 }
 
 // event is what the plug-ins write.
