@@ -135,3 +135,11 @@ func TestTheFallbackOfACommandForOneMemberIsNarrowedToo(t *testing.T) {
 		}
 	}
 }
+
+func TestAGoFlagMeansTheSameWithTwoDashes(t *testing.T) {
+	const makefile = "test:\n\tgo test --ldflags \"-s -X m.Version=1\" --modfile go.mod --count 3 --race ./...\n"
+	suite := read(t, with(goModule, "Makefile", makefile), config.Repository{}).Suites[0]
+	if suite.Command != `go test -ldflags "-s -X m.Version=1" -modfile go.mod -race` || !slices.Equal(suite.Targets, []string{"./..."}) {
+		t.Errorf("got %s for %q", suite.Command, suite.Targets)
+	}
+}

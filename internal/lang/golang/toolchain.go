@@ -153,17 +153,33 @@ func role(c lang.Command) lang.Role {
 	return lang.Unknown
 }
 
+const profiles = "-cpuprofile -memprofile -blockprofile -mutexprofile -trace"
+
 var (
 	testOptions = lang.Options{
-		Valued: "-tags -run -skip -timeout -count -coverprofile -covermode -coverpkg -p -parallel -cpu -ldflags -gcflags -mod -o -vet -shuffle -outputdir",
-		Dropped: "-v -json -count -timeout -failfast -shuffle -cpu -vet -o -outputdir -cover -coverprofile -covermode -coverpkg " +
-			"--coverprofile --covermode --cover --json --timeout",
+		Valued: profiles + " -tags -run -skip -timeout -count -coverprofile -covermode -coverpkg -p -parallel -cpu -o -vet " +
+			"-shuffle -outputdir -ldflags -gcflags -asmflags -gccgoflags -mod -modfile -buildmode -compiler -installsuffix " +
+			"-overlay -pgo -pkgdir -toolexec -benchtime -fuzztime",
+		Dropped: profiles + " -v -json -count -timeout -failfast -shuffle -cpu -vet -o -outputdir -cover -coverprofile " +
+			"-covermode -coverpkg",
 	}
 	moreTestsTag = regexp.MustCompile(`test|integration|unit|all`)
 	crossBuild   = regexp.MustCompile(`^GO(OS|ARCH|EXPERIMENT)=`)
 )
 
+// withSingleDashes spells each flag in one of the two ways that Go accepts.
+func withSingleDashes(c lang.Command) lang.Command {
+	c.Words = slices.Clone(c.Words)
+	for i, word := range c.Words {
+		if strings.HasPrefix(word, "--") && word != "--" {
+			c.Words[i] = word[1:]
+		}
+	}
+	return c
+}
+
 func adopt(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
+	c = withSingleDashes(c)
 	if !c.Is("go test") || c.Has("-bench", "-fuzz", "-c", "-list", "-exec", "-i", "-C") {
 		return lang.Suite{}, false
 	}
@@ -180,7 +196,7 @@ func adopt(_ *lang.Tree, c lang.Command) (lang.Suite, bool) {
 	if slices.Contains(packages, everything) || strings.Contains(strings.Join(packages, " "), "go list") {
 		suite.Breadth += allPackages
 	}
-	tags := c.Values("-tags", "--tags")
+	tags := c.Values("-tags")
 	if moreTestsTag.MatchString(strings.Join(tags, " ")) {
 		suite.Breadth++
 	} else if len(tags) > 0 || c.Has("-short") {
