@@ -155,8 +155,21 @@ func (j job) score(place int) int {
 func (in declaration) isSpecial(place int, ordinary *lang.Suite) bool {
 	const muchLess = 3
 	name := in.name()
-	return in.commands[place].suite.Breadth <= ordinary.Breadth-muchLess ||
+	less := ordinary.Breadth - in.commands[place].suite.Breadth
+	return less >= muchLess || less > 0 && in.testsInParts(ordinary.Runner) ||
 		sideJob.MatchString(name) && !strings.Contains(name, "test")
+}
+
+// testsInParts reports whether a job gives a runner many packages, one command at a time.
+func (in declaration) testsInParts(runner string) bool {
+	const many = 4
+	parts := map[string]bool{}
+	for _, c := range in.commands {
+		if c.role == lang.Tests && c.suite.Runner == runner {
+			parts[strings.Join(c.suite.Targets, " ")] = true
+		}
+	}
+	return len(parts) >= many
 }
 
 func (d declared) Suites(dir string, scripts []lang.Script, fallback *lang.Suite) []lang.Suite {

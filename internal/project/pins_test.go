@@ -143,3 +143,14 @@ func TestAGoFlagMeansTheSameWithTwoDashes(t *testing.T) {
 		t.Errorf("got %s for %q", suite.Command, suite.Targets)
 	}
 }
+
+func TestOneOfManyPackagesThatAJobTestsInTurnIsNotTheSuite(t *testing.T) {
+	workflow := "on: push\njobs:\n  test:\n    steps:\n"
+	for _, name := range []string{"a", "b", "c", "d"} {
+		workflow += "      - run: cargo test -p " + name + " --all-features\n"
+	}
+	got := read(t, with(crates, ci, workflow), config.Repository{}).Active()
+	if len(got) != 1 || got[0].Line() != "cargo test --workspace" {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -68,7 +68,9 @@ func findPart(tree *lang.Tree, declared lang.Declared, dir string, packages []la
 	part.Suites = declared.Suites(dir, nil, defaultSuite(tree, dir, packages))
 	usesAll := slices.ContainsFunc(
 		part.Suites,
-		func(suite lang.Suite) bool { return strings.Contains(suite.Command, "--all-features") },
+		func(suite lang.Suite) bool {
+			return strings.Contains(suite.Command, "--all-features") && slices.Contains(suite.Targets, "--workspace")
+		},
 	)
 	if hasFeatures(tree, dir, packages) && !usesAll { // a change's tests may be behind one
 		all := defaultSuite(tree, dir, packages)
