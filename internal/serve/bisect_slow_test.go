@@ -209,6 +209,24 @@ func TestATestOfTypesIsTracedWithTheTypeCheck(t *testing.T) {
 	holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
 }
 
+func TestATestOfTypesIsTracedWithVitestIfThatChecksThem(t *testing.T) {
+	t.Parallel()
+	w := Start(t, Sample(nil), Honest(nil), nil)
+	clone := t.TempDir()
+	git(t, clone, "init", "--quiet")
+	commitOn(t, clone, "", files{
+		"package.json": `{"type": "module", "scripts": {"test": "vitest --typecheck"},
+			"devDependencies": {"vitest": "2.1.9", "typescript": "5.6.3"}}`,
+		"tsconfig.json": `{"compilerOptions": {"skipLibCheck": true, "module": "esnext", "moduleResolution": "bundler"}}`,
+		"shop.ts":       "export function keep(value: unknown) {}\n",
+	})
+	cause := commitOn(t, clone, "", files{"shop.ts": "export function keep(value: number) {}\n"})
+	const test = "import {it} from 'vitest'\nimport {keep} from './shop'\nit('takes text', () => { keep('a') })\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "shop.test-d.ts"), []byte(test), 0o644))
+	printed, said, _ := w.Run(clone, bare, "bisect")
+	holds(t, printed+said, "shop.test-d.ts > takes text", "introduced by "+cause[:7])
+}
+
 func TestCausesThatOneMergeBroughtNameThatMerge(t *testing.T) {
 	t.Parallel()
 	w := Start(t, Sample(nil), Honest(nil), nil)

@@ -35,10 +35,10 @@ func selectFiles(ctx context.Context, j *lang.Job) (selection, error) {
 			wanted = append(wanted, j.Hints...)
 		}
 	}
-	wanted = slices.DeleteFunc(
-		j.Own(wanted),
-		func(file string) bool { return !files.HasTest(file) || strings.Contains(file, ".test-d.") },
-	)
+	checksTypes := j.Runner.Name == "vitest"
+	wanted = slices.DeleteFunc(j.Own(wanted), func(file string) bool {
+		return !files.HasTest(file) || strings.Contains(file, ".test-d.") && !checksTypes
+	})
 	if len(wanted) == 0 || len(j.Suite.Build) == 0 || len(j.Suite.Targets) == 0 {
 		return selection{files: j.Own(append(wanted, named...))}, nil
 	}
