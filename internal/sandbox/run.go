@@ -44,11 +44,15 @@ type Command struct {
 	is *Server
 }
 
-// Shell gives the arguments that run a shell line with words added to its end. As under a package
-// manager, a project's own programs come first on PATH.
-func Shell(line string, words ...string) []string {
+// OwnProgramsFirst is an assignment that puts the current folder's own programs first on PATH, as a package manager does.
+func OwnProgramsFirst() string {
 	own := known.Gather(func(t *lang.Toolchain) []string { return t.Machine.Path })
-	line = `PATH="` + strings.Join(append(own, "$PATH"), ":") + `"; ` + strings.TrimSpace(line)
+	return `PATH="` + strings.Join(append(own, "$PATH"), ":") + `"`
+}
+
+// Shell gives the arguments that run a shell line with words added to its end, and the project's own programs first.
+func Shell(line string, words ...string) []string {
+	line = OwnProgramsFirst() + "; " + strings.TrimSpace(line)
 	if len(words) > 0 {
 		line += ` "$@"`
 	}

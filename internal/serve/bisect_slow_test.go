@@ -192,19 +192,21 @@ func TestACommandCanStandForTheTest(t *testing.T) {
 	}
 }
 
-func TestATestOfTypesIsTracedWithTheTypeCheck(t *testing.T) {
+func TestATestOfTypesIsTracedWithTheTypeCheckOfItsPackage(t *testing.T) {
 	t.Parallel()
 	w := Start(t, Sample(nil), Honest(nil), nil)
 	clone := t.TempDir()
 	git(t, clone, "init", "--quiet")
+	Must(t, os.Mkdir(filepath.Join(clone, "web"), 0o755))
 	commitOn(t, clone, "", files{
-		"package.json":  `{"scripts": {"test": "node --test && tsc"}, "devDependencies": {"typescript": "5.6.3"}}`,
-		"tsconfig.json": `{"compilerOptions": {"noEmit": true, "lib": ["es5"]}}`,
-		"shop.d.ts":     "export function keep(value: unknown): void\n",
+		"web/package.json":  `{"scripts": {"test": "node --test && tsc"}, "devDependencies": {"typescript": "5.6.3"}}`,
+		"web/tsconfig.json": `{"compilerOptions": {"noEmit": true, "lib": ["es5"]}}`,
+		"web/shop.d.ts":     "export function keep(value: unknown): void\n",
 	})
-	cause := commitOn(t, clone, "", files{"shop.d.ts": "export function keep(value: number): void\n"})
+	cause := commitOn(t, clone, "", files{"web/shop.d.ts": "export function keep(value: number): void\n"})
 	commitOn(t, clone, "", nil)
-	Must(t, os.WriteFile(filepath.Join(clone, "shop.test-d.ts"), []byte("import {keep} from './shop'\nkeep('a')\n"), 0o644))
+	const test = "import {keep} from './shop'\nkeep('a')\n"
+	Must(t, os.WriteFile(filepath.Join(clone, "web", "shop.test-d.ts"), []byte(test), 0o644))
 	printed, said, _ := w.Run(clone, bare, "bisect")
 	holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/lang/known"
 	"github.com/huginn-bot/huginn/internal/project"
+	"github.com/huginn-bot/huginn/internal/sandbox"
 )
 
 // Subject is what a search of the history follows.
@@ -249,7 +250,11 @@ func (c chooser) failingTypeCheck(ctx context.Context) (choice, error) {
 func inTurn(steps []lang.Step) string {
 	var lines []string
 	for _, step := range steps {
-		lines = append(lines, "("+lang.FromRoot(step.Dir, step.Line)+")")
+		line := step.Line
+		if path.Clean(step.Dir) != "." {
+			line = sandbox.OwnProgramsFirst() + " && " + line
+		}
+		lines = append(lines, "("+lang.FromRoot(step.Dir, line)+")")
 	}
 	return strings.Join(lines, "; ")
 }
