@@ -194,21 +194,26 @@ func TestACommandCanStandForTheTest(t *testing.T) {
 
 func TestATestOfTypesIsTracedWithTheTypeCheckOfItsPackage(t *testing.T) {
 	t.Parallel()
-	w := Start(t, Sample(nil), Honest(nil), nil)
-	clone := t.TempDir()
-	git(t, clone, "init", "--quiet")
-	Must(t, os.Mkdir(filepath.Join(clone, "web"), 0o755))
-	commitOn(t, clone, "", files{
-		"web/package.json":  `{"scripts": {"test": "node --test && tsc"}, "devDependencies": {"typescript": "5.6.3"}}`,
-		"web/tsconfig.json": `{"compilerOptions": {"noEmit": true, "lib": ["es5"]}}`,
-		"web/shop.d.ts":     "export function keep(value: unknown): void\n",
-	})
-	cause := commitOn(t, clone, "", files{"web/shop.d.ts": "export function keep(value: number): void\n"})
-	commitOn(t, clone, "", nil)
-	const test = "import {keep} from './shop'\nkeep('a')\n"
-	Must(t, os.WriteFile(filepath.Join(clone, "web", "shop.test-d.ts"), []byte(test), 0o644))
-	printed, said, _ := w.Run(clone, bare, "bisect")
-	holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
+	for name, dir := range map[string]string{"at the root": "", "in a folder": "web/"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := Start(t, Sample(nil), Honest(nil), nil)
+			clone := t.TempDir()
+			git(t, clone, "init", "--quiet")
+			Must(t, os.MkdirAll(filepath.Join(clone, dir), 0o755))
+			commitOn(t, clone, "", files{
+				dir + "package.json":  `{"scripts": {"test": "node --test && tsc"}, "devDependencies": {"typescript": "5.6.3"}}`,
+				dir + "tsconfig.json": `{"compilerOptions": {"noEmit": true, "lib": ["es5"]}}`,
+				dir + "shop.d.ts":     "export function keep(value: unknown): void\n",
+			})
+			cause := commitOn(t, clone, "", files{dir + "shop.d.ts": "export function keep(value: number): void\n"})
+			commitOn(t, clone, "", nil)
+			const test = "import {keep} from './shop'\nkeep('a')\n"
+			Must(t, os.WriteFile(filepath.Join(clone, dir, "shop.test-d.ts"), []byte(test), 0o644))
+			printed, said, _ := w.Run(clone, bare, "bisect")
+			holds(t, printed+said, "TS2345", "introduced by "+cause[:7])
+		})
+	}
 }
 
 func TestATestOfTypesIsTracedWithVitestIfThatChecksThem(t *testing.T) {

@@ -34,8 +34,8 @@ func TestTheValuesAreFoundAndLibrariesLeftOut(t *testing.T) {
 }
 
 func TestAMessageThatNamesALibrarysFileIsKept(t *testing.T) {
-	const message = "Error: Cannot find module '/work/node_modules/@shop/core/out/index.js'"
-	output := message + "\nRequire stack:\n- /work/node_modules/LIBRARY/run.js\n    at load (node_modules/LIBRARY/a.js:1:1)\n"
+	const message = "Error: Cannot find module '/shop/node_modules/@shop/core/out/index.js'"
+	output := message + "\nRequire stack:\n- /shop/node_modules/LIBRARY/run.js\n    at load (node_modules/LIBRARY/a.js:1:1)\n"
 	got := evidence.Read("mocha", output, "").String()
 	if !strings.Contains(got, message) || strings.Contains(got, "LIBRARY") {
 		t.Errorf("got:\n%s", got)

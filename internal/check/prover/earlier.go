@@ -21,8 +21,8 @@ type Backporter struct {
 	today    *environment
 	// earlier are the other environments that have been installed, with the one that last gave an answer first.
 	earlier []*environment
-	// standIn last gave an answer for a commit whose own was not installed. It is likely to do for the next one too.
-	standIn *environment
+	// lastUseful gave the latest answer for a commit that had no environment yet. It is likely to suit the next one too.
+	lastUseful *environment
 	// futileBuilds and futileInstalls hold the failures that the build steps, or a commit's own dependencies, did not
 	// cure. The same failure at another commit is not worth the attempt.
 	futileBuilds, futileInstalls map[string]bool
@@ -154,7 +154,7 @@ func (b *Backporter) tryBuilt(ctx context.Context, commit string, ways []way) (a
 		best, err = b.tryInstalling(ctx, commit, ways, best)
 	}
 	if best.worth >= sameKind {
-		b.standIn = best.environment
+		b.lastUseful = best.environment
 	}
 	return best, err
 }
@@ -193,7 +193,7 @@ func (b *Backporter) addEnvironment(ctx context.Context, commit string) error {
 func (b *Backporter) environmentsFor(commit string) (list []*environment) {
 	const maxBorrowed = 2
 	recent := b.earlier[:min(len(b.earlier), maxBorrowed)]
-	for _, e := range slices.Concat([]*environment{b.installed(commit), b.standIn, b.today}, recent) {
+	for _, e := range slices.Concat([]*environment{b.installed(commit), b.lastUseful, b.today}, recent) {
 		if e != nil && !slices.Contains(list, e) {
 			list = append(list, e)
 		}

@@ -27,6 +27,13 @@ func (b *Backporter) withTodaysPaths(ctx context.Context, commit string) (string
 			origins = append(origins, origin)
 		}
 	}
+	if origins == nil {
+		old, err := b.lab.Mirror.Tree(commit)
+		if err != nil {
+			return "", err
+		}
+		return old.ID(), nil
+	}
 	tree, err := b.lab.Mirror.Graft(ctx, commit, b.repro.Base, origins)
 	if err != nil {
 		return "", err

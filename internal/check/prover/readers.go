@@ -73,9 +73,6 @@ func (c *change) testsImporting(ctx context.Context, data []string) ([]string, e
 			imports = append(imports, "/"+path.Dir(file)+`"`, strings.ReplaceAll(module, "/", "."))
 		}
 	}
-	if imports == nil {
-		return nil, nil
-	}
 	found, err := c.mirror.Grep(ctx, c.to, imports, false)
 	return slices.DeleteFunc(found, func(file string) bool { return !isTestByName(file) }), err
 }

@@ -153,14 +153,14 @@ func role(c lang.Command) lang.Role {
 	return lang.Unknown
 }
 
-const profiles = "-cpuprofile -memprofile -blockprofile -mutexprofile -trace"
+const profileFlags = "-cpuprofile -memprofile -blockprofile -mutexprofile -trace"
 
 var (
 	testOptions = lang.Options{
-		Valued: profiles + " -tags -run -skip -timeout -count -coverprofile -covermode -coverpkg -p -parallel -cpu -o -vet " +
+		Valued: profileFlags + " -tags -run -skip -timeout -count -coverprofile -covermode -coverpkg -p -parallel -cpu -o -vet " +
 			"-shuffle -outputdir -ldflags -gcflags -asmflags -gccgoflags -mod -modfile -buildmode -compiler -installsuffix " +
 			"-overlay -pgo -pkgdir -toolexec -benchtime -fuzztime",
-		Dropped: profiles + " -v -json -count -timeout -failfast -shuffle -cpu -vet -o -outputdir -cover -coverprofile " +
+		Dropped: profileFlags + " -v -json -count -timeout -failfast -shuffle -cpu -vet -o -outputdir -cover -coverprofile " +
 			"-covermode -coverpkg",
 	}
 	moreTestsTag = regexp.MustCompile(`test|integration|unit|all`)

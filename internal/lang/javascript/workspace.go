@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -55,7 +56,7 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 			for one := &suite; one != nil; one = one.Else {
 				one.Build = slices.Concat(needed, one.Build)
 			}
-			part.Suites = append(part.Suites, afterRoot(suite, rootSuites))
+			part.Suites = append(part.Suites, preferRoot(suite, rootSuites))
 		}
 	}
 	for _, m := range untested {
@@ -63,23 +64,30 @@ func (f finder) addMembers(part *lang.Part, root manifest, members []manifest) {
 	}
 }
 
-// afterRoot prefers the root's call of a runner to a guess at the member's, which would lack the root's settings.
-func afterRoot(suite lang.Suite, rootSuites []lang.Suite) lang.Suite {
-	guess := &suite
+// preferRoot puts the root's call of a runner before a guess at the member's, which would lack the root's settings.
+func preferRoot(suite lang.Suite, rootSuites []lang.Suite) lang.Suite {
 	if suite.Runner == generic.Exit && suite.Else != nil {
-		guess = suite.Else
+		root := declaredAtRoot(*suite.Else, rootSuites)
+		suite.Else = cmp.Or(root, suite.Else)
+		return suite
 	}
-	at := slices.IndexFunc(rootSuites, func(root lang.Suite) bool {
-		return root.Runner == guess.Runner && root.Source != lang.Default && !root.Reserve && len(root.Targets) == 0
-	})
-	switch {
-	case at < 0 || guess.Source != lang.Default:
-	case guess == suite.Else:
-		suite.Else = new(rootSuites[at])
-	default:
+	if declaredAtRoot(suite, rootSuites) != nil {
 		suite.Reserve = true
 	}
 	return suite
+}
+
+// declaredAtRoot gives the root's own call of the runner that is only guessed for a member, or nil.
+func declaredAtRoot(member lang.Suite, rootSuites []lang.Suite) *lang.Suite {
+	if member.Source != lang.Default {
+		return nil
+	}
+	for _, root := range rootSuites {
+		if root.Runner == member.Runner && root.Source != lang.Default && !root.Reserve && len(root.Targets) == 0 {
+			return &root
+		}
+	}
+	return nil
 }
 
 // checkWithWhatItUses gives the checks of a member that has no tests to the suites of the members that it uses.
