@@ -94,7 +94,16 @@ func (c chooser) runChanged(ctx context.Context) (results, error) {
 			return ran, err
 		}
 	}
-	return c.runReaching(ctx, "changed tests", c.headVersion(), lang.Request{Files: c.repro.Files})
+	files := lang.Request{Files: c.repro.Files}
+	isEnough := func(ran results) bool { return reaches(ran, files) && !c.ranOnlyOthers(ran) }
+	return c.runUntil(ctx, "changed tests", c.headVersion(), files, isEnough)
+}
+
+// ranOnlyOthers reports whether a runner that knows no files, such as Cargo, ran tests but none of the written ones.
+func (c chooser) ranOnlyOthers(ran results) bool {
+	written := c.changed.writtenTests()
+	fileless := ran.cases().reported().where(func(one lang.Case) bool { return one.File == "" })
+	return len(written) > 0 && len(fileless) > 0 && len(ran.cases().live().titled(written)) == 0
 }
 
 func (c chooser) writtenTitles() (titles []string) {

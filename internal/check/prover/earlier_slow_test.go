@@ -667,3 +667,20 @@ func TestANewAssertionIsCarriedBackToTheFileThatItsTestWasSplitFrom(t *testing.T
 		t.Errorf("got commit %d: %+v", at, found)
 	}
 }
+
+func TestATestBehindAFeatureIsTracedBesideOthersThatRun(t *testing.T) {
+	const (
+		manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n\n[features]\nbulk = []\n"
+		library  = "#[cfg(feature = \"bulk\")]\npub fn twice(n: i32) -> i32 { n * 2 }\n"
+		old      = "#[test]\nfn starts() { assert_eq!(1, 1); }\n"
+		added    = "#[cfg(feature = \"bulk\")]\n#[test]\nfn doubles() { assert_eq!(shop::twice(3), 6); }\n"
+	)
+	at, _, found := traced(t, []files{
+		{"Cargo.toml": manifest, "src/lib.rs": library, "tests/all.rs": old},
+		{"src/lib.rs": strings.Replace(library, "*", "+", 1)},
+		{"README.md": "A shop.\n"},
+	}, files{"tests/all.rs": old + added})
+	if at != 1 {
+		t.Errorf("named commit %d: %+v", at, found)
+	}
+}

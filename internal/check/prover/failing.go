@@ -71,9 +71,20 @@ func (l *lab) newlyFailing(ctx context.Context, failed cases) (cases, error) {
 	return failed.innermost().without(before.cases().with(lang.Failed)), err
 }
 
-// runReaching runs a request, and takes the project's further suites for as long as none of its tests runs. If those do
-// not help, they are put back, and what they say counts for nothing.
+// runReaching runs a request in the first suites that get to one of its tests.
 func (l *lab) runReaching(ctx context.Context, what string, v version, request lang.Request) (results, error) {
+	return l.runUntil(ctx, what, v, request, func(ran results) bool { return reaches(ran, request) })
+}
+
+// runUntil runs a request, and takes the project's further suites until the run is enough. If those do not help, they
+// are put back, and what they say counts for nothing.
+func (l *lab) runUntil(
+	ctx context.Context,
+	what string,
+	v version,
+	request lang.Request,
+	isEnough func(results) bool,
+) (results, error) {
 	if !slices.Contains(request.Tests, generic.ExitName) {
 		l.preferNamedTests()
 	}
@@ -83,7 +94,7 @@ func (l *lab) runReaching(ctx context.Context, what string, v version, request l
 	var first results
 	for {
 		ran, err := l.runPastBuild(ctx, what, v, request)
-		if err != nil || reaches(ran, request) {
+		if err != nil || isEnough(ran) {
 			return ran, err
 		}
 		if first == nil {
