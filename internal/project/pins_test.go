@@ -154,3 +154,14 @@ func TestOneOfManyPackagesThatAJobTestsInTurnIsNotTheSuite(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnInstallCountsWhereverItsOutputGoes(t *testing.T) {
+	for _, line := range []string{"python -m pip install -r needs.txt numpy>=1.24", "pip install -r needs.txt >/dev/null"} {
+		tree := with(python, "needs.txt", "pytest\n",
+			ci, "on: push\njobs:\n  test:\n    steps:\n      - run: "+line+"\n      - run: pytest\n")
+		got := installs(read(t, tree, config.Repository{}))
+		if !strings.Contains(got, "pip install -r needs.txt") {
+			t.Errorf("%s: got %s", line, got)
+		}
+	}
+}

@@ -258,12 +258,13 @@ func (e *expander) call(statement *syntax.Stmt, call *syntax.CallExpr, outer *sc
 		return nil
 	}
 	commands, expanded := e.inner(c, s)
-	writes := len(statement.Redirs) > 0 && !has(commands, lang.Tests)
+	// Where tests or an install send their output does not matter. A bare "numpy>=1" sends it somewhere too.
+	writes := len(statement.Redirs) > 0 && !has(commands, lang.Tests) && !has(commands, lang.Installs)
 	if expanded && !writes {
 		return commands
 	}
 	plain := e.classify(c, s.role)
-	if writes && plain.role != lang.Tests {
+	if writes && plain.role != lang.Tests && plain.role != lang.Installs {
 		plain.Words = []string{printed(statement)}
 		plain.role = max(plain.role, gravest(commands), lang.Builds)
 	}
