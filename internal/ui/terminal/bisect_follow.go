@@ -79,9 +79,10 @@ func (t tracer) trace(ctx context.Context, repro proof.Repro) (Bisection, error)
 	if found.Commit == nil && len(found.Tests) > 1 {
 		return t.followEach(ctx, repro, found), nil
 	}
-	if found.Commit == nil {
+	if found.Commit == nil || len(found.Unexplained) == 0 {
 		return found, nil
 	}
+	t.begin("found " + proof.Short(found.Commit.ID) + "; search for the other failing tests, until Ctrl-C")
 	// The others may never have passed, and searching the whole history for that takes far longer than a find.
 	const least = time.Minute
 	limited, cancel := context.WithTimeout(ctx, max(time.Since(began), least))
