@@ -14,6 +14,8 @@ type Toolchain struct {
 	Runners []Runner
 	// TypeCheckers names the programs that run tests of types, which no runner reports on.
 	TypeCheckers []string
+	// Compilers lists the commands that make nothing which a test needs, and fail if some code does not build.
+	Compilers []string
 	// Failures reads the output of its failed tests.
 	Failures FailureRules
 

@@ -30,6 +30,11 @@ func (s JobStep) Varies(earlier JobStep) bool {
 	return SameButForVariables(*s.Suite, *earlier.Suite)
 }
 
+// LooksForEdits reports whether a step asks git what the steps before it have changed.
+func (s JobStep) LooksForEdits() bool {
+	return strings.Contains(s.Line, "git diff") || strings.Contains(s.Line, "git status")
+}
+
 // judges is false for a step that only prepares for others.
 func (s JobStep) judges() bool { return s.Suite != nil || ChecksTypes(s.Step) }
 
@@ -39,9 +44,6 @@ func readCI(all []job) (ci CI) {
 	for _, j := range required {
 		ci.addLockChecks(j)
 		work := j.work()
-		if roleOfName(j.name()) == lang.Checks { // its unknown programs are linters too
-			work = slices.DeleteFunc(work, func(step JobStep) bool { return step.Suite == nil && !ChecksTypes(step.Step) })
-		}
 		if len(work) > 0 {
 			ci.Jobs = append(ci.Jobs, work)
 		}
@@ -109,24 +111,28 @@ func (j job) rank() int {
 	return 0
 }
 
-// work lists what a job builds, runs and tests before it releases anything.
+// work lists what a job builds, runs and tests, but for what it releases.
 func (j job) work() (found []JobStep) {
+	onlyLints := roleOfName(j.name()) == lang.Checks // its unknown programs are linters too
 	for _, c := range j.commands {
 		switch {
-		case c.role == lang.Releases:
-			return found
 		case c.optional:
-		case c.role == lang.Builds, c.role == lang.Checks && ChecksTypes(c.Step()), len(found) > 0 && failsOnEdits(c):
-			found = append(found, JobStep{Step: c.Step()})
 		case c.role == lang.Tests:
-			found = append(found, JobStep{c.suite.Step(), &c.suite})
+			found = append(found, JobStep{Step: c.suite.Step(), Suite: &c.suite})
+		case c.role <= lang.Checks && (c.compiles() || ChecksTypes(c.Step())):
+			found = append(found, JobStep{Step: c.Step()})
+		case onlyLints:
+		case c.role == lang.Builds, len(found) > 0 && c.failsOnEdits():
+			found = append(found, JobStep{Step: c.Step()})
 		}
 	}
 	return found
 }
 
+func (c command) compiles() bool { return c.toolchain != nil && c.Is(c.toolchain.Compilers...) }
+
 // failsOnEdits reports whether a command fails if earlier steps have changed a file, as a generator does to a stale one.
-func failsOnEdits(c command) bool { return c.Is("git diff") && c.Has("--exit-code", "--quiet") }
+func (c command) failsOnEdits() bool { return c.Is("git diff") && c.Has("--exit-code", "--quiet") }
 
 // ChecksTypes reports whether a step runs a type checker.
 func ChecksTypes(step lang.Step) bool {

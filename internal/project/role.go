@@ -146,10 +146,16 @@ func roleOfName(name string) lang.Role {
 		return lang.Unknown
 	case releaseName.MatchString(words[0]), slices.Contains(words, "deploy"), slices.Contains(words, "publish"):
 		return lang.Releases
-	case !strings.Contains(words[0], "build") && !strings.Contains(words[0], "gen") && slices.ContainsFunc(words, checkName.MatchString):
+	case slices.ContainsFunc(words, checkName.MatchString) && !makesSomething(words):
 		return lang.Checks
 	}
 	return lang.Unknown
+}
+
+// makesSomething is true for names such as "build:types" and "lint-and-build", and false for "lint:generated".
+func makesSomething(words []string) bool {
+	first := words[0]
+	return strings.Contains(first, "build") || strings.Contains(first, "gen") || slices.Contains(words, "build")
 }
 
 // Releases reports whether a shell line would publish or deploy something, itself or through the scripts of a tree.

@@ -134,6 +134,10 @@ func (c *change) has(path string) bool {
 	return slices.ContainsFunc(c.files, func(f file) bool { return f.path == path })
 }
 
+func (c *change) editsManifest() bool {
+	return slices.ContainsFunc(c.files, func(f file) bool { return f.class == project.Manifest })
+}
+
 func (c *change) onlyProse() bool {
 	return !slices.ContainsFunc(c.files, func(f file) bool { return f.class != project.Prose })
 }

@@ -86,7 +86,7 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 		}
 		return ran.took, err
 	}
-	if slices.ContainsFunc(j.change.files, func(f file) bool { return f.class == project.Manifest }) {
+	if j.change.editsManifest() {
 		for _, check := range j.ci.LockChecks {
 			_, err := run(j.ofCI([]lang.Step{check}), j.Settings.Proof.TestTimeout)
 			if err != nil {
@@ -107,7 +107,7 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 		spare -= took
 	}
 	spare = j.spareTime()
-	for _, steps := range j.remaining() {
+	for _, steps := range j.remaining(len(own) > 0) {
 		took, err := run(j.ofCI(steps), spare)
 		if err != nil {
 			return nil, err
@@ -133,22 +133,24 @@ func (j jobs) ofCI(steps []lang.Step) job {
 	return job{at: j.headVersion(), steps: steps, atBase: steps, outdated: outdated}
 }
 
-// remaining gives each job up to its last step that the proof has not run, and without the tests that it has.
-func (j jobs) remaining() (all [][]lang.Step) {
+// remaining gives each job up to its last step that the proof has not run. It leaves out the tests that have run, unless
+// they are quick and the job starts them in its own way, or looks at what they leave behind.
+func (j jobs) remaining(testsAreQuick bool) (all [][]lang.Step) {
 	var done []lang.Step
-	for _, suite := range j.suites {
-		done = slices.Concat(done, suite.Build, suite.Checks)
-	}
 	for _, declared := range slices.Concat(j.dropped, j.ci.Jobs) {
 		var steps []lang.Step
 		needed := 0
 		for at, step := range declared {
 			isVariant := slices.ContainsFunc(declared[:at], step.Varies)
-			// CI's line starts with its variables.
-			isDone := !isVariant && slices.ContainsFunc(done, func(other lang.Step) bool {
-				return path.Clean(other.Dir) == path.Clean(step.Dir) && strings.HasSuffix(step.Line, other.Line)
-			})
-			if step.Suite != nil && !isVariant && (isDone || j.isPlanned(*step.Suite)) {
+			if step.Suite != nil && !isVariant && j.isPlanned(*step.Suite) {
+				isWatched := slices.ContainsFunc(declared[at:], project.JobStep.LooksForEdits)
+				if !testsAreQuick || !isWatched && !j.startsAnotherWay(*step.Suite) {
+					continue
+				}
+				step.Step = asWritten(*step.Suite)[0]
+			}
+			isDone := !isVariant && (slices.ContainsFunc(done, step.Same) || j.isBuildOrCheck(step.Step))
+			if step.Suite != nil && isDone {
 				continue
 			}
 			steps = append(steps, step.Step)
@@ -162,6 +164,24 @@ func (j jobs) remaining() (all [][]lang.Step) {
 		}
 	}
 	return all
+}
+
+// isBuildOrCheck reports whether one of CI's steps has run with a suite. CI's line starts with its variables.
+func (j jobs) isBuildOrCheck(step lang.Step) bool {
+	isIt := func(other lang.Step) bool {
+		return path.Clean(other.Dir) == path.Clean(step.Dir) && strings.HasSuffix(step.Line, other.Line)
+	}
+	return slices.ContainsFunc(j.suites, func(suite lang.Suite) bool {
+		return slices.ContainsFunc(slices.Concat(suite.Build, suite.Checks), isIt)
+	})
+}
+
+// startsAnotherWay reports whether a whole suite that has run was declared elsewhere, perhaps with other options.
+func (j jobs) startsAnotherWay(suite lang.Suite) bool {
+	return slices.ContainsFunc(j.suites, func(ran lang.Suite) bool {
+		isWhole := ran.Only == nil && ran.Scope == nil
+		return isWhole && project.SameButForVariables(suite, ran) && suite.Source != ran.Source
+	})
 }
 
 // isPlanned reports whether a suite, but for its variables, has run or was found not to be affected.

@@ -76,7 +76,8 @@ func toolchains() []lang.Toolchain {
 				Also:    func(c lang.Case, name string) bool { return c.Naming.Under(c.Name, strings.ReplaceAll(name, " ", "_")) },
 			},
 		}},
-		Expand: expand, Role: role, Find: find, Manager: managerOf, Failures: failures,
+		Compilers: []string{"go build", "go test"},
+		Expand:    expand, Role: role, Find: find, Manager: managerOf, Failures: failures,
 		Compile: compile, ReleaseChecks: releaseChecks,
 	}}
 }
@@ -147,6 +148,8 @@ func role(c lang.Command) lang.Role {
 		return lang.Builds
 	case c.Is("go install", "go get", "go mod download"):
 		return lang.Installs
+	case c.Is("go test") && c.Has("-fuzz"):
+		return lang.Unusable
 	case c.Is("go", "govulncheck", "goveralls"):
 		return lang.Needless
 	}

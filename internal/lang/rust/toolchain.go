@@ -89,7 +89,8 @@ func toolchains() []lang.Toolchain {
 				Done:        lang.Counts("test", `^test .* \.\.\. `),
 			},
 		},
-		Expand: expand, Role: role, Find: find, Focused: focused, Manager: managerOf, LockCheck: lockCheck,
+		Compilers: []string{"cargo build", "cargo check", "cargo doc"},
+		Expand:    expand, Role: role, Find: find, Focused: focused, Manager: managerOf, LockCheck: lockCheck,
 		Compile: compile, ReleaseChecks: releaseChecks, Failures: failures,
 	}}
 }
