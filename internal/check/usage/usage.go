@@ -245,7 +245,9 @@ func (c *Commit) isOffered(file string) bool {
 		return false
 	}
 	if testFolder(file) == path.Dir(file) {
-		return !project.IsNamedLikeTest(file) && c.manualMatches(`import "[\w./-]+/`+regexp.QuoteMeta(path.Dir(file))+`"`)
+		byPath := `import "[\w./-]+/` + regexp.QuoteMeta(path.Dir(file)) + `"`
+		dotted := strings.ReplaceAll(strings.TrimPrefix(path.Dir(file), "src/"), "/", ".")
+		return !project.IsNamedLikeTest(file) && c.manualMatches(byPath+"|from "+regexp.QuoteMeta(dotted)+" import ")
 	}
 	shownName := regexp.QuoteMeta(path.Base(path.Dir(file))) + `[./]` + regexp.QuoteMeta(stem(file)) + "([\"'`]| import )"
 	return testFolder(file) == "" &&
@@ -264,7 +266,9 @@ func (c *Commit) onlyEndsLikeTest(file string) bool {
 		return false
 	}
 	content, _ := c.tree.ReadFile(file)
-	return c.isAmongCode(file) && !c.looksLikeSupport(file) && !testWords.Match(content) && !testTools.Match(content)
+	// A command named test may well use a framework to run its users' tests.
+	usesFramework := subject != "" && testTools.Match(content)
+	return c.isAmongCode(file) && !c.looksLikeSupport(file) && !testWords.Match(content) && !usesFramework
 }
 
 // testTools matches the import of a test framework, and words from one.
