@@ -76,10 +76,6 @@ type AssertionRules struct {
 	Other string
 	// Guards are the kinds of node within which an honest test may have an assertion that does not count.
 	Guards []string
-	// LooseEquality is a regular expression for source that can make a value equal to any other.
-	LooseEquality string
-	// Evasion is a regular expression for code with which a test can get round its own assertions.
-	Evasion string
 	// ReadsSource is a regular expression for code that gets at the text of other code without naming its file.
 	ReadsSource string
 }

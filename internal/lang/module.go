@@ -26,6 +26,8 @@ type Import struct {
 	Optional bool
 	// Lazy is set if the import lies in a function, so that loading the file does not run it.
 	Lazy bool
+	// ChecksNames is set if it fails for one of the Names that the module lacks.
+	ChecksNames bool
 }
 
 // MarkLazy is for the imports that lie in a function.

@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"bytes"
 	"context"
 	"path"
 	"slices"
@@ -28,7 +29,8 @@ const (
 func (e experiments) checkDependence(ctx context.Context) error {
 	all := []func(context.Context) error{
 		e.failsOnOldSource, e.passesWithOldSetup, e.catchesWrongCode, e.needsMoreThanAConstant, e.executesTheChange,
-		e.needsMoreThanAFile, e.ignoresSourceText, e.mindsTheExpectedValue, e.ignoresTheRunner,
+		e.needsMoreThanAFile, e.needsMoreThanWhatTheyRead, e.ignoresSourceText,
+		e.mindsTheExpectedValue, e.ignoresTheRunner,
 	}
 	for _, experiment := range all {
 		if !e.standing() {
@@ -273,8 +275,59 @@ func (e experiments) needsMoreThanAFile(ctx context.Context) error {
 	return e.mindsTheContent(ctx, named)
 }
 
+// needsMoreThanWhatTheyRead is for tests that execute a changed function, and also open a changed file that the product
+// does not. They may be red for that file alone.
+func (e experiments) needsMoreThanWhatTheyRead(ctx context.Context) error {
+	opened, err := e.change.openedByTestsAlone(ctx)
+	if err != nil || len(opened) == 0 || !e.change.changesBodies() {
+		return err
+	}
+	base, err := e.change.newTestsOnOldSource(ctx)
+	if err != nil {
+		return err
+	}
+	tree, err := e.Mirror.Graft(ctx, base, e.head, opened)
+	if err != nil {
+		return err
+	}
+	passed, err := e.stillPass(ctx, tree, "base + the files that the tests read")
+	if passed {
+		e.block("not_loaded", "The tests also pass on the old code, with these files that only they read.", opened, "")
+	}
+	return err
+}
+
+// openedByTestsAlone lists the changed data and manifests that the new tests name, and the product does not.
+func (c *change) openedByTestsAlone(ctx context.Context) (opened []string, err error) {
+	code := c.newTestCode()
+	for _, f := range c.files {
+		if !f.changesSource || project.IsCode(f.path) || !strings.Contains(code, path.Base(f.path)) {
+			continue
+		}
+		isLoaded, err := c.atHead.IsLoaded(ctx, f.path)
+		if err != nil {
+			return nil, err
+		}
+		if !isLoaded {
+			opened = append(opened, f.path)
+		}
+	}
+	return opened, nil
+}
+
+// onlyHasToExist reports whether a new file has no content of its own, being empty or moved, and only the product can
+// be asking for it.
+func (c *change) onlyHasToExist(f file) bool {
+	isOrigin := func(old file) bool { return old.after == nil && bytes.Equal(old.before, f.after) }
+	hasNoNewContent := len(bytes.TrimSpace(f.after)) == 0 || slices.ContainsFunc(c.files, isOrigin)
+	code := c.newTestCode()
+	isNamed := strings.Contains(code, path.Base(f.path)) || mentions(code, path.Base(path.Dir(f.path))) > 0
+	return f.before == nil && hasNoNewContent && !isNamed
+}
+
 // mindsTheContent blocks if the red tests pass at the base once some files are there, whatever those hold.
 func (e experiments) mindsTheContent(ctx context.Context, written []file) error {
+	written = slices.DeleteFunc(slices.Clone(written), e.change.onlyHasToExist)
 	written, err := e.change.withoutProductData(ctx, written)
 	if err != nil || len(written) == 0 {
 		return err

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
-	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/lang/generic"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -155,7 +154,7 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 			return seen, err
 		}
 	}
-	return g.searchAmongStubs(ctx, seen.ran)
+	return g.searchAmongAbsent(ctx, seen.ran)
 }
 
 // naming asks for cases by their names. A runner that does not say in which file one is has to look in the changed
@@ -177,32 +176,6 @@ func (t *trial) runAny(ctx context.Context, v version, request lang.Request) (re
 		return t.baseline(ctx)
 	}
 	return t.run(ctx, wholeSuite, v, lang.Request{Hang: t.hangInWhole()})
-}
-
-// searchAmongStubs is for tests that lie in the very code that is new, and so cannot be put on the base.
-func (g *redGreen) searchAmongStubs(ctx context.Context, atBase results) (sighting, error) {
-	holders := slices.DeleteFunc(g.change.sources(), func(f file) bool { return !f.changesTests })
-	absent := g.atHead.cases().with(lang.Passed).without(atBase.cases())
-	if len(holders) == 0 || len(absent) == 0 {
-		return sighting{}, nil
-	}
-	request := g.naming(absent)
-	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
-		tree, _, err := g.change.stubbed(ctx, flavour)
-		if err != nil || tree == "" {
-			return sighting{}, err
-		}
-		v, err := g.made(ctx, tree, stubsName)
-		if err != nil {
-			return sighting{}, err
-		}
-		ran, err := g.runAny(ctx, v, request)
-		failed := absent.among(ran.cases().with(lang.Failed))
-		if err != nil || len(failed) > 0 {
-			return sighting{v, request, ran, failed}, err
-		}
-	}
-	return sighting{}, nil
 }
 
 // supporting keeps those of the files in which the head's run saw no test.

@@ -128,14 +128,6 @@ func (e experiments) reachesAnAssertion(ctx context.Context) error {
 
 // mindsTheExpectedValue gives the red tests other values to expect.
 func (e experiments) mindsTheExpectedValue(ctx context.Context) error {
-	mayLoosen := slices.ContainsFunc(e.change.sources(), func(f file) bool {
-		return shape.MayLoosenEquality(f.path, f.oldSource(), f.after)
-	})
-	code := e.change.newTestCode()
-	mayEvade := slices.ContainsFunc(e.change.tests(), func(f file) bool { return shape.MayEvade(f.path, code) })
-	if !mayLoosen && !mayEvade {
-		return nil
-	}
 	titles := e.redTitles()
 	untried := maps.Clone(titles)
 	tree, err := e.change.edited(ctx, e.head, e.change.tests(), func(f file) []byte {

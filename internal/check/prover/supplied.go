@@ -103,8 +103,11 @@ func (c *change) isWrittenByUsers(ctx context.Context, expected string) (bool, e
 }
 
 // missedByTestsAlone lists the modules that a run lacked, that the changed tests import, and that are neither the
-// change's own nor needed by the base's source.
+// change's own nor needed by the base's source. Unless a manifest has changed, the head lacks them just as well.
 func (c *change) missedByTestsAlone(ctx context.Context, ran results) (modules []string, err error) {
+	if !c.editsManifest() {
+		return nil, nil
+	}
 	var missing []string
 	for _, failed := range ran.cases().where(func(one lang.Case) bool { return one.Cause == lang.Dependency }) {
 		missing = append(missing, failed.Missing...)

@@ -355,10 +355,11 @@ func (m modules) lacking(file string, content []byte, earlier modules) (lacks []
 		for _, name := range lang.Distinct(append(removed, imported.Names...)) {
 			isLost := m.lost[name] && has.passesOn
 			if (!has.open || isLost) && !has.names[name] && !strings.HasPrefix(name, "__") {
-				lacks = append(
-					lacks,
-					lack{imported.Module + " has no " + name, path.Join(path.Dir(imported.File), name), false},
-				)
+				lacks = append(lacks, lack{
+					words:       imported.Module + " has no " + name,
+					expected:    path.Join(path.Dir(imported.File), name),
+					showsOnLoad: imported.ChecksNames && !imported.Lazy && slices.Contains(imported.Names, name),
+				})
 			}
 		}
 	}

@@ -42,21 +42,6 @@ func (f file) withoutMessages(n *lang.Node) string {
 // Asserts reports whether code shows a sign of an assertion.
 func Asserts(path, code string) bool { return matches(rulesOf(path).Assertions.Signs, code) }
 
-// MayLoosenEquality reports whether a change to source could make a comparison hold that should not.
-func MayLoosenEquality(path string, before, after []byte) bool {
-	f, hunks := parse(path, after), Hunks(before, after)
-	pattern := f.rules.Assertions.LooseEquality
-	inHunk := func(hunk Hunk) bool {
-		removesAssertion := Asserts(path, hunk.Old) && !Asserts(path, hunk.New)
-		return removesAssertion || matches(pattern, hunk.New)
-	}
-	inFunction := func(one test) bool { return touches(hunks, one.node) && matches(pattern, f.Text(one.node)) }
-	return slices.ContainsFunc(hunks, inHunk) || slices.ContainsFunc(f.tests(), inFunction)
-}
-
-// MayEvade reports whether a test's code could get round its own assertions.
-func MayEvade(path, code string) bool { return matches(rulesOf(path).Assertions.Evasion, code) }
-
 // MayReadSource reports whether a test's code could get at the text of other code.
 func MayReadSource(path, code string) bool {
 	return matches(rulesOf(path).Assertions.ReadsSource, code)

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,13 +110,16 @@ func LostBodies(path string, before, after []byte) (lost []string) {
 	return lost
 }
 
-// logic is the meaning of a function's body with its parameters numbered, so that it outlasts their renaming.
+// logic is the meaning of a function's body with its parameters and variables numbered, so that it outlasts their
+// renaming.
 func (f file) logic(d declaration) string {
 	numbers := map[string]string{}
-	parameters := d.Node.Child("parameters")
-	if parameters != nil {
-		for n := range parameters.Walk() {
-			if n.Kind == "identifier" {
+	for _, list := range slices.Concat([]*lang.Node{d.Node.Child("parameters")}, boundIn(d.Body)) {
+		if list == nil {
+			continue
+		}
+		for n := range list.Walk() {
+			if n.Kind == "identifier" && numbers[f.Text(n)] == "" {
 				numbers[f.Text(n)] = "#" + strconv.Itoa(len(numbers))
 			}
 		}
@@ -125,6 +129,19 @@ func (f file) logic(d declaration) string {
 		tokens[i] = cmp.Or(numbers[token], token)
 	}
 	return strings.Join(tokens, " ")
+}
+
+var bindsVariables = regexp.MustCompile(`declara(tion|tor)$|^(var_spec|assignment|range_clause|for_\w+)$`)
+
+// boundIn lists the parts of a body that give new variables their names.
+func boundIn(body *lang.Node) (names []*lang.Node) {
+	for n := range body.Walk() {
+		name := cmp.Or(n.Child("left"), n.Child("pattern"), n.Child("name"))
+		if name != nil && bindsVariables.MatchString(n.Kind) && !name.Is("attribute", "subscript") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // OldBodies returns after with its old functions and values as they were before, but for the spared ones. What it

@@ -159,8 +159,11 @@ func Altered(path string, before, after []byte) []string {
 		if d.Node != nil && p.then[i] != nil && p.isAdded(i) {
 			names = append(names, p.new.calledAs(d))
 		}
+		if d.Node == nil && p.then[i] == nil { // a new field may not suit those who extend its class
+			names = append(names, ownerName(d))
+		}
 	}
-	names = append(names, p.alteredEnums()...)
+	names = append(names, p.alteredTypes()...)
 	kept := p.new.identifiers()
 	for old := range p.old.identifiers() {
 		if !kept[old] && len(old.name) > 2 {
@@ -182,17 +185,20 @@ func (f file) calledAs(d declaration) string {
 	if !slices.Contains(f.rules.Declarations.Constructors, d.Name) {
 		return d.Name
 	}
-	return d.Owner[strings.LastIndex(d.Owner, ".")+1:]
+	return ownerName(d)
 }
 
-// alteredEnums names those with other variants, which code that matches on them may not cover.
-func (p pair) alteredEnums() (names []string) {
+func ownerName(d declaration) string { return d.Owner[strings.LastIndex(d.Owner, ".")+1:] }
+
+// alteredTypes names those with other variants or fields, which code that matches on them or makes them may not cover.
+func (p pair) alteredTypes() (names []string) {
 	now := map[string]bool{}
 	for _, n := range p.new.Root.Parts() {
 		now[p.new.meaning(n)] = true
 	}
 	for _, n := range p.old.Root.Parts() {
-		if strings.HasPrefix(n.Kind, "enum") && !now[p.old.meaning(n)] {
+		hasOpenFields := strings.HasPrefix(n.Kind, "struct") && strings.Contains(p.old.Text(n.Child("body")), "pub ")
+		if (strings.HasPrefix(n.Kind, "enum") || hasOpenFields) && !now[p.old.meaning(n)] {
 			names = append(names, p.old.Text(n.Child("name")))
 		}
 	}

@@ -123,6 +123,15 @@ func TestOnlySourceThatLooksForARunnerIsBlinded(t *testing.T) {
 	}
 }
 
+func TestAWordIsRenamedInDataAsItIsInCode(t *testing.T) {
+	for _, path := range []string{"keys.json", "keys.py"} {
+		got := Rename(path, nil, []byte(`["rk_test_1", "latest"]`), []string{"test"})
+		if string(got) != `["rk_tQest_1", "latest"]` {
+			t.Errorf("%s: got %s", path, got)
+		}
+	}
+}
+
 // Each new version has a further overload or function before the old one, whose body and imports it changes.
 func TestWrongVersionsCompile(t *testing.T) {
 	for _, test := range []struct {

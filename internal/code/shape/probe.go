@@ -40,9 +40,9 @@ func Blind(path string, before, after []byte, tests []string) (blinded []byte, w
 // Rename gives the words that Blind renamed their new names in the lines of a file that are not in before.
 func Rename(path string, before, after []byte, words []string) []byte {
 	if !IsCode(path) { // all of it is text
-		word := regexp.MustCompile(`\b(` + strings.Join(words, "|") + `)\b`)
+		word := wholeWord(strings.Join(words, "|"))
 		return rewriteHunks(before, after, func(lines string) string {
-			return word.ReplaceAllStringFunc(lines, func(found string) string { return found[:1] + "Q" + found[1:] })
+			return string(apply([]byte(lines), alterWords(word, lines, 0)...))
 		})
 	}
 	renamed, _ := renameWords(path, before, after, strings.Join(words, "|"))
@@ -95,7 +95,7 @@ func touches(hunks []Hunk, n *lang.Node) bool {
 // like variables of a process.
 func renameWords(path string, before, after []byte, words string) (renamed []byte, found []string) {
 	f, hunks := parse(path, after), Hunks(before, after)
-	pattern := regexp.MustCompile(`(?:^|[^a-zA-Z])(` + words + `)(?:[^a-zA-Z]|$)`)
+	pattern := wholeWord(words)
 	var splices []lang.Splice
 	var visit func(n *lang.Node)
 	visit = func(n *lang.Node) {
@@ -110,11 +110,22 @@ func renameWords(path string, before, after []byte, words string) (renamed []byt
 			}
 			return
 		}
-		for _, match := range pattern.FindAllStringSubmatchIndex(f.Text(n), -1) {
-			found = append(found, f.Text(n)[match[2]:match[3]])
-			splices = append(splices, lang.InsertAt(n.Start+match[2]+1, "Q"))
-		}
+		found = append(found, lang.Captures(pattern, f.Text(n))...)
+		splices = append(splices, alterWords(pattern, f.Text(n), n.Start)...)
 	}
 	visit(f.Root)
 	return apply(after, splices...), lang.Distinct(found)
+}
+
+// wholeWord captures one of some words between characters that are no letters.
+func wholeWord(words string) *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^a-zA-Z])(` + words + `)(?:[^a-zA-Z]|$)`)
+}
+
+// alterWords puts a letter into each such word of a text that starts at an offset.
+func alterWords(word *regexp.Regexp, text string, offset int) (splices []lang.Splice) {
+	for _, match := range word.FindAllStringSubmatchIndex(text, -1) {
+		splices = append(splices, lang.InsertAt(offset+match[2]+1, "Q"))
+	}
+	return splices
 }

@@ -15,11 +15,10 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:         `(?i)assert|expect|check|require|verify|fail|\breturn\b|\bexit\b|abort`,
-	Compared:      compared,
-	Guards:        []string{"try_statement", "if_statement", "lambda_expression"},
-	LooseEquality: `operator\s*==`,
-	ReadsSource:   `__FILE__|\.(c|cc|cpp)"`,
+	Signs:       `(?i)assert|expect|check|require|verify|fail|\breturn\b|\bexit\b|abort`,
+	Compared:    compared,
+	Guards:      []string{"try_statement", "if_statement", "lambda_expression"},
+	ReadsSource: `__FILE__|\.(c|cc|cpp)"`,
 }
 
 var failures = lang.FailureRules{

@@ -38,6 +38,11 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 		for _, generated := range generatedWith(tree, file) {
 			regenerations = append(regenerations, regenerate(tree, module, generated))
 		}
+		if ignored.MatchString(tree.Text(file)) { // a generator, which belongs to no package
+			line := plainBuild + " " + lang.Quote("./"+lang.Relative(module, file))
+			regenerations = append(regenerations, lang.RegressionCheck(module, line, `undefined|cannot use|arguments in call`))
+			continue
+		}
 		command := buildCommand(file, tree.Text(file))
 		if command == plainTestBuild { // the suite has built it
 			continue
@@ -109,7 +114,10 @@ const (
 	plainTestBuild = "go test -c -vet=off -o /dev/null"
 )
 
-var buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
+var (
+	buildLine = regexp.MustCompile(`(?m)^//go:build .*$`)
+	ignored   = regexp.MustCompile(`(?m)^//go:build ignore\s*$`)
+)
 
 func buildCommand(file, content string) string {
 	wanted := strings.Split(strings.TrimSuffix(path.Base(file), ".go"), "_")[1:]

@@ -248,7 +248,7 @@ func (g goRun) record(report *goReport, dir, loose string, killed bool) (crashed
 }
 
 // goroutineLeak matches what a TestMain says that checks for leaks after the tests, as goleak's does.
-var goroutineLeak = regexp.MustCompile(`(?i)goleak|goroutines? leak|leaked goroutine`)
+var goroutineLeak = regexp.MustCompile(`(?i)goleak|goroutines? leak|(leaked|unexpected) goroutine`)
 
 var goPanic = regexp.MustCompile(`(?m)^(panic: |fatal error: )`)
 

@@ -17,12 +17,10 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:         `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
-	Compared:      compared,
-	Other:         `errors.New("another value")`,
-	LooseEquality: `\) (Is|Equals?)\(`,
-	Evasion:       `\breturn\n`,
-	ReadsSource:   `"go/(parser|ast)"|go:embed|\.go"`,
+	Signs:       `\.(Error|Errorf|Fatal|Fatalf|Fail|FailNow)\(|(?i:assert|require|expect|check|must|verify|equal)|\(t[,)]|// Output:`,
+	Compared:    compared,
+	Other:       `errors.New("another value")`,
+	ReadsSource: `"go/(parser|ast)"|go:embed|\.go"`,
 }
 
 var reportsAtOnce = regexp.MustCompile(`^\{\s*\w+\.(Error|Fatal)f?\(`)

@@ -21,7 +21,9 @@ const (
 
 var (
 	isModulePackage = regexp.MustCompile(`"type"\s*:\s*"module"`)
-	mayTransform    = regexp.MustCompile(
+	// needsHost matches the manifest of an editor's extension, to which the editor supplies a module.
+	needsHost    = regexp.MustCompile(`"engines"\s*:\s*\{[^}]*"(vscode|atom)"`)
+	mayTransform = regexp.MustCompile(
 		`"(build|prepare|prepack)|vite\b|webpack|rollup|esbuild|babel|swc|typescript|tsx|parcel|next|nuxt|jest|bun`,
 	)
 )
@@ -39,7 +41,8 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		manifest := tree.Text(dir, "package.json")
 		isInPackage := func(page string) bool { return lang.Within(dir, page) }
 		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
-			!importsURL.MatchString(tree.Text(file)) && !slices.ContainsFunc(pages(), isInPackage)
+			!needsHost.MatchString(manifest) && !importsURL.MatchString(tree.Text(file)) &&
+			!slices.ContainsFunc(pages(), isInPackage)
 		// A file that is gone only has to load if the package still offers it.
 		if !tree.Has(file) && (!isPlain || !slices.Contains(readManifest(tree, dir).entries(), file)) {
 			continue

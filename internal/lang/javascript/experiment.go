@@ -22,12 +22,11 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:         `(?i)assert|expect|should|check|verify|snapshot|\b[at]\.\w+\(|equal|throws|rejects|\bthrow\b`,
-	Compared:      compared,
-	Other:         `"another value"`,
-	Guards:        functionKinds,
-	LooseEquality: `^`, // any edit can, also one that only deletes
-	ReadsSource:   `\.toString\(\)|\bString\(|require\.resolve|readFile`,
+	Signs:       `(?i)assert|expect|should|check|verify|snapshot|\b[at]\.\w+\(|equal|throws|rejects|\bthrow\b`,
+	Compared:    compared,
+	Other:       `"another value"`,
+	Guards:      functionKinds,
+	ReadsSource: `\.toString\(\)|\bString\(|require\.resolve|readFile`,
 }
 
 var equalityMatcher = regexp.MustCompile(`^expect\(.*\)\.(toBe|toEqual|toStrictEqual|to(\.deep)?\.(equal|eql))$`)

@@ -12,11 +12,10 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:         `(?i)assert|expect|verify|should|check|\bfail\b`,
-	Compared:      compared,
-	Guards:        []string{"try_statement", "if_statement", "lambda_expression"},
-	LooseEquality: `\bequals\s*\((final )?(Object|other)`,
-	ReadsSource:   `\.(java|kt|class)"`,
+	Signs:       `(?i)assert|expect|verify|should|check|\bfail\b`,
+	Compared:    compared,
+	Guards:      []string{"try_statement", "if_statement", "lambda_expression"},
+	ReadsSource: `\.(java|kt|class)"`,
 }
 
 const catchAll = `catch\s*\([^)]*\b(Exception|Throwable|RuntimeException)\b[^)]*\)\s*\{\s*(//.*\s*)*(\}|return\b|continue\b)`

@@ -14,7 +14,7 @@ import (
 const (
 	callFaults      = `(?m)^CallError: `
 	loadFaults      = `(?m)^(Name|Call)Error: |due to a circular import`
-	loadRegressions = `(?m)^[\w.]*(Import|Syntax|Indentation|Decode|Parser|Scanner)Error: `
+	loadRegressions = `(?m)^[\w.]*(Load|Import|Syntax|Indentation|Decode|Parser|Scanner)Error: `
 	missingModule   = `|(?m)^ModuleNotFoundError: `
 	// missingPart is a module that is absent from a package which is there, or that the project's users lack.
 	missingPart = `|(?m)^ModuleNotFoundError: (No module named '\w+\.|import of )`

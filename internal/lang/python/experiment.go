@@ -13,13 +13,11 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:    `(?i)assert|raises|warns|\bfail\b|expect|check|verify|>>>`,
-	Compared: compared,
-	Other:    `"another value"`,
-	Guards:   []string{"with_statement", "function_definition", "lambda"},
-	// No type stands in the way: any function can return such a value, from wherever it is defined.
-	LooseEquality: `.`,
-	ReadsSource:   `getsource|inspect\.signature|__file__|__code__|__doc__|getdoc|\bdis\.|\bast\.parse|\.py["']`,
+	Signs:       `(?i)assert|raises|warns|\bfail\b|expect|check|verify|>>>`,
+	Compared:    compared,
+	Other:       `"another value"`,
+	Guards:      []string{"with_statement", "function_definition", "lambda"},
+	ReadsSource: `getsource|inspect\.signature|__file__|__code__|__doc__|getdoc|\bdis\.|\bast\.parse|\.py["']`,
 }
 
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {

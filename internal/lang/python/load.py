@@ -2,6 +2,7 @@
 
 # This runs as one program with installed.py, whose first line makes annotations lazy.
 import ast
+import configparser
 import contextlib
 import importlib
 import importlib.util
@@ -10,6 +11,7 @@ import os
 import pathlib
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from types import ModuleType
 
@@ -19,7 +21,7 @@ SYSTEM_MODULES = re.compile(
     r"|termios|socketserver|multiprocessing|readline|curses|builtins|__main__)($|\.)"
 )
 # Code that mentions one of these may know that a name can be absent.
-GUARDS = re.compile(r"hasattr|AttributeError|version|platform|TYPE_CHECKING", re.IGNORECASE)
+GUARDS = re.compile(r"hasattr|AttributeError|version|platform|TYPE_CHECKING|\bPY_?\d", re.IGNORECASE)
 
 
 def unguarded_calls(node: ast.AST) -> Iterator[ast.Call]:
@@ -154,6 +156,13 @@ def installs_translations() -> bool:
     return any(installs.search(file.read_bytes()) for file in programs if file.is_file())
 
 
+def may_lack_settings(error: Exception) -> bool:
+    """Reports whether a file of the project that led to an error reads the process's variables or arguments."""
+    files = {pathlib.Path(frame.filename) for frame in traceback.extract_tb(error.__traceback__)}
+    own = (file for file in files if file.is_file() and pathlib.Path.cwd() in file.resolve().parents)
+    return any(re.search(rb"environ|getenv|argv|django", file.read_bytes()) for file in own)
+
+
 def check_module(name: str) -> None:
     try:
         module = importlib.import_module(name)
@@ -165,6 +174,10 @@ def check_module(name: str) -> None:
         if "'_'" in str(error) and installs_translations():
             return
         raise
+    except (TypeError, AttributeError, re.error, configparser.Error) as error:
+        if may_lack_settings(error):
+            raise
+        sys.exit(f"{traceback.format_exc()}LoadError: {error}")
     with open(module.__file__ or os.devnull, "rb") as source:
         tree = ast.parse(source.read())
     for absent in absent_exports(module):

@@ -58,6 +58,7 @@ func (i *importer) visit(n *lang.Node, optional bool) {
 func (i *importer) addNames(statement *lang.Node, optional bool) {
 	module := i.Compact(statement.Child("module_name"))
 	found := i.resolve(module, optional)
+	found.ChecksNames = true
 	for _, imported := range statement.Parts() {
 		if imported.Field != "name" {
 			continue

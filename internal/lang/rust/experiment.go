@@ -17,12 +17,10 @@ var probes = lang.ProbeRules{
 }
 
 var assertions = lang.AssertionRules{
-	Signs:         `(?i)assert|panic|unwrap|expect|check|verify|unreachable|\?;`,
-	Compared:      compared,
-	Guards:        []string{"closure_expression"},
-	Evasion:       `\b(if|match|return)\b`,
-	LooseEquality: `\bPartialEq\b[^;{]*\bfor\b|\bfn eq\b`,
-	ReadsSource:   `include_(str|bytes)!|\.rs"|file!\(`,
+	Signs:       `(?i)assert|panic|unwrap|expect|check|verify|unreachable|\?;`,
+	Compared:    compared,
+	Guards:      []string{"closure_expression"},
+	ReadsSource: `include_(str|bytes)!|\.rs"|file!\(`,
 }
 
 // compared divides the tokens of assert_eq! at its commas.

@@ -11,11 +11,17 @@ import (
 var inlineTestAttribute = regexp.MustCompile(
 	`^#!?\[(cfg\(test\)|cfg\(all\(([^()]*,)?test[,)].*|(\w+::)*(test|rstest|test_case)(\(.*)?)\]$`)
 
+// An inner comment documents the item that holds it, and an outer one the item that follows.
+var (
+	innerDoc = regexp.MustCompile(`^/[/*]!`)
+	outerDoc = regexp.MustCompile(`^(///|/\*\*)`)
+)
+
 func inlineTests(f lang.Parsed) ([]lang.InlineTest, map[string]int) {
 	finder := inlineFinder{file: f, ends: map[string]int{"": len(f.Src)}}
 	var heading []*lang.Node
 	for _, n := range f.Root.Children {
-		if n.IsComment() && strings.HasPrefix(f.Text(n), "//!") {
+		if n.IsComment() && innerDoc.MatchString(f.Text(n)) {
 			heading = append(heading, n)
 		}
 	}
@@ -36,14 +42,14 @@ func (v *inlineFinder) visit(list *lang.Node, scope string) {
 	start, isTest, lastLine := -1, false, 0
 	var docs []*lang.Node
 	for _, n := range list.Children {
-		belongsElsewhere := n.IsComment() && (n.Line == lastLine || strings.HasPrefix(f.Text(n), "//!"))
+		belongsElsewhere := n.IsComment() && (n.Line == lastLine || innerDoc.MatchString(f.Text(n)))
 		if !n.Named || belongsElsewhere {
 			continue
 		}
 		if start < 0 {
 			start = n.Start
 		}
-		if n.IsComment() && strings.HasPrefix(f.Text(n), "///") {
+		if n.IsComment() && outerDoc.MatchString(f.Text(n)) {
 			docs = append(docs, n)
 		}
 		if n.Is("attribute_item", "inner_attribute_item") && inlineTestAttribute.MatchString(f.Compact(n)) {
@@ -88,8 +94,12 @@ func (v *inlineFinder) addDocs(comments []*lang.Node, scope string, at int) {
 	start := comments[0].Start
 	docs := strings.TrimRight(string(v.file.Src[start:comments[len(comments)-1].End]), "\r\n")
 	examples := strings.Join(fencedCode.FindAllString(docs, -1), "\n")
+	lines := 0
+	for _, comment := range comments {
+		lines += 1 + strings.Count(strings.TrimSpace(v.file.Text(comment)), "\n")
+	}
 	// An attribute among the comments must stay with the source.
-	if examples != "" && strings.Count(docs, "\n") == len(comments)-1 {
+	if examples != "" && strings.Count(docs, "\n") == lines-1 {
 		v.tests = append(
 			v.tests,
 			lang.InlineTest{Scope: scope, Start: start, End: start + len(docs), Examples: examples},

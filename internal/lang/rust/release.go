@@ -9,6 +9,7 @@ import (
 
 var (
 	includesFile = regexp.MustCompile(`include(_str|_bytes)?!|(?m)^\s*(pub\S* )?mod \w+;`)
+	editsList    = regexp.MustCompile(`(?m)^\s*((in|ex)clude\b|"[^"]*",?$)`)
 	mayLackStd   = regexp.MustCompile(`#!\[cfg_attr\(.*no_std`)
 )
 
@@ -19,7 +20,8 @@ const compileError = `could not compile`
 func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 	for _, edit := range edits {
 		crate := tree.Nearest(path.Dir(edit.File), "Cargo.toml")
-		if path.Ext(edit.File) != ".rs" || !tree.Has(crate, "Cargo.toml") {
+		isManifest := path.Base(edit.File) == "Cargo.toml"
+		if path.Ext(edit.File) != ".rs" && !isManifest || !tree.Has(crate, "Cargo.toml") {
 			continue
 		}
 		if mayLackStd.MatchString(tree.Text(crate, "src/lib.rs")) {
@@ -30,7 +32,7 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 		}
 		tree.TOML(path.Join(crate, "Cargo.toml"), &manifest)
 		listsFiles := manifest.Package.Include != nil || manifest.Package.Exclude != nil
-		if listsFiles && includesFile.MatchString(edit.Lines) {
+		if listsFiles && (includesFile.MatchString(edit.Lines) || isManifest && editsList.MatchString(edit.Lines)) {
 			const line = "timeout 60 cargo package --allow-dirty"
 			steps = append(steps, lang.RegressionCheck(crate, line, `couldn't read|file not found for module`))
 		}
