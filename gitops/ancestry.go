@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,11 +36,20 @@ func (m *Mirror) RemoteTags(ctx context.Context, remote Remote) ([]string, error
 	return names, err
 }
 
-// TagsWith lists the mirror's tags that have a commit in their history, oldest first.
+// TagsWith lists the mirror's tags that have a commit in their history, those of the oldest commits first.
 func (m *Mirror) TagsWith(ctx context.Context, commit string) ([]string, error) {
-	out, err := m.git().run(ctx, "for-each-ref", "--contains="+commit, "--sort=version:refname", "--sort=creatordate",
-		"--format=%(refname:lstrip=2)", "refs/tags")
-	return strings.Fields(out), err
+	// A plain tag has the first of the two dates, and an annotated one the second.
+	out, err := m.git().run(ctx, "for-each-ref", "--contains="+commit, "--sort=version:refname",
+		"--format=%(refname:lstrip=2) %(committerdate:unix)%(*committerdate:unix)", "refs/tags")
+	var tags []string
+	dates := map[string]int{}
+	for line := range strings.Lines(out) {
+		tag, date, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tags = append(tags, tag)
+		dates[tag], _ = strconv.Atoi(date) // a tag of a tag has none
+	}
+	slices.SortStableFunc(tags, func(a, b string) int { return dates[a] - dates[b] })
+	return tags, err
 }
 
 // Resolve gives the full id of the commit in the mirror whose id starts with some digits. It is empty if there is not

@@ -100,15 +100,14 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		"--no-recurse-submodules",
 		"--no-write-fetch-head",
 		"--update-shallow",
-		"--end-of-options",
-		remote.URL,
 	}
+	var refspecs []string
 	resolve := []string{"rev-parse"}
 	for _, ref := range refs {
 		if strings.ContainsAny(ref, ":*") {
 			return nil, fmt.Errorf("%w: %q", ErrNoSuchRef, ref)
 		}
-		fetch = append(fetch, "+"+ref+":"+keeper("fetched", ref))
+		refspecs = append(refspecs, "+"+ref+":"+keeper("fetched", ref))
 		resolve = append(resolve, keeper("fetched", ref)+"^{commit}")
 	}
 	err = m.locked(ctx, func() error {
@@ -116,7 +115,10 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		for _, ref := range refs {
 			_ = os.Remove(filepath.Join(m.dir, keeper("fetched", ref)+".lock"))
 		}
-		_, err := m.git().talk(ctx, remote, fetch...)
+		if m.IsShallow() { // the remote may have more of its history by now
+			fetch = append(fetch, "--unshallow")
+		}
+		_, err := m.git().talk(ctx, remote, slices.Concat(fetch, []string{"--end-of-options", remote.URL}, refspecs)...)
 		if err != nil {
 			return err
 		}
@@ -134,6 +136,12 @@ func (m *Mirror) Fetch(ctx context.Context, remote Remote, refs ...string) (comm
 		)
 	}
 	return commits, err
+}
+
+// IsShallow reports whether the mirror's history is cut off, because it was fetched from a shallow clone.
+func (m *Mirror) IsShallow() bool {
+	_, err := os.Stat(filepath.Join(m.dir, "shallow"))
+	return err == nil
 }
 
 var absent = regexp.MustCompile(`couldn't find remote ref|not our ref|invalid refspec|unadvertised object`)

@@ -115,3 +115,33 @@ func TestThousandsOfTagsTakeFewRequests(t *testing.T) {
 		t.Errorf("the fetch took %d requests", requests)
 	}
 }
+
+func TestAMirrorGetsTheHistoryThatAShallowCloneHasGained(t *testing.T) {
+	t.Parallel()
+	dir, shallow := t.TempDir(), t.TempDir()
+	_, _, third := releases(t, dir)
+	sh(t, shallow, `git clone -q --depth 1 "file://$1" .`, dir)
+	remote := gitops.Remote{URL: shallow}
+	mirror := fetched(t, remote, third)
+	for i, deepen := range []string{"true", "git fetch -q --deepen 1", "git fetch -q --unshallow"} {
+		sh(t, shallow, deepen)
+		_, err := mirror.Fetch(t.Context(), remote, third)
+		must(t, err)
+		commits, err := mirror.FirstParents(t.Context(), third, "", 10)
+		must(t, err)
+		same(t, "commits after "+deepen, len(commits), i+1)
+		same(t, "shallow after "+deepen, mirror.IsShallow(), i < 2)
+	}
+}
+
+func TestATagThatWasMadeLateKeepsItsCommitsPlace(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	first := commit(t, dir, files{"a": "1"})
+	sh(t, dir, `GIT_COMMITTER_DATE=2040-01-01T00:00Z git commit -q --allow-empty -m later && git tag after &&
+		GIT_COMMITTER_DATE=2041-01-01T00:00Z git tag -am late before $1`, first)
+	mirror := fetched(t, gitops.Remote{URL: dir}, sh(t, dir, "git rev-parse HEAD"))
+	tags, err := mirror.TagsWith(t.Context(), first)
+	must(t, err)
+	same(t, "the tags", strings.Join(tags, " "), "before after")
+}
