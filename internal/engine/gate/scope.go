@@ -88,7 +88,8 @@ func (c scopeCheck) diagnostics(ctx context.Context, r *run.Run, files []string)
 }
 
 // carried are the last review's findings that were posted and have not been dismissed, as they stand at the head.
-// One that has a test is fixed when that passes, whatever has become of its lines.
+// One that has a test is fixed when that passes, whatever has become of its lines. If that no longer runs, the critic
+// has to say so, unless the finding's file has left the change.
 func (c scopeCheck) carried(ctx context.Context, r *run.Run, change scope.Change) ([]review.Finding, error) {
 	earlier := r.Task.Earlier
 	if earlier == nil {
@@ -110,11 +111,15 @@ func (c scopeCheck) carried(ctx context.Context, r *run.Run, change scope.Change
 	for i, finding := range findings {
 		findings[i] = change.Follow(finding, renamed)
 		findings[i].StillFails = statuses[finding.ID] == lang.Failed
-		switch statuses[finding.ID] {
-		case lang.Failed:
-			findings[i].Status = review.Open
-		case lang.Passed:
+		status, hasTest := statuses[finding.ID]
+		isChanged := slices.ContainsFunc(change.Files, func(file review.File) bool {
+			return file.Path == findings[i].Path && !file.Deleted
+		})
+		switch {
+		case status == lang.Passed:
 			findings[i].Status = review.Fixed
+		case status == lang.Failed, hasTest && isChanged:
+			findings[i].Status = review.Open
 		}
 	}
 	return findings, ctx.Err()

@@ -189,8 +189,19 @@ func (t *Tracer) mended(ctx context.Context, repro proof.Repro) (found proof.His
 		}
 		tried = append(tried, version.Name)
 		if history.Version != "" {
+			history.Later = t.versionWith(ctx, history.Commit, versions)
 			return history, tried
 		}
 	}
 	return found, tried
+}
+
+// versionWith names the first of some versions that has a commit, which may be nil.
+func (t *Tracer) versionWith(ctx context.Context, commit *proof.Commit, versions []bisect.Version) string {
+	for _, version := range versions {
+		if commit != nil && t.repo.Mirror.Descends(ctx, version.Commit, commit.ID) {
+			return version.Name
+		}
+	}
+	return ""
 }

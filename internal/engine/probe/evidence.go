@@ -17,20 +17,18 @@ import (
 	"github.com/huginn-bot/huginn/review"
 )
 
-// Reproduce runs the test of a finding, twice with the change and once without. The repro's commit is the head with the
+// Reproduce runs the test of a finding, three times with the change and without. The repro's commit is the head with the
 // test. It refuses a test that shows no wrong behaviour, and gives nil if there was no time to tell.
 func (r *Runner) Reproduce(ctx context.Context, repro proof.Repro) (*review.Evidence, error) {
 	timeout := r.run.Settings.Proof.TestTimeout
 	experiment := prover.Experiment{Commit: repro.Commit, Files: repro.Files, Tests: repro.Tests, Timeout: timeout}
 	var atBase, atHead prover.Observation
-	err := r.within(ctx, 2*timeout, func(ctx context.Context, comparer *prover.Comparer) (err error) {
-		for range 2 { // a flaky test shows nothing
-			atHead, err = comparer.AtHead(ctx, experiment)
-			if err != nil || atHead.Status != lang.Failed {
-				return err
-			}
+	err := r.within(ctx, 3*timeout, func(ctx context.Context, comparer *prover.Comparer) (err error) {
+		atHead, err = repeated(ctx, comparer.AtHead, experiment, lang.Failed)
+		if err != nil || atHead.Status != lang.Failed {
+			return err
 		}
-		atBase, err = comparer.AtBase(ctx, experiment)
+		atBase, err = repeated(ctx, comparer.AtBase, experiment, lang.Passed)
 		return err
 	})
 	switch {
@@ -56,6 +54,19 @@ func (r *Runner) Reproduce(ctx context.Context, repro proof.Repro) (*review.Evid
 	return evidence, err
 }
 
+type observer func(context.Context, prover.Experiment) (prover.Observation, error)
+
+// repeated gives the first result that lacks the wanted status, or else the last. A flaky test shows nothing.
+func repeated(ctx context.Context, observe observer, e prover.Experiment, wanted lang.Status) (prover.Observation, error) {
+	const times = 3
+	for done := 1; ; done++ {
+		seen, err := observe(ctx, e)
+		if err != nil || seen.Status != wanted || done == times {
+			return seen, err
+		}
+	}
+}
+
 // added is what a draft adds to one of the head's files.
 func (r *Runner) added(draft, name string) (string, error) {
 	head, headErr := r.repo.Mirror.Tree(r.run.Work.Head)
@@ -76,8 +87,8 @@ func (r *Runner) added(draft, name string) (string, error) {
 // maxRechecks bounds the tests of earlier findings that one review runs again.
 const maxRechecks = 10
 
-// Recheck runs the tests of earlier findings on the head. It gives each one's status by the finding's ID, and leaves
-// out those that cannot be run.
+// Recheck runs the tests of earlier findings on the head. It gives each one's status by the finding's ID. That is
+// empty for a test that cannot be run, or for which there was no time.
 func (r *Runner) Recheck(ctx context.Context, findings []review.Finding) (map[string]lang.Status, error) {
 	statuses := map[string]lang.Status{}
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f review.Finding) bool {
@@ -87,15 +98,16 @@ func (r *Runner) Recheck(ctx context.Context, findings []review.Finding) (map[st
 	if len(findings) == 0 || limit == 0 {
 		return statuses, nil
 	}
+	for _, finding := range findings {
+		statuses[finding.ID] = ""
+	}
 	err := r.within(ctx, limit, func(ctx context.Context, comparer *prover.Comparer) error {
 		for _, finding := range findings[:min(len(findings), maxRechecks)] {
-			seen, err := r.rerun(ctx, comparer, *finding.Evidence.Repro)
+			seen, err := r.rerun(ctx, comparer, *finding.Evidence)
 			if err != nil {
 				return err
 			}
-			if seen.Status != "" {
-				statuses[finding.ID] = seen.Status
-			}
+			statuses[finding.ID] = seen.Status
 		}
 		return nil
 	})
@@ -105,14 +117,41 @@ func (r *Runner) Recheck(ctx context.Context, findings []review.Finding) (map[st
 	return statuses, err
 }
 
-func (r *Runner) rerun(ctx context.Context, comparer *prover.Comparer, test review.Test) (prover.Observation, error) {
-	repro, err := r.repo.PlaceTest(ctx, r.run.Work.Head, test)
-	if errors.Is(err, gitops.ErrBadPatch) { // the author may have taken the test in
-		repro.Commit = r.run.Work.Head
+func (r *Runner) rerun(ctx context.Context, comparer *prover.Comparer, e review.Evidence) (prover.Observation, error) {
+	commit, err := r.placeAgain(ctx, e)
+	if errors.Is(err, gitops.ErrBadPatch) {
+		return prover.Observation{}, nil
 	} else if err != nil {
 		return prover.Observation{}, err
 	}
 	timeout := r.run.Settings.Proof.TestTimeout
-	experiment := prover.Experiment{Commit: repro.Commit, Files: test.Files, Tests: test.Names, Timeout: timeout}
+	experiment := prover.Experiment{Commit: commit, Files: e.Repro.Files, Tests: e.Repro.Names, Timeout: timeout}
 	return comparer.AtHead(ctx, experiment)
+}
+
+// placeAgain gives the head with a finding's test. The author may have taken that in, or written another of its name,
+// which must not stand for it.
+func (r *Runner) placeAgain(ctx context.Context, e review.Evidence) (commit string, err error) {
+	head := r.run.Work.Head
+	repro, err := r.repo.PlaceTest(ctx, head, *e.Repro)
+	if !errors.Is(err, gitops.ErrBadPatch) {
+		return repro.Commit, err
+	}
+	tree, err := r.repo.Mirror.Tree(head)
+	if err != nil {
+		return "", err
+	}
+	content, _ := tree.ReadFile(e.Path)
+	if strings.Contains(string(content), e.Test) {
+		return head, nil
+	}
+	withoutTheirs, err := r.repo.Mirror.Graft(ctx, head, r.run.ChangeBase(), e.Repro.Files)
+	if err != nil {
+		return "", err
+	}
+	withTest, err := r.repo.Mirror.Apply(ctx, withoutTheirs, e.Repro.Patch)
+	if err != nil {
+		return "", err
+	}
+	return r.repo.Draft(ctx, withTest, head)
 }

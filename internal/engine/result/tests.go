@@ -129,6 +129,12 @@ func (t *Tools) notReproduced() agent.Tool {
 	return agent.NewTool("not_reproduced", description, func(ctx context.Context, a arguments) (agent.Result, error) {
 		setback := run.Setback{Cause: run.NotReproduced, Words: role.Prose(a.Tried), Question: role.Prose(a.Question)}
 		setback.Reason = "No test was seen to fail."
+		if t.run.Work.AlreadyFixed() { // what failed at an earlier version is then another problem
+			err := t.run.Add(ctx, run.Traced{})
+			if err != nil {
+				return agent.Result{}, err
+			}
+		}
 		return agent.Result{Text: "Accepted.", Final: true}, t.Abandon(ctx, setback)
 	})
 }

@@ -58,12 +58,29 @@ func TestABugThatIsFixedAlreadyNamesItsFixAndTheFirstTag(t *testing.T) {
 	script := standin.Script{"reproduce": append(reproduce("clamp(9, 0, 5) == 5"), giveUp)}
 	f, commits := withHistory(t, script, buggy, buggy, fixed, fixed)
 	task := f.task("fix")
-	task.Request.Text = "With Python 3.11 and version 1.0, clamp(9, 0, 5) is 9."
+	task.Request.Text = "With Python 3.11 and version 1.0, and then 1.2, clamp(9, 0, 5) is 9."
 	f.begin(task)
 	f.drive()
 	f.wantEnd(run.NotReproduced, "reproduce:halted")
 	found := f.Work.History
 	if !f.Work.AlreadyFixed() || found.Version != "v1.0.0" || found.Commit.ID != commits[2] || found.Commit.Tag != "v1.2.0" {
 		t.Errorf("got %+v", found)
+	}
+	if found.Later != "v1.2.0" {
+		t.Errorf("the report's later version is %q", found.Later)
+	}
+}
+
+func TestAnOldFailureThatIsNotTheReportedOneIsNoFix(t *testing.T) {
+	another := call("not_reproduced", `{"tried": "That was another problem.", "question": "Which bounds?"}`)
+	script := standin.Script{"reproduce": append(reproduce("clamp(9, 0, 5) == 5"), another)}
+	f, _ := withHistory(t, script, buggy, fixed, fixed)
+	task := f.task("reproduce")
+	task.Request.Text = "Since I upgraded from 1.0, clamp is slow."
+	f.begin(task)
+	f.drive()
+	f.wantEnd(run.NotReproduced, "reproduce:halted")
+	if f.Work.AlreadyFixed() || f.Conclusion.Question != "Which bounds?" {
+		t.Errorf("got %+v and %+v", f.Work.History, f.Conclusion)
 	}
 }

@@ -69,7 +69,7 @@ func difference(e review.Evidence) string {
 	if e.Input == "" || e.AtBase != review.Passes {
 		return ""
 	}
-	const form = "- Input: %s\n- Without the change: %s\n- With the change: %s"
+	const form = "As the reviewer describes it:\n\n- Input: %s\n- Without the change: %s\n- With the change: %s"
 	value := func(s string) string { return cmp.Or(when(s, markdown.Code(s)), "nothing") }
 	return fmt.Sprintf(form, value(e.Input), value(e.Old), value(e.New))
 }

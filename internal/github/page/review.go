@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/engine/run"
 	"github.com/huginn-bot/huginn/internal/text"
 	"github.com/huginn-bot/huginn/internal/text/markdown"
@@ -86,7 +87,9 @@ func (r Review) whatRan() string {
 	found := r.CurrentInspection()
 	tests := when(found.Tests, "The project's tests: "+markdown.Inline(found.Tests)+".")
 	unchecked := markdown.Inline(oneLine(found.Unchecked, 400))
-	return joined(" ", tests, when(unchecked, "The project's checks could not all be run. "+unchecked))
+	conflicts := slices.ContainsFunc(found.Remarks, func(r proof.Remark) bool { return r.Kind == proof.ConflictKind })
+	const unmerged = "The pull request conflicts with its base, so it was run as it stands and not merged."
+	return joined(" ", onlyIf(conflicts, unmerged), tests, when(unchecked, "The project's checks could not all be run. "+unchecked))
 }
 
 func (r Review) unexecuted() string {
