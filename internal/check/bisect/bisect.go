@@ -25,6 +25,8 @@ type Outcome struct {
 	Failure, Detail string
 	// Unbuilt is set if the test did not get to run, or failed for want of a name.
 	Unbuilt bool
+	// OtherValues is set if neither side of the comparison that failed is as in the failure that is traced.
+	OtherValues bool
 }
 
 func (o Outcome) gaveNoAnswer() bool { return !o.Passed && (o.Unbuilt || o.Kind == "") }
@@ -55,6 +57,8 @@ type Search struct {
 	tried, confirmed map[string]side
 	// obstacles has, for each skipped commit, what the test did there.
 	obstacles map[string]string
+	// outcomes has all that the test did at each commit.
+	outcomes map[string][]Outcome
 }
 
 // ErrPasses means that there is no failure to trace.
@@ -79,7 +83,7 @@ func (s *Search) Introduced(ctx context.Context) (proof.History, error) {
 	case s.failure.Kind == "":
 		return proof.History{}, CannotRunError{s.failure.Failure}
 	}
-	return s.find(ctx, "")
+	return s.find(ctx, Version{})
 }
 
 // Mended finds the commit since which a test passes that passes today, if it fails at an earlier version. Otherwise
@@ -100,18 +104,20 @@ func (s *Search) Mended(ctx context.Context, version Version) (proof.History, er
 			return proof.History{Failure: s.failure.Failure}, err
 		}
 	}
-	found, err := s.find(ctx, version.Commit)
+	found, err := s.find(ctx, version)
 	found.Version = version.Name
 	return found, err
 }
 
 // find searches with installed dependencies first. A change of those may be the cause, which a second search shows.
 // If old commits give no answer, a third takes the packages of their time.
-func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
+func (s *Search) find(ctx context.Context, since Version) (proof.History, error) {
+	stop := since.Commit
 	s.tried = map[string]side{}
 	s.obstacles = map[string]string{}
+	s.outcomes = map[string][]Outcome{}
 	found, err := s.searchFromToday(ctx, stop, false)
-	mayGoOn := err == nil && found.Commit == nil && ctx.Err() == nil
+	mayGoOn := err == nil && found.Commit == nil && found.Limit != proof.OtherAssertion && ctx.Err() == nil
 	mayDiffer := found.Limit == proof.Unsteady || s.triedOtherDependencies()
 	if mayGoOn && mayDiffer && !s.suspectStands(ctx, found) {
 		var exact proof.History
@@ -131,7 +137,7 @@ func (s *Search) find(ctx context.Context, stop string) (proof.History, error) {
 		}
 	}
 	if err == nil && s.mended && found.Commit != nil {
-		found.Commit.Tag, err = firstRelease(context.WithoutCancel(ctx), s.Mirror, found.Commit.ID)
+		found.Commit.Tag, err = firstRelease(context.WithoutCancel(ctx), s.Mirror, found.Commit.ID, since.Name)
 	}
 	return found, err
 }
@@ -205,7 +211,8 @@ func (s *Search) searchBranch(ctx context.Context, tip, stop string, own bool) (
 	}
 	for {
 		found, err := s.narrow(ctx, l, own)
-		if err != nil || found.Commit == nil && found.Limit != proof.FirstCommit {
+		hasBoundary := found.Commit != nil || found.Limit == proof.OtherAssertion
+		if err != nil || !hasBoundary && found.Limit != proof.FirstCommit {
 			return found, err
 		}
 		changedLater, err := s.spotCheck(ctx, l, own)
@@ -269,8 +276,20 @@ func (s *Search) narrow(ctx context.Context, l line, own bool) (proof.History, e
 		found.Limit, found.Suspect = proof.Install, found.Oldest
 		return found, nil
 	}
+	if s.failsAnotherAssertion(commits[lastSame]) || s.failsAnotherAssertion(commits[firstOpposite]) {
+		found.Limit, found.Suspect = proof.OtherAssertion, found.Oldest
+		return found, nil
+	}
 	found.Commit, err = s.withinMerge(ctx, *found.Oldest, own)
 	return found, err
+}
+
+// failsAnotherAssertion reports whether a commit's last two runs compared the same values, and others than the failure
+// that is traced. The bug behind that may have hidden this one, or come and gone before it.
+func (s *Search) failsAnotherAssertion(commit string) bool {
+	all := s.outcomes[commit]
+	last := len(all) - 1
+	return last > 0 && all[last].OtherValues && all[last].Detail == all[last-1].Detail
 }
 
 // brokenInstall describes an install that only fails on the side where the test does, and so may be its cause.
@@ -286,6 +305,7 @@ func (s *Search) try(ctx context.Context, commit string, own bool) (result, erro
 	if err != nil || ctx.Err() != nil { // a run that was cut short shows nothing
 		return result{}, errors.Join(err, ctx.Err())
 	}
+	s.outcomes[commit] = append(s.outcomes[commit], outcome)
 	tried := result{detail: outcome.Detail}
 	switch {
 	case !outcome.Passed && outcome.Kind != s.failure.Kind:

@@ -17,6 +17,7 @@ import (
 // c crashes, g fails in other words, r in new ones each time, and ? passes every other time.
 // P passes only with its own dependencies, and i fails after an install that failed.
 // O passes and o fails with its own dependencies, and neither builds without them.
+// a fails at another assertion, and R compares random values.
 // D passes and d fails with the packages of its time, and neither builds without them.
 type history struct {
 	*testing.T
@@ -63,6 +64,10 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 		return Outcome{Kind: "assertion", Detail: "other words"}, nil
 	case letter == 'r':
 		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries)}, nil
+	case letter == 'a':
+		return Outcome{Kind: "assertion", Detail: "other values", OtherValues: true}, nil
+	case letter == 'R':
+		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries), OtherValues: true}, nil
 	case letter == 'c':
 		return Outcome{Kind: "panic"}, nil
 	}
@@ -116,6 +121,9 @@ func TestWhichCommitIsNamed(t *testing.T) {
 		"ppcfff":                        {-1, proof.CannotRun},
 		"xxxfff":                        {-1, proof.CannotRun},
 		"ppiii":                         {-1, proof.Install},
+		"ppaaff":                        {-1, proof.OtherAssertion},
+		"ppfaff":                        {2, ""},
+		"ppRRRR":                        {2, ""},
 		"ppfii":                         {2, ""},
 		"ffff":                          {-1, proof.FirstCommit},
 		"?f":                            {-1, proof.Unsteady},
@@ -238,5 +246,16 @@ func TestTheGapBeforeASkippedStrideComesFirst(t *testing.T) {
 			t.Fatalf("got %d after %v, want %d", at, l.tried(), want)
 		}
 		l.results[at] = result{side: skipped}
+	}
+}
+
+func TestWhichTagIsTheFirstRelease(t *testing.T) {
+	t.Parallel()
+	tags := strings.Fields("nightly deploy-2026-01-01 site@4.2.0 core@1.1.0 v2.0.0 core@1.2.0")
+	for earlier, want := range map[string]string{"core@1.0.0": "core@1.1.0", "1.9": "v2.0.0", "a1b2c3d": "site@4.2.0"} {
+		got := firstLike(tags, earlier)
+		if got != want {
+			t.Errorf("after %s: got %s, want %s", earlier, got, want)
+		}
 	}
 }

@@ -80,13 +80,26 @@ func normalised(number string) string {
 	return number
 }
 
-// firstRelease passes over tags such as "nightly", which move.
-func firstRelease(ctx context.Context, mirror *gitops.Mirror, commit string) (string, error) {
+func firstRelease(ctx context.Context, mirror *gitops.Mirror, commit, earlier string) (string, error) {
 	tags, err := mirror.TagsWith(ctx, commit)
-	for _, tag := range tags {
-		if strings.ContainsAny(tag, "0123456789") {
-			return tag, nil
+	return firstLike(tags, earlier), err
+}
+
+// firstLike prefers a tag that is named as an earlier one is, since a repository may release several packages, and then
+// any version. It passes over tags such as "nightly", which move.
+func firstLike(tags []string, earlier string) string {
+	isAlike := func(tag string) bool { return versionNumber.MatchString(tag) && series(tag) == series(earlier) }
+	hasDigit := func(tag string) bool { return strings.ContainsAny(tag, "0123456789") }
+	for _, suits := range []func(string) bool{isAlike, versionNumber.MatchString, hasDigit} {
+		at := slices.IndexFunc(tags, suits)
+		if at >= 0 {
+			return tags[at]
 		}
 	}
-	return "", err
+	return ""
+}
+
+// series is a tag's name without its version, and without the v before that.
+func series(tag string) string {
+	return strings.TrimSuffix(versionNumber.ReplaceAllString(tag, ""), "v")
 }

@@ -11,6 +11,8 @@ import (
 type History struct {
 	// Version is set if the test passes today, and fails at this tag or commit. The search was then for what mended it.
 	Version string `json:"version,omitempty"`
+	// Later is another version that the report names, and that has the commit which mended the test.
+	Later string `json:"later,omitempty"`
 	// Failure is why the test fails: today, or else at that version.
 	Failure string `json:"failure,omitempty"`
 
@@ -21,7 +23,8 @@ type History struct {
 	Oldest *Commit `json:"oldest,omitempty"`
 	Depth  int     `json:"depth,omitempty"`
 	Before *Commit `json:"before,omitempty"`
-	// Suspect is where today's very failure begins, for a test that was not seen to pass or with the limit Install.
+	// Suspect is where today's very failure begins, for a test that was not seen to pass. With the limits Install and
+	// OtherAssertion, it is where the test's result changed.
 	Suspect *Commit `json:"suspect,omitempty"`
 	// Limit is why the search did not get further.
 	Limit Limit `json:"limit,omitempty"`
@@ -49,19 +52,21 @@ type Limit string
 
 // The limits.
 const (
-	OutOfTime   Limit = "time"
-	FirstCommit Limit = "first_commit"
-	CannotRun   Limit = "cannot_run"
-	Unsteady    Limit = "unsteady"
-	Install     Limit = "install"
+	OutOfTime      Limit = "time"
+	FirstCommit    Limit = "first_commit"
+	CannotRun      Limit = "cannot_run"
+	Unsteady       Limit = "unsteady"
+	Install        Limit = "install"
+	OtherAssertion Limit = "other_assertion"
 )
 
 var limitWords = map[Limit]string{
-	OutOfTime:   "The search had no time to go on.",
-	FirstCommit: "The history goes no further.",
-	CannotRun:   "The commits just before that do not build, or cannot run the test.",
-	Unsteady:    "The test did not give the same result each time.",
-	Install:     "An install fails at the same commits as the test, and may be the reason.",
+	OutOfTime:      "The search had no time to go on.",
+	FirstCommit:    "The history goes no further.",
+	CannotRun:      "The commits just before that do not build, or cannot run the test.",
+	Unsteady:       "The test did not give the same result each time.",
+	Install:        "An install fails at the same commits as the test, and may be the reason.",
+	OtherAssertion: "Where it changes, another of its assertions fails, so that may be about another bug.",
 }
 
 // Words tells what was found, in a sentence or two. It is empty if nothing was.
@@ -74,7 +79,7 @@ func (h History) Words(quote func(string) string) string {
 		return "The bug was introduced by " + h.Commit.words(quote) + ": the test passes before it, and fails with it."
 	case h.Limit == Unsteady:
 		return "The commit that introduced the bug was not found. " + limitWords[h.Limit]
-	case h.Limit == Install:
+	case h.Limit == Install, h.Limit == OtherAssertion:
 		return "The test has failed since " + h.Suspect.words(quote) + ". " + limitWords[h.Limit]
 	case h.Before != nil:
 		const between = "The bug was introduced between %s, where the test passes, and %s, where it fails. %s"
@@ -93,6 +98,9 @@ func (h History) Words(quote func(string) string) string {
 }
 
 func (h History) mendedBy(quote func(string) string) string {
+	if h.Limit == OtherAssertion {
+		return " It has passed since " + h.Suspect.words(quote) + ". " + limitWords[h.Limit]
+	}
 	if h.Commit == nil {
 		return " The commit that mended it was not found. " + limitWords[h.Limit]
 	}
@@ -100,7 +108,11 @@ func (h History) mendedBy(quote func(string) string) string {
 	if h.Commit.Tag == "" {
 		return mended + ", which no tag has yet."
 	}
-	return mended + ". The first tag that has it is " + quote(h.Commit.Tag) + "."
+	mended += ". The first tag that has it is " + quote(h.Commit.Tag) + "."
+	if h.Later != "" {
+		mended += " The report also names " + quote(h.Later) + ", which has it, so the problem there may be another."
+	}
+	return mended
 }
 
 func (c Commit) words(quote func(string) string) string {

@@ -684,3 +684,17 @@ func TestATestBehindAFeatureIsTracedBesideOthersThatRun(t *testing.T) {
 		t.Errorf("named commit %d: %+v", at, found)
 	}
 }
+
+func TestAnOlderBugInAnotherAssertionIsOnlyASuspect(t *testing.T) {
+	shop := func(tax, twice string) files {
+		return files{"calc.py": twice + "\n\ndef tax(n):\n    return " + tax + "\n"}
+	}
+	const test = "import calc\n\n\ndef test_both():\n    assert calc.tax(1) == 2\n    assert calc.twice(5) == 10\n"
+	at, _, found := traced(t, []files{
+		with(shop("n + 1", doubles), files{"test_old.py": "def test_old():\n    pass\n"}),
+		shop("n", doubles), shop("n", addsTwo), shop("n + 1", addsTwo),
+	}, files{"test_both.py": test})
+	if at != -1 || found.Limit != proof.OtherAssertion || found.Suspect == nil {
+		t.Errorf("named commit %d: %+v", at, found)
+	}
+}

@@ -3,6 +3,7 @@ package prover
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/code/shape"
@@ -39,10 +40,15 @@ func (h *harm) findHarm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := h.weighFailures(ctx, h.headVersion(), failed, atBase)
+	moved, err := h.failedBeforeMoving(ctx, failed.without(atBase.cases()))
 	if err != nil {
 		return err
 	}
+	verdicts, err := h.weighFailures(ctx, h.headVersion(), failed.without(moved), atBase)
+	if err != nil {
+		return err
+	}
+	verdicts.older = append(verdicts.older, moved...)
 	h.block(
 		proof.FailingKind,
 		"Tests fail that did not fail at the base.",
@@ -77,6 +83,37 @@ func (h *harm) findHarm(ctx context.Context) error {
 	}
 	return h.findVanished(ctx, atBase)
 }
+
+// failedBeforeMoving keeps those of some failed tests that the change has moved unaltered, and that failed in their old
+// place too.
+func (h *harm) failedBeforeMoving(ctx context.Context, failed cases) (cases, error) {
+	if len(failed) == 0 {
+		return nil, nil
+	}
+	origins := h.change.movedTests()
+	var files []string
+	for _, c := range failed {
+		origin, isMoved := origins[function{c.File, c.Title()}]
+		if isMoved {
+			files = append(files, origin)
+		}
+	}
+	if files == nil {
+		return nil, nil
+	}
+	request := lang.Request{Files: lang.Distinct(files), Hang: h.hangInWhole()}
+	ran, err := h.run(ctx, "moved tests", h.baseVersion(), request)
+	before := ran.cases().with(lang.Failed)
+	return failed.where(func(now lang.Case) bool {
+		return slices.ContainsFunc(before, func(old lang.Case) bool {
+			isOrigin := old.File == origins[function{now.File, now.Title()}]
+			return isOrigin && ownName(old) == ownName(now) && old.Cause == now.Cause
+		})
+	}), err
+}
+
+// ownName is a test's title with its row.
+func ownName(c lang.Case) string { return c.Title() + strings.TrimPrefix(c.Name, c.Family()) }
 
 // weighSkips is for tests that passed at the base and are now skipped. An old test may itself skip a row that the new
 // source no longer offers, as long as it passes another.

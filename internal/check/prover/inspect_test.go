@@ -8,6 +8,7 @@ import (
 	"github.com/huginn-bot/huginn/internal/check/bisect"
 	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/check/prover"
+	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
 func TestAReviewSeesWhatNoLongerBuildsEvenWithoutTests(t *testing.T) {
@@ -24,6 +25,24 @@ func TestAReviewSeesWhatNoLongerBuildsEvenWithoutTests(t *testing.T) {
 		found, err := p.Inspect(t.Context(), prover.Claim{Base: base, Head: repo.Add(base, sample.head)})
 		if err != nil || len(found.Failures) != 1 || found.Failures[0].Kind != kind {
 			t.Errorf("want one %s, got %+v and %v", kind, found, err)
+		}
+	}
+}
+
+func TestAFailingTestThatIsOnlyMovedIsNoNewFailure(t *testing.T) {
+	t.Parallel()
+	const tests = "import a\n\ndef test_old():\n    assert a.n == 0\n\ndef test_sound():\n    assert a.n == 1\n"
+	repo, p := newProver(t)
+	base := repo.Add("", files{"a.py": "n = 1\n", "test_a.py": tests, "test_c.py": "def test_c():\n    pass\n"})
+	for source, want := range map[string]string{"n = 1\n": "", "n = 2\n": "test_b.py::test_sound"} {
+		head := repo.Add(base, files{"a.py": source, "test_a.py": sandboxtest.Deleted, "test_b.py": tests})
+		found, err := p.Inspect(t.Context(), prover.Claim{Base: base, Head: head})
+		var failed []string
+		for _, failure := range found.Failures {
+			failed = append(failed, failure.Tests...)
+		}
+		if err != nil || strings.Join(failed, " ") != want {
+			t.Errorf("want %q, got %+v and %v", want, found, err)
 		}
 	}
 }

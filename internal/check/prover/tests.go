@@ -45,6 +45,31 @@ func (c *change) addedTests() map[function]bool {
 	return c.testsWhere(func(before, _ string) bool { return before == "" })
 }
 
+// movedTests gives the old file of each test that is now in another, just as it was.
+func (c *change) movedTests() map[function]string {
+	type test struct{ name, body string }
+	left := map[test]string{}
+	arrived := map[function]test{}
+	for _, f := range c.tests() {
+		before, after := shape.Bodies(f.path, f.tests(f.before)), shape.Bodies(f.path, f.tests(f.after))
+		for name, body := range before {
+			if after[name] == "" {
+				left[test{name, body}] = f.path
+			}
+		}
+		for name, body := range after {
+			arrived[function{f.path, name}] = test{name, body}
+		}
+	}
+	origins := map[function]string{}
+	for now, one := range arrived {
+		if left[one] != "" {
+			origins[now] = left[one]
+		}
+	}
+	return origins
+}
+
 // editedTests are the old ones whose meaning has changed, or that are gone.
 func (c *change) editedTests() map[function]bool {
 	return c.testsWhere(func(before, after string) bool { return before != "" && after != before })

@@ -160,6 +160,7 @@ func (k *checks) findDependents(ctx context.Context, changed []file) (sources, t
 			names = append(names, path.Base(f.path))
 			continue
 		}
+		names = append(names, shape.WithNewFields(f.path, f.before, f.after)...)
 		altered := shape.Altered(f.path, f.before, f.after)
 		names = append(
 			names,

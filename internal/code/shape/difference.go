@@ -159,9 +159,6 @@ func Altered(path string, before, after []byte) []string {
 		if d.Node != nil && p.then[i] != nil && p.isAdded(i) {
 			names = append(names, p.new.calledAs(d))
 		}
-		if d.Node == nil && p.then[i] == nil { // a new field may not suit those who extend its class
-			names = append(names, ownerName(d))
-		}
 	}
 	names = append(names, p.alteredTypes()...)
 	kept := p.new.identifiers()
@@ -178,6 +175,17 @@ func Altered(path string, before, after []byte) []string {
 		}
 	}
 	return lang.Distinct(slices.DeleteFunc(names, func(name string) bool { return !identifier.MatchString(name) }))
+}
+
+// WithNewFields names the classes that have gained one, which may not suit the classes that extend them.
+func WithNewFields(path string, before, after []byte) (names []string) {
+	p := compare(path, before, after)
+	for i, d := range p.now {
+		if d.Node == nil && p.then[i] == nil && before != nil && identifier.MatchString(ownerName(d)) {
+			names = append(names, ownerName(d))
+		}
+	}
+	return lang.Distinct(names)
 }
 
 // calledAs gives the name that a function's callers mention.

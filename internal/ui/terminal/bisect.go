@@ -56,6 +56,9 @@ func (t Terminal) Bisect(ctx context.Context, request BisectRequest) (Bisection,
 	}
 	found, err := b.traceWithAnyPackages(ctx, repro)
 	found.Summary = found.summarize()
+	if found.Limit == proof.FirstCommit && repo.Mirror.IsShallow() {
+		found.Summary += " This clone is shallow: run `git fetch --unshallow`, and search again."
+	}
 	if err != nil && !errors.Is(err, bisect.ErrPasses) {
 		err = b.withSetupNotes(ctx, err, repro.Base)
 	}

@@ -67,7 +67,7 @@ func (b Bisection) summarize() string {
 	}
 	summary := b.Words(strconv.Quote)
 	if summary == "" && b.Limit == proof.FirstCommit {
-		return "There is no earlier commit to try. A shallow clone needs `git fetch --unshallow`."
+		return "There is no earlier commit to try."
 	}
 	if b.Commit != nil && len(b.Unexplained) > 0 {
 		summary += fmt.Sprintf(" That holds only for %s. Other changed tests fail at an earlier commit too: %s. "+
