@@ -25,8 +25,8 @@ type Outcome struct {
 	Failure, Detail string
 	// Unbuilt is set if the test did not get to run, or failed for want of a name.
 	Unbuilt bool
-	// OtherValues is set if neither side of the comparison that failed is as in the failure that is traced.
-	OtherValues bool
+	// OtherAssertion is set if the one that failed is not that of the failure which is traced.
+	OtherAssertion bool
 }
 
 func (o Outcome) gaveNoAnswer() bool { return !o.Passed && (o.Unbuilt || o.Kind == "") }
@@ -284,12 +284,12 @@ func (s *Search) narrow(ctx context.Context, l line, own bool) (proof.History, e
 	return found, err
 }
 
-// failsAnotherAssertion reports whether a commit's last two runs compared the same values, and others than the failure
+// failsAnotherAssertion reports whether a commit's last two runs failed alike, and at another assertion than the one
 // that is traced. The bug behind that may have hidden this one, or come and gone before it.
 func (s *Search) failsAnotherAssertion(commit string) bool {
 	all := s.outcomes[commit]
 	last := len(all) - 1
-	return last > 0 && all[last].OtherValues && all[last].Detail == all[last-1].Detail
+	return last > 0 && all[last].OtherAssertion && all[last].Detail == all[last-1].Detail
 }
 
 // brokenInstall describes an install that only fails on the side where the test does, and so may be its cause.

@@ -65,9 +65,9 @@ func (h *history) Try(_ context.Context, commit string, own bool) (Outcome, erro
 	case letter == 'r':
 		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries)}, nil
 	case letter == 'a':
-		return Outcome{Kind: "assertion", Detail: "other values", OtherValues: true}, nil
+		return Outcome{Kind: "assertion", Detail: "other values", OtherAssertion: true}, nil
 	case letter == 'R':
-		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries), OtherValues: true}, nil
+		return Outcome{Kind: "assertion", Detail: fmt.Sprint("nonce ", h.tries), OtherAssertion: true}, nil
 	case letter == 'c':
 		return Outcome{Kind: "panic"}, nil
 	}

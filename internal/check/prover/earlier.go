@@ -344,6 +344,8 @@ func (b *Backporter) run(ctx context.Context, v version, e *environment, whole b
 			return seen, err
 		}
 		seen = b.bug.judge(ran, whole)
+		seen.assertions = b.assertionsAt(v.commit, seen.failed)
+		seen.OtherAssertion = b.bug.failsOtherAssertions(seen.assertions)
 		if b.lab.hang == 0 && len(ran.cases()) > 0 && seen.Kind != string(lang.Hang) {
 			b.lab.timeHangs(ran.took())
 		}

@@ -28,8 +28,8 @@ type trackedBug struct {
 	// kind names the first failure. kinds and details hold how each test then failed, and what it said.
 	kind           string
 	kinds, details map[string]string
-	// compared holds the expected and the actual value of each test's first failure.
-	compared map[string]comparison
+	// assertions has the one at which each test failed at first.
+	assertions map[string]assertion
 	// families has the test function of each row whose name may depend on its place in a table.
 	families map[string]string
 }
@@ -40,6 +40,8 @@ type answer struct {
 	worth  worth
 	failed cases
 	passed []string
+	// assertions has the one at which each test failed, if it did so at an assertion.
+	assertions map[string]assertion
 	// environment is where it ran.
 	environment *environment
 	// onlyBuilt is set for a pass of files in which no test ran.
@@ -107,8 +109,6 @@ func (t *trackedBug) judge(ran results, whole bool) answer {
 		return seen
 	}
 	seen.Outcome = t.failure(ran, seen.failed)
-	rows := seen.failed.innermost()
-	seen.OtherValues = len(rows) > 0 && len(rows.where(t.comparesOtherValues)) == len(rows)
 	broken, isBroken := ran.problem(lang.Environment)
 	seen.cannotStart = isBroken && len(all) == 0 && broken.File == "" && broken.Package == "" && broken.Missing == nil
 	switch {
@@ -133,20 +133,6 @@ func (t *trackedBug) isRepeatedBy(failed cases) bool {
 		}
 	}
 	return true
-}
-
-// comparison is empty if a failure does not show one.
-type comparison struct{ expected, actual string }
-
-func comparisonOf(c lang.Case) comparison {
-	failure := evidence.Read(c.Runner, c.Output, "")
-	return comparison{evidence.Steady(failure.Expected), evidence.Steady(failure.Actual)}
-}
-
-// comparesOtherValues asks for both to differ, since a runner may not tell which of them is the expected one.
-func (t *trackedBug) comparesOtherValues(c lang.Case) bool {
-	first, now := t.compared[c.Name], comparisonOf(c)
-	return first.expected != "" && now.expected != "" && now.expected != first.expected && now.actual != first.actual
 }
 
 // detailsOf gives what each test said. It does not depend on how many suites ran the test.
@@ -207,9 +193,8 @@ func (t *trackedBug) learn(seen answer, today bool) {
 	t.details = detailsOf(seen.failed)
 	rows := seen.failed.innermost()
 	t.kinds = map[string]string{}
-	t.compared = map[string]comparison{}
+	t.assertions = seen.assertions
 	for _, row := range rows {
-		t.compared[row.Name] = comparisonOf(row)
 		t.kinds[row.Name] = kindOfFailure(row)
 		t.kinds[row.Family()] = cmp.Or(t.kinds[row.Family()], kindOfFailure(row))
 	}

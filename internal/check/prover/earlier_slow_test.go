@@ -689,12 +689,31 @@ func TestAnOlderBugInAnotherAssertionIsOnlyASuspect(t *testing.T) {
 	shop := func(tax, twice string) files {
 		return files{"calc.py": twice + "\n\ndef tax(n):\n    return " + tax + "\n"}
 	}
-	const test = "import calc\n\n\ndef test_both():\n    assert calc.tax(1) == 2\n    assert calc.twice(5) == 10\n"
+	const test = "import calc\n\n\ndef test_both():\n    assert calc.tax(7) == 8\n    assert calc.twice(5) == 10\n"
 	at, _, found := traced(t, []files{
 		with(shop("n + 1", doubles), files{"test_old.py": "def test_old():\n    pass\n"}),
 		shop("n", doubles), shop("n", addsTwo), shop("n + 1", addsTwo),
 	}, files{"test_both.py": test})
 	if at != -1 || found.Limit != proof.OtherAssertion || found.Suspect == nil {
+		t.Errorf("named commit %d: %+v", at, found)
+	}
+}
+
+func TestTwoAssertionsWithOneActualValueAreToldApart(t *testing.T) {
+	const test = `const assert = require('node:assert'), shop = require('./shop');
+require('node:test')('both', () => {
+  assert.equal(shop.tax(5), 6);
+  assert.equal(shop.twice(5), 10);
+});
+`
+	shop := func(tax, twice string) files {
+		return files{"shop.js": "exports.tax = (n) => " + tax + ";\nexports.twice = (n) => " + twice + ";\n"}
+	}
+	start := files{"package.json": `{"scripts": {"test": "node --test"}}`, "old.test.js": "require('node:test')('old', () => {});\n"}
+	at, _, found := traced(t, []files{
+		with(shop("n + 1", "n * 2"), start), shop("n", "n * 2"), shop("n", "n"), shop("n + 1", "n"),
+	}, files{"both.test.js": test})
+	if at != -1 || found.Limit != proof.OtherAssertion {
 		t.Errorf("named commit %d: %+v", at, found)
 	}
 }
