@@ -132,11 +132,31 @@ func (t *trial) addReserve(ctx context.Context) (bool, error) {
 		}
 		if (results{result}).anyPassed() {
 			t.atHead = append(t.atHead, result)
-			return true, nil
+			return true, t.shareBuilds(ctx, t.suites[last].Build)
 		}
 		t.dropLastSuite(result)
 	}
 	return false, nil
+}
+
+// shareBuilds gives a reserve's builds to the suites that did not pass without them, and runs those again. At the
+// base they will run after those builds, so their first results could not be compared with that.
+func (t *trial) shareBuilds(ctx context.Context, builds []lang.Step) (err error) {
+	for i := range len(t.suites) - 1 {
+		lacked := slices.DeleteFunc(slices.Clone(builds), func(step lang.Step) bool {
+			return slices.ContainsFunc(t.suites[i].Build, step.Same)
+		})
+		hasTrouble := len(t.atHead[i].Problems) > 0 || len(cases(t.atHead[i].Cases).with(lang.Failed)) > 0
+		if len(lacked) == 0 || !hasTrouble {
+			continue
+		}
+		t.suites[i].Build = slices.Concat(t.suites[i].Build, lacked)
+		t.atHead[i], err = t.runOneAtHead(ctx, i)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // dropLastSuite is for a reserve that does not work here. It would only slow every later run.

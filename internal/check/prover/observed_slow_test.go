@@ -194,3 +194,22 @@ exports.plugin = (name, project) => require(name);
 		}, ""),
 	})
 }
+
+func TestASuiteThatOnlyLoadsAfterAnothersBuild(t *testing.T) {
+	const header = "const test = require('node:test'), assert = require('node:assert');\n"
+	const built = header + "const shop = require('../dist/shop');\ntest('two', () => assert.equal(shop.double(2), 4));\n"
+	const manifest = `{"private": true, "scripts": {"test": "node --test test/plain.test.js test/built.test.js",
+		"test:all": "mkdir -p dist && cp shop.js dist && node --test test/new.test.js"}}`
+	const added = header + "test('five', () => assert.equal(require('../dist/shop').double(5), 10));\n"
+	fix := func(code string) files {
+		return files{"shop.js": "exports.double = (n) => " + code + ";\n", "test/new.test.js": added}
+	}
+	judge(t, files{
+		"package.json": manifest, ".gitignore": "dist\n", "shop.js": "exports.double = (n) => n + 2;\n",
+		"test/plain.test.js": header + "test('one', () => {});\n", "test/built.test.js": built,
+		"test/new.test.js": header + "test('starts', () => {});\n",
+	}, map[string]change{
+		"a fix":         proven(fix("n * 2"), ""),
+		"a harmful one": unproven(fix("n + 5"), "newly_failing"),
+	})
+}
