@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -189,6 +190,7 @@ func (h *harm) askBase(
 // nothing.
 func (h *harm) compareProblems(atBase results) error {
 	var notRun []string
+	var firstOutput string
 	for i, result := range h.atHead {
 		for _, p := range result.Problems {
 			where := []string{place(p, result.Command)}
@@ -202,18 +204,30 @@ func (h *harm) compareProblems(atBase results) error {
 			case cutShort && (p.File == "" && p.Package == "" || h.change.has(p.File)):
 				reason := "`" + result.Command + "` " + problemWords[p.Kind] + " at the base and with the change, so its results are not complete."
 				return brokenEnvironment{reason, p.Output}
-			case p.Kind == lang.Environment && h.change.has(p.File):
+			case p.Kind == lang.Environment && h.change.has(p.File), h.stopsWrittenTests(p):
 				return brokenEnvironment{
-					"`" + result.Command + "` could not run " + p.File + "." + because(p.Output),
+					"`" + result.Command + "` could not run " + cmp.Or(p.File, p.Package) + "." + because(p.Output),
 					p.Output,
 				}
 			case p.Kind == lang.Outside:
 				h.note("older_failures", "This fails at the base too.", where, p.Output)
 			default:
 				notRun = append(notRun, where...)
+				firstOutput = cmp.Or(firstOutput, p.Output)
 			}
 		}
 	}
-	h.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, "")
+	h.warn("not_run", "Some tests were not run, neither at the base nor with the change.", notRun, firstOutput)
 	return nil
+}
+
+// stopsWrittenTests reports whether a package's problem may be why no test is red: it holds written tests, and none of
+// those has run.
+func (h *harm) stopsWrittenTests(p lang.Problem) bool {
+	if !h.wantsRed() || h.red != nil || p.Package == "" || p.Kind == lang.Outside {
+		return false
+	}
+	written := h.change.writtenTests()
+	isInside := slices.ContainsFunc(h.change.tests(), func(f file) bool { return lang.Within(p.Package, f.path) })
+	return isInside && len(written) > 0 && len(h.atHead.cases().titled(written)) == 0
 }

@@ -5,6 +5,7 @@ package prover_test
 import (
 	"testing"
 
+	"github.com/huginn-bot/huginn/internal/check/proof"
 	"github.com/huginn-bot/huginn/internal/sandbox/sandboxtest"
 )
 
@@ -212,4 +213,15 @@ func TestASuiteThatOnlyLoadsAfterAnothersBuild(t *testing.T) {
 		"a fix":         proven(fix("n * 2"), ""),
 		"a harmful one": unproven(fix("n + 5"), "newly_failing"),
 	})
+}
+
+func TestATestBesideAFileThatNeverBuiltShowsNothing(t *testing.T) {
+	const source = "package shop\n\nfunc Double(n int) int { return n + 2 }\n"
+	judge(t, files{
+		"go.mod": "module shop\n\ngo 1.22\n", "cart/shop.go": source, "old_test.go": goTestFile("", ""),
+		"cart/broken_test.go": "package shop\n\nvar n int = \"one\"\n",
+	}, map[string]change{"a fix": {Verdict: proof.Environment, Files: files{
+		"cart/shop.go":     swap(source, "n + 2", "n * 2"),
+		"cart/new_test.go": swap(goTestFile("", "if Double(5) != 10 {\n\t\tt.Fail()\n\t}"), "TestNew", "TestFive"),
+	}}})
 }
