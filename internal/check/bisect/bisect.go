@@ -25,7 +25,7 @@ type Outcome struct {
 	Failure, Detail string
 	// Unbuilt is set if the test did not get to run, or failed for want of a name.
 	Unbuilt bool
-	// OtherAssertion is set if the one that failed is not that of the failure which is traced.
+	// OtherAssertion is set if the test failed at another assertion than the one that the search follows.
 	OtherAssertion bool
 }
 

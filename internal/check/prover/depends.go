@@ -320,9 +320,11 @@ func (c *change) openedByTestsAlone(ctx context.Context) (opened []string, err e
 func (c *change) onlyHasToExist(f file) bool {
 	isOrigin := func(old file) bool { return old.after == nil && bytes.Equal(old.before, f.after) }
 	hasNoNewContent := len(bytes.TrimSpace(f.after)) == 0 || slices.ContainsFunc(c.files, isOrigin)
+	if f.before != nil || !hasNoNewContent {
+		return false
+	}
 	code := c.newTestCode()
-	isNamed := strings.Contains(code, path.Base(f.path)) || mentions(code, path.Base(path.Dir(f.path))) > 0
-	return f.before == nil && hasNoNewContent && !isNamed
+	return !strings.Contains(code, path.Base(f.path)) && mentions(code, path.Base(path.Dir(f.path))) == 0
 }
 
 // mindsTheContent blocks if the red tests pass at the base once some files are there, whatever those hold.

@@ -110,8 +110,8 @@ func (c scopeCheck) carried(ctx context.Context, r *run.Run, change scope.Change
 	renamed, _ := scope.Renames(ctx, c.repo.Mirror, earlier.Commit, r.Work.Head)
 	for i, finding := range findings {
 		findings[i] = change.Follow(finding, renamed)
-		findings[i].StillFails = statuses[finding.ID] == lang.Failed
 		status, hasTest := statuses[finding.ID]
+		findings[i].StillFails = status == lang.Failed
 		isChanged := slices.ContainsFunc(change.Files, func(file review.File) bool {
 			return file.Path == findings[i].Path && !file.Deleted
 		})

@@ -29,18 +29,18 @@ var builtInTag = regexp.MustCompile(
 // compile builds the packages of the files, each with the system and the tags that the file asks for.
 func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	var whole, printing []string
-	var regenerations []lang.Step
+	var ofGenerators []lang.Step
 	for _, file := range files {
 		module := tree.Nearest(path.Dir(file), "go.mod")
 		if path.Ext(file) != ".go" || !tree.Has(module, "go.mod") || !tree.Has(file) {
 			continue
 		}
 		for _, generated := range generatedWith(tree, file) {
-			regenerations = append(regenerations, regenerate(tree, module, generated))
+			ofGenerators = append(ofGenerators, regenerate(tree, module, generated))
 		}
 		if ignored.MatchString(tree.Text(file)) { // a generator, which belongs to no package
 			line := plainBuild + " " + lang.Quote("./"+lang.Relative(module, file))
-			regenerations = append(regenerations, lang.RegressionCheck(module, line, `undefined|cannot use|arguments in call`))
+			ofGenerators = append(ofGenerators, lang.RegressionCheck(module, line, `undefined|cannot use|arguments in call`))
 			continue
 		}
 		command := buildCommand(file, tree.Text(file))
@@ -72,7 +72,7 @@ func compile(tree *lang.Tree, files []string) (steps []lang.Step) {
 	for _, module := range lang.Distinct(printing) {
 		steps = append(steps, lang.Step{Dir: module, Line: "go vet -printf " + everything, Source: lang.Default})
 	}
-	return append(steps, regenerations...)
+	return append(steps, ofGenerators...)
 }
 
 var generatedLine = regexp.MustCompile(`(?m)^// Code generated .* DO NOT EDIT\.$`)
