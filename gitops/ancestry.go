@@ -38,15 +38,16 @@ func (m *Mirror) RemoteTags(ctx context.Context, remote Remote) ([]string, error
 
 // TagsWith lists the mirror's tags that have a commit in their history, those of the oldest commits first.
 func (m *Mirror) TagsWith(ctx context.Context, commit string) ([]string, error) {
-	// A plain tag has the first of the two dates, and an annotated one the second.
+	// Only an annotated tag has the starred date. For a tag of a tag, older versions of git give none but its own.
+	const dateField = "%(if)%(*committerdate)%(then)%(*committerdate:unix)%(else)%(creatordate:unix)%(end)"
 	out, err := m.git().run(ctx, "for-each-ref", "--contains="+commit, "--sort=version:refname",
-		"--format=%(refname:lstrip=2) %(committerdate:unix)%(*committerdate:unix)", "refs/tags")
+		"--format=%(refname:lstrip=2) "+dateField, "refs/tags")
 	var tags []string
 	dates := map[string]int{}
 	for line := range strings.Lines(out) {
 		tag, date, _ := strings.Cut(strings.TrimSpace(line), " ")
 		tags = append(tags, tag)
-		dates[tag], _ = strconv.Atoi(date) // a tag of a tag has none
+		dates[tag], _ = strconv.Atoi(date) // a tag without a tagger has none
 	}
 	slices.SortStableFunc(tags, func(a, b string) int { return dates[a] - dates[b] })
 	return tags, err

@@ -139,9 +139,11 @@ func TestATagThatWasMadeLateKeepsItsCommitsPlace(t *testing.T) {
 	dir := t.TempDir()
 	first := commit(t, dir, files{"a": "1"})
 	sh(t, dir, `GIT_COMMITTER_DATE=2040-01-01T00:00Z git commit -q --allow-empty -m later && git tag after &&
-		GIT_COMMITTER_DATE=2041-01-01T00:00Z git tag -am late before $1`, first)
+		GIT_COMMITTER_DATE=2041-01-01T00:00Z git tag -am late before $1 &&
+		git tag -am inner inner && GIT_COMMITTER_DATE=2042-01-01T00:00Z git tag -am outer of-a-tag inner &&
+		git tag -d inner`, first)
 	mirror := fetched(t, gitops.Remote{URL: dir}, sh(t, dir, "git rev-parse HEAD"))
 	tags, err := mirror.TagsWith(t.Context(), first)
 	must(t, err)
-	same(t, "the tags", strings.Join(tags, " "), "before after")
+	same(t, "the tags", strings.Join(tags, " "), "before after of-a-tag")
 }

@@ -142,7 +142,9 @@ func UnlessSetUp(name string) string {
 // InlineTest is a part of a source file that exists only in tests, with its attributes and the comments above it.
 type InlineTest struct {
 	// Scope names the modules and blocks round it. That of the file itself is empty.
-	Scope      string
+	Scope string
+	// Place is set for a function. It is the Scope that its documentation would have, were it part of the source.
+	Place      string
 	Start, End int
 	// Examples is set for documentation that holds tests, and is their text. Its Scope then names what it documents.
 	Examples string

@@ -51,6 +51,27 @@ func readCI(all []job) (ci CI) {
 	return ci
 }
 
+// ciWithoutWorkflows is for a project that is tested by hand, or by another service. Each of its further suites and
+// targets is a job.
+func ciWithoutWorkflows(suites []lang.Suite, targets []declaration) CI {
+	var jobs []job
+	for _, target := range targets {
+		jobs = append(jobs, job{declaration: target})
+	}
+	ci := readCI(jobs)
+	for _, suite := range suites {
+		if !suite.Reserve {
+			continue
+		}
+		var work []JobStep
+		for _, build := range suite.Build {
+			work = append(work, JobStep{Step: build})
+		}
+		ci.Jobs = append(ci.Jobs, append(work, JobStep{Step: suite.Step(), Suite: &suite}))
+	}
+	return ci
+}
+
 // Dropped gives the jobs whose tests or type checks a later CI no longer requires, each with the steps that lead up to them.
 func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 	for _, job := range ci.Jobs {

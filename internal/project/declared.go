@@ -30,6 +30,7 @@ type declarations struct {
 
 var (
 	testTargets      = []string{"test", "tests", "check", "test-unit", "unit-test", "unittest", "unit"}
+	otherTestTargets = []string{"check", "doctest", "doctests", "test-doc", "test-docs", "test-integration", "integration"}
 	typeCheckTargets = []string{"typecheck", "type-check", "check-types", "typing", "mypy"}
 )
 

@@ -48,6 +48,9 @@ func Read(source lang.Source, settings config.Repository) (*Project, error) {
 	p.addPlainTasks(d)
 	p.addSetupJobs(d)
 	p.addTypeChecks(d)
+	if len(jobs) == 0 {
+		p.CI = ciWithoutWorkflows(p.Suites, d.targets(".", otherTestTargets))
+	}
 	if !slices.ContainsFunc(p.Suites, func(s lang.Suite) bool { return s.Source != lang.Default }) {
 		p.Notes = append(p.Notes, unread...)
 	}

@@ -264,12 +264,26 @@ func (r *stepReader) all(steps []workflowStep, contexts []context, depth int) {
 		if r.steps > maxCommands || !contexts[0].allows(step.If) {
 			continue
 		}
-		if step.Uses != "" {
+		switch {
+		case step.Uses != "":
 			r.use(step, contexts, depth)
-		} else if step.Shell == "" || strings.Contains(step.Shell, "bash") || strings.HasPrefix(step.Shell, "sh") {
+		case step.Shell == "" || strings.Contains(step.Shell, "bash") || strings.HasPrefix(step.Shell, "sh"):
 			r.run(step, contexts[0])
+		case step.Shell == "python" || strings.HasSuffix(step.Shell, " {0}"):
+			r.interpret(step, contexts[0])
 		}
 	}
+}
+
+// interpret is for a step that is written in another language than the shell's. One that tells later steps something
+// is left out, since only GitHub has the files for that.
+func (r *stepReader) interpret(step workflowStep, c context) {
+	program := c.fill(step.Run)
+	if strings.Contains(program, "GITHUB_") || strings.Contains(program, unknown) {
+		return
+	}
+	step.Run = "printf %s " + lang.Quote(program) + " | " + strings.TrimSuffix(step.Shell, " {0}") + " -"
+	r.run(step, c)
 }
 
 var workspaceVariable = strings.NewReplacer(

@@ -125,10 +125,11 @@ func (e experiments) passesWithOldSetup(ctx context.Context) error {
 	return err
 }
 
-// mayLookAtSource reports whether a file of set-up could tell the head's source from the base's.
+// mayLookAtSource reports whether a file of set-up could tell the head's source from the base's. A function that
+// was only rewritten is there in both.
 func (c *change) mayLookAtSource(setup file) bool {
 	code, difference := string(setup.after), c.difference()
-	names := slices.Concat(difference.Values, difference.Added, difference.Rewritten)
+	names := slices.Concat(difference.Values, difference.Added)
 	isNamed := func(name string) bool { return name != "" && mentions(code, name) > 0 }
 	readsSource := func(hunk shape.Hunk) bool { return shape.MayReadSource(setup.path, hunk.New) }
 	return project.IsCode(setup.path) &&

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/check/evidence"
+	"github.com/huginn-bot/huginn/internal/check/usage"
 	"github.com/huginn-bot/huginn/internal/code/shape"
 	"github.com/huginn-bot/huginn/internal/lang"
 	"github.com/huginn-bot/huginn/internal/project"
@@ -16,9 +17,11 @@ import (
 
 // The experiments here are for changes that only seem to work. A pattern starts each of them, and the run decides.
 
-// ignoresSourceText is for tests that name a file of source, or could get at its text.
+// ignoresSourceText is for tests that name a file of source, or could get at its text. Where the suite is quick, a try
+// costs less than a wrong guess about that.
 func (e experiments) ignoresSourceText(ctx context.Context) error {
-	if !e.change.testsNameSource() && !e.change.testsMayReadSource() {
+	isCheap := e.wholeTime < quickSuite && e.change.changesBodies()
+	if !isCheap && !e.change.testsNameSource() && !e.change.testsMayReadSource() {
 		return nil
 	}
 	return e.tryDisguises(ctx)
@@ -77,7 +80,8 @@ func (c *change) withoutProductData(ctx context.Context, files []file) (kept []f
 	code := c.newTestCode()
 	for _, f := range files {
 		isLoaded := false
-		if f.before != nil && !shape.IsCode(f.path) && !strings.Contains(code, f.path) {
+		isData := !shape.IsCode(f.path) || usage.IsTemplate(f.path)
+		if f.before != nil && isData && !strings.Contains(code, f.path) {
 			isLoaded, err = c.atHead.IsLoaded(ctx, f.path)
 		}
 		if err != nil {

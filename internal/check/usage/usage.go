@@ -339,6 +339,21 @@ var testWords = regexp.MustCompile(
 	`(\b(describe|it|expect|assert\w*)|(^|[^.\w])test)\s*[("'.]|\.test\(\s*["']|\bdef test|\bassert `,
 )
 
+var inTemplates = regexp.MustCompile(`^(|.*?/)_?(templates?|skeletons?|scaffolds?|boilerplate|blueprints)/`)
+
+// templateFolder is the outermost folder above a file from which the product may make other projects, or empty.
+func templateFolder(file string) string {
+	folder := strings.TrimSuffix(inTemplates.FindString(file), "/")
+	if testFolder(folder+"/") != "" {
+		return ""
+	}
+	return folder
+}
+
+// IsTemplate reports whether a file lies in such a folder. If the product names that, the file is its data, even where
+// it is code.
+func IsTemplate(file string) bool { return templateFolder(file) != "" }
+
 // testFolder is the outermost folder above a file whose name says that it is for tests, or empty.
 func testFolder(file string) string {
 	dirs := strings.Split(known.Files().Place(file), "/")

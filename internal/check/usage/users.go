@@ -34,7 +34,7 @@ func IsProduct(file string) bool {
 func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found users, err error) {
 	c.searches++
 	folder := testFolder(file)
-	words := []string{stem(file), path.Base(path.Dir(file)), path.Base(folder)}
+	words := []string{stem(file), path.Base(path.Dir(file)), path.Base(folder), path.Base(templateFolder(file))}
 	readers, err := c.mirror.Grep(
 		ctx,
 		c.tree.ID(),
@@ -57,7 +57,7 @@ func (c *Commit) usersOf(ctx context.Context, file string, depth int) (found use
 	namesFolder := false
 	for _, reader := range products[:min(len(products), maxReaders)] {
 		own := c.referencesOf(reader)
-		if own.name(file) {
+		if own.name(file) || own.nameTemplatesOf(file) {
 			return users{product: true}, nil
 		}
 		namesFolder = namesFolder || own.nameFolderOf(file)
@@ -211,6 +211,24 @@ func (r references) isGlobFor(text, file string) bool {
 	dir := path.Dir(file)
 	// At the root, a tool's pattern is more likely for its users' files.
 	return matches && strings.HasPrefix(text, "*.") && dir == path.Dir(r.from) && dir != "."
+}
+
+// nameTemplatesOf reports whether a string is the path of the folder of templates that holds a file. Where that is a
+// package of the product, its tests lie there too.
+func (r references) nameTemplatesOf(file string) bool {
+	folder := templateFolder(file)
+	isOwnTest := project.IsNamedLikeTest(file) || lang.InTests(path.Dir(file)) && r.commit.holdsTests(folder)
+	if folder == "" || isOwnTest || strings.Contains(file, "/testdata/") {
+		return false
+	}
+	return slices.ContainsFunc(r.strings, func(text string) bool { return r.resolves(text, folder) })
+}
+
+// holdsTests reports whether a file below a folder is named like a test.
+func (c *Commit) holdsTests(folder string) bool {
+	return slices.ContainsFunc(c.files, func(file string) bool {
+		return lang.Within(folder, file) && project.IsNamedLikeTest(file)
+	})
 }
 
 // nameFolderOf reports whether a string starts with the path of a folder that holds the file. In a folder for tests, it

@@ -99,6 +99,10 @@ func (f file) otherExpectations(n *lang.Node, hunks []Hunk) (splices []lang.Spli
 	if splices != nil {
 		return splices, []*lang.Node{n}
 	}
+	// An assertion may expect the one in its callback to fail.
+	if matches(f.rules.Assertions.Signs, f.Text(n.Child("function"))) {
+		return nil, nil
+	}
 	// A call that is negated only answers a question.
 	if n.ChildOfKind("!", "not") != nil && len(n.Parts()) == 1 {
 		return nil, nil

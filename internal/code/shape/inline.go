@@ -55,7 +55,10 @@ func WithTests(path string, src, from []byte) []byte {
 		return src
 	}
 	own, places := parse(path, src).inlineTests()
-	wanted, _ := parse(path, from).inlineTests()
+	wanted, otherPlaces := parse(path, from).inlineTests()
+	// A function that is for tests in one version and source in the other stays as it is.
+	own = slices.DeleteFunc(own, func(item lang.InlineTest) bool { return isOnlyIn(otherPlaces, places, item) })
+	wanted = slices.DeleteFunc(wanted, func(item lang.InlineTest) bool { return isOnlyIn(places, otherPlaces, item) })
 	var splices []lang.Splice
 	for _, item := range own {
 		i := slices.IndexFunc(wanted, func(other lang.InlineTest) bool { return other.Scope == item.Scope })
@@ -89,4 +92,11 @@ func WithTests(path string, src, from []byte) []byte {
 		return src
 	}
 	return apply(src, splices...)
+}
+
+// isOnlyIn reports whether one version has a function as source, and the other does not.
+func isOnlyIn(places, others map[string]int, item lang.InlineTest) bool {
+	_, isHere := places[item.Place]
+	_, isThere := others[item.Place]
+	return item.Place != "" && isHere && !isThere
 }

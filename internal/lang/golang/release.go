@@ -17,8 +17,8 @@ var (
 	synchronises = regexp.MustCompile(`\bgo (func\b|[\w.]+\()|\.R?(Lock|Unlock)\(\)|\b(sync|atomic)\.[A-Z]`)
 )
 
-// raceInSource matches an access of a data race whose file does not end in _test.go.
-const raceInSource = `(?i)(read|write) at 0x.*\n.*\n\s+\S*([^t]|[^s]t|[^e]st|[^t]est|[^_]test)\.go:`
+// raceInSource matches the write of a data race, if its file does not end in _test.go.
+const raceInSource = `(?i)write at 0x.*\n.*\n\s+\S*([^t]|[^s]t|[^e]st|[^t]est|[^_]test)\.go:`
 
 // releaseChecks builds a package for Windows if it makes new system calls, and looks for a race if it has locks or
 // goroutines.

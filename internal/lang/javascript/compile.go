@@ -43,8 +43,9 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 		isPlain := !mayTransform.MatchString(manifest+tree.Text("package.json")) && plainPath.MatchString(file) &&
 			!needsHost.MatchString(manifest) && !importsURL.MatchString(tree.Text(file)) &&
 			!slices.ContainsFunc(pages(), isInPackage)
-		// A file that is gone only has to load if the package still offers it.
-		if !tree.Has(file) && (!isPlain || !slices.Contains(readManifest(tree, dir).entries(), file)) {
+		// A file that is gone only has to load if the package still offers it or starts it.
+		m := readManifest(tree, dir)
+		if !tree.Has(file) && (!isPlain || !slices.Contains(slices.Concat(m.entries(), m.started()), file)) {
 			continue
 		}
 		step := lang.Step{

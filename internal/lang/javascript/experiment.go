@@ -25,7 +25,6 @@ var assertions = lang.AssertionRules{
 	Signs:       `(?i)assert|expect|should|check|verify|snapshot|\b[at]\.\w+\(|equal|throws|rejects|\bthrow\b`,
 	Compared:    compared,
 	Other:       `"another value"`,
-	Guards:      functionKinds,
 	ReadsSource: `\.toString\(\)|\bString\(|require\.resolve|readFile`,
 }
 

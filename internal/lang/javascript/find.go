@@ -166,7 +166,7 @@ func (f finder) suites(m, root manifest, isWorkspace bool) []lang.Suite {
 
 var (
 	typeCheckScriptName = regexp.MustCompile(`^(tsc|type-?check|(check|test|lint)[:-](types?|typescript))$`)
-	checkScriptName     = regexp.MustCompile(`^(build|compile)$|` + typeCheckScriptName.String())
+	checkScriptName     = regexp.MustCompile(`^(build|compile|prepack)$|` + typeCheckScriptName.String())
 )
 
 // addChecks gives a suite the package's build and type check, where its test script leaves them out.

@@ -53,11 +53,25 @@ func (m manifest) dependencyNames() []string {
 var entryPoint = regexp.MustCompile(`"(\./[^"*]+\.[cm]?js)"`)
 
 // entries are the scripts that the package offers its users.
-func (m manifest) entries() (entries []string) {
-	for _, named := range lang.Captures(scriptPath, `"`+m.Main+`"`+string(m.Exports)+string(m.Bin)) {
-		entries = append(entries, path.Join(m.dir, named))
+func (m manifest) entries() []string {
+	return m.named(scriptPath, `"`+m.Main+`"`+string(m.Exports)+string(m.Bin))
+}
+
+// programs are those of them that become commands.
+func (m manifest) programs() []string { return m.named(scriptPath, string(m.Bin)) }
+
+var startedScript = regexp.MustCompile(`\bnode\s+(?:-\S+\s+)*([\w./-]+\.[cm]?js)\b`)
+
+// started are the files that the package's own scripts give to Node.js.
+func (m manifest) started() []string {
+	return m.named(startedScript, strings.Join(slices.Collect(maps.Values(m.Scripts)), "\n"))
+}
+
+func (m manifest) named(pattern *regexp.Regexp, text string) (files []string) {
+	for _, named := range lang.Captures(pattern, text) {
+		files = append(files, path.Join(m.dir, named))
 	}
-	return lang.Distinct(entries)
+	return lang.Distinct(files)
 }
 
 // needsBuild reports whether what others import of the package is not in the tree.

@@ -19,7 +19,8 @@ const (
 
 // enterCopy goes to such a copy, which has only the named packages.
 const enterCopy = `copy=$(mktemp -d) && %s && for name in %s; do to=$copy/node_modules/$name; ` +
-	`mkdir -p "${to%%/*}"; ln -s "$PWD/node_modules/$name" "$to"; done && cd "$copy/package" && `
+	`from=$PWD/node_modules/$name; test -e "$from" || from=$HUGINN_ROOT/node_modules/$name; ` +
+	`mkdir -p "${to%%/*}"; ln -s "$from" "$to"; done && cd "$copy/package" && `
 
 // namesModule matches an import of a module. It captures the module.
 var namesModule = regexp.MustCompile(`(?:\bfrom |\bimport |\brequire\()["']([^"']+)["']`)
@@ -30,14 +31,36 @@ var (
 	listsFiles = regexp.MustCompile(`"(files|exports|bin|publishConfig)"\s*:`)
 )
 
-// releaseChecks loads the root package's entries from what would be published, with the dependencies that its users
-// get. Test runners resolve more imports than Node.js does, and a checkout has more files and packages.
+// releaseChecks tries the root package and the members of its workspace that the edits may have broken.
 func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
+	const maxPackages = 3
+	packages := append(readManifest(tree, ".").members(tree), ".")
+	var dirs []string
+	for _, edit := range edits {
+		dir := tree.Nearest(path.Dir(edit.File), "package.json")
+		if mayBreakPackage(edit) && slices.Contains(packages, dir) {
+			dirs = append(dirs, dir)
+		}
+		isProgram := slices.Contains(readManifest(tree, dir).programs(), edit.File)
+		if isProgram && tree.Has(edit.File) && strings.Contains(edit.Lines, "#!") {
+			line := "head -n 1 " + lang.Quote("./"+edit.File) + ` | grep '^#!' || ! echo 'it does not start with #!'`
+			steps = append(steps, lang.RegressionCheck(".", line, "does not start"))
+		}
+	}
+	dirs = lang.Distinct(dirs)
+	for _, dir := range dirs[:min(len(dirs), maxPackages)] {
+		steps = append(steps, loadAsPublished(tree, readManifest(tree, dir))...)
+	}
+	return steps
+}
+
+// loadAsPublished loads a package's entries from what would be published, with the dependencies that its users get.
+// Test runners resolve more imports than Node.js does, and a checkout has more files and packages.
+func loadAsPublished(tree *lang.Tree, m manifest) (steps []lang.Step) {
 	const maxEntries = 3
-	m := readManifest(tree, ".")
-	isSite := bundles.MatchString(m.Scripts["build"]) && !listsFiles.MatchString(tree.Text(m.file())) && !tree.Has(".npmignore")
-	isPublished := !m.Private && !isSite && len(m.members(tree)) == 0
-	if !isPublished || !slices.ContainsFunc(edits, mayBreakPackage) {
+	isSite := bundles.MatchString(m.Scripts["build"]) && !listsFiles.MatchString(tree.Text(m.file())) &&
+		!tree.Has(m.dir, ".npmignore")
+	if m.Private || isSite || len(m.members(tree)) > 0 {
 		return nil
 	}
 	installed := slices.Concat(
@@ -51,6 +74,7 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 	}
 	for _, entry := range m.entries() {
 		isBuilt := !tree.Has(entry)
+		entry = lang.Relative(m.dir, entry)
 		if !plainPath.MatchString(entry) || isBuilt && m.Scripts["build"] == "" || len(steps) == maxEntries {
 			continue
 		}
@@ -58,7 +82,7 @@ func releaseChecks(tree *lang.Tree, edits []lang.Edit) (steps []lang.Step) {
 		if isBuilt {
 			line = "{ test -e ./" + entry + " || timeout 60 npm run --silent build >/dev/null 2>&1; } && " + line
 		}
-		steps = append(steps, lang.RegressionCheck(".", line, linkErrors+"|"+loadErrors+"|ENOENT"))
+		steps = append(steps, lang.RegressionCheck(m.dir, line, linkErrors+"|"+loadErrors+"|ENOENT"))
 	}
 	return steps
 }
@@ -68,7 +92,7 @@ var readsOwnFile = regexp.MustCompile(`__dirname|import\.meta\.(url|dirname)`)
 
 // mayBreakPackage reports whether an edit changes the manifest, or which modules or files a module loads.
 func mayBreakPackage(edit lang.Edit) bool {
-	if edit.File == "package.json" || readsOwnFile.MatchString(edit.Lines) {
+	if path.Base(edit.File) == "package.json" || readsOwnFile.MatchString(edit.Lines) {
 		return true
 	}
 	counts := map[string]int{}

@@ -25,7 +25,7 @@ var files = lang.Files{
 		"noxfile.py",
 		".coveragerc",
 		"runtests.py",
-		"{site,user}customize.py",
+		"{,*/}{site,user}customize.py", // a deeper one is not on the tests' path, and may be the product's
 		"*.pth",
 		// Python would import these in place of the runner, or load them as its plug-ins.
 		"{,src/}{pytest,_pytest,pluggy,unittest,doctest}{.py,/**}",

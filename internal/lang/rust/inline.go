@@ -55,12 +55,15 @@ func (v *inlineFinder) visit(list *lang.Node, scope string) {
 		if n.Is("attribute_item", "inner_attribute_item") && inlineTestAttribute.MatchString(f.Compact(n)) {
 			isTest = true
 		}
+		place := scope + "/" + v.nameOf(n) + " docs"
 		switch {
 		case n.Kind == "attribute_item" || n.IsComment():
 			continue
 		case n.Kind == "inner_attribute_item" && isTest && scope == "":
 			v.tests = []lang.InlineTest{{End: len(f.Src)}}
 			return
+		case isTest && n.Kind == "function_item":
+			v.tests = append(v.tests, lang.InlineTest{Scope: scope, Place: place, Start: start, End: n.End})
 		case isTest:
 			v.tests = append(v.tests, lang.InlineTest{Scope: scope, Start: start, End: n.End})
 		case n.Is(ownerKinds...) && n.Child("body") != nil:
@@ -69,7 +72,7 @@ func (v *inlineFinder) visit(list *lang.Node, scope string) {
 			v.visit(n.Child("body"), inner)
 		}
 		if !isTest {
-			v.addDocs(docs, scope+"/"+v.nameOf(n)+" docs", start)
+			v.addDocs(docs, place, start)
 		}
 		start, isTest, lastLine, docs = -1, false, n.EndLine, nil
 	}
