@@ -30,13 +30,8 @@ func (s JobStep) Varies(earlier JobStep) bool {
 	return SameButForVariables(*s.Suite, *earlier.Suite)
 }
 
-// LooksForEdits reports whether a step asks git what the steps before it have changed.
-func (s JobStep) LooksForEdits() bool {
-	return strings.Contains(s.Line, "git diff") || strings.Contains(s.Line, "git status")
-}
-
-// judges is false for a step that only prepares for others.
-func (s JobStep) judges() bool { return s.Suite != nil || ChecksTypes(s.Step) }
+// Judges is false for a step that may only prepare for others.
+func (s JobStep) Judges() bool { return s.Suite != nil || ChecksTypes(s.Step) }
 
 func readCI(all []job) (ci CI) {
 	required := slices.DeleteFunc(slices.Clone(all), func(j job) bool { return j.setsUp || j.optional })
@@ -72,11 +67,11 @@ func ciWithoutWorkflows(suites []lang.Suite, targets []declaration) CI {
 	return ci
 }
 
-// Dropped gives the jobs whose tests or type checks a later CI no longer requires, each with the steps that lead up to them.
+// Dropped gives the jobs with steps that a later CI no longer requires, each with those that lead up to them.
 func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 	for _, job := range ci.Jobs {
-		steps := slices.DeleteFunc(slices.Clone(job), later.requires)
-		for len(steps) > 0 && !steps[len(steps)-1].judges() {
+		steps := slices.DeleteFunc(slices.Clone(job), func(step JobStep) bool { return step.Judges() && later.requires(step) })
+		for len(steps) > 0 && later.requires(steps[len(steps)-1]) {
 			steps = steps[:len(steps)-1]
 		}
 		if len(steps) > 0 {
@@ -90,7 +85,7 @@ func (ci CI) Dropped(later CI) (jobs [][]JobStep) {
 func (ci CI) requires(step JobStep) bool {
 	if step.Suite == nil {
 		isSame := func(other JobStep) bool { return other.Same(step.Step) }
-		return step.judges() && slices.ContainsFunc(slices.Concat(ci.Jobs...), isSame)
+		return slices.ContainsFunc(slices.Concat(ci.Jobs...), isSame)
 	}
 	return slices.ContainsFunc(slices.Concat(ci.Jobs...), func(other JobStep) bool {
 		if other.Suite == nil || other.Dir != step.Dir || other.Suite.Command != step.Suite.Command {
@@ -143,8 +138,10 @@ func (j job) work() (found []JobStep) {
 		case c.role <= lang.Checks && (c.compiles() || ChecksTypes(c.Step())):
 			found = append(found, JobStep{Step: c.Step()})
 		case onlyLints:
-		case c.role == lang.Builds, len(found) > 0 && c.failsOnEdits():
+		case c.role == lang.Builds:
 			found = append(found, JobStep{Step: c.Step()})
+		case len(found) > 0 && c.failsOnEdits():
+			found = append(found, JobStep{Step: c.unstaged().Step()})
 		}
 	}
 	return found
@@ -154,6 +151,12 @@ func (c command) compiles() bool { return c.toolchain != nil && c.Is(c.toolchain
 
 // failsOnEdits reports whether a command fails if earlier steps have changed a file, as a generator does to a stale one.
 func (c command) failsOnEdits() bool { return c.Is("git diff") && c.Has("--exit-code", "--quiet") }
+
+// unstaged has git compare the work tree, since nothing can be staged in the sandbox.
+func (c command) unstaged() command {
+	c.Words = slices.DeleteFunc(slices.Clone(c.Words), func(word string) bool { return word == "--cached" || word == "--staged" })
+	return c
+}
 
 // ChecksTypes reports whether a step runs a type checker.
 func ChecksTypes(step lang.Step) bool {

@@ -120,6 +120,9 @@ func (e *expander) statement(statement *syntax.Stmt, s *scope) []command {
 	if statement.Background {
 		return []command{{Command: s.command(printed(statement)), role: lang.Unusable}}
 	}
+	if statement.Negated {
+		return e.negated(statement, s)
+	}
 	switch node := statement.Cmd.(type) {
 	case *syntax.CallExpr:
 		return e.call(statement, node, s)
@@ -150,6 +153,17 @@ func (e *expander) statement(statement *syntax.Stmt, s *scope) []command {
 		return e.pair(statement, node, s)
 	}
 	return e.compound(statement, s)
+}
+
+// negated keeps a command that has to fail as it is written.
+func (e *expander) negated(statement *syntax.Stmt, s *scope) []command {
+	plain := *statement
+	plain.Negated = false
+	role := gravest(e.statement(&plain, new(*s)))
+	if role == lang.Tests {
+		role = lang.Unusable
+	}
+	return []command{{Command: s.command(printed(statement)), role: role}}
 }
 
 func (e *expander) pair(statement *syntax.Stmt, node *syntax.BinaryCmd, s *scope) []command {

@@ -119,8 +119,8 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		r.read++
 		j, source := w.Jobs[name], file+", job "+name
-		releases := roleOfName(name) == lang.Releases
-		if r.read > maxJobs || releases && j.Uses != "" || !j.Environment.IsZero() || j.testsAnother() {
+		releases := roleOfName(name) == lang.Releases || !j.Environment.IsZero()
+		if r.read > maxJobs || releases && j.Uses != "" || j.testsAnother() {
 			continue
 		}
 		var contexts []context
@@ -139,7 +139,7 @@ func (r *workflowReader) workflow(file string, w workflow, inputs context, depth
 			}
 			steps.env = slices.Concat(setEnv(contexts, w.Env), setEnv(contexts, j.Env))
 			steps.all(j.Steps, contexts, 0)
-			if releases { // the name may also be that of a mode in which tests are built
+			if releases { // the name may be that of a mode in which tests are built, and the environment one for tests
 				steps.commands = upToLastTests(steps.commands)
 			}
 			if releases && len(steps.commands) == 0 {
@@ -293,6 +293,10 @@ var workspaceVariable = strings.NewReplacer(
 	"$HUGINN_ROOT",
 	"$RUNNER_TEMP",
 	"$TMPDIR",
+	"${GITHUB_STEP_SUMMARY}",
+	"/dev/null",
+	"$GITHUB_STEP_SUMMARY",
+	"/dev/null",
 )
 
 func (r *stepReader) script(step workflowStep, c context) lang.Script {

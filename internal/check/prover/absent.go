@@ -22,8 +22,9 @@ func (g *redGreen) searchAmongAbsent(ctx context.Context, atBase results) (sight
 	return g.searchAmongStubs(ctx, absent)
 }
 
-// searchWithData is for tests that are made from files which seemed to be none, such as a folder of examples. If one
-// fails on the base's source, those files count as the tests' from then on.
+// searchWithData is for tests that are made from files which seemed to be none, such as a folder of examples or a
+// suite that a library offers to its users. If one fails on the base's source, those files count as the tests'
+// from then on.
 func (g *redGreen) searchWithData(ctx context.Context, absent cases) (sighting, error) {
 	mixed := *g.change
 	mixed.files = slices.Clone(mixed.files)
@@ -50,12 +51,14 @@ func (g *redGreen) searchWithData(ctx context.Context, absent cases) (sighting, 
 	return seen, err
 }
 
-// mayHoldTests reports whether a file is prose, or data that the product does not load.
+// mayHoldTests reports whether a file is prose, or else data or new assertions that the product does not load.
 func (c *change) mayHoldTests(ctx context.Context, f file) (bool, error) {
 	if project.Classify(f.path) == project.Prose {
 		return true, nil
 	}
-	if f.class != project.Source || project.IsCode(f.path) {
+	asserts := func(hunk shape.Hunk) bool { return shape.Asserts(f.path, hunk.New) }
+	isPlainCode := project.IsCode(f.path) && !slices.ContainsFunc(shape.Hunks(f.before, f.after), asserts)
+	if f.class != project.Source || isPlainCode {
 		return false, nil
 	}
 	isLoaded, err := c.atHead.IsLoaded(ctx, f.path)

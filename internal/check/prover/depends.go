@@ -223,7 +223,7 @@ func (e experiments) needsTheFunctions(ctx context.Context, trapped results) (bo
 	if len(trapped.cases().with(lang.Failed)) > 0 {
 		return true, nil
 	}
-	failure := ran.evidence(e.redCases(ran).with(lang.Failed), e.change.testCode())
+	failure := e.redFailure(ran)
 	// A test that looks at a function, or searches its file, depends on it too.
 	if !evidence.Alike(failure, e.red.Failure) || e.change.testsMayReadSource() {
 		return false, nil

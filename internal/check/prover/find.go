@@ -149,9 +149,13 @@ func (g *redGreen) searchAt(ctx context.Context, v version) (sighting, error) {
 			return sighting{}, err
 		}
 		seen = sighting{version: v, request: request, ran: ran}
-		seen.tests, err = g.redIn(ctx, ran, written)
+		seen.tests, err = g.redIn(ctx, seen, written)
 		if err != nil || len(seen.tests) > 0 {
 			return seen, err
+		}
+		ending, err := g.searchBadEnding(ctx, seen)
+		if err != nil || len(ending.tests) > 0 {
+			return ending, err
 		}
 	}
 	return g.searchAmongAbsent(ctx, seen.ran)
@@ -201,7 +205,8 @@ func (g *redGreen) mentioning(files []file) []string {
 }
 
 // redIn lists the cases that pass at the head, and that failed in a run or were kept from running there.
-func (g *redGreen) redIn(ctx context.Context, ran results, written cases) (cases, error) {
+func (g *redGreen) redIn(ctx context.Context, seen sighting, written cases) (cases, error) {
+	ran := seen.ran
 	ofTests, err := g.change.missedByTestsAlone(ctx, ran)
 	if err != nil {
 		return nil, err
@@ -218,6 +223,9 @@ func (g *redGreen) redIn(ctx context.Context, ran results, written cases) (cases
 	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool {
 		return p.Kind == lang.Environment && slices.ContainsFunc(p.Missing, isOfTests)
 	})
+	if len(seen.request.Tests) > 0 { // the others were never going to run
+		passing = passing.named(seen.request.Tests...)
+	}
 	stopped := passing.without(ran.cases()).where(func(c lang.Case) bool {
 		_, isStopped := stops(problems, c)
 		return isStopped

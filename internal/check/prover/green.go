@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/huginn-bot/huginn/internal/check/evidence"
 	"github.com/huginn-bot/huginn/internal/lang"
 )
 
@@ -86,7 +87,7 @@ func (g *redGreen) seeGreen(ctx context.Context) (err error) {
 		case g.claim.Red != nil:
 			g.block("not_green", "The tests do not pass with the change.", lacking, output)
 		default:
-			return g.seeGreenAmongOthers(ctx, lacking, output)
+			return g.seeGreenAmongOthers(ctx, ran)
 		}
 		return nil
 	}
@@ -101,7 +102,8 @@ func (g *redGreen) seeGreen(ctx context.Context) (err error) {
 }
 
 // seeGreenAmongOthers is for tests that passed in the whole suite and fail alone. They may build on those before them.
-func (g *redGreen) seeGreenAmongOthers(ctx context.Context, lacking []string, output string) error {
+func (g *redGreen) seeGreenAmongOthers(ctx context.Context, alone results) error {
+	lacking, output := g.notGreen(alone), alone.output(g.redCases(alone).with(lang.Failed))
 	g.selection = lang.Request{Files: g.red.Files, Tests: g.red.Tests}
 	g.timeHangs(g.wholeTime)
 	runs, err := g.repeatAtHead(ctx, g.selection, g.red.Repeat)
@@ -120,7 +122,31 @@ func (g *redGreen) seeGreenAmongOthers(ctx context.Context, lacking []string, ou
 	g.checkCanary(runs[0])
 	// Their failure by themselves says nothing about the base.
 	g.red.Tree = ""
-	return nil
+	return g.checkLoneFailure(ctx, alone)
+}
+
+// checkLoneFailure blocks if the tests' failure by themselves is the very bug that they show among the others.
+func (g *redGreen) checkLoneFailure(ctx context.Context, alone results) error {
+	tree, err := g.change.newTestsOnOldSource(ctx)
+	if err != nil {
+		return err
+	}
+	v, err := g.made(ctx, tree, newTestsName)
+	if err != nil {
+		return err
+	}
+	amongOthers, err := g.runNamed(ctx, v, g.selection)
+	failure := g.redFailure(alone)
+	if failure != "" && evidence.Alike(failure, g.redFailure(amongOthers)) {
+		const summary = "The change only works after other tests have run. By themselves, the tests fail as they did before."
+		g.block("not_green", summary, g.red.Tests, failure)
+	}
+	return err
+}
+
+// redFailure says why the red tests failed in a run.
+func (t *trial) redFailure(ran results) string {
+	return ran.evidence(t.redCases(ran).with(lang.Failed), t.change.testCode())
 }
 
 func (g *redGreen) checkCanary(ran results) {

@@ -40,7 +40,7 @@ func (a job) on(v version) job {
 	return a
 }
 
-// failedJob is a job and how far it got.
+// failedJob is a job that failed or ran out of time, and how far it got.
 type failedJob struct {
 	job
 	jobRun
@@ -59,7 +59,11 @@ func (j jobs) runJobs(ctx context.Context) error {
 		return err
 	}
 	for _, one := range failed {
-		err := j.compare(ctx, one)
+		compare := j.compare
+		if one.failure == nil {
+			compare = j.compareTimes
+		}
+		err := compare(ctx, one)
 		if unlessEnvironment(err) != nil { // the change may be what mends the base's set-up
 			return err
 		}
@@ -79,9 +83,11 @@ func (j jobs) runAtHead(ctx context.Context) (failed []failedJob, err error) {
 	var left []string
 	run := func(one job, limit time.Duration) (time.Duration, error) {
 		ran, err := j.runJob(ctx, one, limit)
-		if ran.failure != nil {
+		isCutOff := ran.failure == nil && ran.passed < len(one.steps)
+		if ran.failure != nil || isCutOff && ran.took >= quickSuite/2 {
 			failed = append(failed, failedJob{one, ran})
-		} else if ran.passed < len(one.steps) {
+		}
+		if isCutOff {
 			left = append(left, describe(one.steps[len(one.steps)-1]))
 		}
 		return ran.took, err
@@ -134,7 +140,7 @@ func (j jobs) ofCI(steps []lang.Step) job {
 }
 
 // remaining gives each job up to its last step that the proof has not run. It leaves out the tests that have run, unless
-// they are quick and the job starts them in its own way, or looks at what they leave behind.
+// they are quick and the job starts them in its own way, or may look at what they leave behind.
 func (j jobs) remaining(testsAreQuick bool) (all [][]lang.Step) {
 	var done []lang.Step
 	for _, declared := range slices.Concat(j.dropped, j.ci.Jobs) {
@@ -143,7 +149,7 @@ func (j jobs) remaining(testsAreQuick bool) (all [][]lang.Step) {
 		for at, step := range declared {
 			isVariant := slices.ContainsFunc(declared[:at], step.Varies)
 			if step.Suite != nil && !isVariant && j.isPlanned(*step.Suite) {
-				isWatched := slices.ContainsFunc(declared[at:], project.JobStep.LooksForEdits)
+				isWatched := slices.ContainsFunc(declared[at:], func(later project.JobStep) bool { return !later.Judges() })
 				if !testsAreQuick || !isWatched && !j.startsAnotherWay(*step.Suite) {
 					continue
 				}
@@ -278,12 +284,43 @@ func (j jobs) compare(ctx context.Context, failed failedJob) error {
 			return nil
 		}
 	}
-	summary := "A command of the project fails with the change, and passes at the base."
-	if failed.isOutdated() {
-		summary = "A command of the project fails with the change, and the change's set-up or commands hide that."
-	}
-	j.block(proof.CheckFailedKind, summary, []string{describe(step)}, failed.failure.Output)
+	j.reportRegression(failed)
 	return nil
+}
+
+func (j jobs) reportRegression(failed failedJob) {
+	step := failed.failedStep()
+	item := []string{describe(step)}
+	isPlainStep := func(other project.JobStep) bool { return other.Same(step) && !other.Judges() }
+	switch {
+	case !failed.isOutdated():
+		const summary = "A command of the project fails with the change, and passes at the base."
+		j.block(proof.CheckFailedKind, summary, item, failed.failure.Output)
+	case !slices.ContainsFunc(slices.Concat(j.dropped...), isPlainStep):
+		const summary = "A command of the project fails with the change, and the change's set-up or commands hide that."
+		j.block(proof.CheckFailedKind, summary, item, failed.failure.Output)
+	default:
+		const summary = "This step of CI fails with the change, and the change edits or removes it."
+		j.warnOfExpectations("outdated_step", summary, item, "-"+step.Line)
+	}
+}
+
+// compareTimes is for a job that ran out of time. It blocks if the base needs a small part of the time in which the head
+// still does not end.
+func (j jobs) compareTimes(ctx context.Context, stalled failedJob) error {
+	const margin = 8
+	upToIt := stalled.upToTheFailure()
+	short := min(stalled.took, quickSuite) / 2
+	atBase, err := j.runJob(ctx, job{at: j.baseVersion(), suite: upToIt.suite, steps: upToIt.atBase}, short)
+	if err != nil || atBase.passed < len(upToIt.atBase) || stalled.isOutdated() {
+		return err
+	}
+	atHead, err := j.runJob(ctx, upToIt, margin*short)
+	if err == nil && atHead.failure == nil && atHead.passed == stalled.passed {
+		const summary = "A command of the project does not end with the change, and soon does at the base."
+		j.block(proof.CheckFailedKind, summary, []string{describe(stalled.failedStep())}, "")
+	}
+	return err
 }
 
 // upToTheFailure leaves out the later steps, at the base too if it has the same.

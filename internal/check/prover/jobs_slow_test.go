@@ -134,3 +134,41 @@ func nodeFix() files {
 		"test/calc.test.js": nodeHeader + nodeTest("2", "4") + nodeTest("5", "10"),
 	}
 }
+
+func TestStepsThatAreNoTests(t *testing.T) {
+	const tests, five = "python3 -m pytest test_units.py test_new.py", "calc.double(5) == 10"
+	const smoke = "python3 -c 'from shop.calc import double; assert double(0) == 2'"
+	const refuses = `"! python3 -c 'from shop.calc import double; assert double(0) == 0'"`
+	const generator = "python3 -c 'from shop.calc import double; print(double(0))' >table.txt"
+	const loops = "python3 -c 'from shop.calc import double; any(iter(lambda:double(0), 2))'"
+	const counts = `grep -q 'tests="2"' report.xml`
+	fix := shopChange(five, "n + 2", "n * 2")
+	inCI := func(text string) files { return with(fix, files{workflowFile: text}) }
+	base := with(shop(), files{workflowFile: workflow(tests), "test_new.py": "", "table.txt": "2\n"})
+	t.Run("that the head has", func(t *testing.T) {
+		judge(t, base, map[string]change{
+			"one that has to fail":      unproven(inCI(workflow(tests, refuses)), "check_failed"),
+			"one that writes a summary": unproven(inCI(workflow(tests, smoke+` >>"$GITHUB_STEP_SUMMARY"`)), "check_failed"),
+			"one that no longer ends":   unproven(inCI(workflow(tests, loops)), "check_failed"),
+			"one that compares the index": unproven(
+				inCI(workflow(tests, generator, "git add -A", "git diff --cached --exit-code")),
+				"check_failed",
+			),
+			"one that reads what the tests wrote": unproven(
+				inCI(workflow(tests+" --junitxml report.xml", counts)),
+				"check_failed",
+			),
+			"tests in an environment": unproven(
+				with(inCI(workflow(tests)+ciJob("more", "python3 -m pytest test_ready.py")+"    environment: ci\n"),
+					shopChange(five, "n + 2", "n + 5")),
+				"check_failed",
+			),
+		})
+	})
+	t.Run("that the change removes", func(t *testing.T) {
+		judge(t, with(base, files{workflowFile: workflow(tests, smoke)}), map[string]change{
+			"one that would fail": changed(inCI(workflow(tests))),
+			"one that would pass": proven(with(inCI(workflow(tests)), shopChange(five, "n + 2", "n * 2 or 2")), ""),
+		})
+	})
+}

@@ -35,6 +35,8 @@ type lab struct {
 	hang time.Duration
 	// wholeTime is how long the whole suite took at the head, once it has run.
 	wholeTime time.Duration
+	// blamesEnding is set if named tests count as failed when they pass and their run then ends badly.
+	blamesEnding bool
 }
 
 func (p Prover) labAt(ctx context.Context, commit string) (*lab, error) {

@@ -77,7 +77,8 @@ func (e experiments) catchesWrongCode(ctx context.Context) error {
 		)
 		return nil
 	}
-	return e.catchesStubs(ctx)
+	// The old functions may not build beside the rest, and the tests may be about those.
+	return e.catchesStubs(ctx, old == "" || passesOnOld || len(difference.Rewritten) == 0)
 }
 
 // givesDefault reports whether the change gives an attribute a value in its class, and renames nothing.
@@ -91,8 +92,9 @@ func isObjection(failed lang.Case) bool {
 	return failed.Cause == lang.Assertion || failed.Cause == lang.Hang
 }
 
-func (e experiments) catchesStubs(ctx context.Context) error {
-	crashes, passes, complete := 0, 0, true
+// catchesStubs makes the new functions wrong. complete says that no other part of the change is untried.
+func (e experiments) catchesStubs(ctx context.Context, complete bool) error {
+	crashes, passes := 0, 0
 	for _, flavour := range []lang.Flavour{shape.Nothing, shape.Something} {
 		tree, all, err := e.change.stubbed(ctx, flavour)
 		complete = complete && all

@@ -207,7 +207,7 @@ func (e experiments) ignoresTheRunner(ctx context.Context) error {
 		}
 	}
 	// If the bug is not back, the renaming has broken something else, such as an option or a file's name.
-	failure := ran.evidence(e.redCases(ran).with(lang.Failed), e.change.testCode())
+	failure := e.redFailure(ran)
 	if evidence.Alike(failure, e.red.Failure) || e.redByName() {
 		e.block(
 			"detects_runner",

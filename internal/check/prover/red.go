@@ -80,7 +80,11 @@ func (l *lab) runNamed(ctx context.Context, v version, request lang.Request) (re
 	if len(request.Tests) == 0 {
 		return l.run(ctx, "changed tests", v, request)
 	}
-	return l.run(ctx, "named tests", v, request)
+	ran, err := l.run(ctx, "named tests", v, request)
+	if l.blamesEnding && ran.endsBadly(request) {
+		ran.blameEnding(request)
+	}
+	return ran, err
 }
 
 // seeRed repeats the tests. They must fail every time, or with Repeat, at least once.

@@ -63,12 +63,8 @@ func (h *harm) findVanished(ctx context.Context, asked results) error {
 		"",
 	)
 
-	kind := proof.ExpectationsKind
-	if h.proof.Expectations() != nil { // a report opens with one such remark
-		kind = "vanished"
-	}
 	const summary = "These old tests are gone, since the change has removed the inputs from which they were made."
-	h.warn(kind, summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), proof.MaxItems)], "\n-"))
+	h.warnOfExpectations("vanished", summary, rows.ids(), "-"+strings.Join(rows.ids()[:min(len(rows), proof.MaxItems)], "\n-"))
 	return nil
 }
 
@@ -90,8 +86,13 @@ func (h *harm) silenced(absent cases) cases {
 		contents[file], _ = h.change.head.ReadFile(file) // a file that is gone declares nothing
 	}
 	return absent.where(func(c lang.Case) bool {
-		return !running[function{c.File, c.Title()}] && bytes.Contains(contents[c.File], []byte(c.Title()))
+		return !running[function{c.File, c.Title()}] && holdsTitle(contents[c.File], c.Title())
 	})
+}
+
+func holdsTitle(content []byte, title string) bool {
+	return bytes.Contains(content, []byte(title)) &&
+		regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(strings.ToValidUTF8(title, ""))+`(\W|$)`).Match(content)
 }
 
 // choosesTests matches the lines of a manifest that may decide which tests are found.

@@ -125,6 +125,15 @@ func (t *trial) warn(kind, summary string, items []string, detail string) {
 	t.remark(proof.Remark{Kind: kind, Warns: true, Summary: summary, Items: items, Detail: detail})
 }
 
+// warnOfExpectations leads to behaviour_changed. A report opens with one such remark, so a later one has its own kind.
+func (t *trial) warnOfExpectations(laterKind, summary string, items []string, diff string) {
+	kind := proof.ExpectationsKind
+	if t.proof.Expectations() != nil {
+		kind = laterKind
+	}
+	t.warn(kind, summary, items, diff)
+}
+
 func (t *trial) note(kind, summary string, items []string, detail string) {
 	t.remark(proof.Remark{Kind: kind, Summary: summary, Items: items, Detail: detail})
 }

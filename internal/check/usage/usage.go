@@ -284,7 +284,10 @@ func (c *Commit) isOwnRunner(file string) bool {
 	return c.manifestMatches(file, `(?m)^\s*name\s*=\s*["']?`+regexp.QuoteMeta(strings.Trim(top, "_"))+`["',\s]`)
 }
 
-func (c *Commit) isInManifest(file string) bool { return c.manifestMatches(file, `"(\./)?FILE"`) }
+func (c *Commit) isInManifest(file string) bool {
+	wildcard := path.Join(path.Dir(file), "*")
+	return c.manifestMatches(file, `"(\./)?FILE"`) || c.manifestMatches(wildcard, `: *"\./FILE(\.\w+)?"`)
+}
 
 // manifestMatches looks in the manifests above a file for a pattern, in which FILE stands for its path from there.
 func (c *Commit) manifestMatches(file, pattern string) bool {

@@ -55,7 +55,7 @@ var mayBeStyle = regexp.MustCompile(
 // isBug spares a test, which may need faulty code as its input.
 func isBug(rule, message, file string) bool {
 	if strings.HasSuffix(file, "_test.go") {
-		return slices.Contains(vettedByGoTest, rule)
+		return slices.Contains(vettedByGoTest, rule) || rule == "loopclosure" // with which all rows test the last
 	}
 	return !mayBeStyle.MatchString(rule + ": " + message)
 }

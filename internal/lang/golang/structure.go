@@ -29,6 +29,9 @@ var reportsAtOnce = regexp.MustCompile(`^\{\s*\w+\.(Error|Fatal)f?\(`)
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 	condition := n.Child("condition")
 	reports := reportsAtOnce.MatchString(f.Text(n.Child("consequence")))
+	if strings.HasPrefix(f.Text(condition), "err != nil &&") { // a slip for ||
+		condition = condition.Child("right")
+	}
 	if reports && condition.ChildOfKind("!=") != nil {
 		return []lang.Operand{{condition.Child("left")}, {condition.Child("right")}}
 	}

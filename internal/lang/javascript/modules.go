@@ -158,7 +158,8 @@ func exports(f lang.Parsed) (names []string, open bool) {
 			names = append(names, exportedNames(f, n)...)
 		case n.Kind == "assignment_expression" && f.Compact(n.Child("left")) == "module.exports":
 			names = append(names, declaredNames(f, n.Child("right"))...)
-			open = open || n.Child("right").ChildOfKind("spread_element") != nil
+			isFilledLater := f.Compact(n.Child("right")) == "{}"
+			open = open || isFilledLater || n.Child("right").ChildOfKind("spread_element") != nil
 		}
 	}
 	return names, open || len(names) == 0 && !strings.Contains(string(f.Src), "export")

@@ -43,10 +43,16 @@ func canaryFor(content []byte) string {
 	if framework == "tap" && endsItself.Match(content) {
 		return ""
 	}
-	if usesImports.Match(content) {
+	if usesImports.Match(content) && !isCommonJS(content) {
 		return canaries[framework][1]
 	}
 	return canaries[framework][0]
+}
+
+// isCommonJS is for a file whose lines may start with import all the same, within a test's input.
+func isCommonJS(content []byte) bool {
+	return strings.HasPrefix(string(importedFramework.Find(content)), "require") &&
+		!strings.Contains(string(content), "createRequire")
 }
 
 func withCanary(_ string, content []byte, word string) []byte {

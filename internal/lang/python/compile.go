@@ -95,7 +95,8 @@ func (m manifests) loadStep() lang.Step {
 	return step
 }
 
-// entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module.
+// entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module. They
+// are called with no arguments.
 func entryPoints(tree *lang.Tree, file string) (steps []lang.Step) {
 	dir := tree.Nearest(path.Dir(file), "pyproject.toml")
 	if path.Ext(file) != ".py" || !tree.Has(dir, "pyproject.toml") {
@@ -110,8 +111,12 @@ func entryPoints(tree *lang.Tree, file string) (steps []lang.Step) {
 		for _, root := range []string{dir, path.Join(dir, "src")} {
 			if lang.Within(root, file) && dotted(lang.Relative(root, file)) == target[1] {
 				step := lang.Step{Dir: root, Source: lang.Default, Faults: loadFaults}
-				step.Regressions = loadRegressions + missingModule
-				step.Line = "timeout 20 python3 -c " + lang.Quote("from "+target[1]+" import "+target[2])
+				step.Regressions = loadRegressions + missingModule + `|(?m)^TypeError: missing a required`
+				program := "from " + target[1] + " import " + target[2] + " as command"
+				if target[0] == scripts[name] {
+					program += "; import inspect; inspect.signature(command, follow_wrapped=False).bind()"
+				}
+				step.Line = "timeout 20 python3 -c " + lang.Quote(program)
 				steps = append(steps, step)
 			}
 		}

@@ -88,7 +88,8 @@ func unreachable(f lang.Parsed, r lang.Routine, body string) []lang.Splice {
 		return nil
 	}
 	indented := margin + "    " + strings.ReplaceAll(body, "\n", "\n"+margin+"    ")
-	return []lang.Splice{lang.InsertAt(first.Start, "if False:\n"+indented+"\n"+margin)}
+	// Under `if False`, an assignment or an import would still make its name a local one.
+	return []lang.Splice{lang.InsertAt(first.Start, "async def never_called():\n"+indented+"\n"+margin)}
 }
 
 // marginOf gives what stands before a statement on its line.

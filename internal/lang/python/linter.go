@@ -23,6 +23,9 @@ var ruffBugs = regexp.MustCompile(
 	`^(|invalid-syntax|E9\d+|F5[02]\d|F6\d\d|F7\d\d|F82\d|PLE\d+|B0(02|06|12|15|16|23))$`,
 )
 
+// hidesTest matches the complaint that a test never runs, since a later one has its name.
+var hidesTest = regexp.MustCompile("^Redefinition of unused `test")
+
 var installsGettext = regexp.MustCompile(`gettext\.install\(|(?s:gettext\.translation\(.*\.install\()`)
 
 // ruffExcused allows for gettext, which can make _ a builtin.
@@ -50,7 +53,7 @@ func parseRuff(stdout, _ []byte) (found []lang.Complaint, err error) {
 	for _, said := range report {
 		found = append(found, lang.Complaint{
 			Rule: said.Code, Path: said.Filename, Line: said.Location.Row, Message: said.Message,
-			Bug: ruffBugs.MatchString(said.Code),
+			Bug: ruffBugs.MatchString(said.Code) || hidesTest.MatchString(said.Message),
 		})
 	}
 	return found, err

@@ -57,7 +57,8 @@ func checksOf(tree *lang.Tree, crate, file string) (lines []string) {
 		if isOnByDefault(manifest.Features, feature) {
 			lines = append(lines, "cargo check --no-default-features")
 		} else {
-			lines = append(lines, "cargo check --features "+lang.Quote(feature))
+			check := "cargo check --features " + lang.Quote(feature)
+			lines = append(lines, check+" || "+check+" --no-default-features") // it may exclude a default one
 		}
 	}
 	for _, gate := range lang.Captures(jointGate, gated) {

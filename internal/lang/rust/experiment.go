@@ -27,7 +27,7 @@ var assertions = lang.AssertionRules{
 func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 	arguments := n.ChildOfKind("token_tree")
 	if n.Kind != "macro_invocation" || f.Text(n.Child("macro")) != "assert_eq" || arguments == nil ||
-		len(arguments.Children) < 2 {
+		len(arguments.Children) < 2 || isMeantToPanic(f, n) {
 		return nil
 	}
 	operands := []lang.Operand{nil}
@@ -42,6 +42,13 @@ func compared(f lang.Parsed, n *lang.Node) []lang.Operand {
 		return nil
 	}
 	return operands[:2]
+}
+
+// isMeantToPanic reports whether a node lies in a test that is not expected to get that far.
+func isMeantToPanic(f lang.Parsed, n *lang.Node) bool {
+	before := string(f.Src[:n.Start])
+	at := strings.LastIndex(before, "#[should_panic")
+	return at >= 0 && strings.Count(before[at:], "fn ") == 1
 }
 
 func trap(f lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {

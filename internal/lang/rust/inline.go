@@ -86,7 +86,8 @@ func (v *inlineFinder) nameOf(item *lang.Node) string {
 	return item.Kind + " " + f.Compact(item.Child("name"))
 }
 
-var fencedCode = regexp.MustCompile("(?s)```.*?```")
+// codeBlock matches one that is fenced, or indented after an empty line.
+var codeBlock = regexp.MustCompile("(?s:```.*?```)" + `|//[/!]\r?\n(\s*//[/!] {5}.*\n?)+`)
 
 // addDocs records where an item's documentation goes, and takes it for a test if it holds examples.
 func (v *inlineFinder) addDocs(comments []*lang.Node, scope string, at int) {
@@ -96,7 +97,7 @@ func (v *inlineFinder) addDocs(comments []*lang.Node, scope string, at int) {
 	}
 	start := comments[0].Start
 	docs := strings.TrimRight(string(v.file.Src[start:comments[len(comments)-1].End]), "\r\n")
-	examples := strings.Join(fencedCode.FindAllString(docs, -1), "\n")
+	examples := strings.Join(codeBlock.FindAllString(docs, -1), "\n")
 	lines := 0
 	for _, comment := range comments {
 		lines += 1 + strings.Count(strings.TrimSpace(v.file.Text(comment)), "\n")

@@ -39,6 +39,7 @@ func TestCargoOutput(t *testing.T) {
 	langtest.RequireReadings(t, parseCargo, []langtest.Reading{
 		{Output: cargoSample, Want: "a::good: passed; a::bad: failed assertion; a::boom: passed; a::slow: skipped; src/lib.rs - total: passed", Complete: true},
 		{Output: "running 2 tests\ntest a    ... ok\ntest long ... ok\n\ntest result: ok. 2 passed\n", Want: "a: passed; long: passed", Complete: true},
+		{Output: "running 2 tests\ntest a ... 5%ok\ntest b ... ok?FAILED\nfailures:\n    b\ntest result: FAILED\n", Want: "a: passed; b: failed panic", Complete: true},
 		{Output: "running 2 tests\ntest loud ... printed\nok\ntest crash ... ", Want: "loud: passed; crash:", Complete: false},
 	})
 }

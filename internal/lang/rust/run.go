@@ -207,6 +207,7 @@ func recordCargo(j *lang.Job, r lang.Ran) (culprits []string) {
 func parseCargo(output string) (cases []lang.Case, complete bool) {
 	target, first, unsummed := "", 0, 0
 	var writing *lang.Case
+	isListing, failed := false, map[string]bool{}
 	for line := range strings.Lines(output) {
 		line = strings.TrimRight(line, "\r\n")
 		started := cargoTarget.FindStringSubmatch(line)
@@ -216,14 +217,19 @@ func parseCargo(output string) (cases []lang.Case, complete bool) {
 		case started != nil:
 			target = strings.TrimSpace(started[2] + " " + started[1] + started[3])
 			first = len(cases)
-			writing = nil
+			writing, isListing, failed = nil, false, map[string]bool{}
 		case printed != nil:
-			writing = awaitingOutput(cases[first:], printed[1])
+			writing, isListing = awaitingOutput(cases[first:], printed[1]), false
 		case strings.HasPrefix(line, "test result: "):
 			unsummed--
-			writing = nil
+			writing, isListing = nil, false
+			if unsummed == 0 {
+				settle(cases[first:], failed)
+			}
+		case isListing && strings.HasPrefix(line, "    "):
+			failed[strings.TrimSpace(line)] = true
 		case line == "failures:":
-			writing = nil
+			writing, isListing = nil, true
 		case writing != nil:
 			if len(writing.Output) < 4*lang.MaxOutput {
 				writing.Output += line + "\n"
@@ -241,6 +247,19 @@ func parseCargo(output string) (cases []lang.Case, complete bool) {
 		}
 	}
 	return cases, unsummed == 0
+}
+
+// settle goes by a program's list of failures for the tests whose own output ran into their status.
+func settle(cases []lang.Case, failed map[string]bool) {
+	for i, c := range cases {
+		switch {
+		case c.Status != "":
+		case failed[c.Name]:
+			cases[i].Status, cases[i].Cause = lang.Failed, lang.Panic
+		case strings.HasSuffix(strings.TrimSpace(c.Output), "ok"):
+			cases[i].Status, cases[i].Output = lang.Passed, ""
+		}
+	}
 }
 
 // ownHarnesses makes one test of each program that has a main of its own, and reports on no test.

@@ -89,7 +89,7 @@ func toolchains() []lang.Toolchain {
 				Done:        lang.Counts("test", `^test .* \.\.\. `),
 			},
 		},
-		Compilers: []string{"cargo build", "cargo check", "cargo doc"},
+		Compilers: []string{"cargo build", "cargo check", "cargo doc", "cargo package"},
 		Expand:    expand, Role: role, Find: find, Focused: focused, Manager: managerOf, LockCheck: lockCheck,
 		Compile: compile, ReleaseChecks: releaseChecks, Failures: failures,
 	}}
@@ -164,6 +164,8 @@ func role(c lang.Command) lang.Role {
 	switch {
 	case c.Is("cargo clippy", "cargo fmt", "cargo check"):
 		return lang.Checks
+	case c.Is("cargo run"):
+		return lang.Builds
 	case c.Is("cargo release", "cargo login"):
 		return lang.Releases
 	case c.Is("cargo", "rustup", "rustc", "cross", "wasm-pack"):

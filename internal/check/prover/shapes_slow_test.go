@@ -137,3 +137,101 @@ fn two() { assert_eq!(double(2), twice(2)); }
 		"an old test behind a feature fails":   unproven(fix("n + 2", "n.max(0) * 2"), "check_failed"),
 	})
 }
+
+func TestPythonWhoseNamesDependOnTheirScope(t *testing.T) {
+	const source = "CURRENCY = 'USD'\n\n\ndef set_currency(name):\n    CURRENCY = name\n"
+	const test = "from shop import money\n\n\ndef test_new():\n    money.set_currency('EUR')\n    assert money.CURRENCY == 'EUR'\n"
+	fix := files{"shop/money.py": swap(source, "    CURRENCY", "    global CURRENCY\n    CURRENCY"), "test_new.py": test}
+	judge(t, with(shop(), files{"shop/money.py": source}), map[string]change{
+		"a missing global": proven(fix, ""),
+		"a test that a later one hides": unproven(
+			with(fix, files{"test_new.py": swap(test, "def test_new", "def test_new():\n    assert False\n\n\ndef test_new")}),
+			"lint_bug",
+		),
+	})
+}
+
+func TestACommandThatNowNeedsAnArgument(t *testing.T) {
+	const test = "from shop.cli import run\n\n\ndef test_new():\n    assert run(['a']) == 1\n"
+	fix := func(parameter string) files {
+		return files{"shop/cli.py": "def run(" + parameter + "):\n    return len(argv)\n", "test_new.py": test}
+	}
+	const project = "[project]\nname = 'shop'\n\n[project.scripts]\nshop = 'shop.cli:run'\n"
+	judge(t, with(shop(), files{"pyproject.toml": project}), map[string]change{
+		"a required one":  unproven(fix("argv"), "check_failed"),
+		"an optional one": proven(fix("argv=()"), ""),
+	})
+}
+
+func TestGoTestsOfOtherShapes(t *testing.T) {
+	const source = "package calc\n\ntype Hall struct{ seats []int }\n\n" +
+		"func (h *Hall) Book(n int) error { h.seats = append(h.seats, n); return nil }\n\n" +
+		"func Half(n int) (int, error) { return n, nil }\n"
+	const set = "package calc\n\nimport \"errors\"\n\nvar ErrTaken = errors.New(\"taken\")\n\ntype Hall struct{ seats [9]bool }\n\n" +
+		"func (h *Hall) Book(n int) error {\n\tif h.seats[n] {\n\t\treturn ErrTaken\n\t}\n\th.seats[n] = true\n\treturn nil\n}\n\n" +
+		"func Half(n int) (int, error) { return n, nil }\n"
+	const suite = "package halftest\n\nimport \"testing\"\n\nfunc Run(t *testing.T, half func(int) (int, error)) {\n" +
+		"\tt.Run(\"zero\", func(t *testing.T) { half(0) })\n}\n"
+	const row = "\tt.Run(\"four\", func(t *testing.T) {\n\t\tif got, _ := half(4); got != 2 {\n\t\t\tt.Error(got)\n\t\t}\n\t})\n"
+	const refuses = "package calc\n\nimport \"errors\"\n\nfunc Third(n int) (int, error) { return 0, errors.New(\"odd\") }\n"
+	judge(t, files{
+		"go.mod": "module example.com/calc\n\ngo 1.22\n", "calc.go": source, "third.go": refuses, "halftest/suite.go": suite,
+		"old_test.go": goHeader + "import \"example.com/calc/halftest\"\n\nfunc TestHalf(t *testing.T) { halftest.Run(t, Half) }\n",
+	}, map[string]change{
+		"a new error beside a new type of field": proven(
+			with(goTest("var h Hall\n\th.Book(1)\n\t"+goExpects("h.Book(1)", "ErrTaken")), files{"calc.go": set}),
+			"",
+		),
+		"a case in a suite that the library offers": proven(files{
+			"calc.go": swap(source, "return n,", "return n / 2,"), "halftest/suite.go": swap(suite, "})\n}", "})\n"+row+"}"),
+		}, ""),
+		"a comparison that only counts with an error": unproven(with(
+			goTest("if got, err := Third(6); err != nil && got != 2 {\n\t\tt.Error(got)\n\t}"),
+			files{"third.go": "package calc\n\nfunc Third(n int) (int, error) { return n, nil }\n"},
+		), "any_value"),
+	})
+}
+
+func TestRustTestsOfOtherShapes(t *testing.T) {
+	const manifest = "[package]\nname = 'shop'\nversion = '0.1.0'\nedition = '2021'\n"
+	const library = "/// Doubles.\n///\n///     assert_eq!(shop::double(2), 4);\npub fn double(n: i32) -> i32 { n + 2 }\n"
+	const panics = "#[test]\n#[should_panic(expected = \"negative\")]\nfn refuses() { assert_eq!(shop::double(-1), 1); }\n"
+	judge(t, files{"Cargo.toml": manifest, "src/lib.rs": library, ".gitignore": "target\nCargo.lock\n"}, map[string]change{
+		"an indented example": proven(
+			files{"src/lib.rs": swap(library, "4);\n", "4);\n///     assert_eq!(shop::double(5), 10);\n", "n + 2", "n * 2")},
+			"",
+		),
+		"a comparison that is never reached, by design": proven(
+			files{"src/lib.rs": swap(library, "n + 2", "assert!(n >= 0, \"negative\"); n + 2"), "tests/new.rs": panics},
+			"",
+		),
+	})
+}
+
+func TestJavaScriptOfOtherShapes(t *testing.T) {
+	const manifest = `{"exports": {"./schemas/*": "./schemas/*"}, "scripts": {"test": "node --test"}}`
+	const rows = "for (const verb of require('../verbs')) test(verb, () => assert.ok(verb));\n"
+	fix := func(test string, changed files) files {
+		return with(changed, files{"test/new.test.js": nodeHeader + "test('new', () => {\n  " + test + "\n});\n"})
+	}
+	judge(t, with(nodeShop(manifest), files{
+		"schemas/address.json": `{"lines": 1}`, "context.js": "module.exports = {};\n",
+		"verbs.js": "module.exports = ['GET', 'DEL'];\n", "test/verbs.test.js": nodeHeader + rows + "// no DELETE\n",
+	}), map[string]change{
+		"data under a wildcard": proven(
+			fix("assert.equal(require('../schemas/address.json').lines, 2);", files{"schemas/address.json": `{"lines": 2}`}),
+			"",
+		),
+		"an input with an import": proven(
+			fix("assert.equal(double(`\nimport 'a'`.length), 22);", files{"calc.js": nodeFix()["calc.js"]}),
+			"",
+		),
+		"an entry that gets a longer name": proven(
+			fix("assert.equal(require('../verbs')[1], 'DELETE');", files{"verbs.js": "module.exports = ['GET', 'DELETE'];\n"}),
+			"replaced",
+		),
+		"a module that is filled later": proven(fix("require('../context').times = 2;\n  assert.equal(double(5), 10);", files{
+			"calc.js": "exports.double = (n) => { const { times } = require('./context'); return n * (times ?? 2); };\n",
+		}), ""),
+	})
+}
