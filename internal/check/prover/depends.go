@@ -292,7 +292,15 @@ func (e experiments) needsMoreThanWhatTheyRead(ctx context.Context) error {
 		return err
 	}
 	passed, err := e.stillPass(ctx, tree, "base + the files that the tests read")
-	if passed {
+	if err != nil || !passed {
+		return err
+	}
+	tree, err = e.Mirror.Graft(ctx, e.head, e.base, opened)
+	if err != nil {
+		return err
+	}
+	codeIsEnough, err := e.stillPass(ctx, tree, "head + the old files that the tests read")
+	if !codeIsEnough {
 		e.block("not_loaded", "The tests also pass on the old code, with these files that only they read.", opened, "")
 	}
 	return err

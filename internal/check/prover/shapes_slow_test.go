@@ -235,3 +235,34 @@ func TestJavaScriptOfOtherShapes(t *testing.T) {
 		}), ""),
 	})
 }
+
+func TestPythonFixesOfOtherShapes(t *testing.T) {
+	const many = "\n    def many(self, keys):\n        return [self.get(key) for key in keys]\n"
+	const store = "class Store:\n    def get(self, key):\n        return key * 2\n"
+	const memory = "\n\nclass Memory(Store):\n    size = 1\n"
+	const scale = "def scale():\n    \"\"\"\n    >>> scale()\n\n    :param int factor:\n    \"\"\"\n\n\n" +
+		"def kind():\n    return scale.__doc__.split(':param ')[1].split()[0]\n"
+	const load = "def load(file):\n    return open(file).read().split(',')\n"
+	asserting := func(module, assertion string, changed files) files {
+		test := "from shop import " + module + "\n\n\ndef test_new():\n    assert " + assertion + "\n"
+		return with(changed, files{"test_new.py": test})
+	}
+	judge(t, with(shop(), files{
+		"shop/store.py": store + memory + many, "shop/scale.py": scale, "shop/rules.py": load, "default.rules": "a ,b",
+	}), map[string]change{
+		"a method that moves up to its base class": proven(
+			asserting("store", "store.Store().many([1]) == [2]", files{"shop/store.py": store + many + memory}),
+			"",
+		),
+		"a class that is only renamed": unproven(asserting("store", "store.Cache().many([1]) == [2]", files{
+			"shop/store.py": store + swap(memory, "Memory", "Cache") + many,
+		}), "no_assertion"),
+		"a docstring below its example": proven(
+			asserting("scale", "scale.kind() == 'float'", files{"shop/scale.py": swap(scale, "int", "float")}),
+			"",
+		),
+		"data and its reader, of which either would do": proven(asserting("rules", "rules.load('default.rules')[0] == 'a'", files{
+			"default.rules": "a,b", "shop/rules.py": swap(load, ".split", ".replace(' ', '').split"),
+		}), ""),
+	})
+}

@@ -57,6 +57,19 @@ func (p pair) isAdded(i int) bool {
 	return p.then[i] == nil || p.then[i].Node == nil || p.new.heading(p.now[i]) != p.old.heading(*p.then[i])
 }
 
+// isMoved reports whether a new function is an old one under another name or in another place. One that another of the
+// old types takes over under its name is not, since that type gains it.
+func (p pair) isMoved(i int, moved map[string]bool) bool {
+	now := p.now[i]
+	if p.then[i] != nil || !moved[p.new.logic(now)] {
+		return false
+	}
+	old := p.old.declarations()
+	hadType := slices.ContainsFunc(old, func(d declaration) bool { return d.Owner == now.Owner })
+	hadMethod := slices.ContainsFunc(old, func(d declaration) bool { return d.Owner != "" && d.Name == now.Name })
+	return now.Owner == "" || !hadType || !hadMethod
+}
+
 func (f file) heading(d declaration) string {
 	return f.meaning(
 		slices.DeleteFunc(slices.Clone(d.Node.Children), func(n *lang.Node) bool { return n == d.Body })...)
@@ -71,7 +84,7 @@ func Compare(path string, before, after []byte, moved map[string]bool) (d Differ
 		case now.Node == nil && p.hasNewBody(i):
 			d.addValue(now, p.new.isLiteral(now.Body), isNew)
 		case now.Node == nil:
-		case isNew && moved[p.new.logic(now)]:
+		case p.isMoved(i, moved):
 			d.Moved = append(d.Moved, now.Name)
 		case p.isAdded(i):
 			d.Added = append(d.Added, now.Name)

@@ -41,9 +41,8 @@ func StubFunctions(path string, before, after []byte, moved map[string]bool) []b
 func (p pair) stubs(moved map[string]bool, flavour lang.Flavour) (splices []lang.Splice, complete bool) {
 	complete = true
 	for i, d := range p.now {
-		isNew := p.then[i] == nil
 		switch {
-		case d.Node == nil, !p.isAdded(i), isNew && moved[p.new.logic(d)]:
+		case d.Node == nil, !p.isAdded(i), p.isMoved(i, moved):
 		case p.new.rules.Stub == nil:
 			complete = false
 		default:

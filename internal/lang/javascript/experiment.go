@@ -67,9 +67,9 @@ func trap(_ lang.Parsed, r lang.Routine, trap lang.Trap) []lang.Splice {
 
 func unreachable(_ lang.Parsed, r lang.Routine, body string) []lang.Splice {
 	if r.Body.Kind == "statement_block" {
-		return r.Prepend("void (() => " + body + ");")
+		return r.Prepend("void (async () => " + body + ");")
 	}
-	return []lang.Splice{lang.InsertAt(r.Body.Start, "(void (() => "+body+"), "), lang.InsertAt(r.Body.End, ")")}
+	return []lang.Splice{lang.InsertAt(r.Body.Start, "(void (async () => "+body+"), "), lang.InsertAt(r.Body.End, ")")}
 }
 
 // nodeRejects tries a file as CommonJS and as a module, since a bundler may take either. Node.js knows no JSX or Flow.

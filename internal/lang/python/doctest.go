@@ -1,6 +1,7 @@
 package python
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/huginn-bot/huginn/internal/lang"
@@ -13,6 +14,9 @@ func doctests(f lang.Parsed) ([]lang.InlineTest, map[string]int) {
 	return finder.tests, finder.places
 }
 
+// example matches one with its output, which an empty line ends.
+var example = regexp.MustCompile(`>>>.*(\n[ \t]*\S.*)*`)
+
 type doctestFinder struct {
 	file   lang.Parsed
 	tests  []lang.InlineTest
@@ -24,11 +28,11 @@ func (v *doctestFinder) visit(body *lang.Node, scope string) {
 	statements := body.Parts()
 	if len(statements) > 0 && isInert(statements[0]) {
 		docstring := statements[0]
-		_, examples, found := strings.Cut(v.file.Text(docstring), ">>>")
-		if found {
+		examples := strings.Join(example.FindAllString(v.file.Text(docstring), -1), "\n")
+		if examples != "" {
 			v.tests = append(
 				v.tests,
-				lang.InlineTest{Scope: scope, Start: docstring.Start, End: docstring.End, Examples: ">>>" + examples},
+				lang.InlineTest{Scope: scope, Start: docstring.Start, End: docstring.End, Examples: examples},
 			)
 		}
 	}
