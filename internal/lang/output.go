@@ -9,8 +9,10 @@ import (
 
 // errorLines match a line that names a cause, the most telling kind first.
 var errorLines = []*regexp.Regexp{
+	// After one module has failed, Maven cannot resolve those that use it.
+	regexp.MustCompile(`^\[FATAL\] |^\[ERROR\] Failed to execute goal`),
 	regexp.MustCompile(
-		`(?i)cannot find (module|package)|no module named|: (command )?not found|no matching (distribution|version)|could not (find|resolve|be resolved)`,
+		`(?i)cannot find (module|package)|no module named|: (command )?not found|no matching (distribution|version)|could not (find|resolve)`,
 	),
 	regexp.MustCompile(`\b[A-Z]\w*(Error|Exception)( \[\w+\])?: |\bERR_\w+|\bE[A-Z]{5,}\b|Improperly`),
 	regexp.MustCompile(`(?i)\b(error|fatal)\b[\]:\[ ]|\bERR!|\b404\b`),

@@ -391,3 +391,11 @@ func TestTheTestsInAConditionAreThoseOfTheBranchThatWouldRun(t *testing.T) {
 		}
 	}
 }
+
+func TestAModuleAmongTheTestsIsASampleUnlessItHasTests(t *testing.T) {
+	tree := with(goModule, "tests/sample/go.mod", "module s\n", "tests/e2e/go.mod", "module e\n", "tests/e2e/a_test.go", "")
+	got := commands(read(t, tree, config.Repository{}))
+	if strings.Contains(got, "tests/sample") || !strings.Contains(got, "tests/e2e") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -216,7 +216,10 @@ var needsDownload = regexp.MustCompile(`(?m)^\s*(require|toolchain|go \d+\.\d+\.
 // find makes one part of all modules, since they may use one another.
 func find(tree *lang.Tree, declared lang.Declared) []lang.Part {
 	all := tree.Dirs("go.mod")
-	dirs := slices.DeleteFunc(slices.Clone(all), func(dir string) bool { return lang.Aside(dir) && dir != all[0] })
+	dirs := slices.DeleteFunc(slices.Clone(all), func(dir string) bool {
+		isSample := lang.InTests(dir) && len(tree.Glob(dir+"/**/*_test.go")) == 0
+		return isSample || lang.Aside(dir) && dir != all[0]
+	})
 	if len(dirs) == 0 {
 		return nil
 	}

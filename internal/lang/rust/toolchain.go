@@ -66,6 +66,9 @@ func toolchains() []lang.Toolchain {
 				"CARGO_REGISTRIES_CRATES_IO_PROTOCOL=sparse", // before 1.70, Cargo would clone the whole index
 				"RUSTUP_AUTO_INSTALL=0",
 				"CARGO_PROFILE_DEV_DEBUG=0",
+				// Optimising across crates takes minutes at each build of the tests, and changes no result.
+				"CARGO_PROFILE_RELEASE_LTO=false",
+				"CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16",
 			},
 			Downloads: []string{"cargo/registry"},
 			Offline:   []string{"--offline", "offline mode"},
