@@ -220,15 +220,8 @@ func (g *redGreen) redIn(ctx context.Context, seen sighting, written cases) (cas
 	if len(red) > 0 {
 		return red, nil
 	}
-	problems := slices.DeleteFunc(ran.problems(), func(p lang.Problem) bool {
+	stopped := seen.stopped(g.atHead, func(p lang.Problem) bool {
 		return p.Kind == lang.Environment && slices.ContainsFunc(p.Missing, isOfTests)
-	})
-	if len(seen.request.Tests) > 0 { // the others were never going to run
-		passing = passing.named(seen.request.Tests...)
-	}
-	stopped := passing.without(ran.cases()).where(func(c lang.Case) bool {
-		_, isStopped := stops(problems, c)
-		return isStopped
 	})
 	// One new name stops all the tests of its file or package, but most of them do not use it.
 	inChangedFile := stopped.where(
@@ -240,6 +233,24 @@ func (g *redGreen) redIn(ctx context.Context, seen sighting, written cases) (cas
 		}
 	}
 	return stopped, nil
+}
+
+// stopped lists the tests that pass at the head, that the run asked for, and that a problem of their own suite kept from
+// running.
+func (s sighting) stopped(atHead results, isExcused func(lang.Problem) bool) (stopped cases) {
+	isAsked := func(c lang.Case) bool {
+		inFile := len(s.request.Files) > 0 && (c.File == "" || slices.Contains(s.request.Files, c.File))
+		return s.request.Whole() || inFile || slices.ContainsFunc(s.request.Tests, c.Matches)
+	}
+	for i, result := range s.ran[:min(len(s.ran), len(atHead))] {
+		problems := slices.DeleteFunc(slices.Clone(result.Problems), isExcused)
+		absent := cases(atHead[i].Cases).with(lang.Passed).without(s.ran.cases())
+		stopped = append(stopped, absent.where(func(c lang.Case) bool {
+			_, isStopped := stops(problems, c)
+			return isStopped && isAsked(c)
+		})...)
+	}
+	return stopped
 }
 
 // namesModule reports whether a test's name or its package's has that of a file in which tests changed.
