@@ -309,10 +309,13 @@ func (j jobs) reportRegression(failed failedJob) {
 // still does not end.
 func (j jobs) compareTimes(ctx context.Context, stalled failedJob) error {
 	const margin = 8
+	if stalled.isOutdated() {
+		return nil
+	}
 	upToIt := stalled.upToTheFailure()
 	short := min(stalled.took, quickSuite) / 2
 	atBase, err := j.runJob(ctx, job{at: j.baseVersion(), suite: upToIt.suite, steps: upToIt.atBase}, short)
-	if err != nil || atBase.passed < len(upToIt.atBase) || stalled.isOutdated() {
+	if err != nil || atBase.passed < len(upToIt.atBase) {
 		return err
 	}
 	atHead, err := j.runJob(ctx, upToIt, margin*short)

@@ -217,8 +217,11 @@ func (r references) isGlobFor(text, file string) bool {
 // package of the product, its tests lie there too.
 func (r references) nameTemplatesOf(file string) bool {
 	folder := templateFolder(file)
+	if folder == "" || strings.Contains(file, "/testdata/") {
+		return false
+	}
 	isOwnTest := project.IsNamedLikeTest(file) || lang.InTests(path.Dir(file)) && r.commit.holdsTests(folder)
-	if folder == "" || isOwnTest || strings.Contains(file, "/testdata/") {
+	if isOwnTest {
 		return false
 	}
 	return slices.ContainsFunc(r.strings, func(text string) bool { return r.resolves(text, folder) })

@@ -55,7 +55,8 @@ var mayBeStyle = regexp.MustCompile(
 // isBug spares a test, which may need faulty code as its input.
 func isBug(rule, message, file string) bool {
 	if strings.HasSuffix(file, "_test.go") {
-		return slices.Contains(vettedByGoTest, rule) || rule == "loopclosure" // with which all rows test the last
+		// Parallel subtests that capture their loop's variable all test its last value.
+		return slices.Contains(vettedByGoTest, rule) || rule == "loopclosure"
 	}
 	return !mayBeStyle.MatchString(rule + ": " + message)
 }

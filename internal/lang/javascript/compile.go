@@ -44,8 +44,7 @@ func compile(tree *lang.Tree, sources []string) (steps []lang.Step) {
 			!needsHost.MatchString(manifest) && !importsURL.MatchString(tree.Text(file)) &&
 			!slices.ContainsFunc(pages(), isInPackage)
 		// A file that is gone only has to load if the package still offers it or starts it.
-		m := readManifest(tree, dir)
-		if !tree.Has(file) && (!isPlain || !slices.Contains(slices.Concat(m.entries(), m.started()), file)) {
+		if !tree.Has(file) && (!isPlain || !readManifest(tree, dir).offersOrStarts(file)) {
 			continue
 		}
 		step := lang.Step{

@@ -67,6 +67,10 @@ func (m manifest) started() []string {
 	return m.named(startedScript, strings.Join(slices.Collect(maps.Values(m.Scripts)), "\n"))
 }
 
+func (m manifest) offersOrStarts(file string) bool {
+	return slices.Contains(m.entries(), file) || slices.Contains(m.started(), file)
+}
+
 func (m manifest) named(pattern *regexp.Regexp, text string) (files []string) {
 	for _, named := range lang.Captures(pattern, text) {
 		files = append(files, path.Join(m.dir, named))

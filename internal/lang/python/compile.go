@@ -95,8 +95,8 @@ func (m manifests) loadStep() lang.Step {
 	return step
 }
 
-// entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module. They
-// are called with no arguments.
+// entryPoints loads the functions that pyproject.toml offers as commands, where the file is or was their module. Each
+// must accept a call with no arguments.
 func entryPoints(tree *lang.Tree, file string) (steps []lang.Step) {
 	dir := tree.Nearest(path.Dir(file), "pyproject.toml")
 	if path.Ext(file) != ".py" || !tree.Has(dir, "pyproject.toml") {
